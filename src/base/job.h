@@ -1,0 +1,26 @@
+/* What one call of the library works within: its limits, its listener and the files it has touched. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+
+typedef struct {
+    int threads; /* at least 1: every parallel region says num_threads(job->threads) */
+    size_t ram;  /* the memory budget, in bytes */
+    int tile;    /* the side of a tile's core, or 0 to choose from the budget */
+    int seed;
+    bool overwrite;
+    cbl_listener listener;
+    struct cbl_job_file *files; /* see base/output.h */
+    cbl_pool pool;              /* lives as long as the call */
+} cbl_job;
+
+/* Every core, and half of the memory that the process may use. */
+cbl_job cbl_job_default(void);
+void cbl_job_free(cbl_job *job);
+
+void cbl_notice(const cbl_job *job, const char *format, ...) CBL_PRINTF(2);
+/* Fails when `bytes` exceed the budget, saying what needs how much, and how to allow it. */
+cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what, cbl_error *err);

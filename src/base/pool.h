@@ -1,0 +1,27 @@
+/* A pool owns allocations that end together. A zeroed pool is empty. One thread uses it at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    struct cbl_block *blocks;
+    size_t bytes; /* allocated so far */
+    bool failed;  /* some allocation returned NULL, so that one test can follow several */
+} cbl_pool;
+
+/* Zeroed and aligned to 64 bytes. NULL when out of memory, or when count x size overflows. */
+void *cbl_pool_alloc(cbl_pool *pool, size_t count, size_t size);
+#define CBL_NEW(pool, type, count) ((type *)cbl_pool_alloc(pool, count, sizeof(type)))
+
+/* NULL for NULL `items`. */
+void *cbl_pool_copy(cbl_pool *pool, const void *items, size_t count, size_t size);
+char *cbl_pool_printf(cbl_pool *pool, const char *format, ...) CBL_PRINTF(2);
+
+/* For an array that grows one item at a time, from NULL: returns it with room for item `count`. */
+void *cbl_pool_grow(cbl_pool *pool, void *items, size_t count, size_t size);
+
+/* Frees everything, and leaves the pool empty. */
+void cbl_pool_free(cbl_pool *pool);

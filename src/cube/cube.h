@@ -1,0 +1,65 @@
+/* What is known of a cube, and the tiles in which its values travel. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/pool.h"
+
+/* Larger cubes are refused when they are opened or created. */
+enum { CBL_MAX_SIDE = 1 << 24, CBL_MAX_BANDS = 1 << 14 };
+
+/* The pointers are borrowed, usually from a source's pool, and NULL where unknown. */
+typedef struct {
+    int rows, cols, bands;
+    const double *wavelengths, *fwhm; /* in nm, for each band */
+    const bool *bad_bands;            /* for each band */
+    bool has_nodata;
+    double nodata;   /* what stands for a missing value in a file */
+    const char *crs; /* WKT */
+    bool has_transform;
+    double transform[6]; /* GDAL's six terms */
+} cbl_cube_info;
+
+typedef struct {
+    int row, col, rows, cols;
+} cbl_window;
+
+/* A window of a cube in its own units. A missing value is NaN, and no value is infinite. */
+typedef struct {
+    cbl_window window;
+    int bands;
+    float *values; /* rows x cols x bands */
+    bool *valid;   /* rows x cols: no good band is missing. Sources fill it and sinks ignore it. */
+} cbl_tile;
+
+static inline bool cbl_band_is_bad(const cbl_cube_info *info, int band)
+{
+    return info->bad_bands && info->bad_bands[band];
+}
+
+static inline size_t cbl_window_pixels(cbl_window window)
+{
+    return (size_t)window.rows * window.cols;
+}
+
+static inline cbl_window cbl_whole_window(const cbl_cube_info *info)
+{
+    return (cbl_window){0, 0, info->rows, info->cols};
+}
+
+/* The index in a tile of the pixel at (row, col) of the cube. */
+static inline size_t cbl_tile_index(const cbl_tile *tile, int row, int col)
+{
+    return (size_t)(row - tile->window.row) * tile->window.cols + (col - tile->window.col);
+}
+
+static inline float *cbl_tile_pixel(const cbl_tile *tile, int row, int col)
+{
+    return tile->values + cbl_tile_index(tile, row, col) * tile->bands;
+}
+
+/* The window with a margin on every side, cut to `bounds`. */
+cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds);
+cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err);
+/* The same ground on a grid with up/down times as many pixels each way; sizes round down. */
+cbl_cube_info cbl_cube_rescaled(const cbl_cube_info *info, int up, int down);

@@ -1,0 +1,29 @@
+/* A source gives any window of a cube: a file, an array in memory, or a view on another source. */
+#pragma once
+
+#include "cube/cube.h"
+
+typedef struct cbl_source cbl_source;
+
+/* A kind of source puts this first in its own struct. */
+struct cbl_source {
+    cbl_cube_info info;
+    const char *name; /* for messages */
+    /* Fills tile->values, in final units and with NaN where a value is missing. */
+    cbl_status (*read)(cbl_source *source, cbl_tile *tile, cbl_error *err);
+    void (*close)(cbl_source *source); /* releases what the pool does not own; may be NULL */
+    cbl_pool pool;
+};
+
+/* A zeroed struct of `size` bytes that starts with a cbl_source. NULL when out of memory. */
+void *cbl_source_new(size_t size, const char *name);
+/* Fills the values and validity of tile->window, which lies inside the cube. One thread at a time. */
+cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err);
+void cbl_source_free(cbl_source *source);
+
+/* Borrows rows x cols x bands `values`, and the pointers in `info`. */
+cbl_status cbl_source_of_array(cbl_source **source, const cbl_cube_info *info, const float *values,
+                               const char *name, cbl_error *err);
+/* Views borrow their parent, and adjust its metadata. Bands count from 0. */
+cbl_status cbl_view_window(cbl_source **view, cbl_source *parent, cbl_window window, cbl_error *err);
+cbl_status cbl_view_bands(cbl_source **view, cbl_source *parent, const int *bands, int count, cbl_error *err);

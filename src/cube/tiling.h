@@ -1,0 +1,27 @@
+/* The tile scheduler: streams a source through a function, within the job's memory budget. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/sink.h"
+#include "cube/source.h"
+
+typedef struct {
+    const char *task; /* names the work in progress reports */
+    int margin;       /* input pixels that the function needs on each side of the core */
+    /* The output grid has up/down times the input's pixels each way; 0 stands for 1. Cores start and end
+     * on multiples of `down`, which must divide the source's sides. */
+    int up, down;
+    int out_bands;
+    /* The function's own working memory: for each input pixel, for each input column, and fixed. */
+    size_t pixel_bytes, column_bytes, fixed_bytes;
+    /* `in` is `core` with the margin, cut to the cube; the function may change its values. `out` is the
+     * core on the output grid, or NULL without a sink. Calls come one at a time; the function brings its
+     * own threads. */
+    cbl_status (*process)(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err);
+    void *context;
+} cbl_tiling;
+
+/* Covers the source once, in full-width strips where they fit. `sink` may be NULL, for a pass that only
+ * reads. It does not commit the sink. */
+cbl_status cbl_run_tiles(const cbl_job *job, cbl_source *source, cbl_sink *sink, const cbl_tiling *tiling,
+                         cbl_error *err);
