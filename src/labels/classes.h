@@ -16,3 +16,8 @@ typedef struct {
     int count;
     const cbl_class *items;
 } cbl_classes;
+
+/* The colour of a class that has none of its own: black for 0, and far apart for neighbouring ids. */
+void cbl_class_colour(int id, uint8_t colour[3]);
+/* The position of `id` among the items, or -1. */
+int cbl_class_index(const cbl_classes *classes, int id);
