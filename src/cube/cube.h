@@ -60,6 +60,9 @@ static inline float *cbl_tile_pixel(const cbl_tile *tile, int row, int col)
 
 /* The window with a margin on every side, cut to `bounds`. */
 cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds);
+/* Steps `piece`, which starts zeroed, through `whole` in pieces of up to rows x cols, left to right and then
+ * top to bottom. False after the last. */
+bool cbl_window_next(cbl_window *piece, cbl_window whole, int rows, int cols);
 cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err);
 /* The same ground on a grid with up/down times as many pixels each way; sizes round down. */
 cbl_cube_info cbl_cube_rescaled(const cbl_cube_info *info, int up, int down);

@@ -1,0 +1,48 @@
+#include "cube/cube.h"
+
+#include "base/numbers.h"
+
+cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds)
+{
+    int top = CBL_MAX(window.row - margin, bounds.row);
+    int left = CBL_MAX(window.col - margin, bounds.col);
+    int bottom = CBL_MIN(window.row + window.rows + margin, bounds.row + bounds.rows);
+    int right = CBL_MIN(window.col + window.cols + margin, bounds.col + bounds.cols);
+    return (cbl_window){top, left, bottom - top, right - left};
+}
+
+bool cbl_window_next(cbl_window *piece, cbl_window whole, int rows, int cols)
+{
+    int row = whole.row, col = whole.col;
+    int bottom = whole.row + whole.rows, right = whole.col + whole.cols;
+    if (piece->rows) {
+        bool wraps = piece->col + piece->cols == right;
+        row = wraps ? piece->row + piece->rows : piece->row;
+        col = wraps ? whole.col : piece->col + piece->cols;
+    }
+    *piece = (cbl_window){row, col, CBL_MIN(rows, bottom - row), CBL_MIN(cols, right - col)};
+    return row < bottom;
+}
+
+cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err)
+{
+    size_t pixels = cbl_window_pixels(window);
+    *tile = (cbl_tile){.window = window,
+                       .bands = bands,
+                       .values = cbl_pool_alloc(pool, pixels, bands * sizeof(float)),
+                       .valid = CBL_NEW(pool, bool, pixels)};
+    return tile->values && tile->valid ? CBL_OK : cbl_out_of_memory(err);
+}
+
+cbl_cube_info cbl_cube_rescaled(const cbl_cube_info *info, int up, int down)
+{
+    /* A side past the limit stays just past it, so that it is refused and does not overflow. */
+    cbl_cube_info rescaled = *info;
+    rescaled.rows = (int)CBL_MIN((int64_t)info->rows * up / down, CBL_MAX_SIDE + 1);
+    rescaled.cols = (int)CBL_MIN((int64_t)info->cols * up / down, CBL_MAX_SIDE + 1);
+    for (int term = 0; term < 6; term++) {
+        bool is_origin = term % 3 == 0;
+        if (!is_origin) rescaled.transform[term] = info->transform[term] * down / up;
+    }
+    return rescaled;
+}
