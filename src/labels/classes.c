@@ -35,3 +35,12 @@ int cbl_class_index(const cbl_classes *classes, int id)
     }
     return low < classes->count && classes->items[low].id == id ? low : -1;
 }
+
+cbl_class cbl_class_of(const cbl_classes *classes, int id)
+{
+    int index = cbl_class_index(classes, id);
+    if (index >= 0) return classes->items[index];
+    cbl_class plain = {.id = id};
+    cbl_class_colour(id, plain.colour);
+    return plain;
+}

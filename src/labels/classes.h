@@ -21,3 +21,5 @@ typedef struct {
 void cbl_class_colour(int id, uint8_t colour[3]);
 /* The position of `id` among the items, or -1. */
 int cbl_class_index(const cbl_classes *classes, int id);
+/* The item with this id, or else a nameless class with the default colour. */
+cbl_class cbl_class_of(const cbl_classes *classes, int id);

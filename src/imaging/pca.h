@@ -1,0 +1,17 @@
+/* Principal components of a cube's valid pixels, from one streaming pass. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/source.h"
+
+/* Component k of a spectrum x is axes[k] . (x - mean). A bad band has no weight in any component that
+ * has variance. */
+typedef struct {
+    int bands;
+    double *mean;      /* for each band */
+    double *axes;      /* bands x bands: unit rows, each with its largest entry positive */
+    double *variances; /* of each component, falling and never negative */
+} cbl_pca;
+
+/* The arrays belong to `pool`. Fails when no pixel is valid. */
+cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *source, cbl_error *err);

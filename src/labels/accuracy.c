@@ -1,0 +1,112 @@
+#include "labels/accuracy.h"
+
+#include <math.h>
+
+#include "cube/tiling.h"
+
+static cbl_status list_classes(cbl_accuracy *accuracy, const cbl_labels *truth, const int *mapped,
+                               const cbl_classes *known, cbl_error *err)
+{
+    bool *occurs = CBL_NEW(&accuracy->pool, bool, CBL_MAX_CLASS_ID + 1);
+    cbl_class *items = CBL_NEW(&accuracy->pool, cbl_class, CBL_MAX_CLASSES);
+    if (accuracy->pool.failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < truth->count; i++) occurs[truth->items[i].id] = occurs[mapped[i]] = true;
+
+    int count = 0;
+    for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
+        if (!occurs[id]) continue;
+        if (count == CBL_MAX_CLASSES)
+            return cbl_fail(err, CBL_ERR_INPUT,
+                            "the map and %s have more than %d different values; give maps of class ids",
+                            truth->name, CBL_MAX_CLASSES);
+        cbl_class item = cbl_class_of(&truth->classes, id);
+        items[count++] = item.name ? item : cbl_class_of(known, id);
+    }
+    accuracy->classes = (cbl_classes){count, items};
+    return CBL_OK;
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+static void score(cbl_accuracy *accuracy)
+{
+    const int count = accuracy->classes.count;
+    double n = (double)accuracy->pixels, right = 0, chance = 0, producers = 0, judged = 0;
+    for (int k = 0; k < count; k++) {
+        cbl_class_accuracy *own = &accuracy->of_class[k];
+        double diagonal = (double)accuracy->confusion[k * count + k];
+        own->producers = ratio(diagonal, (double)own->labelled);
+        own->users = ratio(diagonal, (double)own->mapped);
+        accuracy->unclassified += own->unclassified;
+        right += diagonal;
+        chance += (double)own->labelled * (double)own->mapped;
+        if (own->labelled) {
+            producers += own->producers;
+            judged++;
+        }
+    }
+    accuracy->oa = ratio(right, n);
+    accuracy->aa = ratio(producers, judged);
+    accuracy->kappa = ratio(right * n - chance, n * n - chance);
+}
+
+cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, const cbl_labels *truth, const int *mapped,
+                               const cbl_classes *known, cbl_error *err)
+{
+    CBL_TRY(list_classes(accuracy, truth, mapped, known, err));
+    const size_t count = accuracy->classes.count;
+    accuracy->confusion = CBL_NEW(&accuracy->pool, int64_t, count * count);
+    accuracy->of_class = CBL_NEW(&accuracy->pool, cbl_class_accuracy, count);
+    if (accuracy->pool.failed) return cbl_out_of_memory(err);
+
+    accuracy->pixels = (int64_t)truth->count;
+    for (size_t i = 0; i < truth->count; i++) {
+        int row = cbl_class_index(&accuracy->classes, truth->items[i].id);
+        int column = cbl_class_index(&accuracy->classes, mapped[i]);
+        accuracy->of_class[row].labelled++;
+        if (column < 0) {
+            accuracy->of_class[row].unclassified++;
+        } else {
+            accuracy->of_class[column].mapped++;
+            accuracy->confusion[row * count + column]++;
+        }
+    }
+    score(accuracy);
+    return CBL_OK;
+}
+
+typedef struct {
+    const cbl_labels *truth;
+    const char *name;
+    int *mapped;
+} lookup;
+
+static cbl_status look_up_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    const lookup *l = context;
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(l->truth, core, i)) >= 0;)
+        CBL_TRY(
+            cbl_class_id_at(in, l->truth->items[i].row, l->truth->items[i].col, l->name, &l->mapped[i], err));
+    return CBL_OK;
+}
+
+cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, const cbl_job *job, const cbl_labels *truth,
+                               cbl_source *map, const cbl_classes *known, cbl_error *err)
+{
+    CBL_TRY(cbl_labels_check_grid(truth, &map->info, map->name, err));
+    lookup l = {truth, map->name, CBL_NEW(&accuracy->pool, int, truth->count)};
+    if (!l.mapped) return cbl_out_of_memory(err);
+    cbl_tiling tiling = {.task = "reading the map", .process = look_up_tile, .context = &l};
+    CBL_TRY(cbl_run_tiles(job, map, NULL, &tiling, err));
+    return cbl_accuracy_of_ids(accuracy, truth, l.mapped, known, err);
+}
+
+void cbl_accuracy_free(cbl_accuracy *accuracy)
+{
+    cbl_pool_free(&accuracy->pool);
+    *accuracy = (cbl_accuracy){0};
+}

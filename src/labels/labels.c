@@ -1,0 +1,217 @@
+#include "labels/labels.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "cube/tiling.h"
+
+static int compare_places(const void *first, const void *second)
+{
+    const cbl_label *a = first, *b = second;
+    return a->row != b->row ? a->row - b->row : a->col - b->col;
+}
+
+/* The first item at or after (row, col). */
+static size_t lower_bound(const cbl_labels *labels, int row, int col)
+{
+    const cbl_label place = {row, col, 0};
+    size_t low = 0, high = labels->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_places(&labels->items[middle], &place) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t after)
+{
+    size_t at = after < 0 ? lower_bound(labels, window.row, window.col) : (size_t)after + 1;
+    while (at < labels->count && labels->items[at].row < window.row + window.rows) {
+        const cbl_label *label = &labels->items[at];
+        if (label->col >= window.col && label->col < window.col + window.cols) return (ptrdiff_t)at;
+        at = lower_bound(labels, label->row + (label->col >= window.col), window.col);
+    }
+    return -1;
+}
+
+static const char *copy_text(cbl_pool *pool, const char *text)
+{
+    return text ? cbl_pool_printf(pool, "%s", text) : NULL;
+}
+
+/* Completes labels that have their items: copies the name and the grid, and lists the classes. */
+static cbl_status describe(cbl_labels *labels, const char *name, const cbl_cube_info *grid,
+                           const cbl_classes *known, cbl_error *err)
+{
+    cbl_pool *pool = &labels->pool;
+    labels->name = copy_text(pool, name);
+    labels->grid = (cbl_cube_info){.rows = grid->rows, .cols = grid->cols, .bands = 1};
+    labels->grid.crs = copy_text(pool, grid->crs);
+    labels->grid.has_transform = grid->has_transform;
+    memcpy(labels->grid.transform, grid->transform, sizeof grid->transform);
+
+    size_t *sizes = labels->class_sizes = CBL_NEW(pool, size_t, CBL_MAX_CLASS_ID + 1);
+    cbl_class *classes = CBL_NEW(pool, cbl_class, CBL_MAX_CLASSES);
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < labels->count; i++) sizes[labels->items[i].id]++;
+
+    int count = 0;
+    for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
+        if (!sizes[id]) continue;
+        if (count == CBL_MAX_CLASSES)
+            return cbl_fail(err, CBL_ERR_INPUT,
+                            "%s has more than %d different values; give a map of class ids, not a picture",
+                            name, CBL_MAX_CLASSES);
+        classes[count] = cbl_class_of(known, id);
+        classes[count].name = copy_text(pool, classes[count].name);
+        sizes[count++] = sizes[id]; /* count < id, so this entry has been read */
+    }
+    labels->classes = (cbl_classes){count, classes};
+    return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+cbl_status cbl_class_id_at(const cbl_tile *tile, int row, int col, const char *name, int *id, cbl_error *err)
+{
+    float value = *cbl_tile_pixel(tile, row, col);
+    if (isnan(value)) value = 0;
+    if (value < 0 || value > CBL_MAX_CLASS_ID || value != (float)(int)value)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s holds %g at row %d, column %d (counting from 0), but class ids are whole numbers "
+                        "from 1 to %d; mark unlabelled pixels with 0 or the file's no-data value",
+                        name, value, row, col, CBL_MAX_CLASS_ID);
+    *id = (int)value;
+    return CBL_OK;
+}
+
+typedef struct {
+    cbl_labels *labels;
+    const cbl_job *job;
+    const char *name;
+    size_t capacity;
+} collector;
+
+static cbl_status append(collector *c, cbl_label label, cbl_error *err)
+{
+    cbl_labels *labels = c->labels;
+    if (labels->count == c->capacity) {
+        c->capacity = c->capacity * 3 / 2 + 1024;
+        CBL_TRY(cbl_require_memory(c->job, (double)c->capacity * sizeof label, "the list of labels", err));
+        cbl_label *larger = realloc(labels->items, c->capacity * sizeof label);
+        if (!larger) return cbl_out_of_memory(err);
+        labels->items = larger;
+    }
+    labels->items[labels->count++] = label;
+    return CBL_OK;
+}
+
+static cbl_status collect_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    collector *c = context;
+    for (int row = core.row; row < core.row + core.rows; row++) {
+        for (int col = core.col; col < core.col + core.cols; col++) {
+            int id;
+            CBL_TRY(cbl_class_id_at(in, row, col, c->name, &id, err));
+            if (id) CBL_TRY(append(c, (cbl_label){row, col, id}, err));
+        }
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_labels_of_map(cbl_labels *labels, const cbl_job *job, cbl_source *map,
+                             const cbl_classes *known, cbl_error *err)
+{
+    collector c = {labels, job, map->name, 0};
+    cbl_tiling tiling = {.task = "reading labels", .process = collect_tile, .context = &c};
+    CBL_TRY(cbl_run_tiles(job, map, NULL, &tiling, err));
+    if (labels->count) qsort(labels->items, labels->count, sizeof *labels->items, compare_places);
+    return describe(labels, map->name, &map->info, known, err);
+}
+
+cbl_status cbl_labels_select(cbl_labels *labels, const cbl_labels *from, const bool *keep, bool wanted,
+                             cbl_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < from->count; i++) count += keep[i] == wanted;
+    labels->items = calloc(count + 1, sizeof *labels->items);
+    if (!labels->items) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < from->count; i++)
+        if (keep[i] == wanted) labels->items[labels->count++] = from->items[i];
+    return describe(labels, from->name, &from->grid, &from->classes, err);
+}
+
+cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const cbl_labels *excluded,
+                               cbl_error *err)
+{
+    bool *shared = calloc(from->count + 1, sizeof *shared);
+    if (!shared) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < from->count; i++)
+        shared[i] =
+            cbl_labels_next(excluded, (cbl_window){from->items[i].row, from->items[i].col, 1, 1}, -1) >= 0;
+    cbl_status status = cbl_labels_select(labels, from, shared, false, err);
+    free(shared);
+    return status;
+}
+
+cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err)
+{
+    const int rows = labels->grid.rows, cols = labels->grid.cols;
+    const int height = CBL_MAX(1, (int)CBL_MIN(job->ram / 16, 1 << 20) / cols);
+    cbl_pool pool = {0};
+    cbl_tile strip;
+    cbl_status status =
+        cbl_tile_alloc(&strip, &pool, (cbl_window){0, 0, CBL_MIN(height, rows), cols}, 1, err);
+    for (int row = 0; row < rows && !status; row += height) {
+        strip.window = (cbl_window){row, 0, CBL_MIN(height, rows - row), cols};
+        memset(strip.values, 0, cbl_window_pixels(strip.window) * sizeof *strip.values);
+        for (ptrdiff_t i = -1; (i = cbl_labels_next(labels, strip.window, i)) >= 0;)
+            *cbl_tile_pixel(&strip, labels->items[i].row, labels->items[i].col) = (float)labels->items[i].id;
+        status = sink->write(sink, &strip, err);
+    }
+    cbl_pool_free(&pool);
+    return status;
+}
+
+/* How far apart two transforms put the corners of the grid, in pixels of the first. */
+static double displacement(const cbl_cube_info *grid, const double *other)
+{
+    double d[6], worst = 0;
+    for (int i = 0; i < 6; i++) d[i] = grid->transform[i] - other[i];
+    for (int corner = 0; corner < 4; corner++) {
+        double x = corner & 1 ? grid->cols : 0, y = corner & 2 ? grid->rows : 0;
+        worst = fmax(worst, hypot(d[0] + x * d[1] + y * d[2], d[3] + x * d[4] + y * d[5]));
+    }
+    return worst / hypot(grid->transform[1], grid->transform[4]);
+}
+
+cbl_status cbl_labels_check_grid(const cbl_labels *labels, const cbl_cube_info *grid, const char *name,
+                                 cbl_error *err)
+{
+    const cbl_cube_info *own = &labels->grid;
+    if (own->rows != grid->rows || own->cols != grid->cols) {
+        bool transposed = own->rows == grid->cols && own->cols == grid->rows;
+        return cbl_fail(err, CBL_ERR_INPUT, "%s has %d rows and %d columns, but %s has %d and %d; %s",
+                        labels->name, own->rows, own->cols, name, grid->rows, grid->cols,
+                        transposed ? "one of them is transposed" : "give labels on the same grid");
+    }
+    /* Programs disagree by half a pixel on what a corner is. */
+    double apart = own->has_transform && grid->has_transform ? displacement(grid, own->transform) : 0;
+    if (apart > 0.9)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s and %s cover different ground (their corners are %.0f pixels apart); give labels "
+                        "on the same grid",
+                        labels->name, name, apart);
+    return CBL_OK;
+}
+
+void cbl_labels_free(cbl_labels *labels)
+{
+    free(labels->items);
+    cbl_pool_free(&labels->pool);
+    *labels = (cbl_labels){0};
+}

@@ -1,0 +1,46 @@
+/* The labelled pixels of a grid, as a sparse list: a flight line has many pixels and few labels. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/sink.h"
+#include "cube/source.h"
+#include "labels/classes.h"
+
+/* An image with more distinct values is taken for a picture, and refused. */
+enum { CBL_MAX_CLASSES = 1024 };
+
+typedef struct {
+    int row, col, id;
+} cbl_label;
+
+/* Zeroed labels are empty. They own everything that they point to. */
+typedef struct {
+    const char *name;   /* for messages */
+    cbl_cube_info grid; /* the size and the georeferencing */
+    cbl_label *items;   /* by row, then by column */
+    size_t count;
+    cbl_classes classes; /* those that occur */
+    size_t *class_sizes;
+    cbl_pool pool;
+} cbl_labels;
+
+/* Collects the pixels of a one-band map that are neither 0 nor missing. `known` gives names and colours. */
+cbl_status cbl_labels_of_map(cbl_labels *labels, const cbl_job *job, cbl_source *map,
+                             const cbl_classes *known, cbl_error *err);
+/* The items of `from` whose flag in `keep` equals `wanted`. */
+cbl_status cbl_labels_select(cbl_labels *labels, const cbl_labels *from, const bool *keep, bool wanted,
+                             cbl_error *err);
+/* The items of `from` at pixels that `excluded` leaves unlabelled. */
+cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const cbl_labels *excluded,
+                               cbl_error *err);
+/* Sends the whole grid to a sink of one band, with 0 where there is no label. It does not commit. */
+cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err);
+void cbl_labels_free(cbl_labels *labels);
+
+/* Returns the first item that comes after the one at `after` (-1 to start) and lies in the window, or -1. */
+ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t after);
+/* Fails unless the labels have the size of the grid and, where both are georeferenced, its place. */
+cbl_status cbl_labels_check_grid(const cbl_labels *labels, const cbl_cube_info *grid, const char *name,
+                                 cbl_error *err);
+/* The class id at a pixel of a one-band tile, 0 where it is missing. Fails on a value that is no id. */
+cbl_status cbl_class_id_at(const cbl_tile *tile, int row, int col, const char *name, int *id, cbl_error *err);

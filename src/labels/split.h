@@ -1,0 +1,18 @@
+/* Random splits of each class into training and test pixels. */
+#pragma once
+
+#include "labels/labels.h"
+
+typedef struct {
+    int per_class;   /* training pixels of each class, or 0 to use the fraction */
+    double fraction; /* of each class, rounded to the nearest pixel */
+} cbl_split_rule;
+
+/* Every class keeps a training pixel and, where it has two pixels, a test pixel; a notice names a class
+ * that is too small for the rule. A class's draw depends on the seed and on that class alone, and with one
+ * seed a smaller training set is part of a larger one. */
+cbl_status cbl_labels_split(cbl_labels *train, cbl_labels *test, const cbl_labels *labels,
+                            cbl_split_rule rule, const cbl_job *job, cbl_error *err);
+/* Keeps the classes with these ids, all of which must occur. */
+cbl_status cbl_labels_of_classes(cbl_labels *labels, const cbl_labels *from, const int *ids, int count,
+                                 cbl_error *err);

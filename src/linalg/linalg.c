@@ -1,0 +1,34 @@
+#include "linalg/linalg.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <omp.h>
+
+/* OpenBLAS, built for OpenMP, follows the calling thread's limit. Returns the host's limit, to restore. */
+static int limit_threads(int threads)
+{
+    int before = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    return before;
+}
+
+void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, int size)
+{
+    int host_threads = limit_threads(job->threads);
+    cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, size, count, 1, x, size, 1, sum, size);
+    limit_threads(host_threads);
+}
+
+cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err)
+{
+    /* LAPACK gives rising values, so solve for the negative. Its columns are our rows. */
+    for (size_t i = 0; i < (size_t)size * size; i++) matrix[i] = -matrix[i];
+    int host_threads = limit_threads(job->threads);
+    int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values);
+    limit_threads(host_threads);
+    if (info == LAPACK_WORK_MEMORY_ERROR) return cbl_out_of_memory(err);
+    if (info)
+        return cbl_fail(err, CBL_ERR_INPUT, "the eigenvalues did not converge; check the data's values");
+    for (int i = 0; i < size; i++) values[i] = -values[i];
+    return CBL_OK;
+}
