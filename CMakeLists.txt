@@ -25,7 +25,7 @@ add_library(cubelens STATIC ${library_sources})
 target_include_directories(cubelens PUBLIC include src)
 target_compile_definitions(cubelens PRIVATE CBL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cubelens PUBLIC cubelens_dependencies)
-include(cmake/Kernels.cmake OPTIONAL)
+include(cmake/Kernels.cmake)
 include(cmake/ShippedModels.cmake OPTIONAL)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS src/cli/*.c)

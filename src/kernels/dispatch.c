@@ -1,0 +1,45 @@
+/* Chooses the instruction set at run time. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "kernels/tables.h"
+
+const char *cbl_isa_name(cbl_isa isa)
+{
+    static const char *const names[CBL_ISA_COUNT] = {"reference", "portable", "avx2", "avx512"};
+    return names[isa];
+}
+
+const cbl_kernels *cbl_kernels_for(cbl_isa isa)
+{
+    switch (isa) {
+    case CBL_ISA_REFERENCE:
+        return &cbl_kernels_reference;
+    case CBL_ISA_PORTABLE:
+        return &cbl_kernels_portable;
+#if defined(__x86_64__)
+    case CBL_ISA_AVX2:
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &cbl_kernels_avx2 : NULL;
+    case CBL_ISA_AVX512:
+        return __builtin_cpu_supports("avx512f") ? &cbl_kernels_avx512 : NULL;
+#endif
+    default:
+        return NULL;
+    }
+}
+
+cbl_isa cbl_isa_select(void)
+{
+    const char *cap = getenv("CUBELENS_ISA");
+    cbl_isa best = CBL_ISA_REFERENCE;
+    for (cbl_isa isa = best; isa < CBL_ISA_COUNT; isa++) {
+        if (cbl_kernels_for(isa)) best = isa;
+        if (cap && strcasecmp(cap, cbl_isa_name(isa)) == 0) break;
+    }
+    return best;
+}
+
+const cbl_kernels *cbl_kernels_select(void)
+{
+    return cbl_kernels_for(cbl_isa_select());
+}

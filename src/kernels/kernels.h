@@ -1,0 +1,116 @@
+/* The inner loops, as a table for each instruction set. reference.c defines the right answers.
+ *
+ * A kernel runs on the calling thread, allocates nothing, takes any size and alignment, and touches no
+ * memory beyond what its contract names. Matrices are row-major; strides count floats. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* `taps` matrices of depth x cols, with B[t][k][n] = data[t tap_stride + k depth_stride + n col_stride]. */
+typedef struct {
+    int taps, depth, cols;
+    const float *data;
+    ptrdiff_t tap_stride, depth_stride, col_stride;
+} cbl_weights;
+
+/* The left side of a product: A[t][m] is row gather[t gather_stride + m] of `data`, or zeros where that
+ * index is negative. So a convolution of any rank, stride and padding is a product with one tap for each
+ * position in its kernel. Without `gather`, A[t][m] is row m. */
+typedef struct {
+    const float *data;
+    size_t stride;
+    const int32_t *gather;
+    size_t gather_stride;
+    const float *zeros; /* `depth` zeros; needed with `gather` */
+} cbl_rows;
+
+/* C[m][n] = sum over t and k of A[t][m][k] B[t][k][n], + bias[n] + add[m][n], then max(0, .) if `relu`.
+ * A plain matrix product has one tap. With `scatter`, row m of C and of `add` is row scatter[m]. */
+typedef struct {
+    int rows, taps, depth, cols;
+    cbl_rows a;
+    const float *packed; /* B, from the same table's pack */
+    const float *bias;   /* optional */
+    const float *add;    /* optional, and may be `c` */
+    size_t add_stride;
+    bool relu;
+    float *c;
+    size_t c_stride;
+    const int32_t *scatter; /* optional */
+} cbl_product;
+
+/* sums[t][k][n] += sum over m of A[t][m][k] G[m][n]: the gradient of a product's B. */
+typedef struct {
+    int rows, taps, depth, cols;
+    cbl_rows a;
+    const float *g;
+    size_t g_stride;
+    float *sums;
+} cbl_outer_product;
+
+/* An optional matrix, times an optional factor for each column. */
+typedef struct {
+    const float *data;
+    size_t stride;
+    const float *scale;
+} cbl_term;
+
+/* y[m][n] = the sum of the terms + shift[n], then max(0, .) if `relu`. The first term must be there.
+ * A term may be `y` itself. */
+typedef struct {
+    size_t rows;
+    int cols;
+    cbl_term terms[3];
+    const float *shift; /* optional */
+    bool relu;
+    float *y;
+    size_t y_stride;
+} cbl_combination;
+
+/* With u = a[m][n] - a_centre[n] and v = b[m][n] - b_centre[n]: sums[n] += u and, where `b` is given,
+ * products[n] += u v, over all rows. The centres are optional. */
+typedef struct {
+    size_t rows;
+    int cols;
+    const float *a, *b;
+    size_t a_stride, b_stride;
+    const float *a_centre, *b_centre;
+    double *sums, *products;
+} cbl_moments;
+
+/* y[i][j] = sum over t of weights[i taps + t] x[index[i taps + t]][j], + y[i][j] if `accumulate`.
+ * Both matrices are `length` wide, without gaps. */
+typedef struct {
+    int count, taps;
+    size_t length;
+    const int32_t *index;
+    const float *weights, *x;
+    bool accumulate;
+    float *y;
+} cbl_row_mix;
+
+typedef struct {
+    size_t (*packed_size)(int taps, int depth, int cols); /* in floats */
+    void (*pack)(const cbl_weights *weights, float *packed);
+    void (*product)(const cbl_product *p);
+    void (*outer_product)(const cbl_outer_product *p);
+    void (*combine)(const cbl_combination *p);
+    /* g[m][n] = 0 wherever y[m][n] is not positive: the gradient through a ReLU whose output is y. */
+    void (*gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols);
+    void (*moments)(const cbl_moments *p);
+    void (*mix_rows)(const cbl_row_mix *p);
+} cbl_kernels;
+
+/* A product runs fastest on a multiple of this many rows. */
+enum { CBL_ROW_BLOCK = 24 };
+
+typedef enum { CBL_ISA_REFERENCE, CBL_ISA_PORTABLE, CBL_ISA_AVX2, CBL_ISA_AVX512, CBL_ISA_COUNT } cbl_isa;
+
+/* The best that the processor has, capped by the name in CUBELENS_ISA. */
+cbl_isa cbl_isa_select(void);
+const char *cbl_isa_name(cbl_isa isa);
+/* NULL when the processor lacks the instruction set. */
+const cbl_kernels *cbl_kernels_for(cbl_isa isa);
+const cbl_kernels *cbl_kernels_select(void);

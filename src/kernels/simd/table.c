@@ -1,0 +1,12 @@
+#include "kernels/simd/vector.h"
+
+const cbl_kernels SIMD(kernels) = {
+    .packed_size = SIMD(packed_size),
+    .pack = SIMD(pack),
+    .product = SIMD(product),
+    .outer_product = SIMD(outer_product),
+    .combine = SIMD(combine),
+    .gate = SIMD(gate),
+    .moments = SIMD(moments),
+    .mix_rows = SIMD(mix_rows),
+};

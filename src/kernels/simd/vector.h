@@ -1,0 +1,128 @@
+/* The vector type. Each file in this folder is compiled once for each instruction set, which CBL_ISA names;
+ * this header holds all that differs between them. */
+#pragma once
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/tables.h"
+
+#define CBL_JOIN_(a, b) a##_##b
+#define CBL_JOIN(a, b) CBL_JOIN_(a, b)
+#define SIMD(name) CBL_JOIN(cbl_##name, CBL_ISA)
+
+/* Register tiles are arrays indexed by constants, which needs both inlining and unrolling. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+enum { LANES = 16, REGISTERS = 32 };
+#elif defined(__AVX2__)
+#include <immintrin.h>
+enum { LANES = 8, REGISTERS = 16 };
+#elif defined(__aarch64__)
+enum { LANES = 4, REGISTERS = 32 };
+#else
+enum { LANES = 4, REGISTERS = 16 };
+#endif
+
+typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
+typedef int32_t lane_mask __attribute__((vector_size(LANES * sizeof(float))));
+typedef float unaligned_vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+
+INLINE vec load(const float *p)
+{
+    return *(const unaligned_vec *)p;
+}
+
+INLINE void store(float *p, vec v)
+{
+    *(unaligned_vec *)p = v;
+}
+
+/* v where y is positive, and zero elsewhere. */
+INLINE vec where_positive(vec y, vec v)
+{
+    return (vec)((lane_mask)v & (y > 0));
+}
+
+/* load_part and store_part touch only the first `count` lanes, 1..LANES. The others load as zero.
+ * relu keeps a NaN, so that a diverged network is noticed. */
+#if defined(__AVX512F__)
+INLINE vec load_part(const float *p, int count)
+{
+    return count == LANES ? load(p) : _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), p);
+}
+
+INLINE void store_part(float *p, vec v, int count)
+{
+    if (count == LANES)
+        store(p, v);
+    else
+        _mm512_mask_storeu_ps(p, (__mmask16)((1U << count) - 1), v);
+}
+
+INLINE vec relu(vec v)
+{
+    return _mm512_max_ps((vec){0}, v);
+}
+#elif defined(__AVX2__)
+INLINE __m256i first_lanes(int count)
+{
+    return (__m256i)((lane_mask){0, 1, 2, 3, 4, 5, 6, 7} < count);
+}
+
+INLINE vec load_part(const float *p, int count)
+{
+    return count == LANES ? load(p) : _mm256_maskload_ps(p, first_lanes(count));
+}
+
+INLINE void store_part(float *p, vec v, int count)
+{
+    if (count == LANES)
+        store(p, v);
+    else
+        _mm256_maskstore_ps(p, first_lanes(count), v);
+}
+
+INLINE vec relu(vec v)
+{
+    return _mm256_max_ps((vec){0}, v);
+}
+#else
+INLINE vec load_part(const float *p, int count)
+{
+    return count == LANES ? load(p) : (vec){p[0], count > 1 ? p[1] : 0, count > 2 ? p[2] : 0, 0};
+}
+
+INLINE void store_part(float *p, vec v, int count)
+{
+    p[0] = v[0];
+    if (count > 1) p[1] = v[1];
+    if (count > 2) p[2] = v[2];
+    if (count > 3) p[3] = v[3];
+}
+
+INLINE vec relu(vec v)
+{
+    return (vec)((lane_mask)v & ~(v < 0));
+}
+#endif
+
+/* Columns are cut into panels of at most `most` vectors, as equal as can be: a narrow panel is a slow one.
+ * This is the width of the next, in vectors. */
+INLINE int next_panel(int cols_left, int most)
+{
+    int vectors = (cols_left + LANES - 1) / LANES, panels = (vectors + most - 1) / most;
+    return (vectors + panels - 1) / panels;
+}
+
+size_t SIMD(packed_size)(int taps, int depth, int cols);
+void SIMD(pack)(const cbl_weights *weights, float *packed);
+void SIMD(product)(const cbl_product *p);
+void SIMD(outer_product)(const cbl_outer_product *p);
+void SIMD(combine)(const cbl_combination *p);
+void SIMD(gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols);
+void SIMD(moments)(const cbl_moments *p);
+void SIMD(mix_rows)(const cbl_row_mix *p);
