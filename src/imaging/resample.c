@@ -1,0 +1,106 @@
+#include "imaging/resample.h"
+
+#include <math.h>
+#include <omp.h>
+
+#include "base/numbers.h"
+#include "kernels/kernels.h"
+
+/* Keys, "Cubic convolution interpolation for digital image processing", IEEE Trans. ASSP 29(6), 1981. */
+static double cubic(double t)
+{
+    t = fabs(t);
+    if (t <= 1) return (1.5 * t - 2.5) * t * t + 1;
+    return t < 2 ? ((-0.5 * t + 2.5) * t - 4) * t + 2 : 0;
+}
+
+cbl_filter cbl_bicubic_enlarge(int scale)
+{
+    cbl_filter filter = {.up = scale, .down = 1, .first = -2, .taps = 5};
+    for (int phase = 0; phase < scale; phase++)
+        for (int t = 0; t < filter.taps; t++)
+            filter.weights[phase * filter.taps + t] =
+                (float)cubic((phase + 0.5) / scale - 0.5 - (filter.first + t));
+    return filter;
+}
+
+cbl_filter cbl_bicubic_shrink(int scale)
+{
+    int reach = 3 * scale / 2;
+    cbl_filter filter = {.up = 1, .down = scale, .first = -reach, .taps = scale + 2 * reach};
+    for (int t = 0; t < filter.taps; t++)
+        filter.weights[t] = (float)(cubic((t - (filter.taps - 1) / 2.0) / scale) / scale);
+    return filter;
+}
+
+int cbl_filter_margin(const cbl_filter *filter)
+{
+    return CBL_MAX(-filter->first, filter->first + filter->taps - filter->down);
+}
+
+/* The taps of `count` outputs from `start` on, along an axis where the input holds `in_count` pixels from
+ * `in_start` on. */
+static cbl_row_mix axis_taps(cbl_pool *pool, const cbl_filter *filter, int start, int count, int in_start,
+                             int in_count)
+{
+    int32_t *index = CBL_NEW(pool, int32_t, (size_t)count * filter->taps);
+    float *weights = CBL_NEW(pool, float, (size_t)count * filter->taps);
+    for (int i = 0; i < count && index && weights; i++) {
+        int first = (start + i) / filter->up * filter->down + filter->first - in_start;
+        int phase = (start + i) % filter->up;
+        for (int t = 0; t < filter->taps; t++) {
+            index[(size_t)i * filter->taps + t] = cbl_mirror(first + t, in_count);
+            weights[(size_t)i * filter->taps + t] = filter->weights[phase * filter->taps + t];
+        }
+    }
+    return (cbl_row_mix){.count = count, .taps = filter->taps, .index = index, .weights = weights};
+}
+
+static cbl_status resample(const cbl_job *job, const cbl_filter *filter, const cbl_tile *in, cbl_tile *out,
+                           bool accumulate, cbl_error *err)
+{
+    const cbl_kernels *kernels = cbl_kernels_select();
+    cbl_window from = in->window, to = out->window;
+    size_t line_length = (size_t)from.cols * in->bands;
+    cbl_pool pool = {0};
+    cbl_row_mix rows = axis_taps(&pool, filter, to.row, to.rows, from.row, from.rows);
+    cbl_row_mix cols = axis_taps(&pool, filter, to.col, to.cols, from.col, from.cols);
+    float *lines = CBL_NEW(&pool, float, line_length * job->threads);
+    if (pool.failed) {
+        cbl_pool_free(&pool);
+        return cbl_out_of_memory(err);
+    }
+
+#pragma omp parallel for num_threads(job->threads) schedule(static)
+    for (int row = 0; row < to.rows; row++) {
+        float *line = lines + line_length * omp_get_thread_num();
+        size_t first_tap = (size_t)row * rows.taps;
+        kernels->mix_rows(&(cbl_row_mix){.count = 1,
+                                         .taps = rows.taps,
+                                         .length = line_length,
+                                         .index = rows.index + first_tap,
+                                         .weights = rows.weights + first_tap,
+                                         .x = in->values,
+                                         .y = line});
+        cbl_row_mix across = cols;
+        across.length = in->bands;
+        across.x = line;
+        across.accumulate = accumulate;
+        across.y = cbl_tile_pixel(out, to.row + row, to.col);
+        kernels->mix_rows(&across);
+    }
+    cbl_pool_free(&pool);
+    return CBL_OK;
+}
+
+cbl_status cbl_resample(const cbl_job *job, const cbl_filter *filter, const cbl_tile *in, cbl_tile *out,
+                        cbl_error *err)
+{
+    return resample(job, filter, in, out, false, err);
+}
+
+cbl_status cbl_resample_add(const cbl_job *job, const cbl_filter *filter, const cbl_tile *in, cbl_tile *out,
+                            cbl_error *err)
+{
+    return resample(job, filter, in, out, true, err);
+}
