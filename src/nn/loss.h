@@ -1,0 +1,10 @@
+/* Losses. Each returns its value and sets the gradient of `node`, an output of a net in training. */
+#pragma once
+
+#include "nn/net.h"
+
+/* The mean absolute and mean squared difference from `target`, which has the output's shape. */
+double cbl_loss_l1(cbl_net *net, int node, const float *target);
+double cbl_loss_l2(cbl_net *net, int node, const float *target);
+/* The mean softmax cross-entropy. Each position has a channel's index, or -1 to take no part. */
+double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels);

@@ -1,0 +1,43 @@
+/* Named parameters. They live outside any graph, so layers and graphs share one by using its name. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/archive.h"
+
+typedef enum {
+    CBL_PARAM_WEIGHT,    /* learned, with weight decay */
+    CBL_PARAM_OFFSET,    /* learned, without: biases, and batch norm's scale and shift */
+    CBL_PARAM_STATISTIC, /* updated by its op, not by the optimiser */
+} cbl_param_kind;
+
+typedef struct {
+    const char *name;
+    cbl_param_kind kind;
+    int rank, dims[CBL_MAX_RANK];
+    double mean, deviation; /* of the normal distribution that cbl_params_initialise draws from */
+    size_t count;
+    float *value;
+    float *gradient; /* backward passes add to it */
+} cbl_param;
+
+/* A zeroed set is empty. */
+typedef struct {
+    cbl_param **items;
+    int count;
+    uint64_t version; /* whoever changes a value raises this, so that compiled networks pack it again */
+    cbl_pool pool;
+} cbl_params;
+
+cbl_param *cbl_params_find(const cbl_params *params, const char *name);
+/* Adds a parameter with the name, kind, shape and distribution of `like`. NULL when out of memory. */
+cbl_param *cbl_params_add(cbl_params *params, const cbl_param *like);
+void cbl_params_initialise(cbl_params *params, uint64_t seed);
+void cbl_params_clear_gradients(cbl_params *params);
+/* The number of learned values. */
+size_t cbl_params_learned(const cbl_params *params);
+void cbl_params_free(cbl_params *params);
+
+/* Copies every value to or from the arrays of the same names. */
+cbl_status cbl_params_store(const cbl_params *params, cbl_archive *archive, cbl_error *err);
+cbl_status cbl_params_restore(cbl_params *params, const cbl_archive *archive, cbl_error *err);

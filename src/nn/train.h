@@ -1,0 +1,62 @@
+/* The training loop of every network. */
+#pragma once
+
+#include "base/option.h"
+#include "base/output.h"
+#include "base/random.h"
+#include "nn/optimiser.h"
+
+typedef struct {
+    int steps;      /* 0 when not given */
+    double minutes; /* NaN when not given */
+    bool resume;
+    /* Not in the table: */
+    double start_time;      /* when the minutes began, by cbl_now */
+    const char *checkpoint; /* NULL for none */
+    bool keep_checkpoint;   /* after the last step, so that a longer run can resume from it */
+} cbl_train_options;
+extern const cbl_option cbl_train_option_table[];
+
+/* Opens the model file of a training run, starts its clock, and has it keep PATH.checkpoint. A run that
+ * resumes from that checkpoint may replace its own earlier model. */
+cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *path,
+                                 cbl_train_options *options, cbl_error *err);
+
+/* A step runs each phase in turn, as a GAN's does for its two networks. Most networks have one. */
+enum { CBL_MAX_PHASES = 4, CBL_MAX_GROUPS = 8 };
+
+typedef struct {
+    const char *loss_name;
+    /* Draws a batch, runs it forward and backward, and sets the loss. `step` counts from 0. `random` depends
+     * only on the seed, the step and the phase: keep no other state, and a resumed run repeats exactly. */
+    cbl_status (*run)(void *context, int step, cbl_random *random, double *loss, cbl_error *err);
+} cbl_phase;
+
+/* A parameter belongs to the first group whose prefix starts its name, and is frozen if there is none. */
+typedef struct {
+    const char *prefix; /* "" for all; NULL ends the list */
+    int phase;          /* the one after which the group is updated */
+    cbl_optimiser optimiser;
+} cbl_param_group;
+
+typedef struct {
+    cbl_params *params; /* already initialised */
+    cbl_param_group groups[CBL_MAX_GROUPS];
+    cbl_phase phases[CBL_MAX_PHASES];
+    void *context;
+    int default_steps; /* without --steps and --minutes */
+    /* An object with whatever a resumed run must share with the first, besides the seed and the parameters'
+     * shapes: the method's options, and a summary of the data. Borrowed; may be NULL. */
+    const json_t *identity;
+} cbl_training;
+
+typedef struct {
+    int steps;      /* those of earlier runs included */
+    double seconds; /* likewise */
+    double loss;    /* of the first phase, averaged over the last steps */
+} cbl_train_summary;
+
+/* Trains until the steps or the minutes run out, and fits the schedules to whichever comes first. Saves a
+ * checkpoint every minute, and when cancelled. */
+cbl_status cbl_train(const cbl_job *job, const cbl_training *training, const cbl_train_options *options,
+                     cbl_train_summary *summary, cbl_error *err);
