@@ -52,7 +52,7 @@ INLINE vec where_positive(vec y, vec v)
 #if defined(__AVX512F__)
 INLINE vec load_part(const float *p, int count)
 {
-    return count == LANES ? load(p) : _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), p);
+    return count == LANES ? load(p) : (vec)_mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), p);
 }
 
 INLINE void store_part(float *p, vec v, int count)
@@ -75,7 +75,7 @@ INLINE __m256i first_lanes(int count)
 
 INLINE vec load_part(const float *p, int count)
 {
-    return count == LANES ? load(p) : _mm256_maskload_ps(p, first_lanes(count));
+    return count == LANES ? load(p) : (vec)_mm256_maskload_ps(p, first_lanes(count));
 }
 
 INLINE void store_part(float *p, vec v, int count)
