@@ -10,6 +10,11 @@ enum { CBL_MAX_RANK = 5 };
 
 typedef enum { CBL_F32, CBL_F64, CBL_I32 } cbl_dtype;
 
+static inline size_t cbl_dtype_size(cbl_dtype type)
+{
+    return type == CBL_F64 ? 8 : 4;
+}
+
 typedef struct {
     const char *name;
     cbl_dtype type;

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/option.h"
 #include "base/pool.h"
 
 typedef struct {
@@ -16,6 +17,9 @@ typedef struct {
     struct cbl_job_file *files; /* see base/output.h */
     cbl_pool pool;              /* lives as long as the call */
 } cbl_job;
+
+/* The options that fill a cbl_job. */
+extern const cbl_option cbl_job_option_table[];
 
 /* Every core, and half of the memory that the process may use. */
 cbl_job cbl_job_default(void);

@@ -29,6 +29,7 @@ typedef struct {
     cbl_option_type type;
     size_t offset;
     const char *initial; /* NULL leaves the field unset: 0, false or NULL, and NaN for a real */
+    bool required;       /* a command refuses to run without it */
     double min, max;
     const char *const *choices; /* ends with NULL */
     const char *placeholder;    /* stands for the value in help, such as "FILE" */

@@ -1,9 +1,13 @@
 /* The answer to a mistyped name. */
 #pragma once
 
+#include <stddef.h>
+
 #include "base/error.h"
 
 /* Fails with CBL_ERR_USAGE and "unknown KIND 'NAME'; did you mean 'NEAREST'?". Where no name is near, the
  * message lists them all. */
 cbl_status cbl_fail_unknown(cbl_error *err, const char *kind, const char *name, const char *const *names,
                             int count);
+/* Writes "a, b or c" into `text`, cut to `size`, and returns it. */
+const char *cbl_list_names(char *text, size_t size, const char *const *names, int count);

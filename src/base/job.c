@@ -1,0 +1,129 @@
+#include "base/job.h"
+
+#include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const cbl_option cbl_job_option_table[] = {
+    {.name = "threads",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(cbl_job, threads),
+     .min = 1,
+     .max = 1024,
+     .help = "threads to use (default: one for each core)"},
+    {.name = "ram",
+     .type = CBL_OPT_BYTES,
+     .offset = offsetof(cbl_job, ram),
+     .help = "memory budget, such as 512M or 2G (default: half of the machine's)"},
+    {.name = "tile",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(cbl_job, tile),
+     .min = 1,
+     .max = 1 << 24,
+     .help = "side of a tile in pixels (default: from the budget)"},
+    {.name = "seed",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(cbl_job, seed),
+     .initial = "0",
+     .min = 0,
+     .max = INT_MAX,
+     .help = "seed of everything random"},
+    {.name = "overwrite",
+     .type = CBL_OPT_SWITCH,
+     .offset = offsetof(cbl_job, overwrite),
+     .help = "replace outputs that exist"},
+    {0},
+};
+
+/* The number in a file, or infinity when there is no file or it says "max". */
+static double read_limit(const char *path)
+{
+    char text[32] = "";
+    FILE *file = fopen(path, "r");
+    if (!file) return INFINITY;
+    double limit = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
+    fclose(file);
+    return limit > 0 ? limit : INFINITY;
+}
+
+/* The lowest limit on a control group and on those above it. */
+static double group_limit(const char *mount, char *group, const char *name)
+{
+    double limit = INFINITY;
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s%s/%s", mount, group, name);
+        limit = fmin(limit, read_limit(path));
+    }
+    return limit;
+}
+
+/* Containers and batch schedulers limit memory through control groups, of version 1 or 2. */
+static double usable_memory(void)
+{
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    FILE *groups = fopen("/proc/self/cgroup", "r");
+    if (!groups) return bytes;
+    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) {
+        char *old = strstr(line, ":memory:");
+        if (old)
+            bytes = fmin(bytes, group_limit("/sys/fs/cgroup/memory", old + strlen(":memory:"),
+                                            "memory.limit_in_bytes"));
+        else if (!strncmp(line, "0::", 3))
+            bytes = fmin(bytes, group_limit("/sys/fs/cgroup", line + 3, "memory.max"));
+    }
+    fclose(groups);
+    return bytes;
+}
+
+cbl_job cbl_job_default(void)
+{
+    return (cbl_job){.threads = omp_get_max_threads(),
+                     .ram = (size_t)fmin(usable_memory() / 2, (double)(SIZE_MAX / 2))};
+}
+
+void cbl_job_free(cbl_job *job)
+{
+    job->files = NULL;
+    cbl_pool_free(&job->pool);
+}
+
+void cbl_notice(const cbl_job *job, const char *format, ...)
+{
+    if (!job->listener.notice) return;
+    char message[sizeof(cbl_error)];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    job->listener.notice(job->listener.user, message);
+}
+
+typedef struct {
+    char text[32];
+} size_text;
+
+/* As --ram takes it, and rounded up. */
+static size_text format_size(double bytes)
+{
+    const char *unit = "KMGT";
+    double amount = bytes / 1024;
+    for (; amount >= 1024 && unit[1]; unit++) amount /= 1024;
+    size_text size;
+    snprintf(size.text, sizeof size.text, "%g%c", ceil(amount * 10) / 10, *unit);
+    return size;
+}
+
+cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what, cbl_error *err)
+{
+    if (bytes <= (double)job->ram) return CBL_OK;
+    size_text needed = format_size(bytes), budget = format_size((double)job->ram);
+    return cbl_fail(err, CBL_ERR_MEMORY, "%s needs %s of memory, but the budget is %s; raise it with --ram",
+                    what, needed.text, budget.text);
+}

@@ -1,0 +1,41 @@
+#include "base/json.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *cbl_json_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *cbl_json_reals(const double *values, size_t count)
+{
+    if (!values) return json_null();
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) list = cbl_json_append(list, cbl_json_real(values[i]));
+    return list;
+}
+
+json_t *cbl_json_text(const char *text)
+{
+    if (!text) return json_null();
+    iconv_t filter = iconv_open("UTF-8//IGNORE", "UTF-8");
+    if ((intptr_t)filter == -1) return NULL;
+    size_t left = strlen(text), room = left;
+    char *in = (char *)text, *clean = calloc(room + 1, 1), *out = clean;
+    if (clean) iconv(filter, &in, &left, &out, &room);
+    iconv_close(filter);
+    json_t *string = json_string(clean);
+    free(clean);
+    return string;
+}
+
+json_t *cbl_json_append(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0) return list;
+    json_decref(list);
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* JSON values that cannot be refused. Jansson rejects NaN, and text that is not UTF-8, so anything measured
+ * or named by the user goes through these, with "o" in json_pack. Each is NULL when out of memory. */
+#pragma once
+
+#include <jansson.h>
+
+/* null for NaN and infinity. */
+json_t *cbl_json_real(double value);
+/* A list of such numbers, or null for NULL. */
+json_t *cbl_json_reals(const double *values, size_t count);
+/* null for NULL. Bytes that are not UTF-8 are left out. */
+json_t *cbl_json_text(const char *text);
+/* Appends `item` and returns the list. If either is NULL, it releases the other and returns NULL, so a loop
+ * needs no test. */
+json_t *cbl_json_append(json_t *list, json_t *item);
