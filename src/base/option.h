@@ -49,5 +49,5 @@ cbl_status cbl_option_assign(const cbl_option *table, const cbl_texts *items, co
 json_t *cbl_option_values(const cbl_option *table, const void *values);
 /* The reverse, over the defaults. Checks every name, type and range, and fails with CBL_ERR_INPUT. */
 cbl_status cbl_option_load(const cbl_option *table, const json_t *object, void *values, cbl_error *err);
-/* A list of {name, type, default, min, max, choices, placeholder, help}. */
+/* A list of {name, type, required, default, min, max, choices, placeholder, help}. */
 json_t *cbl_option_describe(const cbl_option *table);

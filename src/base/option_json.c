@@ -126,11 +126,12 @@ json_t *cbl_option_describe(const cbl_option *table)
     json_t *list = json_array();
     for (const cbl_option *option = table; option && option->name; option++) {
         json_t *choices = option->choices ? text_list(option->choices, INT_MAX) : json_null();
-        list = cbl_json_append(list, json_pack("{ss ss so so so so ss? ss?}", "name", option->name, "type",
-                                               type_names[option->type], "default", default_value(option),
-                                               "min", bound(option, option->min), "max",
-                                               bound(option, option->max), "choices", choices, "placeholder",
-                                               option->placeholder, "help", option->help));
+        list =
+            cbl_json_append(list, json_pack("{ss ss sb so so so so ss? ss?}", "name", option->name, "type",
+                                            type_names[option->type], "required", option->required, "default",
+                                            default_value(option), "min", bound(option, option->min), "max",
+                                            bound(option, option->max), "choices", choices, "placeholder",
+                                            option->placeholder, "help", option->help));
     }
     return list;
 }

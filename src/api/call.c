@@ -1,0 +1,42 @@
+#include "api/call.h"
+
+#include <locale.h>
+
+#include "api/options.h"
+#include "api/result.h"
+
+static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result **result, cbl_error *err)
+{
+    for (int i = 0; i < call->count; i++)
+        if (!call->paths[i] || !*call->paths[i])
+            return cbl_fail(err, CBL_ERR_USAGE, "argument %d is empty", i + 1);
+    void *state = cbl_pool_alloc(&call->job.pool, 1, operation->state_size);
+    if (!state) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_options_bind(call->options, operation, state, &call->job, err));
+
+    cbl_status status = operation->run(call, state, err);
+    if (operation->release) operation->release(state);
+    if (status) return status;
+    if (!call->result) return cbl_out_of_memory(err);
+    return result ? cbl_result_new(result, call->result, err) : CBL_OK;
+}
+
+cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths, int count,
+                        const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    if (result) *result = NULL;
+    /* The host's locale may write 0,5 for 0.5. uselocale affects only this thread. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) return cbl_out_of_memory(err);
+    locale_t hosts = uselocale(plain);
+
+    cbl_error unwanted;
+    cbl_call call = {.job = cbl_job_default(), .paths = paths, .count = count, .options = options};
+    cbl_status status = run(operation, &call, result, err ? err : &unwanted);
+    json_decref(call.result);
+    cbl_job_free(&call.job);
+
+    uselocale(hosts);
+    freelocale(plain);
+    return status;
+}

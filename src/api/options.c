@@ -1,0 +1,115 @@
+#include "api/options.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/suggest.h"
+
+cbl_options *cbl_options_new(void)
+{
+    return calloc(1, sizeof(cbl_options));
+}
+
+cbl_status cbl_options_set(cbl_options *options, const char *name, const char *value, cbl_error *err)
+{
+    if (!options) return cbl_out_of_memory(err); /* as cbl_options_new was */
+    if (!name || !value) return cbl_fail(err, CBL_ERR_USAGE, "an option needs a name and a value");
+    cbl_pool *pool = &options->pool;
+    cbl_setting setting = {cbl_pool_printf(pool, "%s", name), cbl_pool_printf(pool, "%s", value)};
+    cbl_setting *settings = cbl_pool_grow(pool, options->settings, options->count, sizeof setting);
+    if (!setting.name || !setting.value || !settings) return cbl_out_of_memory(err);
+    options->settings = settings;
+    settings[options->count++] = setting;
+    return CBL_OK;
+}
+
+void cbl_options_listen(cbl_options *options, const cbl_listener *listener)
+{
+    if (options) options->listener = listener ? *listener : (cbl_listener){0};
+}
+
+void cbl_options_free(cbl_options *options)
+{
+    if (options) cbl_pool_free(&options->pool);
+    free(options);
+}
+
+static int append_table(const cbl_option *table, const cbl_option **list, int count)
+{
+    for (const cbl_option *option = table; option && option->name; option++) {
+        assert(count < CBL_MAX_OPTIONS);
+        list[count++] = option;
+    }
+    return count;
+}
+
+int cbl_operation_options(const cbl_operation *operation, const cbl_option *list[CBL_MAX_OPTIONS])
+{
+    int count = 0;
+    for (int i = 0; i < CBL_MAX_GROUPS; i++) count = append_table(operation->groups[i].table, list, count);
+    return append_table(cbl_job_option_table, list, count);
+}
+
+static const char *last_value(const cbl_options *options, const char *name)
+{
+    for (int i = options ? options->count - 1 : -1; i >= 0; i--)
+        if (!strcmp(options->settings[i].name, name)) return options->settings[i].value;
+    return NULL;
+}
+
+bool cbl_call_has(const cbl_call *call, const char *name)
+{
+    return last_value(call->options, name) != NULL;
+}
+
+static cbl_status check_names(const cbl_options *options, const cbl_operation *operation, cbl_error *err)
+{
+    const cbl_option *list[CBL_MAX_OPTIONS];
+    const char *names[CBL_MAX_OPTIONS];
+    int count = cbl_operation_options(operation, list);
+    for (int k = 0; k < count; k++) names[k] = list[k]->name;
+    for (int i = 0; options && i < options->count; i++) {
+        const char *name = options->settings[i].name;
+        int k = 0;
+        while (k < count && strcmp(names[k], name) != 0) k++;
+        if (k == count) return cbl_fail_unknown(err, "option", name, names, count);
+    }
+    return CBL_OK;
+}
+
+static cbl_status bind_option(const cbl_options *options, const cbl_option *option, void *values,
+                              cbl_error *err)
+{
+    const char *value = last_value(options, option->name);
+    if (!value)
+        return option->required ? cbl_fail(err, CBL_ERR_USAGE, "required (%s)", option->help) : CBL_OK;
+    if (option->type != CBL_OPT_TEXTS) return cbl_option_parse(option, value, values, err);
+    for (int i = 0; i < options->count; i++)
+        if (!strcmp(options->settings[i].name, option->name))
+            CBL_TRY(cbl_option_parse(option, options->settings[i].value, values, err));
+    return CBL_OK;
+}
+
+static cbl_status bind_table(const cbl_options *options, const cbl_option *table, void *values,
+                             cbl_error *err)
+{
+    for (const cbl_option *option = table; option && option->name; option++) {
+        cbl_status status = bind_option(options, option, values, err);
+        if (status) return cbl_context(err, status, "--%s", option->name);
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *operation, void *state,
+                            cbl_job *job, cbl_error *err)
+{
+    CBL_TRY(check_names(options, operation, err));
+    for (int i = 0; i < CBL_MAX_GROUPS; i++) {
+        const cbl_option_group *group = &operation->groups[i];
+        cbl_option_defaults(group->table, (char *)state + group->offset);
+        CBL_TRY(bind_table(options, group->table, (char *)state + group->offset, err));
+    }
+    if (options) job->listener = options->listener;
+    return bind_table(options, cbl_job_option_table, job, err);
+}

@@ -1,0 +1,121 @@
+#include "cli/console.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "cli/print.h"
+
+enum { BAR_WIDTH = 24 };
+/* In seconds. A task is shown once it has run for a while. In a log, each interval is twice the last. */
+static const double bar_delay = 0.5, bar_interval = 0.1, first_interval = 3, longest_interval = 60;
+
+static volatile sig_atomic_t caught_signal;
+
+static void catch_signal(int number)
+{
+    caught_signal = number;
+    if (number == SIGINT) signal(SIGINT, SIG_DFL);
+}
+
+void cbl_console_pass_signal_on(void)
+{
+    if (!caught_signal) return;
+    signal(caught_signal, SIG_DFL);
+    raise(caught_signal);
+}
+
+void cbl_console_clear(cbl_console *console)
+{
+    if (console->bar_is_showing) fputs("\r\033[K", stderr);
+    console->bar_is_showing = false;
+}
+
+/* Such as "42%, 1 min 05 s left, step 120". */
+static void describe(cbl_cell *line, const cbl_progress *progress)
+{
+    cbl_cell_append(line, "%d%%", (int)(100 * progress->fraction));
+    int left = (int)ceil(fmin(progress->seconds_left, 1e9));
+    if (left >= 3600)
+        cbl_cell_append(line, ", %d h %02d min left", left / 3600, left / 60 % 60);
+    else if (left >= 60)
+        cbl_cell_append(line, ", %d min %02d s left", left / 60, left % 60);
+    else if (left > 0)
+        cbl_cell_append(line, ", %d s left", left);
+    if (*progress->detail) cbl_cell_append(line, ", %s", progress->detail);
+}
+
+static void draw_bar(cbl_console *console, const cbl_progress *progress)
+{
+    cbl_cell line = {""};
+    cbl_cell_append(&line, "%s [", progress->task);
+    for (int i = 1; i <= BAR_WIDTH; i++)
+        cbl_cell_append(&line, "%c", i <= progress->fraction * BAR_WIDTH ? '#' : '.');
+    cbl_cell_append(&line, "] ");
+    describe(&line, progress);
+    struct winsize window;
+    int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
+    fprintf(stderr, "\r%.*s\033[K", width - 1, line.text);
+    console->bar_is_showing = true;
+}
+
+static void show(cbl_console *console, const cbl_progress *progress)
+{
+    double now = cbl_now();
+    if (strncmp(console->task, progress->task, sizeof console->task - 1) != 0) {
+        snprintf(console->task, sizeof console->task, "%s", progress->task);
+        console->interval = first_interval;
+        console->next_time = now + (!console->terminal        ? first_interval
+                                    : console->bar_is_showing ? 0
+                                                              : bar_delay);
+    }
+    if (now < console->next_time) return;
+    if (console->terminal) {
+        draw_bar(console, progress);
+        console->next_time = now + bar_interval;
+    } else {
+        cbl_cell line = {""};
+        describe(&line, progress);
+        fprintf(stderr, "%s: %s\n", progress->task, line.text);
+        console->interval = fmin(2 * console->interval, longest_interval);
+        console->next_time = now + console->interval;
+    }
+}
+
+static bool on_progress(void *user, const cbl_progress *progress)
+{
+    cbl_console *console = user;
+    if (!console->quiet) show(console, progress);
+    return !caught_signal;
+}
+
+static void on_notice(void *user, const char *message)
+{
+    cbl_console *console = user;
+    if (console->quiet) return;
+    cbl_console_clear(console);
+    fprintf(stderr, "note: %s\n", message);
+}
+
+cbl_listener cbl_console_open(cbl_console *console, bool quiet)
+{
+    static const int cancelling[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART}, before;
+    sigemptyset(&action.sa_mask);
+    for (int i = 0; i < CBL_COUNT(cancelling); i++) {
+        bool ignored =
+            sigaction(cancelling[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN; /* by nohup */
+        if (!ignored) sigaction(cancelling[i], &action, NULL);
+    }
+    /* These would end the process in mid-write; ignored, they become errors. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    *console = (cbl_console){.quiet = quiet, .terminal = isatty(STDERR_FILENO)};
+    return (cbl_listener){on_progress, on_notice, console};
+}

@@ -1,0 +1,20 @@
+/* Progress and notices on stderr, and cancellation by signal. */
+#pragma once
+
+#include "cubelens.h"
+
+typedef struct {
+    bool quiet, terminal;
+    char task[64];
+    double next_time; /* before which nothing is shown */
+    double interval;  /* between lines, when stderr is not a terminal */
+    bool bar_is_showing;
+} cbl_console;
+
+/* From now on, Ctrl-C, SIGTERM and SIGHUP cancel through this listener, so that the library can remove its
+ * temporary files. A second Ctrl-C ends the process at once. */
+cbl_listener cbl_console_open(cbl_console *console, bool quiet);
+/* Takes the bar off the screen. */
+void cbl_console_clear(cbl_console *console);
+/* If a signal came, ends the process by it, as a shell expects. */
+void cbl_console_pass_signal_on(void);

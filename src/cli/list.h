@@ -1,0 +1,10 @@
+/* The commands, in the order of the help. CBL_COMMAND(x) stands for cbl_command_x, defined in this folder,
+ * and cbl_operation_x, defined in api/. */
+
+/* Files */
+
+/* Upscaling */
+
+/* Classification */
+
+/* Reference */

@@ -1,0 +1,20 @@
+/* Results as text on stdout. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+typedef struct {
+    char text[4096];
+} cbl_cell;
+
+/* Adds to the text, as far as it fits. */
+void cbl_cell_append(cbl_cell *cell, const char *format, ...) CBL_PRINTF(2);
+/* A value on one line: "-" for null, yes or no, a rounded number, or a list whose middle may be left out. */
+cbl_cell cbl_format_value(const json_t *value);
+
+/* One member to a line. Objects are indented under their key, and lists of objects or lists are tables. */
+void cbl_print_object(const json_t *object);
+/* A list of objects as aligned columns under the first one's keys, or a list of lists as a matrix. */
+void cbl_print_table(const json_t *rows, int indent);
