@@ -106,8 +106,7 @@ static cbl_status stream(const degrader *d, cbl_source *source, cbl_sink *sink, 
         .context = (void *)d,
     };
     cbl_source *blocks;
-    CBL_TRY(cbl_view_window(&blocks, source, (cbl_window){0, 0, reduced.rows * scale, reduced.cols * scale},
-                            err));
+    CBL_TRY(cbl_view_window(&blocks, source, cbl_whole_blocks(&source->info, scale), err));
     cbl_status status = cbl_run_tiles(d->job, blocks, sink, &tiling, err);
     cbl_source_free(blocks);
     return status;

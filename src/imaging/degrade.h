@@ -5,6 +5,12 @@
 #include "cube/tiling.h"
 #include "imaging/resample.h"
 
+/* The part of a cube that is reduced. */
+static inline cbl_window cbl_whole_blocks(const cbl_cube_info *info, int scale)
+{
+    return (cbl_window){0, 0, info->rows / scale * scale, info->cols / scale * scale};
+}
+
 /* The metadata of the reduced cube. Fails when the source is smaller than one block. */
 cbl_status cbl_degraded_info(cbl_cube_info *info, const cbl_source *source, int scale, cbl_error *err);
 

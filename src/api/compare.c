@@ -1,0 +1,135 @@
+#include <math.h>
+
+#include "api/call.h"
+#include "imaging/degrade.h"
+#include "imaging/quality.h"
+#include "io/io.h"
+
+typedef struct {
+    double peak;
+    int scale;
+    cbl_read_options read_truth, read_estimate;
+
+    cbl_source *truth, *estimate, *truth_part, *estimate_part;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "peak",
+     .type = CBL_OPT_REAL,
+     .offset = offsetof(state, peak),
+     .min = 1e-30,
+     .max = 1e30,
+     .placeholder = "P",
+     .help = "the full range of the values, for PSNR and SSIM (default: the truth's maximum)"},
+    {.name = "scale",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(state, scale),
+     .initial = "1",
+     .min = 1,
+     .max = CBL_MAX_SCALE,
+     .placeholder = "R",
+     .help = "the scale that was restored: crops the truth as degrade does, and is the ratio in ERGAS"},
+    {.name = "estimate-axes",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, read_estimate.axes),
+     .placeholder = "ORDER",
+     .help = "as --axes, for the estimate"},
+    {0},
+};
+
+/* No upscaler changes a cube's level by this factor, and the usual units differ by far more. */
+static const double other_units = 3;
+
+static bool has_size(const cbl_cube_info *info, cbl_window window)
+{
+    return info->rows == window.rows && info->cols == window.cols;
+}
+
+static cbl_status fail_on_sizes(const state *s, cbl_error *err)
+{
+    const cbl_cube_info *z = &s->truth->info, *y = &s->estimate->info;
+    cbl_error_set(err, "compare cubes of one size");
+    for (int scale = CBL_MAX_SCALE; scale > 1; scale--) {
+        if (z->rows / scale == y->rows && z->cols / scale == y->cols)
+            cbl_error_set(err, "the estimate is %d times smaller, so upscale it first", scale);
+        if (has_size(y, cbl_whole_blocks(z, scale)))
+            cbl_error_set(err, "degrade crops a cube, so give its scale here too (--scale %d would fit)",
+                          scale);
+    }
+    if (z->rows < y->rows && z->cols < y->cols)
+        cbl_error_set(err, "compare cubes of one size, and name the truth first");
+    return cbl_context(err, CBL_ERR_INPUT, "%s has %d x %d pixels, but %s has %d x %d", s->truth->name,
+                       z->rows, z->cols, s->estimate->name, y->rows, y->cols);
+}
+
+static cbl_status crop(state *s, cbl_error *err)
+{
+    const cbl_cube_info *z = &s->truth->info, *y = &s->estimate->info;
+    if (z->bands != y->bands)
+        return cbl_fail(
+            err, CBL_ERR_INPUT,
+            "%s has %d bands, but %s has %d; select the same ones with 'cubelens convert --bands'",
+            s->truth->name, z->bands, s->estimate->name, y->bands);
+    cbl_cube_info reduced;
+    CBL_TRY(cbl_degraded_info(&reduced, s->truth, s->scale, err));
+    cbl_window blocks = cbl_whole_blocks(z, s->scale);
+    if (!has_size(y, blocks) && !has_size(y, cbl_whole_window(z))) return fail_on_sizes(s, err);
+    CBL_TRY(cbl_view_window(&s->truth_part, s->truth, blocks, err));
+    return cbl_view_window(&s->estimate_part, s->estimate, blocks, err);
+}
+
+static void notice_oddities(const cbl_job *job, const state *s, const cbl_quality *quality)
+{
+    const double *z = s->truth->info.wavelengths, *y = s->estimate->info.wavelengths;
+    for (int b = 0; z && y && b < s->truth->info.bands; b++) {
+        if (fabs(z[b] - y[b]) <= 1) continue;
+        cbl_notice(job, "band %d is at %g nm in %s, but at %g nm in %s; bands are compared by position",
+                   b + 1, z[b], s->truth->name, y[b], s->estimate->name);
+        break;
+    }
+    if (quality->gain > other_units || quality->gain < 1 / other_units)
+        cbl_notice(job,
+                   "the values of %s are %.5g times those of %s; these scores mean little unless both are in "
+                   "the same units",
+                   s->estimate->name, quality->gain, s->truth->name);
+    if (quality->rmse == 0) cbl_notice(job, "the cubes are identical, so PSNR is infinite");
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    cbl_quality q;
+    CBL_TRY(cbl_open_cube(&s->truth, &call->job, call->paths[0], &s->read_truth, err));
+    CBL_TRY(cbl_open_cube(&s->estimate, &call->job, call->paths[1], &s->read_estimate, err));
+    CBL_TRY(crop(s, err));
+    CBL_TRY(cbl_measure_quality(&q, &call->job, s->truth_part, s->estimate_part, s->peak, s->scale, err));
+    notice_oddities(&call->job, s, &q);
+    call->result =
+        json_pack("{so so so so so so so si sI si}", "psnr", cbl_json_real(q.psnr), "mpsnr",
+                  cbl_json_real(q.mpsnr), "rmse", cbl_json_real(q.rmse), "ssim", cbl_json_real(q.ssim), "sam",
+                  cbl_json_real(q.sam), "ergas", cbl_json_real(q.ergas), "peak", cbl_json_real(q.peak),
+                  "scale", s->scale, "pixels", (json_int_t)q.pixels, "bands", q.bands);
+    return CBL_OK;
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_source_free(s->truth_part);
+    cbl_source_free(s->estimate_part);
+    cbl_source_free(s->truth);
+    cbl_source_free(s->estimate);
+}
+
+const cbl_operation cbl_operation_compare = {
+    .groups = {{options_table, 0}, {cbl_read_option_table, offsetof(state, read_truth)}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_compare(const char *truth, const char *estimate, const cbl_options *options,
+                       cbl_result **result, cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_compare, (const char *[]){truth, estimate}, 2, options, result, err);
+}

@@ -1,0 +1,195 @@
+#include "imaging/quality.h"
+
+#include <math.h>
+#include <omp.h>
+
+#include "cube/tiling.h"
+#include "imaging/ssim.h"
+
+/* What one thread has summed. */
+typedef struct {
+    double *errors, *truth; /* for each band: (y - z)^2, and z */
+    double truth_squares, estimate_squares, angles;
+    size_t pixels, angle_count;
+    cbl_ssim_total ssim;
+    double *work;
+} sums;
+
+typedef struct {
+    const cbl_job *job;
+    cbl_source *truth, *estimate; /* views of the good bands */
+    double peak;
+    sums *threads;
+    cbl_pool pool;
+} comparison;
+
+static cbl_status find_peak(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out, (void)err;
+    comparison *c = context;
+    float peak = (float)c->peak;
+#pragma omp parallel for num_threads(c->job->threads) reduction(max : peak)
+    for (size_t i = 0; i < cbl_window_pixels(core); i++)
+        for (int b = 0; in->valid[i] && b < in->bands; b++)
+            if (in->values[i * in->bands + b] > peak) peak = in->values[i * in->bands + b];
+    c->peak = peak;
+    return CBL_OK;
+}
+
+static void add_pixel(sums *s, const float *z, const float *y, int bands)
+{
+    double zz = 0, yy = 0, zy = 0;
+    for (int b = 0; b < bands; b++) {
+        double truth = z[b], estimate = y[b];
+        s->errors[b] += (estimate - truth) * (estimate - truth);
+        s->truth[b] += truth;
+        zz += truth * truth;
+        yy += estimate * estimate;
+        zy += truth * estimate;
+    }
+    s->truth_squares += zz;
+    s->estimate_squares += yy;
+    s->pixels++;
+    if (zz == 0 || yy == 0) return;
+    s->angles += acos(fmax(-1, fmin(1, zy / sqrt(zz * yy))));
+    s->angle_count++;
+}
+
+static void add_tile(comparison *c, const cbl_tile *z, const cbl_tile *y, cbl_window core)
+{
+#pragma omp parallel for num_threads(c->job->threads) schedule(static)
+    for (int row = core.row; row < core.row + core.rows; row++) {
+        sums s = c->threads[omp_get_thread_num()]; /* a copy, so that threads share no cache line */
+        for (int col = core.col; col < core.col + core.cols; col++) {
+            size_t i = cbl_tile_index(z, row, col);
+            if (z->valid[i] && y->valid[i])
+                add_pixel(&s, cbl_tile_pixel(z, row, col), cbl_tile_pixel(y, row, col), z->bands);
+        }
+        cbl_ssim_add_row(&s.ssim, z, y, row, c->peak, s.work);
+        c->threads[omp_get_thread_num()] = s;
+    }
+}
+
+static cbl_status compare_tile(void *context, cbl_tile *truth, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    comparison *c = context;
+    cbl_pool pool = {0};
+    cbl_tile estimate;
+    cbl_status status = cbl_tile_alloc(&estimate, &pool, truth->window, truth->bands, err);
+    if (!status) status = cbl_source_read(c->estimate, &estimate, err);
+    if (!status) add_tile(c, truth, &estimate, core);
+    cbl_pool_free(&pool);
+    return status;
+}
+
+static void merge(sums *total, const sums *part, int bands)
+{
+    for (int b = 0; b < bands; b++) {
+        total->errors[b] += part->errors[b];
+        total->truth[b] += part->truth[b];
+    }
+    total->truth_squares += part->truth_squares;
+    total->estimate_squares += part->estimate_squares;
+    total->angles += part->angles;
+    total->pixels += part->pixels;
+    total->angle_count += part->angle_count;
+    total->ssim.sum += part->ssim.sum;
+    total->ssim.count += part->ssim.count;
+}
+
+static double mean(double sum, double count)
+{
+    return count > 0 ? sum / count : NAN;
+}
+
+static cbl_quality summarise(const sums *s, int bands, double peak, int scale)
+{
+    double pixels = (double)s->pixels, mse = 0, decibels = 0, relative = 0;
+    int with_error = 0, with_mean = 0;
+    for (int b = 0; b < bands; b++) {
+        double error = s->errors[b] / pixels, level = s->truth[b] / pixels;
+        mse += error / bands;
+        if (error > 0) decibels += 10 * log10(peak * peak / error);
+        if (level != 0) relative += error / (level * level);
+        with_error += error > 0;
+        with_mean += level != 0;
+    }
+    return (cbl_quality){
+        .psnr = with_error ? 10 * log10(peak * peak / mse) : INFINITY,
+        .mpsnr = with_error ? decibels / with_error : INFINITY,
+        .rmse = sqrt(mse),
+        .ssim = mean(s->ssim.sum, s->ssim.count),
+        .sam = mean(s->angles, (double)s->angle_count) * 180 / M_PI,
+        .ergas = 100.0 / scale * sqrt(mean(relative, with_mean)),
+        .peak = peak,
+        .gain = sqrt(mean(s->estimate_squares, s->truth_squares)),
+        .pixels = s->pixels,
+        .bands = bands,
+    };
+}
+
+static cbl_status view_good_bands(comparison *c, cbl_source *truth, cbl_source *estimate, cbl_error *err)
+{
+    int *good = CBL_NEW(&c->pool, int, truth->info.bands), count = 0;
+    if (!good) return cbl_out_of_memory(err);
+    for (int b = 0; b < truth->info.bands; b++)
+        if (!cbl_band_is_bad(&truth->info, b) && !cbl_band_is_bad(&estimate->info, b)) good[count++] = b;
+    if (count == 0)
+        return cbl_fail(err, CBL_ERR_INPUT, "no band is good in both %s and %s", truth->name, estimate->name);
+    CBL_TRY(cbl_view_bands(&c->truth, truth, good, count, err));
+    return cbl_view_bands(&c->estimate, estimate, good, count, err);
+}
+
+static cbl_status measure(cbl_quality *quality, comparison *c, int scale, cbl_error *err)
+{
+    const cbl_job *job = c->job;
+    if (c->peak == 0)
+        CBL_TRY(cbl_run_tiles(job, c->truth, NULL,
+                              &(cbl_tiling){.task = "finding the peak", .process = find_peak, .context = c},
+                              err));
+    if (c->peak == 0)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s has no positive value to take as the peak; give --peak",
+                        c->truth->name);
+
+    int bands = c->truth->info.bands;
+    c->threads = CBL_NEW(&c->pool, sums, job->threads);
+    for (int t = 0; c->threads && t < job->threads; t++)
+        c->threads[t] = (sums){.errors = CBL_NEW(&c->pool, double, bands),
+                               .truth = CBL_NEW(&c->pool, double, bands),
+                               .work = CBL_NEW(&c->pool, double, CBL_SSIM_WORK *bands)};
+    if (!c->threads || c->pool.failed) return cbl_out_of_memory(err);
+    cbl_tiling tiling = {
+        .task = "comparing",
+        .margin = CBL_SSIM_MARGIN,
+        .pixel_bytes = bands * sizeof(float) + sizeof(bool), /* the estimate's tile */
+        .fixed_bytes = c->pool.bytes,
+        .process = compare_tile,
+        .context = c,
+    };
+    CBL_TRY(cbl_run_tiles(job, c->truth, NULL, &tiling, err));
+
+    for (int t = 1; t < job->threads; t++) merge(&c->threads[0], &c->threads[t], bands);
+    if (c->threads[0].pixels == 0)
+        return cbl_fail(err, CBL_ERR_INPUT, "no pixel is valid in both %s and %s", c->truth->name,
+                        c->estimate->name);
+    *quality = summarise(&c->threads[0], bands, c->peak, scale);
+    return CBL_OK;
+}
+
+cbl_status cbl_measure_quality(cbl_quality *quality, const cbl_job *job, cbl_source *truth,
+                               cbl_source *estimate, double peak, int scale, cbl_error *err)
+{
+    const cbl_cube_info *z = &truth->info, *y = &estimate->info;
+    if (z->rows != y->rows || z->cols != y->cols || z->bands != y->bands)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s is %d x %d x %d (rows x columns x bands), but %s is %d x %d x %d", truth->name,
+                        z->rows, z->cols, z->bands, estimate->name, y->rows, y->cols, y->bands);
+    comparison c = {.job = job, .peak = peak > 0 ? peak : 0};
+    cbl_status status = view_good_bands(&c, truth, estimate, err);
+    if (!status) status = measure(quality, &c, scale, err);
+    cbl_source_free(c.truth);
+    cbl_source_free(c.estimate);
+    cbl_pool_free(&c.pool);
+    return status;
+}
