@@ -25,6 +25,10 @@ cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, co
  * the file holds, if any; they belong to the source. */
 cbl_status cbl_open_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
                         cbl_error *err);
+/* For commands that take either. It is a map when classes->items is not NULL: one band of class ids, which
+ * `classes` then lists. */
+cbl_status cbl_open_cube_or_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
+                                const cbl_read_options *options, cbl_error *err);
 
 /* The extension chooses the format. What `info` and `classes` point to must outlive the sink. */
 cbl_status cbl_create_cube(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,

@@ -1,0 +1,143 @@
+/* Creates a file as a sink: the one place where values become stored samples. */
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/numbers.h"
+#include "io/format.h"
+#include "io/paths.h"
+#include "io/text.h"
+
+const cbl_option cbl_write_option_table[] = {
+    {.name = "co",
+     .type = CBL_OPT_TEXTS,
+     .offset = offsetof(cbl_write_options, creation),
+     .placeholder = "KEY=VALUE",
+     .help = "a GeoTIFF creation option such as COMPRESS=DEFLATE, or ENVI's INTERLEAVE"},
+    {0},
+};
+
+cbl_status cbl_write_failed(const cbl_writer *writer, const char *cause, cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write %s: %s", writer->path, cause);
+}
+
+static cbl_status write_tile(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
+{
+    cbl_writer *writer = (cbl_writer *)sink;
+    const cbl_staging *staging = &writer->staging;
+    for (cbl_window piece = {0}; cbl_staging_next(staging, &piece, tile->window);) {
+        cbl_pack(staging->values, tile, piece, staging->order);
+        cbl_encode_samples(staging->samples, staging->values, cbl_window_pixels(piece) * tile->bands,
+                           staging->type, (float)writer->info.nodata);
+        CBL_TRY(writer->store(writer, piece, staging->samples, err));
+    }
+    return CBL_OK;
+}
+
+static cbl_status commit_files(cbl_sink *sink, cbl_error *err)
+{
+    /* GDAL would prefer these side files of an older output to what the new one says. */
+    static const char *const stale[] = {".aux.xml", ".ovr", ".msk"};
+    cbl_writer *writer = (cbl_writer *)sink;
+    CBL_TRY(writer->finish(writer, err));
+    CBL_TRY(cbl_output_commit(&writer->output, err));
+    if (writer->header.temporary) CBL_TRY(cbl_output_commit(&writer->header, err));
+    for (int i = 0; i < CBL_COUNT(stale); i++) {
+        const char *path = cbl_pool_printf(&sink->pool, "%s%s", writer->output.path, stale[i]);
+        if (path && cbl_file_size(path) >= 0 && remove(path))
+            cbl_notice(writer->job, "%s is out of date, and could not be removed", path);
+    }
+    return CBL_OK;
+}
+
+static void close_files(cbl_sink *sink)
+{
+    cbl_writer *writer = (cbl_writer *)sink;
+    if (writer->release) writer->release(writer);
+    cbl_output_discard(&writer->output);
+    cbl_output_discard(&writer->header);
+}
+
+static void report_losses(const cbl_writer *writer, unsigned keeps)
+{
+    const cbl_cube_info *info = &writer->info;
+    bool has_names = false;
+    for (int i = 0; i < writer->classes.count; i++) has_names = has_names || writer->classes.items[i].name;
+    char lost[128] = "";
+    if (!(keeps & CBL_KEEPS_BANDS) && info->wavelengths) cbl_append_item(lost, sizeof lost, "wavelengths");
+    if (!(keeps & CBL_KEEPS_BANDS) && info->bad_bands) cbl_append_item(lost, sizeof lost, "bad-band flags");
+    if (!(keeps & CBL_KEEPS_POSITION) && (info->has_transform || info->crs))
+        cbl_append_item(lost, sizeof lost, "map position");
+    if (!(keeps & CBL_KEEPS_NAMES) && has_names) cbl_append_item(lost, sizeof lost, "class names");
+    if (*lost)
+        cbl_notice(writer->job, "%s cannot hold the %s; a .tif or .hdr output can", writer->path, lost);
+}
+
+static cbl_status start(cbl_writer *writer, const cbl_format *format, const char *path, cbl_error *err)
+{
+    cbl_cube_info *info = &writer->info;
+    writer->sink = (cbl_sink){.write = write_tile, .commit = commit_files, .close = close_files};
+    writer->path = cbl_pool_printf(&writer->sink.pool, "%s", path);
+    if (!writer->path) return cbl_out_of_memory(err);
+    if (cbl_set_size(info, info->rows, info->cols, info->bands, err))
+        return cbl_context(err, CBL_ERR_OUTPUT, "cannot write %s", path);
+    if (writer->creation.count && !format->takes_creation_options)
+        return cbl_fail(err, CBL_ERR_USAGE, "--co applies to GeoTIFF and ENVI outputs, not to %s", path);
+    info->nodata = info->has_nodata && fabs(info->nodata) <= FLT_MAX ? (float)info->nodata : NAN;
+    CBL_TRY(format->create(writer, err));
+    report_losses(writer, format->keeps);
+    return cbl_staging_alloc(&writer->staging, info, &writer->sink.pool, err);
+}
+
+static cbl_status create(cbl_sink **sink, const char *path, const cbl_writer *settings,
+                         const cbl_write_options *options, cbl_error *err)
+{
+    *sink = NULL;
+    const cbl_format *format;
+    CBL_TRY(cbl_format_to_write(&format, path, err));
+    cbl_writer *writer = cbl_sink_new(format->writer_size);
+    if (!writer) return cbl_out_of_memory(err);
+    *writer = *settings;
+    if (options) writer->creation = options->creation;
+    cbl_status status = start(writer, format, path, err);
+    if (status)
+        cbl_sink_free(&writer->sink);
+    else
+        *sink = &writer->sink;
+    return status;
+}
+
+cbl_status cbl_create_cube(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
+                           const cbl_write_options *options, cbl_error *err)
+{
+    cbl_writer settings = {.job = job, .content = CBL_CUBE, .info = *info, .staging.type = {'f', 4, false}};
+    return create(sink, path, &settings, options, err);
+}
+
+cbl_status cbl_create_map(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
+                          const cbl_classes *classes, const cbl_write_options *options, cbl_error *err)
+{
+    cbl_writer settings = {.job = job, .content = CBL_MAP, .info = *info};
+    settings.info.bands = 1;
+    settings.info.wavelengths = settings.info.fwhm = NULL;
+    settings.info.bad_bands = NULL;
+    settings.info.has_nodata = false;
+    if (classes) settings.classes = *classes;
+    bool fits_a_byte = classes && (!classes->count || classes->items[classes->count - 1].id <= UINT8_MAX);
+    settings.staging.type = (cbl_sample_type){'u', fits_a_byte ? 1 : 2, false};
+    return create(sink, path, &settings, options, err);
+}
+
+cbl_status cbl_create_picture(cbl_sink **sink, cbl_job *job, const char *path, int rows, int cols,
+                              cbl_error *err)
+{
+    *sink = NULL;
+    if (!cbl_has_extension(path, ".png"))
+        return cbl_fail(err, CBL_ERR_USAGE, "%s: pictures are written as PNG, so end the name in .png", path);
+    cbl_writer settings = {.job = job,
+                           .content = CBL_PICTURE,
+                           .info = {.rows = rows, .cols = cols, .bands = 3},
+                           .staging.type = {'u', 1, false}};
+    return create(sink, path, &settings, NULL, err);
+}

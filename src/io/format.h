@@ -1,0 +1,94 @@
+/* What a file format provides. A reader reports what its file says and fetches samples as they are stored;
+ * open.c and settle.c turn that into a source. A writer stores samples that create.c has encoded. */
+#pragma once
+
+#include "base/output.h"
+#include "io/io.h"
+#include "io/samples.h"
+
+typedef enum { CBL_WANT_CUBE, CBL_WANT_MAP, CBL_WANT_EITHER } cbl_want;
+
+typedef struct {
+    cbl_job *job;
+    const char *path;     /* an existing file or folder, without :NAME */
+    const char *variable; /* NAME, or NULL */
+    cbl_want want;
+    cbl_order axes; /* what the dimensions of a bare array mean, first to last */
+    bool axes_given;
+} cbl_request;
+
+typedef struct cbl_reader cbl_reader;
+
+/* A format puts this first in its own struct. Its messages leave out the file's name, which is added. */
+struct cbl_reader {
+    cbl_source
+        source; /* the format fills `info`, with wavelengths in the file's units, and may set `close` */
+    cbl_staging staging;           /* the format sets the type and the order */
+    const char *wavelength_units;  /* as the file spells them, or NULL */
+    const double *gains, *offsets; /* for each band, or NULL: value = stored x gain + offset */
+    cbl_classes classes;
+    bool is_cube; /* the file says so, even if it has one band */
+    /* Fills `samples` with every band of the window. */
+    cbl_status (*fetch)(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err);
+};
+
+typedef enum { CBL_CUBE, CBL_MAP, CBL_PICTURE } cbl_content;
+
+typedef struct cbl_writer cbl_writer;
+
+/* A format puts this first in its own struct, and opens `output`. */
+struct cbl_writer {
+    cbl_sink sink;
+    cbl_job *job;
+    const char *path;
+    cbl_content content;
+    cbl_cube_info info;  /* `nodata` is exact in float32, and NaN when there is none */
+    cbl_classes classes; /* of a map */
+    cbl_texts creation;
+    cbl_staging staging;       /* the type is given; the format sets the order */
+    cbl_output output, header; /* `header` is optional, and appears last */
+    cbl_status (*store)(cbl_writer *writer, cbl_window window, void *samples, cbl_error *err);
+    cbl_status (*finish)(cbl_writer *writer, cbl_error *err); /* completes the temporary files */
+    void (*release)(cbl_writer *writer);                      /* may be NULL */
+};
+
+/* What a format can hold besides values. The user is told of anything else that is lost. */
+enum { CBL_KEEPS_BANDS = 1, CBL_KEEPS_POSITION = 2, CBL_KEEPS_NAMES = 4 };
+
+enum { CBL_HEAD_BYTES = 128 };
+
+typedef struct {
+    const char *name;                    /* completes "it is not ..." */
+    const char *extensions[3];           /* with the dot */
+    bool has_variables, has_bare_arrays; /* :NAME and --axes apply */
+    /* `head` is the start of the file, padded with zeros. NULL for the format that reads folders. */
+    bool (*recognises)(const char *path, const char *head);
+    size_t reader_size;
+    cbl_status (*open)(cbl_reader *reader, const cbl_request *request, cbl_error *err);
+    unsigned keeps;
+    bool takes_creation_options;
+    size_t writer_size;
+    cbl_status (*create)(cbl_writer *writer, cbl_error *err);
+} cbl_format;
+
+/* ---- The registry ---- */
+
+cbl_status cbl_format_to_read(const cbl_format **format, const char *path, cbl_error *err);
+cbl_status cbl_format_to_write(const cbl_format **format, const char *path, cbl_error *err);
+
+/* ---- For readers ---- */
+
+/* Checks the limits, and sets the size. */
+cbl_status cbl_set_size(cbl_cube_info *info, double rows, double cols, double bands, cbl_error *err);
+/* Sets the size and the order from an array's dimensions, which the request's axes name. */
+cbl_status cbl_reader_set_array(cbl_reader *reader, const cbl_request *request, int rank, const size_t *dims,
+                                bool column_major, cbl_error *err);
+/* Call it by rising id. A class with neither a name nor a colour other than black is padding, and is left
+ * out, as is id 0. `name` and `colour` may be NULL. Running out of memory shows in the pool. */
+void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour);
+/* Applies the user's options, converts wavelengths to nm and finds the bands that hold no data. */
+cbl_status cbl_settle(cbl_reader *reader, cbl_job *job, const cbl_read_options *options, cbl_error *err);
+
+/* ---- For writers ---- */
+
+cbl_status cbl_write_failed(const cbl_writer *writer, const char *cause, cbl_error *err);

@@ -1,0 +1,112 @@
+/* A single PNG: a map, or a picture. */
+#include "io/formats/png.h"
+
+#include <string.h>
+
+#include "io/gdal_support.h"
+
+static bool recognises_png(const char *path, const char *head)
+{
+    (void)path;
+    return !memcmp(head, "\x89PNG\r\n\x1a\n", 8);
+}
+
+static cbl_status decode(cbl_raw_reader *self, const cbl_request *request, GDALDatasetH png, cbl_error *err)
+{
+    cbl_reader *reader = &self->reader;
+    cbl_cube_info *info = &reader->source.info;
+    GDALRasterBandH first = GDALGetRasterBand(png, 1);
+    int channels = GDALGetRasterCount(png) >= 3 ? 3 : 1;
+    CBL_TRY(cbl_set_size(info, GDALGetRasterYSize(png), GDALGetRasterXSize(png), channels, err));
+    reader->staging.type =
+        (cbl_sample_type){'u', GDALGetDataTypeSizeBytes(GDALGetRasterDataType(first)), false};
+    reader->staging.order = CBL_BY_BAND;
+    CBL_TRY(cbl_raw_hold(self, request->job, "decoding it", err));
+    cbl_gdal_transfer(png, GF_Read, cbl_whole_window(info), channels, self->raw.memory, request->job->ram);
+
+    const char *red = self->raw.memory;
+    size_t plane = cbl_raw_bytes(info, reader->staging.type) / channels;
+    if (channels == 3 && !memcmp(red, red + plane, 2 * plane)) info->bands = 1;
+    if (info->bands == 3 && request->want == CBL_WANT_MAP)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "it is a colour picture, not a map of class ids; save it with a palette (indexed "
+                        "colour), or with the ids as grey levels");
+    cbl_gdal_get_position(&reader->source, png);
+    if (info->bands == 1 && request->want != CBL_WANT_CUBE) cbl_gdal_get_classes(reader, png);
+    if (request->want != CBL_WANT_CUBE) return CBL_OK;
+
+    GDALColorTableH palette = GDALGetRasterColorTable(first);
+    for (int i = 0; palette && i < GDALGetColorEntryCount(palette); i++) {
+        const GDALColorEntry *entry = GDALGetColorEntry(palette, i);
+        if (entry->c1 != i || entry->c2 != i || entry->c3 != i)
+            return cbl_fail(err, CBL_ERR_INPUT, "it holds palette indices, like a map, and not measurements");
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_png_open(cbl_reader *reader, const cbl_request *request, cbl_error *err)
+{
+    GDALDatasetH png;
+    CBL_TRY(cbl_gdal_open(&png, request->path, "PNG", &reader->source.pool, err));
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    cbl_status status = decode((cbl_raw_reader *)reader, request, png, err);
+    GDALClose(png);
+    return cbl_gdal_leave(&scope, status, err);
+}
+
+/* GDAL makes a PNG only as a copy of another dataset. To keep memory small, that one is a GeoTIFF in the
+ * temporary file, which stays readable once it is unlinked to make way for the PNG. */
+static cbl_status finish_png(cbl_writer *writer, cbl_error *err)
+{
+    cbl_gdal_writer *self = (cbl_gdal_writer *)writer;
+    char *options[] = {"WRITE_METADATA_AS_TEXT=YES", NULL};
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, true);
+    GDALFlushCache(self->dataset);
+    remove(self->temporary);
+    GDALDatasetH png = GDALCreateCopy(GDALGetDriverByName("PNG"), self->temporary, self->dataset, false,
+                                      options, NULL, NULL);
+    if (png)
+        GDALClose(png);
+    else
+        CPLError(CE_Failure, CPLE_FileIO, "GDAL cannot encode it");
+    return cbl_gdal_leave_writing(&scope, writer, err);
+}
+
+static cbl_status create_png(cbl_writer *writer, cbl_error *err)
+{
+    enum { MOST_PIXELS_A_SIDE = 1000000 }; /* libpng's limit */
+    if (writer->content == CBL_CUBE)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s: a PNG cannot hold a cube; use .tif, .hdr, .npy or .mat, or make a picture with "
+                        "preview",
+                        writer->path);
+    if (writer->info.rows > MOST_PIXELS_A_SIDE || writer->info.cols > MOST_PIXELS_A_SIDE)
+        return cbl_write_failed(writer, "a PNG has at most a million pixels a side", err);
+    cbl_gdal_writer *self = (cbl_gdal_writer *)writer;
+    CBL_TRY(cbl_gdal_create(self, NULL, err));
+    writer->finish = finish_png;
+    if (writer->content != CBL_MAP) return CBL_OK;
+
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, true);
+    cbl_gdal_set_classes(self->dataset, self->dataset, &writer->classes);
+    if (writer->staging.type.size > 1) {
+        GDALSetRasterColorTable(GDALGetRasterBand(self->dataset, 1), NULL);
+        cbl_notice(writer->job, "%s: a palette has no ids above 255, so the map is 16-bit grey",
+                   writer->path);
+    }
+    return cbl_gdal_leave_writing(&scope, writer, err);
+}
+
+const cbl_format cbl_format_png = {
+    .name = "a PNG file",
+    .extensions = {".png"},
+    .recognises = recognises_png,
+    .reader_size = sizeof(cbl_raw_reader),
+    .open = cbl_png_open,
+    .keeps = CBL_KEEPS_NAMES,
+    .writer_size = sizeof(cbl_gdal_writer),
+    .create = create_png,
+};

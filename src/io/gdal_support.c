@@ -1,0 +1,113 @@
+#include "io/gdal_support.h"
+
+#include <cpl_conv.h>
+#include <errno.h>
+#include <gdal_frmts.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+#define SIDE_FILES "GDAL_PAM_ENABLED"
+enum { MODEST_CACHE_BYTES = 16 << 20 };
+
+static void register_drivers(void)
+{
+    GDALRegister_GTiff();
+    GDALRegister_PNG();
+    GDALRegister_ENVI();
+}
+
+static void CPL_STDCALL note_failure(CPLErr level, CPLErrorNum number, const char *message)
+{
+    (void)number;
+    cbl_gdal_scope *scope = CPLGetErrorHandlerUserData();
+    if (level >= CE_Failure && !*scope->failure)
+        snprintf(scope->failure, sizeof scope->failure, "%s", *message ? message : "unknown error");
+}
+
+void cbl_gdal_enter(cbl_gdal_scope *scope, bool writing)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    *scope = (cbl_gdal_scope){.writing = writing};
+    CPLPushErrorHandlerEx(note_failure, scope);
+    pthread_once(&once, register_drivers);
+    if (!writing) return;
+    const char *setting = CPLGetThreadLocalConfigOption(SIDE_FILES, NULL);
+    scope->side_files_setting = setting ? CPLStrdup(setting) : NULL;
+    CPLSetThreadLocalConfigOption(SIDE_FILES, "NO");
+}
+
+cbl_status cbl_gdal_leave(cbl_gdal_scope *scope, cbl_status status, cbl_error *err)
+{
+    if (scope->writing) CPLSetThreadLocalConfigOption(SIDE_FILES, scope->side_files_setting);
+    CPLFree(scope->side_files_setting);
+    CPLPopErrorHandler();
+    if (status || !*scope->failure) return status;
+    if (scope->writing) return cbl_fail(err, CBL_ERR_OUTPUT, "%s", scope->failure);
+    return cbl_fail(err, CBL_ERR_INPUT, "it is truncated or damaged (%s)", scope->failure);
+}
+
+cbl_status cbl_gdal_local_path(const char **local, const char *path, cbl_pool *pool, cbl_error *err)
+{
+    char *absolute = realpath(path, NULL);
+    if (!absolute) return cbl_fail(err, CBL_ERR_INPUT, "%s", strerror(errno));
+    *local = cbl_pool_printf(pool, "%s%s", strncmp(absolute, "/vsi", 4) ? "" : "/.", absolute);
+    free(absolute);
+    return *local ? CBL_OK : cbl_out_of_memory(err);
+}
+
+cbl_status cbl_gdal_open(GDALDatasetH *dataset, const char *path, const char *driver, cbl_pool *pool,
+                         cbl_error *err)
+{
+    const char *local, *const drivers[] = {driver, NULL};
+    CBL_TRY(cbl_gdal_local_path(&local, path, pool, err));
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    *dataset = GDALOpenEx(local, GDAL_OF_RASTER | GDAL_OF_INTERNAL, drivers, NULL, NULL);
+    if (!*dataset) CPLError(CE_Failure, CPLE_OpenFailed, "not a %s file", driver);
+    cbl_status status = cbl_gdal_leave(&scope, CBL_OK, err);
+    if (status) {
+        cbl_gdal_close(*dataset);
+        *dataset = NULL;
+    }
+    return status;
+}
+
+void cbl_gdal_close(GDALDatasetH dataset)
+{
+    if (!dataset) return;
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, true);
+    GDALClose(dataset);
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
+}
+
+void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window window, int bands,
+                       void *samples, size_t ram)
+{
+    GDALRasterBandH first = GDALGetRasterBand(dataset, 1);
+    GDALDataType type = GDALGetRasterDataType(first);
+    int block_cols, block_rows;
+    GDALGetBlockSize(first, &block_cols, &block_rows);
+    GSpacing pixel = GDALGetDataTypeSizeBytes(type), line = pixel * window.cols;
+    bool at_right_edge = window.col + window.cols == GDALGetRasterXSize(dataset);
+
+    /* The cache is best emptied where a row of blocks ends, so that no block is decoded or written twice. */
+    int bottom = window.row + window.rows, last_edge = CBL_MAX(window.row, bottom - bottom % block_rows);
+    const int edges[] = {window.row, last_edge, bottom};
+    for (int part = 0; part < 2; part++) {
+        int top = edges[part], rows = edges[part + 1] - top;
+        if (!rows) continue;
+        if (GDALDatasetRasterIOEx(dataset, direction, window.col, top, window.cols, rows,
+                                  (char *)samples + (top - window.row) * line, window.cols, rows, type, bands,
+                                  NULL, pixel, line, line * window.rows, NULL)) {
+            CPLError(CE_Failure, CPLE_FileIO, "failure at row %d", top);
+            return;
+        }
+        size_t allowed = part == 0 && at_right_edge ? CBL_MIN(ram / 8, MODEST_CACHE_BYTES) : ram / 4;
+        if ((size_t)GDALGetCacheUsed64() <= allowed) continue;
+        for (int b = 1; b <= GDALGetRasterCount(dataset); b++)
+            GDALFlushRasterCache(GDALGetRasterBand(dataset, b));
+    }
+}

@@ -1,0 +1,174 @@
+/* Opens a file as a source: the one place where stored samples become values. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "io/format.h"
+#include "io/survey.h"
+#include "io/text.h"
+
+const cbl_option cbl_read_option_table[] = {
+    {.name = "axes",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(cbl_read_options, axes),
+     .placeholder = "ORDER",
+     .help = "the axes of a .npy or .mat array, if not rows,cols,bands"},
+    {.name = "wavelength-file",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(cbl_read_options, wavelength_file),
+     .placeholder = "FILE",
+     .help = "a text file with the centre of each band"},
+    {.name = "bad-bands",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(cbl_read_options, bad_bands),
+     .placeholder = "LIST",
+     .help = "bands to flag as bad, such as 104..108,220"},
+    {.name = "nodata",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(cbl_read_options, nodata),
+     .placeholder = "V",
+     .help = "the stored value that marks missing data"},
+    {0},
+};
+
+static void calibrate(const cbl_reader *reader, cbl_tile *tile, cbl_window piece)
+{
+    for (int row = piece.row; row < piece.row + piece.rows; row++)
+        for (int col = piece.col; col < piece.col + piece.cols; col++) {
+            float *spectrum = cbl_tile_pixel(tile, row, col);
+            for (int b = 0; b < tile->bands; b++) {
+                float value = (float)(spectrum[b] * reader->gains[b] + reader->offsets[b]);
+                spectrum[b] = fabsf(value) > FLT_MAX ? NAN : value;
+            }
+        }
+}
+
+static cbl_status read_file(cbl_source *source, cbl_tile *tile, cbl_error *err)
+{
+    cbl_reader *reader = (cbl_reader *)source;
+    const cbl_staging *staging = &reader->staging;
+    double nodata = source->info.has_nodata ? source->info.nodata : NAN;
+    for (cbl_window piece = {0}; cbl_staging_next(staging, &piece, tile->window);) {
+        cbl_status status = reader->fetch(reader, piece, staging->samples, err);
+        if (status) return cbl_context(err, status, "%s", source->name);
+        cbl_decode_samples(staging->values, staging->samples, cbl_window_pixels(piece) * tile->bands,
+                           staging->type, nodata);
+        cbl_unpack(tile, piece, staging->values, staging->order);
+        if (reader->gains) calibrate(reader, tile, piece);
+    }
+    return CBL_OK;
+}
+
+static cbl_status parse_axes(cbl_request *request, const char *text, cbl_error *err)
+{
+    static const char *const names[3][4] = {{"rows", "row", "lines", "y"},
+                                            {"cols", "columns", "samples", "x"},
+                                            {"bands", "band", "channels", "wavelengths"}};
+    char *rest = cbl_pool_printf(&request->job->pool, "%s", text);
+    if (!rest) return cbl_out_of_memory(err);
+    unsigned seen = 0;
+    for (int i = 0; i < 3 && rest; i++) {
+        const char *word = cbl_next_piece(&rest, ",");
+        for (int axis = 0; axis < 3; axis++)
+            for (int n = 0; n < CBL_COUNT(names[axis]); n++)
+                if (!strcasecmp(word, names[axis][n])) {
+                    request->axes.axes[i] = (cbl_axis)axis;
+                    seen |= 1U << axis;
+                }
+    }
+    request->axes_given = true;
+    if (seen == 7 && !rest) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_USAGE,
+                    "--axes takes rows, cols and bands in the array's order, such as "
+                    "bands,rows,cols, not '%s'",
+                    text);
+}
+
+/* A file whose own name has a colon wins over FILE:NAME. */
+static cbl_status locate(cbl_request *request, const char *path, cbl_error *err)
+{
+    request->path = path;
+    const char *colon = strrchr(path, ':');
+    if (access(path, F_OK) && strstr(path, "://"))
+        return cbl_fail(err, CBL_ERR_INPUT, "%s: only local files are read; download it first", path);
+    if (colon && access(path, F_OK)) {
+        request->path = cbl_pool_printf(&request->job->pool, "%.*s", (int)(colon - path), path);
+        request->variable = colon + 1;
+        if (!request->path) return cbl_out_of_memory(err);
+    }
+    return cbl_note_input(request->job, request->path, err);
+}
+
+static cbl_status open_format(cbl_reader **opened, const cbl_request *request, const char *name,
+                              cbl_error *err)
+{
+    const cbl_format *format;
+    CBL_TRY(cbl_format_to_read(&format, request->path, err));
+    if (request->variable && !format->has_variables)
+        return cbl_fail(err, CBL_ERR_INPUT, "only a .mat file has variables to pick; leave out ':%s'",
+                        request->variable);
+    if (request->axes_given && !format->has_bare_arrays)
+        cbl_notice(request->job, "%s states its own axes, so --axes does not apply to it", name);
+
+    cbl_reader *reader = *opened = cbl_source_new(format->reader_size, name);
+    if (!reader) return cbl_out_of_memory(err);
+    reader->source.read = read_file;
+    CBL_TRY(format->open(reader, request, err));
+    if (request->want == CBL_WANT_MAP && reader->source.info.bands != 1)
+        return cbl_fail(err, CBL_ERR_INPUT, "it has %d bands, but a map has one band of class ids",
+                        reader->source.info.bands);
+    return cbl_staging_alloc(&reader->staging, &reader->source.info, &reader->source.pool, err);
+}
+
+/* On failure, *reader may still need to be freed. */
+static cbl_status open_reader(cbl_reader **reader, cbl_job *job, const char *path, cbl_want want,
+                              const cbl_read_options *options, cbl_error *err)
+{
+    static const cbl_read_options none;
+    if (!options) options = &none;
+    cbl_request request = {.job = job, .want = want, .axes = CBL_BY_PIXEL};
+    if (options->axes) CBL_TRY(parse_axes(&request, options->axes, err));
+    CBL_TRY(locate(&request, path, err));
+    cbl_status status = open_format(reader, &request, path, err);
+    if (status) return cbl_context(err, status, "%s", path);
+    if (want != CBL_WANT_MAP) return cbl_settle(*reader, job, options, err);
+    (*reader)->gains = (*reader)->offsets = NULL;
+    return CBL_OK;
+}
+
+static cbl_status hand_over(cbl_source **source, cbl_reader *reader, cbl_status status)
+{
+    *source = status ? NULL : (cbl_source *)reader;
+    if (status) cbl_source_free((cbl_source *)reader);
+    return status;
+}
+
+cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,
+                         cbl_error *err)
+{
+    cbl_reader *reader = NULL;
+    cbl_status status = open_reader(&reader, job, path, CBL_WANT_CUBE, options, err);
+    return hand_over(source, reader, status);
+}
+
+cbl_status cbl_open_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
+                        cbl_error *err)
+{
+    cbl_reader *reader = NULL;
+    cbl_status status = open_reader(&reader, job, path, CBL_WANT_MAP, NULL, err);
+    if (!status && classes) *classes = reader->classes;
+    return hand_over(source, reader, status);
+}
+
+cbl_status cbl_open_cube_or_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
+                                const cbl_read_options *options, cbl_error *err)
+{
+    cbl_reader *reader = NULL;
+    *classes = (cbl_classes){0};
+    cbl_status status = open_reader(&reader, job, path, CBL_WANT_EITHER, options, err);
+    if (!status) status = cbl_survey_classes(classes, reader, job, err);
+    return hand_over(source, reader, status);
+}

@@ -1,0 +1,63 @@
+#include "io/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+const char *cbl_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *cbl_extension(const char *path)
+{
+    const char *dot = strrchr(cbl_base_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+bool cbl_has_extension(const char *path, const char *extension)
+{
+    return !strcasecmp(cbl_extension(path), extension);
+}
+
+bool cbl_is_folder(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+int64_t cbl_file_size(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+cbl_status cbl_list_files(cbl_paths *files, const char *prefix, cbl_pool *pool, cbl_error *err)
+{
+    *files = (cbl_paths){0};
+    const char *start = cbl_base_name(prefix);
+    const char *folder = cbl_pool_printf(pool, "%.*s", (int)(start - prefix), prefix);
+    if (!folder) return cbl_out_of_memory(err);
+    DIR *listing = opendir(*folder ? folder : ".");
+    if (!listing) return cbl_fail(err, CBL_ERR_INPUT, "the folder cannot be listed: %s", strerror(errno));
+    for (const struct dirent *entry; !pool->failed && (entry = readdir(listing));) {
+        if (strncasecmp(entry->d_name, start, strlen(start)) != 0) continue;
+        const char *path = cbl_pool_printf(pool, "%s%s", folder, entry->d_name);
+        if (!path || cbl_file_size(path) < 0) continue;
+        files->paths = cbl_pool_grow(pool, files->paths, files->count, sizeof *files->paths);
+        if (files->paths) files->paths[files->count++] = path;
+    }
+    closedir(listing);
+    if (pool->failed) return cbl_out_of_memory(err);
+    if (files->count) qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+    return CBL_OK;
+}

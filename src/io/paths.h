@@ -1,0 +1,23 @@
+/* File names and folders. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/pool.h"
+
+const char *cbl_base_name(const char *path);
+/* From the last dot of the base name; empty when there is none. */
+const char *cbl_extension(const char *path);
+/* In any letter case. */
+bool cbl_has_extension(const char *path, const char *extension);
+bool cbl_is_folder(const char *path);
+/* Negative unless `path` is an ordinary file. */
+int64_t cbl_file_size(const char *path);
+
+typedef struct {
+    int count;
+    const char **paths;
+} cbl_paths;
+
+/* The ordinary files whose paths start with `prefix`, in any letter case after its last slash, sorted. */
+cbl_status cbl_list_files(cbl_paths *files, const char *prefix, cbl_pool *pool, cbl_error *err);

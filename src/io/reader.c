@@ -1,0 +1,66 @@
+/* What the readers share. */
+#include "io/format.h"
+
+#include <string.h>
+
+cbl_status cbl_set_size(cbl_cube_info *info, double rows, double cols, double bands, cbl_error *err)
+{
+    if (!(rows >= 1 && cols >= 1 && bands >= 1))
+        return cbl_fail(err, CBL_ERR_INPUT, "it is empty: %.0f rows, %.0f columns and %.0f bands", rows, cols,
+                        bands);
+    /* The last limit keeps every byte offset within 64 bits. */
+    if (rows > CBL_MAX_SIDE || cols > CBL_MAX_SIDE || bands > CBL_MAX_BANDS || rows * cols * bands > 0x1p48)
+        return cbl_fail(
+            err, CBL_ERR_INPUT,
+            "%.0f rows, %.0f columns and %.0f bands are beyond the limits of %d pixels a side, %d "
+            "bands and 2^48 values",
+            rows, cols, bands, CBL_MAX_SIDE, CBL_MAX_BANDS);
+    info->rows = (int)rows;
+    info->cols = (int)cols;
+    info->bands = (int)bands;
+    return CBL_OK;
+}
+
+cbl_status cbl_reader_set_array(cbl_reader *reader, const cbl_request *request, int rank, const size_t *dims,
+                                bool column_major, cbl_error *err)
+{
+    if (rank == 2 && request->want == CBL_WANT_CUBE)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "it holds a 2-D array (%zu x %zu), but a cube is rows x columns x bands", dims[0],
+                        dims[1]);
+    if (rank != 2 && rank != 3)
+        return cbl_fail(err, CBL_ERR_INPUT, "it holds a %d-D array, but a cube is 3-D and a map 2-D", rank);
+    if (rank == 3 && !request->axes_given && request->want != CBL_WANT_MAP && dims[1] == dims[2] &&
+        dims[0] != dims[1])
+        cbl_notice(
+            request->job,
+            "%s: reading %zu x %zu x %zu as rows x columns x bands; if the bands come first, give --axes "
+            "bands,rows,cols",
+            reader->source.name, dims[0], dims[1], dims[2]);
+
+    cbl_order meaning = rank == 3 ? request->axes : CBL_BY_PIXEL;
+    double lengths[3] = {0};
+    for (int i = 0; i < 3; i++) {
+        lengths[meaning.axes[i]] = i < rank ? (double)dims[i] : 1;
+        reader->staging.order.axes[column_major ? 2 - i : i] = meaning.axes[i];
+    }
+    reader->is_cube = rank == 3;
+    return cbl_set_size(&reader->source.info, lengths[CBL_ROWS], lengths[CBL_COLS], lengths[CBL_BANDS], err);
+}
+
+void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour)
+{
+    bool named = name && *name, coloured = colour && (colour[0] || colour[1] || colour[2]);
+    if (id < 1 || id > CBL_MAX_CLASS_ID || (!named && !coloured)) return;
+    cbl_pool *pool = &reader->source.pool;
+    cbl_classes *classes = &reader->classes;
+    cbl_class *items = cbl_pool_grow(pool, (cbl_class *)classes->items, classes->count, sizeof *items);
+    if (!items) return;
+    cbl_class *added = &items[classes->count++];
+    classes->items = items;
+    *added = (cbl_class){.id = id, .name = named ? cbl_pool_printf(pool, "%s", name) : NULL};
+    if (colour)
+        memcpy(added->colour, colour, sizeof added->colour);
+    else
+        cbl_class_colour(id, added->colour);
+}

@@ -1,0 +1,86 @@
+/* Which format a file has: its content decides for an input, and its extension for an output. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/format.h"
+#include "io/paths.h"
+
+#define CBL_FORMAT(name) extern const cbl_format cbl_format_##name;
+#include "io/formats/list.h"
+#undef CBL_FORMAT
+
+static const cbl_format *const formats[] = {
+#define CBL_FORMAT(name) &cbl_format_##name,
+#include "io/formats/list.h"
+#undef CBL_FORMAT
+};
+
+/* Files that users may well bring, and that deserve a better answer than "unknown". */
+static const struct {
+    const char *signature, *verdict;
+} foreign[] = {
+    {"\x89HDF", "HDF5 and netCDF files are not read; export the cube as ENVI, GeoTIFF or .npy"},
+    {"CDF\x01", "netCDF files are not read; export the cube as ENVI, GeoTIFF or .npy"},
+    {"CDF\x02", "netCDF files are not read; export the cube as ENVI, GeoTIFF or .npy"},
+    {"PK\x03\x04", "zip and .npz archives are not read; unzip it, and name the file inside"},
+    {"<VRTDataset", "VRT files are not read; make a GeoTIFF of it with gdal_translate"},
+    {"<!DOCTYPE", "it is a web page, not data; download the file again"},
+    {"<!doctype", "it is a web page, not data; download the file again"},
+    {"<html", "it is a web page, not data; download the file again"},
+    {"version https://git-lfs", "it is a Git LFS pointer, not the data; run git lfs pull"},
+    {"\xff\xd8\xff\xe0", "JPEG pictures are not read; save it as PNG or TIFF"},
+    {"\xff\xd8\xff\xe1", "JPEG pictures are not read; save it as PNG or TIFF"},
+};
+
+static const cbl_format *by_extension(const char *path)
+{
+    for (int f = 0; f < CBL_COUNT(formats); f++)
+        for (int e = 0; e < CBL_COUNT(formats[f]->extensions); e++)
+            if (formats[f]->extensions[e] && cbl_has_extension(path, formats[f]->extensions[e]))
+                return formats[f];
+    return NULL;
+}
+
+static cbl_status read_head(const char *path, char *head, cbl_error *err)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file) return cbl_fail(err, CBL_ERR_INPUT, "%s", strerror(errno));
+    size_t size = fread(head, 1, CBL_HEAD_BYTES, file);
+    fclose(file);
+    return size ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "the file is empty");
+}
+
+cbl_status cbl_format_to_read(const cbl_format **format, const char *path, cbl_error *err)
+{
+    *format = &cbl_format_png_folder;
+    if (cbl_is_folder(path)) return CBL_OK;
+    if (cbl_file_size(path) < 0) return cbl_fail(err, CBL_ERR_INPUT, "it is not an ordinary file");
+    char head[CBL_HEAD_BYTES + 1] = {0};
+    CBL_TRY(read_head(path, head, err));
+
+    const cbl_format *named = *format = by_extension(path);
+    if (named && named->recognises(path, head)) return CBL_OK;
+    for (int i = 0; i < CBL_COUNT(foreign); i++)
+        if (!strncmp(head, foreign[i].signature, strlen(foreign[i].signature)))
+            return cbl_fail(err, CBL_ERR_INPUT, "%s", foreign[i].verdict);
+    for (int f = 0; f < CBL_COUNT(formats); f++) {
+        *format = formats[f];
+        if (formats[f]->recognises && formats[f]->recognises(path, head)) return CBL_OK;
+    }
+    if (named) return cbl_fail(err, CBL_ERR_INPUT, "it is not %s", named->name);
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "it is not a GeoTIFF, .mat, .npy or PNG file, and no ENVI header (.hdr) lies beside it");
+}
+
+cbl_status cbl_format_to_write(const cbl_format **format, const char *path, cbl_error *err)
+{
+    *format = by_extension(path);
+    if (*format) return CBL_OK;
+    return cbl_fail(
+        err, CBL_ERR_USAGE,
+        "%s: the extension chooses the format; use .tif, .hdr or .img (ENVI), .npy, .mat, or .png "
+        "for a map",
+        path);
+}

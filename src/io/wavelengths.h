@@ -1,0 +1,10 @@
+/* The wavelengths and widths of a source's bands. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/source.h"
+
+/* Replaces both by what a text file lists, in that file's units. */
+cbl_status cbl_read_wavelength_file(cbl_source *source, cbl_job *job, const char *path, cbl_error *err);
+/* Converts both from `units`, which may be NULL, and drops with a notice what cannot be wavelengths. */
+cbl_status cbl_wavelengths_to_nm(cbl_source *source, const char *units, const cbl_job *job, cbl_error *err);
