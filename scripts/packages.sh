@@ -1,0 +1,28 @@
+# Sourced by the other scripts.
+
+is_debian() {
+    command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Installs the Debian or Ubuntu packages that are missing. PACKAGE=COMMAND is also satisfied by that command,
+# wherever it came from. Does nothing on other systems.
+install_packages() {
+    is_debian || return 0
+    local item package missing=() root=()
+    for item in "$@"; do
+        package=${item%=*}
+        if [[ $item == *=* ]] && command -v "${item#*=}" >/dev/null; then continue; fi
+        [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    echo "Installing missing packages: ${missing[*]}" >&2
+    ((EUID == 0)) || root=(sudo)
+    # One unreachable source fails the update, but need not stop the installation.
+    "${root[@]}" apt-get update -qq >&2 || true
+    if ! "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >&2; then
+        echo "That failed. As root, run: apt-get install ${missing[*]}" >&2
+        return 1
+    fi
+}
