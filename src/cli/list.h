@@ -4,6 +4,8 @@
 /* Files */
 
 /* Upscaling */
+CBL_COMMAND(degrade)
+CBL_COMMAND(compare)
 
 /* Classification */
 
