@@ -47,7 +47,8 @@ static int append_table(const cbl_option *table, const cbl_option **list, int co
 int cbl_operation_options(const cbl_operation *operation, const cbl_option *list[CBL_MAX_OPTIONS])
 {
     int count = 0;
-    for (int i = 0; i < CBL_MAX_GROUPS; i++) count = append_table(operation->groups[i].table, list, count);
+    for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++)
+        count = append_table(operation->groups[i].table, list, count);
     return append_table(cbl_job_option_table, list, count);
 }
 
@@ -105,7 +106,7 @@ cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *ope
                             cbl_job *job, cbl_error *err)
 {
     CBL_TRY(check_names(options, operation, err));
-    for (int i = 0; i < CBL_MAX_GROUPS; i++) {
+    for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++) {
         const cbl_option_group *group = &operation->groups[i];
         cbl_option_defaults(group->table, (char *)state + group->offset);
         CBL_TRY(bind_table(options, group->table, (char *)state + group->offset, err));

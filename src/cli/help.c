@@ -86,7 +86,7 @@ void cbl_print_help(const cbl_entry *entry)
     cbl_print_wrapped(command->details ? command->details : command->summary, 0);
 
     if (entry->operation->groups[0].table) printf("\nFlags:\n");
-    for (int i = 0; i < CBL_MAX_GROUPS; i++) print_table(entry->operation->groups[i].table);
+    for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++) print_table(entry->operation->groups[i].table);
     printf("\nFlags of every command:\n");
     print_table(cbl_job_option_table);
     print_table(cbl_tool_option_table);
