@@ -8,5 +8,7 @@ CBL_COMMAND(degrade)
 CBL_COMMAND(compare)
 
 /* Classification */
+CBL_COMMAND(split)
+CBL_COMMAND(assess)
 
 /* Reference */

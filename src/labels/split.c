@@ -1,6 +1,7 @@
 #include "labels/split.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "base/random.h"
@@ -48,26 +49,14 @@ cbl_status cbl_labels_split(cbl_labels *train, cbl_labels *test, const cbl_label
     return status;
 }
 
-static cbl_status select_classes(cbl_labels *labels, cbl_pool *pool, const cbl_labels *from, const int *ids,
-                                 int count, cbl_error *err)
-{
-    bool *wanted = CBL_NEW(pool, bool, CBL_MAX_CLASS_ID + 1), *keep = CBL_NEW(pool, bool, from->count);
-    if (pool->failed) return cbl_out_of_memory(err);
-    for (int i = 0; i < count; i++) {
-        if (cbl_class_index(&from->classes, ids[i]) < 0)
-            return cbl_fail(err, CBL_ERR_INPUT, "%s has no pixel of class %d; leave it out of --classes",
-                            from->name, ids[i]);
-        wanted[ids[i]] = true;
-    }
-    for (size_t i = 0; i < from->count; i++) keep[i] = wanted[from->items[i].id];
-    return cbl_labels_select(labels, from, keep, true, err);
-}
-
-cbl_status cbl_labels_of_classes(cbl_labels *labels, const cbl_labels *from, const int *ids, int count,
+cbl_status cbl_labels_of_classes(cbl_labels *labels, const cbl_labels *from, const bool *wanted,
                                  cbl_error *err)
 {
-    cbl_pool pool = {0};
-    cbl_status status = select_classes(labels, &pool, from, ids, count, err);
-    cbl_pool_free(&pool);
+    bool *keep = calloc(from->count + 1, sizeof *keep);
+    if (!keep) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < from->count; i++)
+        keep[i] = wanted[cbl_class_index(&from->classes, from->items[i].id)];
+    cbl_status status = cbl_labels_select(labels, from, keep, true, err);
+    free(keep);
     return status;
 }

@@ -13,6 +13,6 @@ typedef struct {
  * seed a smaller training set is part of a larger one. */
 cbl_status cbl_labels_split(cbl_labels *train, cbl_labels *test, const cbl_labels *labels,
                             cbl_split_rule rule, const cbl_job *job, cbl_error *err);
-/* Keeps the classes with these ids, all of which must occur. */
-cbl_status cbl_labels_of_classes(cbl_labels *labels, const cbl_labels *from, const int *ids, int count,
+/* Keeps the classes that `wanted` flags; it has an entry for each class of `from`. */
+cbl_status cbl_labels_of_classes(cbl_labels *labels, const cbl_labels *from, const bool *wanted,
                                  cbl_error *err);

@@ -127,8 +127,7 @@ TEST(splits_leave_every_class_on_both_sides)
 TEST(a_split_follows_the_seed_and_not_the_other_classes)
 {
     cbl_labels all = runs((int[]){500, 500}, 2), second = {0}, train[3] = {0}, test[3] = {0};
-    assert_fails(cbl_labels_of_classes(&second, &all, (int[]){2, 3}, 2, &err), CBL_ERR_INPUT, "class 3");
-    assert_ok(cbl_labels_of_classes(&second, &all, (int[]){2}, 1, &err));
+    assert_ok(cbl_labels_of_classes(&second, &all, (bool[]){false, true}, &err));
     for (int i = 0; i < 3; i++) {
         cbl_job seeded = {.ram = job.ram, .seed = i / 2};
         assert_ok(cbl_labels_split(&train[i], &test[i], i ? &second : &all, (cbl_split_rule){.per_class = 9},

@@ -1,0 +1,93 @@
+#include "api/call.h"
+#include "api/class_table.h"
+#include "io/labels.h"
+#include "labels/accuracy.h"
+
+typedef struct {
+    const char *labels_path, *exclude_path;
+
+    cbl_source *map;
+    cbl_labels labels, excluded, remaining;
+    cbl_accuracy accuracy;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "labels",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, labels_path),
+     .required = true,
+     .placeholder = "LABELS",
+     .help = "the true classes, on the map's grid; 0 is unlabelled"},
+    {.name = "exclude",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, exclude_path),
+     .placeholder = "TRAIN",
+     .help = "leave out the pixels labelled in this file, such as those trained on"},
+    {0},
+};
+
+static cbl_status exclude(state *s, cbl_job *job, cbl_error *err)
+{
+    CBL_TRY(cbl_read_labels(&s->excluded, job, s->exclude_path, err));
+    CBL_TRY(cbl_labels_check_grid(&s->excluded, &s->labels.grid, s->labels.name, err));
+    CBL_TRY(cbl_labels_subtract(&s->remaining, &s->labels, &s->excluded, err));
+    if (s->remaining.count) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "%s excludes every labelled pixel of %s; assess on labels that were not trained on",
+                    s->exclude_path, s->labels_path);
+}
+
+static json_t *describe(const cbl_accuracy *a, size_t excluded)
+{
+    const int count = a->classes.count;
+    json_t *classes = json_array(), *confusion = json_array();
+    for (int k = 0; k < count; k++) {
+        const cbl_class_accuracy *own = &a->of_class[k];
+        json_t *facts = json_pack("{sI sI so so}", "pixels", (json_int_t)own->labelled, "unclassified",
+                                  (json_int_t)own->unclassified, "producers", cbl_json_real(own->producers),
+                                  "users", cbl_json_real(own->users));
+        classes = cbl_class_table_append(classes, &a->classes, k, facts);
+        json_t *row = json_array();
+        for (int j = 0; j < count; j++) row = cbl_json_append(row, json_integer(a->confusion[k * count + j]));
+        confusion = cbl_json_append(confusion, row);
+    }
+    return json_pack("{so so so sI sI sI so so}", "oa", cbl_json_real(a->oa), "aa", cbl_json_real(a->aa),
+                     "kappa", cbl_json_real(a->kappa), "pixels", (json_int_t)a->pixels, "unclassified",
+                     (json_int_t)a->unclassified, "excluded", (json_int_t)excluded, "classes", classes,
+                     "confusion", confusion);
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    cbl_classes known = {0};
+    CBL_TRY(cbl_open_map(&s->map, &known, &call->job, call->paths[0], err));
+    CBL_TRY(cbl_read_labels(&s->labels, &call->job, s->labels_path, err));
+    if (s->exclude_path) CBL_TRY(exclude(s, &call->job, err));
+    const cbl_labels *truth = s->exclude_path ? &s->remaining : &s->labels;
+    CBL_TRY(cbl_accuracy_of_map(&s->accuracy, &call->job, truth, s->map, &known, err));
+    call->result = describe(&s->accuracy, s->labels.count - truth->count);
+    return CBL_OK;
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_accuracy_free(&s->accuracy);
+    cbl_labels_free(&s->remaining);
+    cbl_labels_free(&s->excluded);
+    cbl_labels_free(&s->labels);
+    cbl_source_free(s->map);
+}
+
+const cbl_operation cbl_operation_assess = {
+    .groups = {{options_table, 0}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_assess(const char *map, const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_assess, &map, 1, options, result, err);
+}

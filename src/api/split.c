@@ -1,0 +1,111 @@
+#include "labels/split.h"
+#include "api/call.h"
+#include "api/class_table.h"
+#include "io/labels.h"
+#include "io/text.h"
+
+typedef struct {
+    cbl_split_rule rule;
+    const char *classes;
+    cbl_write_options write;
+
+    cbl_labels labels, chosen, train, test;
+    cbl_sink *train_sink, *test_sink;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "per-class",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(state, rule.per_class),
+     .min = 1,
+     .max = 1e9,
+     .help = "training pixels from each class"},
+    {.name = "fraction",
+     .type = CBL_OPT_REAL,
+     .offset = offsetof(state, rule.fraction),
+     .min = 0,
+     .max = 1,
+     .placeholder = "F",
+     .help = "the share of each class for training, such as 0.1"},
+    {.name = "classes",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, classes),
+     .placeholder = "LIST",
+     .help = "keep only these class ids, such as 2,3,10..14"},
+    {0},
+};
+
+static cbl_status choose_classes(state *s, cbl_pool *pool, cbl_error *err)
+{
+    const cbl_classes *classes = &s->labels.classes;
+    cbl_ranges ranges;
+    CBL_TRY(cbl_parse_ranges(&ranges, s->classes, "classes", pool, err));
+    bool *wanted = CBL_NEW(pool, bool, classes->count);
+    if (!wanted) return cbl_out_of_memory(err);
+    for (const cbl_range *range = ranges.items; range < ranges.items + ranges.count; range++) {
+        bool found = false;
+        for (int k = 0; k < classes->count; k++)
+            if (classes->items[k].id >= range->first && classes->items[k].id <= range->last)
+                found = wanted[k] = true;
+        if (!found)
+            return cbl_fail(err, CBL_ERR_INPUT, "%s has no pixel of class %g; leave it out of --classes",
+                            s->labels.name, range->first);
+    }
+    return cbl_labels_of_classes(&s->chosen, &s->labels, wanted, err);
+}
+
+static json_t *list_classes(const cbl_labels *all, const cbl_labels *train)
+{
+    json_t *table = json_array();
+    for (int k = 0; k < all->classes.count; k++) { /* every class is in both */
+        json_int_t size = (json_int_t)all->class_sizes[k], trained = (json_int_t)train->class_sizes[k];
+        table = cbl_class_table_append(table, &all->classes, k,
+                                       json_pack("{sI sI}", "train", trained, "test", size - trained));
+    }
+    return table;
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    cbl_job *job = &call->job;
+    if (cbl_call_has(call, "per-class") == cbl_call_has(call, "fraction"))
+        return cbl_fail(err, CBL_ERR_USAGE, "give either --per-class N or --fraction F");
+    if (s->rule.fraction == 0 || s->rule.fraction == 1)
+        return cbl_fail(err, CBL_ERR_USAGE, "--fraction must be above 0 and below 1, such as 0.1 for 10%%");
+    CBL_TRY(cbl_read_labels(&s->labels, job, call->paths[0], err));
+    if (s->classes) CBL_TRY(choose_classes(s, &job->pool, err));
+    const cbl_labels *all = s->classes ? &s->chosen : &s->labels;
+
+    CBL_TRY(cbl_labels_split(&s->train, &s->test, all, s->rule, job, err));
+    CBL_TRY(cbl_write_labels(&s->train_sink, job, call->paths[1], &s->train, &s->write, err));
+    CBL_TRY(cbl_write_labels(&s->test_sink, job, call->paths[2], &s->test, &s->write, err));
+    call->result = json_pack("{sI sI so}", "train", (json_int_t)s->train.count, "test",
+                             (json_int_t)s->test.count, "classes", list_classes(all, &s->train));
+    CBL_TRY(s->test_sink->commit(s->test_sink, err)); /* usually the larger, so the likelier to fail */
+    return s->train_sink->commit(s->train_sink, err);
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_sink_free(s->test_sink);
+    cbl_sink_free(s->train_sink);
+    cbl_labels_free(&s->test);
+    cbl_labels_free(&s->train);
+    cbl_labels_free(&s->chosen);
+    cbl_labels_free(&s->labels);
+}
+
+const cbl_operation cbl_operation_split = {
+    .groups = {{options_table, 0}, {cbl_write_option_table, offsetof(state, write)}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_split(const char *labels, const char *train, const char *test, const cbl_options *options,
+                     cbl_result **result, cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_split, (const char *[]){labels, train, test}, 3, options, result, err);
+}

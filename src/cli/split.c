@@ -1,0 +1,17 @@
+#include "cli/command.h"
+
+static cbl_status run(const cbl_invocation *call, cbl_error *err)
+{
+    return cbl_split(call->args[0], call->args[1], call->args[2], call->options, call->result, err);
+}
+
+const cbl_command cbl_command_split = {
+    .name = "split",
+    .arguments = "LABELS TRAIN TEST",
+    .summary = "split labels at random into training and test pixels",
+    .details = "Draws --per-class pixels, or a --fraction, of each class into TRAIN, and leaves the rest in "
+               "TEST. Neighbouring pixels are "
+               "much alike, so accuracy on a random split is higher than it will be on new ground.",
+    .example = "cubelens split labels.tif train.tif test.tif --fraction 0.1 --seed 1",
+    .run = run,
+};
