@@ -1,0 +1,36 @@
+/* The classification pipeline: labels and a cube to a model, and a model and a cube to a map. */
+#pragma once
+
+#include "classify/method.h"
+#include "labels/labels.h"
+
+/* A method with its options settled. */
+typedef struct {
+    const cbl_classify_method *method;
+    void *options;
+    cbl_method_input input;
+} cbl_classifier_setup;
+
+/* `name` may be NULL for the default. The options belong to `pool`. */
+cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
+                                 const cbl_texts *settings, cbl_error *err);
+/* The setup that a model was trained with. */
+cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
+                                 cbl_error *err);
+
+typedef struct {
+    size_t pixels, parameters;
+    int steps;
+    double seconds;
+} cbl_classifier_summary;
+
+/* Labelled pixels without data are left out, with a notice. The caller frees `model`, even after a failure.
+ */
+cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summary, const cbl_job *job,
+                                cbl_source *cube, const cbl_labels *labels, const cbl_classifier_setup *setup,
+                                const cbl_train_options *limits, cbl_error *err);
+
+/* Streams class ids to a sink of one band, with 0 where the cube has no data; it does not commit.
+ * Adds the pixels of each of the model's classes to `counts`. */
+cbl_status cbl_classifier_map(const cbl_model *model, const cbl_job *job, cbl_source *cube, cbl_sink *sink,
+                              int64_t *counts, cbl_error *err);

@@ -1,0 +1,23 @@
+#include "classify/method.h"
+
+#include <strings.h>
+
+#include "base/numbers.h"
+#include "base/suggest.h"
+
+const cbl_classify_method *const cbl_classify_methods[] = {
+#define CBL_CLASSIFY_METHOD(name) &cbl_method_##name,
+#include "classify/methods/list.h"
+    NULL,
+};
+
+cbl_status cbl_classify_method_find(const cbl_classify_method **method, const char *name, cbl_error *err)
+{
+    const char *names[CBL_COUNT(cbl_classify_methods) - 1];
+    for (int i = 0; i < CBL_COUNT(names); i++) {
+        *method = cbl_classify_methods[i];
+        names[i] = (*method)->name;
+        if (!name || strcasecmp(name, names[i]) == 0) return CBL_OK;
+    }
+    return cbl_fail_unknown(err, "classification method", name, names, CBL_COUNT(names));
+}

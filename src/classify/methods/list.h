@@ -1,0 +1,3 @@
+/* The registry of classifiers. The first is the default. */
+CBL_CLASSIFY_METHOD(svm)
+CBL_CLASSIFY_METHOD(dffn)
