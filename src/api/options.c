@@ -83,8 +83,7 @@ static cbl_status bind_option(const cbl_options *options, const cbl_option *opti
                               cbl_error *err)
 {
     const char *value = last_value(options, option->name);
-    if (!value)
-        return option->required ? cbl_fail(err, CBL_ERR_USAGE, "required (%s)", option->help) : CBL_OK;
+    if (!value) return CBL_OK;
     if (option->type != CBL_OPT_TEXTS) return cbl_option_parse(option, value, values, err);
     for (int i = 0; i < options->count; i++)
         if (!strcmp(options->settings[i].name, option->name))
@@ -96,6 +95,8 @@ static cbl_status bind_table(const cbl_options *options, const cbl_option *table
                              cbl_error *err)
 {
     for (const cbl_option *option = table; option && option->name; option++) {
+        if (option->required && !last_value(options, option->name))
+            return cbl_fail(err, CBL_ERR_USAGE, "--%s is required: %s", option->name, option->help);
         cbl_status status = bind_option(options, option, values, err);
         if (status) return cbl_context(err, status, "--%s", option->name);
     }

@@ -125,7 +125,7 @@ json_t *cbl_option_describe(const cbl_option *table)
 {
     json_t *list = json_array();
     for (const cbl_option *option = table; option && option->name; option++) {
-        json_t *choices = option->choices ? text_list(option->choices, INT_MAX) : json_null();
+        json_t *choices = option->type == CBL_OPT_CHOICE ? text_list(option->choices, INT_MAX) : json_null();
         list =
             cbl_json_append(list, json_pack("{ss ss sb so so so so ss? ss?}", "name", option->name, "type",
                                             type_names[option->type], "required", option->required, "default",
