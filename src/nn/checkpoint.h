@@ -1,0 +1,19 @@
+/* The state of a training run, and its file. Random numbers follow from the seed and the step. */
+#pragma once
+
+#include "nn/params.h"
+
+typedef struct {
+    cbl_params *params;
+    cbl_params moments; /* the optimisers' */
+    json_t *identity;   /* what a resumed run must share with this one */
+    int step;
+    double seconds, loss;
+    bool finished;
+} cbl_checkpoint;
+
+cbl_status cbl_checkpoint_write(const cbl_checkpoint *state, const char *path, cbl_error *err);
+/* Refuses the file of a run with another identity. */
+cbl_status cbl_checkpoint_read(cbl_checkpoint *state, const char *path, cbl_error *err);
+/* True for the sound file of a run that reached its end, which a new run may replace. */
+bool cbl_checkpoint_is_finished(const char *path);

@@ -1,0 +1,29 @@
+/* The ways to compute a convolution. ops/conv.c chooses one for each layer, and does what they share. */
+#pragma once
+
+#include "nn/layers.h"
+#include "nn/op.h"
+
+/* One compiled convolution. */
+typedef struct {
+    const cbl_step *step;
+    cbl_sliding kernel;
+    cbl_tensor x, y, dy;
+    cbl_gradient dx;
+    const float *bias;
+    void *state; /* the algorithm's */
+} cbl_convolution;
+
+typedef struct {
+    /* Allocates the state, and returns the floats of scratch that each thread needs. */
+    size_t (*prepare)(cbl_convolution *conv, cbl_pool *pool);
+    /* `weights` is taps x inputs x maps. */
+    void (*pack)(const cbl_convolution *conv, const float *weights);
+    /* Every thread calls the rest, and does its share. Forward applies the bias, residual and ReLU. */
+    void (*forward)(const cbl_convolution *conv);
+    void (*input_gradient)(const cbl_convolution *conv);
+    /* Adds this thread's part of the weights' gradient to `sums`. */
+    void (*weight_gradient)(const cbl_convolution *conv, float *sums);
+} cbl_conv_algorithm;
+
+extern const cbl_conv_algorithm cbl_conv_direct;

@@ -1,0 +1,184 @@
+/* Direct convolution of any rank, stride and padding, as gathered matrix products:
+ *     y[p] = sum_t x[index(t, p)] W[t],    dx[q] = sum_t dy[inverse(t, q)] W[t]',
+ *     dW[t] = sum_p x[index(t, p)]' dy[p].
+ * The index covers a chunk of a few samples, and serves every chunk of the batch. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/conv/conv.h"
+#include "nn/sliding.h"
+#include "nn/team.h"
+
+enum { CHUNK_POSITIONS = 1024 }; /* enough that a chunk's last, partial tile costs little */
+
+/* How the positions of one tensor read those of another. A 1 x 1 kernel needs no index. */
+typedef struct {
+    size_t positions, source_positions; /* in a chunk */
+    int32_t *index;
+    int32_t *order; /* where given, column m of the index is for position order[m] */
+} mapping;
+
+typedef struct {
+    int taps;
+    mapping forward, backward;
+    float *packed, *packed_transposed, *zeros;
+} direct;
+
+/* With a stride, few taps reach any one input. Inputs that the same taps reach are put together, so that
+ * the product skips the other taps for whole tiles. */
+static void order_by_phase(const cbl_sliding *kernel, cbl_shape x, mapping *map)
+{
+    const int *stride = kernel->stride;
+    int32_t *next = map->order;
+    for (int first_d = 0; first_d < CBL_MIN(stride[0], x.d); first_d++)
+        for (int first_h = 0; first_h < CBL_MIN(stride[1], x.h); first_h++)
+            for (int first_w = 0; first_w < CBL_MIN(stride[2], x.w); first_w++)
+                for (int n = 0; n < (int)(map->positions / cbl_sample_positions(x)); n++)
+                    for (int d = first_d; d < x.d; d += stride[0])
+                        for (int h = first_h; h < x.h; h += stride[1])
+                            for (int w = first_w; w < x.w; w += stride[2])
+                                *next++ = ((n * x.d + d) * x.h + h) * x.w + w;
+}
+
+static void invert(const cbl_convolution *conv, direct *state, cbl_pool *pool)
+{
+    const mapping *forward = &state->forward;
+    mapping *backward = &state->backward;
+    size_t count = backward->positions;
+    backward->index = CBL_NEW(pool, int32_t, state->taps * count);
+    backward->order = CBL_NEW(pool, int32_t, count);
+    int32_t *column_of = CBL_NEW(pool, int32_t, count);
+    if (pool->failed) return;
+    order_by_phase(&conv->kernel, conv->x.shape, backward);
+    for (size_t m = 0; m < count; m++) column_of[backward->order[m]] = (int32_t)m;
+    memset(backward->index, -1, state->taps * count * sizeof(int32_t));
+    for (size_t tap = 0; tap < (size_t)state->taps; tap++)
+        for (size_t p = 0; p < forward->positions; p++) {
+            int32_t input = forward->index[tap * forward->positions + p];
+            if (input >= 0) backward->index[tap * count + column_of[input]] = (int32_t)p;
+        }
+}
+
+/* The most samples, up to about CHUNK_POSITIONS, that divide the batch evenly. */
+static size_t chunk_samples(cbl_shape y)
+{
+    size_t samples = CBL_MIN((size_t)y.n, cbl_divide_up(CHUNK_POSITIONS, cbl_sample_positions(y)));
+    while (y.n % samples) samples--;
+    return samples;
+}
+
+static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
+{
+    const cbl_kernels *kernels = conv->step->kernels;
+    cbl_shape x = conv->x.shape, y = conv->y.shape;
+    direct *state = conv->state = CBL_NEW(pool, direct, 1);
+    if (!state) return 0;
+    state->taps = cbl_sliding_taps(&conv->kernel);
+    state->packed = CBL_NEW(pool, float, kernels->packed_size(state->taps, x.c, y.c));
+    if (conv->dx.tensor.data)
+        state->packed_transposed = CBL_NEW(pool, float, kernels->packed_size(state->taps, y.c, x.c));
+
+    bool pointwise = state->taps == 1 && cbl_same_positions(x, y);
+    size_t samples = pointwise ? (size_t)y.n : chunk_samples(y);
+    size_t inputs = samples * cbl_sample_positions(x), outputs = samples * cbl_sample_positions(y);
+    state->forward = (mapping){.positions = outputs, .source_positions = inputs};
+    state->backward = (mapping){.positions = inputs, .source_positions = outputs};
+    if (pointwise) return 0;
+
+    state->zeros = CBL_NEW(pool, float, CBL_MAX(x.c, y.c));
+    state->forward.index = CBL_NEW(pool, int32_t, state->taps * outputs);
+    if (pool->failed) return 0;
+    cbl_sliding_index(&conv->kernel, x, y, outputs, state->forward.index);
+    if (conv->dx.tensor.data) invert(conv, state, pool);
+    return 0;
+}
+
+static void pack(const cbl_convolution *conv, const float *weights)
+{
+    const direct *state = conv->state;
+    int inputs = conv->x.shape.c, maps = conv->y.shape.c;
+    ptrdiff_t tap_stride = (ptrdiff_t)inputs * maps;
+    conv->step->kernels->pack(&(cbl_weights){state->taps, inputs, maps, weights, tap_stride, maps, 1},
+                              state->packed);
+    if (state->packed_transposed)
+        conv->step->kernels->pack(&(cbl_weights){state->taps, maps, inputs, weights, tap_stride, 1, maps},
+                                  state->packed_transposed);
+}
+
+/* The part of a thread's positions that lies in one chunk. */
+typedef struct {
+    int rows;
+    size_t position; /* that row 0 or, with `order`, order[m] = 0 stands for */
+    const int32_t *order;
+    cbl_rows source;
+} piece;
+
+static piece take_piece(const direct *state, const mapping *map, cbl_tensor source, cbl_range *left)
+{
+    size_t chunk = left->first / map->positions, column = left->first % map->positions;
+    size_t rows = CBL_MIN(left->end - left->first, map->positions - column);
+    piece next = {.rows = (int)rows,
+                  .position = map->order ? left->first - column : left->first,
+                  .order = map->order ? map->order + column : NULL};
+    if (map->index)
+        next.source = (cbl_rows){cbl_tensor_at(source, chunk * map->source_positions), source.stride,
+                                 map->index + column, map->positions, state->zeros};
+    else
+        next.source = (cbl_rows){.data = cbl_tensor_at(source, left->first), .stride = source.stride};
+    left->first += rows;
+    return next;
+}
+
+/* Completes `product`, which has its weights and epilogue, for each of this thread's pieces of `to`. */
+static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor from, cbl_tensor to,
+                     cbl_tensor add, cbl_product product)
+{
+    const direct *state = conv->state;
+    product.taps = state->taps;
+    product.depth = from.shape.c;
+    product.cols = to.shape.c;
+    product.c_stride = to.stride;
+    product.add_stride = add.stride;
+    for (cbl_range left = cbl_my_positions(to.shape); left.first < left.end;) {
+        piece next = take_piece(state, map, from, &left);
+        product.rows = next.rows;
+        product.a = next.source;
+        product.scatter = next.order;
+        product.c = cbl_tensor_at(to, next.position);
+        product.add = add.data ? cbl_tensor_at(add, next.position) : NULL;
+        conv->step->kernels->product(&product);
+    }
+}
+
+static void forward(const cbl_convolution *conv)
+{
+    const direct *state = conv->state;
+    multiply(conv, &state->forward, conv->x, conv->y, conv->step->residual,
+             (cbl_product){.packed = state->packed, .bias = conv->bias, .relu = conv->step->relu});
+}
+
+static void input_gradient(const cbl_convolution *conv)
+{
+    const direct *state = conv->state;
+    multiply(conv, &state->backward, conv->dy, conv->dx.tensor,
+             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor,
+             (cbl_product){.packed = state->packed_transposed});
+}
+
+static void weight_gradient(const cbl_convolution *conv, float *sums)
+{
+    const direct *state = conv->state;
+    for (cbl_range left = cbl_my_positions(conv->y.shape); left.first < left.end;) {
+        piece next = take_piece(state, &state->forward, conv->x, &left);
+        conv->step->kernels->outer_product(&(cbl_outer_product){.rows = next.rows,
+                                                                .taps = state->taps,
+                                                                .depth = conv->x.shape.c,
+                                                                .cols = conv->y.shape.c,
+                                                                .a = next.source,
+                                                                .g = cbl_tensor_at(conv->dy, next.position),
+                                                                .g_stride = conv->dy.stride,
+                                                                .sums = sums});
+    }
+}
+
+const cbl_conv_algorithm cbl_conv_direct = {prepare, pack, forward, input_gradient, weight_gradient};

@@ -1,0 +1,58 @@
+#include "nn/loss.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+
+/* The mean of |d| or of d^2. Blocks are summed in float lanes, which the compiler can vectorise. */
+static inline double mean_difference(cbl_net *net, int node, const float *target, bool squared)
+{
+    enum { BLOCK = 1024 };
+    cbl_tensor y = cbl_net_value(net, node);
+    float *gradient = cbl_net_gradient(net, node).data;
+    size_t count = cbl_elements(y.shape);
+    float weight = 1 / (float)count;
+    double total = 0;
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t end = CBL_MIN(count, first + BLOCK);
+        float sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t i = first; i < end; i++) {
+            float d = y.data[i] - target[i];
+            sum += squared ? d * d : fabsf(d);
+            gradient[i] = weight * (squared ? 2 * d : (float)((d > 0) - (d < 0)));
+        }
+        total += sum;
+    }
+    return total / (double)count;
+}
+
+double cbl_loss_l1(cbl_net *net, int node, const float *target)
+{
+    return mean_difference(net, node, target, false);
+}
+
+double cbl_loss_l2(cbl_net *net, int node, const float *target)
+{
+    return mean_difference(net, node, target, true);
+}
+
+double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels)
+{
+    cbl_tensor y = cbl_net_value(net, node), dy = cbl_net_gradient(net, node);
+    size_t positions = cbl_positions(y.shape), labelled = 0;
+    for (size_t p = 0; p < positions; p++) labelled += labels[p] >= 0;
+    double total = 0, weight = labelled ? 1 / (double)labelled : 0;
+    for (size_t p = 0; p < positions; p++) {
+        const float *scores = cbl_tensor_at(y, p);
+        float *gradient = cbl_tensor_at(dy, p);
+        double largest = scores[0], sum = 0;
+        for (int c = 1; c < y.shape.c; c++) largest = fmax(largest, scores[c]);
+        for (int c = 0; c < y.shape.c; c++) sum += exp(scores[c] - largest);
+        double log_sum = largest + log(sum);
+        for (int c = 0; c < y.shape.c; c++)
+            gradient[c] = labels[p] < 0 ? 0 : (float)(weight * (exp(scores[c] - log_sum) - (c == labels[p])));
+        if (labels[p] >= 0) total += log_sum - scores[labels[p]];
+    }
+    return total * weight;
+}

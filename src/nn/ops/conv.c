@@ -1,0 +1,198 @@
+/* Convolution over up to three axes (a correlation, as is usual), with a bias. A dense layer is the case
+ * whose kernel is the whole sample. */
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/conv/conv.h"
+#include "nn/sliding.h"
+#include "nn/team.h"
+
+typedef struct {
+    cbl_sliding kernel;
+    int maps;
+} conv_attributes;
+
+static const cbl_option attribute_table[] = {
+    CBL_SLIDING_ATTRIBUTES,
+    CBL_SIZE_ATTRIBUTE("maps", offsetof(conv_attributes, maps), 1),
+    {0},
+};
+
+enum { WEIGHT, BIAS };
+
+typedef struct {
+    cbl_convolution conv;
+    const cbl_conv_algorithm *algorithm;
+    size_t sums_at;                      /* in a thread's scratch: its part of both gradients */
+    float *folded_weights, *folded_bias; /* with the next op's scale and shift */
+    float *folded_scale;
+} conv_state;
+
+static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
+{
+    int maps = ((const conv_attributes *)attributes)->maps;
+    const char *problem = maps < 1 ? "it has no maps" : cbl_sliding_shape(attributes, x, count, y);
+    y->c = maps;
+    return problem;
+}
+
+static int describe_params(const void *attributes, cbl_shape x, cbl_param *params)
+{
+    const conv_attributes *a = attributes;
+    const int *size = a->kernel.size;
+    /* He, Zhang, Ren and Sun, "Delving deep into rectifiers", ICCV 2015. */
+    double deviation = sqrt(2.0 / cbl_sliding_taps(&a->kernel) / x.c);
+    params[WEIGHT] = (cbl_param){.name = "weight",
+                                 .kind = CBL_PARAM_WEIGHT,
+                                 .rank = 5,
+                                 .dims = {size[0], size[1], size[2], x.c, a->maps},
+                                 .deviation = deviation};
+    params[BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {a->maps}};
+    return 2;
+}
+
+static cbl_tensor flattened(cbl_tensor x)
+{
+    size_t length = cbl_sample_positions(x.shape) * x.shape.c;
+    return (cbl_tensor){x.data, {x.shape.n, 1, 1, 1, (int)length}, length};
+}
+
+/* Where the kernel is the whole of a sample without gaps, one long tap does the work of many. */
+static void flatten_if_dense(cbl_convolution *conv)
+{
+    cbl_shape x = conv->x.shape;
+    cbl_sliding whole = {{x.d, x.h, x.w}, {1, 1, 1}, {0}};
+    if (memcmp(&conv->kernel, &whole, sizeof whole) != 0 || conv->x.stride != (size_t)x.c) return;
+    conv->kernel = cbl_square(1, 1, 0);
+    conv->x = flattened(conv->x);
+    conv->dx.tensor = flattened(conv->dx.tensor);
+}
+
+static void prepare(cbl_step *step, cbl_pool *pool)
+{
+    conv_state *state = step->state = CBL_NEW(pool, conv_state, 1);
+    if (!state) return;
+    const conv_attributes *a = step->node->attributes;
+    size_t weights = step->node->params[WEIGHT]->count;
+    cbl_convolution *conv = &state->conv;
+    *conv = (cbl_convolution){
+        step, a->kernel, step->x[0], step->y, step->dy, step->dx[0], .bias = step->node->params[BIAS]->value};
+    if (step->banded) conv->kernel.pad[1] = 0;
+    flatten_if_dense(conv);
+    if (step->folded) {
+        state->folded_weights = CBL_NEW(pool, float, weights);
+        state->folded_scale = CBL_NEW(pool, float, a->maps);
+        conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
+    }
+    state->algorithm = &cbl_conv_direct;
+    state->sums_at = cbl_round_up(state->algorithm->prepare(conv, pool), 16);
+    /* The bias's sums are doubles. */
+    step->scratch_size =
+        state->sums_at + (step->training ? cbl_round_up(weights, 2) + 2 * (size_t)a->maps : 0);
+}
+
+static void pack(const cbl_step *step)
+{
+    const conv_state *state = step->state;
+    const cbl_param *weight = step->node->params[WEIGHT];
+    if (step->folded) {
+        int maps = step->y.shape.c;
+        step->folded->op->affine(step->folded, state->folded_scale, state->folded_bias);
+        for (int n = 0; n < maps; n++)
+            state->folded_bias[n] += state->folded_scale[n] * step->node->params[BIAS]->value[n];
+        step->kernels->combine(&(cbl_combination){.rows = weight->count / maps,
+                                                  .cols = maps,
+                                                  .terms = {{weight->value, maps, state->folded_scale}},
+                                                  .y = state->folded_weights,
+                                                  .y_stride = maps});
+    }
+    state->algorithm->pack(&state->conv, step->folded ? state->folded_weights : weight->value);
+}
+
+static void forward(const cbl_step *step)
+{
+    const conv_state *state = step->state;
+    state->algorithm->forward(&state->conv);
+}
+
+static float *weight_sums(const cbl_step *step, int thread)
+{
+    return cbl_scratch_of(step, thread) + ((const conv_state *)step->state)->sums_at;
+}
+
+static double *bias_sums(const cbl_step *step, int thread)
+{
+    return (double *)(weight_sums(step, thread) + cbl_round_up(step->node->params[WEIGHT]->count, 2));
+}
+
+/* Adds up the threads' sums in a fixed order, so that runs repeat. */
+static void gather_sums(const cbl_step *step)
+{
+    cbl_param *weight = step->node->params[WEIGHT], *bias = step->node->params[BIAS];
+    cbl_range weights = cbl_my_share(weight->count, 16), biases = cbl_my_share(bias->count, 16);
+    for (int thread = 0; thread < omp_get_num_threads(); thread++) {
+        const float *sums = weight_sums(step, thread);
+        for (size_t i = weights.first; i < weights.end; i++) weight->gradient[i] += sums[i];
+        for (size_t i = biases.first; i < biases.end; i++)
+            bias->gradient[i] += (float)bias_sums(step, thread)[i];
+    }
+}
+
+static void backward(const cbl_step *step)
+{
+    const conv_state *state = step->state;
+    int me = omp_get_thread_num(), maps = step->y.shape.c;
+    memset(weight_sums(step, me), 0, step->node->params[WEIGHT]->count * sizeof(float));
+    memset(bias_sums(step, me), 0, maps * sizeof(double));
+    cbl_range mine = cbl_my_positions(step->y.shape);
+    step->kernels->moments(&(cbl_moments){.rows = mine.end - mine.first,
+                                          .cols = maps,
+                                          .a = cbl_tensor_at(step->dy, mine.first),
+                                          .a_stride = step->dy.stride,
+                                          .sums = bias_sums(step, me)});
+    state->algorithm->weight_gradient(&state->conv, weight_sums(step, me));
+    if (step->dx[0].tensor.data) state->algorithm->input_gradient(&state->conv);
+#pragma omp barrier
+    gather_sums(step);
+}
+
+static int row_reach(const void *attributes)
+{
+    const cbl_sliding *kernel = attributes;
+    return kernel->stride[1] == 1 && kernel->size[1] == 2 * kernel->pad[1] + 1 ? kernel->pad[1] : -1;
+}
+
+const cbl_op cbl_op_conv = {
+    .name = "conv",
+    .attributes = attribute_table,
+    .attributes_size = sizeof(conv_attributes),
+    .inputs = 1,
+    .shape = shape,
+    .params = describe_params,
+    .prepare = prepare,
+    .pack = pack,
+    .forward = forward,
+    .backward = backward,
+    .fuses = true,
+    .folds = true,
+    .overwrites = true,
+    .row_reach = row_reach,
+};
+
+int cbl_conv(cbl_graph *graph, const char *name, int x, int maps, cbl_sliding kernel)
+{
+    return cbl_graph_add(graph, &cbl_op_conv, name, &(conv_attributes){kernel, maps}, &x, 1);
+}
+
+int cbl_conv2d(cbl_graph *graph, const char *name, int x, int maps, int size, int stride)
+{
+    return cbl_conv(graph, name, x, maps, cbl_square(size, stride, size / 2));
+}
+
+int cbl_dense(cbl_graph *graph, const char *name, int x, int outputs)
+{
+    cbl_shape sample = cbl_graph_shape(graph, x);
+    return cbl_conv(graph, name, x, outputs, (cbl_sliding){{sample.d, sample.h, sample.w}, {1, 1, 1}, {0}});
+}

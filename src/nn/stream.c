@@ -1,0 +1,269 @@
+/* While the output's band starts at row y, a node's starts at y + lead, where its lead is just enough for
+ * all its readers. A buffer holds the rows from the highest that is still read to the lowest that is written.
+ * Those that the next band needs are put aside in between, so that buffers can share memory, and cache. */
+#include "nn/stream.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/plan.h"
+#include "nn/team.h"
+
+/* A band has about this many pixels, in a multiple of BAND_ROWS rows. */
+enum { BAND_PIXELS = 4096, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
+
+typedef struct {
+    int top, lead; /* it holds rows y + top to y + lead + the band's rows */
+    float *kept;   /* lead - top rows */
+} buffer_rows;
+
+struct cbl_stream {
+    cbl_plan plan;
+    int band, input, output;
+    int *leads; /* of each node */
+    buffer_rows *rows;
+    const cbl_stream_image *image; /* while running */
+    int y;
+};
+
+static int reach_of(const cbl_step *step)
+{
+    const cbl_op *op = step->node->op;
+    return op->row_reach ? op->row_reach(step->node->attributes) : -1;
+}
+
+static cbl_status check_layers(cbl_stream *stream, cbl_error *err)
+{
+    const cbl_plan *plan = &stream->plan;
+    int inputs = 0;
+    stream->output = plan->graph->count - 1;
+    for (int i = 0; i < plan->step_count; i++) {
+        const cbl_planned_step *planned = &plan->steps[i];
+        const cbl_op *op = planned->step.node->op;
+        cbl_shape shape = plan->nodes[planned->result].shape;
+        bool keeps_size = shape.d == 1 && shape.h == stream->band && shape.w == plan->config.cols;
+        bool enlarges = op == &cbl_op_pixel_shuffle && planned->result == stream->output;
+        if (op == &cbl_op_input) stream->input = planned->result, inputs++;
+        if (reach_of(&planned->step) < 0 || !(keeps_size || enlarges) || inputs > 1)
+            return cbl_fail(err, CBL_ERR_INPUT, "the network's %s layer cannot run on a whole image",
+                            op->name);
+    }
+    return CBL_OK;
+}
+
+static void note_reader(cbl_stream *stream, int node, int lead, int reach)
+{
+    buffer_rows *rows = &stream->rows[stream->plan.nodes[node].buffer];
+    stream->leads[node] = CBL_MAX(stream->leads[node], lead + reach);
+    rows->top = CBL_MIN(rows->top, lead - reach);
+}
+
+static void find_leads(cbl_stream *stream)
+{
+    cbl_plan *plan = &stream->plan;
+    for (int i = 0; i < plan->buffer_count; i++) stream->rows[i].top = INT_MAX;
+    for (int i = plan->step_count - 1; i >= 0; i--) {
+        const cbl_planned_step *planned = &plan->steps[i];
+        const cbl_node *node = planned->step.node;
+        int lead = stream->leads[planned->result];
+        buffer_rows *rows = &stream->rows[plan->nodes[planned->result].buffer];
+        rows->lead = CBL_MAX(rows->lead, lead);
+        rows->top = CBL_MIN(rows->top, lead);
+        for (int k = 0; k < node->input_count; k++)
+            note_reader(stream, node->inputs[k], lead, reach_of(&planned->step));
+        if (planned->residual >= 0) note_reader(stream, planned->residual, lead, 0);
+    }
+}
+
+static size_t row_size(const cbl_buffer *buffer)
+{
+    return (size_t)buffer->shape.w * buffer->shape.c;
+}
+
+static size_t kept_size(const cbl_stream *stream, int buffer)
+{
+    return (stream->rows[buffer].lead - stream->rows[buffer].top) * row_size(&stream->plan.buffers[buffer]);
+}
+
+/* A node's band from row y + lead on, with `reach` more rows above and below. */
+static cbl_tensor band_of(const cbl_stream *stream, int node, int lead, int reach)
+{
+    int index = stream->plan.nodes[node].buffer;
+    const cbl_buffer *buffer = &stream->plan.buffers[index];
+    cbl_tensor band = cbl_plan_tensor(&stream->plan, buffer, node);
+    band.data += (lead - reach - stream->rows[index].top) * row_size(buffer);
+    band.shape.h += 2 * reach;
+    return band;
+}
+
+static void bind_tensors(cbl_stream *stream, cbl_planned_step *planned)
+{
+    cbl_step *step = &planned->step;
+    int lead = stream->leads[planned->result];
+    step->banded = true;
+    step->y = band_of(stream, planned->result, lead, 0);
+    for (int k = 0; k < step->node->input_count; k++)
+        step->x[k] = band_of(stream, step->node->inputs[k], lead, reach_of(step));
+    if (planned->residual >= 0) step->residual = band_of(stream, planned->residual, lead, 0);
+}
+
+static cbl_status compile(cbl_stream *stream, const cbl_job *job, const cbl_graph *graph, int cols,
+                          const cbl_kernels *kernels, cbl_error *err)
+{
+    cbl_plan *plan = &stream->plan;
+    stream->band = CBL_MIN(MAX_BAND_ROWS, CBL_MAX(1, BAND_PIXELS / cols / BAND_ROWS) * BAND_ROWS);
+    cbl_net_config config = {.batch = 1, .rows = stream->band, .cols = cols, .kernels = kernels};
+    CBL_TRY(cbl_plan_steps(plan, job, graph, &config, err));
+    CBL_TRY(check_layers(stream, err));
+    cbl_plan_place(plan);
+    stream->leads = CBL_NEW(&plan->pool, int, graph->count);
+    stream->rows = CBL_NEW(&plan->pool, buffer_rows, plan->buffer_count);
+    if (plan->pool.failed) return cbl_out_of_memory(err);
+    find_leads(stream);
+    for (int i = 0; i < plan->buffer_count; i++) {
+        plan->buffers[i].shape.h += stream->rows[i].lead - stream->rows[i].top;
+        stream->rows[i].kept = CBL_NEW(&plan->pool, float, kept_size(stream, i));
+    }
+    CBL_TRY(cbl_plan_allocate(plan, plan->buffer_count, err));
+    for (int i = 0; i < plan->step_count; i++) bind_tensors(stream, &plan->steps[i]);
+    return cbl_plan_prepare(plan, err);
+}
+
+cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
+                              const cbl_kernels *kernels, cbl_error *err)
+{
+    if (!(*stream = calloc(1, sizeof **stream))) return cbl_out_of_memory(err);
+    cbl_status status = compile(*stream, job, graph, cols, kernels, err);
+    if (status) {
+        cbl_stream_free(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+void cbl_stream_free(cbl_stream *stream)
+{
+    if (stream) cbl_pool_free(&stream->plan.pool);
+    free(stream);
+}
+
+cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
+                              cbl_error *err)
+{
+    /* From this width on, bands have the fewest rows, and memory is linear in the width. Compiling touches
+     * little of what it reserves, so the budget does not apply. */
+    const int cols = BAND_PIXELS / BAND_ROWS;
+    cbl_job unlimited = *job;
+    unlimited.ram = SIZE_MAX;
+    size_t bytes[2];
+    for (int i = 0; i < 2; i++) {
+        cbl_stream *stream;
+        CBL_TRY(cbl_stream_compile(&stream, &unlimited, graph, (i + 1) * cols, NULL, err));
+        needs->reach = stream->leads[stream->input];
+        bytes[i] = stream->plan.pool.bytes;
+        cbl_stream_free(stream);
+    }
+    needs->column_bytes = cbl_divide_up(bytes[1] - bytes[0], cols);
+    /* A narrow image has taller bands, which hold no more than those at this width do. */
+    size_t band_bytes = 0;
+    for (int i = 0; i < graph->count; i++)
+        band_bytes = CBL_MAX(band_bytes, 4 * sizeof(float) * BAND_PIXELS * graph->nodes[i].shape.c);
+    needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) + band_bytes;
+    return CBL_OK;
+}
+
+/* The part of a node's present band that the image has, and that the wanted rows depend on. */
+static cbl_range useful_rows(const cbl_stream *stream, int node)
+{
+    const cbl_stream_image *image = stream->image;
+    int lead = stream->leads[node], top = stream->y + lead;
+    int first = CBL_MAX(0, image->first - lead) - top, end = CBL_MIN(image->rows, image->end + lead) - top;
+    first = CBL_MIN(CBL_MAX(first, 0), stream->band);
+    return (cbl_range){first, CBL_MIN(CBL_MAX(end, first), stream->band)};
+}
+
+static void clear_rows(cbl_tensor band, size_t first, size_t end)
+{
+    band.data = cbl_tensor_at(band, first * band.shape.w);
+    band.shape.h = (int)(end - first);
+    cbl_clear(band);
+}
+
+static void copy_my_share(float *to, const float *from, size_t count)
+{
+    cbl_range mine = cbl_my_share(count, 16);
+    memcpy(to + mine.first, from + mine.first, (mine.end - mine.first) * sizeof *to);
+}
+
+/* Between steps `time - 1` and `time`: puts rows aside from the buffers that end, and back into those that
+ * start. An input's and an output's buffers are never shared, and start and end with the band. */
+static void exchange_rows(const cbl_stream *stream, int time)
+{
+    const cbl_plan *plan = &stream->plan;
+    for (int restoring = 0; restoring < 2; restoring++) {
+        bool copied = false;
+        for (int i = 0; i < plan->buffer_count; i++) {
+            const cbl_buffer *buffer = &plan->buffers[i];
+            int due = restoring ? buffer->first : CBL_MIN(buffer->last, plan->step_count - 1) + 1;
+            if (due != time || kept_size(stream, i) == 0) continue;
+            float *kept = stream->rows[i].kept;
+            if (restoring)
+                copy_my_share(buffer->data, kept, kept_size(stream, i));
+            else
+                copy_my_share(kept, buffer->data + stream->band * row_size(buffer), kept_size(stream, i));
+            copied = true;
+        }
+        if (copied) {
+#pragma omp barrier
+        }
+    }
+}
+
+static void run_band(void *context)
+{
+    const cbl_stream *stream = context;
+    const cbl_plan *plan = &stream->plan;
+    for (int i = 0; i < plan->step_count; i++) {
+        const cbl_planned_step *planned = &plan->steps[i];
+        cbl_range useful = useful_rows(stream, planned->result);
+        exchange_rows(stream, i);
+        if (!planned->idle && useful.first < useful.end) {
+            planned->step.node->op->forward(&planned->step);
+#pragma omp barrier
+        }
+        bool is_view = planned->idle && planned->result != stream->input;
+        if (is_view || planned->result == stream->output || useful.end - useful.first == (size_t)stream->band)
+            continue;
+        clear_rows(planned->step.y, 0, useful.first);
+        clear_rows(planned->step.y, useful.end, stream->band);
+#pragma omp barrier
+    }
+    exchange_rows(stream, plan->step_count);
+}
+
+cbl_status cbl_stream_run(cbl_stream *stream, const cbl_stream_image *image, cbl_error *err)
+{
+    cbl_plan *plan = &stream->plan;
+    int reach = stream->leads[stream->input];
+    cbl_tensor input = band_of(stream, stream->input, reach, 0),
+               output = band_of(stream, stream->output, 0, 0);
+    for (int i = 0; i < plan->buffer_count; i++)
+        memset(stream->rows[i].kept, 0, kept_size(stream, i) * sizeof(float));
+    stream->image = image;
+    int run_up = reach + CBL_MIN(reach, image->first);
+    for (stream->y = image->first - (int)cbl_round_up(run_up, stream->band); stream->y < image->end;
+         stream->y += stream->band) {
+        cbl_range rows = useful_rows(stream, stream->input);
+        if (rows.first < rows.end)
+            CBL_TRY(image->give(image->context, stream->y + reach + (int)rows.first,
+                                (int)(rows.end - rows.first),
+                                cbl_tensor_at(input, rows.first * input.shape.w), err));
+        cbl_plan_run(plan, run_band, stream);
+        if (stream->y >= image->first)
+            CBL_TRY(image->take(image->context, stream->y, CBL_MIN(stream->band, image->end - stream->y),
+                                output.data, err));
+    }
+    return CBL_OK;
+}

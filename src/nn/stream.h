@@ -1,0 +1,33 @@
+/* Inference on an image of any height, in bands of rows. Each layer keeps the few rows that the next band
+ * needs, so nothing is computed twice and memory grows only with the width. */
+#pragma once
+
+#include "base/job.h"
+#include "kernels/kernels.h"
+#include "nn/graph.h"
+
+typedef struct cbl_stream cbl_stream;
+
+/* The graph has one 2-D input, and layers that keep its size; only the last may be a pixel shuffle.
+ * `kernels` may be NULL, for the best. */
+cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
+                              const cbl_kernels *kernels, cbl_error *err);
+void cbl_stream_free(cbl_stream *stream);
+
+typedef struct {
+    int reach; /* the input pixels on each side that an output pixel depends on */
+    size_t column_bytes, fixed_bytes;
+} cbl_stream_needs;
+cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
+                              cbl_error *err);
+
+/* Rows count in the input, and `values` has no gaps. Both functions run on the calling thread. */
+typedef struct {
+    int rows;       /* of the image; every layer sees zeros beyond it */
+    int first, end; /* the rows to compute */
+    cbl_status (*give)(void *context, int row, int count, float *values, cbl_error *err);
+    cbl_status (*take)(void *context, int row, int count, const float *values, cbl_error *err);
+    void *context;
+} cbl_stream_image;
+
+cbl_status cbl_stream_run(cbl_stream *stream, const cbl_stream_image *image, cbl_error *err);

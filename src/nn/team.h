@@ -1,0 +1,30 @@
+/* How the threads of a team share an op. Each takes one run of positions, the same from op to op, so that
+ * it finds its inputs in its own cache. */
+#pragma once
+
+#include "nn/op.h"
+
+typedef struct {
+    size_t first, end;
+} cbl_range;
+
+/* The calling thread's part of 0..total-1, cut at multiples of `unit`. */
+cbl_range cbl_my_share(size_t total, size_t unit);
+cbl_range cbl_my_positions(cbl_shape shape);
+float *cbl_scratch_of(const cbl_step *step, int thread);
+float *cbl_my_scratch(const cbl_step *step);
+
+static inline cbl_term cbl_term_of(cbl_tensor x, const float *scale)
+{
+    return (cbl_term){x.data, x.stride, scale};
+}
+
+/* Each of these works on the calling thread's positions. */
+
+/* Sets `y` to `sum`, whose terms start at position 0. */
+void cbl_combine_into(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum);
+/* Adds up to two terms and a shift to a gradient, if that is wanted. */
+void cbl_add_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_combination sum);
+/* Passes `dy` on unchanged. */
+void cbl_pass_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_tensor dy);
+void cbl_clear(cbl_tensor tensor);

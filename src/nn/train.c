@@ -1,0 +1,220 @@
+#include "nn/train.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "nn/checkpoint.h"
+
+enum { CHECKPOINT_SECONDS = 60, LOSS_STEPS = 100 /* over which the reported loss is averaged */ };
+
+const cbl_option cbl_train_option_table[] = {
+    {.name = "steps",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(cbl_train_options, steps),
+     .min = 1,
+     .max = 1e9,
+     .placeholder = "N",
+     .help = "train for exactly this many steps"},
+    {.name = "minutes",
+     .type = CBL_OPT_REAL,
+     .offset = offsetof(cbl_train_options, minutes),
+     .min = 1e-3,
+     .max = 1e6,
+     .placeholder = "M",
+     .help = "train for this long; with --steps, whichever ends first"},
+    {.name = "resume",
+     .type = CBL_OPT_SWITCH,
+     .offset = offsetof(cbl_train_options, resume),
+     .help = "go on from the checkpoint beside the output; steps and minutes count from the first run"},
+    {0},
+};
+
+static bool can_resume(const cbl_train_options *options)
+{
+    return options->resume && options->checkpoint && access(options->checkpoint, F_OK) == 0;
+}
+
+cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *path,
+                                 cbl_train_options *options, cbl_error *err)
+{
+    if (options->start_time == 0) options->start_time = cbl_now();
+    options->keep_checkpoint = true;
+    options->checkpoint = cbl_pool_printf(&job->pool, "%s.checkpoint", path);
+    if (!options->checkpoint) return cbl_out_of_memory(err);
+    bool overwrite = job->overwrite;
+    job->overwrite |= can_resume(options);
+    cbl_status status = cbl_output_open(output, job, path, err);
+    job->overwrite = overwrite;
+    return status;
+}
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_training *training;
+    const cbl_train_options *options;
+    cbl_checkpoint state;
+    cbl_moving_param *members[CBL_MAX_GROUPS];
+    int member_counts[CBL_MAX_GROUPS];
+    int steps;      /* the limit */
+    double seconds; /* likewise */
+} run;
+
+static int group_of(const cbl_training *training, const cbl_param *param)
+{
+    if (param->kind == CBL_PARAM_STATISTIC) return -1;
+    for (int g = 0; g < CBL_MAX_GROUPS && training->groups[g].prefix; g++)
+        if (strncmp(param->name, training->groups[g].prefix, strlen(training->groups[g].prefix)) == 0)
+            return g;
+    return -1;
+}
+
+static float *add_moment(cbl_params *moments, const cbl_param *param, const char *kind)
+{
+    cbl_param like = *param;
+    like.name = cbl_pool_printf(&moments->pool, "%s/%s", kind, param->name);
+    const cbl_param *moment = like.name ? cbl_params_add(moments, &like) : NULL;
+    return moment ? moment->value : NULL;
+}
+
+static cbl_status form_groups(run *r, cbl_error *err)
+{
+    cbl_params *params = r->training->params, *moments = &r->state.moments;
+    for (int i = 0; i < params->count; i++) {
+        cbl_param *param = params->items[i];
+        int g = group_of(r->training, param);
+        if (g < 0) continue;
+        if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_moving_param, params->count);
+        bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
+        cbl_moving_param member = {param, add_moment(moments, param, "mean"),
+                                   is_adam ? add_moment(moments, param, "square") : NULL};
+        if (!r->members[g] || moments->pool.failed) return cbl_out_of_memory(err);
+        r->members[g][r->member_counts[g]++] = member;
+    }
+    return CBL_OK;
+}
+
+static cbl_status resume_or_start(run *r, cbl_error *err)
+{
+    const cbl_train_options *options = r->options;
+    const char *path = options->checkpoint;
+    if (can_resume(options)) {
+        CBL_TRY(cbl_checkpoint_read(&r->state, path, err));
+        if (r->state.step > r->steps)
+            return cbl_fail(err, CBL_ERR_USAGE,
+                            "%s is already at step %d; ask for at least that many --steps", path,
+                            r->state.step);
+        cbl_notice(r->job, "resuming from step %d", r->state.step);
+    } else if (options->resume) {
+        cbl_notice(r->job, "there is no checkpoint to resume from, so training starts afresh");
+    } else if (path && !r->job->overwrite && access(path, F_OK) == 0 && !cbl_checkpoint_is_finished(path)) {
+        return cbl_fail(err, CBL_ERR_OUTPUT,
+                        "%s holds an unfinished run; add --resume to go on, or --overwrite to start afresh",
+                        path);
+    }
+    return CBL_OK;
+}
+
+static double fraction_done(const run *r)
+{
+    return fmin(1, fmax((double)r->state.step / r->steps, r->state.seconds / r->seconds));
+}
+
+/* Runs every phase once, and updates the running mean of its loss. */
+static cbl_status take_step(run *r, double losses[], cbl_error *err)
+{
+    const cbl_training *training = r->training;
+    int step = r->state.step;
+    for (int phase = 0; phase < CBL_MAX_PHASES && training->phases[phase].run; phase++) {
+        cbl_random random = cbl_random_stream(r->job->seed, (uint64_t)step * CBL_MAX_PHASES + phase);
+        double loss = 0;
+        cbl_params_clear_gradients(training->params);
+        CBL_TRY(training->phases[phase].run(training->context, step, &random, &loss, err));
+        bool finite = isfinite(loss);
+        for (int g = 0; g < CBL_MAX_GROUPS && finite; g++)
+            if (r->member_counts[g] && training->groups[g].phase == phase)
+                finite =
+                    cbl_optimiser_update(&training->groups[g].optimiser, r->members[g], r->member_counts[g],
+                                         step + 1, fraction_done(r), r->job->threads);
+        if (!finite)
+            return cbl_fail(err, CBL_ERR_INPUT,
+                            "training diverged at step %d; lower the rate with --set rate=", step + 1);
+        training->params->version++;
+        losses[phase] += (loss - losses[phase]) / CBL_MIN(step + 1, LOSS_STEPS);
+    }
+    r->state.step++;
+    r->state.loss = losses[0];
+    return CBL_OK;
+}
+
+static cbl_status report(const run *r, const cbl_task *task, const double losses[], cbl_error *err)
+{
+    char detail[256];
+    int length = snprintf(detail, sizeof detail, "step %d", r->state.step);
+    for (int phase = 0; phase < CBL_MAX_PHASES && r->training->phases[phase].run; phase++) {
+        const char *name = r->training->phases[phase].loss_name;
+        length += snprintf(detail + length, sizeof detail - length, ", %.32s %.4g", name ? name : "loss",
+                           losses[phase]);
+    }
+    return cbl_task_report(task, r->state.finished ? 1 : fraction_done(r), detail, err);
+}
+
+static cbl_status loop(run *r, cbl_error *err)
+{
+    cbl_checkpoint *state = &r->state;
+    const char *path = r->options->checkpoint;
+    cbl_task task = cbl_task_start(r->job, "training", state->step ? fraction_done(r) : 0);
+    double losses[CBL_MAX_PHASES] = {state->loss}, saved = state->seconds, start = cbl_now() - state->seconds;
+    /* However short the time, a run takes one step. */
+    state->finished = state->step > 0 && fraction_done(r) >= 1;
+    while (!state->finished) {
+        double before = state->seconds;
+        CBL_TRY(take_step(r, losses, err));
+        state->seconds = cbl_now() - start;
+        state->finished = state->step == r->steps || 2 * state->seconds - before > r->seconds;
+        cbl_status cancelled = report(r, &task, losses, err);
+        if (path && (cancelled || state->seconds - saved >= CHECKPOINT_SECONDS)) {
+            CBL_TRY(cbl_checkpoint_write(state, path, err));
+            saved = state->seconds;
+        }
+        if (cancelled && path)
+            return cbl_fail(err, cancelled, "cancelled at step %d; add --resume to go on from %s",
+                            state->step, path);
+        CBL_TRY(cancelled);
+    }
+    if (path && r->options->keep_checkpoint) return cbl_checkpoint_write(state, path, err);
+    if (path) unlink(path);
+    return CBL_OK;
+}
+
+static cbl_status train(run *r, cbl_error *err)
+{
+    const cbl_train_options *options = r->options;
+    bool timed = options->minutes > 0;
+    double spent = options->start_time > 0 ? cbl_now() - options->start_time : 0;
+    r->seconds = timed ? fmax(1e-9, 60 * options->minutes - spent) : INFINITY;
+    r->steps = options->steps ? options->steps : timed ? INT_MAX : r->training->default_steps;
+
+    r->state.identity = json_pack("{s:i}", "seed", r->job->seed);
+    if (!r->state.identity ||
+        (r->training->identity && json_object_update(r->state.identity, (json_t *)r->training->identity)))
+        return cbl_out_of_memory(err);
+    CBL_TRY(form_groups(r, err));
+    CBL_TRY(resume_or_start(r, err));
+    return loop(r, err);
+}
+
+cbl_status cbl_train(const cbl_job *job, const cbl_training *training, const cbl_train_options *options,
+                     cbl_train_summary *summary, cbl_error *err)
+{
+    run r = {job, training, options, .state = {.params = training->params}};
+    cbl_status status = train(&r, err);
+    *summary = (cbl_train_summary){r.state.step, r.state.seconds, r.state.loss};
+    json_decref(r.state.identity);
+    cbl_params_free(&r.state.moments);
+    return status;
+}

@@ -1,0 +1,212 @@
+/* Every kernel against its reference, at each instruction set that the processor has. Sizes sweep every
+ * tail, pointers are unaligned, and whole arrays are compared, gaps included, to catch stray writes. */
+#include <stdlib.h>
+
+#include "kernels/kernels.h"
+#include "support/numbers.h"
+
+enum { MAX_COLS = 131, GAP = 3 };
+
+static cbl_random random_state;
+static const cbl_kernels *reference, *fast;
+
+static int pick(int least, int most)
+{
+    return random_int(&random_state, least, most);
+}
+
+static float *values(size_t count)
+{
+    return random_values(&random_state, count + 1) + 1;
+}
+
+static float *maybe(float *pointer)
+{
+    return pick(0, 1) ? pointer : NULL;
+}
+
+/* Half of the time through an index, with runs of padding long enough to empty a tile. */
+static cbl_rows random_rows(int rows, int taps, int depth)
+{
+    cbl_rows a = {.data = values((size_t)rows * (depth + GAP)), .stride = depth + GAP};
+    if (pick(0, 1)) return a;
+    int32_t *index = CBL_NEW(&scratch_pool, int32_t, (size_t)taps * rows);
+    for (int i = 0; i < taps * rows; i++) index[i] = i / 30 % 3 == 1 ? -1 : pick(-1, rows - 1);
+    return (cbl_rows){a.data, a.stride, index, rows, CBL_NEW(&scratch_pool, float, depth)};
+}
+
+static const float *packed(const cbl_kernels *kernels, const cbl_weights *w)
+{
+    float *panels = values(kernels->packed_size(w->taps, w->depth, w->cols));
+    kernels->pack(w, panels);
+    return panels;
+}
+
+/* Rounding grows with the length of a sum of terms below 1. */
+static double tolerance(int terms)
+{
+    return 3e-7 * (terms + 3);
+}
+
+static void check_product(int cols)
+{
+    int rows = pick(1, 70), taps = pick(1, 4), depth = pick(1, 37);
+    size_t stride = cols + GAP, size = rows * stride;
+    cbl_weights w = {taps, depth, cols, values((size_t)taps * depth * cols), (ptrdiff_t)depth * cols,
+                     cols, 1};
+    if (pick(0, 1)) w.depth_stride = 1, w.col_stride = depth;
+    int32_t *reversed = CBL_NEW(&scratch_pool, int32_t, rows);
+    for (int m = 0; m < rows; m++) reversed[m] = rows - 1 - m;
+    float *want = values(size), *got = copy_values(want, size);
+    bool accumulates = pick(0, 2) == 0;
+    cbl_product p = {
+        rows, taps, depth, cols, random_rows(rows, taps, depth), .add_stride = stride, .c_stride = stride};
+    p.bias = maybe(values(cols));
+    p.add = maybe(values(size));
+    p.relu = pick(0, 1);
+    p.scatter = pick(0, 1) ? reversed : NULL;
+    for (int side = 0; side < 2; side++) {
+        const cbl_kernels *kernels = side ? fast : reference;
+        p.packed = packed(kernels, &w);
+        p.c = side ? got : want;
+        if (accumulates) p.add = p.c;
+        kernels->product(&p);
+    }
+    assert_all_near(got, want, size, tolerance(taps * depth));
+}
+
+static void check_outer_product(int cols)
+{
+    int rows = pick(1, 300), taps = pick(1, 3), depth = pick(1, 37);
+    size_t size = (size_t)taps * depth * cols + GAP;
+    float *want = values(size), *got = copy_values(want, size);
+    cbl_outer_product p = {rows, taps, depth, cols, random_rows(rows, taps, depth), .g_stride = cols + GAP,
+                           want};
+    p.g = values(rows * p.g_stride);
+    reference->outer_product(&p);
+    p.sums = got;
+    fast->outer_product(&p);
+    assert_all_near(got, want, size, tolerance(rows));
+}
+
+static void check_combine_and_gate(int cols)
+{
+    size_t rows = pick(1, 9), stride = cols + GAP, size = rows * stride;
+    float *want = values(size), *got = copy_values(want, size), *y = values(size);
+    cbl_combination p = {rows, cols, .y = want, .y_stride = stride};
+    for (int i = 0; i < 3; i++) {
+        p.terms[i] = (cbl_term){i ? maybe(values(size)) : y, stride, NULL};
+        p.terms[i].scale = maybe(values(cols));
+    }
+    p.shift = maybe(values(cols));
+    p.relu = pick(0, 1);
+    reference->combine(&p);
+    p.y = got;
+    fast->combine(&p);
+    assert_all_near(got, want, size, tolerance(3));
+
+    y[0] = 0;
+    reference->gate(want, stride, y, stride, rows, cols);
+    fast->gate(got, stride, y, stride, rows, cols);
+    assert_all_near(got, want, size, tolerance(3));
+}
+
+static void check_moments(int cols)
+{
+    size_t rows = pick(1, 150), stride = cols + GAP;
+    cbl_moments p = {rows, cols, values(rows * stride), NULL, stride, stride, NULL, NULL, NULL, NULL};
+    p.b = maybe(values(rows * stride));
+    p.a_centre = maybe(values(cols));
+    p.b_centre = maybe(values(cols));
+    double *results[2];
+    for (int side = 0; side < 2; side++) {
+        p.sums = results[side] = CBL_NEW(&scratch_pool, double, 2 * stride);
+        p.products = p.sums + stride;
+        p.sums[0] = p.products[0] = 5;
+        (side ? fast : reference)->moments(&p);
+    }
+    for (size_t n = 0; n < 2 * stride; n++)
+        assert_near(results[1][n], results[0][n], 4 * tolerance((int)rows));
+}
+
+static void check_mix_rows(int cols)
+{
+    int count = pick(1, 5), taps = pick(1, 9);
+    size_t size = (size_t)count * cols + GAP;
+    int32_t *index = CBL_NEW(&scratch_pool, int32_t, (size_t)count * taps);
+    for (int i = 0; i < count * taps; i++) index[i] = pick(0, 6);
+    float *want = values(size), *got = copy_values(want, size), *weights = values((size_t)count * taps);
+    cbl_row_mix p = {count, taps, cols, index, weights, values((size_t)7 * cols), cols % 3 == 0, want};
+    reference->mix_rows(&p);
+    p.y = got;
+    fast->mix_rows(&p);
+    assert_all_near(got, want, size, tolerance(taps));
+}
+
+static void check_instruction_set(cbl_isa isa)
+{
+    reference = cbl_kernels_for(CBL_ISA_REFERENCE);
+    if (!(fast = cbl_kernels_for(isa))) skip();
+    for (int cols = 1; cols <= MAX_COLS; cols++)
+        for (int round = 0; round < 2; round++) {
+            check_product(cols);
+            check_outer_product(cols);
+            check_combine_and_gate(cols);
+            check_moments(cols);
+            check_mix_rows(cols);
+            cbl_pool_free(&scratch_pool);
+        }
+}
+
+TEST(portable_kernels_match_the_reference)
+{
+    check_instruction_set(CBL_ISA_PORTABLE);
+}
+
+TEST(avx2_kernels_match_the_reference)
+{
+    check_instruction_set(CBL_ISA_AVX2);
+}
+
+TEST(avx512_kernels_match_the_reference)
+{
+    check_instruction_set(CBL_ISA_AVX512);
+}
+
+TEST(the_reference_multiplies_a_case_worked_by_hand)
+{
+    const cbl_kernels *kernels = cbl_kernels_for(CBL_ISA_REFERENCE);
+    const float a[] = {1, 2, 3, 4}, b[] = {5, 6, 7, 8}, bias[] = {-20, 1}, want[] = {0, 23, 23, 51};
+    float c[4];
+    kernels->product(&(cbl_product){2,
+                                    1,
+                                    2,
+                                    2,
+                                    {.data = a, .stride = 2},
+                                    packed(kernels, &(cbl_weights){1, 2, 2, b, 0, 2, 1}),
+                                    bias,
+                                    .relu = true,
+                                    .c = c,
+                                    .c_stride = 2});
+    assert_all_near(c, want, 4, 0);
+}
+
+TEST(the_environment_caps_the_instruction_set)
+{
+    setenv("CUBELENS_ISA", "Portable", 1);
+    assert_int_equal(cbl_isa_select(), CBL_ISA_PORTABLE);
+    setenv("CUBELENS_ISA", "avx2", 1);
+    assert_int_equal(cbl_isa_select(), cbl_kernels_for(CBL_ISA_AVX2) ? CBL_ISA_AVX2 : CBL_ISA_PORTABLE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(the_reference_multiplies_a_case_worked_by_hand),
+        SCRATCH_TEST(portable_kernels_match_the_reference),
+        SCRATCH_TEST(avx2_kernels_match_the_reference),
+        SCRATCH_TEST(avx512_kernels_match_the_reference),
+        SCRATCH_TEST(the_environment_caps_the_instruction_set),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

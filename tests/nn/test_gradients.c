@@ -1,0 +1,233 @@
+/* Every op's gradients against finite differences, alone and in the forms that the planner fuses. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "nn/layers.h"
+#include "nn/loss.h"
+#include "nn/op.h"
+#include "support/numbers.h"
+
+enum { BATCH = 3, PROBES = 24 };
+
+static int image(cbl_graph *g)
+{
+    return cbl_input(g, "x", 1, 7, 6, 4);
+}
+
+static int volume(cbl_graph *g)
+{
+    return cbl_input(g, "x", 6, 5, 4, 2);
+}
+
+static const cbl_sliding uneven = {{3, 2, 3}, {2, 1, 3}, {1, 0, 2}};
+
+#define NETWORK(name, output)                                                                                \
+    static int name(cbl_graph *g)                                                                            \
+    {                                                                                                        \
+        return output;                                                                                       \
+    }
+
+NETWORK(conv_3x3, cbl_conv2d(g, "c", image(g), 5, 3, 1))
+NETWORK(conv_wide, cbl_conv2d(g, "c", cbl_input(g, "x", 1, 9, 11, 18), 17, 3, 1))
+NETWORK(conv_1x1, cbl_conv2d(g, "c", image(g), 19, 1, 1))
+NETWORK(conv_strided, cbl_conv2d(g, "c", image(g), 5, 3, 4))
+NETWORK(conv_1x1_strided, cbl_conv2d(g, "c", image(g), 5, 1, 2))
+NETWORK(conv_1d,
+        cbl_conv(g, "c", cbl_input(g, "x", 13, 1, 1, 1), 3, (cbl_sliding){{4, 1, 1}, {1, 1, 1}, {0}}))
+NETWORK(conv_3d, cbl_conv(g, "c", volume(g), 3, uneven))
+NETWORK(dense, cbl_dense(g, "d", volume(g), 5))
+NETWORK(batch_norm, cbl_batch_norm(g, "n", image(g)))
+NETWORK(max_pool, cbl_max_pool(g, volume(g), uneven))
+NETWORK(mean_pool, cbl_mean_pool(g, volume(g), uneven))
+NETWORK(global_mean, cbl_global_mean(g, image(g)))
+NETWORK(relu, cbl_relu(g, image(g)))
+NETWORK(leaky_relu, cbl_leaky_relu(g, image(g), 0.3))
+NETWORK(sigmoid, cbl_sigmoid(g, image(g)))
+NETWORK(hyperbolic_tangent, cbl_tanh(g, image(g)))
+NETWORK(pixel_shuffle, cbl_pixel_shuffle(g, cbl_input(g, "x", 2, 3, 2, 18), 3))
+
+static int sums_and_copies(cbl_graph *g)
+{
+    int x = image(g), twice = cbl_add(g, x, x);
+    return cbl_concat(g, (int[]){x, twice, twice}, 3);
+}
+
+static int residual_block(cbl_graph *g)
+{
+    int x = image(g);
+    int y = cbl_relu(g, cbl_batch_norm(g, "n1", cbl_conv2d(g, "c1", x, 4, 3, 1)));
+    y = cbl_relu(g, cbl_add(g, cbl_batch_norm(g, "n2", cbl_conv2d(g, "c2", y, 4, 3, 1)), x));
+    return cbl_add(g, y, cbl_conv2d(g, "c3", y, 4, 3, 1));
+}
+
+/* Nested views, a dense layer on a view with gaps, and one layer used three times. */
+static int shared_dense_block(cbl_graph *g)
+{
+    int parts[3], x = image(g);
+    for (int i = 0; i < 3; i++) x = parts[i] = cbl_tanh(g, cbl_conv2d(g, "shared", x, 4, 3, 1));
+    int first_two = cbl_conv2d(g, "mix", cbl_concat(g, parts, 2), 2, 1, 1);
+    int all = cbl_concat(g, (int[]){cbl_concat(g, parts, 3), first_two}, 2);
+    int from_all = cbl_dense(g, "d1", all, 3);
+    return cbl_add(g, from_all, cbl_dense(g, "d2", parts[1], 3));
+}
+
+static int (*const networks[])(cbl_graph *) = {
+    conv_3x3,
+    conv_wide,
+    conv_1x1,
+    conv_strided,
+    conv_1x1_strided,
+    conv_1d,
+    conv_3d,
+    dense,
+    batch_norm,
+    max_pool,
+    mean_pool,
+    global_mean,
+    relu,
+    leaky_relu,
+    sigmoid,
+    hyperbolic_tangent,
+    pixel_shuffle,
+    sums_and_copies,
+    residual_block,
+    shared_dense_block,
+};
+
+typedef struct {
+    cbl_job job;
+    cbl_params params;
+    cbl_graph graph;
+    cbl_net *net;
+    int output;
+    cbl_random random;
+    const float *target;
+    const int *labels;
+    double (*loss)(cbl_net *, int, const float *);
+} fixture;
+
+static void set_up(fixture *f, int (*network)(cbl_graph *), int threads)
+{
+    *f = (fixture){.job = cbl_job_default(), .graph = {.params = &f->params}, .loss = cbl_loss_l2};
+    f->job.threads = threads;
+    f->output = network(&f->graph);
+    cbl_net_config config = {.batch = BATCH, .training = true, .input_gradients = true};
+    assert_ok(cbl_net_compile(&f->net, &f->job, &f->graph, &config, &err));
+    for (int i = 0; i < f->params.count; i++) f->params.items[i]->deviation += 0.1;
+    cbl_params_initialise(&f->params, 1);
+    cbl_tensor x = cbl_net_value(f->net, 0);
+    fill_random(&f->random, x.data, cbl_elements(x.shape));
+    f->target = random_values(&f->random, cbl_elements(cbl_net_value(f->net, f->output).shape));
+}
+
+static void tear_down(fixture *f)
+{
+    cbl_net_free(f->net);
+    cbl_graph_free(&f->graph);
+    cbl_params_free(&f->params);
+}
+
+static double loss(fixture *f)
+{
+    f->params.version++;
+    cbl_net_forward(f->net);
+    return f->labels ? cbl_loss_cross_entropy(f->net, f->output, f->labels)
+                     : f->loss(f->net, f->output, f->target);
+}
+
+/* A step that crosses the kink of a ReLU or a maximum spoils a difference, and a tiny one drowns in
+ * rounding, so one of three steps must agree: to 1% of the tensor's largest gradient. */
+static void check_tensor(fixture *f, const char *name, float *values, const float *gradients, size_t count)
+{
+    double largest = 0;
+    for (size_t i = 0; i < count; i++) largest = fmax(largest, fabsf(gradients[i]));
+    for (int probe = 0; probe < PROBES; probe++) {
+        size_t i = cbl_random_below(&f->random, count);
+        float value = values[i], step = 0.04F;
+        double difference = INFINITY, tolerance = 0.01 * largest + 2e-5;
+        for (int attempt = 0; attempt < 3 && fabs(difference - gradients[i]) > tolerance;
+             attempt++, step /= 8) {
+            values[i] = value + step;
+            double above = loss(f);
+            values[i] = value - step;
+            difference = (above - loss(f)) / (2 * step);
+        }
+        values[i] = value;
+        if (!(fabs(difference - gradients[i]) <= tolerance))
+            fail_msg("%s[%zu]: gradient %g, finite difference %g", name, i, gradients[i], difference);
+    }
+}
+
+static void check_gradients(fixture *f)
+{
+    /* Twice, as nothing of an earlier pass may linger. */
+    for (int pass = 0; pass < 2; pass++) {
+        cbl_params_clear_gradients(&f->params);
+        loss(f);
+        cbl_net_backward(f->net);
+    }
+    cbl_tensor x = cbl_net_value(f->net, 0);
+    check_tensor(f, f->graph.nodes[f->output].op->name, x.data, cbl_net_gradient(f->net, 0).data,
+                 cbl_elements(x.shape));
+    for (int i = 0; i < f->params.count; i++) {
+        cbl_param *param = f->params.items[i];
+        check_tensor(f, param->name, param->value, param->gradient, param->count);
+    }
+}
+
+TEST(every_op_matches_finite_differences)
+{
+    const cbl_op *unchecked[] = {
+#define CBL_OP(name) &cbl_op_##name,
+#include "nn/ops/list.h"
+#undef CBL_OP
+    };
+    for (int i = 0; i < CBL_COUNT(networks); i++)
+        for (int threads = 1; threads <= 3; threads += 2) {
+            fixture f;
+            set_up(&f, networks[i], threads);
+            check_gradients(&f);
+            for (int node = 0; node < f.graph.count; node++)
+                for (int op = 0; op < CBL_COUNT(unchecked); op++)
+                    if (unchecked[op] == f.graph.nodes[node].op) unchecked[op] = NULL;
+            tear_down(&f);
+        }
+    for (int op = 0; op < CBL_COUNT(unchecked); op++)
+        if (unchecked[op]) fail_msg("no network here uses %s", unchecked[op]->name);
+}
+
+TEST(the_other_losses_match_finite_differences)
+{
+    fixture f;
+    set_up(&f, dense, 1);
+    f.loss = cbl_loss_l1;
+    check_gradients(&f);
+    f.labels = (const int[BATCH]){4, -1, 0};
+    check_gradients(&f);
+    tear_down(&f);
+}
+
+TEST(gradients_add_up_over_passes)
+{
+    fixture f;
+    set_up(&f, residual_block, 2);
+    const cbl_param *weight = f.params.items[0];
+    loss(&f);
+    cbl_net_backward(f.net);
+    float *twice = copy_values(weight->gradient, weight->count);
+    for (size_t i = 0; i < weight->count; i++) twice[i] *= 2;
+    loss(&f);
+    cbl_net_backward(f.net);
+    assert_all_near(weight->gradient, twice, weight->count, 1e-5);
+    tear_down(&f);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(every_op_matches_finite_differences),
+        SCRATCH_TEST(the_other_losses_match_finite_differences),
+        SCRATCH_TEST(gradients_add_up_over_passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
