@@ -1,5 +1,8 @@
 /* Stratified cross-validation over a grid of C and gamma. All the runs of one gamma share a precomputed
- * kernel, and go in parallel. LIBSVM's own cross-validation would draw from the process's rand(). */
+ * kernel, and go in parallel. LIBSVM's own cross-validation would draw from the process's rand().
+ *
+ * The grid's edges cost the most, above all where classes overlap, so they are tried only while they
+ * promise something. Counts of errors are compared in units of their standard error, sqrt(errors). */
 #include "classify/svm/solver.h"
 
 #include <math.h>
@@ -15,12 +18,16 @@ enum {
     HIGHEST_POWER = 4,
 };
 
-/* Earlier entries win ties, so the usual values come first. */
-static const double penalties[] = {100, 10, 1000, 1, 1e4, 0.1, 0.01};
+/* Earlier entries win ties. The usual ones are always tried, and each of the others only if the one ten
+ * times smaller was clearly the best so far. */
+static const double penalties[] = {100, 10, 1, 0.1, 0.01, 1000, 1e4};
+enum { USUAL_PENALTIES = 5 };
 
 typedef struct {
     const cbl_job *job;
     cbl_samples samples;
+    cbl_svm_setting given;
+    double deadline;
     float *distances;        /* squared, between all samples */
     struct svm_node *kernel; /* a row for each sample: its number from 1, its kernel values, an end mark */
     int *fold_of;            /* the fold that tests a sample; -1 for the only one of its class */
@@ -89,73 +96,93 @@ static cbl_status deal_folds(search *s, cbl_error *err)
     return CBL_OK;
 }
 
-static int count_right(const search *s, int fold, double c)
+/* A run that the deadline cuts off gets every sample wrong. */
+static int count_errors(const search *s, int fold, double c)
 {
-    size_t cache = s->job->ram / 2 / s->job->threads;
+    const size_t n = s->samples.patches.count, cache = s->job->ram / 2 / s->job->threads;
+    if (cbl_now() >= s->deadline) return (int)n;
     struct svm_model *solved = cbl_svm_solve(&s->folds[fold], PRECOMPUTED, (cbl_svm_setting){c, 0}, cache);
-    int right = 0;
-    for (size_t i = 0; i < s->samples.patches.count; i++)
+    int errors = 0;
+    for (size_t i = 0; i < n; i++)
         if (s->fold_of[i] == fold)
-            right += (int)svm_predict(solved, kernel_row(s, i)) == s->samples.classes[i];
+            errors += (int)svm_predict(solved, kernel_row(s, i)) != s->samples.classes[i];
     svm_free_and_destroy_model(&solved);
-    return right;
+    return errors;
 }
 
-/* Tries one gamma with each C, and updates the best so far. A run that the deadline cuts off scores nothing.
- */
-static void try_gamma(const search *s, double gamma, const double *cs, int c_count, double deadline,
-                      cbl_svm_setting *best, int *best_right)
+/* Adds the errors of each of `cs`, with the present kernel. */
+static void cross_validate(const search *s, const double *cs, int count, int *errors)
 {
-    int right[CBL_COUNT(penalties)][FOLDS] = {0};
+#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic) reduction(+ : errors[:count])
+    for (int run = 0; run < count * FOLDS; run++)
+        errors[run / FOLDS] += count_errors(s, run % FOLDS, cs[run / FOLDS]);
+}
+
+static bool is_clearly_worse(int errors, int than, double standard_errors)
+{
+    return errors - than > standard_errors * sqrt(errors);
+}
+
+typedef struct {
+    cbl_svm_setting setting;
+    int errors;
+} trial;
+
+static trial best_penalty(const search *s, double gamma)
+{
+    const bool is_free = isnan(s->given.c);
+    const double *cs = is_free ? penalties : &s->given.c;
+    int errors[CBL_COUNT(penalties)] = {0}, tried = is_free ? USUAL_PENALTIES : 1, best = 0;
     fill_kernel(s, gamma);
-#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic)
-    for (int run = 0; run < c_count * FOLDS; run++)
-        if (cbl_now() < deadline)
-            right[run / FOLDS][run % FOLDS] = count_right(s, run % FOLDS, cs[run / FOLDS]);
-    for (int i = 0; i < c_count; i++) {
-        int total = 0;
-        for (int f = 0; f < FOLDS; f++) total += right[i][f];
-        if (total <= *best_right) continue;
-        *best_right = total;
-        *best = (cbl_svm_setting){cs[i], gamma};
+    cross_validate(s, cs, tried, errors);
+    for (int largest = 0; is_free && tried < CBL_COUNT(penalties); largest = tried++) {
+        bool leads = true;
+        for (int i = 0; i < tried; i++)
+            leads &= i == largest || is_clearly_worse(errors[i], errors[largest], 1);
+        if (!leads) break;
+        cross_validate(s, &cs[tried], 1, &errors[tried]);
     }
+    for (int i = 1; i < tried; i++)
+        if (errors[i] < errors[best]) best = i;
+    return (trial){{cs[best], gamma}, errors[best]};
 }
 
-/* The powers of two, outward from the one that suits the samples' spread. Returns their number. */
-static int list_gammas(double *gammas, double mean_distance)
+/* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. */
+static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
-    int centre = (int)fmax(LOWEST_POWER, fmin(HIGHEST_POWER, round(-log2(mean_distance)))), count = 0;
-    for (int away = 0; away <= HIGHEST_POWER - LOWEST_POWER; away++) {
-        if (centre + away <= HIGHEST_POWER) gammas[count++] = exp2(centre + away);
-        if (away && centre - away >= LOWEST_POWER) gammas[count++] = exp2(centre - away);
+    const int grid = HIGHEST_POWER - LOWEST_POWER + 1;
+    cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
+    CBL_TRY(cbl_task_report(&task, 0, "", err));
+    *best = best_penalty(s, exp2(centre));
+    int left[2] = {HIGHEST_POWER - centre, centre - LOWEST_POWER}; /* upward, downward */
+    for (int turn = 0; left[0] + left[1] > 0 && cbl_now() < s->deadline; turn++) {
+        const int side = turn % 2, away = turn / 2 + 1;
+        if (!left[side]) continue;
+        CBL_TRY(cbl_task_report(&task, 1 - (double)(left[0] + left[1]) / grid, "", err));
+        trial next = best_penalty(s, exp2(side ? centre - away : centre + away));
+        left[side] = is_clearly_worse(next.errors, best->errors, 3) ? 0 : left[side] - 1;
+        if (next.errors < best->errors) *best = next;
     }
-    return count;
+    return cbl_task_report(&task, 1, "", err);
 }
 
-static cbl_status run_search(search *s, cbl_svm_setting *setting, double deadline, cbl_error *err)
+static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err)
 {
     const size_t n = s->samples.patches.count;
-    s->distances = CBL_NEW(&s->pool, float, n *n);
-    s->kernel = CBL_NEW(&s->pool, struct svm_node, n * (n + 2));
+    s->distances = CBL_NEW(&s->pool, float, (n * n));
+    s->kernel = CBL_NEW(&s->pool, struct svm_node, (n + 2) * n);
     s->fold_of = CBL_NEW(&s->pool, int, n);
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(deal_folds(s, err));
 
-    const cbl_svm_setting given = *setting;
-    double gammas[HIGHEST_POWER - LOWEST_POWER + 1] = {given.gamma}, mean_distance = measure_distances(s);
-    const int gamma_count = isnan(given.gamma) ? list_gammas(gammas, mean_distance) : 1;
-    const double *cs = isnan(given.c) ? penalties : &given.c;
-    const int c_count = isnan(given.c) ? CBL_COUNT(penalties) : 1;
-
-    *setting = (cbl_svm_setting){cs[0], gammas[0]};
-    int best_right = 0;
-    cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
-    for (int g = 0; g < gamma_count && cbl_now() < deadline; g++) {
-        CBL_TRY(cbl_task_report(&task, (double)g / gamma_count, "", err));
-        try_gamma(s, gammas[g], cs, c_count, deadline, setting, &best_right);
-    }
-    CBL_TRY(cbl_task_report(&task, 1, "", err));
-    if (cbl_now() >= deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
+    const double suited = round(-log2(measure_distances(s))); /* to the samples' spread */
+    trial best;
+    if (isnan(s->given.gamma))
+        CBL_TRY(best_gamma(&best, s, (int)fmax(LOWEST_POWER, fmin(HIGHEST_POWER, suited)), err));
+    else
+        best = best_penalty(s, s->given.gamma);
+    if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
+    *setting = best.setting;
     return CBL_OK;
 }
 
@@ -163,11 +190,11 @@ cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_
                         double deadline, cbl_error *err)
 {
     if (!isnan(setting->c) && !isnan(setting->gamma)) return CBL_OK;
-    search s = {.job = job};
+    search s = {.job = job, .given = *setting, .deadline = deadline};
     size_t most = (size_t)fmin(MOST_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
     cbl_svm_silence();
     cbl_status status = cbl_svm_subsample(&s.samples, &s.pool, samples, most, job->seed, err);
-    if (!status) status = run_search(&s, setting, deadline, err);
+    if (!status) status = run_search(&s, setting, err);
     cbl_pool_free(&s.pool);
     return status;
 }
