@@ -8,6 +8,8 @@ CBL_COMMAND(degrade)
 CBL_COMMAND(compare)
 
 /* Classification */
+CBL_COMMAND(classify)
+CBL_COMMAND(train_classifier)
 CBL_COMMAND(split)
 CBL_COMMAND(assess)
 

@@ -1,0 +1,116 @@
+#include "api/class_table.h"
+#include "api/fitting.h"
+#include "base/progress.h"
+
+typedef struct {
+    const char *model_path;
+    cbl_fitting fitting; /* with --model, holds only the cube and that model */
+    cbl_write_options write;
+
+    cbl_sink *sink;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "model",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, model_path),
+     .placeholder = "FILE",
+     .help = "a model from 'train classifier', in place of --labels"},
+    {0},
+};
+
+static cbl_status refuse_flags(const cbl_call *call, const cbl_option *table, cbl_error *err)
+{
+    for (const cbl_option *option = table; option->name; option++)
+        if (cbl_call_has(call, option->name))
+            return cbl_fail(err, CBL_ERR_USAGE,
+                            "--%s is for training, and --model is already trained; give only one of them",
+                            option->name);
+    return CBL_OK;
+}
+
+static cbl_status create_map(cbl_call *call, state *s, const cbl_classes *classes, const char *method,
+                             cbl_error *err)
+{
+    call->result =
+        json_pack("{so so}", "output", cbl_json_text(call->paths[1]), "method", cbl_json_text(method));
+    return cbl_create_map(&s->sink, &call->job, call->paths[1], &s->fitting.cube->info, classes, &s->write,
+                          err);
+}
+
+static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
+{
+    cbl_fitting *f = &s->fitting;
+    CBL_TRY(refuse_flags(call, cbl_fitting_option_table, err));
+    CBL_TRY(refuse_flags(call, cbl_train_option_table, err));
+    CBL_TRY(cbl_model_read(&f->model, &call->job, s->model_path, err));
+    if (f->model->task != CBL_TASK_CLASSIFY)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s is an upscaler, not a classifier; make one with 'train classifier'",
+                        s->model_path);
+    CBL_TRY(cbl_open_cube(&f->cube, &call->job, call->paths[0], &f->read, err));
+    return create_map(call, s, &f->model->classes, f->model->method, err);
+}
+
+static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
+{
+    cbl_fitting *f = &s->fitting;
+    if (!f->labels_path)
+        return cbl_fail(err, CBL_ERR_USAGE, "give --labels to train on, or a trained --model");
+    CBL_TRY(cbl_fitting_open(f, call, err));
+    CBL_TRY(create_map(call, s, &f->labels.classes, f->setup.method->name, err));
+    f->limits.start_time = cbl_now();
+    f->limits.checkpoint = cbl_pool_printf(&call->job.pool, "%s.checkpoint", call->paths[1]);
+    return f->limits.checkpoint ? cbl_fitting_run(f, call, err) : cbl_out_of_memory(err);
+}
+
+static cbl_status describe_map(cbl_call *call, const cbl_fitting *f, const int64_t *counts, cbl_error *err)
+{
+    const cbl_cube_info *grid = &f->cube->info;
+    json_int_t unclassified = (json_int_t)grid->rows * grid->cols;
+    json_t *table = json_array();
+    for (int k = 0; k < f->model->classes.count; k++) {
+        table = cbl_class_table_append(table, &f->model->classes, k,
+                                       json_pack("{sI}", "pixels", (json_int_t)counts[k]));
+        unclassified -= counts[k];
+    }
+    json_t *facts = json_pack("{si si sI so}", "rows", grid->rows, "cols", grid->cols, "unclassified",
+                              unclassified, "classes", table);
+    return json_object_update_new(call->result, facts) ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    const cbl_fitting *f = &s->fitting;
+    CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
+    int64_t *counts = CBL_NEW(&call->job.pool, int64_t, f->model->classes.count);
+    if (!counts) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_classifier_map(f->model, &call->job, f->cube, s->sink, counts, err));
+    CBL_TRY(describe_map(call, f, counts, err));
+    return s->sink->commit(s->sink, err);
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_sink_free(s->sink);
+    cbl_fitting_release(&s->fitting);
+}
+
+const cbl_operation cbl_operation_classify = {
+    .groups = {{options_table, 0},
+               {cbl_fitting_option_table, offsetof(state, fitting)},
+               {cbl_train_option_table, offsetof(state, fitting.limits)},
+               {cbl_read_option_table, offsetof(state, fitting.read)},
+               {cbl_write_option_table, offsetof(state, write)}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_classify(const char *cube, const char *map, const cbl_options *options, cbl_result **result,
+                        cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_classify, (const char *[]){cube, map}, 2, options, result, err);
+}

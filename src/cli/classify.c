@@ -1,0 +1,18 @@
+#include "cli/command.h"
+
+static cbl_status run(const cbl_invocation *call, cbl_error *err)
+{
+    return cbl_classify(call->args[0], call->args[1], call->options, call->result, err);
+}
+
+const cbl_command cbl_command_classify = {
+    .name = "classify",
+    .arguments = "CUBE MAP",
+    .summary = "give each pixel a class",
+    .details = "Gives each pixel of CUBE a class, with a saved --model or after training on --labels. MAP "
+               "may be .tif, .hdr, .img, "
+               ".npy, .mat or .png. It keeps the labels' class ids, and has 0 where the cube has no data.",
+    .example = "cubelens classify scene.hdr map.tif --labels train.tif\n"
+               "cubelens classify other.hdr map.tif --model crops.safetensors",
+    .run = run,
+};

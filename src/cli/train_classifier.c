@@ -1,0 +1,19 @@
+#include "cli/command.h"
+
+static cbl_status run(const cbl_invocation *call, cbl_error *err)
+{
+    return cbl_train_classifier(call->args[0], call->args[1], call->options, call->result, err);
+}
+
+const cbl_command cbl_command_train_classifier = {
+    .name = "train classifier",
+    .arguments = "CUBE -o MODEL",
+    .summary = "train a classifier, and save it",
+    .details = "Trains a classifier on the pixels of CUBE that --labels gives a class, and saves it for "
+               "'classify --model'. "
+               "A network also keeps MODEL.checkpoint, from which --resume goes on.",
+    .example =
+        "cubelens train classifier scene.hdr --labels train.tif -o crops.safetensors\n"
+        "cubelens train classifier scene.hdr --labels train.tif -o net.safetensors --method dffn --minutes 5",
+    .run = run,
+};

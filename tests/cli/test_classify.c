@@ -1,0 +1,85 @@
+#include "support/tool.h"
+
+#define CUBE INDIAN_PINES "/cube.npy"
+#define LABELS INDIAN_PINES "/labels.npy"
+#define TINY_DFFN "--method", "dffn", "--set", "patch=3", "--set", "blocks=1", "--set", "batch=8"
+
+static const char *few_labels(const char *name, const char *seed)
+{
+    run_ok("split", LABELS, scratch(name), scratch("test.npy"), "--per-class", "5", "--classes", "2,8,14",
+           "--seed", seed, "--overwrite");
+    return scratch(name);
+}
+
+TEST(svm_reaches_its_accuracy_on_indian_pines)
+{
+    const char *train = scratch("train.npy"), *test = scratch("test.npy"), *map = scratch("map.png");
+    run_ok("split", LABELS, train, test, "--fraction", "0.1");
+    tool_run run = run_ok("classify", CUBE, map, "--labels", train, "--json");
+    assert_string_equal(json_string_value(json_object_get(run.json, "method")), "svm");
+    assert_true(json_is_null(json_object_get(run.json, "validation")));
+    assert_true(run_number(run_ok("assess", map, "--labels", test, "--json"), "oa") > 0.78);
+}
+
+TEST(a_saved_svm_gives_the_same_map)
+{
+    const char *train = few_labels("train.npy", "0"), *model = scratch("m.safetensors");
+    run_ok("classify", CUBE, scratch("direct.npy"), "--labels", train);
+    tool_run run = run_ok("train", "classifier", CUBE, "--labels", train, "-o", model, "--steps", "9",
+                          "--minutes", "5", "--json");
+    assert_true(run_number(run, "parameters") > 3 * 200 && run_number(run, "seconds") > 0);
+    assert_contains(run.err, "--steps has no effect");
+    run_ok("classify", CUBE, scratch("saved.npy"), "--model", model, "--ram", "8M");
+    assert_true(files_equal(scratch("direct.npy"), scratch("saved.npy")));
+
+    run_ok("train", "classifier", CUBE, "--labels", train, "-o", scratch("again.safetensors"));
+    assert_true(files_equal(model, scratch("again.safetensors")));
+}
+
+TEST(a_saved_network_gives_the_same_map_and_resumes)
+{
+    const char *train = few_labels("train.npy", "0"), *model = scratch("m.safetensors");
+    run_ok("classify", CUBE, scratch("direct.npy"), "--labels", train, TINY_DFFN, "--steps", "30");
+    assert_false(file_exists(scratch("direct.npy.checkpoint")));
+    run_ok("train", "classifier", CUBE, "--labels", train, "-o", model, TINY_DFFN, "--steps", "30");
+    run_ok("classify", CUBE, scratch("saved.npy"), "--model", model);
+    assert_true(files_equal(scratch("direct.npy"), scratch("saved.npy")));
+
+    tool_run run = run_ok("train", "classifier", CUBE, "--labels", train, "-o", model, TINY_DFFN, "--steps",
+                          "35", "--resume", "--json");
+    assert_near(run_number(run, "steps"), 35, 0);
+    run_fails(1, "checkpoint", "train", "classifier", CUBE, "--labels", few_labels("other.npy", "1"), "-o",
+              model, TINY_DFFN, "--steps", "40", "--resume");
+}
+
+TEST(bad_requests_are_refused_before_training)
+{
+    const char *map = scratch("map.npy"), *taken = scratch_text("taken.npy", "kept");
+    run_fails(2, "--labels", "classify", CUBE, map);
+    run_fails(2, "--labels", "train", "classifier", CUBE, "-o", map);
+    run_fails(2, "only one", "classify", CUBE, map, "--labels", LABELS, "--model", taken);
+    run_fails(2, "--steps", "classify", CUBE, map, "--steps", "5", "--model", taken);
+    run_fails(2, "'dffn'", "classify", CUBE, map, "--labels", LABELS, "--method", "dfnn");
+    run_fails(2, "odd", "classify", CUBE, map, "--labels", LABELS, "--method", "dffn", "--set", "patch=8");
+    run_fails(2, "none", "classify", CUBE, map, "--labels", LABELS, "--validate", "regions");
+    run_fails(1, "taken.npy", "classify", CUBE, map, "--model", taken);
+
+    /* Training for this long would never let the test end. */
+#define ENDLESS "--labels", LABELS, "--method", "dffn", "--steps", "10000000"
+    run_fails(1, "--overwrite", "classify", CUBE, taken, ENDLESS);
+    run_fails(1, "folder", "classify", CUBE, scratch("absent/map.npy"), ENDLESS);
+    run_fails(1, "--overwrite", "train", "classifier", CUBE, "-o", scratch_text("m.safetensors", "kept"),
+              ENDLESS);
+    assert_int_equal(scratch_count(), 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(svm_reaches_its_accuracy_on_indian_pines),
+        SCRATCH_TEST(a_saved_svm_gives_the_same_map),
+        SCRATCH_TEST(a_saved_network_gives_the_same_map_and_resumes),
+        SCRATCH_TEST(bad_requests_are_refused_before_training),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
