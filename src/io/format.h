@@ -15,6 +15,7 @@ typedef struct {
     cbl_want want;
     cbl_order axes; /* what the dimensions of a bare array mean, first to last */
     bool axes_given;
+    bool wavelengths_given; /* so the file's own may be broken */
 } cbl_request;
 
 typedef struct cbl_reader cbl_reader;
@@ -83,6 +84,8 @@ cbl_status cbl_set_size(cbl_cube_info *info, double rows, double cols, double ba
 /* Sets the size and the order from an array's dimensions, which the request's axes name. */
 cbl_status cbl_reader_set_array(cbl_reader *reader, const cbl_request *request, int rank, const size_t *dims,
                                 bool column_major, cbl_error *err);
+/* From a number for each band, 0 for a bad one. `good` may be NULL. */
+cbl_status cbl_reader_set_good_bands(cbl_reader *reader, const double *good, cbl_error *err);
 /* Call it by rising id. A class with neither a name nor a colour other than black is padding, and is left
  * out, as is id 0. `name` and `colour` may be NULL. Running out of memory shows in the pool. */
 void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour);

@@ -130,6 +130,7 @@ static cbl_status open_reader(cbl_reader **reader, cbl_job *job, const char *pat
     static const cbl_read_options none;
     if (!options) options = &none;
     cbl_request request = {.job = job, .want = want, .axes = CBL_BY_PIXEL};
+    request.wavelengths_given = options->wavelength_file;
     if (options->axes) CBL_TRY(parse_axes(&request, options->axes, err));
     CBL_TRY(locate(&request, path, err));
     cbl_status status = open_format(reader, &request, path, err);

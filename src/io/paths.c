@@ -50,7 +50,7 @@ cbl_status cbl_list_files(cbl_paths *files, const char *prefix, cbl_pool *pool, 
     DIR *listing = opendir(*folder ? folder : ".");
     if (!listing) return cbl_fail(err, CBL_ERR_INPUT, "the folder cannot be listed: %s", strerror(errno));
     for (const struct dirent *entry; !pool->failed && (entry = readdir(listing));) {
-        if (strncasecmp(entry->d_name, start, strlen(start)) != 0) continue;
+        if (strncmp(entry->d_name, start, strlen(start)) != 0) continue;
         const char *path = cbl_pool_printf(pool, "%s%s", folder, entry->d_name);
         if (!path || cbl_file_size(path) < 0) continue;
         files->paths = cbl_pool_grow(pool, files->paths, files->count, sizeof *files->paths);

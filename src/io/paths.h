@@ -19,5 +19,5 @@ typedef struct {
     const char **paths;
 } cbl_paths;
 
-/* The ordinary files whose paths start with `prefix`, in any letter case after its last slash, sorted. */
+/* The ordinary files whose paths start with `prefix`, sorted. */
 cbl_status cbl_list_files(cbl_paths *files, const char *prefix, cbl_pool *pool, cbl_error *err);

@@ -48,6 +48,17 @@ cbl_status cbl_reader_set_array(cbl_reader *reader, const cbl_request *request, 
     return cbl_set_size(&reader->source.info, lengths[CBL_ROWS], lengths[CBL_COLS], lengths[CBL_BANDS], err);
 }
 
+cbl_status cbl_reader_set_good_bands(cbl_reader *reader, const double *good, cbl_error *err)
+{
+    if (!good) return CBL_OK;
+    cbl_cube_info *info = &reader->source.info;
+    bool *bad = CBL_NEW(&reader->source.pool, bool, info->bands);
+    if (!bad) return cbl_out_of_memory(err);
+    for (int b = 0; b < info->bands; b++) bad[b] = good[b] == 0;
+    info->bad_bands = bad;
+    return CBL_OK;
+}
+
 void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour)
 {
     bool named = name && *name, coloured = colour && (colour[0] || colour[1] || colour[2]);

@@ -28,6 +28,7 @@ static const struct {
     {"<VRTDataset", "VRT files are not read; make a GeoTIFF of it with gdal_translate"},
     {"<!DOCTYPE", "it is a web page, not data; download the file again"},
     {"<!doctype", "it is a web page, not data; download the file again"},
+    {"# Created by Octave", "Octave's text format is not read; write it with save -v7"},
     {"<html", "it is a web page, not data; download the file again"},
     {"version https://git-lfs", "it is a Git LFS pointer, not the data; run git lfs pull"},
     {"\xff\xd8\xff\xe0", "JPEG pictures are not read; save it as PNG or TIFF"},

@@ -1,6 +1,8 @@
 #include "io/wavelengths.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -29,6 +31,17 @@ static const unit *find_unit(const char *name)
             return &units_known[i];
     }
     return NULL;
+}
+
+double cbl_wavelength_in_name(const char *name)
+{
+    for (char *end; (name = strpbrk(name, "0123456789")); name = end) {
+        double value = strtod(name, &end);
+        char word[16] = "";
+        const unit *stated = sscanf(end, " %15[a-zA-Z]", word) == 1 ? find_unit(word) : NULL;
+        if (stated && stated->nm <= 1e3) return value * stated->nm;
+    }
+    return 0;
 }
 
 static bool all_between(const double *values, int count, double low, double high)

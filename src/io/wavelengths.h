@@ -6,5 +6,7 @@
 
 /* Replaces both by what a text file lists, in that file's units. */
 cbl_status cbl_read_wavelength_file(cbl_source *source, cbl_job *job, const char *path, cbl_error *err);
+/* The wavelength in nm that a band's name states, as in "band 3 (0.429 Micrometers)", or 0. */
+double cbl_wavelength_in_name(const char *name);
 /* Converts both from `units`, which may be NULL, and drops with a notice what cannot be wavelengths. */
 cbl_status cbl_wavelengths_to_nm(cbl_source *source, const char *units, const cbl_job *job, cbl_error *err);

@@ -1,0 +1,148 @@
+#include "io/formats/geotiff.h"
+
+#include <cpl_string.h>
+#include <string.h>
+
+#include "io/text.h"
+#include "io/wavelengths.h"
+
+typedef struct {
+    cbl_reader reader;
+    GDALDatasetH dataset;
+    size_t ram;
+} geotiff_reader;
+
+static bool recognises_tiff(const char *path, const char *head)
+{
+    (void)path;
+    return !memcmp(head, "II*\0", 4) || !memcmp(head, "MM\0*", 4) || !memcmp(head, "II+\0", 4) ||
+           !memcmp(head, "MM\0+", 4);
+}
+
+static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err)
+{
+    geotiff_reader *self = (geotiff_reader *)reader;
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    cbl_gdal_transfer(self->dataset, GF_Read, window, reader->source.info.bands, samples, self->ram);
+    return cbl_gdal_leave(&scope, CBL_OK, err);
+}
+
+static void close_tiff(cbl_source *source)
+{
+    cbl_gdal_close(((geotiff_reader *)source)->dataset);
+}
+
+static cbl_status get_layout(cbl_reader *reader, GDALDatasetH dataset, cbl_error *err)
+{
+    int pages = CSLCount(GDALGetMetadata(dataset, "SUBDATASETS")) / 2;
+    if (pages > 1)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "it has %d pages, and only a TIFF with all its bands on one page is read", pages);
+    CBL_TRY(cbl_set_size(&reader->source.info, GDALGetRasterYSize(dataset), GDALGetRasterXSize(dataset),
+                         GDALGetRasterCount(dataset), err));
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    GDALDataType type = GDALGetRasterDataType(band);
+    if (GDALDataTypeIsComplex(type))
+        return cbl_fail(err, CBL_ERR_INPUT, "it holds complex numbers, not real ones");
+    const char *pixel_type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
+    bool is_signed = GDALDataTypeIsSigned(type) || (pixel_type && EQUAL(pixel_type, "SIGNEDBYTE"));
+    reader->staging.type.kind = (char)(GDALDataTypeIsFloating(type) ? 'f' : is_signed ? 'i' : 'u');
+    reader->staging.type.size = GDALGetDataTypeSizeBytes(type);
+    reader->staging.order = CBL_BY_BAND;
+    return CBL_OK;
+}
+
+/* NULL unless every band has a number under `key`; or, for a NULL key, a wavelength in its description. */
+static const double *band_numbers(cbl_source *source, GDALDatasetH dataset, const char *key,
+                                  const char *domain)
+{
+    double *values = CBL_NEW(&source->pool, double, source->info.bands);
+    for (int b = 0; values && b < source->info.bands; b++) {
+        GDALRasterBandH band = GDALGetRasterBand(dataset, b + 1);
+        const char *text = key ? GDALGetMetadataItem(band, key, domain) : GDALGetDescription(band);
+        if (!text) return NULL;
+        if (!key) values[b] = cbl_wavelength_in_name(text);
+        if (key ? !cbl_parse_real(text, &values[b]) : values[b] == 0) return NULL;
+    }
+    return values;
+}
+
+static void get_wavelengths(cbl_reader *reader, GDALDatasetH dataset)
+{
+    cbl_source *source = &reader->source;
+    cbl_cube_info *info = &source->info;
+    if ((info->wavelengths = band_numbers(source, dataset, "wavelength", NULL))) {
+        info->fwhm = band_numbers(source, dataset, "fwhm", NULL);
+        const char *units = GDALGetMetadataItem(GDALGetRasterBand(dataset, 1), "wavelength_units", NULL);
+        if (!units) units = GDALGetMetadataItem(dataset, "wavelength_units", NULL);
+        if (units) reader->wavelength_units = cbl_pool_printf(&source->pool, "%s", units);
+    } else if ((info->wavelengths = band_numbers(source, dataset, "CENTRAL_WAVELENGTH_UM", "IMAGERY"))) {
+        info->fwhm = band_numbers(source, dataset, "FWHM_UM", "IMAGERY");
+        reader->wavelength_units = "um";
+    } else {
+        info->wavelengths = band_numbers(source, dataset, NULL, NULL);
+    }
+}
+
+static cbl_status describe(cbl_reader *reader, GDALDatasetH dataset, const cbl_job *job, cbl_error *err)
+{
+    cbl_source *source = &reader->source;
+    cbl_cube_info *info = &source->info;
+    CBL_TRY(get_layout(reader, dataset, err));
+    double *gains = CBL_NEW(&source->pool, double, info->bands),
+           *offsets = CBL_NEW(&source->pool, double, info->bands);
+    if (!gains || !offsets) return cbl_out_of_memory(err);
+    for (int b = 0; b < info->bands; b++) {
+        gains[b] = GDALGetRasterScale(GDALGetRasterBand(dataset, b + 1), NULL);
+        offsets[b] = GDALGetRasterOffset(GDALGetRasterBand(dataset, b + 1), NULL);
+    }
+    reader->gains = gains;
+    reader->offsets = offsets;
+    int has_nodata = false;
+    info->nodata = GDALGetRasterNoDataValue(GDALGetRasterBand(dataset, 1), &has_nodata);
+    info->has_nodata = has_nodata;
+
+    get_wavelengths(reader, dataset);
+    cbl_gdal_get_position(source, dataset);
+    if (GDALGetGCPCount(dataset) || GDALGetMetadata(dataset, "RPC"))
+        cbl_notice(job, "%s: its control points or RPCs are not carried to outputs", source->name);
+    if (info->bands == 1) cbl_gdal_get_classes(reader, dataset);
+    return cbl_reader_set_good_bands(reader, band_numbers(source, dataset, "bbl", NULL), err);
+}
+
+static cbl_status open_tiff(cbl_reader *reader, const cbl_request *request, cbl_error *err)
+{
+    geotiff_reader *self = (geotiff_reader *)reader;
+    const cbl_cube_info *info = &reader->source.info;
+    self->ram = request->job->ram;
+    reader->fetch = fetch;
+    reader->source.close = close_tiff;
+    CBL_TRY(cbl_gdal_open(&self->dataset, request->path, "GTiff", &reader->source.pool, err));
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    CBL_TRY(cbl_gdal_leave(&scope, describe(reader, self->dataset, request->job, err), err));
+
+    /* GDAL decodes a whole block of every band to give one pixel. */
+    int block_cols, block_rows;
+    GDALGetBlockSize(GDALGetRasterBand(self->dataset, 1), &block_cols, &block_rows);
+    CBL_TRY(cbl_require_memory(request->job,
+                               (double)block_cols * block_rows * info->bands * reader->staging.type.size,
+                               "one of its strips or tiles", err));
+    /* A truncated file opens, but its last pixel cannot be read. */
+    void *last = cbl_pool_alloc(&reader->source.pool, info->bands, reader->staging.type.size);
+    return last ? fetch(reader, (cbl_window){info->rows - 1, info->cols - 1, 1, 1}, last, err)
+                : cbl_out_of_memory(err);
+}
+
+const cbl_format cbl_format_geotiff = {
+    .name = "a TIFF file",
+    .extensions = {".tif", ".tiff"},
+    .recognises = recognises_tiff,
+    .reader_size = sizeof(geotiff_reader),
+    .open = open_tiff,
+    .keeps = CBL_KEEPS_BANDS | CBL_KEEPS_POSITION | CBL_KEEPS_NAMES,
+    .takes_creation_options = true,
+    .writer_size = sizeof(cbl_gdal_writer),
+    .create = cbl_geotiff_create,
+};
