@@ -2,6 +2,9 @@
  * and cbl_operation_x, defined in api/. */
 
 /* Files */
+CBL_COMMAND(info)
+CBL_COMMAND(convert)
+CBL_COMMAND(preview)
 
 /* Upscaling */
 CBL_COMMAND(degrade)

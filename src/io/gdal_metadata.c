@@ -10,8 +10,10 @@ void cbl_gdal_get_position(cbl_source *source, GDALDatasetH dataset)
 {
     cbl_cube_info *info = &source->info;
     info->has_transform = GDALGetGeoTransform(dataset, info->transform) == CE_None;
-    for (int term = 0; term < 6; term++)
+    for (int term = 0; term < 6; term++) {
         info->has_transform = info->has_transform && isfinite(info->transform[term]);
+        info->transform[term] += 0.0; /* turns -0 into 0 */
+    }
     const char *crs = GDALGetProjectionRef(dataset);
     if (crs && *crs) info->crs = cbl_pool_printf(&source->pool, "%s", crs);
 }

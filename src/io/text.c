@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
+#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -68,6 +69,19 @@ bool cbl_parse_real(const char *text, double *value)
     char *end;
     *value = strtod(text, &end);
     return end != text && !end[strspn(end, " \t\n")];
+}
+
+bool cbl_parse_whole_numbers(const char *text, int *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        char *end;
+        long long value = strtoll(text, &end, 10);
+        if (end == text || value < 0 || value > INT_MAX) return false;
+        values[i] = (int)value;
+        text = end + strspn(end, " ");
+        if (*text++ != (i + 1 < count ? ',' : '\0')) return false;
+    }
+    return true;
 }
 
 void cbl_append_item(char *list, size_t size, const char *format, ...)

@@ -12,6 +12,8 @@ char *cbl_next_piece(char **rest, const char *separators);
 char *cbl_trim(char *text);
 /* Whether all of `text`, spaces aside, is one number. */
 bool cbl_parse_real(const char *text, double *value);
+/* Whether `text` is exactly `count` numbers from 0 to INT_MAX, with commas between them. */
+bool cbl_parse_whole_numbers(const char *text, int *values, int count);
 /* Appends to a list for a message, after a comma. What does not fit becomes "...". */
 void cbl_append_item(char *list, size_t size, const char *format, ...) CBL_PRINTF(3);
 

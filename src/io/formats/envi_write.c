@@ -136,7 +136,7 @@ cbl_status cbl_envi_create(cbl_writer *writer, cbl_error *err)
     CBL_TRY(cbl_output_open(&writer->header, writer->job, header, err));
     CBL_TRY(cbl_raw_create((cbl_raw_writer *)writer, data, "", 0, err));
     const char *older = cbl_envi_find_header(data, pool);
-    if (older && strlen(older) > strlen(header))
+    if (older && strlen(older) >= strlen(header) && strcmp(older, header) != 0)
         return cbl_fail(err, CBL_ERR_OUTPUT,
                         "%s would be taken for the header of %s; remove it, or choose another name", older,
                         data);

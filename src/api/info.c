@@ -1,0 +1,128 @@
+#include "api/call.h"
+#include "cube/tiling.h"
+#include "io/labels.h"
+#include "model/model.h"
+
+typedef struct {
+    const char *labels_path;
+    cbl_read_options read;
+
+    cbl_model *model;
+    cbl_source *source;
+    cbl_classes classes; /* of a map */
+    size_t *class_sizes;
+    cbl_labels labels;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "labels",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, labels_path),
+     .placeholder = "LABELS",
+     .help = "also check that these labels fit the cube, and count them"},
+    {0},
+};
+
+static json_t *describe_bad_bands(const cbl_cube_info *info)
+{
+    if (!info->bad_bands) return json_null();
+    json_t *list = json_array();
+    for (int b = 0; b < info->bands; b++)
+        if (info->bad_bands[b]) list = cbl_json_append(list, json_integer(b + 1));
+    return list;
+}
+
+static json_t *describe_grid(const cbl_cube_info *info, const char *kind)
+{
+    return json_pack(
+        "{ss si si si so so so so so so}", "kind", kind, "rows", info->rows, "cols", info->cols, "bands",
+        info->bands, "wavelengths_nm", cbl_json_reals(info->wavelengths, info->bands), "fwhm_nm",
+        cbl_json_reals(info->fwhm, info->bands), "bad_bands", describe_bad_bands(info), "nodata",
+        info->has_nodata ? cbl_json_real(info->nodata) : json_null(), "crs", cbl_json_text(info->crs),
+        "transform", cbl_json_reals(info->has_transform ? info->transform : NULL, 6));
+}
+
+static json_t *describe_classes(const cbl_classes *classes, const size_t *sizes)
+{
+    json_t *list = json_array();
+    size_t labelled = 0;
+    for (int i = 0; i < classes->count; i++) {
+        const cbl_class *class = &classes->items[i];
+        json_t *colour = json_sprintf("#%02x%02x%02x", class->colour[0], class->colour[1], class->colour[2]);
+        list = cbl_json_append(list,
+                               json_pack("{si so so sI}", "id", class->id, "name", cbl_json_text(class->name),
+                                         "colour", colour, "pixels", (json_int_t)sizes[i]));
+        labelled += sizes[i];
+    }
+    return json_pack("{sI so}", "labelled", (json_int_t)labelled, "classes", list);
+}
+
+static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    (void)err;
+    state *s = context;
+    for (size_t p = 0; p < cbl_window_pixels(core); p++) {
+        int index = in->valid[p] ? cbl_class_index(&s->classes, (int)in->values[p]) : -1;
+        if (index >= 0) s->class_sizes[index]++;
+    }
+    return CBL_OK;
+}
+
+static cbl_status add_classes(cbl_call *call, state *s, cbl_error *err)
+{
+    s->class_sizes = CBL_NEW(&call->job.pool, size_t, s->classes.count);
+    if (!s->class_sizes) return cbl_out_of_memory(err);
+    cbl_tiling counting = {.task = "counting", .process = count_tile, .context = s};
+    CBL_TRY(cbl_run_tiles(&call->job, s->source, NULL, &counting, err));
+    json_t *counts = describe_classes(&s->classes, s->class_sizes);
+    return json_object_update_new(call->result, counts) ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+static cbl_status add_labels(cbl_call *call, state *s, cbl_error *err)
+{
+    CBL_TRY(cbl_read_labels(&s->labels, &call->job, s->labels_path, err));
+    CBL_TRY(cbl_labels_check_grid(&s->labels, &s->source->info, s->source->name, err));
+    json_t *counts = describe_classes(&s->labels.classes, s->labels.class_sizes);
+    return json_object_set_new(call->result, "labels", counts) ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+static cbl_status describe_model(cbl_call *call, state *s, cbl_error *err)
+{
+    if (s->labels_path)
+        return cbl_fail(err, CBL_ERR_USAGE, "--labels goes with a cube, but %s is a model", call->paths[0]);
+    CBL_TRY(cbl_model_read(&s->model, &call->job, call->paths[0], err));
+    call->result = json_pack("{ss}", "kind", "model");
+    return json_object_update_new(call->result, cbl_model_describe(s->model)) ? cbl_out_of_memory(err)
+                                                                              : CBL_OK;
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    if (cbl_is_model_file(call->paths[0])) return describe_model(call, s, err);
+    CBL_TRY(cbl_open_cube_or_map(&s->source, &s->classes, &call->job, call->paths[0], &s->read, err));
+    call->result = describe_grid(&s->source->info, s->classes.items ? "map" : "cube");
+    if (s->classes.items) CBL_TRY(add_classes(call, s, err));
+    return s->labels_path ? add_labels(call, s, err) : CBL_OK;
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_labels_free(&s->labels);
+    cbl_source_free(s->source);
+    cbl_model_free(s->model);
+}
+
+const cbl_operation cbl_operation_info = {
+    .groups = {{options_table, 0}, {cbl_read_option_table, offsetof(state, read)}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_info(const char *path, const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_info, &path, 1, options, result, err);
+}

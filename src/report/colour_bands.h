@@ -1,0 +1,16 @@
+/* Which bands of a cube stand for red, green and blue in a picture. */
+#pragma once
+
+#include "cube/cube.h"
+
+/* Each channel is the mean of its bands. */
+typedef struct {
+    const char *scheme; /* "natural", "infrared", "thirds" or "chosen" */
+    bool balanced;      /* the channels are true colours, so a stretch should keep their ratios */
+    int counts[3];
+    int *bands[3]; /* counting from 0 */
+} cbl_colour_bands;
+
+/* `chosen` is NULL, or the one band of each channel. */
+cbl_status cbl_choose_colour_bands(cbl_colour_bands *colours, const cbl_cube_info *info, const int *chosen,
+                                   cbl_pool *pool, cbl_error *err);
