@@ -1,11 +1,11 @@
 /* Prediction: tiles become features, and the patches of their valid pixels go to the method in runs. */
+#include <stdlib.h>
+
 #include "base/progress.h"
 #include "classify/classify.h"
 #include "classify/features.h"
 #include "classify/units.h"
 #include "cube/tiling.h"
-
-#include <stdlib.h>
 
 /* Patches in a run: enough for every thread, and few enough that a slow network still reports progress. */
 enum { RUN = 3072 };
@@ -103,7 +103,7 @@ static cbl_status run(mapper *m, cbl_sink *sink, cbl_error *err)
                                .margin = m->margin,
                                .out_bands = 1,
                                .pixel_bytes = m->features.channels * sizeof(float),
-                               .fixed_bytes = m->pool.bytes + m->predictor->bytes,
+                               .fixed_bytes = m->pool.bytes,
                                .process = map_tile,
                                .context = m};
     m->task = cbl_task_start(m->job, tiling.task, 0);

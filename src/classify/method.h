@@ -34,7 +34,6 @@ struct cbl_predictor {
     /* Gives each patch an index into the model's classes. */
     void (*predict)(cbl_predictor *predictor, const cbl_patches *patches, int *classes);
     void (*close)(cbl_predictor *predictor); /* releases what the pool does not own; may be NULL */
-    size_t bytes;                            /* of working memory outside the pool */
 };
 
 /* What a predictor is made from. */
@@ -44,6 +43,10 @@ typedef struct {
     int side, channels; /* of the patches to come */
     cbl_pool *pool;     /* outlives the predictor, and holds it */
 } cbl_prediction;
+
+/* Starts the entry of an option table for a field of the same name. */
+#define CBL_FIELD(options, field, kind)                                                                      \
+    .name = #field, .type = CBL_OPT_##kind, .offset = offsetof(options, field)
 
 typedef struct {
     const char *name, *summary, *source;

@@ -58,11 +58,11 @@ cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_sou
     const size_t bytes =
         (3 * bands + BLOCK_PIXELS) * bands * sizeof(double); /* the solver takes two matrices */
     CBL_TRY(cbl_require_memory(job, (double)bytes, "the covariance of the bands", err));
-    *pca = (cbl_pca){(int)bands, CBL_NEW(pool, double, bands), CBL_NEW(pool, double, bands *bands),
+    *pca = (cbl_pca){(int)bands, CBL_NEW(pool, double, bands), CBL_NEW(pool, double, (bands * bands)),
                      CBL_NEW(pool, double, bands)};
     moments m = {.job = job, .info = &source->info, .origin = pca->mean, .products = pca->axes};
     m.sums = CBL_NEW(pool, double, bands);
-    m.block = CBL_NEW(pool, double, BLOCK_PIXELS *bands);
+    m.block = CBL_NEW(pool, double, (BLOCK_PIXELS * bands));
     if (pool->failed) return cbl_out_of_memory(err);
 
     cbl_tiling tiling = {.task = "finding principal components", .process = add_tile, .context = &m};

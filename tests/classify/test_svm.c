@@ -82,7 +82,8 @@ TEST(tuning_finds_the_sharp_kernel_that_stripes_need)
     static storage s;
     cbl_samples samples = clouds(&s, (int[]){100, 100}, 2, 0, 0);
     for (int i = 0; i < 200; i++) { /* six stripes in -1..1 */
-        s.values[i][0] = -1 + (float)(2 * (i % 3) + i / 100) / 3 + (float)(i % 100) / 400;
+        int stripe = 2 * (i % 3) + s.classes[i];
+        s.values[i][0] = -1 + (float)stripe / 3 + (float)(i % 100) / 400;
         s.values[i][1] = 0;
     }
     cbl_svm_setting tuned = {1, NAN}, hurried = tuned;

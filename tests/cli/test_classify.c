@@ -1,7 +1,7 @@
 #include "support/tool.h"
 
-#define CUBE INDIAN_PINES "/cube.npy"
-#define LABELS INDIAN_PINES "/labels.npy"
+#define CUBE (INDIAN_PINES "/cube.npy")
+#define LABELS (INDIAN_PINES "/labels.npy")
 #define TINY_DFFN "--method", "dffn", "--set", "patch=3", "--set", "blocks=1", "--set", "batch=8"
 
 static const char *few_labels(const char *name, const char *seed)

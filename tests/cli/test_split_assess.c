@@ -1,6 +1,7 @@
 #include "support/tool.h"
 
-#define LABELS INDIAN_PINES "/labels.npy"
+#define CUBE (INDIAN_PINES "/cube.npy")
+#define LABELS (INDIAN_PINES "/labels.npy")
 
 TEST(a_split_is_repeatable_and_its_halves_make_up_the_labels)
 {
@@ -41,7 +42,7 @@ TEST(bad_requests_leave_no_file)
     run_fails(2, "below 1", "split", LABELS, a, b, "--fraction", "1");
     run_fails(1, "class 17", "split", LABELS, a, b, "--per-class", "5", "--classes", "2,17");
     run_fails(1, "twice", "split", LABELS, a, a, "--per-class", "5");
-    run_fails(1, "cube.npy", "split", INDIAN_PINES "/cube.npy", a, b, "--per-class", "5");
+    run_fails(1, "cube.npy", "split", CUBE, a, b, "--per-class", "5");
     run_fails(2, "--labels", "assess", LABELS);
     run_fails(1, "excludes every", "assess", LABELS, "--labels", LABELS, "--exclude", LABELS);
     assert_int_equal(scratch_count(), 0);

@@ -14,15 +14,16 @@ typedef struct {
     double rate;
 } dffn_options;
 
-#define FIELD(field, kind) .name = #field, .type = kind, .offset = offsetof(dffn_options, field)
 static const cbl_option options[] = {
-    {FIELD(pcs, CBL_OPT_INT), .initial = "3", .min = 1, .max = 512, .help = "principal components"},
-    {FIELD(blocks, CBL_OPT_INT), .initial = "4", .min = 1, .max = 32,
+    {CBL_FIELD(dffn_options, pcs, INT), .initial = "3", .min = 1, .max = 512, .help = "principal components"},
+    {CBL_FIELD(dffn_options, blocks, INT), .initial = "4", .min = 1, .max = 32,
      .help = "residual blocks in each stage"},
-    {FIELD(patch, CBL_OPT_INT), .initial = "25", .min = 3, .max = 99,
+    {CBL_FIELD(dffn_options, patch, INT), .initial = "25", .min = 3, .max = 99,
      .help = "side of a patch in pixels; odd"},
-    {FIELD(batch, CBL_OPT_INT), .initial = "64", .min = 2, .max = 4096, .help = "patches in a step"},
-    {FIELD(rate, CBL_OPT_REAL), .initial = "0.003", .min = 1e-8, .max = 1, .help = "highest learning rate"},
+    {CBL_FIELD(dffn_options, batch, INT), .initial = "64", .min = 2, .max = 4096,
+     .help = "patches in a step"},
+    {CBL_FIELD(dffn_options, rate, REAL), .initial = "0.003", .min = 1e-8, .max = 1,
+     .help = "highest learning rate"},
     {0},
 };
 

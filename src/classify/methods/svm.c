@@ -2,8 +2,9 @@
  * exp(-gamma |x - y|^2). Every pair of classes has a machine, and the most votes win. Five-fold
  * cross-validation chooses C from 10^-2..10^4 and gamma from 2^-8..2^4.
  * Source: Melgani and Bruzzone, IEEE TGRS 42(8), 2004; solved by LIBSVM (Chang and Lin, ACM TIST, 2011).
- * Our choices: the solver's time grows with the square of the labels or faster, so the search sees at most
- * 2,000 of them, and the final fit at most `pixels`. */
+ * Our choices: the solver's time grows with the square of the labels or faster, so the search sees about
+ * 2,000 of them at most, and the final fit `pixels`; the search skips edges of the grid that promise nothing.
+ */
 #include "classify/svm/svm.h"
 
 #include <math.h>
@@ -18,13 +19,12 @@ typedef struct {
     int pixels;
 } svm_options;
 
-#define FIELD(field, kind) .name = #field, .type = kind, .offset = offsetof(svm_options, field)
 static const cbl_option options[] = {
-    {FIELD(c, CBL_OPT_REAL), .min = 1e-6, .max = 1e6,
+    {CBL_FIELD(svm_options, c, REAL), .min = 1e-6, .max = 1e6,
      .help = "penalty on errors; cross-validated unless given"},
-    {FIELD(gamma, CBL_OPT_REAL), .min = 1e-6, .max = 1e3,
+    {CBL_FIELD(svm_options, gamma, REAL), .min = 1e-6, .max = 1e3,
      .help = "sharpness of the kernel; cross-validated unless given"},
-    {FIELD(pixels, CBL_OPT_INT), .initial = "20000", .min = 100, .max = 1e7,
+    {CBL_FIELD(svm_options, pixels, INT), .initial = "20000", .min = 100, .max = 1e7,
      .help = "most labelled pixels to train on"},
     {0},
 };

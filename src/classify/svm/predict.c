@@ -167,8 +167,8 @@ static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *poo
     }
     for (int t = 0; t < self->threads; t++)
         self->workspaces[t] =
-            (workspace){CBL_NEW(pool, float, BLOCK *channels), CBL_NEW(pool, float, BLOCK *count),
-                        CBL_NEW(pool, float, BLOCK *contests), CBL_NEW(pool, float, m->classes)};
+            (workspace){CBL_NEW(pool, float, (BLOCK * channels)), CBL_NEW(pool, float, (BLOCK * count)),
+                        CBL_NEW(pool, float, (BLOCK * contests)), CBL_NEW(pool, float, m->classes)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 

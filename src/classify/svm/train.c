@@ -42,7 +42,7 @@ cbl_status cbl_svm_subsample(cbl_samples *subset, cbl_pool *pool, const cbl_samp
     }
     size_t count = 0;
     for (int k = 0; k < class_count; k++) {
-        size_t size = ends[k], share = CBL_MAX(fewest, size * CBL_MIN(most, total) / total);
+        size_t size = ends[k], share = total > most ? CBL_MAX(fewest, size * most / total) : size;
         next[k] = count;
         ends[k] = count += CBL_MIN(size, share);
     }
