@@ -28,7 +28,7 @@ target_include_directories(cubelens PUBLIC include src)
 target_compile_definitions(cubelens PRIVATE CBL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cubelens PUBLIC cubelens_dependencies)
 include(cmake/Kernels.cmake)
-include(cmake/ShippedModels.cmake OPTIONAL)
+include(cmake/ShippedModels.cmake)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(cubelens_tool ${tool_sources})

@@ -7,6 +7,8 @@ CBL_COMMAND(convert)
 CBL_COMMAND(preview)
 
 /* Upscaling */
+CBL_COMMAND(upscale)
+CBL_COMMAND(train_upscaler)
 CBL_COMMAND(degrade)
 CBL_COMMAND(compare)
 

@@ -1,0 +1,158 @@
+#include <string.h>
+
+#include "api/call.h"
+#include "base/progress.h"
+#include "imaging/blur.h"
+#include "io/io.h"
+#include "upscale/method.h"
+
+/* In dB. A network that has learned nothing still moves the score by a few hundredths. */
+static const double least_gain = 0.05;
+
+typedef struct {
+    int scale;
+    const char *method_name, *blur;
+    double snr;
+    cbl_texts settings;
+    cbl_train_options limits;
+    cbl_read_options read;
+
+    const cbl_upscale_method *method;
+    cbl_source **cubes;
+    int cube_count;
+    cbl_model *model;
+    cbl_output output;
+} state;
+
+static const cbl_option options_table[] = {
+    {.name = "scale",
+     .type = CBL_OPT_INT,
+     .offset = offsetof(state, scale),
+     .required = true,
+     .min = 2,
+     .max = CBL_MAX_SCALE,
+     .placeholder = "R",
+     .help = "how many times more pixels the model gives, each way"},
+    {.name = "method",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, method_name),
+     .initial = "rdcnn",
+     .placeholder = "NAME",
+     .help = "a method that learns, from 'cubelens methods'"},
+    {.name = "blur",
+     .type = CBL_OPT_TEXT,
+     .offset = offsetof(state, blur),
+     .initial = CBL_DEFAULT_BLUR,
+     .placeholder = "B",
+     .help = "the blur to learn to undo: " CBL_BLUR_NAMES},
+    {.name = "snr",
+     .type = CBL_OPT_REAL,
+     .offset = offsetof(state, snr),
+     .min = -20,
+     .max = 200,
+     .placeholder = "DB",
+     .help = "also learn to remove Gaussian noise at this signal-to-noise ratio"},
+    {.name = "set",
+     .type = CBL_OPT_TEXTS,
+     .offset = offsetof(state, settings),
+     .placeholder = "KEY=VALUE",
+     .help = "an option of the method; see 'cubelens methods NAME'"},
+    {0},
+};
+
+static cbl_status choose_method(cbl_job *job, state *s, void **options, cbl_error *err)
+{
+    cbl_filter blur;
+    CBL_TRY(cbl_blur_filter(&blur, s->blur, s->scale, err));
+    CBL_TRY(cbl_upscale_method_find(&s->method, s->method_name, err));
+    if (!s->method->fit)
+        return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to learn; use it with 'upscale --method %s'",
+                        s->method->name, s->method->name);
+    if (!(*options = cbl_pool_alloc(&job->pool, 1, s->method->options_size))) return cbl_out_of_memory(err);
+    cbl_option_defaults(s->method->options, *options);
+    return cbl_option_assign(s->method->options, &s->settings, s->method->name, *options, err);
+}
+
+/* The first cube gives the model its bands, and the others must agree. */
+static cbl_status open_cubes(cbl_call *call, state *s, cbl_error *err)
+{
+    if (!(s->cubes = CBL_NEW(&call->job.pool, cbl_source *, call->count))) return cbl_out_of_memory(err);
+    for (s->cube_count = 0; s->cube_count < call->count - 1;) {
+        cbl_source **cube = &s->cubes[s->cube_count];
+        CBL_TRY(cbl_open_cube(cube, &call->job, call->paths[s->cube_count++], &s->read, err));
+        const cbl_source *first = s->cubes[0];
+        if (!s->model)
+            CBL_TRY(cbl_model_new(&s->model, CBL_TASK_UPSCALE, s->method->name, &first->info, err));
+        if ((*cube)->info.bands != first->info.bands)
+            return cbl_fail(err, CBL_ERR_INPUT,
+                            "%s has %d bands, but %s has %d; train on cubes of one sensor", (*cube)->name,
+                            (*cube)->info.bands, first->name, first->info.bands);
+        CBL_TRY(cbl_model_check_bands(s->model, *cube, err));
+    }
+    s->model->scale = s->scale;
+    s->model->blur = s->blur;
+    return CBL_OK;
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    cbl_job *job = &call->job;
+    const char *path = call->paths[call->count - 1];
+    void *options;
+    s->limits.start_time = cbl_now();
+    CBL_TRY(choose_method(job, s, &options, err));
+    CBL_TRY(open_cubes(call, s, err));
+    CBL_TRY(cbl_train_open_output(&s->output, job, path, &s->limits, err));
+
+    cbl_upscaler_fit fit = {job, s->cubes, s->cube_count, s->snr, options, &s->limits, .model = s->model};
+    CBL_TRY(s->method->fit(&fit, err));
+    if (!(fit.gain >= least_gain))
+        cbl_notice(
+            job,
+            "the model is saved, but it is no better than bicubic on its own training cubes (%+.2f dB); "
+            "train for longer, or with another --set rate=",
+            fit.gain);
+    json_t *facts =
+        json_pack("{si si si so so}", "steps", fit.summary.steps, "seed", job->seed, "cubes", s->cube_count,
+                  "snr", cbl_json_real(s->snr), "training_gain_db", cbl_json_real(fit.gain));
+    call->result =
+        json_pack("{so ss si sI si sf sf so}", "output", cbl_json_text(path), "method", s->method->name,
+                  "scale", s->scale, "parameters", (json_int_t)cbl_params_learned(&s->model->params), "steps",
+                  fit.summary.steps, "seconds", cbl_now() - s->limits.start_time, "loss", fit.summary.loss,
+                  "training_gain_db", cbl_json_real(fit.gain));
+    if (json_object_update_new(s->model->training, facts)) return cbl_out_of_memory(err);
+    return cbl_model_write(s->model, &s->output, err);
+}
+
+static void release(void *data)
+{
+    state *s = data;
+    cbl_output_discard(&s->output);
+    cbl_model_free(s->model);
+    for (int i = 0; i < s->cube_count; i++) cbl_source_free(s->cubes[i]);
+}
+
+const cbl_operation cbl_operation_train_upscaler = {
+    .groups = {{options_table, 0},
+               {cbl_train_option_table, offsetof(state, limits)},
+               {cbl_read_option_table, offsetof(state, read)}},
+    .state_size = sizeof(state),
+    .run = run,
+    .release = release,
+};
+
+cbl_status cbl_train_upscaler(const char *const *cubes, int count, const char *model,
+                              const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    if (result) *result = NULL;
+    if (!cubes || count < 1) return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube to train on");
+    cbl_pool pool = {0};
+    const char **paths = CBL_NEW(&pool, const char *, (size_t)count + 1);
+    if (!paths) return cbl_out_of_memory(err);
+    memcpy(paths, cubes, count * sizeof *paths);
+    paths[count] = model;
+    cbl_status status = cbl_call_run(&cbl_operation_train_upscaler, paths, count + 1, options, result, err);
+    cbl_pool_free(&pool);
+    return status;
+}

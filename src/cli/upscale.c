@@ -1,0 +1,19 @@
+#include "cli/command.h"
+
+static cbl_status run(const cbl_invocation *call, cbl_error *err)
+{
+    return cbl_upscale(call->args[0], call->args[1], call->options, call->result, err);
+}
+
+const cbl_command cbl_command_upscale = {
+    .name = "upscale",
+    .arguments = "IN OUT",
+    .summary = "raise a cube's spatial resolution",
+    .details =
+        "Gives IN R times more pixels each way. OUT has the same bands, units and place on the ground. "
+        "The default method, sct, serves any sensor; rdcnn is sharper, and ships with weights for 31 "
+        "bands at scales 2, 3 and 4.",
+    .example = "cubelens upscale scene.hdr large.tif --scale 2\n"
+               "cubelens upscale scene.hdr large.tif --model camera.safetensors",
+    .run = run,
+};

@@ -1,0 +1,4 @@
+/* Every upscaling method. The first is the default. */
+CBL_UPSCALE_METHOD(sct)
+CBL_UPSCALE_METHOD(bicubic)
+CBL_UPSCALE_METHOD(rdcnn)

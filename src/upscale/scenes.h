@@ -1,0 +1,25 @@
+/* The sharp images that an upscaler trains on, standardised and held in memory. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/source.h"
+
+typedef struct {
+    cbl_tile tile;
+    double rms; /* of its cube's values as they were, in standardised units: the signal that sets a noise */
+    /* The top left corners, as indices in the tile, of the patches that miss no value. NULL when all do. */
+    uint32_t *corners;
+    size_t corner_count;
+} cbl_scene;
+
+typedef struct {
+    cbl_scene *items;
+    int count;
+    size_t corner_count;
+    uint32_t checksum; /* of the values, to tell whether a run resumes on the same data */
+} cbl_scenes;
+
+/* Holds each cube whole or, where they exceed half of the budget, windows drawn from all over it. Every scene
+ * has a patch of `side` pixels. `pool` owns the result. */
+cbl_status cbl_scenes_load(cbl_scenes *scenes, cbl_pool *pool, const cbl_job *job, cbl_source *const *cubes,
+                           int count, int side, cbl_error *err);

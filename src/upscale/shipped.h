@@ -1,0 +1,17 @@
+/* The weights in models/, which the build compiles into the library. */
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    const char *method;
+    int scale;
+    const unsigned char *bytes;
+    size_t size;
+} cbl_shipped_model;
+
+/* By method and rising scale; ends with {0}. */
+extern const cbl_shipped_model cbl_shipped_models[];
+
+/* Fails with CBL_ERR_USAGE where there are none for this scale. */
+cbl_status cbl_shipped_model_load(cbl_model **model, const char *method, int scale, cbl_error *err);

@@ -1,0 +1,124 @@
+#include "upscale/statistics.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "cube/tiling.h"
+#include "linalg/linalg.h"
+
+enum { DETAIL_BATCH = 256, DETAIL_PIXELS = 1 << 16 /* enough for a covariance; larger cubes are sampled */ };
+
+typedef struct {
+    double origin; /* the first value seen; sums are taken about it, so that an offset costs no precision */
+    double count, sum, squares;
+} band_sums;
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_cube_info *info;
+    cbl_cube_statistics *statistics;
+    band_sums *sums;
+    double *batch;
+    int batch_count, row_step;
+} pass;
+
+static void add_values(pass *p, const float *spectrum)
+{
+    for (int b = 0; b < p->info->bands; b++) {
+        band_sums *s = &p->sums[b];
+        if (isnan(spectrum[b])) {
+            p->statistics->has_missing = true;
+            continue;
+        }
+        if (s->count++ == 0) s->origin = spectrum[b];
+        double x = spectrum[b] - s->origin;
+        s->sum += x;
+        s->squares += x * x;
+    }
+}
+
+static void flush_detail(pass *p)
+{
+    if (p->batch_count) cbl_add_gram(p->job, p->statistics->detail, p->batch, p->batch_count, p->info->bands);
+    p->statistics->detail_pixels += p->batch_count;
+    p->batch_count = 0;
+}
+
+/* The Laplacian, 4 x - the four neighbours, whose weights have squares that sum to 20. */
+static void add_detail(pass *p, const cbl_tile *in, int row, int col)
+{
+    if (row == 0 || col == 0 || row == p->info->rows - 1 || col == p->info->cols - 1) return;
+    const bool *valid = in->valid + cbl_tile_index(in, row, col);
+    ptrdiff_t cols = in->window.cols, bands = in->bands;
+    if (!(valid[0] && valid[-1] && valid[1] && valid[-cols] && valid[cols])) return;
+    const float *x = cbl_tile_pixel(in, row, col);
+    double *detail = p->batch + p->batch_count * bands;
+    for (int b = 0; b < bands; b++, x++)
+        detail[b] = cbl_band_is_bad(p->info, b)
+                        ? 0
+                        : (4.0 * x[0] - x[-bands] - x[bands] - x[-cols * bands] - x[cols * bands]) / sqrt(20);
+    if (++p->batch_count == DETAIL_BATCH) flush_detail(p);
+}
+
+static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out, (void)err;
+    pass *p = context;
+    for (int row = core.row; row < core.row + core.rows; row++)
+        for (int col = core.col; col < core.col + core.cols; col++) {
+            add_values(p, cbl_tile_pixel(in, row, col));
+            if (p->batch && row % p->row_step == p->row_step / 2) add_detail(p, in, row, col);
+        }
+    return CBL_OK;
+}
+
+static void finish(pass *p)
+{
+    cbl_cube_statistics *statistics = p->statistics;
+    double count = 0, squares = 0;
+    for (int b = 0; b < p->info->bands; b++) {
+        const band_sums *s = &p->sums[b];
+        if (s->count == 0) continue;
+        statistics->mean[b] = s->origin + s->sum / s->count;
+        if (cbl_band_is_bad(p->info, b)) continue;
+        count += s->count;
+        squares += s->squares - s->sum * s->sum / s->count;
+    }
+    statistics->deviation = squares > 0 ? sqrt(squares / count) : 0;
+    flush_detail(p);
+    for (size_t i = 0; statistics->detail_pixels && i < (size_t)p->info->bands * p->info->bands; i++)
+        statistics->detail[i] /= (double)statistics->detail_pixels;
+}
+
+cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
+                            cbl_source *source, bool with_detail, cbl_error *err)
+{
+    const cbl_cube_info *info = &source->info;
+    size_t bands = info->bands, row_step = cbl_window_pixels(cbl_whole_window(info)) / DETAIL_PIXELS;
+    *statistics = (cbl_cube_statistics){.mean = CBL_NEW(pool, double, bands),
+                                        .detail = with_detail ? CBL_NEW(pool, double, bands *bands) : NULL};
+    pass p = {job,
+              info,
+              statistics,
+              CBL_NEW(pool, band_sums, bands),
+              with_detail ? CBL_NEW(pool, double, DETAIL_BATCH *bands) : NULL,
+              .row_step = (int)CBL_MAX(1, CBL_MIN(row_step, (size_t)info->rows))};
+    if (pool->failed) return cbl_out_of_memory(err);
+    cbl_tiling tiling = {.task = "measuring", .margin = with_detail, .process = add_tile, .context = &p};
+    CBL_TRY(cbl_run_tiles(job, source, NULL, &tiling, err));
+    finish(&p);
+    return CBL_OK;
+}
+
+void cbl_standardise(const cbl_cube_statistics *statistics, const cbl_cube_info *info, const float *from,
+                     float *to, size_t count)
+{
+    double gain = statistics->deviation > 0 ? 1 / statistics->deviation : 0;
+    int first_good = 0;
+    while (first_good < info->bands - 1 && cbl_band_is_bad(info, first_good)) first_good++;
+    for (size_t p = 0; p < count; p++, from += info->bands, to += info->bands) {
+        for (int b = 0; b < info->bands; b++) to[b] = (float)((from[b] - statistics->mean[b]) * gain);
+        for (int b = 0; info->bad_bands && b < info->bands; b++)
+            if (info->bad_bands[b]) to[b] = to[b <= first_good ? first_good : b - 1];
+    }
+}

@@ -1,0 +1,24 @@
+/* The first pass: what upscaling needs to know of a whole cube. */
+#pragma once
+
+#include "base/job.h"
+#include "cube/source.h"
+
+typedef struct {
+    double *mean;     /* of each band's values that are present */
+    double deviation; /* of the good bands' values about their means, all together */
+    bool has_missing;
+    /* bands x bands, upper triangle: the covariance of the finest detail, scaled so that white noise keeps
+     * its variance, and zero in bad bands. NULL unless asked for. */
+    double *detail;
+    size_t detail_pixels;
+} cbl_cube_statistics;
+
+/* The arrays belong to `pool`. */
+cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
+                            cbl_source *source, bool with_detail, cbl_error *err);
+
+/* Takes each of `count` spectra to (x - mean) / deviation, which frees a network from the cube's units.
+ * A bad band is replaced by the good one before it, or by the first. `to` may be `from`. */
+void cbl_standardise(const cbl_cube_statistics *statistics, const cbl_cube_info *info, const float *from,
+                     float *to, size_t count);

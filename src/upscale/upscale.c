@@ -1,0 +1,124 @@
+#include "upscale/upscale.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "cube/tiling.h"
+#include "upscale/gaps.h"
+
+enum { GAP_RINGS = 6 }; /* beyond this, what fills a gap hardly reaches the values beside it */
+static const char task_name[] = "upscaling";
+
+typedef struct {
+    const cbl_upscaling *upscaling;
+    cbl_cube_statistics statistics;
+    cbl_enlarger enlarger;
+    cbl_sct sct;
+    int rings;
+    cbl_task task;
+    double done, tile_share; /* of the whole cube */
+    cbl_pool pool;
+    /* These grow to the largest tile, as fresh memory is slow to touch. */
+    cbl_pool ring_pool, estimate_pool;
+    uint8_t *ring;
+    float *estimate;
+} pipeline;
+
+static void *at_least(cbl_pool *pool, void *memory, size_t bytes)
+{
+    if (pool->bytes >= bytes) return memory;
+    cbl_pool_free(pool);
+    return cbl_pool_alloc(pool, bytes, 1);
+}
+
+static cbl_status report(void *context, double fraction, cbl_error *err)
+{
+    const pipeline *p = context;
+    return cbl_task_report(&p->task, p->done + 0.999 * fraction * p->tile_share, "", err);
+}
+
+/* SCT reads the method's result beyond the core, so that goes to a larger tile first. */
+static cbl_status enlarge_and_correct(pipeline *p, const cbl_tile *in, cbl_window core, cbl_tile *out,
+                                      cbl_error *err)
+{
+    int scale = p->upscaling->scale;
+    cbl_window small = cbl_window_grow(core, p->sct.margin, in->window);
+    cbl_tile z = *out;
+    z.window = (cbl_window){small.row * scale, small.col * scale, small.rows * scale, small.cols * scale};
+    if (cbl_window_pixels(small) > cbl_window_pixels(core)) {
+        size_t bytes = cbl_window_pixels(z.window) * z.bands * sizeof(float);
+        if (!(z.values = p->estimate = at_least(&p->estimate_pool, p->estimate, bytes)))
+            return cbl_out_of_memory(err);
+    }
+    CBL_TRY(p->upscaling->method->enlarge(&p->enlarger, in, &z, err));
+    cbl_window to = out->window;
+    for (int row = to.row; z.values != out->values && row < to.row + to.rows; row++)
+        memcpy(cbl_tile_pixel(out, row, to.col), cbl_tile_pixel(&z, row, to.col),
+               (size_t)to.cols * z.bands * sizeof(float));
+    return cbl_sct_apply(&p->sct, p->enlarger.job, in, &z, out, err);
+}
+
+static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    pipeline *p = context;
+    int threads = p->enlarger.job->threads;
+    p->tile_share =
+        (double)cbl_window_pixels(core) / (double)cbl_window_pixels(cbl_whole_window(p->enlarger.info));
+    if (p->rings && !(p->ring = at_least(&p->ring_pool, p->ring, cbl_window_pixels(in->window) * in->bands)))
+        return cbl_out_of_memory(err);
+    bool has_gaps = p->rings && cbl_fill_gaps(in, p->ring, p->rings, p->statistics.mean, threads);
+    CBL_TRY(p->upscaling->sct ? enlarge_and_correct(p, in, core, out, err)
+                              : p->upscaling->method->enlarge(&p->enlarger, in, out, err));
+    if (has_gaps) cbl_restore_gaps(in, p->ring, p->upscaling->scale, out, threads);
+    p->done += p->tile_share;
+    return CBL_OK;
+}
+
+static cbl_status first_pass(pipeline *p, const cbl_job *job, cbl_source *source, cbl_error *err)
+{
+    const cbl_upscaling *u = p->upscaling;
+    p->statistics.has_missing = true; /* for all that plain interpolation, which needs no pass, can tell */
+    if (!u->sct && !u->model) return CBL_OK;
+    bool with_detail = u->sct && cbl_sct_needs_detail(u->sct, &source->info);
+    CBL_TRY(cbl_measure_cube(&p->statistics, &p->pool, job, source, with_detail, err));
+    if (!u->sct) return CBL_OK;
+    return cbl_sct_prepare(&p->sct, &p->pool, job, u->sct, &u->blur, &source->info, &p->statistics, err);
+}
+
+static cbl_status stream(pipeline *p, const cbl_job *job, cbl_source *source, cbl_sink *sink, cbl_error *err)
+{
+    const cbl_upscaling *u = p->upscaling;
+    const cbl_enlarger *enlarger = &p->enlarger;
+    int bands = source->info.bands, margin = enlarger->margin + p->sct.margin;
+    p->rings = p->statistics.has_missing ? CBL_MIN(margin, GAP_RINGS) : 0;
+    size_t sct_bytes = u->sct ? ((size_t)u->scale * u->scale + 2) * bands * sizeof(float) : 0;
+    cbl_tiling tiling = {.task = task_name,
+                         .margin = margin + p->rings,
+                         .up = u->scale,
+                         .out_bands = bands,
+                         .pixel_bytes = enlarger->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
+                         .column_bytes = enlarger->column_bytes,
+                         .fixed_bytes = enlarger->fixed_bytes + p->pool.bytes,
+                         .process = upscale_tile,
+                         .context = p};
+    p->task = cbl_task_start(job, task_name, 0);
+    return cbl_run_tiles(job, source, sink, &tiling, err);
+}
+
+cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscaling *upscaling, cbl_source *source,
+                            cbl_sink *sink, double *noise, cbl_error *err)
+{
+    pipeline p = {.upscaling = upscaling};
+    p.enlarger = (cbl_enlarger){job,    &source->info, &p.statistics, upscaling->model, upscaling->scale,
+                                report, .pipeline = &p};
+    cbl_status status = upscaling->method->open(&p.enlarger, err);
+    if (!status) status = first_pass(&p, job, source, err);
+    if (!status) status = stream(&p, job, source, sink, err);
+    *noise = p.sct.noise;
+    if (upscaling->method->close) upscaling->method->close(&p.enlarger);
+    cbl_pool_free(&p.ring_pool);
+    cbl_pool_free(&p.estimate_pool);
+    cbl_pool_free(&p.pool);
+    return status;
+}
