@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/numbers.h"
@@ -17,17 +18,20 @@ static const double bar_delay = 0.5, bar_interval = 0.1, first_interval = 3, lon
 
 static volatile sig_atomic_t caught_signal;
 
-static void catch_signal(int number)
-{
-    caught_signal = number;
-    if (number == SIGINT) signal(SIGINT, SIG_DFL);
-}
-
 void cbl_console_pass_signal_on(void)
 {
     if (!caught_signal) return;
     signal(caught_signal, SIG_DFL);
     raise(caught_signal);
+}
+
+/* Signals that come together count as one: timeout(1), for one, sends each twice. */
+static void catch_signal(int number)
+{
+    static volatile time_t first;
+    if (!caught_signal) first = time(NULL);
+    caught_signal = number;
+    if (time(NULL) - first > 1) cbl_console_pass_signal_on();
 }
 
 void cbl_console_clear(cbl_console *console)

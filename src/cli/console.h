@@ -12,7 +12,7 @@ typedef struct {
 } cbl_console;
 
 /* From now on, Ctrl-C, SIGTERM and SIGHUP cancel through this listener, so that the library can remove its
- * temporary files. A second Ctrl-C ends the process at once. */
+ * temporary files. Another, two seconds later, ends the process at once. */
 cbl_listener cbl_console_open(cbl_console *console, bool quiet);
 /* Takes the bar off the screen. */
 void cbl_console_clear(cbl_console *console);
