@@ -38,7 +38,7 @@ static void print_option(const json_t *option, bool as_flag)
 {
     const char *name = member_text(option, "name"), *value = placeholder(option);
     int column = as_flag ? printf("  --%s %s", name, value ? value : "")
-                         : printf("  %s=%s", name, value ? value : "true|false");
+                         : printf("    %s=%s", name, value ? value : "true|false");
     if (column >= HELP_COLUMN) column = 1 - printf("\n");
     printf("%*s", HELP_COLUMN - column, "");
 

@@ -19,3 +19,4 @@ CBL_COMMAND(split)
 CBL_COMMAND(assess)
 
 /* Reference */
+CBL_COMMAND(methods)

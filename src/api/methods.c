@@ -1,0 +1,66 @@
+#include <strings.h>
+
+#include "api/call.h"
+#include "base/suggest.h"
+#include "classify/method.h"
+#include "upscale/method.h"
+#include "upscale/shipped.h"
+
+/* What the methods of both tasks have in common. */
+typedef struct {
+    const char *name, *summary, *source;
+    const cbl_option *options;
+    cbl_model_task task;
+    bool is_default, learns;
+} listing;
+
+enum { MAX_METHODS = 128 };
+
+static int list_methods(listing list[MAX_METHODS])
+{
+    int count = 0;
+    for (int i = 0; cbl_upscale_methods[i]; i++) {
+        const cbl_upscale_method *m = cbl_upscale_methods[i];
+        list[count++] =
+            (listing){m->name, m->summary, m->source, m->options, CBL_TASK_UPSCALE, i == 0, m->fit != NULL};
+    }
+    for (int i = 0; cbl_classify_methods[i]; i++) {
+        const cbl_classify_method *m = cbl_classify_methods[i];
+        list[count++] =
+            (listing){m->name, m->summary, m->source, m->options, CBL_TASK_CLASSIFY, i == 0, true};
+    }
+    return count;
+}
+
+static json_t *describe(const listing *m)
+{
+    json_t *scales = json_array();
+    for (const cbl_shipped_model *model = cbl_shipped_models; model->method; model++)
+        if (!strcasecmp(model->method, m->name)) scales = cbl_json_append(scales, json_integer(model->scale));
+    return json_pack("{ss ss sb sb ss ss? so so}", "name", m->name, "task", cbl_model_task_name(m->task),
+                     "default", m->is_default, "learns", m->learns, "summary", m->summary, "source",
+                     m->source, "shipped_scales", scales, "options", cbl_option_describe(m->options));
+}
+
+static cbl_status run(cbl_call *call, void *state, cbl_error *err)
+{
+    (void)state;
+    listing methods[MAX_METHODS];
+    const char *names[MAX_METHODS] = {0}, *wanted = call->count ? call->paths[0] : NULL;
+    int count = list_methods(methods);
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        names[i] = methods[i].name;
+        if (!wanted || !strcasecmp(wanted, names[i])) list = cbl_json_append(list, describe(&methods[i]));
+    }
+    bool unknown = list && json_array_size(list) == 0;
+    call->result = json_pack("{so}", "methods", list);
+    return unknown ? cbl_fail_unknown(err, "method", wanted, names, count) : CBL_OK;
+}
+
+const cbl_operation cbl_operation_methods = {.run = run};
+
+cbl_status cbl_methods(const char *name, cbl_result **result, cbl_error *err)
+{
+    return cbl_call_run(&cbl_operation_methods, &name, name ? 1 : 0, NULL, result, err);
+}
