@@ -22,7 +22,7 @@ static void print_method(const json_t *method)
     cbl_print_wrapped(member(method, "source").text, printf("  Source: "));
     if (json_array_size(json_object_get(method, "shipped_scales")))
         printf("  Shipped weights for the scales %s\n", member(method, "shipped_scales").text);
-    if (json_array_size(options)) printf("  Options for training, as --set KEY=VALUE:\n");
+    if (json_array_size(options)) printf("  Options, as --set KEY=VALUE:\n");
     cbl_print_options(options, false);
 }
 
@@ -40,8 +40,7 @@ const cbl_command cbl_command_methods = {
     .arguments = "[NAME]",
     .summary = "list the methods, with their sources and options",
     .details = "Describes every method that --method takes, or only NAME: its task, its source, its options, "
-               "and the scales for which "
-               "trained weights come with cubelens.",
+               "and the scales for which trained weights come with cubelens.",
     .example = "cubelens methods rdcnn",
     .run = run,
     .print = print,

@@ -91,7 +91,7 @@ TEST(degrade_carries_the_metadata_to_the_coarser_grid)
     cbl_job_free(&job);
 }
 
-/* The figures come from an implementation in NumPy. */
+/* The figures come from an implementation in NumPy, with the 16-bit range as the peak. */
 TEST(bicubic_scores_on_cave_as_elsewhere)
 {
     const char *scenes[] = {data_or_skip("cave/test/flowers"), data_or_skip("cave/test/peppers")};
@@ -101,7 +101,8 @@ TEST(bicubic_scores_on_cave_as_elsewhere)
         for (int i = 0; i < 3; i++) {
             run_ok("degrade", scenes[scene], small, "--scale", scales[i], "--overwrite");
             run_ok("upscale", small, large, "--scale", scales[i], "--method", "bicubic", "--overwrite");
-            tool_run run = run_ok("compare", scenes[scene], large, "--scale", scales[i], "--json");
+            tool_run run =
+                run_ok("compare", scenes[scene], large, "--scale", scales[i], "--peak", "65535", "--json");
             assert_near(run_number(run, "psnr"), psnr[scene][i], 0.01);
         }
 }
