@@ -3,6 +3,7 @@
 #include <cpl_conv.h>
 #include <errno.h>
 #include <gdal_frmts.h>
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -83,13 +84,31 @@ void cbl_gdal_close(GDALDatasetH dataset)
     (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
 }
 
+/* Of one block of every band: the least that GDAL holds to give or take a pixel. */
+static double block_bytes(GDALDatasetH dataset, int *cols, int *rows)
+{
+    GDALRasterBandH first = GDALGetRasterBand(dataset, 1);
+    GDALGetBlockSize(first, cols, rows);
+    return (double)*cols * *rows * GDALGetRasterCount(dataset) *
+           GDALGetDataTypeSizeBytes(GDALGetRasterDataType(first));
+}
+
+cbl_status cbl_gdal_plan(cbl_staging *staging, GDALDatasetH dataset, const cbl_job *job, cbl_error *err)
+{
+    int cols, rows;
+    double bytes = block_bytes(dataset, &cols, &rows);
+    staging->order = CBL_BY_BAND;
+    staging->block_cols = cols < GDALGetRasterXSize(dataset) ? cols : 0;
+    return bytes <= MODEST_CACHE_BYTES ? CBL_OK
+                                       : cbl_require_memory(job, bytes, "one strip or tile of the TIFF", err);
+}
+
 void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window window, int bands,
                        void *samples, size_t ram)
 {
-    GDALRasterBandH first = GDALGetRasterBand(dataset, 1);
-    GDALDataType type = GDALGetRasterDataType(first);
+    GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(dataset, 1));
     int block_cols, block_rows;
-    GDALGetBlockSize(first, &block_cols, &block_rows);
+    size_t most = (size_t)fmax((double)ram / 4, 1.5 * block_bytes(dataset, &block_cols, &block_rows));
     GSpacing pixel = GDALGetDataTypeSizeBytes(type), line = pixel * window.cols;
     bool at_right_edge = window.col + window.cols == GDALGetRasterXSize(dataset);
 
@@ -105,7 +124,7 @@ void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window wi
             CPLError(CE_Failure, CPLE_FileIO, "failure at row %d", top);
             return;
         }
-        size_t allowed = part == 0 && at_right_edge ? CBL_MIN(ram / 8, MODEST_CACHE_BYTES) : ram / 4;
+        size_t allowed = part == 0 && at_right_edge ? CBL_MIN(ram / 8, MODEST_CACHE_BYTES) : most;
         if ((size_t)GDALGetCacheUsed64() <= allowed) continue;
         for (int b = 1; b <= GDALGetRasterCount(dataset); b++)
             GDALFlushRasterCache(GDALGetRasterBand(dataset, b));

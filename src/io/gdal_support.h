@@ -25,6 +25,9 @@ cbl_status cbl_gdal_open(GDALDatasetH *dataset, const char *path, const char *dr
 /* Outside any scope. Harmless on NULL. */
 void cbl_gdal_close(GDALDatasetH dataset);
 
+/* Sets the order and the block width that suit a GeoTIFF, and checks that its blocks fit the budget. */
+cbl_status cbl_gdal_plan(cbl_staging *staging, GDALDatasetH dataset, const cbl_job *job, cbl_error *err);
+
 /* The rest belong inside a scope. */
 
 /* Moves a window of the first `bands` bands, which `samples` holds band after band in the stored type.

@@ -34,7 +34,6 @@ cbl_status cbl_gdal_create(cbl_gdal_writer *self, char **options, cbl_error *err
 {
     cbl_writer *writer = &self->writer;
     const cbl_cube_info *info = &writer->info;
-    writer->staging.order = CBL_BY_BAND;
     writer->store = store;
     writer->finish = finish;
     writer->release = release;
@@ -48,5 +47,6 @@ cbl_status cbl_gdal_create(cbl_gdal_writer *self, char **options, cbl_error *err
     self->dataset = GDALCreate(GDALGetDriverByName("GTiff"), self->temporary, info->cols, info->rows,
                                info->bands, stored, options);
     if (!self->dataset) CPLError(CE_Failure, CPLE_OpenFailed, "GDAL cannot create it");
-    return cbl_gdal_leave_writing(&scope, writer, err);
+    CBL_TRY(cbl_gdal_leave_writing(&scope, writer, err));
+    return cbl_gdal_plan(&writer->staging, self->dataset, writer->job, err);
 }

@@ -152,8 +152,25 @@ cbl_status cbl_staging_alloc(cbl_staging *staging, const cbl_cube_info *info, cb
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+/* Down each column of the file's tiles, so that only one of them need be decoded at a time. */
+static bool next_in_blocks(const cbl_staging *staging, cbl_window *piece, cbl_window whole)
+{
+    int bottom = whole.row + whole.rows, right = whole.col + whole.cols;
+    int row = piece->rows ? piece->row + piece->rows : whole.row, col = piece->rows ? piece->col : whole.col;
+    if (row == bottom) {
+        row = whole.row;
+        col += piece->cols;
+    }
+    if (col == right) return false;
+    int to_block_edge = staging->block_cols - col % staging->block_cols;
+    int cols = CBL_MIN(CBL_MIN(right - col, to_block_edge), staging->capacity);
+    *piece = (cbl_window){row, col, CBL_MIN(bottom - row, staging->capacity / cols), cols};
+    return true;
+}
+
 bool cbl_staging_next(const cbl_staging *staging, cbl_window *piece, cbl_window whole)
 {
+    if (staging->block_cols) return next_in_blocks(staging, piece, whole);
     bool tall = cbl_order_is_by_column(staging->order);
     int length = CBL_MIN(tall ? whole.rows : whole.cols, staging->capacity);
     int lines = staging->capacity / length;

@@ -38,7 +38,8 @@ void cbl_pack(float *packed, const cbl_tile *tile, cbl_window piece, cbl_order o
 typedef struct {
     cbl_sample_type type;
     cbl_order order;
-    int capacity; /* in pixels */
+    int block_cols; /* the width of the file's own tiles, or 0 */
+    int capacity;   /* in pixels */
     void *samples;
     float *values;
 } cbl_staging;

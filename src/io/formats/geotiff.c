@@ -49,7 +49,6 @@ static cbl_status get_layout(cbl_reader *reader, GDALDatasetH dataset, cbl_error
     bool is_signed = GDALDataTypeIsSigned(type) || (pixel_type && EQUAL(pixel_type, "SIGNEDBYTE"));
     reader->staging.type.kind = (char)(GDALDataTypeIsFloating(type) ? 'f' : is_signed ? 'i' : 'u');
     reader->staging.type.size = GDALGetDataTypeSizeBytes(type);
-    reader->staging.order = CBL_BY_BAND;
     return CBL_OK;
 }
 
@@ -122,13 +121,8 @@ static cbl_status open_tiff(cbl_reader *reader, const cbl_request *request, cbl_
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     CBL_TRY(cbl_gdal_leave(&scope, describe(reader, self->dataset, request->job, err), err));
+    CBL_TRY(cbl_gdal_plan(&reader->staging, self->dataset, request->job, err));
 
-    /* GDAL decodes a whole block of every band to give one pixel. */
-    int block_cols, block_rows;
-    GDALGetBlockSize(GDALGetRasterBand(self->dataset, 1), &block_cols, &block_rows);
-    CBL_TRY(cbl_require_memory(request->job,
-                               (double)block_cols * block_rows * info->bands * reader->staging.type.size,
-                               "one of its strips or tiles", err));
     /* A truncated file opens, but its last pixel cannot be read. */
     void *last = cbl_pool_alloc(&reader->source.pool, info->bands, reader->staging.type.size);
     return last ? fetch(reader, (cbl_window){info->rows - 1, info->cols - 1, 1, 1}, last, err)
