@@ -65,7 +65,8 @@ static int rows_within(const plan *p, double bytes, bool strip)
 /* The smallest multiple of `step` that covers `length` in as few pieces as `most` does. */
 static int even_out(int length, int most, int step)
 {
-    return (int)cbl_round_up(cbl_divide_up(length, cbl_divide_up(length, most)), step);
+    size_t pieces = 1 + (length - 1) / CBL_MAX(most, step);
+    return (int)cbl_round_up(cbl_divide_up(length, pieces), step);
 }
 
 static cbl_status choose_core(plan *p, const cbl_job *job, cbl_error *err)

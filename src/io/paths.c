@@ -58,6 +58,6 @@ cbl_status cbl_list_files(cbl_paths *files, const char *prefix, cbl_pool *pool, 
     }
     closedir(listing);
     if (pool->failed) return cbl_out_of_memory(err);
-    if (files->count) qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
+    if (files->paths) qsort(files->paths, files->count, sizeof *files->paths, compare_paths);
     return CBL_OK;
 }

@@ -39,7 +39,8 @@ static float from_half(uint16_t bits)
 #define DECODE(stored, exact, convert)                                                                       \
     for (size_t i = 0; i < count; i++) {                                                                     \
         exact sample = (exact)convert(((const stored *)samples)[i]);                                         \
-        values[i] = (sample == (exact)nodata) | (fabsf((float)sample) > FLT_MAX) ? NAN : (float)sample;      \
+        bool missing = (sample == (exact)nodata) | (fabsf((float)sample) > FLT_MAX);                         \
+        values[i] = missing ? NAN : (float)sample;                                                           \
     }                                                                                                        \
     return
 #define TYPE(kind, size) ((kind) << 8 | (size))

@@ -53,9 +53,9 @@ cbl_status cbl_envi_find_data(const char **data_path, const char *header_path, i
     for (int i = 0; i < files.count; i++) {
         int score = likelihood(files.paths[i], strlen(stem), bytes);
         if (score < best) continue;
-        if (score > best) ties = *names = 0;
+        if (score > best) *names = '\0';
+        ties = score > best ? 1 : ties + 1;
         best = score;
-        ties++;
         *data_path = files.paths[i];
         cbl_append_item(names, sizeof names, "%s", cbl_base_name(*data_path));
     }

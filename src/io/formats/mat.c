@@ -71,9 +71,9 @@ static cbl_status choose(const cbl_mat_entry **chosen, const mat_reader *self, c
         int score = request->variable ? entry->type.size && !strcmp(entry->name, request->variable)
                                       : suitability(self, entry, request->want);
         if (score < best) continue;
-        if (score > best) ties = *best_ones = 0;
+        if (score > best) *best_ones = '\0';
+        ties = score > best ? 1 : ties + 1;
         best = score;
-        ties++;
         *chosen = entry;
         list_entry(best_ones, sizeof best_ones, entry);
     }
