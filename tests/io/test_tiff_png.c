@@ -1,0 +1,124 @@
+/* TIFF and PNG files written with GDAL itself. */
+#include <gdal.h>
+#include <gdal_frmts.h>
+
+#include "io/fixture.h"
+
+static GDALDatasetH create(const char *driver, const char *name, int bands, GDALDataType type,
+                           const int16_t *by_band, char **options)
+{
+    GDALDatasetH dataset =
+        GDALCreate(GDALGetDriverByName(driver), scratch(name), COLS, ROWS, bands, type, options);
+    assert_int_equal(GDALDatasetRasterIO(dataset, GF_Write, 0, 0, COLS, ROWS, (void *)by_band, COLS, ROWS,
+                                         GDT_Int16, bands, NULL, 0, 0, 0),
+                     CE_None);
+    return dataset;
+}
+
+static const char *png(const char *name, int channels, GDALDataType type, const int16_t *by_band)
+{
+    GDALDatasetH image = create("MEM", "", channels, type, by_band, NULL);
+    GDALClose(GDALCreateCopy(GDALGetDriverByName("PNG"), scratch(name), image, false, NULL, NULL, NULL));
+    GDALClose(image);
+    return scratch(name);
+}
+
+static const int16_t *plane(int band)
+{
+    return pattern_array("brc") + band * ROWS * COLS;
+}
+
+TEST(tiff_layouts_are_read_and_damage_is_found)
+{
+    char *layouts[][4] = {{"INTERLEAVE=PIXEL"},
+                          {"INTERLEAVE=BAND", "BLOCKYSIZE=3", "ENDIANNESS=BIG"},
+                          {"TILED=YES", "BIGTIFF=YES"}};
+    for (int i = 0; i < CBL_COUNT(layouts); i++) {
+        new_job();
+        GDALClose(create("GTiff", "cube.tif", BANDS, GDT_Float64, plane(0), layouts[i]));
+        assert_ok(try_cube(scratch("cube.tif"), PLAIN));
+        assert_pattern();
+        assert_refused(truncated_copy(scratch("cube.tif"), "cut.tif"), "truncated");
+    }
+    new_job();
+    GDALClose(
+        create("GTiff", "cube.tif", BANDS, GDT_Float64, plane(0), (char *[]){"APPEND_SUBDATASET=YES", NULL}));
+    assert_refused(scratch("cube.tif"), "2 pages");
+}
+
+TEST(tiff_metadata_is_applied)
+{
+    GDALDatasetH dataset = create("GTiff", "cube.tif", 1, GDT_Byte, (int16_t[ROWS * COLS]){255, 7, 3},
+                                  (char *[]){"PIXELTYPE=SIGNEDBYTE", NULL});
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    GDALSetRasterNoDataValue(band, 7);
+    GDALSetRasterScale(band, 2);
+    GDALSetRasterOffset(band, 1);
+    GDALSetDescription(band, "band 1 (0.55 Micrometers)");
+    GDALClose(dataset);
+    assert_ok(try_cube(scratch("cube.tif"), PLAIN));
+    assert_all_near(read_whole().values, ((float[]){-1, NAN, 7}), 3, 0);
+    assert_near(opened->info.wavelengths[0], 550, 0);
+}
+
+TEST(png_bands_are_sorted_by_number_and_other_pictures_passed_over)
+{
+    int16_t rgba[4][ROWS * COLS];
+    for (int c = 0; c < 4; c++) memcpy(rgba[c], plane(c < 3 ? 1 : 0), sizeof rgba[c]);
+    png("tray2_9_ms.png", 1, GDT_Byte, plane(0));
+    png("tray2_10_ms.PNG", 4, GDT_Byte, (const int16_t *)rgba);
+    png("tray2_11_ms.png", 1, GDT_Byte, plane(2));
+    png("tray2_RGB.png", 3, GDT_Byte, plane(0));
+    assert_ok(try_cube(scratch(""), PLAIN));
+    assert_pattern();
+
+    png("tray2_13_ms.png", 1, GDT_Byte, plane(0));
+    assert_refused(scratch(""), "band 12 is missing");
+    png("tray2_12_ms.png", 1, GDT_UInt16, plane(0));
+    assert_refused(scratch(""), "16 bits");
+    truncated_copy(png("tray2_12_ms.png", 1, GDT_Byte, plane(0)), "tray2_12_ms.png");
+    assert_refused(scratch(""), "tray2_12_ms.png: it is truncated");
+}
+
+TEST(png_bands_may_be_named_by_wavelength)
+{
+    png("450nm.png", 1, GDT_UInt16, plane(0));
+    png("552.5nm.png", 1, GDT_UInt16, plane(1));
+    png("1000nm.png", 1, GDT_UInt16, plane(2));
+    assert_ok(try_cube(scratch(""), PLAIN));
+    assert_pattern();
+    assert_near(opened->info.wavelengths[1], 552.5, 0);
+}
+
+TEST(a_grey_png_is_a_map_and_a_colour_picture_is_not)
+{
+    assert_ok(try_map(png("ids.png", 1, GDT_UInt16, (int16_t[ROWS * COLS]){0, 300, 2})));
+    assert_all_near(read_whole().values, ((float[]){0, 300, 2}), 3, 0);
+    assert_fails(try_map(png("photo.png", 3, GDT_Byte, plane(0))), CBL_ERR_INPUT, "colour picture");
+}
+
+TEST(real_scenes_open)
+{
+    assert_ok(try_cube(data_or_skip("cave/train/watercolors"), PLAIN));
+    assert_true(opened->info.rows == 240 && opened->info.bands == 31);
+    assert_ok(try_cube(data_or_skip("enmap_potsdam/images/enmap_potsdam_tile_128_0.tif"), PLAIN));
+    assert_near(opened->info.wavelengths[0], 418.24, 0);
+    cbl_tile tile = read_whole();
+    assert_true(opened->info.bad_bands[130] && isnan(tile.values[130]) && tile.valid[0]);
+}
+
+int main(void)
+{
+    GDALRegister_GTiff();
+    GDALRegister_PNG();
+    GDALRegister_MEM();
+    const struct CMUnitTest tests[] = {
+        IO_TEST(tiff_layouts_are_read_and_damage_is_found),
+        IO_TEST(tiff_metadata_is_applied),
+        IO_TEST(png_bands_are_sorted_by_number_and_other_pictures_passed_over),
+        IO_TEST(png_bands_may_be_named_by_wavelength),
+        IO_TEST(a_grey_png_is_a_map_and_a_colour_picture_is_not),
+        IO_TEST(real_scenes_open),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
