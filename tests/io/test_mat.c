@@ -52,6 +52,14 @@ TEST(a_cube_and_a_map_come_from_one_file)
     }
 }
 
+TEST(a_wrong_checksum_is_noticed)
+{
+    size_t size;
+    char *bytes = file_contents(SAVE(COMPRESSED_5, cube("scene")), &size);
+    bytes[size - 1] ^= 1;
+    assert_refused(scratch_bytes("scene.mat", bytes, size), "checksum");
+}
+
 TEST(several_candidates_are_listed_and_one_can_be_named)
 {
     int16_t zeros[ROWS * COLS * 6] = {0};
@@ -92,6 +100,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IO_TEST(a_cube_and_a_map_come_from_one_file),
+        IO_TEST(a_wrong_checksum_is_noticed),
         IO_TEST(several_candidates_are_listed_and_one_can_be_named),
         IO_TEST(matrices_of_pixels_and_fields_of_structs_are_cubes),
         IO_TEST(jasper_ridge_is_a_cube),

@@ -30,7 +30,7 @@ typedef struct {
 void cbl_mat_listen(void);
 /* What matio has complained of on this thread since, or NULL. */
 const char *cbl_mat_complaint(void);
-/* matio reads a truncated file of version 5 as zeros, and overlooks a full disk; this does not. */
+/* In version 5, matio overlooks a missing end, a wrong checksum and a full disk; this does not. */
 bool cbl_mat_is_whole(const char *path);
 
 /* Lists the entries. The caller closes file->mat unless it is NULL, even after a failure. */

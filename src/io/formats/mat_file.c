@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <strings.h>
+#include <zlib.h>
 
 #include "base/numbers.h"
 #include "io/paths.h"
@@ -34,6 +35,25 @@ const char *cbl_mat_complaint(void)
     return *complaint ? complaint : NULL;
 }
 
+/* Whether the zlib stream that starts here ends with the right checksum. */
+static bool inflates_cleanly(FILE *file)
+{
+    unsigned char in[1 << 14], out[1 << 15];
+    z_stream stream = {0};
+    int state = inflateInit(&stream);
+    while (state == Z_OK) {
+        if (!stream.avail_in) {
+            stream.next_in = in;
+            stream.avail_in = (uInt)fread(in, 1, sizeof in, file);
+        }
+        stream.next_out = out;
+        stream.avail_out = sizeof out;
+        state = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return state == Z_STREAM_END;
+}
+
 /* After the header come elements, each with a tag of two 32-bit words: its type and its length. */
 bool cbl_mat_is_whole(const char *path)
 {
@@ -43,11 +63,15 @@ bool cbl_mat_is_whole(const char *path)
     uint16_t header[HEADER_BYTES / 2] = {0};
     bool has_header = fread(header, sizeof header, 1, file);
     bool swapped = header[63] != ('M' << 8 | 'I'), is_hdf5 = header[62] == (swapped ? 0x0002 : 0x0200);
+    bool whole = has_header;
     for (uint32_t tag[2];
-         !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];)
-        at += (int64_t)sizeof tag + (swapped ? __builtin_bswap32(tag[1]) : tag[1]);
+         whole && !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];) {
+        for (int i = 0; swapped && i < 2; i++) tag[i] = __builtin_bswap32(tag[i]);
+        at += (int64_t)sizeof tag + tag[1];
+        whole = at <= size && (tag[0] != MAT_T_COMPRESSED || inflates_cleanly(file));
+    }
     fclose(file);
-    return has_header && at <= size;
+    return whole;
 }
 
 static cbl_sample_type type_of(const matvar_t *variable)
@@ -92,7 +116,7 @@ cbl_status cbl_mat_open(cbl_mat_file *file, const char *path, cbl_pool *pool, cb
 {
     if (!cbl_mat_is_whole(path))
         return cbl_fail(err, CBL_ERR_INPUT,
-                        "it is truncated: its last variable runs past the end of the file");
+                        "it is truncated or damaged: a variable is cut short, or fails its checksum");
     cbl_mat_listen();
     file->mat = Mat_Open(path, MAT_ACC_RDONLY);
     for (matvar_t *variable; file->mat && (variable = Mat_VarReadNextInfo(file->mat));
