@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/winograd.h"
+
 /* `taps` matrices of depth x cols, with B[t][k][n] = data[t tap_stride + k depth_stride + n col_stride]. */
 typedef struct {
     int taps, depth, cols;
@@ -96,12 +98,21 @@ typedef struct {
     void (*pack)(const cbl_weights *weights, float *packed);
     void (*product)(const cbl_product *p);
     void (*outer_product)(const cbl_outer_product *p);
+    void (*winograd)(const cbl_winograd *p);
     void (*combine)(const cbl_combination *p);
     /* g[m][n] = 0 wherever y[m][n] is not positive: the gradient through a ReLU whose output is y. */
     void (*gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols);
     void (*moments)(const cbl_moments *p);
     void (*mix_rows)(const cbl_row_mix *p);
 } cbl_kernels;
+
+/* Asks for a cache line in the second level. Without the empty statement, GCC takes a function that only
+ * prefetches to do nothing, and drops its calls. */
+static inline void cbl_prefetch(const void *address)
+{
+    __builtin_prefetch(address, 0, 2);
+    __asm__ volatile("");
+}
 
 /* A product runs fastest on a multiple of this many rows. */
 enum { CBL_ROW_BLOCK = 24 };

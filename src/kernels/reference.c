@@ -1,4 +1,6 @@
 /* The kernels as plain loops that sum in double. They define the right answer, and are slow. */
+#include <math.h>
+
 #include "kernels/tables.h"
 
 static size_t packed_size(int taps, int depth, int cols)
@@ -46,6 +48,58 @@ static void outer_product(const cbl_outer_product *p)
             }
 }
 
+/* The weight of element e of a tile's side in point k, from the definitions of B', A and G. */
+static double winograd_weight(cbl_winograd_kind kind, int k, int e)
+{
+    enum { FINITE = CBL_POINT_SIDE - 1 };
+    static const double at[FINITE] = {0, CBL_WINOGRAD_P, -CBL_WINOGRAD_P, CBL_WINOGRAD_Q, -CBL_WINOGRAD_Q};
+    /* The polynomial whose roots are the other points, and its value at this one. */
+    double coefficients[CBL_POINT_SIDE] = {1}, value = 1;
+    for (int root = 0; root < FINITE; root++) {
+        if (root == k) continue;
+        for (int i = FINITE; i >= 0; i--)
+            coefficients[i] = (i ? coefficients[i - 1] : 0) - at[root] * coefficients[i];
+        if (k < FINITE) value *= at[k] - at[root];
+    }
+    if (kind == CBL_WINOGRAD_INPUT) return coefficients[e];
+    if (k == FINITE) return e == cbl_winograd_side(kind) - 1;
+    return pow(at[k], e) / (cbl_winograd_side(kind) == CBL_TILE_SIDE ? 1 : value);
+}
+
+static void winograd_channel(const cbl_winograd *p, const double *weights, int t, int channel)
+{
+    cbl_image_tile tile = p->tiles[t];
+    float *points = p->points + t * p->tile_stride + channel;
+    bool writes_image = cbl_winograd_writes_image(p->kind);
+    double sums[CBL_POINTS] = {0};
+    for (int i = tile.first_row; i < tile.end_row; i++)
+        for (int j = tile.first_col; j < tile.end_col; j++) {
+            ptrdiff_t position = tile.origin + (ptrdiff_t)i * p->cols + j;
+            float *element = p->image + position * p->stride + channel;
+            double y = p->bias ? p->bias[channel] : 0;
+            if (p->add) y += p->add[position * p->add_stride + channel];
+            for (int k = 0; k < CBL_POINTS; k++) {
+                double weight = weights[i * CBL_POINT_SIDE + k % CBL_POINT_SIDE] *
+                                weights[j * CBL_POINT_SIDE + k / CBL_POINT_SIDE];
+                if (writes_image)
+                    y += weight * points[k * p->point_stride];
+                else
+                    sums[k] += weight * *element;
+            }
+            if (writes_image) *element = p->relu && y < 0 ? 0 : (float)y;
+        }
+    for (int k = 0; !writes_image && k < CBL_POINTS; k++) points[k * p->point_stride] = (float)sums[k];
+}
+
+static void winograd(const cbl_winograd *p)
+{
+    double weights[CBL_POINTS];
+    for (int i = 0; i < CBL_POINTS; i++)
+        weights[i] = winograd_weight(p->kind, i % CBL_POINT_SIDE, i / CBL_POINT_SIDE);
+    for (int t = 0; t < p->count; t++)
+        for (int channel = 0; channel < p->channels; channel++) winograd_channel(p, weights, t, channel);
+}
+
 static void combine(const cbl_combination *p)
 {
     for (size_t m = 0; m < p->rows; m++)
@@ -90,6 +144,7 @@ const cbl_kernels cbl_kernels_reference = {
     .pack = pack,
     .product = product,
     .outer_product = outer_product,
+    .winograd = winograd,
     .combine = combine,
     .gate = gate,
     .moments = moments,

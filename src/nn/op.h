@@ -11,7 +11,7 @@ typedef struct {
 } cbl_gradient;
 
 /* A node as compiled, with the nodes that were fused into it. */
-typedef struct {
+typedef struct cbl_step {
     const cbl_node *node;
     const cbl_kernels *kernels;
     int threads;
@@ -28,6 +28,7 @@ typedef struct {
     cbl_tensor residual;
     bool relu;
 
+    const struct cbl_step *twin; /* the last earlier step with the same parameters, if any */
     void *state;
     size_t scratch_size; /* floats for each thread, asked for by prepare, and shared with other steps */
     float *scratch;
@@ -45,7 +46,7 @@ struct cbl_op {
     int (*params)(const void *attributes, cbl_shape x, cbl_param *params);
     /* Allocates the state, once; a failure shows in the pool. Optional. */
     void (*prepare)(cbl_step *step, cbl_pool *pool);
-    /* Runs on one thread, whenever parameters have changed. Optional. */
+    /* Runs on one thread, which may use its scratch, whenever parameters have changed. Optional. */
     void (*pack)(const cbl_step *step);
     /* Every thread of the team calls these and does its share. A barrier follows. */
     void (*forward)(const cbl_step *step);

@@ -130,6 +130,9 @@ cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err)
     size_t scratch_size = 0;
     for (int i = 0; i < plan->step_count; i++) {
         cbl_step *step = &plan->steps[i].step;
+        for (int k = i - 1; k >= 0 && step->node->params[0] && !step->twin; k--)
+            if (plan->steps[k].step.node->params[0] == step->node->params[0])
+                step->twin = &plan->steps[k].step;
         if (step->node->op->prepare) step->node->op->prepare(step, &plan->pool);
         if (plan->pool.failed) return cbl_out_of_memory(err);
         scratch_size = CBL_MAX(scratch_size, cbl_round_up(step->scratch_size, 16));

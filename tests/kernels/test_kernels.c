@@ -89,6 +89,38 @@ static void check_outer_product(int cols)
     assert_all_near(got, want, size, tolerance(rows));
 }
 
+static void check_winograd(int channels, cbl_winograd_kind kind)
+{
+    enum { TILES = 2, COLS = 13, POSITIONS = CBL_POINT_SIDE * COLS };
+    int side = cbl_winograd_side(kind), stride = channels + GAP;
+    cbl_image_tile tiles[TILES] = {{0, 0, side, 0, side}, {7, 0, side, 0, side}};
+    tiles[1].first_row = pick(0, 1), tiles[1].end_row = pick(1, side);
+    tiles[1].first_col = pick(0, 1), tiles[1].end_col = pick(1, side);
+    size_t image_size = (size_t)POSITIONS * stride, size = image_size + (size_t)CBL_POINTS * TILES * stride;
+    float *want = values(size), *got = copy_values(want, size);
+    cbl_winograd p = {kind,
+                      tiles,
+                      TILES,
+                      channels,
+                      want,
+                      stride,
+                      COLS,
+                      want + image_size,
+                      (size_t)TILES * stride,
+                      stride,
+                      .add_stride = stride};
+    if (cbl_winograd_writes_image(kind)) {
+        p.bias = maybe(values(channels));
+        p.add = maybe(values(image_size));
+        p.relu = pick(0, 1);
+    }
+    reference->winograd(&p);
+    p.image = got;
+    p.points = got + image_size;
+    fast->winograd(&p);
+    assert_all_near(got, want, size, tolerance(CBL_POINTS));
+}
+
 static void check_combine_and_gate(int cols)
 {
     size_t rows = pick(1, 9), stride = cols + GAP, size = rows * stride;
@@ -153,6 +185,7 @@ static void check_instruction_set(cbl_isa isa)
             check_outer_product(cols);
             check_combine_and_gate(cols);
             check_moments(cols);
+            check_winograd(cols, (cols + 2 * round) % (CBL_WINOGRAD_WEIGHT_GRADIENT + 1));
             check_mix_rows(cols);
             cbl_pool_free(&scratch_pool);
         }

@@ -2,31 +2,59 @@
  * single values of A are broadcast against vectors of B.
  *
  * B is packed panel by panel, each as [tap][depth][width] with zeros past the last column, so the inner
- * loop reads it in order. A is read where it lies. Reading rows through an index follows Dukhan, "The
- * indirect convolution algorithm", 2019. */
+ * loop reads it in order. Where the last vector would be half empty, the last panel is paired: it is
+ * [tap][depth / 2][width][2], and two values of A are broadcast at once. A is read where it lies.
+ * Reading rows through an index follows Dukhan, "The indirect convolution algorithm", 2019. */
 #include "kernels/simd/vector.h"
 
 enum {
     MAX_VECTORS = REGISTERS == 32 ? 4 : 3,
     MAX_ROWS = 12,                 /* each row needs an address register */
     ROW_BLOCK = 2 * CBL_ROW_BLOCK, /* rows of A that stay in cache while every panel passes */
+    PAIRED_VECTORS = 3,
+    PAIRED_WIDTH = PAIRED_VECTORS * LANES / 2,
 };
+
+typedef struct {
+    int vectors;
+    bool paired;
+} panel_form;
+
+INLINE int width_of(panel_form form)
+{
+    return form.paired ? PAIRED_WIDTH : form.vectors * LANES;
+}
+
+INLINE panel_form form_at(int col, int depth, int cols)
+{
+    bool ends_paired = HAS_PAIRS && depth % 2 == 0 && cols > LANES && (cols - 1) % LANES < LANES / 2;
+    int plain_cols = ends_paired ? (cols / LANES - 1) * LANES : cols;
+    return col < plain_cols ? (panel_form){next_panel(plain_cols - col, MAX_VECTORS), false}
+                            : (panel_form){PAIRED_VECTORS, true};
+}
 
 size_t SIMD(packed_size)(int taps, int depth, int cols)
 {
-    return (size_t)taps * depth * cbl_round_up(cols, LANES);
+    int width = 0;
+    while (width < cols) width += width_of(form_at(width, depth, cols));
+    return (size_t)taps * depth * width;
 }
 
 void SIMD(pack)(const cbl_weights *w, float *packed)
 {
     for (int col = 0, width; col < w->cols; col += width) {
-        width = next_panel(w->cols - col, MAX_VECTORS) * LANES;
-        int used = CBL_MIN(width, w->cols - col);
+        panel_form form = form_at(col, w->depth, w->cols);
+        width = width_of(form);
+        int used = CBL_MIN(width, w->cols - col), group = form.paired ? 2 : 1;
         for (int t = 0; t < w->taps; t++)
-            for (int k = 0; k < w->depth; k++, packed += width) {
+            for (int k = 0; k < w->depth; k += group, packed += group * width) {
                 const float *from = w->data + t * w->tap_stride + k * w->depth_stride + col * w->col_stride;
-                store(packed + width - LANES, (vec){0});
-                for (int n = 0; n < used; n++) packed[n] = from[n * w->col_stride];
+                store(packed + group * width - LANES, (vec){0});
+                if (form.paired)
+                    for (int n = 0; n < 2 * used; n++)
+                        packed[n] = from[n / 2 * w->col_stride + n % 2 * w->depth_stride];
+                else
+                    for (int n = 0; n < used; n++) packed[n] = from[n * w->col_stride];
             }
     }
 }
@@ -35,6 +63,11 @@ void SIMD(pack)(const cbl_weights *w, float *packed)
 INLINE bool find_rows(const cbl_product *p, int tap, int first, int rows, const float **a)
 {
     const int32_t *gather = p->a.gather;
+    if (!gather && first + rows <= p->rows) {
+        UNROLL
+        for (int m = 0; m < rows; m++) a[m] = p->a.data + (first + m) * p->a.stride;
+        return true;
+    }
     int32_t all = -1;
     UNROLL
     for (int m = 0; m < rows; m++) {
@@ -46,67 +79,88 @@ INLINE bool find_rows(const cbl_product *p, int tap, int first, int rows, const 
     return all >= 0;
 }
 
-INLINE void multiply_tile(const cbl_product *p, const float *panel, int first, int col, int rows, int vectors)
-{
-    const int last_lanes = CBL_MIN(LANES, p->cols - col - (vectors - 1) * LANES);
-    const size_t depth = p->depth;
-    vec sum[MAX_ROWS][MAX_VECTORS];
-    UNROLL
-    for (int v = 0; v < vectors; v++) {
-        int lanes = v == vectors - 1 ? last_lanes : LANES;
-        vec bias = p->bias ? load_part(p->bias + col + v * LANES, lanes) : (vec){0};
-        UNROLL
-        for (int m = 0; m < rows; m++) sum[m][v] = bias;
-    }
+typedef vec tile[MAX_ROWS][MAX_VECTORS];
 
+INLINE void sum_tile(const cbl_product *p, const float *panel, int first, int rows, panel_form form, tile sum)
+{
+    const size_t depth = p->depth;
+    UNROLL
+    for (int m = 0; m < rows; m++) {
+        UNROLL
+        for (int v = 0; v < form.vectors; v++) sum[m][v] = (vec){0};
+    }
     for (int tap = 0; tap < p->taps; tap++) {
-        const float *a[MAX_ROWS], *b = panel + tap * depth * vectors * LANES;
+        const float *a[MAX_ROWS], *b = panel + tap * depth * width_of(form);
         if (!find_rows(p, tap, first, rows, a)) continue;
-        for (size_t k = 0; k < depth; k++, b += vectors * LANES) {
+        for (size_t k = 0; k < depth; k += 1 + form.paired, b += form.vectors * LANES) {
             UNROLL
             for (int m = 0; m < rows; m++) {
+                vec x = form.paired ? broadcast_pair(a[m] + k) : broadcast(a[m] + k);
                 UNROLL
-                for (int v = 0; v < vectors; v++) sum[m][v] += a[m][k] * load(b + v * LANES);
+                for (int v = 0; v < form.vectors; v++) sum[m][v] += x * load(b + v * LANES);
             }
         }
     }
-
-    const cbl_product out = *p; /* a copy, which the stores below cannot alias */
+    if (!form.paired) return;
     UNROLL
     for (int m = 0; m < rows; m++) {
-        if (first + m >= out.rows) break;
-        size_t row = out.scatter ? out.scatter[first + m] : first + m;
+        sum[m][0] = add_pairs(sum[m][0], sum[m][1]);
+        sum[m][1] = add_pairs(sum[m][2], sum[m][2]);
+    }
+}
+
+INLINE void store_tile(const cbl_product *shared, int first, int col, int rows, int vectors, tile sum)
+{
+    const cbl_product p = *shared; /* a copy, which the stores cannot alias */
+    const int last_lanes = CBL_MIN(LANES, p.cols - col - (vectors - 1) * LANES);
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (!p.bias) break;
+        vec bias = load_part(p.bias + col + v * LANES, v == vectors - 1 ? last_lanes : LANES);
+        UNROLL
+        for (int m = 0; m < rows; m++) sum[m][v] += bias;
+    }
+    UNROLL
+    for (int m = 0; m < rows; m++) {
+        if (first + m >= p.rows) break;
+        size_t row = p.scatter ? p.scatter[first + m] : first + m;
         UNROLL
         for (int v = 0; v < vectors; v++) {
             int lanes = v == vectors - 1 ? last_lanes : LANES, n = col + v * LANES;
             vec y = sum[m][v];
-            if (out.add) y += load_part(out.add + row * out.add_stride + n, lanes);
-            store_part(out.c + row * out.c_stride + n, out.relu ? relu(y) : y, lanes);
+            if (p.add) y += load_part(p.add + row * p.add_stride + n, lanes);
+            store_part(p.c + row * p.c_stride + n, p.relu ? relu(y) : y, lanes);
         }
     }
 }
 
-INLINE void multiply_panel(const cbl_product *p, const float *panel, int first, int col, int vectors)
+INLINE void multiply_panel(const cbl_product *p, const float *panel, int first, int col, panel_form form)
 {
     /* Three quarters of the registers hold sums. Wide tiles of 12 rows would run short of addresses. */
-    const int rows = CBL_MIN(REGISTERS * 3 / 4 / vectors, vectors == 1 ? MAX_ROWS : 8);
-    for (int m = first; m < CBL_MIN(first + ROW_BLOCK, p->rows); m += rows)
-        multiply_tile(p, panel, m, col, rows, vectors);
+    const int rows = CBL_MIN(REGISTERS * 3 / 4 / form.vectors, form.vectors == 1 ? MAX_ROWS : 8);
+    for (int m = first; m < CBL_MIN(first + ROW_BLOCK, p->rows); m += rows) {
+        tile sum;
+        sum_tile(p, panel, m, rows, form, sum);
+        store_tile(p, m, col, rows, form.paired ? 2 : form.vectors, sum);
+    }
 }
 
 void SIMD(product)(const cbl_product *p)
 {
     for (int first = 0; first < p->rows; first += ROW_BLOCK)
-        for (int col = 0, vectors; col < p->cols; col += vectors * LANES) {
+        for (int col = 0; col < p->cols;) {
             const float *panel = p->packed + (size_t)p->taps * p->depth * col;
-            vectors = next_panel(p->cols - col, MAX_VECTORS);
-            if (vectors == 1)
-                multiply_panel(p, panel, first, col, 1);
-            else if (vectors == 2)
-                multiply_panel(p, panel, first, col, 2);
-            else if (vectors == 3)
-                multiply_panel(p, panel, first, col, 3);
+            panel_form form = form_at(col, p->depth, p->cols);
+            if (HAS_PAIRS && form.paired)
+                multiply_panel(p, panel, first, col, (panel_form){PAIRED_VECTORS, true});
+            else if (form.vectors == 1)
+                multiply_panel(p, panel, first, col, (panel_form){1, false});
+            else if (form.vectors == 2)
+                multiply_panel(p, panel, first, col, (panel_form){2, false});
+            else if (form.vectors == 3)
+                multiply_panel(p, panel, first, col, (panel_form){3, false});
             else
-                multiply_panel(p, panel, first, col, MAX_VECTORS);
+                multiply_panel(p, panel, first, col, (panel_form){MAX_VECTORS, false});
+            col += width_of(form);
         }
 }

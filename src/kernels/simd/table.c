@@ -5,6 +5,7 @@ const cbl_kernels SIMD(kernels) = {
     .pack = SIMD(pack),
     .product = SIMD(product),
     .outer_product = SIMD(outer_product),
+    .winograd = SIMD(winograd),
     .combine = SIMD(combine),
     .gate = SIMD(gate),
     .moments = SIMD(moments),

@@ -14,6 +14,7 @@
 /* Register tiles are arrays indexed by constants, which needs both inlining and unrolling. */
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#define ROLLED _Pragma("GCC unroll 1")
 
 #if defined(__AVX512F__)
 #include <immintrin.h>
@@ -110,6 +111,36 @@ INLINE vec relu(vec v)
 }
 #endif
 
+/* Two neighbouring values of depth side by side fill a vector with half as many columns, so 24 columns fill
+ * three vectors of 16 lanes. Narrower vectors have no need of that. */
+#if defined(__AVX512F__)
+enum { HAS_PAIRS = true };
+
+INLINE vec broadcast_pair(const float *p)
+{
+    double pair;
+    memcpy(&pair, p, sizeof pair);
+    return (vec)_mm512_set1_pd(pair);
+}
+
+/* The sums of neighbouring lanes: those of `low`, and then those of `high`. */
+INLINE vec add_pairs(vec low, vec high)
+{
+    const lane_mask even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return _mm512_permutex2var_ps(low, (__m512i)even, high) +
+           _mm512_permutex2var_ps(low, (__m512i)(even + 1), high);
+}
+#else
+enum { HAS_PAIRS = false };
+#define broadcast_pair(p) ((vec){0})
+#define add_pairs(low, high) (low)
+#endif
+
+INLINE vec broadcast(const float *p)
+{
+    return *p - (vec){0};
+}
+
 /* Columns are cut into panels of at most `most` vectors, as equal as can be: a narrow panel is a slow one.
  * This is the width of the next, in vectors. */
 INLINE int next_panel(int cols_left, int most)
@@ -122,6 +153,7 @@ size_t SIMD(packed_size)(int taps, int depth, int cols);
 void SIMD(pack)(const cbl_weights *weights, float *packed);
 void SIMD(product)(const cbl_product *p);
 void SIMD(outer_product)(const cbl_outer_product *p);
+void SIMD(winograd)(const cbl_winograd *p);
 void SIMD(combine)(const cbl_combination *p);
 void SIMD(gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols);
 void SIMD(moments)(const cbl_moments *p);

@@ -11,14 +11,19 @@ typedef struct {
     cbl_tensor x, y, dy;
     cbl_gradient dx;
     const float *bias;
-    void *state; /* the algorithm's */
+    const float *packed[2]; /* for forward, and transposed for the input's gradient */
+    void *state;            /* the algorithm's */
 } cbl_convolution;
 
 typedef struct {
+    /* Whether it can do this layer, and is expected to be faster: by shapes alone, so that runs repeat.
+     * NULL for the one that can do any. */
+    bool (*suits)(const cbl_convolution *conv);
     /* Allocates the state, and returns the floats of scratch that each thread needs. */
     size_t (*prepare)(cbl_convolution *conv, cbl_pool *pool);
-    /* `weights` is taps x inputs x maps. */
-    void (*pack)(const cbl_convolution *conv, const float *weights);
+    /* `weights` is taps x inputs x maps. How they are packed depends on nothing else. */
+    size_t (*packed_size)(const cbl_convolution *conv, bool transposed);
+    void (*pack)(const cbl_convolution *conv, const float *weights, bool transposed, float *packed);
     /* Every thread calls the rest, and does its share. Forward applies the bias, residual and ReLU. */
     void (*forward)(const cbl_convolution *conv);
     void (*input_gradient)(const cbl_convolution *conv);
@@ -26,4 +31,4 @@ typedef struct {
     void (*weight_gradient)(const cbl_convolution *conv, float *sums);
 } cbl_conv_algorithm;
 
-extern const cbl_conv_algorithm cbl_conv_direct;
+extern const cbl_conv_algorithm cbl_conv_winograd, cbl_conv_direct;

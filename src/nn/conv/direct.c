@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     int taps;
     mapping forward, backward;
-    float *packed, *packed_transposed, *zeros;
+    float *zeros;
 } direct;
 
 /* With a stride, few taps reach any one input. Inputs that the same taps reach are put together, so that
@@ -69,15 +69,10 @@ static size_t chunk_samples(cbl_shape y)
 
 static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
 {
-    const cbl_kernels *kernels = conv->step->kernels;
     cbl_shape x = conv->x.shape, y = conv->y.shape;
     direct *state = conv->state = CBL_NEW(pool, direct, 1);
     if (!state) return 0;
     state->taps = cbl_sliding_taps(&conv->kernel);
-    state->packed = CBL_NEW(pool, float, kernels->packed_size(state->taps, x.c, y.c));
-    if (conv->dx.tensor.data)
-        state->packed_transposed = CBL_NEW(pool, float, kernels->packed_size(state->taps, y.c, x.c));
-
     bool pointwise = state->taps == 1 && cbl_same_positions(x, y);
     size_t samples = pointwise ? (size_t)y.n : chunk_samples(y);
     size_t inputs = samples * cbl_sample_positions(x), outputs = samples * cbl_sample_positions(y);
@@ -93,16 +88,24 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     return 0;
 }
 
-static void pack(const cbl_convolution *conv, const float *weights)
+static cbl_weights matrices_of(const cbl_convolution *conv, const float *weights, bool transposed)
 {
-    const direct *state = conv->state;
-    int inputs = conv->x.shape.c, maps = conv->y.shape.c;
+    int taps = cbl_sliding_taps(&conv->kernel), inputs = conv->x.shape.c, maps = conv->y.shape.c;
     ptrdiff_t tap_stride = (ptrdiff_t)inputs * maps;
-    conv->step->kernels->pack(&(cbl_weights){state->taps, inputs, maps, weights, tap_stride, maps, 1},
-                              state->packed);
-    if (state->packed_transposed)
-        conv->step->kernels->pack(&(cbl_weights){state->taps, maps, inputs, weights, tap_stride, 1, maps},
-                                  state->packed_transposed);
+    return transposed ? (cbl_weights){taps, maps, inputs, weights, tap_stride, 1, maps}
+                      : (cbl_weights){taps, inputs, maps, weights, tap_stride, maps, 1};
+}
+
+static size_t packed_size(const cbl_convolution *conv, bool transposed)
+{
+    cbl_weights w = matrices_of(conv, NULL, transposed);
+    return conv->step->kernels->packed_size(w.taps, w.depth, w.cols);
+}
+
+static void pack(const cbl_convolution *conv, const float *weights, bool transposed, float *packed)
+{
+    cbl_weights w = matrices_of(conv, weights, transposed);
+    conv->step->kernels->pack(&w, packed);
 }
 
 /* The part of a thread's positions that lies in one chunk. */
@@ -154,15 +157,14 @@ static void forward(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
     multiply(conv, &state->forward, conv->x, conv->y, conv->step->residual,
-             (cbl_product){.packed = state->packed, .bias = conv->bias, .relu = conv->step->relu});
+             (cbl_product){.packed = conv->packed[0], .bias = conv->bias, .relu = conv->step->relu});
 }
 
 static void input_gradient(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
     multiply(conv, &state->backward, conv->dy, conv->dx.tensor,
-             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor,
-             (cbl_product){.packed = state->packed_transposed});
+             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]});
 }
 
 static void weight_gradient(const cbl_convolution *conv, float *sums)
@@ -181,4 +183,5 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     }
 }
 
-const cbl_conv_algorithm cbl_conv_direct = {prepare, pack, forward, input_gradient, weight_gradient};
+const cbl_conv_algorithm cbl_conv_direct = {NULL,    prepare,        packed_size,    pack,
+                                            forward, input_gradient, weight_gradient};

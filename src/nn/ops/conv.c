@@ -28,6 +28,7 @@ typedef struct {
     size_t sums_at;                      /* in a thread's scratch: its part of both gradients */
     float *folded_weights, *folded_bias; /* with the next op's scale and shift */
     float *folded_scale;
+    float *own_packed[2]; /* NULL where its twin packs them */
 } conv_state;
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
@@ -70,6 +71,27 @@ static void flatten_if_dense(cbl_convolution *conv)
     conv->dx.tensor = flattened(conv->dx.tensor);
 }
 
+static const cbl_conv_algorithm *choose_algorithm(const cbl_convolution *conv)
+{
+    static const cbl_conv_algorithm *const fastest_first[] = {&cbl_conv_winograd, &cbl_conv_direct};
+    const cbl_conv_algorithm *const *algorithm = fastest_first;
+    while ((*algorithm)->suits && !(*algorithm)->suits(conv)) algorithm++;
+    return *algorithm;
+}
+
+/* Layers that share weights share their packed form too. */
+static void place_packed_weights(const cbl_step *step, conv_state *state, cbl_pool *pool)
+{
+    cbl_convolution *conv = &state->conv;
+    const conv_state *twin = step->twin && !step->folded && !step->twin->folded ? step->twin->state : NULL;
+    if (twin && (twin->algorithm != state->algorithm || twin->conv.x.shape.c != conv->x.shape.c)) twin = NULL;
+    for (int transposed = 0; transposed <= (conv->dx.tensor.data != NULL); transposed++) {
+        if (twin && (conv->packed[transposed] = twin->conv.packed[transposed])) continue;
+        conv->packed[transposed] = state->own_packed[transposed] =
+            CBL_NEW(pool, float, state->algorithm->packed_size(conv, transposed));
+    }
+}
+
 static void prepare(cbl_step *step, cbl_pool *pool)
 {
     conv_state *state = step->state = CBL_NEW(pool, conv_state, 1);
@@ -86,7 +108,8 @@ static void prepare(cbl_step *step, cbl_pool *pool)
         state->folded_scale = CBL_NEW(pool, float, a->maps);
         conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
     }
-    state->algorithm = &cbl_conv_direct;
+    state->algorithm = choose_algorithm(conv);
+    place_packed_weights(step, state, pool);
     state->sums_at = cbl_round_up(state->algorithm->prepare(conv, pool), 16);
     /* The bias's sums are doubles. */
     step->scratch_size =
@@ -108,7 +131,10 @@ static void pack(const cbl_step *step)
                                                   .y = state->folded_weights,
                                                   .y_stride = maps});
     }
-    state->algorithm->pack(&state->conv, step->folded ? state->folded_weights : weight->value);
+    for (int transposed = 0; transposed < 2; transposed++)
+        if (state->own_packed[transposed])
+            state->algorithm->pack(&state->conv, step->folded ? state->folded_weights : weight->value,
+                                   transposed, state->own_packed[transposed]);
 }
 
 static void forward(const cbl_step *step)

@@ -1,0 +1,376 @@
+/* 3 x 3 layers of stride 1 by Winograd's F(4x4, 3x3); see kernels/winograd.h. At each of the 36 points, the
+ * sum over channels is a matrix product with one row for each tile. The input's gradient is the same
+ * convolution of dy, with the weights flipped and transposed.
+ *
+ * A block of tiles is transformed, multiplied and transformed back while it is in cache. For that, the wider
+ * of the layer's two sides goes in slices of channels. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/conv/conv.h"
+#include "nn/team.h"
+
+enum { WIDEST_SLICE = 64, SLICE = 48, BLOCK_BYTES = 512 << 10, MOST_BLOCKS = 2 };
+
+/* Slices of a convolution's inputs or of its outputs. */
+typedef struct {
+    int depth, cols;             /* all the channels */
+    int depth_slice, cols_slice; /* at most one is less than those */
+} slicing;
+
+/* The tiles of an output, and those of the input that they read. */
+typedef struct {
+    cbl_image_tile *from, *to;
+    size_t count;
+} tiling;
+
+typedef struct {
+    tiling forward, backward;
+    int block; /* tiles */
+} winograd;
+
+static size_t count_tiles(cbl_shape y)
+{
+    return (size_t)y.n * y.d * cbl_divide_up(y.h, CBL_TILE_SIDE) * cbl_divide_up(y.w, CBL_TILE_SIDE);
+}
+
+static bool suits(const cbl_convolution *conv)
+{
+    const cbl_sliding *k = &conv->kernel;
+    bool is_3x3 = k->size[0] == 1 && k->size[1] == 3 && k->size[2] == 3 && k->stride[0] == 1 &&
+                  k->stride[1] == 1 && k->stride[2] == 1;
+    /* With fewer channels, the transforms cost more than they save; with tiles half empty, likewise. */
+    return is_3x3 && conv->x.shape.c >= 8 && conv->y.shape.c >= 8 &&
+           count_tiles(conv->y.shape) * CBL_TILE_SIDE * CBL_TILE_SIDE <= 2 * cbl_positions(conv->y.shape) &&
+           conv->step->kernels != cbl_kernels_for(CBL_ISA_REFERENCE);
+}
+
+static slicing slicing_of(const cbl_convolution *conv, bool transposed)
+{
+    int inputs = conv->x.shape.c, maps = conv->y.shape.c;
+    int input_slice = inputs > WIDEST_SLICE && inputs >= maps ? SLICE : inputs;
+    int map_slice = maps > WIDEST_SLICE && maps > inputs ? SLICE : maps;
+    return transposed ? (slicing){maps, inputs, map_slice, input_slice}
+                      : (slicing){inputs, maps, input_slice, map_slice};
+}
+
+/* A slice of channels on each side. */
+typedef struct {
+    int k, depth, n, cols;
+} slice;
+
+/* Steps `at`, which starts zeroed, through the slices. */
+static bool next_slice(slicing s, slice *at)
+{
+    if (s.depth_slice < s.depth)
+        at->k += at->depth;
+    else
+        at->n += at->cols;
+    at->depth = CBL_MIN(s.depth_slice, s.depth - at->k);
+    at->cols = CBL_MIN(s.cols_slice, s.cols - at->n);
+    return at->depth > 0 && at->cols > 0;
+}
+
+static cbl_image_tile tile_at(cbl_shape shape, int image, int row, int col, int side)
+{
+    int end_row = CBL_MAX(0, CBL_MIN(side, shape.h - row)),
+        end_col = CBL_MAX(0, CBL_MIN(side, shape.w - col));
+    return (cbl_image_tile){(image * shape.h + row) * shape.w + col, CBL_MAX(0, -row), end_row,
+                            CBL_MAX(0, -col), end_col};
+}
+
+static tiling lay_tiles(cbl_shape from, cbl_shape to, int pad_rows, int pad_cols, cbl_pool *pool)
+{
+    tiling tiles = {CBL_NEW(pool, cbl_image_tile, count_tiles(to)),
+                    CBL_NEW(pool, cbl_image_tile, count_tiles(to)), 0};
+    for (int image = 0; !pool->failed && image < to.n * to.d; image++)
+        for (int row = 0; row < to.h; row += CBL_TILE_SIDE)
+            for (int col = 0; col < to.w; col += CBL_TILE_SIDE, tiles.count++) {
+                tiles.from[tiles.count] =
+                    tile_at(from, image, row - pad_rows, col - pad_cols, CBL_POINT_SIDE);
+                tiles.to[tiles.count] = tile_at(to, image, row, col, CBL_TILE_SIDE);
+            }
+    return tiles;
+}
+
+/* The points of a block of tiles, as 36 matrices of tiles x channels. */
+typedef struct {
+    float *data;
+    size_t tile_stride, point_stride;
+} points;
+
+/* Rows start on cache lines, and one more line between the matrices keeps them in different cache sets. */
+static points points_at(float *data, int tiles, int channels)
+{
+    size_t tile_stride = cbl_round_up(channels, 16);
+    return (points){data, tile_stride, tiles * tile_stride + 16};
+}
+
+static size_t points_size(int tiles, int channels)
+{
+    return CBL_POINTS * points_at(NULL, tiles, channels).point_stride;
+}
+
+/* The weights, or their gradient, are one tile of 3 x 3 with inputs x maps channels. */
+static size_t weight_points_size(const cbl_convolution *conv)
+{
+    return points_size(1, conv->x.shape.c * conv->y.shape.c);
+}
+
+static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
+{
+    winograd *state = conv->state = CBL_NEW(pool, winograd, 1);
+    if (!state) return 0;
+    const int *pad = conv->kernel.pad;
+    state->forward = lay_tiles(conv->x.shape, conv->y.shape, pad[1], pad[2], pool);
+    if (conv->dx.tensor.data)
+        state->backward = lay_tiles(conv->y.shape, conv->x.shape, 2 - pad[1], 2 - pad[2], pool);
+    slicing s = slicing_of(conv, false);
+    size_t bytes = sizeof(float) * CBL_POINTS * CBL_ROW_BLOCK * (s.depth_slice + s.cols_slice);
+    state->block = CBL_ROW_BLOCK * (int)CBL_MAX(1, CBL_MIN(MOST_BLOCKS, BLOCK_BYTES / bytes));
+    return points_size(state->block, s.depth_slice) + points_size(state->block, s.cols_slice) +
+           weight_points_size(conv) + (size_t)9 * s.depth * s.cols;
+}
+
+static size_t slice_size(const cbl_convolution *conv, slice at)
+{
+    return cbl_round_up(conv->step->kernels->packed_size(1, at.depth, at.cols), 16);
+}
+
+static size_t packed_size(const cbl_convolution *conv, bool transposed)
+{
+    size_t size = 0;
+    for (slice at = {0}; next_slice(slicing_of(conv, transposed), &at);)
+        size += CBL_POINTS * slice_size(conv, at);
+    return size;
+}
+
+static const cbl_image_tile weight_tile = {0, 0, 3, 0, 3};
+
+/* Slice by slice, and point by point. */
+static void pack(const cbl_convolution *conv, const float *weights, bool transposed, float *packed)
+{
+    const cbl_kernels *kernels = conv->step->kernels;
+    ptrdiff_t maps = conv->y.shape.c, count = conv->x.shape.c * maps;
+    points u = points_at(cbl_my_scratch(conv->step), 1, (int)count);
+    /* Reading the nine taps backwards flips both axes. */
+    kernels->winograd(&(cbl_winograd){
+        CBL_WINOGRAD_WEIGHTS, &weight_tile, 1, (int)count, (float *)weights + (transposed ? 8 * count : 0),
+        transposed ? -count : count, 3, u.data, .point_stride = u.point_stride});
+    ptrdiff_t depth_stride = transposed ? 1 : maps, col_stride = transposed ? maps : 1;
+    for (slice at = {0}; next_slice(slicing_of(conv, transposed), &at);)
+        for (int point = 0; point < CBL_POINTS; point++, packed += slice_size(conv, at)) {
+            const float *corner = u.data + point * u.point_stride + at.k * depth_stride + at.n * col_stride;
+            kernels->pack(&(cbl_weights){1, at.depth, at.cols, corner, 0, depth_stride, col_stride}, packed);
+        }
+}
+
+static cbl_winograd transform_of(cbl_winograd_kind kind, const cbl_image_tile *tiles, int count,
+                                 cbl_tensor image, int channel, int channels, points p)
+{
+    return (cbl_winograd){kind,
+                          tiles,
+                          count,
+                          channels,
+                          image.data + channel,
+                          (ptrdiff_t)image.stride,
+                          image.shape.w,
+                          p.data,
+                          p.point_stride,
+                          .tile_stride = p.tile_stride};
+}
+
+/* A slice of a block of tiles: the unit of work. */
+typedef struct {
+    size_t first, end; /* the block's first tile, and the end of the thread's share */
+    int count;
+    slice at;
+} piece;
+
+/* The piece that follows, or one with no tiles. Blocks are as equal as whole register tiles allow. */
+static piece piece_after(const winograd *state, slicing s, piece p)
+{
+    if (p.count && next_slice(s, &p.at)) return p;
+    p = (piece){.first = p.first + p.count, .end = p.end};
+    size_t left = p.end - p.first;
+    if (left)
+        p.count = (int)CBL_MIN(left, cbl_round_up(cbl_divide_up(left, cbl_divide_up(left, state->block)), 8));
+    next_slice(s, &p.at);
+    return p;
+}
+
+static piece first_piece(const winograd *state, slicing s, const tiling *tiles)
+{
+    cbl_range mine = cbl_my_share(tiles->count, 1);
+    return piece_after(state, s, (piece){.first = mine.first, .end = mine.end});
+}
+
+/* A transform waits on memory, and a product does not use it. So each point's product comes with a request
+ * for a 36th of what a transform will need. */
+static void prefetch(const cbl_winograd *transform, int point)
+{
+    /* A tile's other columns belong to the one before it too. */
+    int first_col = cbl_winograd_side(transform->kind) - CBL_TILE_SIDE;
+    for (int t = transform->count * point / CBL_POINTS; t < transform->count * (point + 1) / CBL_POINTS;
+         t++) {
+        cbl_image_tile tile = transform->tiles[t];
+        for (int i = tile.first_row; i < tile.end_row; i++)
+            for (int j = tile.first_col ? tile.first_col : first_col; j < tile.end_col; j++) {
+                const float *pixel =
+                    transform->image + (tile.origin + i * transform->cols + j) * transform->stride;
+                for (int c = 0; c < transform->channels; c += 16) cbl_prefetch(pixel + c);
+            }
+    }
+}
+
+/* The transforms of one direction of one layer. A slice that needs none gets one of no tiles. */
+typedef struct {
+    const tiling *tiles;
+    cbl_tensor from, to;
+    points v, m;
+    const float *bias;
+    cbl_tensor add;
+    bool relu;
+} pass;
+
+static pass pass_of(const cbl_convolution *conv, bool transposed)
+{
+    const winograd *state = conv->state;
+    slicing s = slicing_of(conv, transposed);
+    points v = points_at(cbl_my_scratch(conv->step), state->block, s.depth_slice);
+    points m = points_at(v.data + CBL_POINTS * v.point_stride, state->block, s.cols_slice);
+    if (!transposed)
+        return (pass){&state->forward,      conv->x,         conv->y, v, m, conv->bias,
+                      conv->step->residual, conv->step->relu};
+    return (pass){&state->backward,
+                  conv->dy,
+                  conv->dx.tensor,
+                  v,
+                  m,
+                  .add = conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor};
+}
+
+static cbl_winograd input_of(const pass *p, piece work)
+{
+    return transform_of(CBL_WINOGRAD_INPUT, p->tiles->from + work.first, work.at.n == 0 ? work.count : 0,
+                        p->from, work.at.k, work.at.depth, p->v);
+}
+
+static cbl_winograd output_of(const pass *p, piece work)
+{
+    slice at = work.at;
+    cbl_winograd out =
+        transform_of(CBL_WINOGRAD_OUTPUT, p->tiles->to + work.first,
+                     at.k + at.depth == p->from.shape.c ? work.count : 0, p->to, at.n, at.cols, p->m);
+    out.bias = p->bias ? p->bias + at.n : NULL;
+    out.add = p->add.data ? p->add.data + at.n : NULL;
+    out.add_stride = (ptrdiff_t)p->add.stride;
+    out.relu = p->relu;
+    return out;
+}
+
+static cbl_winograd gradient_of(const pass *p, cbl_tensor dy, piece work)
+{
+    return transform_of(CBL_WINOGRAD_OUTPUT_GRADIENT, p->tiles->to + work.first,
+                        work.at.k == 0 ? work.count : 0, dy, work.at.n, work.at.cols, p->m);
+}
+
+static void convolve(const cbl_convolution *conv, bool transposed)
+{
+    const cbl_kernels *kernels = conv->step->kernels;
+    slicing s = slicing_of(conv, transposed);
+    pass p = pass_of(conv, transposed);
+    const float *packed = NULL;
+    for (piece work = first_piece(conv->state, s, p.tiles), next; work.count; work = next) {
+        next = piece_after(conv->state, s, work);
+        slice at = work.at;
+        cbl_winograd in = input_of(&p, work), out = output_of(&p, work), next_in = input_of(&p, next);
+        size_t size = slice_size(conv, at);
+        if (at.k == 0 && at.n == 0) packed = conv->packed[transposed];
+        kernels->winograd(&in);
+        for (int point = 0; point < CBL_POINTS; point++, packed += size) {
+            float *sums = p.m.data + point * p.m.point_stride;
+            cbl_rows tiles = {.data = p.v.data + point * p.v.point_stride, .stride = p.v.tile_stride};
+            prefetch(&out, point);
+            prefetch(&next_in, point);
+            kernels->product(&(cbl_product){work.count, 1, at.depth, at.cols, tiles, packed,
+                                            .add = at.k ? sums : NULL, .add_stride = p.m.tile_stride,
+                                            .c = sums, .c_stride = p.m.tile_stride});
+        }
+        kernels->winograd(&out);
+    }
+}
+
+static void forward(const cbl_convolution *conv)
+{
+    convolve(conv, false);
+}
+
+static void input_gradient(const cbl_convolution *conv)
+{
+    convolve(conv, true);
+}
+
+/* Adds one point of a piece's gradient to `sums`, as inputs x maps or, if `swapped`, as maps x inputs. */
+static void sum_point(const cbl_kernels *kernels, const pass *p, piece work, int point, bool swapped,
+                      float *sums)
+{
+    points left = swapped ? p->m : p->v, right = swapped ? p->v : p->m;
+    slice at = work.at;
+    kernels->outer_product(
+        &(cbl_outer_product){work.count,
+                             1,
+                             swapped ? at.cols : at.depth,
+                             swapped ? at.depth : at.cols,
+                             {.data = left.data + point * left.point_stride, .stride = left.tile_stride},
+                             right.data + point * right.point_stride,
+                             right.tile_stride,
+                             sums});
+}
+
+/* Adds the nine taps, which lie slice by slice as sum_point left them, to `sums`. */
+static void add_taps(slicing s, bool swapped, const float *taps, float *sums)
+{
+    for (int tap = 0; tap < 9; tap++, sums += (size_t)s.depth * s.cols)
+        for (slice at = {0}; next_slice(s, &at); taps += (size_t)at.depth * at.cols)
+            for (int k = 0; k < at.depth; k++) {
+                float *row = sums + (size_t)(at.k + k) * s.cols + at.n;
+                if (swapped)
+                    for (int n = 0; n < at.cols; n++) row[n] += taps[n * at.depth + k];
+                else
+                    for (int n = 0; n < at.cols; n++) row[n] += taps[k * at.cols + n];
+            }
+}
+
+static void weight_gradient(const cbl_convolution *conv, float *sums)
+{
+    const cbl_kernels *kernels = conv->step->kernels;
+    const winograd *state = conv->state;
+    slicing s = slicing_of(conv, false);
+    int weights = s.depth * s.cols;
+    /* The kernel's vectors run along its columns, so those are the side that fills them better. */
+    bool swapped = cbl_round_up(s.depth, 16) * s.cols < cbl_round_up(s.cols, 16) * s.depth;
+    pass p = pass_of(conv, false);
+    points du = points_at(p.m.data + CBL_POINTS * p.m.point_stride, 1, weights);
+    memset(du.data, 0, weight_points_size(conv) * sizeof(float));
+    for (piece work = first_piece(state, s, p.tiles), next; work.count; work = next) {
+        next = piece_after(state, s, work);
+        cbl_winograd x = input_of(&p, work), dy = gradient_of(&p, conv->dy, work);
+        cbl_winograd next_x = input_of(&p, next), next_dy = gradient_of(&p, conv->dy, next);
+        float *slice_sums = du.data + (size_t)work.at.k * s.cols + (size_t)work.at.n * s.depth;
+        kernels->winograd(&x);
+        kernels->winograd(&dy);
+        for (int point = 0; point < CBL_POINTS; point++) {
+            prefetch(&next_x, point);
+            prefetch(&next_dy, point);
+            sum_point(kernels, &p, work, point, swapped, slice_sums + point * du.point_stride);
+        }
+    }
+    float *taps = du.data + weight_points_size(conv);
+    kernels->winograd(&(cbl_winograd){CBL_WINOGRAD_WEIGHT_GRADIENT, &weight_tile, 1, weights, taps, weights,
+                                      3, du.data, .point_stride = du.point_stride});
+    add_taps(s, swapped, taps, sums);
+}
+
+const cbl_conv_algorithm cbl_conv_winograd = {suits,   prepare,        packed_size,    pack,
+                                              forward, input_gradient, weight_gradient};
