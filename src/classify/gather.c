@@ -61,7 +61,7 @@ static cbl_status walk_labels(const walk *w, cbl_error *err)
         side /= 2;
         bytes = cbl_block_size((cbl_window){0, 0, side, side}, w->margin, bands) * sizeof(float);
     } while (side > 1 && bytes > w->job->ram / 4);
-    CBL_TRY(cbl_require_memory(w->job, (double)bytes, "the surroundings of a labelled pixel", err));
+    CBL_TRY(cbl_require_memory(w->job, (double)bytes, "reading one patch", err));
 
     cbl_pool pool = {0};
     cbl_tile tile;
@@ -132,8 +132,8 @@ static cbl_status gather_box(void *context, const cbl_tile *tile, cbl_window box
     const size_t together = cbl_block_size(box, block.margin, block.channels);
     const size_t each = cbl_block_size((cbl_window){0, 0, 1, 1}, block.margin, block.channels);
     const size_t size = CBL_MIN(together, count * each);
-    CBL_TRY(cbl_require_memory(g->job, (double)(g->pool->bytes + size * sizeof(float)), "the training pixels",
-                               err));
+    CBL_TRY(
+        cbl_require_memory(g->job, (double)(g->pool->bytes + size * sizeof(float)), "the training set", err));
     block.values = CBL_NEW(g->pool, float, size);
     if (!block.values) return cbl_out_of_memory(err);
 
@@ -155,7 +155,7 @@ cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_jo
                               cbl_error *err)
 {
     double least = (double)labels->count * (double)(features->channels * sizeof(float) + sizeof(cbl_patch));
-    CBL_TRY(cbl_require_memory(job, least, "the training pixels", err));
+    CBL_TRY(cbl_require_memory(job, least, "the training set", err));
     cbl_patch *patches = CBL_NEW(pool, cbl_patch, labels->count);
     int *classes = CBL_NEW(pool, int, labels->count);
     if (pool->failed) return cbl_out_of_memory(err);

@@ -36,7 +36,25 @@ typedef struct {
     const cbl_samples *samples;
     cbl_net *net;
     int batch, output, *targets;
+    float smoothing;
 } trainer;
+
+/* Label smoothing (Szegedy et al., CVPR 2016). Spreading a share e of each target over all classes adds
+ * e (the target's score - the mean score) to the cross-entropy. Returns that term, and adds its gradient. */
+static double smooth_targets(const trainer *t)
+{
+    const cbl_tensor scores = cbl_net_value(t->net, t->output),
+                     gradients = cbl_net_gradient(t->net, t->output);
+    double term = 0;
+    for (int slot = 0; slot < t->batch; slot++) {
+        for (int k = 0; k < scores.shape.c; k++) {
+            float weight = t->smoothing * ((k == t->targets[slot]) - 1.0f / scores.shape.c) / t->batch;
+            term += weight * cbl_tensor_at(scores, slot)[k];
+            cbl_tensor_at(gradients, slot)[k] += weight;
+        }
+    }
+    return term;
+}
 
 static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
 {
@@ -49,6 +67,7 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
     }
     cbl_net_forward(t->net);
     *loss = cbl_loss_cross_entropy(t->net, t->output, t->targets);
+    *loss += smooth_targets(t);
     cbl_net_backward(t->net);
     return CBL_OK;
 }
@@ -56,8 +75,11 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
 cbl_status cbl_patch_net_fit(cbl_fit *fit, const cbl_patch_recipe *recipe, cbl_error *err)
 {
     cbl_model *model = fit->model;
-    trainer t = {&fit->samples, NULL, recipe->batch, model->graph.count - 1,
-                 CBL_NEW(fit->scratch, int, recipe->batch)};
+    trainer t = {.samples = &fit->samples,
+                 .batch = recipe->batch,
+                 .output = model->graph.count - 1,
+                 .smoothing = recipe->smoothing};
+    t.targets = CBL_NEW(fit->scratch, int, t.batch);
     if (!t.targets) return cbl_out_of_memory(err);
     cbl_params_initialise(&model->params, fit->job->seed);
     fit->parameters = cbl_params_learned(&model->params);

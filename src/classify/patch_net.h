@@ -7,6 +7,7 @@
 typedef struct {
     int batch, default_steps;
     cbl_optimiser optimiser;
+    float smoothing; /* the share of each target that is spread over all classes */
 } cbl_patch_recipe;
 
 /* Adds the input node to the model's graph. */

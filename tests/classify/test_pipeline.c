@@ -107,7 +107,7 @@ TEST(dffn_has_the_published_sizes)
     static const struct {
         cbl_texts settings;
         int classes, parameters;
-    } cases[] = {{{1, {"batch=2"}}, 16, 399120},
+    } cases[] = {{{3, {"batch=2", "pcs=3", "patch=25"}}, 16, 399120},
                  {{4, {"batch=2", "pcs=5", "patch=23", "blocks=5"}}, 9, 496393}};
     for (int c = 0; c < CBL_COUNT(cases); c++) {
         for (int i = 0; i < PIXELS; i++) ids[i] = (float)(1 + i % cases[c].classes);

@@ -1,10 +1,11 @@
 /* DFFN, the deep feature fusion network: a residual network on a patch of principal components. Three stages
  * of 16, 32 and 64 maps, each on a grid half as fine as the one before, give O1, O2 and O3. Then
  *     scores = dense(mean(relu(BN(conv(O1, stride 4)) + BN(conv(O2, stride 2)) + O3))).
- * The sizes default to the article's for Indian Pines: 399,120 parameters with 16 classes.
+ * The article's setting for Indian Pines is pcs=3, patch=25, blocks=4: 399,120 parameters with 16 classes.
  * Source: Song, Li, Fang and Lu, IEEE TGRS 56(6), 2018.
- * Our choices: the article takes 20,000 steps of SGD on batches of 100. To need far less, we use Adam with
- * a cosine schedule on smaller batches, and flip and turn the patches. Components have unit variance rather
+ * Our choices: the article takes 20,000 steps of SGD on batches of 100. To get by on a thirtieth of that
+ * work, the default patch is smaller and has more components, and training uses Adam with a cosine schedule,
+ * strong weight decay, smoothed labels, and flipped and turned patches. Components have unit variance rather
  * than unit range, and convolutions start from He initialisation by their inputs. */
 #include "classify/patch_net.h"
 #include "nn/layers.h"
@@ -15,14 +16,15 @@ typedef struct {
 } dffn_options;
 
 static const cbl_option options[] = {
-    {CBL_FIELD(dffn_options, pcs, INT), .initial = "3", .min = 1, .max = 512, .help = "principal components"},
+    {CBL_FIELD(dffn_options, pcs, INT), .initial = "30", .min = 1, .max = 512,
+     .help = "principal components"},
     {CBL_FIELD(dffn_options, blocks, INT), .initial = "4", .min = 1, .max = 32,
      .help = "residual blocks in each stage"},
-    {CBL_FIELD(dffn_options, patch, INT), .initial = "25", .min = 3, .max = 99,
+    {CBL_FIELD(dffn_options, patch, INT), .initial = "15", .min = 3, .max = 99,
      .help = "side of a patch in pixels; odd"},
     {CBL_FIELD(dffn_options, batch, INT), .initial = "64", .min = 2, .max = 4096,
      .help = "patches in a step"},
-    {CBL_FIELD(dffn_options, rate, REAL), .initial = "0.003", .min = 1e-8, .max = 1,
+    {CBL_FIELD(dffn_options, rate, REAL), .initial = "0.005", .min = 1e-8, .max = 1,
      .help = "highest learning rate"},
     {0},
 };
@@ -70,13 +72,13 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
     const dffn_options *o = run->options;
     build(&run->model->graph, cbl_patch_net_input(run), o->blocks, run->samples.class_count);
-    const cbl_optimiser adam = {.rule = CBL_ADAM,
-                                .rate = o->rate,
-                                .schedule = CBL_COSINE,
-                                .warmup = 0.05,
-                                .momentum = 0.9,
-                                .decay = 0.05};
-    return cbl_patch_net_fit(run, &(cbl_patch_recipe){o->batch, .default_steps = 2000, adam}, err);
+    const cbl_patch_recipe recipe = {
+        .batch = o->batch,
+        .default_steps = 3000,
+        .optimiser = {CBL_ADAM, o->rate, CBL_COSINE, .warmup = 0.05, .momentum = 0.9, .decay = 0.3},
+        .smoothing = 0.1f,
+    };
+    return cbl_patch_net_fit(run, &recipe, err);
 }
 
 const cbl_classify_method cbl_method_dffn = {

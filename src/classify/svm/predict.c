@@ -150,7 +150,7 @@ static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *poo
     const size_t count = m->count, channels = m->channels, others = m->classes - 1,
                  contests = m->classes * others;
     size_t floats = count * (channels + others) + (channels + count + contests) * BLOCK * self->threads;
-    CBL_TRY(cbl_require_memory(job, (double)(floats * sizeof(float)), "the support vectors", err));
+    CBL_TRY(cbl_require_memory(job, (double)(floats * sizeof(float)), "running the SVM", err));
     self->half_norms = CBL_NEW(pool, float, count);
     self->packed_weights = CBL_NEW(pool, float *, m->classes);
     self->workspaces = CBL_NEW(pool, workspace, self->threads);
