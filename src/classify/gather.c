@@ -157,10 +157,8 @@ cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_jo
     double least = (double)labels->count * (double)(features->channels * sizeof(float) + sizeof(cbl_patch));
     CBL_TRY(cbl_require_memory(job, least, "the training set", err));
     cbl_patch *patches = CBL_NEW(pool, cbl_patch, labels->count);
-    int *classes = CBL_NEW(pool, int, labels->count);
+    const int *classes = cbl_labels_class_indices(labels, pool);
     if (pool->failed) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < labels->count; i++)
-        classes[i] = cbl_class_index(&labels->classes, labels->items[i].id);
     *samples = (cbl_samples){
         {labels->count, 2 * margin + 1, features->channels, patches}, labels->classes.count, classes};
     gatherer g = {job, labels, features, margin, patches, pool};

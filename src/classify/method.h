@@ -11,7 +11,8 @@ typedef struct {
     /* This many principal components of the scene, each with unit variance. With 0, every good band, with
      * its range over the training pixels mapped to [-1, 1]. */
     int components;
-    int margin; /* pixels on each side of the one to classify */
+    int margin;      /* pixels on each side of the one to classify */
+    int most_pixels; /* labels to train on, from the option "pixels"; 0 for all */
 } cbl_method_input;
 
 /* One training run. The method fills the model's graph or state and the last fields here, and adds to the

@@ -1,12 +1,13 @@
 /* Training: survey the labelled pixels, freeze the preprocessing, gather the samples, and fit. */
 #include "base/progress.h"
 #include "classify/classify.h"
+#include "classify/draw.h"
 #include "classify/gather.h"
 
 /* What a run owns. */
 typedef struct {
     cbl_source *good_bands;
-    cbl_labels usable;
+    cbl_labels usable, drawn;
     cbl_pool pool;
 } workspace;
 
@@ -33,6 +34,21 @@ static cbl_status keep_usable(cbl_labels *usable, const cbl_job *job, const cbl_
     return CBL_OK;
 }
 
+static cbl_status draw_labels(workspace *work, const cbl_job *job, size_t most, cbl_error *err)
+{
+    const cbl_labels *all = &work->usable;
+    const int *classes = cbl_labels_class_indices(all, &work->pool);
+    bool *keep = CBL_NEW(&work->pool, bool, all->count);
+    if (work->pool.failed) return cbl_out_of_memory(err);
+    cbl_draw draw;
+    CBL_TRY(
+        cbl_draw_by_class(&draw, &work->pool, classes, all->count, all->classes.count, most, job->seed, err));
+    for (size_t i = 0; i < draw.count; i++) keep[draw.indices[i]] = true;
+    cbl_notice(job, "training on a random %zu of the %zu labelled pixels; --set pixels=N allows more",
+               draw.count, all->count);
+    return cbl_labels_select(&work->drawn, all, keep, true, err);
+}
+
 static cbl_status record_run(cbl_model *model, const cbl_job *job, const cbl_classifier_setup *setup,
                              const cbl_labels *usable, uint32_t checksum, cbl_error *err)
 {
@@ -57,10 +73,14 @@ static cbl_status prepare(cbl_fit *fit, workspace *work, const cbl_labels *label
         CBL_TRY(cbl_features_fit_pca(fit->model, fit->job, cube, setup->input.components, err));
     else
         CBL_TRY(cbl_features_fit_range(fit->model, survey.lowest, survey.highest, cube->info.bands, err));
-    fit->pixels = work->usable.count;
     cbl_features features;
     CBL_TRY(cbl_features_load(&features, fit->model, cube->info.bands, err));
-    return cbl_gather_samples(&fit->samples, &work->pool, fit->job, cube, &work->usable, &features,
+
+    const size_t most = setup->input.most_pixels;
+    if (most && work->usable.count > most) CBL_TRY(draw_labels(work, fit->job, most, err));
+    const cbl_labels *chosen = work->drawn.count ? &work->drawn : &work->usable;
+    fit->pixels = chosen->count;
+    return cbl_gather_samples(&fit->samples, &work->pool, fit->job, cube, chosen, &features,
                               setup->input.margin, err);
 }
 
@@ -92,6 +112,7 @@ cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summa
 
     cbl_source_free(work.good_bands);
     cbl_labels_free(&work.usable);
+    cbl_labels_free(&work.drawn);
     cbl_pool_free(&work.pool);
     return status;
 }

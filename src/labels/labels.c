@@ -39,6 +39,14 @@ ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t
     return -1;
 }
 
+int *cbl_labels_class_indices(const cbl_labels *labels, cbl_pool *pool)
+{
+    int *indices = CBL_NEW(pool, int, labels->count);
+    for (size_t i = 0; indices && i < labels->count; i++)
+        indices[i] = cbl_class_index(&labels->classes, labels->items[i].id);
+    return indices;
+}
+
 static const char *copy_text(cbl_pool *pool, const char *text)
 {
     return text ? cbl_pool_printf(pool, "%s", text) : NULL;

@@ -37,6 +37,8 @@ cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const
 cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err);
 void cbl_labels_free(cbl_labels *labels);
 
+/* For each item, the position of its class among the classes. NULL when out of memory. */
+int *cbl_labels_class_indices(const cbl_labels *labels, cbl_pool *pool);
 /* Returns the first item that comes after the one at `after` (-1 to start) and lies in the window, or -1. */
 ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t after);
 /* Fails unless the labels have the size of the grid and, where both are georeferenced, its place. */

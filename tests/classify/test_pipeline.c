@@ -118,6 +118,18 @@ TEST(dffn_has_the_published_sizes)
     }
 }
 
+TEST(svm_trains_on_a_share_of_too_many_labels)
+{
+    memcpy(ids, truth, sizeof ids);
+    cbl_model *model = NULL;
+    float map[PIXELS];
+    assert_ok(train(&model, "svm", &(cbl_texts){1, {"pixels=100"}}, 0));
+    assert_in_range(summary.pixels, 97, 100);
+    assert_ok(classify(map, model, &plain_job, &scene));
+    assert_memory_equal(map, truth, sizeof map);
+    cbl_model_free(model);
+}
+
 TEST(labels_must_leave_two_classes_with_data)
 {
     cbl_model *model = NULL;
@@ -214,6 +226,7 @@ int main(void)
         SCENE_TEST(svm_copes_with_missing_pixels_and_useless_bands_at_any_tiling),
         SCENE_TEST(dffn_does_too),
         SCENE_TEST(dffn_has_the_published_sizes),
+        SCENE_TEST(svm_trains_on_a_share_of_too_many_labels),
         SCENE_TEST(labels_must_leave_two_classes_with_data),
         SCENE_TEST(cubes_that_the_model_does_not_suit_are_refused),
         SCENE_TEST(inconsistent_models_are_refused),

@@ -9,7 +9,6 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
 #include "base/progress.h"
 
 enum { TRIAL_PIXELS = 1000 };
@@ -31,8 +30,9 @@ static const cbl_option options[] = {
 
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
 {
-    (void)values, (void)err;
-    *wanted = (cbl_method_input){0};
+    const svm_options *o = values;
+    (void)err;
+    *wanted = (cbl_method_input){.most_pixels = o->pixels};
     return CBL_OK;
 }
 
@@ -64,15 +64,12 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     cbl_svm_setting setting = {o->c, o->gamma};
     CBL_TRY(cbl_svm_tune(&setting, run->job, &run->samples, (cbl_now() + deadline) / 2, err));
 
-    const size_t labelled = run->samples.patches.count;
-    size_t most = CBL_MIN((size_t)o->pixels, labelled);
+    size_t most = run->pixels;
     CBL_TRY(fit_into_time(&most, run, setting, deadline, err));
     cbl_samples chosen;
     CBL_TRY(cbl_svm_subsample(&chosen, run->scratch, &run->samples, most, run->job->seed, err));
-    if (chosen.patches.count < labelled)
-        cbl_notice(run->job, "svm trains on a random %zu of the %zu labelled pixels; raise %s to use more",
-                   chosen.patches.count, labelled,
-                   most == (size_t)o->pixels ? "--set pixels=N" : "--minutes");
+    if (chosen.patches.count < run->pixels)
+        cbl_notice(run->job, "--minutes leaves time to train on only %zu pixels", chosen.patches.count);
     cbl_archive *state = &run->model->state;
     const int first = state->count;
     CBL_TRY(cbl_svm_train(state, run->job, &chosen, setting, err));

@@ -8,8 +8,7 @@ typedef struct {
     double c, gamma;
 } cbl_svm_setting;
 
-/* A random choice of about `most` samples, sorted by class and in random order within each. Classes keep
- * their shares, but none is cut below a few samples. It belongs to `pool`. */
+/* About `most` samples, as cbl_draw_by_class chooses and sorts them. They belong to `pool`. */
 cbl_status cbl_svm_subsample(cbl_samples *subset, cbl_pool *pool, const cbl_samples *samples, size_t most,
                              int seed, cbl_error *err);
 /* Replaces each NaN in `setting` by what cross-validates best. Past the `deadline`, by cbl_now, it settles

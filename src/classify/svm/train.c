@@ -1,8 +1,9 @@
 #include "classify/svm/solver.h"
 
 #include "base/numbers.h"
+#include "classify/draw.h"
 
-enum { FEWEST_OF_A_CLASS = 10, LARGEST_CACHE = 1 << 30 };
+enum { LARGEST_CACHE = 1 << 30 };
 
 static void say_nothing(const char *text)
 {
@@ -30,35 +31,18 @@ struct svm_model *cbl_svm_solve(const struct svm_problem *problem, int kernel, c
 cbl_status cbl_svm_subsample(cbl_samples *subset, cbl_pool *pool, const cbl_samples *samples, size_t most,
                              int seed, cbl_error *err)
 {
-    const size_t total = samples->patches.count;
-    const int class_count = samples->class_count;
-    const size_t fewest = CBL_MAX(1, CBL_MIN(FEWEST_OF_A_CLASS, most / class_count));
-    size_t *order = CBL_NEW(pool, size_t, total);
-    size_t *next = CBL_NEW(pool, size_t, class_count), *ends = CBL_NEW(pool, size_t, class_count);
+    cbl_draw draw;
+    CBL_TRY(cbl_draw_by_class(&draw, pool, samples->classes, samples->patches.count, samples->class_count,
+                              most, seed, err));
+    cbl_patch *patches = CBL_NEW(pool, cbl_patch, draw.count);
+    int *classes = CBL_NEW(pool, int, draw.count);
     if (pool->failed) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < total; i++) {
-        order[i] = i;
-        ends[samples->classes[i]]++;
+    for (size_t i = 0; i < draw.count; i++) {
+        patches[i] = samples->patches.items[draw.indices[i]];
+        classes[i] = samples->classes[draw.indices[i]];
     }
-    size_t count = 0;
-    for (int k = 0; k < class_count; k++) {
-        size_t size = ends[k], share = total > most ? CBL_MAX(fewest, size * most / total) : size;
-        next[k] = count;
-        ends[k] = count += CBL_MIN(size, share);
-    }
-
-    cbl_patch *patches = CBL_NEW(pool, cbl_patch, count);
-    int *classes = CBL_NEW(pool, int, count);
-    if (pool->failed) return cbl_out_of_memory(err);
-    cbl_random random = cbl_random_stream(seed, 0);
-    cbl_random_shuffle(&random, order, total);
-    for (size_t i = 0; i < total; i++) {
-        int k = samples->classes[order[i]];
-        if (next[k] == ends[k]) continue;
-        patches[next[k]] = samples->patches.items[order[i]];
-        classes[next[k]++] = k;
-    }
-    *subset = (cbl_samples){{count, 1, samples->patches.channels, patches}, class_count, classes};
+    *subset =
+        (cbl_samples){{draw.count, 1, samples->patches.channels, patches}, samples->class_count, classes};
     return CBL_OK;
 }
 

@@ -1,0 +1,14 @@
+/* Random subsets of a training set, for methods whose cost grows faster than their labels. */
+#pragma once
+
+#include "base/pool.h"
+
+typedef struct {
+    size_t count;
+    size_t *indices; /* sorted by class, and in random order within each */
+} cbl_draw;
+
+/* Draws about `most` of `total` items, whose `classes` count from 0. Classes keep their shares, but none is
+ * cut below a few items. The result belongs to `pool`. */
+cbl_status cbl_draw_by_class(cbl_draw *draw, cbl_pool *pool, const int *classes, size_t total,
+                             int class_count, size_t most, int seed, cbl_error *err);
