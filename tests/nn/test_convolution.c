@@ -1,0 +1,145 @@
+/* Convolutions of random shapes against the definition: forward and both gradients, at each instruction set.
+ */
+#include <math.h>
+
+#include "nn/fixture.h"
+
+static cbl_random random_state;
+
+typedef struct {
+    cbl_shape x, y;
+    cbl_sliding kernel;
+    float *input, *dy;
+    float *output, *dx, *dw, *db;
+} layer;
+
+static int pick(int least, int most)
+{
+    return random_int(&random_state, least, most);
+}
+
+/* The position of x that a tap reads for a position of y, or -1. */
+static int input_position(const layer *l, int position, int tap)
+{
+    int outputs[3] = {l->y.d, l->y.h, l->y.w}, inputs[3] = {l->x.d, l->x.h, l->x.w}, found = 0, step = 1;
+    for (int axis = 2; axis >= 0; axis--) {
+        int i = position % outputs[axis] * l->kernel.stride[axis] + tap % l->kernel.size[axis] -
+                l->kernel.pad[axis];
+        if (i < 0 || i >= inputs[axis]) return -1;
+        found += i * step;
+        step *= inputs[axis];
+        position /= outputs[axis];
+        tap /= l->kernel.size[axis];
+    }
+    return found + position * step;
+}
+
+static void compute_by_definition(layer *l)
+{
+    const cbl_param *weight = params.items[0], *bias = params.items[1];
+    int inputs = l->x.c, maps = l->y.c, taps = (int)weight->count / inputs / maps;
+    l->output = CBL_NEW(&scratch_pool, float, cbl_elements(l->y));
+    l->dx = CBL_NEW(&scratch_pool, float, cbl_elements(l->x));
+    l->dw = CBL_NEW(&scratch_pool, float, weight->count);
+    l->db = CBL_NEW(&scratch_pool, float, maps);
+    for (int p = 0; p < (int)cbl_positions(l->y); p++) {
+        float *y = l->output + p * maps, *dy = l->dy + p * maps;
+        for (int n = 0; n < maps; n++) y[n] = bias->value[n], l->db[n] += dy[n];
+        for (int tap = 0; tap < taps; tap++) {
+            int q = input_position(l, p, tap);
+            for (int k = 0; q >= 0 && k < inputs; k++)
+                for (int n = 0, w = (tap * inputs + k) * maps; n < maps; n++, w++) {
+                    y[n] += l->input[q * inputs + k] * weight->value[w];
+                    l->dx[q * inputs + k] += dy[n] * weight->value[w];
+                    l->dw[w] += l->input[q * inputs + k] * dy[n];
+                }
+        }
+    }
+}
+
+/* Relative to the largest value. */
+static void assert_close(const float *got, const float *want, size_t count, double tolerance)
+{
+    float largest = 0;
+    for (size_t i = 0; i < count; i++) largest = fmaxf(largest, fabsf(want[i]));
+    assert_all_near(got, want, count, tolerance * largest);
+}
+
+static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
+{
+    new_graph(NULL);
+    int node = cbl_conv(&graph, "c", cbl_input(&graph, "x", x.d, x.h, x.w, x.c), maps, kernel);
+    layer l = {x, cbl_graph_shape(&graph, node), .kernel = kernel};
+    l.y.n = x.n;
+    l.input = random_values(&random_state, cbl_elements(x));
+    l.dy = random_values(&random_state, cbl_elements(l.y));
+    perturb_params();
+    compute_by_definition(&l);
+    for (cbl_isa isa = 0; isa < CBL_ISA_COUNT; isa++) {
+        if (!cbl_kernels_for(isa)) continue;
+        const double tolerance = 1e-5;
+        job.threads = pick(1, 3);
+        compile((cbl_net_config){x.n, .training = true, .input_gradients = true,
+                                 .kernels = cbl_kernels_for(isa)});
+        assert_close(run_forward(l.input), l.output, cbl_elements(l.y), tolerance);
+        for (size_t i = 0; i < cbl_elements(l.y); i++) cbl_net_gradient(net, node).data[i] = l.dy[i];
+        cbl_params_clear_gradients(&params);
+        cbl_net_backward(net);
+        assert_close(cbl_net_gradient(net, 0).data, l.dx, cbl_elements(x), tolerance);
+        assert_close(params.items[0]->gradient, l.dw, params.items[0]->count, tolerance);
+        assert_close(params.items[1]->gradient, l.db, maps, tolerance);
+    }
+    cbl_pool_free(&scratch_pool);
+}
+
+TEST(any_rank_stride_and_padding)
+{
+    for (int round = 0; round < 40; round++) {
+        cbl_sliding kernel;
+        int sides[3];
+        for (int axis = 0; axis < 3; axis++) {
+            bool used = pick(0, 2) > 0;
+            kernel.size[axis] = used ? pick(1, 4) : 1;
+            kernel.stride[axis] = pick(1, 3);
+            kernel.pad[axis] = pick(0, kernel.size[axis] - 1);
+            sides[axis] = used ? kernel.size[axis] + pick(0, 5) : 1;
+        }
+        cbl_shape x = {1, sides[0], sides[1], sides[2], pick(1, 9)};
+        x.n = pick(1, 4);
+        check_layer(x, pick(1, 26), kernel);
+    }
+}
+
+TEST(batches_of_several_chunks)
+{
+    check_layer((cbl_shape){6, 1, 25, 25, 3}, 5, cbl_square(3, 1, 1));
+    check_layer((cbl_shape){8, 1, 47, 47, 2}, 3, cbl_square(3, 2, 1));
+}
+
+TEST(pointwise_layers)
+{
+    check_layer((cbl_shape){2, 1, 13, 11, 24}, 216, cbl_square(1, 1, 0));
+    check_layer((cbl_shape){3, 1, 9, 15, 72}, 24, cbl_square(1, 1, 0));
+    check_layer((cbl_shape){1, 1, 17, 17, 47}, 65, cbl_square(1, 1, 0));
+}
+
+/* Every padding, partial tiles, several blocks of tiles, and slices on either side. */
+TEST(layers_that_suit_winograd)
+{
+    const int channels[][2] = {{8, 8}, {31, 24}, {104, 24}, {9, 72}, {66, 67}};
+    for (int i = 0; i < CBL_COUNT(channels); i++)
+        check_layer((cbl_shape){1, 1 + i % 2, 9 + i, 14 - i, channels[i][0]}, channels[i][1],
+                    cbl_square(3, 1, (i + 1) % 3));
+    check_layer((cbl_shape){4, 1, 25, 25, 8}, 9, cbl_square(3, 1, 1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        NN_TEST(any_rank_stride_and_padding),
+        NN_TEST(batches_of_several_chunks),
+        NN_TEST(pointwise_layers),
+        NN_TEST(layers_that_suit_winograd),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,188 @@
+/* What ops compute, and that planning and running in bands change none of it. */
+#include <math.h>
+#include <string.h>
+
+#include "nn/fixture.h"
+#include "nn/loss.h"
+#include "nn/stream.h"
+
+static cbl_random random_state;
+
+static void check_result(int batch, bool training, const float *input, const float *want)
+{
+    cbl_params_initialise(&params, 0);
+    compile((cbl_net_config){batch, .training = training});
+    assert_all_near(run_forward(input), want, cbl_elements(cbl_net_value(net, graph.count - 1).shape), 1e-5);
+}
+
+static const float square[] = {-1, -2, -3, -4, -5, -6, -7, -8, 9};
+
+static int square_input(void)
+{
+    new_graph(NULL);
+    return cbl_input(&graph, "x", 1, 3, 3, 1);
+}
+
+TEST(pooling_ignores_the_padding)
+{
+    cbl_max_pool(&graph, square_input(), cbl_square(2, 2, 1));
+    check_result(1, false, square, (float[]){-1, -2, -4, 9});
+    cbl_mean_pool(&graph, square_input(), cbl_square(2, 2, 1));
+    check_result(1, false, square, (float[]){-1, -2.5F, -5.5F, -2.5F});
+    cbl_global_mean(&graph, square_input());
+    check_result(1, false, square, (float[]){-3});
+}
+
+TEST(activations_have_their_known_values)
+{
+    const float x[] = {-2, logf(3)};
+    cbl_sigmoid(&graph, cbl_leaky_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2), 0.5));
+    check_result(1, false, x, (float[]){0.268941F, 0.75F});
+    new_graph(NULL);
+    cbl_tanh(&graph, cbl_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2)));
+    check_result(1, false, x, (float[]){0, 0.8F});
+}
+
+TEST(pixel_shuffle_makes_blocks)
+{
+    cbl_pixel_shuffle(&graph, cbl_input(&graph, "x", 1, 1, 2, 8), 2);
+    check_result(1, false, (float[]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+                 (float[]){0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15});
+}
+
+TEST(batch_norm_standardises_and_keeps_running_averages)
+{
+    cbl_batch_norm(&graph, "n", cbl_input(&graph, "x", 1, 1, 2, 1));
+    check_result(2, true, (float[]){8, 12, 8, 12}, (float[]){-1, 1, -1, 1});
+    assert_near(cbl_params_find(&params, "n.mean")->value[0], 1, 1e-6);
+    assert_near(cbl_params_find(&params, "n.variance")->value[0], 0.9 + 0.1 * 16 / 3, 1e-6);
+    assert_int_equal(cbl_params_learned(&params), 2);
+    compile((cbl_net_config){.batch = 1});
+    assert_near(run_forward((float[]){1, 4})[1], 3 / sqrt(0.9 + 0.1 * 16 / 3), 1e-4);
+}
+
+TEST(losses_have_their_known_values)
+{
+    int y = cbl_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2));
+    compile((cbl_net_config){2, .training = true});
+    run_forward((float[]){0, logf(3), 1000, 0});
+    assert_near(cbl_loss_cross_entropy(net, y, (int[]){0, 0}), log(4) / 2, 1e-6);
+    assert_near(cbl_loss_cross_entropy(net, y, (int[]){1, -1}), log(4. / 3), 1e-6);
+    assert_near(cbl_loss_l1(net, y, (float[]){2, logf(3), 996, 0}), 1.5, 1e-6);
+    assert_near(cbl_loss_l2(net, y, (float[]){2, logf(3), 996, 0}), 5, 1e-6);
+}
+
+/* Batch norm to fold, fused sums, views, a copied concatenation, shared layers and skips of unequal length.
+ */
+static void build_tangle(int rows, int cols)
+{
+    int x = cbl_input(&graph, "x", 1, rows, cols, 9), parts[3];
+    int y = cbl_relu(&graph, cbl_batch_norm(&graph, "n", cbl_conv2d(&graph, "head", x, 8, 5, 1)));
+    for (int i = 0; i < 3; i++) {
+        int wide = cbl_conv2d(&graph, cbl_graph_name(&graph, "mix%d", i),
+                              i ? cbl_concat(&graph, parts, i) : y, 8, 1, 1);
+        parts[i] = cbl_relu(
+            &graph, cbl_add(&graph, y, cbl_conv2d(&graph, "shared", cbl_tanh(&graph, wide), 8, 3, 1)));
+    }
+    int all = cbl_concat(&graph, (int[]){x, cbl_concat(&graph, parts, 3)}, 2);
+    cbl_pixel_shuffle(&graph, cbl_conv2d(&graph, "tail", all, 12, 3, 1), 2);
+    perturb_params();
+}
+
+/* Every node is an output, so none is fused, folded, viewed or overwritten. */
+static const float *run_plainly(const float *input)
+{
+    int *all = CBL_NEW(&scratch_pool, int, graph.count);
+    for (int i = 0; i < graph.count; i++) all[i] = i;
+    compile((cbl_net_config){1, .outputs = all, .output_count = graph.count,
+                             .kernels = cbl_kernels_for(CBL_ISA_REFERENCE)});
+    return run_forward(input);
+}
+
+TEST(planning_does_not_change_the_result)
+{
+    build_tangle(10, 13);
+    const float *input = random_values(&random_state, 10 * 13 * 9), *want = run_plainly(input);
+    compile((cbl_net_config){.batch = 1});
+    assert_all_near(run_forward(input), want, 10 * 13 * 12, 5e-5);
+}
+
+typedef struct {
+    const float *input;
+    float *output;
+    size_t cols;
+} image;
+
+static cbl_status give(void *context, int row, int count, float *values, cbl_error *error)
+{
+    (void)error;
+    const image *im = context;
+    memcpy(values, im->input + row * im->cols * 9, count * im->cols * 9 * sizeof *values);
+    return CBL_OK;
+}
+
+static cbl_status take(void *context, int row, int count, const float *values, cbl_error *error)
+{
+    (void)error;
+    const image *im = context;
+    memcpy(im->output + row * im->cols * 12, values, count * im->cols * 12 * sizeof *values);
+    return CBL_OK;
+}
+
+TEST(bands_give_the_result_of_the_whole_image)
+{
+    const int sizes[][2] = {{1, 1}, {70, 3}, {19, 530}};
+    for (int i = 0; i < CBL_COUNT(sizes); i++) {
+        int rows = sizes[i][0], cols = sizes[i][1];
+        size_t count = (size_t)rows * cols * 12;
+        new_graph(NULL);
+        build_tangle(rows, cols);
+        image im = {random_values(&random_state, count), random_values(&random_state, count), cols};
+        const float *want = run_plainly(im.input);
+        cbl_stream *stream;
+        job.threads = 1 + i;
+        assert_ok(cbl_stream_compile(&stream, &job, &graph, cols, NULL, &err));
+        /* The lower part first, so that each run must forget the last. */
+        assert_ok(cbl_stream_run(stream, &(cbl_stream_image){rows, rows / 2, rows, give, take, &im}, &err));
+        assert_ok(cbl_stream_run(stream, &(cbl_stream_image){rows, 0, rows / 2, give, take, &im}, &err));
+        cbl_stream_free(stream);
+        assert_all_near(im.output, want, count, 1e-4);
+    }
+    cbl_stream_needs needs;
+    assert_ok(cbl_stream_measure(&needs, &job, &graph, &err));
+    assert_int_equal(needs.reach, 2 + 3 + 1);
+}
+
+TEST(unsound_graphs_are_refused_with_the_layer)
+{
+    cbl_stream *stream;
+    const cbl_net_config config = {.batch = 1};
+    int x = square_input();
+    cbl_relu(&graph, cbl_add(&graph, x, cbl_conv2d(&graph, "c", x, 2, 3, 1)));
+    assert_fails(cbl_net_compile(&net, &job, &graph, &config, &err), CBL_ERR_INPUT,
+                 "layer add: its inputs differ");
+    cbl_conv2d(&graph, "c", cbl_conv2d(&graph, "c", square_input(), 2, 3, 1), 2, 3, 1);
+    assert_fails(cbl_graph_check(&graph, &err), CBL_ERR_INPUT, "different shapes share c.weight");
+    cbl_conv(&graph, "c", square_input(), 1, cbl_square(5, 1, 0));
+    assert_fails(cbl_graph_check(&graph, &err), CBL_ERR_INPUT, "layer c: its input is smaller");
+    cbl_conv2d(&graph, "c", square_input(), 4, 3, 2);
+    assert_fails(cbl_stream_compile(&stream, &job, &graph, 8, NULL, &err), CBL_ERR_INPUT,
+                 "conv layer cannot");
+    assert_fails(cbl_net_compile(&net, &job, &graph, &(cbl_net_config){.batch = 1 << 24}, &err),
+                 CBL_ERR_MEMORY, "--ram");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        NN_TEST(pooling_ignores_the_padding),
+        NN_TEST(activations_have_their_known_values),
+        NN_TEST(pixel_shuffle_makes_blocks),
+        NN_TEST(batch_norm_standardises_and_keeps_running_averages),
+        NN_TEST(losses_have_their_known_values),
+        NN_TEST(planning_does_not_change_the_result),
+        NN_TEST(bands_give_the_result_of_the_whole_image),
+        NN_TEST(unsound_graphs_are_refused_with_the_layer),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,140 @@
+/* The optimisers against updates worked by hand, and the training loop on a planted linear map. */
+#include <math.h>
+
+#include "nn/fixture.h"
+#include "nn/loss.h"
+#include "nn/train.h"
+
+enum { BATCH = 16 };
+
+static float two_updates(cbl_optimiser optimiser, cbl_param_kind kind)
+{
+    float value = 1, gradient = 4, mean = 0, square = 0;
+    cbl_param param = {.kind = kind, .count = 1, .value = &value, .gradient = &gradient};
+    optimiser.schedule = CBL_CONSTANT;
+    assert_true(cbl_optimiser_update(&optimiser, &(cbl_moving_param){&param, &mean, &square}, 1, 1, 0, 1));
+    gradient = -1;
+    assert_true(cbl_optimiser_update(&optimiser, &(cbl_moving_param){&param, &mean, &square}, 1, 2, 0.5, 1));
+    return value;
+}
+
+TEST(updates_match_their_formulas)
+{
+    cbl_optimiser sgd = {CBL_SGD, 0.1, .momentum = 0.5, .decay = 1};
+    assert_near(two_updates(sgd, CBL_PARAM_OFFSET), 1 - 0.4 - 0.1 * (2 - 1), 1e-6);
+    assert_near(two_updates(sgd, CBL_PARAM_WEIGHT), 0.5 - 0.1 * (2.5 - 1 + 0.5), 1e-6);
+    sgd.clip = 2;
+    assert_near(two_updates(sgd, CBL_PARAM_OFFSET), 1 - 0.2 - 0.1 * (1 - 1), 1e-6);
+    double mean = (0.9 * 0.4 - 0.1) / 0.19, square = (0.999 * 0.016 + 0.001) / (1 - 0.999 * 0.999);
+    assert_near(two_updates((cbl_optimiser){CBL_ADAM, 0.1, .momentum = 0.9}, CBL_PARAM_WEIGHT),
+                0.9 - 0.1 * mean / sqrt(square), 1e-5);
+}
+
+TEST(schedules_have_their_shapes)
+{
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_COSINE}, 1. / 3), 1.5, 1e-12);
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_QUARTERS}, 0.6), 0.02, 1e-12);
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_CONSTANT, .warmup = 0.2}, 0.1), 1, 0.02);
+}
+
+/* Learns y = 3 a - 2 b + 1. */
+static cbl_status fit_line(void *context, int step, cbl_random *random, double *loss, cbl_error *error)
+{
+    (void)context, (void)step, (void)error;
+    float *x = cbl_net_value(net, 0).data, targets[BATCH];
+    fill_random(random, x, 2 * BATCH);
+    for (int i = 0; i < BATCH; i++) targets[i] = 3 * x[2 * i] - 2 * x[2 * i + 1] + 1;
+    cbl_net_forward(net);
+    *loss = cbl_loss_l2(net, 1, targets);
+    cbl_net_backward(net);
+    return CBL_OK;
+}
+
+static cbl_training line_training(void)
+{
+    new_graph(NULL);
+    cbl_dense(&graph, "line", cbl_input(&graph, "x", 1, 1, 1, 2), 1);
+    cbl_params_initialise(&params, 0);
+    compile((cbl_net_config){BATCH, .training = true});
+    return (cbl_training){
+        &params, {{"", 0, {CBL_ADAM, 0.1, .momentum = 0.9}}}, {{"loss", fit_line}}, .default_steps = 300};
+}
+
+static cbl_train_summary summary;
+
+static cbl_status train(cbl_training training, cbl_train_options options)
+{
+    return cbl_train(&job, &training, &options, &summary, &err);
+}
+
+TEST(the_loop_finds_a_planted_map)
+{
+    assert_ok(train(line_training(), (cbl_train_options){0}));
+    assert_int_equal(summary.steps, 300);
+    assert_all_near(params.items[0]->value, ((float[]){3, -2}), 2, 1e-3);
+    assert_near(params.items[1]->value[0], 1, 1e-3);
+}
+
+TEST(groups_freeze_and_follow_their_phases)
+{
+    cbl_training training = line_training();
+    const float *initial = copy_values(params.items[0]->value, 2);
+    training.groups[0].prefix = "line.bias";
+    training.groups[0].phase = 1;
+    training.phases[1] = training.phases[0];
+    assert_ok(train(training, (cbl_train_options){0}));
+    assert_all_near(params.items[0]->value, initial, 2, 0);
+    assert_near(params.items[1]->value[0], 1, 0.2);
+}
+
+static bool go_on_to_a_third(void *user, const cbl_progress *progress)
+{
+    (void)user;
+    return progress->fraction < 1. / 3;
+}
+
+TEST(a_cancelled_run_resumes_to_the_same_bytes)
+{
+    cbl_train_options options = {.steps = 30, .checkpoint = scratch("run.checkpoint")};
+    assert_ok(train(line_training(), options));
+    assert_int_equal(scratch_count(), 0);
+    const float *uninterrupted = copy_values(params.items[0]->value, 2);
+
+    cbl_training training = line_training();
+    job.listener.progress = go_on_to_a_third;
+    assert_fails(train(training, options), CBL_ERR_CANCELLED, "at step 10");
+    assert_fails(train(line_training(), options), CBL_ERR_OUTPUT, "unfinished run");
+    options.resume = true;
+    job.seed = 1;
+    assert_fails(train(training, options), CBL_ERR_INPUT, "differs in its seed");
+    assert_ok(train(line_training(), options));
+    assert_int_equal(summary.steps, 30);
+    assert_memory_equal(params.items[0]->value, uninterrupted, 2 * sizeof(float));
+}
+
+TEST(spent_minutes_end_the_run_after_one_step)
+{
+    assert_ok(train(line_training(), (cbl_train_options){.steps = 1000, .minutes = 1e-12}));
+    assert_int_equal(summary.steps, 1);
+}
+
+TEST(divergence_is_an_error)
+{
+    cbl_training training = line_training();
+    training.groups[0].optimiser = (cbl_optimiser){CBL_SGD, 1000, .schedule = CBL_CONSTANT};
+    assert_fails(train(training, (cbl_train_options){0}), CBL_ERR_INPUT, "diverged");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        NN_TEST(updates_match_their_formulas),
+        NN_TEST(schedules_have_their_shapes),
+        NN_TEST(the_loop_finds_a_planted_map),
+        NN_TEST(groups_freeze_and_follow_their_phases),
+        NN_TEST(a_cancelled_run_resumes_to_the_same_bytes),
+        NN_TEST(spent_minutes_end_the_run_after_one_step),
+        NN_TEST(divergence_is_an_error),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
