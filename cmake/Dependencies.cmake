@@ -1,11 +1,16 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET gdal matio jansson lapacke openblas)
-find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)
-find_library(LIBSVM_LIBRARY svm REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(cubelens_dependencies INTERFACE)
+target_link_libraries(cubelens_dependencies INTERFACE OpenMP::OpenMP_C ZLIB::ZLIB PkgConfig::JANSSON m)
+if(CUBELENS_ENGINE_ONLY)
+  return()
+endif()
+
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET gdal matio lapacke openblas)
+find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm REQUIRED)
+find_library(LIBSVM_LIBRARY svm REQUIRED)
 target_include_directories(cubelens_dependencies SYSTEM INTERFACE ${LIBSVM_INCLUDE_DIR})
-target_link_libraries(cubelens_dependencies INTERFACE
-  OpenMP::OpenMP_C ZLIB::ZLIB PkgConfig::PACKAGES ${LIBSVM_LIBRARY} m)
+target_link_libraries(cubelens_dependencies INTERFACE PkgConfig::PACKAGES ${LIBSVM_LIBRARY})

@@ -26,3 +26,10 @@ install_packages() {
         return 1
     fi
 }
+
+# create_venv FOLDER PIP_ARGUMENT... makes a Python environment, and installs into it.
+create_venv() {
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    python3 -m venv "$1"
+    "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" >&2
+}

@@ -6,10 +6,14 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC cubelens PkgConfig::CMOCKA)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" TOOL_PATH="${PROJECT_BINARY_DIR}/cubelens")
-add_dependencies(test_support cubelens_tool)
 
 # Each FOLDER/test_NAME.c is a program, and the test FOLDER_NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+if(CUBELENS_ENGINE_ONLY)
+  list(FILTER test_sources INCLUDE REGEX "^(kernels|nn)/")
+else()
+  add_dependencies(test_support cubelens_tool)
+endif()
 foreach(source ${test_sources})
   string(REGEX REPLACE "/test_(.*)\\.c$" "_\\1" name ${source})
   add_executable(${name} ${source})

@@ -1,0 +1,129 @@
+"""Times one peer on one task, at each of its settings, and prints the fastest as JSON.
+
+It is a process of its own, because the peers read their caps and thread counts when they load.
+"""
+
+import json
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from network import Network, onnx_session
+from task import Task, best_of
+
+Work = Callable[[], object]
+Settings = Iterator[tuple[str, Callable[[], Work]]]
+
+LAYOUTS = {"channels-last": torch.channels_last, "contiguous": torch.contiguous_format}
+WARM_UPS = 2  # TorchScript profiles its first run, and optimises in its second
+
+
+def autocast(task: Task) -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=task.precision == "bf16")
+
+
+def load(task: Task, layout: str) -> tuple[Network, Tensor]:
+    network = Network(Path(task.model)).to(memory_format=LAYOUTS[layout])
+    x = torch.randn(network.input_shape(task.batch, task.side))
+    return network, x.contiguous(memory_format=LAYOUTS[layout])
+
+
+def torch_inference(task: Task, layout: str, mode: str) -> Work:
+    network, x = load(task, layout)
+    module = network.eval()
+    if mode == "torch.compile":
+        module = torch.compile(module, options={"freezing": True})
+    elif mode != "eager":
+        torch._C._jit_set_autocast_mode(False)  # the trace holds the casts
+        with torch.no_grad(), autocast(task):
+            module = torch.jit.freeze(torch.jit.trace(module, x, check_trace=False))
+        if mode == "optimize_for_inference":
+            module = torch.jit.optimize_for_inference(module)
+
+    def run() -> Tensor:
+        with torch.inference_mode(), autocast(task):
+            return module(x)
+
+    return run
+
+
+def torch_training(task: Task, layout: str, mode: str) -> Work:
+    """A step with the loss and update of `cubelens train`. The batch stays the same, so it costs nothing."""
+    network, x = load(task, layout)
+    module = torch.compile(network) if mode == "torch.compile" else network
+    target = torch.arange(task.batch) % 2 if network.classifies else torch.randn_like(x)
+    parameters = list(network.parameters())
+    groups = [
+        {"params": [p for p in parameters if p.dim() > 1], "weight_decay": 0.05 * network.classifies},
+        {"params": [p for p in parameters if p.dim() == 1], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups, lr=1e-4, fused=True)
+
+    def step() -> None:
+        optimiser.zero_grad()
+        with autocast(task):
+            loss = network.loss(module(x), target)
+        loss.backward()
+        if not network.classifies:
+            torch.nn.utils.clip_grad_norm_(parameters, 1, foreach=True)
+        optimiser.step()
+
+    return step
+
+
+def onnx_inference(task: Task, level: str) -> Work:
+    network, x = load(task, "contiguous")
+    return partial(onnx_session(network, x, level).run, None, {"x": x.numpy()})
+
+
+def torch_settings(task: Task) -> Settings:
+    prepare = torch_training if task.training else torch_inference
+    modes = ["eager"] if task.training or task.quick else ["eager", "jit.freeze", "optimize_for_inference"]
+    for layout in LAYOUTS:
+        for mode in modes:
+            yield f"{layout}, {mode}", partial(prepare, task, layout, mode)
+    if task.compile:  # it chooses the layouts itself
+        yield "channels-last, torch.compile", partial(prepare, task, "channels-last", "torch.compile")
+
+
+def onnx_settings(task: Task) -> Settings:
+    yield "all optimisations", partial(onnx_inference, task, "ALL")
+    if not task.quick:
+        yield "all optimisations but blocked layouts", partial(onnx_inference, task, "EXTENDED")
+
+
+def seconds(work: Work, count: int) -> float:
+    start = time.perf_counter()
+    for _ in range(count):
+        work()
+    return (time.perf_counter() - start) / count
+
+
+def main() -> None:
+    peer, task = sys.argv[1], Task(**json.loads(sys.argv[2]))
+    warnings.simplefilter("ignore", DeprecationWarning)
+    torch.set_flush_denormal(True)
+    torch.set_num_threads(task.threads)
+    torch.manual_seed(0)
+    count = 5 if task.training and not task.quick else 1
+    times: dict[str, float] = {}
+    for name, prepare in {"PyTorch": torch_settings, "ONNX Runtime": onnx_settings}[peer](task):
+        work = prepare()
+        seconds(work, WARM_UPS)
+        times[name] = seconds(work, count)
+        if times[name] < 1.25 * min(times.values()):  # only a contender is worth the repeats
+            times[name] = min(times[name], best_of(task.repeats, partial(seconds, work, count)))
+        print(f"  {peer}, {name}: {times[name]:.4g} s", file=sys.stderr)
+        del work
+    best = min(times, key=times.__getitem__)
+    print(json.dumps({"seconds": times[best], "settings": best}))
+
+
+if __name__ == "__main__":
+    main()
