@@ -45,10 +45,6 @@ typedef struct {
     cbl_pool *pool;     /* outlives the predictor, and holds it */
 } cbl_prediction;
 
-/* Starts the entry of an option table for a field of the same name. */
-#define CBL_FIELD(options, field, kind)                                                                      \
-    .name = #field, .type = CBL_OPT_##kind, .offset = offsetof(options, field)
-
 typedef struct {
     const char *name, *summary, *source;
     const cbl_option *options;

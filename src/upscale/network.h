@@ -7,28 +7,29 @@
 typedef struct {
     int batch, patch, loss, optimiser;
     double rate;
-    bool augment;
+    bool augment, whiten;
 } cbl_fit_options;
 
 /* The entries of a method's table, for options that start with a cbl_fit_options. */
-#define CBL_FIT_OPTION(field, kind, value, text, ...)                                                        \
-    {                                                                                                        \
-        .name = #field, .type = (kind), .offset = offsetof(cbl_fit_options, field), .initial = (value),      \
-        .help = (text), __VA_ARGS__                                                                          \
-    }
+/* clang-format off */
 #define CBL_FIT_OPTIONS                                                                                      \
-    CBL_FIT_OPTION(batch, CBL_OPT_INT, "8", "patches in a step", .min = 1, .max = 4096),                     \
-        CBL_FIT_OPTION(patch, CBL_OPT_INT, "32", "side of a patch, in output pixels", .min = 4,              \
-                       .max = 1024),                                                                         \
-        CBL_FIT_OPTION(rate, CBL_OPT_REAL, "0.001", "the learning rate at its peak", .min = 0, .max = 1000), \
-        CBL_FIT_OPTION(loss, CBL_OPT_CHOICE, "l1", "absolute or squared error",                              \
-                       .choices = (const char *const[]){"l1", "l2", NULL}),                                  \
-        CBL_FIT_OPTION(optimiser, CBL_OPT_CHOICE, "adam", "Adam, or SGD with momentum",                      \
-                       .choices = (const char *const[]){"adam", "sgd", NULL}),                               \
-        CBL_FIT_OPTION(augment, CBL_OPT_SWITCH, "true", "also vary the patches' spectra and contrast",       \
-                       .choices = NULL)
+    {CBL_FIELD(cbl_fit_options, batch, INT), .initial = "8", .min = 1, .max = 4096,                          \
+     .help = "patches in a step"},                                                                           \
+    {CBL_FIELD(cbl_fit_options, patch, INT), .initial = "32", .min = 4, .max = 1024,                         \
+     .help = "side of a patch, in output pixels"},                                                           \
+    {CBL_FIELD(cbl_fit_options, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,                      \
+     .help = "highest learning rate"},                                                                       \
+    {CBL_FIELD(cbl_fit_options, loss, CHOICE), .initial = "l1",                                              \
+     .choices = (const char *const[]){"l1", "l2", NULL}, .help = "absolute or squared error"},               \
+    {CBL_FIELD(cbl_fit_options, optimiser, CHOICE), .initial = "adam",                                       \
+     .choices = (const char *const[]){"adam", "sgd", NULL}, .help = "Adam, or SGD with momentum"},           \
+    {CBL_FIELD(cbl_fit_options, augment, SWITCH), .initial = "true",                                         \
+     .help = "vary the patches' spectra and contrast, besides flipping and turning them"},                   \
+    {CBL_FIELD(cbl_fit_options, whiten, SWITCH), .initial = "true",                                          \
+     .help = "train the first layer as if its input were white, which converges faster"}
+/* clang-format on */
 
-/* Trains the model's graph, whose first node is its input. */
+/* Trains the model's graph, whose first node is its input, and whose second is a square convolution. */
 cbl_status cbl_network_fit(cbl_upscaler_fit *fit, const cbl_fit_options *options, cbl_error *err);
 
 cbl_status cbl_network_open(cbl_enlarger *enlarger, cbl_error *err);

@@ -7,9 +7,10 @@
 #include "nn/loss.h"
 #include "upscale/network.h"
 #include "upscale/pairs.h"
+#include "upscale/whitening.h"
 
 enum { LOSS_L1, LOSS_L2 };
-enum { DEFAULT_STEPS = 2000, SCORED_PIXELS = 1 << 15 };
+enum { DEFAULT_STEPS = 2000, SCORED_PIXELS = 1 << 15, WHITENING_BATCHES = 32 };
 
 typedef struct {
     cbl_upscaler_fit *fit;
@@ -19,12 +20,16 @@ typedef struct {
     cbl_net *net;
     int output;
     float *sharp;
+    cbl_whitening whitening;
+    cbl_params moved; /* the model's, with the whitened weights in place of the first layer's */
     json_t *identity;
     cbl_pool pool;
 } trainer;
 
 static cbl_status predict_batch(const trainer *t, cbl_random *random, cbl_error *err)
 {
+    if (t->options->whiten) cbl_whitening_forward(&t->whitening);
+    t->fit->model->params.version++;
     CBL_TRY(
         cbl_draw_pairs(&t->pairs, random, t->options->batch, cbl_net_value(t->net, 0).data, t->sharp, err));
     cbl_net_forward(t->net);
@@ -38,6 +43,7 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
     CBL_TRY(predict_batch(t, random, err));
     *loss = (t->options->loss == LOSS_L1 ? cbl_loss_l1 : cbl_loss_l2)(t->net, t->output, t->sharp);
     cbl_net_backward(t->net);
+    if (t->options->whiten) cbl_whitening_backward(&t->whitening);
     return CBL_OK;
 }
 
@@ -82,14 +88,34 @@ static cbl_status prepare(trainer *t, cbl_error *err)
     return t->identity && t->sharp ? CBL_OK : cbl_out_of_memory(err);
 }
 
+static cbl_status initialise(trainer *t, cbl_error *err)
+{
+    const cbl_job *job = t->fit->job;
+    cbl_params *params = &t->fit->model->params;
+    cbl_params_initialise(params, job->seed);
+    t->moved = (cbl_params){cbl_pool_copy(&t->pool, params->items, params->count, sizeof(cbl_param *)),
+                            .count = params->count};
+    if (!t->moved.items) return cbl_out_of_memory(err);
+    if (!t->options->whiten) return CBL_OK;
+
+    cbl_tensor input = cbl_net_value(t->net, 0);
+    cbl_random random = cbl_random_stream(job->seed, UINT64_MAX / 4);
+    CBL_TRY(cbl_whitening_start(&t->whitening, &t->pool, job, params->items[0], err));
+    t->moved.items[0] = &t->whitening.free_weights;
+    for (int batch = 0; batch < WHITENING_BATCHES; batch++) {
+        CBL_TRY(cbl_draw_pairs(&t->pairs, &random, t->options->batch, input.data, t->sharp, err));
+        cbl_whitening_observe(&t->whitening, input);
+    }
+    return cbl_whitening_finish(&t->whitening, err);
+}
+
 static cbl_status train(trainer *t, cbl_error *err)
 {
     CBL_TRY(prepare(t, err));
-    cbl_params *params = &t->fit->model->params;
-    cbl_params_initialise(params, t->fit->job->seed);
+    CBL_TRY(initialise(t, err));
     cbl_optimiser optimiser = {t->options->optimiser, t->options->rate, CBL_COSINE,
                                .warmup = 0.03,        .momentum = 0.9,  .clip = 1};
-    cbl_training training = {params,       .groups = {{"", 0, optimiser}}, .phases = {{"loss", train_step}},
+    cbl_training training = {&t->moved,    .groups = {{"", 0, optimiser}}, .phases = {{"loss", train_step}},
                              .context = t, .default_steps = DEFAULT_STEPS, .identity = t->identity};
     CBL_TRY(cbl_train(t->fit->job, &training, t->fit->limits, &t->fit->summary, err));
     return score(t, err);

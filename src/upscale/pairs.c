@@ -1,16 +1,13 @@
 #include "upscale/pairs.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 
-static double knob(const char *name, double value)
-{
-    const char *t = getenv(name);
-    return t ? atof(t) : value;
-}
+/* Augmentation: the natural logarithms of the largest gain and of each spectral wave's, and the share of
+ * patches that are the sum of two. */
+static const double level_range = 0.7, wave_range = 0.3, mixed_share = 0.25;
 
 /* A patch of a scene, under one of the square's eight symmetries. */
 typedef struct {
@@ -50,42 +47,34 @@ static const float *spectrum_at(const placement *p, int row, int col)
     return tile->values + i * tile->bands;
 }
 
-static double between(cbl_random *random, double least, double most)
+static double within(cbl_random *random, double range)
 {
-    return least + (most - least) * cbl_random_uniform(random);
+    return range * (2 * cbl_random_uniform(random) - 1);
 }
 
-/* Another light and another contrast: a gain that changes smoothly along the spectrum. Returns its level. */
-static double draw_gains(cbl_random *random, float *gains, int bands)
+/* Another light: multiplies the gains by a curve that is smooth along the spectrum. */
+static void tint(cbl_random *random, float *gains, int bands)
 {
-    double level = exp(between(random, -knob("K_LO", 0.7), knob("K_HI", 0.7))), waves[3];
-    for (int k = 0; k < 3; k++) waves[k] = between(random, -1, 1) * knob("K_WAVE", 0.3);
-    for (int b = 0; b < bands; b++) {
-        double shape = 0;
-        for (int k = 0; k < 3; k++) shape += waves[k] * cos(M_PI * (k + 1) * (b + 0.5) / bands);
-        gains[b] = (float)(level * exp(shape));
+    for (int k = 1; k <= 3; k++) {
+        double wave = within(random, wave_range);
+        for (int b = 0; b < bands; b++) gains[b] *= (float)exp(wave * cos(M_PI * k * (b + 0.5) / bands));
     }
-    return level;
 }
 
-/* Adds a patch to the tile, and returns the RMS of the signal that it stands for. */
-static double add_patch(const cbl_pair_source *source, cbl_random *random, cbl_tile *tile, float *gains,
-                        double weight)
+/* Adds a patch, times `level`, to the tile. Returns the RMS of the signal that it stands for. */
+static double add_patch(const cbl_pair_source *source, cbl_random *random, double level, float *gains,
+                        cbl_tile *tile)
 {
     placement p = place(source, random);
     int bands = tile->bands;
-    for (int b = 0; b < bands; b++) gains[b] = 1;
-    double level = source->augment ? draw_gains(random, gains, bands) : 1;
-    for (int b = 0; b < bands; b++) gains[b] *= (float)weight;
-    bool reversed = source->augment && cbl_random_uniform(random) < knob("K_REV", 0);
+    if (source->augment) level *= exp(within(random, level_range));
+    for (int b = 0; b < bands; b++) gains[b] = (float)level;
+    if (source->augment) tint(random, gains, bands);
     float *to = tile->values;
     for (int row = tile->window.row; row < tile->window.row + tile->window.rows; row++)
         for (int col = tile->window.col; col < tile->window.col + tile->window.cols; col++, to += bands) {
             const float *from = spectrum_at(&p, row, col);
-            if (reversed)
-                for (int b = 0; b < bands; b++) to[b] += gains[b] * from[bands - 1 - b];
-            else
-                for (int b = 0; b < bands; b++) to[b] += gains[b] * from[b];
+            for (int b = 0; b < bands; b++) to[b] += gains[b] * from[b];
         }
     return level * p.scene->rms;
 }
@@ -109,9 +98,9 @@ static cbl_status draw_pair(const cbl_pair_source *source, cbl_pool *pool, cbl_r
     float *gains = CBL_NEW(pool, float, bands);
     if (!gains) return cbl_out_of_memory(err);
 
-    bool mixed = source->augment && cbl_random_uniform(&random) < knob("K_MIX", 0);
-    double signal = add_patch(source, &random, &fine, gains, mixed ? 0.7 : 1);
-    if (mixed) add_patch(source, &random, &fine, gains, 0.7);
+    bool mixed = source->augment && cbl_random_uniform(&random) < mixed_share;
+    double signal = add_patch(source, &random, mixed ? M_SQRT1_2 : 1, gains, &fine);
+    if (mixed) signal = hypot(signal, add_patch(source, &random, M_SQRT1_2, gains, &fine));
     for (int row = 0; row < side; row++)
         memcpy(sharp + (size_t)row * side * bands, cbl_tile_pixel(&fine, row, 0),
                (size_t)side * bands * sizeof(float));

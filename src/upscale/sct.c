@@ -11,24 +11,12 @@ enum { MAX_RADIUS = 16, FREQUENCIES = 256 };
 enum { FEWEST_BANDS = 8, MOST_BANDS = 2048 };
 
 const cbl_option cbl_sct_option_table[] = {
-    {.name = "up",
-     .type = CBL_OPT_CHOICE,
-     .offset = offsetof(cbl_sct_options, up),
-     .initial = "bicubic",
+    {CBL_FIELD(cbl_sct_options, up, CHOICE), .initial = "bicubic",
      .choices = (const char *const[]){"bicubic", "adjoint", NULL},
      .help = "how the error is carried to the fine grid; adjoint is the true gradient"},
-    {.name = "rounds",
-     .type = CBL_OPT_INT,
-     .offset = offsetof(cbl_sct_options, rounds),
-     .initial = "12",
-     .min = 1,
-     .max = 1000,
+    {CBL_FIELD(cbl_sct_options, rounds, INT), .initial = "12", .min = 1, .max = 1000,
      .help = "rounds of back-projection on each axis"},
-    {.name = "noise",
-     .type = CBL_OPT_REAL,
-     .offset = offsetof(cbl_sct_options, noise),
-     .min = 0,
-     .max = 1e38,
+    {CBL_FIELD(cbl_sct_options, noise, REAL), .min = 0, .max = 1e38,
      .help = "deviation of the input's noise, in its units; estimated unless given"},
     {0},
 };

@@ -12,7 +12,8 @@
  * Source: Zhao, Huang and Zhou, Neural Computing and Applications, 2019, doi:10.1007/s00521-019-04484-3.
  * Our reading: t+1 passes, as in its equations; a block's input feeds only its first unit; zero padding.
  * Our defaults: the L1 loss, Adam, and He initialisation with a last layer of zeros, so that training starts
- * from bicubic. The article's own mode is loss=l2, optimiser=sgd and init=article. */
+ * from bicubic. The article's own mode is loss=l2, optimiser=sgd, init=article, augment=false and
+ * whiten=false. */
 #include <math.h>
 
 #include "nn/layers.h"
@@ -26,22 +27,18 @@ typedef struct {
     int m, u, c, t, bottleneck, init;
 } rdcnn_options;
 
-#define SIZE(field, value, least, most, text)                                                                \
-    {                                                                                                        \
-        .name = #field, .type = CBL_OPT_INT, .offset = offsetof(rdcnn_options, field), .initial = (value),   \
-        .min = (least), .max = (most), .help = (text)                                                        \
-    }
-
 static const cbl_option option_table[] = {
-    SIZE(m, "9", 1, MAX_UNITS, "units in the dense block"),
-    SIZE(u, "24", 1, 256, "channels out of a unit"),
-    SIZE(c, "24", 1, 1024, "channels between passes"),
-    SIZE(t, "3", 0, MAX_RECURSIONS, "recursions: the block runs t + 1 times"),
-    SIZE(bottleneck, NULL, 1, MAX_UNITS * 256, "channels inside a unit; m x u unless given"),
-    {.name = "init",
-     .type = CBL_OPT_CHOICE,
-     .offset = offsetof(rdcnn_options, init),
-     .initial = "he",
+    {CBL_FIELD(rdcnn_options, m, INT), .initial = "9", .min = 1, .max = MAX_UNITS,
+     .help = "units in the dense block"},
+    {CBL_FIELD(rdcnn_options, u, INT), .initial = "24", .min = 1, .max = 256,
+     .help = "channels out of a unit"},
+    {CBL_FIELD(rdcnn_options, c, INT), .initial = "24", .min = 1, .max = 1024,
+     .help = "channels between passes"},
+    {CBL_FIELD(rdcnn_options, t, INT), .initial = "3", .min = 0, .max = MAX_RECURSIONS,
+     .help = "recursions: the block runs t + 1 times"},
+    {CBL_FIELD(rdcnn_options, bottleneck, INT), .min = 1, .max = MAX_UNITS * 256,
+     .help = "channels inside a unit; m x u unless given"},
+    {CBL_FIELD(rdcnn_options, init, CHOICE), .initial = "he",
      .choices = (const char *const[]){"he", "article", "srcnn", NULL},
      .help = "initial weights: He's, of variance 0.001, or of deviation 0.001"},
     CBL_FIT_OPTIONS,
