@@ -37,7 +37,7 @@ typedef struct {
 } cbl_error;
 
 CBL_API const char *cbl_version(void);
-/* "avx512", "avx2" or "portable": the best that the processor has, capped by CUBELENS_ISA. */
+/* "avx512", "avx2", "neon" or "portable": the best that the processor has, capped by CUBELENS_ISA. */
 CBL_API const char *cbl_instruction_set(void);
 
 /* ---- Options ---- */

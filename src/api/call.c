@@ -4,6 +4,7 @@
 
 #include "api/options.h"
 #include "api/result.h"
+#include "kernels/kernels.h"
 
 static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result **result, cbl_error *err)
 {
@@ -14,10 +15,17 @@ static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result
     if (!state) return cbl_out_of_memory(err);
     CBL_TRY(cbl_options_bind(call->options, operation, state, &call->job, err));
 
+    cbl_job *job = &call->job;
+    if (job->precision == CBL_PRECISION_BF16 && !cbl_kernels_bf16(cbl_kernels_select()))
+        cbl_notice(job, "there is no bfloat16 arithmetic on this processor with %s, so float32 is used",
+                   cbl_instruction_set());
+    if (job->profiles && !(job->profile = json_array())) return cbl_out_of_memory(err);
+
     cbl_status status = operation->run(call, state, err);
     if (operation->release) operation->release(state);
     if (status) return status;
-    if (!call->result) return cbl_out_of_memory(err);
+    if (!call->result || (job->profile && json_object_set(call->result, "profile", job->profile)))
+        return cbl_out_of_memory(err);
     return result ? cbl_result_new(result, call->result, err) : CBL_OK;
 }
 
@@ -34,6 +42,7 @@ cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths
     cbl_call call = {.job = cbl_job_default(), .paths = paths, .count = count, .options = options};
     cbl_status status = run(operation, &call, result, err ? err : &unwanted);
     json_decref(call.result);
+    json_decref(call.job.profile);
     cbl_job_free(&call.job);
 
     uselocale(hosts);

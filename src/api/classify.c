@@ -104,6 +104,7 @@ const cbl_operation cbl_operation_classify = {
                {cbl_train_option_table, offsetof(state, fitting.limits)},
                {cbl_read_option_table, offsetof(state, fitting.read)},
                {cbl_write_option_table, offsetof(state, write)}},
+    .runs_networks = true,
     .state_size = sizeof(state),
     .run = run,
     .release = release,

@@ -49,6 +49,7 @@ int cbl_operation_options(const cbl_operation *operation, const cbl_option *list
     int count = 0;
     for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++)
         count = append_table(operation->groups[i].table, list, count);
+    if (operation->runs_networks) count = append_table(cbl_network_option_table, list, count);
     return append_table(cbl_job_option_table, list, count);
 }
 
@@ -113,5 +114,6 @@ cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *ope
         CBL_TRY(bind_table(options, group->table, (char *)state + group->offset, err));
     }
     if (options) job->listener = options->listener;
+    CBL_TRY(bind_table(options, cbl_network_option_table, job, err));
     return bind_table(options, cbl_job_option_table, job, err);
 }

@@ -45,6 +45,7 @@ const cbl_operation cbl_operation_train_classifier = {
     .groups = {{cbl_fitting_option_table, offsetof(state, fitting)},
                {cbl_train_option_table, offsetof(state, fitting.limits)},
                {cbl_read_option_table, offsetof(state, fitting.read)}},
+    .runs_networks = true,
     .state_size = sizeof(state),
     .run = run,
     .release = release,

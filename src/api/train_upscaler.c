@@ -137,6 +137,7 @@ const cbl_operation cbl_operation_train_upscaler = {
     .groups = {{options_table, 0},
                {cbl_train_option_table, offsetof(state, limits)},
                {cbl_read_option_table, offsetof(state, read)}},
+    .runs_networks = true,
     .state_size = sizeof(state),
     .run = run,
     .release = release,

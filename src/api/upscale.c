@@ -148,6 +148,7 @@ const cbl_operation cbl_operation_upscale = {
     .groups = {{options_table, 0},
                {cbl_read_option_table, offsetof(state, read)},
                {cbl_write_option_table, offsetof(state, write)}},
+    .runs_networks = true,
     .state_size = sizeof(state),
     .run = run,
     .release = release,

@@ -40,6 +40,17 @@ const cbl_option cbl_job_option_table[] = {
     {0},
 };
 
+const cbl_option cbl_network_option_table[] = {
+    {CBL_FIELD(cbl_job, precision, CHOICE), .initial = "auto",
+     .choices = (const char *const[]){"auto", "fp32", "bf16", NULL},
+     .help = "arithmetic of networks; auto trains in bf16 where the processor has it, and runs in fp32"},
+    {.name = "profile",
+     .type = CBL_OPT_SWITCH,
+     .offset = offsetof(cbl_job, profiles),
+     .help = "list the time and GFLOP/s of each layer of a network"},
+    {0},
+};
+
 /* The number in a file, or infinity when there is no file or it says "max". */
 static double read_limit(const char *path)
 {

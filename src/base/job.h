@@ -7,19 +7,24 @@
 #include "base/option.h"
 #include "base/pool.h"
 
+typedef enum { CBL_PRECISION_AUTO, CBL_PRECISION_FP32, CBL_PRECISION_BF16 } cbl_precision;
+
 typedef struct {
     int threads; /* at least 1: every parallel region says num_threads(job->threads) */
     size_t ram;  /* the memory budget, in bytes */
     int tile;    /* the side of a tile's core, or 0 to choose from the budget */
     int seed;
     bool overwrite;
+    int precision; /* of networks, a cbl_precision */
+    bool profiles;
+    json_t *profile; /* where it does, a list to which each network adds its layers when it is freed */
     cbl_listener listener;
     struct cbl_job_file *files; /* see base/output.h */
     cbl_pool pool;              /* lives as long as the call */
 } cbl_job;
 
 /* The options that fill a cbl_job. */
-extern const cbl_option cbl_job_option_table[];
+extern const cbl_option cbl_job_option_table[], cbl_network_option_table[];
 
 /* Every core, and half of the memory that the process may use. */
 cbl_job cbl_job_default(void);

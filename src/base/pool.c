@@ -1,3 +1,4 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
 #include "base/pool.h"
 
 #include <stdarg.h>
@@ -5,12 +6,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 64 };
 
 struct cbl_block {
     struct cbl_block *next;
 };
+
+/* Large blocks fault in, and are addressed, much faster through huge pages. It is only advice. */
+static void prefer_huge_pages(char *start, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 2 << 20, skip = -(uintptr_t)start % huge_page;
+    if (size >= 2 * huge_page) madvise(start + skip, (size - skip) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
 
 void *cbl_pool_alloc(cbl_pool *pool, size_t count, size_t size)
 {
@@ -21,6 +32,7 @@ void *cbl_pool_alloc(cbl_pool *pool, size_t count, size_t size)
         pool->failed = true;
         return NULL;
     }
+    prefer_huge_pages((char *)block, count * size);
     block->next = pool->blocks;
     pool->blocks = block;
     pool->bytes += count * size;

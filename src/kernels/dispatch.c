@@ -7,6 +7,10 @@
 const char *cbl_isa_name(cbl_isa isa)
 {
     static const char *const names[CBL_ISA_COUNT] = {"reference", "portable", "avx2", "avx512"};
+#if defined(__aarch64__)
+    if (isa == CBL_ISA_PORTABLE)
+        return "neon"; /* which every such processor has, and the portable build uses */
+#endif
     return names[isa];
 }
 
@@ -42,4 +46,14 @@ cbl_isa cbl_isa_select(void)
 const cbl_kernels *cbl_kernels_select(void)
 {
     return cbl_kernels_for(cbl_isa_select());
+}
+
+const cbl_kernels *cbl_kernels_bf16(const cbl_kernels *kernels)
+{
+#if defined(__x86_64__)
+    if (kernels == &cbl_kernels_avx512 && __builtin_cpu_supports("avx512bf16"))
+        return &cbl_kernels_avx512_bf16;
+#endif
+    (void)kernels;
+    return NULL;
 }

@@ -125,3 +125,6 @@ const char *cbl_isa_name(cbl_isa isa);
 /* NULL when the processor lacks the instruction set. */
 const cbl_kernels *cbl_kernels_for(cbl_isa isa);
 const cbl_kernels *cbl_kernels_select(void);
+/* A table like `kernels` whose two products round their factors to bfloat16, and sum in float32. NULL when
+ * the processor or that instruction set cannot. */
+const cbl_kernels *cbl_kernels_bf16(const cbl_kernels *kernels);

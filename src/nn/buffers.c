@@ -126,19 +126,24 @@ cbl_status cbl_plan_allocate(cbl_plan *plan, int count, cbl_error *err)
         if (plan->buffers[i].first <= plan->buffers[i].last) tenants[used++].buffer = &plan->buffers[i];
     qsort(tenants, used, sizeof *tenants, by_first_use);
 
+    enum {
+        STAGGER = 80
+    }; /* floats between slots, so that tensors of one size fall in different cache sets */
     double bytes = 0;
     for (int i = 0; i < used; i++) {
         const cbl_buffer *buffer = tenants[i].buffer;
-        size_t size = cbl_elements(buffer->shape);
+        size_t size = cbl_round_up(cbl_elements(buffer->shape), 16) + STAGGER;
         slot *home = &slots[tenants[i].slot = best_slot(slots, slot_count, size, buffer->first)];
         if (tenants[i].slot == slot_count) slot_count++;
         if (size > home->size) bytes += (double)(size - home->size) * sizeof(float);
         *home = (slot){CBL_MAX(size, home->size), buffer->last, NULL};
     }
     CBL_TRY(cbl_require_memory(plan->job, bytes, "the network", err));
-    for (int i = 0; i < slot_count; i++) slots[i].data = CBL_NEW(&plan->pool, float, slots[i].size);
+    float *arena = CBL_NEW(&plan->pool, float, (size_t)bytes / sizeof(float));
+    if (!arena) return cbl_out_of_memory(err);
+    for (int i = 0; i < slot_count; arena += slots[i++].size) slots[i].data = arena;
     for (int i = 0; i < used; i++) tenants[i].buffer->data = slots[tenants[i].slot].data;
-    return plan->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
+    return CBL_OK;
 }
 
 cbl_tensor cbl_plan_tensor(const cbl_plan *plan, const cbl_buffer *buffer, int node)

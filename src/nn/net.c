@@ -7,10 +7,9 @@
 #include "nn/plan.h"
 #include "nn/team.h"
 
-/* What the backward pass does around a step's own op. */
+/* The gradients to clear before a step runs backward. */
 typedef struct {
     int *to_clear, clear_count; /* buffers of gradients that are first written in part, or added to */
-    cbl_gradient residual;
 } backward_step;
 
 struct cbl_net {
@@ -76,7 +75,8 @@ static cbl_status plan_backward(cbl_net *net, cbl_error *err)
         if (!backward->to_clear) return cbl_out_of_memory(err);
         cbl_buffer_use(&net->gradients[result->buffer], end - i);
         if (planned->residual >= 0)
-            backward->residual.fresh = plan_write(net, backward, planned->residual, true, end - i);
+            planned->step.residual_gradient.fresh =
+                plan_write(net, backward, planned->residual, true, end - i);
         for (int k = 0; k < node->input_count; k++)
             planned->step.dx[k].fresh =
                 plan_write(net, backward, node->inputs[k], node->op->overwrites, end - i);
@@ -96,7 +96,7 @@ static void bind_tensors(cbl_net *net, int index)
     }
     if (planned->residual < 0) return;
     step->residual = cbl_net_value(net, planned->residual);
-    if (step->training) net->backward[index].residual.tensor = cbl_net_gradient(net, planned->residual);
+    step->residual_gradient.tensor = cbl_net_gradient(net, planned->residual);
 }
 
 static cbl_status compile(cbl_net *net, const cbl_job *job, const cbl_graph *graph,
@@ -128,18 +128,15 @@ cbl_status cbl_net_compile(cbl_net **net, const cbl_job *job, const cbl_graph *g
 
 void cbl_net_free(cbl_net *net)
 {
-    if (net) cbl_pool_free(&net->plan.pool);
+    if (net) cbl_plan_free(&net->plan);
     free(net);
 }
 
 static void run_forward(void *context)
 {
     const cbl_plan *plan = context;
-    for (const cbl_planned_step *planned = plan->steps; planned < plan->steps + plan->step_count; planned++) {
-        if (planned->idle) continue;
-        planned->step.node->op->forward(&planned->step);
-#pragma omp barrier
-    }
+    for (int i = 0; i < plan->step_count; i++)
+        if (!plan->steps[i].idle) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD);
 }
 
 void cbl_net_forward(cbl_net *net)
@@ -147,32 +144,17 @@ void cbl_net_forward(cbl_net *net)
     cbl_plan_run(&net->plan, run_forward, &net->plan);
 }
 
-/* Clears the gradients that start here, and takes dy back through the fused ReLU and addition. */
-static void begin_backward(const cbl_net *net, const cbl_step *step, const backward_step *backward)
-{
-    if (!backward->clear_count && !step->relu && !backward->residual.tensor.data) return;
-    for (int i = 0; i < backward->clear_count; i++) {
-        const cbl_buffer *buffer = &net->gradients[backward->to_clear[i]];
-        cbl_clear((cbl_tensor){buffer->data, buffer->shape, buffer->shape.c});
-    }
-    cbl_range mine = cbl_my_positions(step->y.shape);
-    if (step->relu)
-        step->kernels->gate(cbl_tensor_at(step->dy, mine.first), step->dy.stride,
-                            cbl_tensor_at(step->y, mine.first), step->y.stride, mine.end - mine.first,
-                            step->y.shape.c);
-    cbl_pass_gradient(step->kernels, backward->residual, step->dy);
-#pragma omp barrier
-}
-
 static void run_backward(void *context)
 {
     const cbl_net *net = context;
     for (int i = net->plan.step_count - 1; i >= 0; i--) {
-        const cbl_planned_step *planned = &net->plan.steps[i];
-        if (!has_backward(&net->plan, planned)) continue;
-        begin_backward(net, &planned->step, &net->backward[i]);
-        planned->step.node->op->backward(&planned->step);
-#pragma omp barrier
+        if (!has_backward(&net->plan, &net->plan.steps[i])) continue;
+        for (int k = 0; k < net->backward[i].clear_count; k++) {
+            const cbl_buffer *buffer = &net->gradients[net->backward[i].to_clear[k]];
+            cbl_clear((cbl_tensor){buffer->data, buffer->shape, buffer->shape.c});
+            cbl_barrier_wait(net->plan.barrier);
+        }
+        cbl_plan_run_step(&net->plan.steps[i], CBL_BACKWARD);
     }
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct cbl_net cbl_net;
 
-/* The graph and its parameters must outlive the net. Checks the job's memory budget. */
+/* The job, the graph and its parameters must outlive the net. Checks the job's memory budget. */
 cbl_status cbl_net_compile(cbl_net **net, const cbl_job *job, const cbl_graph *graph,
                            const cbl_net_config *config, cbl_error *err);
 void cbl_net_free(cbl_net *net);

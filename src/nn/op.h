@@ -3,6 +3,7 @@
 
 #include "base/option.h"
 #include "kernels/kernels.h"
+#include "nn/barrier.h"
 #include "nn/graph.h"
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
 typedef struct cbl_step {
     const cbl_node *node;
     const cbl_kernels *kernels;
-    int threads;
+    const cbl_kernels *bf16; /* for the products that gain from it; NULL in float32 */
+    cbl_barrier *barrier;    /* the team's */
     bool training;
     bool banded; /* the inputs are bands of rows, with the op's reach above and below: pad no rows */
 
@@ -22,13 +24,15 @@ typedef struct cbl_step {
     cbl_gradient *dx;
     cbl_tensor dy;
 
-    /* y = relu(folded(op(x)) + residual), where each part is optional. By the time that the op's backward
-     * runs, dy has been taken back through the last two. */
+    /* y = relu(folded(op(x)) + residual), where each part is optional. */
     const cbl_node *folded;
     cbl_tensor residual;
+    cbl_gradient residual_gradient;
     bool relu;
 
     const struct cbl_step *twin; /* the last earlier step with the same parameters, if any */
+    const char *how; /* for the profile: the algorithm, and the operations of a direct forward pass */
+    double flops;
     void *state;
     size_t scratch_size; /* floats for each thread, asked for by prepare, and shared with other steps */
     float *scratch;
@@ -52,7 +56,7 @@ struct cbl_op {
     void (*forward)(const cbl_step *step);
     void (*backward)(const cbl_step *step);
 
-    bool fuses;      /* forward applies `residual` and `relu` */
+    bool fuses;      /* forward applies `residual` and `relu`, and backward starts with cbl_unfuse */
     bool folds;      /* pack applies `folded` */
     bool overwrites; /* backward honours `fresh`; otherwise the gradient is cleared for it */
     /* For an op that, in inference, is y = scale x + shift on each channel, and so can be folded. */

@@ -1,6 +1,9 @@
 #include "nn/plan.h"
 
+#include <omp.h>
+
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "kernels/denormals.h"
 
 static cbl_status find_shapes(cbl_plan *plan, cbl_error *err)
@@ -101,6 +104,7 @@ cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *g
     plan->nodes = CBL_NEW(pool, cbl_planned_node, graph->count);
     plan->steps = CBL_NEW(pool, cbl_planned_step, graph->count);
     plan->buffers = CBL_NEW(pool, cbl_buffer, 2 * (size_t)graph->count);
+    plan->barrier = cbl_pool_copy(pool, &(cbl_barrier)CBL_BARRIER_INITIALISER, 1, sizeof(cbl_barrier));
     fusion f = {plan, CBL_NEW(pool, int, graph->count), CBL_NEW(pool, bool, graph->count)};
     if (pool->failed) return cbl_out_of_memory(err);
     find_readers(plan, f.reader);
@@ -108,10 +112,13 @@ cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *g
 
     /* A step runs in the place of its last node, by when its residual is ready. */
     const cbl_kernels *kernels = config->kernels ? config->kernels : cbl_kernels_select();
+    bool rounds =
+        job->precision == CBL_PRECISION_BF16 || (job->precision == CBL_PRECISION_AUTO && config->training);
     for (int i = 0; i < graph->count; i++) {
         if (!plan->nodes[i].needed || f.absorbed[i]) continue;
         const cbl_node *node = &graph->nodes[i];
-        cbl_planned_step planned = {.step = {node, kernels, job->threads, config->training,
+        cbl_planned_step planned = {.step = {node, kernels, rounds ? cbl_kernels_bf16(kernels) : NULL,
+                                             plan->barrier, config->training,
                                              .x = CBL_NEW(pool, cbl_tensor, node->input_count),
                                              .dx = CBL_NEW(pool, cbl_gradient, node->input_count)},
                                     .result = i,
@@ -151,17 +158,36 @@ void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context)
     bool stale = !plan->packed || plan->packed_version != plan->graph->params->version;
     plan->packed = true;
     plan->packed_version = plan->graph->params->version;
-#pragma omp parallel num_threads(plan->steps[0].step.threads)
+#pragma omp parallel num_threads(plan->job->threads)
     {
         cbl_float_mode mode = cbl_flush_denormals();
         if (stale) {
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(dynamic) nowait
             for (int i = 0; i < plan->step_count; i++) {
                 const cbl_step *step = &plan->steps[i].step;
                 if (step->node->op->pack) step->node->op->pack(step);
             }
+            cbl_barrier_wait(plan->barrier);
         }
         work(context);
         cbl_restore_float_mode(mode);
     }
+}
+
+void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction)
+{
+    const cbl_op *op = planned->step.node->op;
+    double start = cbl_now();
+    (direction == CBL_FORWARD ? op->forward : op->backward)(&planned->step);
+    cbl_barrier_wait(planned->step.barrier);
+    if (omp_get_thread_num() != 0) return;
+    planned->timings[direction].seconds += cbl_now() - start;
+    planned->timings[direction].runs++;
+}
+
+void cbl_plan_free(cbl_plan *plan)
+{
+    for (int i = 0; i < plan->step_count && plan->job->profile; i++)
+        cbl_profile_step(plan->job, &plan->steps[i].step, plan->steps[i].timings);
+    cbl_pool_free(&plan->pool);
 }

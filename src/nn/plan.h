@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nn/net.h"
-#include "nn/op.h"
+#include "nn/profile.h"
 
 typedef struct {
     cbl_shape shape;
@@ -17,6 +17,7 @@ typedef struct {
     int result;   /* the last of the nodes that it computes */
     int residual; /* or -1 */
     bool idle;    /* an input, or a concatenation whose parts already lie side by side */
+    cbl_timing timings[CBL_DIRECTIONS];
 } cbl_planned_step;
 
 /* Memory that is in use from one time to another. Forward step i runs at time i. */
@@ -35,6 +36,7 @@ typedef struct {
     int step_count;
     cbl_buffer *buffers; /* of values, with room for as many again */
     int buffer_count;
+    cbl_barrier *barrier;
     bool packed;
     uint64_t packed_version;
     cbl_pool pool;
@@ -55,3 +57,6 @@ cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err);
 
 /* Runs `work` on every thread of a team, after packing any parameters that have changed. */
 void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context);
+/* For that work: every thread calls it, and waits for the others. */
+void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction);
+void cbl_plan_free(cbl_plan *plan);

@@ -145,7 +145,7 @@ cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl
 
 void cbl_stream_free(cbl_stream *stream)
 {
-    if (stream) cbl_pool_free(&stream->plan.pool);
+    if (stream) cbl_plan_free(&stream->plan);
     free(stream);
 }
 
@@ -215,9 +215,7 @@ static void exchange_rows(const cbl_stream *stream, int time)
                 copy_my_share(kept, buffer->data + stream->band * row_size(buffer), kept_size(stream, i));
             copied = true;
         }
-        if (copied) {
-#pragma omp barrier
-        }
+        if (copied) cbl_barrier_wait(plan->barrier);
     }
 }
 
@@ -229,16 +227,13 @@ static void run_band(void *context)
         const cbl_planned_step *planned = &plan->steps[i];
         cbl_range useful = useful_rows(stream, planned->result);
         exchange_rows(stream, i);
-        if (!planned->idle && useful.first < useful.end) {
-            planned->step.node->op->forward(&planned->step);
-#pragma omp barrier
-        }
+        if (!planned->idle && useful.first < useful.end) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD);
         bool is_view = planned->idle && planned->result != stream->input;
         if (is_view || planned->result == stream->output || useful.end - useful.first == (size_t)stream->band)
             continue;
         clear_rows(planned->step.y, 0, useful.first);
         clear_rows(planned->step.y, useful.end, stream->band);
-#pragma omp barrier
+        cbl_barrier_wait(plan->barrier);
     }
     exchange_rows(stream, plan->step_count);
 }

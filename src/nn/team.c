@@ -27,23 +27,33 @@ float *cbl_my_scratch(const cbl_step *step)
     return cbl_scratch_of(step, omp_get_thread_num());
 }
 
-void cbl_combine_into(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum)
+static void combine_range(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum, cbl_range range)
 {
-    cbl_range mine = cbl_my_positions(y.shape);
     for (int i = 0; i < CBL_COUNT(sum.terms); i++)
-        if (sum.terms[i].data) sum.terms[i].data += mine.first * sum.terms[i].stride;
-    sum.rows = mine.end - mine.first;
+        if (sum.terms[i].data) sum.terms[i].data += range.first * sum.terms[i].stride;
+    sum.rows = range.end - range.first;
     sum.cols = y.shape.c;
-    sum.y = cbl_tensor_at(y, mine.first);
+    sum.y = cbl_tensor_at(y, range.first);
     sum.y_stride = y.stride;
     kernels->combine(&sum);
 }
 
-void cbl_add_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_combination sum)
+static void add_gradient_range(const cbl_kernels *kernels, cbl_gradient gradient, cbl_combination sum,
+                               cbl_range range)
 {
     if (!gradient.tensor.data) return;
     if (!gradient.fresh) sum.terms[2] = cbl_term_of(gradient.tensor, NULL);
-    cbl_combine_into(kernels, gradient.tensor, sum);
+    combine_range(kernels, gradient.tensor, sum, range);
+}
+
+void cbl_combine_into(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum)
+{
+    combine_range(kernels, y, sum, cbl_my_positions(y.shape));
+}
+
+void cbl_add_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_combination sum)
+{
+    add_gradient_range(kernels, gradient, sum, cbl_my_positions(gradient.tensor.shape));
 }
 
 void cbl_pass_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_tensor dy)
@@ -59,4 +69,27 @@ void cbl_clear(cbl_tensor tensor)
     else
         for (size_t p = mine.first; p < mine.end; p++)
             memset(cbl_tensor_at(tensor, p), 0, tensor.shape.c * sizeof(float));
+}
+
+void cbl_unfuse(const cbl_step *step, const cbl_moments *moments)
+{
+    enum { BLOCK_FLOATS = 4096, FEWEST_ROWS = 64 };
+    cbl_tensor y = step->y, dy = step->dy;
+    cbl_range mine = cbl_my_positions(y.shape);
+    size_t block = CBL_MAX(FEWEST_ROWS, BLOCK_FLOATS / y.shape.c);
+    for (size_t first = mine.first; first < mine.end; first += block) {
+        size_t rows = CBL_MIN(block, mine.end - first);
+        if (step->relu)
+            step->kernels->gate(cbl_tensor_at(dy, first), dy.stride, cbl_tensor_at(y, first), y.stride, rows,
+                                y.shape.c);
+        add_gradient_range(step->kernels, step->residual_gradient,
+                           (cbl_combination){.terms = {cbl_term_of(dy, NULL)}},
+                           (cbl_range){first, first + rows});
+        if (!moments) continue;
+        cbl_moments part = *moments;
+        part.rows = rows;
+        part.a += first * part.a_stride;
+        if (part.b) part.b += first * part.b_stride;
+        step->kernels->moments(&part);
+    }
 }

@@ -28,3 +28,7 @@ void cbl_add_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_com
 /* Passes `dy` on unchanged. */
 void cbl_pass_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_tensor dy);
 void cbl_clear(cbl_tensor tensor);
+/* Takes dy back through the fused ReLU, in place, and passes it on to the residual. Then adds up `moments`,
+ * if given, whose matrices start at position 0. All go block by block, so that dy is read from memory once.
+ */
+void cbl_unfuse(const cbl_step *step, const cbl_moments *moments);

@@ -1,5 +1,6 @@
 /* Every kernel against its reference, at each instruction set that the processor has. Sizes sweep every
  * tail, pointers are unaligned, and whole arrays are compared, gaps included, to catch stray writes. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "kernels/kernels.h"
@@ -9,6 +10,7 @@ enum { MAX_COLS = 131, GAP = 3 };
 
 static cbl_random random_state;
 static const cbl_kernels *reference, *fast;
+static bool coarse; /* values are exact in bfloat16, so that its products are exact too */
 
 static int pick(int least, int most)
 {
@@ -17,7 +19,9 @@ static int pick(int least, int most)
 
 static float *values(size_t count)
 {
-    return random_values(&random_state, count + 1) + 1;
+    float *x = random_values(&random_state, count + 1) + 1;
+    for (size_t i = 0; coarse && i < count; i++) x[i] = roundf(128 * x[i]) / 128;
+    return x;
 }
 
 static float *maybe(float *pointer)
@@ -50,7 +54,7 @@ static double tolerance(int terms)
 
 static void check_product(int cols)
 {
-    int rows = pick(1, 70), taps = pick(1, 4), depth = pick(1, 37);
+    int rows = pick(1, 70), taps = pick(1, 4), depth = cols % 16 == 5 ? pick(250, 300) : pick(1, 37);
     size_t stride = cols + GAP, size = rows * stride;
     cbl_weights w = {taps, depth, cols, values((size_t)taps * depth * cols), (ptrdiff_t)depth * cols,
                      cols, 1};
@@ -175,10 +179,10 @@ static void check_mix_rows(int cols)
     assert_all_near(got, want, size, tolerance(taps));
 }
 
-static void check_instruction_set(cbl_isa isa)
+static void check_table(const cbl_kernels *kernels)
 {
     reference = cbl_kernels_for(CBL_ISA_REFERENCE);
-    if (!(fast = cbl_kernels_for(isa))) skip();
+    if (!(fast = kernels)) skip();
     for (int cols = 1; cols <= MAX_COLS; cols++)
         for (int round = 0; round < 2; round++) {
             check_product(cols);
@@ -193,17 +197,27 @@ static void check_instruction_set(cbl_isa isa)
 
 TEST(portable_kernels_match_the_reference)
 {
-    check_instruction_set(CBL_ISA_PORTABLE);
+    check_table(cbl_kernels_for(CBL_ISA_PORTABLE));
 }
 
 TEST(avx2_kernels_match_the_reference)
 {
-    check_instruction_set(CBL_ISA_AVX2);
+    check_table(cbl_kernels_for(CBL_ISA_AVX2));
 }
 
 TEST(avx512_kernels_match_the_reference)
 {
-    check_instruction_set(CBL_ISA_AVX512);
+    check_table(cbl_kernels_for(CBL_ISA_AVX512));
+}
+
+TEST(bfloat16_kernels_match_the_reference_and_round_to_nearest)
+{
+    coarse = true;
+    check_table(cbl_kernels_bf16(cbl_kernels_for(CBL_ISA_AVX512)));
+    const float a = 1 + 0x1.8p-8F, b = 1 + 0x1p-9F;
+    float sum = 0x1p-20F;
+    fast->outer_product(&(cbl_outer_product){1, 1, 1, 1, {.data = &a}, &b, 1, &sum});
+    assert_near(sum, 1 + 0x1p-7 + 0x1p-20, 0);
 }
 
 TEST(the_reference_multiplies_a_case_worked_by_hand)
@@ -239,6 +253,7 @@ int main(void)
         SCRATCH_TEST(portable_kernels_match_the_reference),
         SCRATCH_TEST(avx2_kernels_match_the_reference),
         SCRATCH_TEST(avx512_kernels_match_the_reference),
+        SCRATCH_TEST(bfloat16_kernels_match_the_reference_and_round_to_nearest),
         SCRATCH_TEST(the_environment_caps_the_instruction_set),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,7 +20,7 @@ static inline int new_graph(void **state)
     cbl_job_free(&job);
     net = NULL;
     graph.params = &params;
-    job = (cbl_job){.threads = 2, .ram = 1 << 28};
+    job = (cbl_job){.threads = 2, .ram = 1 << 28, .precision = CBL_PRECISION_FP32};
     return 0;
 }
 

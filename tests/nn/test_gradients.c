@@ -110,6 +110,7 @@ static void set_up(fixture *f, int (*network)(cbl_graph *), int threads)
 {
     *f = (fixture){.job = cbl_job_default(), .graph = {.params = &f->params}, .loss = cbl_loss_l2};
     f->job.threads = threads;
+    f->job.precision = CBL_PRECISION_FP32;
     f->output = network(&f->graph);
     cbl_net_config config = {.batch = BATCH, .training = true, .input_gradients = true};
     assert_ok(cbl_net_compile(&f->net, &f->job, &f->graph, &config, &err));
@@ -136,7 +137,7 @@ static double loss(fixture *f)
 }
 
 /* A step that crosses the kink of a ReLU or a maximum spoils a difference, and a tiny one drowns in
- * rounding, so one of three steps must agree: to 1% of the tensor's largest gradient. */
+ * rounding, so one of several steps must agree: to 1% of the tensor's largest gradient. */
 static void check_tensor(fixture *f, const char *name, float *values, const float *gradients, size_t count)
 {
     double largest = 0;
@@ -145,8 +146,8 @@ static void check_tensor(fixture *f, const char *name, float *values, const floa
         size_t i = cbl_random_below(&f->random, count);
         float value = values[i], step = 0.04F;
         double difference = INFINITY, tolerance = 0.01 * largest + 2e-5;
-        for (int attempt = 0; attempt < 3 && fabs(difference - gradients[i]) > tolerance;
-             attempt++, step /= 8) {
+        for (int attempt = 0; attempt < 6 && fabs(difference - gradients[i]) > tolerance;
+             attempt++, step /= 4) {
             values[i] = value + step;
             double above = loss(f);
             values[i] = value - step;

@@ -1,46 +1,67 @@
 /* The gradient of a product's weights. A tile of the sums, a few steps of depth by one panel of columns,
- * stays in registers while a block of rows passes. */
-#include "kernels/simd/vector.h"
+ * stays in registers while a block of rows passes.
+ *
+ * The block's part of G is first copied into words, and then each slice of A in turn. That gathers rows that
+ * lie far apart into a few cache lines and, for bfloat16, puts each two rows into one. */
+#include "kernels/simd/words.h"
 
-enum { MAX_VECTORS = 3, MAX_DEPTH = REGISTERS / 2, ROW_BLOCK = 128 };
+enum { MAX_VECTORS = 3, MAX_DEPTH = REGISTERS / 2, BLOCK_WORDS = 64, SLICE = 16 };
 
 typedef struct {
     int first, end; /* rows */
+    int words;
     int tap, col;
+    float *a, *g; /* the copies */
 } block;
 
-/* Sums `depth` steps from k on, and keeps all but the first `skip`. */
-INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int skip, int depth, int vectors)
+/* Copies up to `vectors` vectors of each row, from column `col` on, with zeros beyond `cols`. */
+INLINE void copy_words(const cbl_rows *from, block at, int col, int cols, int vectors, float *to)
 {
-    const int last_lanes = CBL_MIN(LANES, p->cols - at.col - (vectors - 1) * LANES);
-    const int32_t *gather = p->a.gather ? p->a.gather + at.tap * p->a.gather_stride : NULL;
+    const int32_t *gather = from->gather ? from->gather + at.tap * from->gather_stride : NULL;
+    for (int m = at.first; m < at.end; m += WORD_VALUES, to += vectors * LANES) {
+        const float *rows[2];
+        UNROLL
+        for (int i = 0; i < WORD_VALUES; i++) {
+            int32_t row = m + i >= at.end ? -1 : gather ? gather[m + i] : m + i;
+            rows[i] = row < 0 ? NULL : from->data + row * from->stride + col;
+        }
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            int lanes = CBL_MIN(LANES, cols - col - v * LANES);
+            vec values[2] = {{0}, {0}};
+            UNROLL
+            for (int i = 0; i < WORD_VALUES; i++)
+                if (rows[i] && lanes > 0) values[i] = load_part(rows[i] + v * LANES, lanes);
+            store(to + v * LANES, zip_words(values[0], values[1]));
+        }
+    }
+}
+
+/* Sums `depth` steps from k on, and keeps those that the matrix has. */
+INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int depth, int vectors)
+{
     vec sum[MAX_DEPTH][MAX_VECTORS];
     UNROLL
     for (int i = 0; i < depth; i++) {
         UNROLL
         for (int v = 0; v < vectors; v++) sum[i][v] = (vec){0};
     }
-
-    for (int m = at.first; m < at.end; m++) {
-        int32_t row = gather ? gather[m] : m;
-        const float *a = row < 0 ? p->a.zeros : p->a.data + row * p->a.stride + k;
-        vec g[MAX_VECTORS];
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            g[v] =
-                load_part(p->g + m * p->g_stride + at.col + v * LANES, v == vectors - 1 ? last_lanes : LANES);
+    const float *a = at.a + k % SLICE, *g = at.g;
+    for (int word = 0; word < at.words; word++, a += SLICE, g += vectors * LANES) {
         UNROLL
         for (int i = 0; i < depth; i++) {
             UNROLL
-            for (int v = 0; v < vectors; v++) sum[i][v] += a[i] * g[v];
+            for (int v = 0; v < vectors; v++)
+                sum[i][v] = multiply_add(sum[i][v], broadcast(a + i), load(g + v * LANES));
         }
     }
 
     const size_t cols = p->cols;
+    const int last_lanes = CBL_MIN(LANES, p->cols - at.col - (vectors - 1) * LANES), kept = p->depth - k;
     float *sums = p->sums + ((size_t)at.tap * p->depth + k) * cols + at.col;
     UNROLL
     for (int i = 0; i < depth; i++) {
-        if (i < skip) continue;
+        if (i >= kept) break;
         UNROLL
         for (int v = 0; v < vectors; v++) {
             int lanes = v == vectors - 1 ? last_lanes : LANES;
@@ -53,33 +74,32 @@ INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int skip, int 
 INLINE void sum_panel(const cbl_outer_product *p, block at, int vectors)
 {
     const int depth = vectors == 1 ? MAX_DEPTH : MAX_DEPTH / 2;
-    if (p->depth < depth) {
-        int k = 0;
-        for (; k + 3 <= p->depth; k += 3) sum_tile(p, at, k, 0, 3, vectors);
-        for (; k < p->depth; k++) sum_tile(p, at, k, 0, 1, vectors);
-        return;
-    }
-    for (int k = 0; k < p->depth; k += depth) {
-        int overlap = CBL_MAX(0, k + depth - p->depth); /* the last tile steps back to stay inside */
-        sum_tile(p, at, k - overlap, overlap, depth, vectors);
-    }
+    copy_words(&(cbl_rows){.data = p->g, .stride = p->g_stride}, at, at.col, p->cols, vectors, at.g);
+    for (at.tap = 0; at.tap < p->taps; at.tap++)
+        for (int k = 0; k < p->depth; k += depth) {
+            if (k % SLICE == 0) copy_words(&p->a, at, k, p->depth, SLICE / LANES, at.a);
+            if (p->depth - k > 4)
+                sum_tile(p, at, k, depth, vectors);
+            else
+                sum_tile(p, at, k, 4, vectors);
+        }
 }
 
-void SIMD(outer_product)(const cbl_outer_product *p)
+void SIMD(outer_product)(const cbl_outer_product *shared)
 {
-    if (p->rows == 0) return;
-    int rows = (int)cbl_divide_up(p->rows, cbl_divide_up(p->rows, ROW_BLOCK));
-    for (int first = 0; first < p->rows; first += rows)
-        for (int col = 0, vectors; col < p->cols; col += vectors * LANES) {
-            vectors = next_panel(p->cols - col, MAX_VECTORS);
-            for (int tap = 0; tap < p->taps; tap++) {
-                block at = {first, CBL_MIN(first + rows, p->rows), tap, col};
-                if (vectors == 1)
-                    sum_panel(p, at, 1);
-                else if (vectors == 2)
-                    sum_panel(p, at, 2);
-                else
-                    sum_panel(p, at, 3);
-            }
+    const cbl_outer_product p = *shared; /* a copy, which the stores cannot alias */
+    _Alignas(vec) float a[BLOCK_WORDS * SLICE], g[BLOCK_WORDS * MAX_VECTORS * LANES];
+    for (int first = 0; first < p.rows; first += BLOCK_WORDS * WORD_VALUES) {
+        int end = CBL_MIN(first + BLOCK_WORDS * WORD_VALUES, p.rows);
+        for (int col = 0, vectors; col < p.cols; col += vectors * LANES) {
+            block at = {first, end, (end - first + WORD_VALUES - 1) / WORD_VALUES, 0, col, a, g};
+            vectors = next_panel(p.cols - col, MAX_VECTORS);
+            if (vectors == 1)
+                sum_panel(&p, at, 1);
+            else if (vectors == 2)
+                sum_panel(&p, at, 2);
+            else
+                sum_panel(&p, at, 3);
         }
+    }
 }

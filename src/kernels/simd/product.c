@@ -1,16 +1,18 @@
 /* The gathered matrix product. A tile of C, a few rows by one panel of columns, stays in registers while
  * single values of A are broadcast against vectors of B.
  *
- * B is packed panel by panel, each as [tap][depth][width] with zeros past the last column, so the inner
- * loop reads it in order. Where the last vector would be half empty, the last panel is paired: it is
- * [tap][depth / 2][width][2], and two values of A are broadcast at once. A is read where it lies.
+ * B is packed panel by panel, each as [tap][word of depth][width] with zeros past the last column, so the
+ * inner loop reads it in order. Where the last vector would be half empty, the last panel is paired: it is
+ * [tap][word / 2][width][2], and two words of A are broadcast at once. A is read where it lies or, for
+ * bfloat16, rounded into a small buffer tile by tile.
  * Reading rows through an index follows Dukhan, "The indirect convolution algorithm", 2019. */
-#include "kernels/simd/vector.h"
+#include "kernels/simd/words.h"
 
 enum {
     MAX_VECTORS = REGISTERS == 32 ? 4 : 3,
     MAX_ROWS = 12,                 /* each row needs an address register */
     ROW_BLOCK = 2 * CBL_ROW_BLOCK, /* rows of A that stay in cache while every panel passes */
+    ROUNDED_WORDS = 128,
     PAIRED_VECTORS = 3,
     PAIRED_WIDTH = PAIRED_VECTORS * LANES / 2,
 };
@@ -25,9 +27,15 @@ INLINE int width_of(panel_form form)
     return form.paired ? PAIRED_WIDTH : form.vectors * LANES;
 }
 
+INLINE int words_of(int depth)
+{
+    return (depth + WORD_VALUES - 1) / WORD_VALUES;
+}
+
 INLINE panel_form form_at(int col, int depth, int cols)
 {
-    bool ends_paired = HAS_PAIRS && depth % 2 == 0 && cols > LANES && (cols - 1) % LANES < LANES / 2;
+    bool ends_paired =
+        HAS_PAIRS && words_of(depth) % 2 == 0 && cols > LANES && (cols - 1) % LANES < LANES / 2;
     int plain_cols = ends_paired ? (cols / LANES - 1) * LANES : cols;
     return col < plain_cols ? (panel_form){next_panel(plain_cols - col, MAX_VECTORS), false}
                             : (panel_form){PAIRED_VECTORS, true};
@@ -37,25 +45,38 @@ size_t SIMD(packed_size)(int taps, int depth, int cols)
 {
     int width = 0;
     while (width < cols) width += width_of(form_at(width, depth, cols));
-    return (size_t)taps * depth * width;
+    return (size_t)taps * words_of(depth) * width;
 }
 
-void SIMD(pack)(const cbl_weights *w, float *packed)
+/* A vector of B from column `col` on, with zeros beyond its edges. */
+INLINE vec values_at(const cbl_weights *w, int tap, int k, int col)
 {
-    for (int col = 0, width; col < w->cols; col += width) {
-        panel_form form = form_at(col, w->depth, w->cols);
-        width = width_of(form);
-        int used = CBL_MIN(width, w->cols - col), group = form.paired ? 2 : 1;
-        for (int t = 0; t < w->taps; t++)
-            for (int k = 0; k < w->depth; k += group, packed += group * width) {
-                const float *from = w->data + t * w->tap_stride + k * w->depth_stride + col * w->col_stride;
-                store(packed + group * width - LANES, (vec){0});
-                if (form.paired)
-                    for (int n = 0; n < 2 * used; n++)
-                        packed[n] = from[n / 2 * w->col_stride + n % 2 * w->depth_stride];
-                else
-                    for (int n = 0; n < used; n++) packed[n] = from[n * w->col_stride];
-            }
+    int lanes = CBL_MIN(LANES, w->cols - col);
+    if (k >= w->depth) return (vec){0};
+    const float *from = w->data + tap * w->tap_stride + k * w->depth_stride + col * w->col_stride;
+    return w->col_stride == 1 ? load_part(from, lanes) : load_strided(from, w->col_stride, lanes);
+}
+
+INLINE vec words_at(const cbl_weights *w, int tap, int word, int col)
+{
+    vec first = values_at(w, tap, word * WORD_VALUES, col);
+    return WORD_VALUES == 1 ? first : zip_words(first, values_at(w, tap, 2 * word + 1, col));
+}
+
+void SIMD(pack)(const cbl_weights *shared, float *packed)
+{
+    const cbl_weights w = *shared; /* a copy, which the stores cannot alias */
+    for (int col = 0; col < w.cols; col += width_of(form_at(col, w.depth, w.cols))) {
+        panel_form form = form_at(col, w.depth, w.cols);
+        for (int tap = 0; tap < w.taps; tap++)
+            for (int word = 0; word < words_of(w.depth); word += 1 + form.paired)
+                for (int v = 0; v < form.vectors; v++, packed += LANES) {
+                    int at = col + (form.paired ? v / 2 : v) * LANES;
+                    vec words = words_at(&w, tap, word, at);
+                    if (form.paired)
+                        words = make_pairs(words, words_at(&w, tap, word + 1, at), v % 2 * LANES / 2);
+                    store(packed, words);
+                }
     }
 }
 
@@ -81,25 +102,56 @@ INLINE bool find_rows(const cbl_product *p, int tap, int first, int rows, const 
 
 typedef vec tile[MAX_ROWS][MAX_VECTORS];
 
+INLINE void sum_words(const float *const *a, const float *b, size_t words, int rows, panel_form form,
+                      tile sum)
+{
+    for (size_t k = 0; k < words; k += 1 + form.paired, b += form.vectors * LANES) {
+        UNROLL
+        for (int m = 0; m < rows; m++) {
+            vec x = form.paired ? broadcast_pair(a[m] + k) : broadcast(a[m] + k);
+            UNROLL
+            for (int v = 0; v < form.vectors; v++)
+                sum[m][v] = multiply_add(sum[m][v], x, load(b + v * LANES));
+        }
+    }
+}
+
+INLINE void round_and_sum(const float *const *a, const float *b, int depth, int rows, panel_form form,
+                          tile sum)
+{
+    _Alignas(vec) float rounded[MAX_ROWS][ROUNDED_WORDS];
+    const float *words[MAX_ROWS];
+    UNROLL
+    for (int m = 0; m < rows; m++) words[m] = rounded[m];
+    for (int first = 0; first < depth; first += 2 * ROUNDED_WORDS, b += ROUNDED_WORDS * width_of(form)) {
+        int count = CBL_MIN(depth - first, 2 * ROUNDED_WORDS);
+        for (int k = 0; k < count; k += 2 * LANES) {
+            int low = CBL_MIN(count - k, LANES), high = CBL_MIN(count - k - LANES, LANES);
+            UNROLL
+            for (int m = 0; m < rows; m++) {
+                const float *x = a[m] + first + k;
+                store(rounded[m] + k / 2,
+                      join_words(load_part(x, low), high > 0 ? load_part(x + LANES, high) : (vec){0}));
+            }
+        }
+        sum_words(words, b, words_of(count), rows, form, sum);
+    }
+}
+
 INLINE void sum_tile(const cbl_product *p, const float *panel, int first, int rows, panel_form form, tile sum)
 {
-    const size_t depth = p->depth;
     UNROLL
     for (int m = 0; m < rows; m++) {
         UNROLL
         for (int v = 0; v < form.vectors; v++) sum[m][v] = (vec){0};
     }
     for (int tap = 0; tap < p->taps; tap++) {
-        const float *a[MAX_ROWS], *b = panel + tap * depth * width_of(form);
+        const float *a[MAX_ROWS], *b = panel + (size_t)tap * words_of(p->depth) * width_of(form);
         if (!find_rows(p, tap, first, rows, a)) continue;
-        for (size_t k = 0; k < depth; k += 1 + form.paired, b += form.vectors * LANES) {
-            UNROLL
-            for (int m = 0; m < rows; m++) {
-                vec x = form.paired ? broadcast_pair(a[m] + k) : broadcast(a[m] + k);
-                UNROLL
-                for (int v = 0; v < form.vectors; v++) sum[m][v] += x * load(b + v * LANES);
-            }
-        }
+        if (WORD_VALUES == 1)
+            sum_words(a, b, p->depth, rows, form, sum);
+        else
+            round_and_sum(a, b, p->depth, rows, form, sum);
     }
     if (!form.paired) return;
     UNROLL
@@ -149,7 +201,7 @@ void SIMD(product)(const cbl_product *p)
 {
     for (int first = 0; first < p->rows; first += ROW_BLOCK)
         for (int col = 0; col < p->cols;) {
-            const float *panel = p->packed + (size_t)p->taps * p->depth * col;
+            const float *panel = p->packed + (size_t)p->taps * words_of(p->depth) * col;
             panel_form form = form_at(col, p->depth, p->cols);
             if (HAS_PAIRS && form.paired)
                 multiply_panel(p, panel, first, col, (panel_form){PAIRED_VECTORS, true});

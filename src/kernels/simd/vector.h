@@ -1,5 +1,5 @@
 /* The vector type. Each file in this folder is compiled once for each instruction set, which CBL_ISA names;
- * this header holds all that differs between them. */
+ * this header and words.h hold all that differs between them. */
 #pragma once
 
 #include <string.h>
@@ -111,34 +111,17 @@ INLINE vec relu(vec v)
 }
 #endif
 
-/* Two neighbouring values of depth side by side fill a vector with half as many columns, so 24 columns fill
- * three vectors of 16 lanes. Narrower vectors have no need of that. */
+INLINE vec load_strided(const float *p, ptrdiff_t stride, int count)
+{
 #if defined(__AVX512F__)
-enum { HAS_PAIRS = true };
-
-INLINE vec broadcast_pair(const float *p)
-{
-    double pair;
-    memcpy(&pair, p, sizeof pair);
-    return (vec)_mm512_set1_pd(pair);
-}
-
-/* The sums of neighbouring lanes: those of `low`, and then those of `high`. */
-INLINE vec add_pairs(vec low, vec high)
-{
-    const lane_mask even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
-    return _mm512_permutex2var_ps(low, (__m512i)even, high) +
-           _mm512_permutex2var_ps(low, (__m512i)(even + 1), high);
-}
-#else
-enum { HAS_PAIRS = false };
-#define broadcast_pair(p) ((vec){0})
-#define add_pairs(low, high) (low)
+    const lane_mask lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    if (stride > 0 && stride < INT32_MAX / LANES)
+        return _mm512_mask_i32gather_ps((vec){0}, (__mmask16)((1U << count) - 1),
+                                        (__m512i)(lanes * (int)stride), p, 4);
 #endif
-
-INLINE vec broadcast(const float *p)
-{
-    return *p - (vec){0};
+    vec v = {0};
+    for (int i = 0; i < count; i++) v[i] = p[i * stride];
+    return v;
 }
 
 /* Columns are cut into panels of at most `most` vectors, as equal as can be: a narrow panel is a slow one.

@@ -7,6 +7,7 @@
 /* One compiled convolution. */
 typedef struct {
     const cbl_step *step;
+    const cbl_kernels *kernels; /* at the layer's precision */
     cbl_sliding kernel;
     cbl_tensor x, y, dy;
     cbl_gradient dx;
@@ -16,6 +17,8 @@ typedef struct {
 } cbl_convolution;
 
 typedef struct {
+    const char *name;
+    bool can_round; /* to bfloat16 */
     /* Whether it can do this layer, and is expected to be faster: by shapes alone, so that runs repeat.
      * NULL for the one that can do any. */
     bool (*suits)(const cbl_convolution *conv);

@@ -99,13 +99,13 @@ static cbl_weights matrices_of(const cbl_convolution *conv, const float *weights
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
 {
     cbl_weights w = matrices_of(conv, NULL, transposed);
-    return conv->step->kernels->packed_size(w.taps, w.depth, w.cols);
+    return conv->kernels->packed_size(w.taps, w.depth, w.cols);
 }
 
 static void pack(const cbl_convolution *conv, const float *weights, bool transposed, float *packed)
 {
     cbl_weights w = matrices_of(conv, weights, transposed);
-    conv->step->kernels->pack(&w, packed);
+    conv->kernels->pack(&w, packed);
 }
 
 /* The part of a thread's positions that lies in one chunk. */
@@ -149,7 +149,7 @@ static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor
         product.scatter = next.order;
         product.c = cbl_tensor_at(to, next.position);
         product.add = add.data ? cbl_tensor_at(add, next.position) : NULL;
-        conv->step->kernels->product(&product);
+        conv->kernels->product(&product);
     }
 }
 
@@ -172,16 +172,24 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     const direct *state = conv->state;
     for (cbl_range left = cbl_my_positions(conv->y.shape); left.first < left.end;) {
         piece next = take_piece(state, &state->forward, conv->x, &left);
-        conv->step->kernels->outer_product(&(cbl_outer_product){.rows = next.rows,
-                                                                .taps = state->taps,
-                                                                .depth = conv->x.shape.c,
-                                                                .cols = conv->y.shape.c,
-                                                                .a = next.source,
-                                                                .g = cbl_tensor_at(conv->dy, next.position),
-                                                                .g_stride = conv->dy.stride,
-                                                                .sums = sums});
+        conv->kernels->outer_product(&(cbl_outer_product){.rows = next.rows,
+                                                          .taps = state->taps,
+                                                          .depth = conv->x.shape.c,
+                                                          .cols = conv->y.shape.c,
+                                                          .a = next.source,
+                                                          .g = cbl_tensor_at(conv->dy, next.position),
+                                                          .g_stride = conv->dy.stride,
+                                                          .sums = sums});
     }
 }
 
-const cbl_conv_algorithm cbl_conv_direct = {NULL,    prepare,        packed_size,    pack,
-                                            forward, input_gradient, weight_gradient};
+const cbl_conv_algorithm cbl_conv_direct = {
+    .name = "direct",
+    .can_round = true,
+    .prepare = prepare,
+    .packed_size = packed_size,
+    .pack = pack,
+    .forward = forward,
+    .input_gradient = input_gradient,
+    .weight_gradient = weight_gradient,
+};

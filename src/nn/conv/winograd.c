@@ -134,7 +134,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
 
 static size_t slice_size(const cbl_convolution *conv, slice at)
 {
-    return cbl_round_up(conv->step->kernels->packed_size(1, at.depth, at.cols), 16);
+    return cbl_round_up(conv->kernels->packed_size(1, at.depth, at.cols), 16);
 }
 
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
@@ -150,7 +150,7 @@ static const cbl_image_tile weight_tile = {0, 0, 3, 0, 3};
 /* Slice by slice, and point by point. */
 static void pack(const cbl_convolution *conv, const float *weights, bool transposed, float *packed)
 {
-    const cbl_kernels *kernels = conv->step->kernels;
+    const cbl_kernels *kernels = conv->kernels;
     ptrdiff_t maps = conv->y.shape.c, count = conv->x.shape.c * maps;
     points u = points_at(cbl_my_scratch(conv->step), 1, (int)count);
     /* Reading the nine taps backwards flips both axes. */
@@ -277,7 +277,7 @@ static cbl_winograd gradient_of(const pass *p, cbl_tensor dy, piece work)
 
 static void convolve(const cbl_convolution *conv, bool transposed)
 {
-    const cbl_kernels *kernels = conv->step->kernels;
+    const cbl_kernels *kernels = conv->kernels;
     slicing s = slicing_of(conv, transposed);
     pass p = pass_of(conv, transposed);
     const float *packed = NULL;
@@ -344,7 +344,7 @@ static void add_taps(slicing s, bool swapped, const float *taps, float *sums)
 
 static void weight_gradient(const cbl_convolution *conv, float *sums)
 {
-    const cbl_kernels *kernels = conv->step->kernels;
+    const cbl_kernels *kernels = conv->kernels;
     const winograd *state = conv->state;
     slicing s = slicing_of(conv, false);
     int weights = s.depth * s.cols;
@@ -372,5 +372,14 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     add_taps(s, swapped, taps, sums);
 }
 
-const cbl_conv_algorithm cbl_conv_winograd = {suits,   prepare,        packed_size,    pack,
-                                              forward, input_gradient, weight_gradient};
+const cbl_conv_algorithm cbl_conv_winograd = {
+    .name = "winograd",
+    .can_round = false, /* the transforms would magnify the rounding */
+    .suits = suits,
+    .prepare = prepare,
+    .packed_size = packed_size,
+    .pack = pack,
+    .forward = forward,
+    .input_gradient = input_gradient,
+    .weight_gradient = weight_gradient,
+};

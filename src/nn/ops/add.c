@@ -19,6 +19,7 @@ static void forward(const cbl_step *step)
 
 static void backward(const cbl_step *step)
 {
+    cbl_unfuse(step, NULL);
     cbl_pass_gradient(step->kernels, step->dx[0], step->dy);
     cbl_pass_gradient(step->kernels, step->dx[1], step->dy);
 }

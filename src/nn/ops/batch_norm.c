@@ -60,20 +60,23 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     step->scratch_size = WORKSPACE_FLOATS * (size_t)channels;
 }
 
-/* Gives every thread the sums of a - a_centre, and of its product with x - x_centre, over the batch. */
-static void sum_over_batch(const cbl_step *step, cbl_tensor a, const float *a_centre, const float *x_centre)
+/* Clears this thread's sums, and describes those of a - a_centre and of its product with x - x_centre. */
+static cbl_moments start_sums(const cbl_step *step, workspace my, cbl_tensor a, const float *a_centre,
+                              const float *x_centre)
 {
     cbl_tensor x = step->x[0];
-    cbl_range mine = cbl_my_positions(x.shape);
-    workspace my = workspace_of(step, omp_get_thread_num());
     memset(my.sums, 0, 4 * sizeof(double) * x.shape.c);
-    step->kernels->moments(&(cbl_moments){mine.end - mine.first, x.shape.c, cbl_tensor_at(a, mine.first),
-                                          cbl_tensor_at(x, mine.first), a.stride, x.stride, a_centre,
-                                          x_centre, my.sums, my.products});
-#pragma omp barrier
+    return (cbl_moments){0,        x.shape.c, a.data,   x.data,  a.stride,
+                         x.stride, a_centre,  x_centre, my.sums, my.products};
+}
+
+/* Gives every thread the whole team's sums. */
+static void total_sums(const cbl_step *step, workspace my)
+{
+    cbl_barrier_wait(step->barrier);
     for (int thread = 0; thread < omp_get_num_threads(); thread++) {
         workspace theirs = workspace_of(step, thread);
-        for (int c = 0; c < x.shape.c; c++) {
+        for (int c = 0; c < step->y.shape.c; c++) {
             my.total_sums[c] += theirs.sums[c];
             my.total_products[c] += theirs.products[c];
         }
@@ -86,7 +89,12 @@ static void batch_affine(const cbl_step *step, workspace my)
     const batch_statistics *batch = step->state;
     /* Centring on any one value keeps the variance exact when the mean is large. */
     const float *centre = step->x[0].data;
-    sum_over_batch(step, step->x[0], centre, centre);
+    cbl_range mine = cbl_my_positions(step->y.shape);
+    cbl_moments moments = start_sums(step, my, step->x[0], centre, centre);
+    moments.rows = mine.end - mine.first;
+    moments.a = moments.b = cbl_tensor_at(step->x[0], mine.first);
+    step->kernels->moments(&moments);
+    total_sums(step, my);
     double count = (double)cbl_positions(step->y.shape);
     for (int c = 0; c < step->y.shape.c; c++) {
         double offset = my.total_sums[c] / count, mean = centre[c] + offset;
@@ -123,7 +131,9 @@ static void backward(const cbl_step *step)
     cbl_param *const *p = step->node->params;
     const batch_statistics *batch = step->state;
     workspace my = workspace_of(step, omp_get_thread_num());
-    sum_over_batch(step, step->dy, NULL, batch->mean);
+    cbl_moments moments = start_sums(step, my, step->dy, NULL, batch->mean);
+    cbl_unfuse(step, &moments);
+    total_sums(step, my);
     double count = (double)cbl_positions(step->y.shape);
     for (int c = 0; c < step->y.shape.c; c++) {
         double s = batch->inverse_deviation[c], gain = p[SCALE]->value[c] * s;

@@ -73,10 +73,7 @@ static void flatten_if_dense(cbl_convolution *conv)
 
 static const cbl_conv_algorithm *choose_algorithm(const cbl_convolution *conv)
 {
-    static const cbl_conv_algorithm *const fastest_first[] = {&cbl_conv_winograd, &cbl_conv_direct};
-    const cbl_conv_algorithm *const *algorithm = fastest_first;
-    while ((*algorithm)->suits && !(*algorithm)->suits(conv)) algorithm++;
-    return *algorithm;
+    return cbl_conv_winograd.suits(conv) ? &cbl_conv_winograd : &cbl_conv_direct;
 }
 
 /* Layers that share weights share their packed form too. */
@@ -99,8 +96,8 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     const conv_attributes *a = step->node->attributes;
     size_t weights = step->node->params[WEIGHT]->count;
     cbl_convolution *conv = &state->conv;
-    *conv = (cbl_convolution){
-        step, a->kernel, step->x[0], step->y, step->dy, step->dx[0], .bias = step->node->params[BIAS]->value};
+    *conv = (cbl_convolution){step,    NULL,     a->kernel,   step->x[0],
+                              step->y, step->dy, step->dx[0], .bias = step->node->params[BIAS]->value};
     if (step->banded) conv->kernel.pad[1] = 0;
     flatten_if_dense(conv);
     if (step->folded) {
@@ -109,6 +106,10 @@ static void prepare(cbl_step *step, cbl_pool *pool)
         conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
     }
     state->algorithm = choose_algorithm(conv);
+    conv->kernels = step->bf16 && state->algorithm->can_round ? step->bf16 : step->kernels;
+    step->how =
+        cbl_pool_printf(pool, "%s %s", state->algorithm->name, conv->kernels == step->bf16 ? "bf16" : "fp32");
+    step->flops = 2.0 * (double)weights * (double)cbl_positions(step->y.shape);
     place_packed_weights(step, state, pool);
     state->sums_at = cbl_round_up(state->algorithm->prepare(conv, pool), 16);
     /* The bias's sums are doubles. */
@@ -172,15 +173,14 @@ static void backward(const cbl_step *step)
     int me = omp_get_thread_num(), maps = step->y.shape.c;
     memset(weight_sums(step, me), 0, step->node->params[WEIGHT]->count * sizeof(float));
     memset(bias_sums(step, me), 0, maps * sizeof(double));
-    cbl_range mine = cbl_my_positions(step->y.shape);
-    step->kernels->moments(&(cbl_moments){.rows = mine.end - mine.first,
-                                          .cols = maps,
-                                          .a = cbl_tensor_at(step->dy, mine.first),
-                                          .a_stride = step->dy.stride,
-                                          .sums = bias_sums(step, me)});
+    cbl_unfuse(step, &(cbl_moments){.cols = maps,
+                                    .a = step->dy.data,
+                                    .a_stride = step->dy.stride,
+                                    .sums = bias_sums(step, me)});
+    cbl_barrier_wait(step->barrier);
     state->algorithm->weight_gradient(&state->conv, weight_sums(step, me));
     if (step->dx[0].tensor.data) state->algorithm->input_gradient(&state->conv);
-#pragma omp barrier
+    cbl_barrier_wait(step->barrier);
     gather_sums(step);
 }
 

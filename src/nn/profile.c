@@ -1,0 +1,50 @@
+#include "nn/profile.h"
+
+#include "base/json.h"
+
+static json_t *find_row(json_t *profile, const json_t *row)
+{
+    static const char *const keys[] = {"layer", "how", "pass"};
+    for (size_t i = 0; i < json_array_size(profile); i++) {
+        json_t *other = json_array_get(profile, i);
+        int same = 0;
+        while (same < 3 && json_equal(json_object_get(row, keys[same]), json_object_get(other, keys[same])))
+            same++;
+        if (same == 3) return other;
+    }
+    return NULL;
+}
+
+static double add_to(json_t *row, const char *key, double amount)
+{
+    json_t *total = json_object_get(row, key);
+    json_real_set(total, json_real_value(total) + amount);
+    return json_real_value(total);
+}
+
+/* Out of memory, a row is left out: no reason to fail the job. */
+static void add_timing(json_t *profile, const cbl_step *step, const char *pass, double seconds, double flops)
+{
+    const cbl_node *node = step->node;
+    json_t *fresh =
+        json_pack("{so ss ss sf sf sf}", "layer", cbl_json_text(node->name ? node->name : node->op->name),
+                  "how", step->how ? step->how : node->op->name, "pass", pass, "seconds", 0.0, "gflop", 0.0,
+                  "gflop_per_s", 0.0);
+    json_t *row = find_row(profile, fresh);
+    if (!row && json_array_append(profile, fresh) == 0) row = fresh;
+    if (row) {
+        double total = add_to(row, "seconds", seconds);
+        json_real_set(json_object_get(row, "gflop_per_s"), add_to(row, "gflop", flops / 1e9) / total);
+    }
+    json_decref(fresh);
+}
+
+void cbl_profile_step(const cbl_job *job, const cbl_step *step, const cbl_timing timings[CBL_DIRECTIONS])
+{
+    const cbl_timing *forward = &timings[CBL_FORWARD], *backward = &timings[CBL_BACKWARD];
+    if (forward->runs)
+        add_timing(job->profile, step, "forward", forward->seconds, forward->runs * step->flops);
+    if (backward->runs)
+        add_timing(job->profile, step, "backward", backward->seconds,
+                   backward->runs * step->flops * (step->dx[0].tensor.data ? 2 : 1));
+}
