@@ -11,6 +11,10 @@ enum {
     TRANSPOSED_PIXELS = 16, /* one cache line of each band */
 };
 
+/* GIS programs fill gaps with the lowest float, often rounded, and an array saved from them declares nothing.
+ */
+static const float fill_size = 3.4e38F;
+
 bool cbl_order_is_by_column(cbl_order order)
 {
     return order.axes[0] == CBL_COLS || order.axes[2] == CBL_ROWS;
@@ -39,7 +43,7 @@ static float from_half(uint16_t bits)
 #define DECODE(stored, exact, convert)                                                                       \
     for (size_t i = 0; i < count; i++) {                                                                     \
         exact sample = (exact)convert(((const stored *)samples)[i]);                                         \
-        bool missing = (sample == (exact)nodata) | (fabsf((float)sample) > FLT_MAX);                         \
+        bool missing = (sample == (exact)nodata) | (fabsf((float)sample) >= fill_size);                      \
         values[i] = missing ? NAN : (float)sample;                                                           \
     }                                                                                                        \
     return

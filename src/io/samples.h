@@ -25,7 +25,8 @@ typedef struct {
 /* Whether the pixels of a column lie closer together than those of a row. */
 bool cbl_order_is_by_column(cbl_order order);
 
-/* Samples that equal `nodata` in their own type, and infinite ones, become NaN. May alter `samples`. */
+/* Samples that equal `nodata` in their own type, or are 3.4e38 or more in size, become NaN. May alter
+ * `samples`. */
 void cbl_decode_samples(float *values, void *samples, size_t count, cbl_sample_type type, double nodata);
 /* To float32, uint8 or uint16. NaN becomes `nodata`, or 0 in an integer type. */
 void cbl_encode_samples(void *samples, const float *values, size_t count, cbl_sample_type type, float nodata);

@@ -1,5 +1,9 @@
 /* info, convert and preview. */
+#include <float.h>
+#include <math.h>
+
 #include "io/fixture.h"
+#include "support/cubes.h"
 
 #define CUBE (INDIAN_PINES "/cube.npy")
 #define LABELS (INDIAN_PINES "/labels.npy")
@@ -16,7 +20,8 @@ static double item(tool_run run, const char *key, size_t index)
     return json_number_value(json_array_get(member(run, key), index));
 }
 
-static cbl_tile read_cube(const char *path)
+/* Also leaves the file open as the fixture's source. */
+static cbl_tile open_and_read(const char *path)
 {
     assert_ok(try_cube(path, PLAIN));
     return read_whole();
@@ -47,10 +52,10 @@ TEST(info_describes_cubes_and_labels)
 TEST(convert_takes_a_window_and_bands)
 {
     const char *part = scratch("part.hdr"), *other = scratch("other.tif");
-    cbl_tile whole = read_cube(CUBE);
+    cbl_tile whole = open_and_read(CUBE);
     run_ok("convert", CUBE, part, WAVELENGTHS, "--window", "10,20,7,5", "--bands", "200,2..4",
            "--wavelengths", "415..3000", "--bad-bands", "4", "--tile", "3");
-    cbl_tile tile = read_cube(part);
+    cbl_tile tile = open_and_read(part);
     assert_true(opened->info.rows == 5 && opened->info.cols == 7 && opened->info.bands == 3 &&
                 opened->info.bad_bands[1]);
     const float *spectrum = cbl_tile_pixel(&whole, 24, 16);
@@ -75,7 +80,7 @@ TEST(a_map_stays_a_map_and_is_drawn_in_its_colours)
     assert_int_equal(opened_classes.count, 16);
 
     run_ok("preview", scratch("map.png"), scratch("picture.png"));
-    cbl_tile picture = read_cube(scratch("picture.png"));
+    cbl_tile picture = open_and_read(scratch("picture.png"));
     for (size_t p = 0; p < cbl_window_pixels(labels.window); p++) {
         uint8_t colour[3];
         cbl_class_colour((int)labels.values[p], colour);
@@ -114,11 +119,18 @@ TEST(the_stretch_ignores_missing_values_and_outliers)
         "ramp.hdr",
         "ENVI\nsamples=101\nlines=2\nbands=1\ndata type=2\nwavelength={900}\ndata ignore value=-9999");
     run_ok("preview", scratch("ramp.hdr"), scratch("ramp.png"));
-    cbl_tile grey = read_cube(scratch("ramp.png"));
+    cbl_tile grey = open_and_read(scratch("ramp.png"));
     for (int i = 0; i <= 100; i++) {
         assert_near(*cbl_tile_pixel(&grey, 0, i), 0, 0);
         assert_near(*cbl_tile_pixel(&grey, 1, i), fmin(fmax(255 * (i - 2) / 96.0, 0), 255), 0.501);
     }
+}
+
+TEST(an_undeclared_lowest_float_is_missing)
+{
+    const float values[] = {-FLT_MAX, -3.4e38F, FLT_MAX, -3e38F}, wanted[] = {NAN, NAN, NAN, -3e38F};
+    const char *path = scratch_cube("a.npy", &(cbl_cube_info){.rows = 2, .cols = 2, .bands = 1}, values);
+    assert_all_near(open_and_read(path).values, wanted, 4, 0);
 }
 
 int main(void)
@@ -129,6 +141,7 @@ int main(void)
         IO_TEST(a_map_stays_a_map_and_is_drawn_in_its_colours),
         IO_TEST(preview_chooses_bands_by_wavelength_or_by_thirds),
         IO_TEST(the_stretch_ignores_missing_values_and_outliers),
+        SCRATCH_TEST(an_undeclared_lowest_float_is_missing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,10 @@
 /* TIFF and PNG files written with GDAL itself. */
 #include <gdal.h>
 #include <gdal_frmts.h>
+#include <zlib.h>
 
 #include "io/fixture.h"
+#include "support/cubes.h"
 
 static GDALDatasetH create(const char *driver, const char *name, int bands, GDALDataType type,
                            const int16_t *by_band, char **options)
@@ -107,6 +109,39 @@ TEST(real_scenes_open)
     assert_true(opened->info.bad_bands[130] && isnan(tile.values[130]) && tile.valid[0]);
 }
 
+TEST(a_deflate_strip_must_match_its_checksum)
+{
+    char *options[] = {"COMPRESS=DEFLATE", "INTERLEAVE=BAND", NULL};
+    GDALClose(create("GTiff", "whole.tif", 1, GDT_Int16, plane(0), options));
+    GDALDatasetH dataset = GDALOpen(scratch("whole.tif"), GA_ReadOnly);
+    size_t offset = strtoul(GDALGetMetadataItem(GDALGetRasterBand(dataset, 1), "BLOCK_OFFSET_0_0", "TIFF"),
+                            NULL, 10),
+           size;
+    GDALClose(dataset);
+
+    /* Damage that makes a strip inflate to more than its size: here, zeros with a wrong checksum. */
+    static const Bytef zeros[2 * ROWS * COLS * sizeof(int16_t)];
+    Bytef *bytes = (Bytef *)file_contents(scratch("whole.tif"), &size);
+    uLongf length = size - offset;
+    assert_int_equal(compress(bytes + offset, &length, zeros, sizeof zeros), Z_OK);
+    bytes[offset + length - 1] ^= 1;
+    cbl_job reading = cbl_job_default();
+    cbl_source *damaged;
+    assert_fails(cbl_open_cube(&damaged, &reading, scratch_bytes("damaged.tif", bytes, size), NULL, &err),
+                 CBL_ERR_INPUT, "damaged");
+    cbl_job_free(&reading);
+}
+
+TEST(one_tall_deflate_strip_is_read)
+{
+    char *options[] = {"COMPRESS=DEFLATE", "BLOCKYSIZE=2500", NULL};
+    GDALDatasetH dataset =
+        GDALCreate(GDALGetDriverByName("GTiff"), scratch("tall.tif"), 2, 2500, 1, GDT_Byte, options);
+    GDALFillRaster(GDALGetRasterBand(dataset, 1), 7, 0);
+    GDALClose(dataset);
+    assert_near(read_cube(scratch("tall.tif")).values[2 * 2500 - 1], 7, 0);
+}
+
 int main(void)
 {
     GDALRegister_GTiff();
@@ -119,6 +154,8 @@ int main(void)
         IO_TEST(png_bands_may_be_named_by_wavelength),
         IO_TEST(a_grey_png_is_a_map_and_a_colour_picture_is_not),
         IO_TEST(real_scenes_open),
+        IO_TEST(a_deflate_strip_must_match_its_checksum),
+        IO_TEST(one_tall_deflate_strip_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

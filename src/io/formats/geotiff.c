@@ -3,12 +3,14 @@
 #include <cpl_string.h>
 #include <string.h>
 
+#include "io/formats/geotiff_check.h"
 #include "io/text.h"
 #include "io/wavelengths.h"
 
 typedef struct {
     cbl_reader reader;
     GDALDatasetH dataset;
+    cbl_tiff_check check;
     size_t ram;
 } geotiff_reader;
 
@@ -25,12 +27,15 @@ static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cb
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     cbl_gdal_transfer(self->dataset, GF_Read, window, reader->source.info.bands, samples, self->ram);
+    cbl_tiff_check_window(&self->check, window);
     return cbl_gdal_leave(&scope, CBL_OK, err);
 }
 
 static void close_tiff(cbl_source *source)
 {
-    cbl_gdal_close(((geotiff_reader *)source)->dataset);
+    geotiff_reader *self = (geotiff_reader *)source;
+    cbl_tiff_check_close(&self->check);
+    cbl_gdal_close(self->dataset);
 }
 
 static cbl_status get_layout(cbl_reader *reader, GDALDatasetH dataset, cbl_error *err)
@@ -121,6 +126,7 @@ static cbl_status open_tiff(cbl_reader *reader, const cbl_request *request, cbl_
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     CBL_TRY(cbl_gdal_leave(&scope, describe(reader, self->dataset, request->job, err), err));
+    CBL_TRY(cbl_tiff_check_open(&self->check, self->dataset, request->path, &reader->source.pool, err));
     CBL_TRY(cbl_gdal_plan(&reader->staging, self->dataset, request->job, err));
 
     /* A truncated file opens, but its last pixel cannot be read. */
