@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "imaging/blur.h"
 #include "nn/loss.h"
 #include "upscale/network.h"
@@ -11,6 +12,8 @@
 
 enum { LOSS_L1, LOSS_L2 };
 enum { DEFAULT_STEPS = 2000, SCORED_PIXELS = 1 << 15, WHITENING_BATCHES = 32 };
+/* The part of --minutes that is left for scoring and saving. */
+static const double closing_share = 0.05, most_closing_minutes = 0.25;
 
 typedef struct {
     cbl_upscaler_fit *fit;
@@ -117,7 +120,15 @@ static cbl_status train(trainer *t, cbl_error *err)
                                .warmup = 0.03,        .momentum = 0.9,  .clip = 1};
     cbl_training training = {&t->moved,    .groups = {{"", 0, optimiser}}, .phases = {{"loss", train_step}},
                              .context = t, .default_steps = DEFAULT_STEPS, .identity = t->identity};
-    CBL_TRY(cbl_train(t->fit->job, &training, t->fit->limits, &t->fit->summary, err));
+    cbl_train_options limits = *t->fit->limits;
+    double spent = cbl_now() - limits.start_time;
+    if (spent > 60 * limits.minutes / 2)
+        cbl_notice(
+            t->fit->job,
+            "reading and preparing the cubes took %.1f s, which leaves little of --minutes for training",
+            spent);
+    limits.minutes -= fmin(closing_share * limits.minutes, most_closing_minutes);
+    CBL_TRY(cbl_train(t->fit->job, &training, &limits, &t->fit->summary, err));
     return score(t, err);
 }
 

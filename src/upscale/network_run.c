@@ -9,13 +9,33 @@
 typedef struct {
     int reach; /* in fine pixels */
     cbl_filter bicubic;
-    cbl_stream *stream; /* compiled for `window.cols` */
+    cbl_stream *stream;             /* compiled for `window.cols` */
+    cbl_cube_info seen;             /* the cube's, where the bands that the model never learned are bad too */
+    cbl_cube_statistics statistics; /* with the deviation of the good bands of `seen` */
 
     /* The tile in hand. */
     const cbl_enlarger *enlarger;
     cbl_tile standardised, *out;
     cbl_window window; /* the image that the network sees, on the fine grid */
+    bool skipped[];    /* the bad bands of `seen` */
 } network;
+
+static void choose_bands(network *n, const cbl_enlarger *enlarger)
+{
+    const bool *unlearned = enlarger->model->bad_bands;
+    int more = 0;
+    n->seen = *enlarger->info;
+    for (int b = 0; unlearned && b < n->seen.bands; b++) {
+        n->skipped[b] = unlearned[b] || cbl_band_is_bad(enlarger->info, b);
+        more += !cbl_band_is_bad(enlarger->info, b) && unlearned[b];
+    }
+    if (!more) return;
+    n->seen.bad_bands = n->skipped;
+    cbl_notice(
+        enlarger->job,
+        "%s never learned %d of the good bands, which were bad in training, and only interpolates them",
+        enlarger->model->name, more);
+}
 
 cbl_status cbl_network_open(cbl_enlarger *enlarger, cbl_error *err)
 {
@@ -25,8 +45,9 @@ cbl_status cbl_network_open(cbl_enlarger *enlarger, cbl_error *err)
     if (input.c != bands || !cbl_same_shape(input, cbl_graph_shape(graph, graph->count - 1)))
         return cbl_fail(err, CBL_ERR_INPUT, "the network of %s does not take and give %d bands",
                         enlarger->model->name, bands);
-    network *n = enlarger->state = calloc(1, sizeof *n);
+    network *n = enlarger->state = calloc(1, sizeof *n + bands * sizeof(bool));
     if (!n) return cbl_out_of_memory(err);
+    choose_bands(n, enlarger);
     cbl_stream_needs needs;
     CBL_TRY(cbl_stream_measure(&needs, enlarger->job, graph, err));
     n->reach = needs.reach;
@@ -58,8 +79,8 @@ static cbl_status take_result(void *context, int row, int count, const float *va
 {
     const network *n = context;
     const cbl_enlarger *enlarger = n->enlarger;
-    const double *mean = enlarger->statistics->mean, deviation = enlarger->statistics->deviation;
-    const bool *bad = enlarger->info->bad_bands;
+    const double *mean = n->statistics.mean, deviation = n->statistics.deviation;
+    const bool *bad = n->seen.bad_bands;
     cbl_window to = n->out->window;
     int bands = n->out->bands, top = n->window.row + row;
 #pragma omp parallel for num_threads(enlarger->job->threads) schedule(static)
@@ -85,10 +106,12 @@ static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error 
     }
     n->window = window;
     CBL_TRY(cbl_tile_alloc(&n->standardised, pool, in->window, in->bands, err));
-    cbl_standardise(enlarger->statistics, enlarger->info, in->values, n->standardised.values,
+    n->statistics = *enlarger->statistics;
+    n->statistics.deviation = cbl_pooled_deviation(&n->statistics, &n->seen);
+    cbl_standardise(&n->statistics, &n->seen, in->values, n->standardised.values,
                     cbl_window_pixels(in->window));
     /* Bad bands are only interpolated. */
-    if (enlarger->info->bad_bands) CBL_TRY(cbl_resample(enlarger->job, &n->bicubic, in, n->out, err));
+    if (n->seen.bad_bands) CBL_TRY(cbl_resample(enlarger->job, &n->bicubic, in, n->out, err));
     int first = to.row - window.row;
     return cbl_stream_run(
         n->stream, &(cbl_stream_image){window.rows, first, first + to.rows, give_bicubic, take_result, n},

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/numbers.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "upscale/statistics.h"
 
@@ -15,7 +16,16 @@ typedef struct {
     cbl_pool *pool;
     const cbl_job *job;
     int side;
+    cbl_task task;
+    int cube, cube_count;
 } loader;
+
+/* Passes on the progress of one cube's measuring as a part of the whole. */
+static bool report_part(void *user, const cbl_progress *part)
+{
+    const loader *l = user;
+    return cbl_task_report(&l->task, (l->cube + part->fraction) / l->cube_count, "", NULL) == CBL_OK;
+}
 
 /* Each pixel learns the side of the largest square without gaps that ends there. */
 static cbl_status find_corners(const loader *l, cbl_scene *scene, cbl_error *err)
@@ -66,11 +76,13 @@ static cbl_status load_window(const loader *l, cbl_source *cube, const cbl_cube_
     return CBL_OK;
 }
 
-static cbl_status load_cube(const loader *l, cbl_source *cube, double share, cbl_error *err)
+static cbl_status load_cube(loader *l, cbl_source *cube, double share, cbl_error *err)
 {
     const cbl_cube_info *info = &cube->info;
     cbl_cube_statistics statistics;
-    CBL_TRY(cbl_measure_cube(&statistics, l->pool, l->job, cube, false, err));
+    cbl_job part = *l->job;
+    part.listener = (cbl_listener){.progress = report_part, .user = l};
+    CBL_TRY(cbl_measure_cube(&statistics, l->pool, &part, cube, false, err));
     if (statistics.deviation == 0)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is the same everywhere, so it has nothing to teach",
                         cube->name);
@@ -108,8 +120,8 @@ cbl_status cbl_scenes_load(cbl_scenes *scenes, cbl_pool *pool, const cbl_job *jo
                    "the cubes are too large to hold, so training uses windows that make up %.2g%% of each",
                    100 * share);
     *scenes = (cbl_scenes){0};
-    loader l = {scenes, pool, job, side};
-    for (int i = 0; i < count; i++) CBL_TRY(load_cube(&l, cubes[i], share, err));
+    loader l = {scenes, pool, job, side, cbl_task_start(job, "reading the cubes", 0), .cube_count = count};
+    for (; l.cube < count; l.cube++) CBL_TRY(load_cube(&l, cubes[l.cube], share, err));
     if (scenes->count == 0)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "no patch of %d x %d pixels is free of missing values; lower that with --set patch=N",

@@ -72,19 +72,25 @@ static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_til
     return CBL_OK;
 }
 
+double cbl_pooled_deviation(const cbl_cube_statistics *statistics, const cbl_cube_info *info)
+{
+    double count = 0, squares = 0;
+    for (int b = 0; b < info->bands; b++)
+        if (!cbl_band_is_bad(info, b)) count += statistics->count[b], squares += statistics->squares[b];
+    return squares > 0 ? sqrt(squares / count) : 0;
+}
+
 static void finish(pass *p)
 {
     cbl_cube_statistics *statistics = p->statistics;
-    double count = 0, squares = 0;
     for (int b = 0; b < p->info->bands; b++) {
         const band_sums *s = &p->sums[b];
         if (s->count == 0) continue;
         statistics->mean[b] = s->origin + s->sum / s->count;
-        if (cbl_band_is_bad(p->info, b)) continue;
-        count += s->count;
-        squares += s->squares - s->sum * s->sum / s->count;
+        statistics->count[b] = s->count;
+        statistics->squares[b] = s->squares - s->sum * s->sum / s->count;
     }
-    statistics->deviation = squares > 0 ? sqrt(squares / count) : 0;
+    statistics->deviation = cbl_pooled_deviation(statistics, p->info);
     flush_detail(p);
     for (size_t i = 0; statistics->detail_pixels && i < (size_t)p->info->bands * p->info->bands; i++)
         statistics->detail[i] /= (double)statistics->detail_pixels;
@@ -96,6 +102,8 @@ cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, con
     const cbl_cube_info *info = &source->info;
     size_t bands = info->bands, row_step = cbl_window_pixels(cbl_whole_window(info)) / DETAIL_PIXELS;
     *statistics = (cbl_cube_statistics){.mean = CBL_NEW(pool, double, bands),
+                                        .count = CBL_NEW(pool, double, bands),
+                                        .squares = CBL_NEW(pool, double, bands),
                                         .detail = with_detail ? CBL_NEW(pool, double, bands *bands) : NULL};
     pass p = {job,
               info,

@@ -5,8 +5,9 @@
 #include "cube/source.h"
 
 typedef struct {
-    double *mean;     /* of each band's values that are present */
-    double deviation; /* of the good bands' values about their means, all together */
+    double *mean;            /* of each band's values that are present */
+    double deviation;        /* of the good bands' values about their means, all together */
+    double *count, *squares; /* of each band: the values present, and their squares about the mean */
     bool has_missing;
     /* bands x bands, upper triangle: the covariance of the finest detail, scaled so that white noise keeps
      * its variance, and zero in bad bands. NULL unless asked for. */
@@ -17,6 +18,9 @@ typedef struct {
 /* The arrays belong to `pool`. */
 cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
                             cbl_source *source, bool with_detail, cbl_error *err);
+
+/* The deviation of the bands that are good in `info`, which may have more bad ones than the cube. */
+double cbl_pooled_deviation(const cbl_cube_statistics *statistics, const cbl_cube_info *info);
 
 /* Takes each of `count` spectra to (x - mean) / deviation, which frees a network from the cube's units.
  * A bad band is replaced by the good one before it, or by the first. `to` may be `from`. */
