@@ -12,16 +12,9 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "labels",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, labels_path),
-     .required = true,
-     .placeholder = "LABELS",
+    {CBL_FLAG("labels", state, labels_path, TEXT), .required = true, .placeholder = "LABELS",
      .help = "the true classes, on the map's grid; 0 is unlabelled"},
-    {.name = "exclude",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, exclude_path),
-     .placeholder = "TRAIN",
+    {CBL_FLAG("exclude", state, exclude_path, TEXT), .placeholder = "TRAIN",
      .help = "leave out the pixels labelled in this file, such as those trained on"},
     {0},
 };

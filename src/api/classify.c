@@ -1,6 +1,7 @@
+#include <stdio.h>
+
 #include "api/class_table.h"
 #include "api/fitting.h"
-#include "base/progress.h"
 
 typedef struct {
     const char *model_path;
@@ -11,10 +12,7 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "model",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, model_path),
-     .placeholder = "FILE",
+    {CBL_FLAG("model", state, model_path, TEXT), .placeholder = "FILE",
      .help = "a model from 'train classifier', in place of --labels"},
     {0},
 };
@@ -59,7 +57,7 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
         return cbl_fail(err, CBL_ERR_USAGE, "give --labels to train on, or a trained --model");
     CBL_TRY(cbl_fitting_open(f, call, err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->setup.method->name, err));
-    f->limits.start_time = cbl_now();
+    f->limits.keep_checkpoint = true;
     f->limits.checkpoint = cbl_pool_printf(&call->job.pool, "%s.checkpoint", call->paths[1]);
     return f->limits.checkpoint ? cbl_fitting_run(f, call, err) : cbl_out_of_memory(err);
 }
@@ -79,16 +77,30 @@ static cbl_status describe_map(cbl_call *call, const cbl_fitting *f, const int64
     return json_object_update_new(call->result, facts) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+static cbl_status write_map(cbl_call *call, state *s, cbl_error *err)
 {
-    state *s = data;
     const cbl_fitting *f = &s->fitting;
-    CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
     int64_t *counts = CBL_NEW(&call->job.pool, int64_t, f->model->classes.count);
     if (!counts) return cbl_out_of_memory(err);
     CBL_TRY(cbl_classifier_map(f->model, &call->job, f->cube, s->sink, counts, err));
     CBL_TRY(describe_map(call, f, counts, err));
     return s->sink->commit(s->sink, err);
+}
+
+static cbl_status run(cbl_call *call, void *data, cbl_error *err)
+{
+    state *s = data;
+    const cbl_fitting *f = &s->fitting;
+    CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
+    cbl_status status = write_map(call, s, err);
+    if (!f->summary.steps) return status;
+    /* Until the map is in place, the checkpoint is the only copy of the network. */
+    if (status)
+        cbl_notice(&call->job, "%s keeps the trained network; add --resume to map with it",
+                   f->limits.checkpoint);
+    else
+        remove(f->limits.checkpoint);
+    return status;
 }
 
 static void release(void *data)

@@ -14,25 +14,11 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "peak",
-     .type = CBL_OPT_REAL,
-     .offset = offsetof(state, peak),
-     .min = 1e-30,
-     .max = 1e30,
-     .placeholder = "P",
+    {CBL_FIELD(state, peak, REAL), .min = 1e-30, .max = 1e30, .placeholder = "P",
      .help = "the full range of the values, for PSNR and SSIM (default: the truth's maximum)"},
-    {.name = "scale",
-     .type = CBL_OPT_INT,
-     .offset = offsetof(state, scale),
-     .initial = "1",
-     .min = 1,
-     .max = CBL_MAX_SCALE,
-     .placeholder = "R",
+    {CBL_FIELD(state, scale, INT), .initial = "1", .min = 1, .max = CBL_MAX_SCALE, .placeholder = "R",
      .help = "the scale that was restored: crops the truth as degrade does, and is the ratio in ERGAS"},
-    {.name = "estimate-axes",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, read_estimate.axes),
-     .placeholder = "ORDER",
+    {CBL_FLAG("estimate-axes", state, read_estimate.axes, TEXT), .placeholder = "ORDER",
      .help = "as --axes, for the estimate"},
     {0},
 };

@@ -16,20 +16,10 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "bands",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, bands),
-     .placeholder = "LIST",
-     .help = "keep only these bands, such as 1..50,60"},
-    {.name = "wavelengths",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, wavelengths),
-     .placeholder = "RANGES",
+    {CBL_FIELD(state, bands, TEXT), .placeholder = "LIST", .help = "keep only these bands, such as 1..50,60"},
+    {CBL_FIELD(state, wavelengths, TEXT), .placeholder = "RANGES",
      .help = "keep only the bands in these ranges of nm, such as 430..950"},
-    {.name = "window",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, window),
-     .placeholder = "X,Y,W,H",
+    {CBL_FIELD(state, window, TEXT), .placeholder = "X,Y,W,H",
      .help = "keep only W x H pixels, from column X and row Y, counting from 0"},
     {0},
 };

@@ -16,12 +16,14 @@ typedef struct {
     cbl_source *cube;
     cbl_labels labels;
     cbl_model *model;
+    cbl_classifier_summary summary;
 } cbl_fitting;
 
 /* Describes the first four fields. */
 extern const cbl_option cbl_fitting_option_table[];
 
-/* Settles the method, and opens the cube, which is the call's first path, and its labels. */
+/* Starts the clock, settles the method, and opens the cube, which is the call's first path, and its labels.
+ */
 cbl_status cbl_fitting_open(cbl_fitting *fitting, cbl_call *call, cbl_error *err);
 /* Trains the model, and adds the facts of the run to call->result. */
 cbl_status cbl_fitting_run(cbl_fitting *fitting, cbl_call *call, cbl_error *err);

@@ -15,10 +15,7 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "labels",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, labels_path),
-     .placeholder = "LABELS",
+    {CBL_FLAG("labels", state, labels_path, TEXT), .placeholder = "LABELS",
      .help = "also check that these labels fit the cube, and count them"},
     {0},
 };

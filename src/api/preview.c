@@ -12,11 +12,7 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "rgb",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, rgb),
-     .placeholder = "R,G,B",
-     .help = "the bands to show as red, green and blue"},
+    {CBL_FIELD(state, rgb, TEXT), .placeholder = "R,G,B", .help = "the bands to show as red, green and blue"},
     {0},
 };
 

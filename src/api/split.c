@@ -14,23 +14,11 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "per-class",
-     .type = CBL_OPT_INT,
-     .offset = offsetof(state, rule.per_class),
-     .min = 1,
-     .max = 1e9,
+    {CBL_FLAG("per-class", state, rule.per_class, INT), .min = 1, .max = 1e9,
      .help = "training pixels from each class"},
-    {.name = "fraction",
-     .type = CBL_OPT_REAL,
-     .offset = offsetof(state, rule.fraction),
-     .min = 0,
-     .max = 1,
-     .placeholder = "F",
+    {CBL_FLAG("fraction", state, rule.fraction, REAL), .min = 0, .max = 1, .placeholder = "F",
      .help = "the share of each class for training, such as 0.1"},
-    {.name = "classes",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, classes),
-     .placeholder = "LIST",
+    {CBL_FIELD(state, classes, TEXT), .placeholder = "LIST",
      .help = "keep only these class ids, such as 2,3,10..14"},
     {0},
 };
@@ -82,7 +70,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_write_labels(&s->test_sink, job, call->paths[2], &s->test, &s->write, err));
     call->result = json_pack("{sI sI so}", "train", (json_int_t)s->train.count, "test",
                              (json_int_t)s->test.count, "classes", list_classes(all, &s->train));
-    CBL_TRY(s->test_sink->commit(s->test_sink, err)); /* usually the larger, so the likelier to fail */
+    CBL_TRY(s->test_sink->commit(s->test_sink, err));
     return s->train_sink->commit(s->train_sink, err);
 }
 

@@ -25,37 +25,15 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {.name = "scale",
-     .type = CBL_OPT_INT,
-     .offset = offsetof(state, scale),
-     .required = true,
-     .min = 2,
-     .max = CBL_MAX_SCALE,
-     .placeholder = "R",
+    {CBL_FIELD(state, scale, INT), .required = true, .min = 2, .max = CBL_MAX_SCALE, .placeholder = "R",
      .help = "how many times more pixels the model gives, each way"},
-    {.name = "method",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, method_name),
-     .initial = "rdcnn",
-     .placeholder = "NAME",
+    {CBL_FLAG("method", state, method_name, TEXT), .initial = "rdcnn", .placeholder = "NAME",
      .help = "a method that learns, from 'cubelens methods'"},
-    {.name = "blur",
-     .type = CBL_OPT_TEXT,
-     .offset = offsetof(state, blur),
-     .initial = CBL_DEFAULT_BLUR,
-     .placeholder = "B",
+    {CBL_FIELD(state, blur, TEXT), .initial = CBL_DEFAULT_BLUR, .placeholder = "B",
      .help = "the blur to learn to undo: " CBL_BLUR_NAMES},
-    {.name = "snr",
-     .type = CBL_OPT_REAL,
-     .offset = offsetof(state, snr),
-     .min = -20,
-     .max = 200,
-     .placeholder = "DB",
+    {CBL_FIELD(state, snr, REAL), .min = -20, .max = 200, .placeholder = "DB",
      .help = "also learn to remove Gaussian noise at this signal-to-noise ratio"},
-    {.name = "set",
-     .type = CBL_OPT_TEXTS,
-     .offset = offsetof(state, settings),
-     .placeholder = "KEY=VALUE",
+    {CBL_FLAG("set", state, settings, TEXTS), .placeholder = "KEY=VALUE",
      .help = "an option of the method; see 'cubelens methods NAME'"},
     {0},
 };
@@ -71,6 +49,19 @@ static cbl_status choose_method(cbl_job *job, state *s, void **options, cbl_erro
     if (!(*options = cbl_pool_alloc(&job->pool, 1, s->method->options_size))) return cbl_out_of_memory(err);
     cbl_option_defaults(s->method->options, *options);
     return cbl_option_assign(s->method->options, &s->settings, s->method->name, *options, err);
+}
+
+/* The model learns every band that is good in some cube. */
+static cbl_status mark_unlearned_bands(state *s, cbl_error *err)
+{
+    bool *unlearned = CBL_NEW(&s->model->pool, bool, s->model->bands);
+    if (!unlearned) return cbl_out_of_memory(err);
+    for (int b = 0; b < s->model->bands; b++) {
+        unlearned[b] = true;
+        for (int i = 0; i < s->cube_count; i++) unlearned[b] &= cbl_band_is_bad(&s->cubes[i]->info, b);
+    }
+    s->model->bad_bands = unlearned;
+    return CBL_OK;
 }
 
 /* The first cube gives the model its bands, and the others must agree. */
@@ -91,7 +82,7 @@ static cbl_status open_cubes(cbl_call *call, state *s, cbl_error *err)
     }
     s->model->scale = s->scale;
     s->model->blur = s->blur;
-    return CBL_OK;
+    return mark_unlearned_bands(s, err);
 }
 
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)

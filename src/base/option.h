@@ -36,9 +36,10 @@ typedef struct {
     const char *help;
 } cbl_option;
 
-/* Starts the entry of an option table for a field of the same name. */
-#define CBL_FIELD(options, field, kind)                                                                      \
-    .name = #field, .type = CBL_OPT_##kind, .offset = offsetof(options, field)
+/* Each starts the entry of an option table: for a field of the same name, and for one of another. */
+#define CBL_FIELD(options, field, kind) CBL_FLAG(#field, options, field, kind)
+#define CBL_FLAG(flag, options, field, kind)                                                                 \
+    .name = (flag), .type = CBL_OPT_##kind, .offset = offsetof(options, field)
 
 /* A NULL table is empty. */
 void cbl_option_defaults(const cbl_option *table, void *values);

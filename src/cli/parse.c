@@ -12,22 +12,10 @@ const cbl_entry cbl_commands[] = {
 };
 
 const cbl_option cbl_tool_option_table[] = {
-    {.name = "json",
-     .type = CBL_OPT_SWITCH,
-     .offset = offsetof(cbl_command_line, json),
-     .help = "print the result as one JSON object"},
-    {.name = "quiet",
-     .type = CBL_OPT_SWITCH,
-     .offset = offsetof(cbl_command_line, quiet),
-     .help = "show no progress and no notices"},
-    {.name = "help",
-     .type = CBL_OPT_SWITCH,
-     .offset = offsetof(cbl_command_line, help),
-     .help = "show this help"},
-    {.name = "version",
-     .type = CBL_OPT_SWITCH,
-     .offset = offsetof(cbl_command_line, version),
-     .help = "show the version and the instruction set in use"},
+    {CBL_FIELD(cbl_command_line, json, SWITCH), .help = "print the result as one JSON object"},
+    {CBL_FIELD(cbl_command_line, quiet, SWITCH), .help = "show no progress and no notices"},
+    {CBL_FIELD(cbl_command_line, help, SWITCH), .help = "show this help"},
+    {CBL_FIELD(cbl_command_line, version, SWITCH), .help = "show the version and the instruction set in use"},
     {0},
 };
 

@@ -8,6 +8,9 @@ typedef struct cbl_sink cbl_sink;
 /* A kind of sink puts this first in its own struct. */
 struct cbl_sink {
     cbl_status (*write)(cbl_sink *sink, const cbl_tile *tile, cbl_error *err);
+    /* Ends the writing, which is where a full disk shows. With several outputs, flush all before committing
+     * any. Only sinks of files have it. */
+    cbl_status (*flush)(cbl_sink *sink, cbl_error *err);
     cbl_status (*commit)(cbl_sink *sink, cbl_error *err); /* flushes, and moves the output into place */
     void (*close)(cbl_sink *sink); /* discards an output that was not committed; may be NULL */
     cbl_pool pool;

@@ -9,10 +9,7 @@
 #include "io/text.h"
 
 const cbl_option cbl_write_option_table[] = {
-    {.name = "co",
-     .type = CBL_OPT_TEXTS,
-     .offset = offsetof(cbl_write_options, creation),
-     .placeholder = "KEY=VALUE",
+    {CBL_FLAG("co", cbl_write_options, creation, TEXTS), .placeholder = "KEY=VALUE",
      .help = "a GeoTIFF creation option such as COMPRESS=DEFLATE, or ENVI's INTERLEAVE"},
     {0},
 };
@@ -35,12 +32,20 @@ static cbl_status write_tile(cbl_sink *sink, const cbl_tile *tile, cbl_error *er
     return CBL_OK;
 }
 
+static cbl_status flush_files(cbl_sink *sink, cbl_error *err)
+{
+    cbl_writer *writer = (cbl_writer *)sink;
+    if (!writer->flushed) CBL_TRY(writer->finish(writer, err));
+    writer->flushed = true;
+    return CBL_OK;
+}
+
 static cbl_status commit_files(cbl_sink *sink, cbl_error *err)
 {
     /* GDAL would prefer these side files of an older output to what the new one says. */
     static const char *const stale[] = {".aux.xml", ".ovr", ".msk"};
     cbl_writer *writer = (cbl_writer *)sink;
-    CBL_TRY(writer->finish(writer, err));
+    CBL_TRY(flush_files(sink, err));
     CBL_TRY(cbl_output_commit(&writer->output, err));
     if (writer->header.temporary) CBL_TRY(cbl_output_commit(&writer->header, err));
     for (int i = 0; i < CBL_COUNT(stale); i++) {
@@ -77,7 +82,8 @@ static void report_losses(const cbl_writer *writer, unsigned keeps)
 static cbl_status start(cbl_writer *writer, const cbl_format *format, const char *path, cbl_error *err)
 {
     cbl_cube_info *info = &writer->info;
-    writer->sink = (cbl_sink){.write = write_tile, .commit = commit_files, .close = close_files};
+    writer->sink =
+        (cbl_sink){.write = write_tile, .flush = flush_files, .commit = commit_files, .close = close_files};
     writer->path = cbl_pool_printf(&writer->sink.pool, "%s", path);
     if (!writer->path) return cbl_out_of_memory(err);
     if (cbl_set_size(info, info->rows, info->cols, info->bands, err))

@@ -48,6 +48,7 @@ struct cbl_writer {
     cbl_texts creation;
     cbl_staging staging;       /* the type is given; the format sets the order */
     cbl_output output, header; /* `header` is optional, and appears last */
+    bool flushed;
     cbl_status (*store)(cbl_writer *writer, cbl_window window, void *samples, cbl_error *err);
     cbl_status (*finish)(cbl_writer *writer, cbl_error *err); /* completes the temporary files */
     void (*release)(cbl_writer *writer);                      /* may be NULL */

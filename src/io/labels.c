@@ -17,5 +17,6 @@ cbl_status cbl_write_labels(cbl_sink **sink, cbl_job *job, const char *path, con
                             const cbl_write_options *options, cbl_error *err)
 {
     CBL_TRY(cbl_create_map(sink, job, path, &labels->grid, &labels->classes, options, err));
-    return cbl_labels_paint(labels, job, *sink, err);
+    CBL_TRY(cbl_labels_paint(labels, job, *sink, err));
+    return (*sink)->flush(*sink, err);
 }

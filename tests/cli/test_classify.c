@@ -1,3 +1,6 @@
+#include <string.h>
+
+#include "cubelens.h"
 #include "support/tool.h"
 
 #define CUBE (INDIAN_PINES "/cube.npy")
@@ -73,6 +76,28 @@ TEST(bad_requests_are_refused_before_training)
     assert_int_equal(scratch_count(), 2);
 }
 
+static bool stop_at_mapping(void *user, const cbl_progress *progress)
+{
+    (void)user;
+    return strcmp(progress->task, "classifying") != 0;
+}
+
+TEST(a_network_outlives_a_cancelled_map)
+{
+    const char *train = few_labels("train.npy", "0"), *map = scratch("map.npy");
+    const char *flags[][2] = {{"labels", train},  {"method", "dffn"},  {"steps", "5"},
+                              {"set", "patch=3"}, {"set", "blocks=1"}, {"set", "batch=8"}};
+    cbl_options *options = cbl_options_new();
+    for (int i = 0; i < 6; i++) assert_ok(cbl_options_set(options, flags[i][0], flags[i][1], &err));
+    cbl_options_listen(options, &(cbl_listener){.progress = stop_at_mapping});
+    assert_fails(cbl_classify(CUBE, map, options, NULL, &err), CBL_ERR_CANCELLED, "classifying");
+    cbl_options_free(options);
+
+    tool_run run = run_ok("classify", CUBE, map, "--labels", train, TINY_DFFN, "--steps", "5", "--resume");
+    assert_contains(run.err, "resuming from step 5");
+    assert_false(file_exists(scratch("map.npy.checkpoint")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +105,7 @@ int main(void)
         SCRATCH_TEST(a_saved_svm_gives_the_same_map),
         SCRATCH_TEST(a_saved_network_gives_the_same_map_and_resumes),
         SCRATCH_TEST(bad_requests_are_refused_before_training),
+        SCRATCH_TEST(a_network_outlives_a_cancelled_map),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

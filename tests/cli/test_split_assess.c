@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <sys/resource.h>
+
 #include "support/tool.h"
 
 #define CUBE (INDIAN_PINES "/cube.npy")
@@ -48,12 +51,32 @@ TEST(bad_requests_leave_no_file)
     assert_int_equal(scratch_count(), 0);
 }
 
+TEST(a_full_disk_leaves_neither_half)
+{
+    /* Only the larger half exceeds the limit, which shows when its file is closed. */
+    const char *fractions[] = {"0.001", "0.999"}, *a = scratch("a.tif"), *b = scratch("b.tif");
+    for (int i = 0; i < 2; i++) {
+        run_ok("split", LABELS, a, b, "--fraction", fractions[i]);
+        size_t size;
+        file_contents(i ? a : b, &size);
+        assert_int_equal(remove(a) | remove(b), 0);
+        struct rlimit before;
+        getrlimit(RLIMIT_FSIZE, &before);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){size - 1, before.rlim_max});
+        tool_run run = run_tool("split", LABELS, a, b, "--fraction", fractions[i]);
+        setrlimit(RLIMIT_FSIZE, &before);
+        assert_int_equal(run.code, 1);
+        assert_int_equal(scratch_count(), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_split_is_repeatable_and_its_halves_make_up_the_labels),
         SCRATCH_TEST(small_classes_get_a_notice),
         SCRATCH_TEST(bad_requests_leave_no_file),
+        SCRATCH_TEST(a_full_disk_leaves_neither_half),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
