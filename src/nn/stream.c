@@ -4,6 +4,7 @@
 #include "nn/stream.h"
 
 #include <limits.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,8 +25,10 @@ struct cbl_stream {
     int band, input, output;
     int *leads; /* of each node */
     buffer_rows *rows;
-    const cbl_stream_image *image; /* while running */
-    int y;
+    /* While running: */
+    const cbl_stream_image *image;
+    _Atomic cbl_status status;
+    cbl_error *err;
 };
 
 static int reach_of(const cbl_step *step)
@@ -175,10 +178,10 @@ cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const
 }
 
 /* The part of a node's present band that the image has, and that the wanted rows depend on. */
-static cbl_range useful_rows(const cbl_stream *stream, int node)
+static cbl_range useful_rows(const cbl_stream *stream, int y, int node)
 {
     const cbl_stream_image *image = stream->image;
-    int lead = stream->leads[node], top = stream->y + lead;
+    int lead = stream->leads[node], top = y + lead;
     int first = CBL_MAX(0, image->first - lead) - top, end = CBL_MIN(image->rows, image->end + lead) - top;
     first = CBL_MIN(CBL_MAX(first, 0), stream->band);
     return (cbl_range){first, CBL_MIN(CBL_MAX(end, first), stream->band)};
@@ -219,13 +222,12 @@ static void exchange_rows(const cbl_stream *stream, int time)
     }
 }
 
-static void run_band(void *context)
+static void run_band(const cbl_stream *stream, int y)
 {
-    const cbl_stream *stream = context;
     const cbl_plan *plan = &stream->plan;
     for (int i = 0; i < plan->step_count; i++) {
         const cbl_planned_step *planned = &plan->steps[i];
-        cbl_range useful = useful_rows(stream, planned->result);
+        cbl_range useful = useful_rows(stream, y, planned->result);
         exchange_rows(stream, i);
         if (!planned->idle && useful.first < useful.end) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD);
         bool is_view = planned->idle && planned->result != stream->input;
@@ -238,27 +240,73 @@ static void run_band(void *context)
     exchange_rows(stream, plan->step_count);
 }
 
+/* Keeps the first failure. */
+static void note(cbl_stream *stream, cbl_status status, const cbl_error *err)
+{
+    cbl_status none = CBL_OK;
+    if (status && atomic_compare_exchange_strong(&stream->status, &none, status) && stream->err)
+        *stream->err = *err;
+}
+
+static void give_my_rows(cbl_stream *stream, int y)
+{
+    int lead = stream->leads[stream->input];
+    cbl_tensor band = band_of(stream, stream->input, lead, 0);
+    cbl_range useful = useful_rows(stream, y, stream->input),
+              mine = cbl_my_share(useful.end - useful.first, 1);
+    int first = (int)(useful.first + mine.first), count = (int)(mine.end - mine.first);
+    cbl_error err;
+    if (count)
+        note(stream,
+             stream->image->give(stream->image->context, y + lead + first, count,
+                                 cbl_tensor_at(band, (size_t)first * band.shape.w), &err),
+             &err);
+}
+
+static void take_my_rows(cbl_stream *stream, int y)
+{
+    const cbl_stream_image *image = stream->image;
+    cbl_tensor band = band_of(stream, stream->output, 0, 0);
+    int rows = CBL_MIN(stream->band, image->end - y);
+    cbl_range mine = cbl_my_share(rows, 1);
+    const float *values = band.data + mine.first * cbl_elements(band.shape) / stream->band;
+    cbl_error err;
+    if (mine.first < mine.end)
+        note(stream,
+             image->take(image->context, y + (int)mine.first, (int)(mine.end - mine.first), values, &err),
+             &err);
+    if (image->report && omp_get_thread_num() == 0)
+        note(stream,
+             image->report(image->context, (double)(y + rows - image->first) / (image->end - image->first),
+                           &err),
+             &err);
+}
+
+/* The team stays together for the whole image, as OpenMP's threads spin whenever they part. */
+static void run_bands(void *context)
+{
+    cbl_stream *stream = context;
+    const cbl_stream_image *image = stream->image;
+    int reach = stream->leads[stream->input], run_up = reach + CBL_MIN(reach, image->first);
+    for (int y = image->first - (int)cbl_round_up(run_up, stream->band); y < image->end; y += stream->band) {
+        give_my_rows(stream, y);
+        cbl_barrier_wait(stream->plan.barrier);
+        bool failed =
+            stream->status != CBL_OK; /* the same for all, as none can fail before the next barrier */
+        cbl_barrier_wait(stream->plan.barrier);
+        if (failed) return;
+        run_band(stream, y);
+        if (y >= image->first) take_my_rows(stream, y);
+    }
+}
+
 cbl_status cbl_stream_run(cbl_stream *stream, const cbl_stream_image *image, cbl_error *err)
 {
-    cbl_plan *plan = &stream->plan;
-    int reach = stream->leads[stream->input];
-    cbl_tensor input = band_of(stream, stream->input, reach, 0),
-               output = band_of(stream, stream->output, 0, 0);
-    for (int i = 0; i < plan->buffer_count; i++)
+    for (int i = 0; i < stream->plan.buffer_count; i++)
         memset(stream->rows[i].kept, 0, kept_size(stream, i) * sizeof(float));
     stream->image = image;
-    int run_up = reach + CBL_MIN(reach, image->first);
-    for (stream->y = image->first - (int)cbl_round_up(run_up, stream->band); stream->y < image->end;
-         stream->y += stream->band) {
-        cbl_range rows = useful_rows(stream, stream->input);
-        if (rows.first < rows.end)
-            CBL_TRY(image->give(image->context, stream->y + reach + (int)rows.first,
-                                (int)(rows.end - rows.first),
-                                cbl_tensor_at(input, rows.first * input.shape.w), err));
-        cbl_plan_run(plan, run_band, stream);
-        if (stream->y >= image->first)
-            CBL_TRY(image->take(image->context, stream->y, CBL_MIN(stream->band, image->end - stream->y),
-                                output.data, err));
-    }
-    return CBL_OK;
+    stream->status = CBL_OK;
+    stream->err = err;
+    cbl_plan_run(&stream->plan, run_bands, stream);
+    return stream->status;
 }

@@ -21,12 +21,15 @@ typedef struct {
 cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
                               cbl_error *err);
 
-/* Rows count in the input, and `values` has no gaps. Both functions run on the calling thread. */
+/* Rows count in the input, and `values` has no gaps. Threads call `give` and `take` at the same time,
+ * for different rows. */
 typedef struct {
     int rows;       /* of the image; every layer sees zeros beyond it */
     int first, end; /* the rows to compute */
     cbl_status (*give)(void *context, int row, int count, float *values, cbl_error *err);
     cbl_status (*take)(void *context, int row, int count, const float *values, cbl_error *err);
+    /* Optional. Runs on the calling thread after each band, and may cancel by failing. */
+    cbl_status (*report)(void *context, double fraction, cbl_error *err);
     void *context;
 } cbl_stream_image;
 

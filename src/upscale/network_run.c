@@ -71,19 +71,19 @@ static cbl_status give_bicubic(void *context, int row, int count, float *values,
     const network *n = context;
     cbl_tile band = {
         {n->window.row + row, n->window.col, count, n->window.cols}, n->out->bands, values, NULL};
-    return cbl_resample(n->enlarger->job, &n->bicubic, &n->standardised, &band, err);
+    return cbl_resample(&(cbl_job){.threads = 1}, &n->bicubic, &n->standardised, &band, err);
 }
 
 /* Puts the good bands back into the cube's units. */
 static cbl_status take_result(void *context, int row, int count, const float *values, cbl_error *err)
 {
+    (void)err;
     const network *n = context;
     const cbl_enlarger *enlarger = n->enlarger;
     const double *mean = n->statistics.mean, deviation = n->statistics.deviation;
     const bool *bad = n->seen.bad_bands;
     cbl_window to = n->out->window;
     int bands = n->out->bands, top = n->window.row + row;
-#pragma omp parallel for num_threads(enlarger->job->threads) schedule(static)
     for (int i = 0; i < count; i++) {
         const float *y = values + ((size_t)i * n->window.cols + to.col - n->window.col) * bands;
         float *pixel = cbl_tile_pixel(n->out, top + i, to.col);
@@ -91,7 +91,13 @@ static cbl_status take_result(void *context, int row, int count, const float *va
             for (int b = 0; b < bands; b++)
                 if (!bad || !bad[b]) pixel[b] = (float)(mean[b] + deviation * y[b]);
     }
-    return enlarger->report(enlarger->pipeline, (double)(top + count - to.row) / to.rows, err);
+    return CBL_OK;
+}
+
+static cbl_status report(void *context, double fraction, cbl_error *err)
+{
+    const cbl_enlarger *enlarger = ((const network *)context)->enlarger;
+    return enlarger->report(enlarger->pipeline, fraction, err);
 }
 
 static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error *err)
@@ -114,8 +120,8 @@ static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error 
     if (n->seen.bad_bands) CBL_TRY(cbl_resample(enlarger->job, &n->bicubic, in, n->out, err));
     int first = to.row - window.row;
     return cbl_stream_run(
-        n->stream, &(cbl_stream_image){window.rows, first, first + to.rows, give_bicubic, take_result, n},
-        err);
+        n->stream,
+        &(cbl_stream_image){window.rows, first, first + to.rows, give_bicubic, take_result, report, n}, err);
 }
 
 cbl_status cbl_network_enlarge(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_tile *out,

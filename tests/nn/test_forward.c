@@ -143,8 +143,10 @@ TEST(bands_give_the_result_of_the_whole_image)
         job.threads = 1 + i;
         assert_ok(cbl_stream_compile(&stream, &job, &graph, cols, NULL, &err));
         /* The lower part first, so that each run must forget the last. */
-        assert_ok(cbl_stream_run(stream, &(cbl_stream_image){rows, rows / 2, rows, give, take, &im}, &err));
-        assert_ok(cbl_stream_run(stream, &(cbl_stream_image){rows, 0, rows / 2, give, take, &im}, &err));
+        assert_ok(
+            cbl_stream_run(stream, &(cbl_stream_image){rows, rows / 2, rows, give, take, NULL, &im}, &err));
+        assert_ok(
+            cbl_stream_run(stream, &(cbl_stream_image){rows, 0, rows / 2, give, take, NULL, &im}, &err));
         cbl_stream_free(stream);
         assert_all_near(im.output, want, count, 1e-4);
     }
