@@ -79,7 +79,6 @@ static cbl_status take_result(void *context, int row, int count, const float *va
 {
     (void)err;
     const network *n = context;
-    const cbl_enlarger *enlarger = n->enlarger;
     const double *mean = n->statistics.mean, deviation = n->statistics.deviation;
     const bool *bad = n->seen.bad_bands;
     cbl_window to = n->out->window;
