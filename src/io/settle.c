@@ -72,6 +72,22 @@ static cbl_status settle_bad_bands(cbl_reader *reader, const cbl_job *job, const
     return CBL_OK;
 }
 
+/* A scene that lies askew on its grid has fill in its corners, and an array saved from it does not say so. */
+static cbl_status point_out_fill(cbl_source *source, const cbl_job *job, cbl_error *err)
+{
+    if (source->info.has_nodata || source->info.bands == 1) return CBL_OK;
+    cbl_tile corner;
+    CBL_TRY(cbl_tile_alloc(&corner, &source->pool, (cbl_window){0, 0, 1, 1}, source->info.bands, err));
+    CBL_TRY(source->read(source, &corner, err));
+    float value = corner.values[0];
+    bool is_fill = value == -9999 || value == INT16_MIN;
+    for (int b = 1; b < corner.bands; b++) is_fill = is_fill && corner.values[b] == value;
+    if (is_fill)
+        cbl_notice(job, "%s starts with %g in every band; if that marks missing data, add --nodata %g",
+                   source->name, value, value);
+    return CBL_OK;
+}
+
 cbl_status cbl_settle(cbl_reader *reader, cbl_job *job, const cbl_read_options *options, cbl_error *err)
 {
     cbl_source *source = &reader->source;
@@ -86,5 +102,6 @@ cbl_status cbl_settle(cbl_reader *reader, cbl_job *job, const cbl_read_options *
     }
     CBL_TRY(cbl_wavelengths_to_nm(source, reader->wavelength_units, job, err));
     CBL_TRY(settle_calibration(reader, err));
+    CBL_TRY(point_out_fill(source, job, err));
     return settle_bad_bands(reader, job, options->bad_bands, err);
 }

@@ -1,6 +1,7 @@
 /* info, convert and preview. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "io/fixture.h"
 #include "support/cubes.h"
@@ -133,6 +134,14 @@ TEST(an_undeclared_lowest_float_is_missing)
     assert_all_near(open_and_read(path).values, wanted, 4, 0);
 }
 
+TEST(an_undeclared_fill_gets_a_notice)
+{
+    const float values[] = {-9999, -9999, 1, 2};
+    const char *path = scratch_cube("a.npy", &(cbl_cube_info){.rows = 1, .cols = 2, .bands = 2}, values);
+    assert_contains(run_ok("info", path).err, "add --nodata -9999");
+    assert_null(strstr(run_ok("info", path, "--nodata", "-9999").err, "--nodata"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +151,7 @@ int main(void)
         IO_TEST(preview_chooses_bands_by_wavelength_or_by_thirds),
         IO_TEST(the_stretch_ignores_missing_values_and_outliers),
         SCRATCH_TEST(an_undeclared_lowest_float_is_missing),
+        SCRATCH_TEST(an_undeclared_fill_gets_a_notice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
