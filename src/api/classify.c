@@ -57,7 +57,6 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
         return cbl_fail(err, CBL_ERR_USAGE, "give --labels to train on, or a trained --model");
     CBL_TRY(cbl_fitting_open(f, call, err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->setup.method->name, err));
-    f->limits.keep_checkpoint = true;
     f->limits.checkpoint = cbl_pool_printf(&call->job.pool, "%s.checkpoint", call->paths[1]);
     return f->limits.checkpoint ? cbl_fitting_run(f, call, err) : cbl_out_of_memory(err);
 }

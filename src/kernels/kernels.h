@@ -106,6 +106,8 @@ typedef struct {
     void (*mix_rows)(const cbl_row_mix *p);
 } cbl_kernels;
 
+enum { CBL_LINE = 16 }; /* floats in a cache line */
+
 /* Asks for a cache line in the second level. Without the empty statement, GCC takes a function that only
  * prefetches to do nothing, and drops its calls. */
 static inline void cbl_prefetch(const void *address)

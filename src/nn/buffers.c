@@ -11,11 +11,16 @@ static bool is_exposed(const cbl_plan *plan, int node)
     return plan->nodes[node].is_output || plan->graph->nodes[node].op == &cbl_op_input;
 }
 
-static void place_alone(cbl_plan *plan, cbl_planned_node *node)
+static void place_alone(cbl_plan *plan, int index)
 {
+    cbl_planned_node *node = &plan->nodes[index];
     if (node->buffer >= 0) return;
     node->buffer = plan->buffer_count++;
     plan->buffers[node->buffer] = (cbl_buffer){.shape = node->shape, .first = INT_MAX, .last = -1};
+    /* Where it wastes little, each position starts on a cache line. */
+    if (node->shape.c > 128 && !is_exposed(plan, index))
+        plan->buffers[node->buffer].shape.c = (int)cbl_round_up(node->shape.c, 16);
+    plan->buffers[node->buffer].channels = node->shape.c;
 }
 
 static bool parts_are_side_by_side(const cbl_plan *plan, const cbl_node *concat)
@@ -48,7 +53,7 @@ static bool place_as_view(cbl_plan *plan, const cbl_node *concat, cbl_planned_no
         return true;
     }
     if (!parts_are_free(plan, concat)) return false;
-    place_alone(plan, whole);
+    place_alone(plan, (int)(whole - plan->nodes));
     for (int i = 0, channel = whole->channel; i < concat->input_count; i++) {
         cbl_planned_node *part = &plan->nodes[concat->inputs[i]];
         part->buffer = whole->buffer;
@@ -72,13 +77,13 @@ void cbl_plan_place(cbl_plan *plan)
         cbl_planned_node *result = &plan->nodes[planned->result];
         if (planned->step.node->op == &cbl_op_concat)
             planned->idle = place_as_view(plan, planned->step.node, result);
-        place_alone(plan, result);
+        place_alone(plan, planned->result);
     }
     for (int i = 0; i < plan->step_count; i++) {
         const cbl_planned_step *planned = &plan->steps[i];
         cbl_buffer *result = &plan->buffers[plan->nodes[planned->result].buffer];
         cbl_buffer_use(result, i);
-        if (is_exposed(plan, planned->result)) *result = (cbl_buffer){result->shape, 0, INT_MAX, NULL};
+        if (is_exposed(plan, planned->result)) result->first = 0, result->last = INT_MAX;
         for (int k = 0; k < planned->step.node->input_count; k++)
             cbl_buffer_use(&plan->buffers[plan->nodes[planned->step.node->inputs[k]].buffer], i);
         if (planned->residual >= 0) cbl_buffer_use(&plan->buffers[plan->nodes[planned->residual].buffer], i);

@@ -44,7 +44,7 @@ static bool plan_write(cbl_net *net, backward_step *backward, int node, bool can
     cbl_buffer *buffer = &net->gradients[planned->buffer];
     bool is_first = buffer->first > buffer->last;
     cbl_buffer_use(buffer, time);
-    if (is_first && can_overwrite && planned->shape.c == buffer->shape.c) return true;
+    if (is_first && can_overwrite && planned->shape.c == buffer->channels) return true;
     if (is_first) backward->to_clear[backward->clear_count++] = planned->buffer;
     return false;
 }
@@ -107,7 +107,8 @@ static cbl_status compile(cbl_net *net, const cbl_job *job, const cbl_graph *gra
     cbl_plan_place(plan);
     net->gradients = plan->buffers + plan->buffer_count;
     for (int i = 0; i < plan->buffer_count; i++)
-        net->gradients[i] = (cbl_buffer){.shape = plan->buffers[i].shape, .first = INT_MAX, .last = -1};
+        net->gradients[i] =
+            (cbl_buffer){plan->buffers[i].shape, plan->buffers[i].channels, .first = INT_MAX, .last = -1};
     if (config->training) CBL_TRY(plan_backward(net, err));
     CBL_TRY(cbl_plan_allocate(plan, 2 * plan->buffer_count, err));
     for (int i = 0; i < plan->step_count; i++) bind_tensors(net, i);

@@ -23,6 +23,7 @@ typedef struct {
 /* Memory that is in use from one time to another. Forward step i runs at time i. */
 typedef struct {
     cbl_shape shape;
+    int channels;    /* in use; those of the shape include padding */
     int first, last; /* first > last if it is never used */
     float *data;
 } cbl_buffer;

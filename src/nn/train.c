@@ -13,23 +13,11 @@
 enum { CHECKPOINT_SECONDS = 60, LOSS_STEPS = 100 /* over which the reported loss is averaged */ };
 
 const cbl_option cbl_train_option_table[] = {
-    {.name = "steps",
-     .type = CBL_OPT_INT,
-     .offset = offsetof(cbl_train_options, steps),
-     .min = 1,
-     .max = 1e9,
-     .placeholder = "N",
+    {CBL_FIELD(cbl_train_options, steps, INT), .min = 1, .max = 1e9, .placeholder = "N",
      .help = "train for exactly this many steps"},
-    {.name = "minutes",
-     .type = CBL_OPT_REAL,
-     .offset = offsetof(cbl_train_options, minutes),
-     .min = 1e-3,
-     .max = 1e6,
-     .placeholder = "M",
+    {CBL_FIELD(cbl_train_options, minutes, REAL), .min = 1e-3, .max = 1e6, .placeholder = "M",
      .help = "train for this long; with --steps, whichever ends first"},
-    {.name = "resume",
-     .type = CBL_OPT_SWITCH,
-     .offset = offsetof(cbl_train_options, resume),
+    {CBL_FIELD(cbl_train_options, resume, SWITCH),
      .help = "go on from the checkpoint beside the output; steps and minutes count from the first run"},
     {0},
 };
@@ -43,7 +31,6 @@ cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *p
                                  cbl_train_options *options, cbl_error *err)
 {
     if (options->start_time == 0) options->start_time = cbl_now();
-    options->keep_checkpoint = true;
     options->checkpoint = cbl_pool_printf(&job->pool, "%s.checkpoint", path);
     if (!options->checkpoint) return cbl_out_of_memory(err);
     bool overwrite = job->overwrite;
@@ -186,9 +173,7 @@ static cbl_status loop(run *r, cbl_error *err)
                             state->step, path);
         CBL_TRY(cancelled);
     }
-    if (path && r->options->keep_checkpoint) return cbl_checkpoint_write(state, path, err);
-    if (path) unlink(path);
-    return CBL_OK;
+    return path ? cbl_checkpoint_write(state, path, err) : CBL_OK;
 }
 
 static cbl_status train(run *r, cbl_error *err)

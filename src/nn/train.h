@@ -13,7 +13,6 @@ typedef struct {
     /* Not in the table: */
     double start_time;      /* when the minutes began, by cbl_now */
     const char *checkpoint; /* NULL for none */
-    bool keep_checkpoint;   /* after the last step, so that a longer run can resume from it */
 } cbl_train_options;
 extern const cbl_option cbl_train_option_table[];
 
@@ -57,6 +56,6 @@ typedef struct {
 } cbl_train_summary;
 
 /* Trains until the steps or the minutes run out, and fits the schedules to whichever comes first. Saves a
- * checkpoint every minute, and when cancelled. */
+ * checkpoint every minute, when cancelled, and at the end, so that a longer run can resume from it. */
 cbl_status cbl_train(const cbl_job *job, const cbl_training *training, const cbl_train_options *options,
                      cbl_train_summary *summary, cbl_error *err);

@@ -75,12 +75,14 @@ static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
     l.dy = random_values(&random_state, cbl_elements(l.y));
     perturb_params();
     compute_by_definition(&l);
-    for (cbl_isa isa = 0; isa < CBL_ISA_COUNT; isa++) {
-        if (!cbl_kernels_for(isa)) continue;
-        const double tolerance = 1e-5;
+    for (int variant = 0; variant <= CBL_ISA_COUNT; variant++) {
+        bool rounds = variant == CBL_ISA_COUNT;
+        const cbl_kernels *kernels = rounds ? cbl_kernels_select() : cbl_kernels_for(variant);
+        if (!kernels) continue;
+        const double tolerance = rounds ? 1e-2 : 1e-5; /* bfloat16 has eight bits */
+        job.precision = rounds ? CBL_PRECISION_BF16 : CBL_PRECISION_FP32;
         job.threads = pick(1, 3);
-        compile((cbl_net_config){x.n, .training = true, .input_gradients = true,
-                                 .kernels = cbl_kernels_for(isa)});
+        compile((cbl_net_config){x.n, .training = true, .input_gradients = true, .kernels = kernels});
         assert_close(run_forward(l.input), l.output, cbl_elements(l.y), tolerance);
         for (size_t i = 0; i < cbl_elements(l.y); i++) cbl_net_gradient(net, node).data[i] = l.dy[i];
         cbl_params_clear_gradients(&params);
@@ -126,7 +128,7 @@ TEST(pointwise_layers)
 /* Every padding, partial tiles, several blocks of tiles, and slices on either side. */
 TEST(layers_that_suit_winograd)
 {
-    const int channels[][2] = {{8, 8}, {31, 24}, {104, 24}, {9, 72}, {66, 67}};
+    const int channels[][2] = {{8, 8}, {31, 24}, {104, 24}, {9, 88}, {82, 83}};
     for (int i = 0; i < CBL_COUNT(channels); i++)
         check_layer((cbl_shape){1, 1 + i % 2, 9 + i, 14 - i, channels[i][0]}, channels[i][1],
                     cbl_square(3, 1, (i + 1) % 3));

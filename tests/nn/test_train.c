@@ -97,7 +97,6 @@ TEST(a_cancelled_run_resumes_to_the_same_bytes)
 {
     cbl_train_options options = {.steps = 30, .checkpoint = scratch("run.checkpoint")};
     assert_ok(train(line_training(), options));
-    assert_int_equal(scratch_count(), 0);
     const float *uninterrupted = copy_values(params.items[0]->value, 2);
 
     cbl_training training = line_training();

@@ -2,21 +2,33 @@
  * stays in registers while a block of rows passes.
  *
  * The block's part of G is first copied into words, and then each slice of A in turn. That gathers rows that
- * lie far apart into a few cache lines and, for bfloat16, puts each two rows into one. */
+ * lie far apart into a few cache lines and, for bfloat16, puts each two rows into one. Rows of float32 that
+ * already lie close are read where they are. */
 #include "kernels/simd/words.h"
 
-enum { MAX_VECTORS = 3, MAX_DEPTH = REGISTERS / 2, BLOCK_WORDS = 64, SLICE = 16 };
+enum { MAX_VECTORS = 3, MAX_DEPTH = REGISTERS / 2, BLOCK_WORDS = 64, SLICE = 16, CLOSE_ROWS = 64 };
 
 typedef struct {
     int first, end; /* rows */
     int words;
     int tap, col;
-    float *a, *g; /* the copies */
+    float *a, *g; /* room for the copies */
 } block;
 
-/* Copies up to `vectors` vectors of each row, from column `col` on, with zeros beyond `cols`. */
-INLINE void copy_words(const cbl_rows *from, block at, int col, int cols, int vectors, float *to)
+typedef struct {
+    const float *data;
+    size_t stride;
+} words;
+
+/* The words of `vectors` vectors of each row, from column `col` on, of which the first `needed` values are
+ * read. Beyond `cols`, they are zeros. */
+INLINE words words_of(const cbl_rows *from, block at, int rows_in_all, int col, int needed, int cols,
+                      int vectors, float *room)
 {
+    if (WORD_VALUES == 1 && !from->gather && from->stride <= CLOSE_ROWS && col + needed <= cols)
+        return (words){from->data + at.first * from->stride + col, from->stride};
+    const int ahead = BLOCK_WORDS * WORD_VALUES;
+    float *to = room;
     const int32_t *gather = from->gather ? from->gather + at.tap * from->gather_stride : NULL;
     for (int m = at.first; m < at.end; m += WORD_VALUES, to += vectors * LANES) {
         const float *rows[2];
@@ -24,6 +36,8 @@ INLINE void copy_words(const cbl_rows *from, block at, int col, int cols, int ve
         for (int i = 0; i < WORD_VALUES; i++) {
             int32_t row = m + i >= at.end ? -1 : gather ? gather[m + i] : m + i;
             rows[i] = row < 0 ? NULL : from->data + row * from->stride + col;
+            for (int n = 0; !gather && m + i + ahead < rows_in_all && n < vectors * LANES; n += CBL_LINE)
+                cbl_prefetch(from->data + (m + i + ahead) * from->stride + CBL_MIN(col + n, cols - 1));
         }
         UNROLL
         for (int v = 0; v < vectors; v++) {
@@ -35,10 +49,11 @@ INLINE void copy_words(const cbl_rows *from, block at, int col, int cols, int ve
             store(to + v * LANES, zip_words(values[0], values[1]));
         }
     }
+    return (words){room, (size_t)vectors * LANES};
 }
 
 /* Sums `depth` steps from k on, and keeps those that the matrix has. */
-INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int depth, int vectors)
+INLINE void sum_tile(const cbl_outer_product *p, block at, words a, words g, int k, int depth, int vectors)
 {
     vec sum[MAX_DEPTH][MAX_VECTORS];
     UNROLL
@@ -46,13 +61,13 @@ INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int depth, int
         UNROLL
         for (int v = 0; v < vectors; v++) sum[i][v] = (vec){0};
     }
-    const float *a = at.a + k % SLICE, *g = at.g;
-    for (int word = 0; word < at.words; word++, a += SLICE, g += vectors * LANES) {
+    a.data += k % SLICE;
+    for (int word = 0; word < at.words; word++, a.data += a.stride, g.data += g.stride) {
         UNROLL
         for (int i = 0; i < depth; i++) {
             UNROLL
             for (int v = 0; v < vectors; v++)
-                sum[i][v] = multiply_add(sum[i][v], broadcast(a + i), load(g + v * LANES));
+                sum[i][v] = multiply_add(sum[i][v], broadcast(a.data + i), load(g.data + v * LANES));
         }
     }
 
@@ -74,14 +89,18 @@ INLINE void sum_tile(const cbl_outer_product *p, block at, int k, int depth, int
 INLINE void sum_panel(const cbl_outer_product *p, block at, int vectors)
 {
     const int depth = vectors == 1 ? MAX_DEPTH : MAX_DEPTH / 2;
-    copy_words(&(cbl_rows){.data = p->g, .stride = p->g_stride}, at, at.col, p->cols, vectors, at.g);
+    const cbl_rows g_rows = {.data = p->g, .stride = p->g_stride};
+    words g = words_of(&g_rows, at, p->rows, at.col, vectors * LANES, p->cols, vectors, at.g);
     for (at.tap = 0; at.tap < p->taps; at.tap++)
-        for (int k = 0; k < p->depth; k += depth) {
-            if (k % SLICE == 0) copy_words(&p->a, at, k, p->depth, SLICE / LANES, at.a);
-            if (p->depth - k > 4)
-                sum_tile(p, at, k, depth, vectors);
-            else
-                sum_tile(p, at, k, 4, vectors);
+        for (int first = 0; first < p->depth; first += SLICE) {
+            int count = CBL_MIN(SLICE, p->depth - first);
+            words a = words_of(&p->a, at, p->rows, first, (int)cbl_round_up(count, depth), p->depth,
+                               SLICE / LANES, at.a);
+            for (int k = first; k < first + count; k += depth)
+                if (p->depth - k > 4)
+                    sum_tile(p, at, a, g, k, depth, vectors);
+                else
+                    sum_tile(p, at, a, g, k, 4, vectors);
         }
 }
 

@@ -2,9 +2,9 @@
  * single values of A are broadcast against vectors of B.
  *
  * B is packed panel by panel, each as [tap][word of depth][width] with zeros past the last column, so the
- * inner loop reads it in order. Where the last vector would be half empty, the last panel is paired: it is
- * [tap][word / 2][width][2], and two words of A are broadcast at once. A is read where it lies or, for
- * bfloat16, rounded into a small buffer tile by tile.
+ * inner loop reads it in order. A panel whose last vector would be half empty, or whose one vector would need
+ * a load for each multiplication, is paired: it is [tap][word / 2][width][2], and two words of A are
+ * broadcast at once. A is read where it lies or, for bfloat16, rounded into a small buffer tile by tile.
  * Reading rows through an index follows Dukhan, "The indirect convolution algorithm", 2019. */
 #include "kernels/simd/words.h"
 
@@ -13,8 +13,7 @@ enum {
     MAX_ROWS = 12,                 /* each row needs an address register */
     ROW_BLOCK = 2 * CBL_ROW_BLOCK, /* rows of A that stay in cache while every panel passes */
     ROUNDED_WORDS = 128,
-    PAIRED_VECTORS = 3,
-    PAIRED_WIDTH = PAIRED_VECTORS * LANES / 2,
+
 };
 
 typedef struct {
@@ -24,7 +23,7 @@ typedef struct {
 
 INLINE int width_of(panel_form form)
 {
-    return form.paired ? PAIRED_WIDTH : form.vectors * LANES;
+    return form.vectors * LANES / (1 + form.paired);
 }
 
 INLINE int words_of(int depth)
@@ -34,11 +33,12 @@ INLINE int words_of(int depth)
 
 INLINE panel_form form_at(int col, int depth, int cols)
 {
-    bool ends_paired =
-        HAS_PAIRS && words_of(depth) % 2 == 0 && cols > LANES && (cols - 1) % LANES < LANES / 2;
+    bool can_pair = HAS_PAIRS && words_of(depth) % 2 == 0;
+    bool ends_paired = can_pair && cols > LANES && (cols - 1) % LANES < LANES / 2;
     int plain_cols = ends_paired ? (cols / LANES - 1) * LANES : cols;
-    return col < plain_cols ? (panel_form){next_panel(plain_cols - col, MAX_VECTORS), false}
-                            : (panel_form){PAIRED_VECTORS, true};
+    if (col >= plain_cols) return (panel_form){3, true};
+    int vectors = next_panel(plain_cols - col, MAX_VECTORS);
+    return vectors == 1 && can_pair ? (panel_form){2, true} : (panel_form){vectors, false};
 }
 
 size_t SIMD(packed_size)(int taps, int depth, int cols)
@@ -81,10 +81,10 @@ void SIMD(pack)(const cbl_weights *shared, float *packed)
 }
 
 /* Points at the rows of one tap; past the end of A, the last row is repeated. False if all are zeros. */
-INLINE bool find_rows(const cbl_product *p, int tap, int first, int rows, const float **a)
+INLINE bool find_rows(const cbl_product *p, int tap, int first, int rows, bool plain, const float **a)
 {
     const int32_t *gather = p->a.gather;
-    if (!gather && first + rows <= p->rows) {
+    if (plain) {
         UNROLL
         for (int m = 0; m < rows; m++) a[m] = p->a.data + (first + m) * p->a.stride;
         return true;
@@ -138,16 +138,17 @@ INLINE void round_and_sum(const float *const *a, const float *b, int depth, int 
     }
 }
 
-INLINE void sum_tile(const cbl_product *p, const float *panel, int first, int rows, panel_form form, tile sum)
+INLINE void sum_tile(const cbl_product *p, const float *panel, int first, int rows, panel_form form,
+                     bool plain, tile sum)
 {
     UNROLL
     for (int m = 0; m < rows; m++) {
         UNROLL
         for (int v = 0; v < form.vectors; v++) sum[m][v] = (vec){0};
     }
-    for (int tap = 0; tap < p->taps; tap++) {
+    for (int tap = 0; tap < (plain ? 1 : p->taps); tap++) {
         const float *a[MAX_ROWS], *b = panel + (size_t)tap * words_of(p->depth) * width_of(form);
-        if (!find_rows(p, tap, first, rows, a)) continue;
+        if (!find_rows(p, tap, first, rows, plain, a)) continue;
         if (WORD_VALUES == 1)
             sum_words(a, b, p->depth, rows, form, sum);
         else
@@ -157,62 +158,91 @@ INLINE void sum_tile(const cbl_product *p, const float *panel, int first, int ro
     UNROLL
     for (int m = 0; m < rows; m++) {
         sum[m][0] = add_pairs(sum[m][0], sum[m][1]);
-        sum[m][1] = add_pairs(sum[m][2], sum[m][2]);
+        if (form.vectors == 3) sum[m][1] = add_pairs(sum[m][2], sum[m][2]);
     }
 }
 
-INLINE void store_tile(const cbl_product *shared, int first, int col, int rows, int vectors, tile sum)
+/* The rows of C that a tile covers; past the end, the last is repeated. */
+INLINE size_t row_of(const cbl_product *p, int first, int m, bool plain)
+{
+    if (plain) return (size_t)first + m;
+    int row = CBL_MIN(first + m, p->rows - 1);
+    return p->scatter ? p->scatter[row] : row;
+}
+
+#define EACH_SUM(statement)                                                                                  \
+    UNROLL for (int m = 0; m < rows; m++) UNROLL for (int v = 0; v < vectors; v++)                           \
+    {                                                                                                        \
+        const int lanes = v == vectors - 1 ? last_lanes : LANES, n = col + v * LANES;                        \
+        (void)lanes, (void)n;                                                                                \
+        statement;                                                                                           \
+    }
+
+/* Every read of `add` comes before the first write, so a repeated row does no harm. */
+INLINE void store_tile(const cbl_product *p, int first, int col, int rows, int vectors, bool plain, tile sum)
+{
+    const int last_lanes = CBL_MIN(LANES, p->cols - col - (vectors - 1) * LANES);
+    if (p->bias) EACH_SUM(sum[m][v] += load_part(p->bias + n, lanes))
+    if (p->add)
+        EACH_SUM(sum[m][v] += load_part(p->add + row_of(p, first, m, plain) * p->add_stride + n, lanes))
+    if (p->relu) EACH_SUM(sum[m][v] = relu(sum[m][v]))
+    EACH_SUM(store_part(p->c + row_of(p, first, m, plain) * p->c_stride + n, sum[m][v], lanes))
+}
+
+/* Asks for the same rows of the next block: this panel's part of C, and a like part of A. */
+INLINE void prefetch_tile(const cbl_product *p, int first, int col, int rows, panel_form form)
+{
+    int end = CBL_MIN(col + width_of(form), p->cols),
+        a_end = end == p->cols ? p->depth : CBL_MIN(end, p->depth);
+    ROLLED
+    for (size_t m = first + ROW_BLOCK; m < (size_t)CBL_MIN(first + ROW_BLOCK + rows, p->rows); m++) {
+        for (int n = col; n < end; n += CBL_LINE) cbl_prefetch(p->c + m * p->c_stride + n);
+        for (int k = col; k < a_end; k += CBL_LINE) cbl_prefetch(p->a.data + m * p->a.stride + k);
+    }
+}
+
+/* A plain tile is whole, and has one tap and no index, which spares it most of the work around the sums. */
+INLINE void multiply_tile(const cbl_product *p, const float *panel, int first, int col, int rows,
+                          panel_form form, bool plain)
+{
+    tile sum;
+    if (plain && first + ROW_BLOCK < p->rows) prefetch_tile(p, first, col, rows, form);
+    sum_tile(p, panel, first, rows, form, plain, sum);
+    store_tile(p, first, col, rows, form.paired ? form.vectors - 1 : form.vectors, plain, sum);
+}
+
+INLINE void multiply_panel(const cbl_product *shared, int first, int col, panel_form form)
 {
     const cbl_product p = *shared; /* a copy, which the stores cannot alias */
-    const int last_lanes = CBL_MIN(LANES, p.cols - col - (vectors - 1) * LANES);
-    UNROLL
-    for (int v = 0; v < vectors; v++) {
-        if (!p.bias) break;
-        vec bias = load_part(p.bias + col + v * LANES, v == vectors - 1 ? last_lanes : LANES);
-        UNROLL
-        for (int m = 0; m < rows; m++) sum[m][v] += bias;
-    }
-    UNROLL
-    for (int m = 0; m < rows; m++) {
-        if (first + m >= p.rows) break;
-        size_t row = p.scatter ? p.scatter[first + m] : first + m;
-        UNROLL
-        for (int v = 0; v < vectors; v++) {
-            int lanes = v == vectors - 1 ? last_lanes : LANES, n = col + v * LANES;
-            vec y = sum[m][v];
-            if (p.add) y += load_part(p.add + row * p.add_stride + n, lanes);
-            store_part(p.c + row * p.c_stride + n, p.relu ? relu(y) : y, lanes);
-        }
-    }
-}
-
-INLINE void multiply_panel(const cbl_product *p, const float *panel, int first, int col, panel_form form)
-{
+    const float *panel = p.packed + (size_t)p.taps * words_of(p.depth) * col;
     /* Three quarters of the registers hold sums. Wide tiles of 12 rows would run short of addresses. */
     const int rows = CBL_MIN(REGISTERS * 3 / 4 / form.vectors, form.vectors == 1 ? MAX_ROWS : 8);
-    for (int m = first; m < CBL_MIN(first + ROW_BLOCK, p->rows); m += rows) {
-        tile sum;
-        sum_tile(p, panel, m, rows, form, sum);
-        store_tile(p, m, col, rows, form.paired ? 2 : form.vectors, sum);
-    }
+    const int end = CBL_MIN(first + ROW_BLOCK, p.rows);
+    if (p.taps == 1 && !p.a.gather && !p.scatter)
+        for (; first + rows <= end; first += rows) multiply_tile(&p, panel, first, col, rows, form, true);
+    for (; first < end; first += rows) multiply_tile(&p, panel, first, col, rows, form, false);
 }
+
+#define PANEL(name, vectors, paired)                                                                         \
+    NOT_INLINE void name(const cbl_product *p, int first, int col)                                           \
+    {                                                                                                        \
+        multiply_panel(p, first, col, (panel_form){vectors, paired});                                        \
+    }
+PANEL(panel_of_1, 1, false)
+PANEL(panel_of_2, 2, false)
+PANEL(panel_of_3, 3, false)
+PANEL(widest_panel, MAX_VECTORS, false)
+PANEL(paired_panel_of_2, 2, HAS_PAIRS)
+PANEL(paired_panel_of_3, 3, HAS_PAIRS)
 
 void SIMD(product)(const cbl_product *p)
 {
+    static void (*const panels[2][4])(const cbl_product *, int, int) = {
+        {panel_of_1, panel_of_2, panel_of_3, widest_panel}, {NULL, paired_panel_of_2, paired_panel_of_3}};
     for (int first = 0; first < p->rows; first += ROW_BLOCK)
         for (int col = 0; col < p->cols;) {
-            const float *panel = p->packed + (size_t)p->taps * words_of(p->depth) * col;
             panel_form form = form_at(col, p->depth, p->cols);
-            if (HAS_PAIRS && form.paired)
-                multiply_panel(p, panel, first, col, (panel_form){PAIRED_VECTORS, true});
-            else if (form.vectors == 1)
-                multiply_panel(p, panel, first, col, (panel_form){1, false});
-            else if (form.vectors == 2)
-                multiply_panel(p, panel, first, col, (panel_form){2, false});
-            else if (form.vectors == 3)
-                multiply_panel(p, panel, first, col, (panel_form){3, false});
-            else
-                multiply_panel(p, panel, first, col, (panel_form){MAX_VECTORS, false});
+            panels[form.paired][form.vectors - 1](p, first, col);
             col += width_of(form);
         }
 }

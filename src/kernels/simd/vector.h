@@ -13,6 +13,7 @@
 
 /* Register tiles are arrays indexed by constants, which needs both inlining and unrolling. */
 #define INLINE static inline __attribute__((always_inline))
+#define NOT_INLINE static __attribute__((noinline))
 #define UNROLL _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
 
@@ -51,14 +52,17 @@ INLINE vec where_positive(vec y, vec v)
 /* load_part and store_part touch only the first `count` lanes, 1..LANES. The others load as zero.
  * relu keeps a NaN, so that a diverged network is noticed. */
 #if defined(__AVX512F__)
+/* A mask costs less than a branch around it. */
+#define IS_WHOLE(count) (__builtin_constant_p(count) && (count) == LANES)
+
 INLINE vec load_part(const float *p, int count)
 {
-    return count == LANES ? load(p) : (vec)_mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), p);
+    return IS_WHOLE(count) ? load(p) : (vec)_mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), p);
 }
 
 INLINE void store_part(float *p, vec v, int count)
 {
-    if (count == LANES)
+    if (IS_WHOLE(count))
         store(p, v);
     else
         _mm512_mask_storeu_ps(p, (__mmask16)((1U << count) - 1), v);
@@ -124,12 +128,13 @@ INLINE vec load_strided(const float *p, ptrdiff_t stride, int count)
     return v;
 }
 
-/* Columns are cut into panels of at most `most` vectors, as equal as can be: a narrow panel is a slow one.
- * This is the width of the next, in vectors. */
+/* Columns are cut into panels of at most `most` vectors, and the last two are equal: a narrow panel is a slow
+ * one. This is the width of the next, in vectors. */
 INLINE int next_panel(int cols_left, int most)
 {
-    int vectors = (cols_left + LANES - 1) / LANES, panels = (vectors + most - 1) / most;
-    return (vectors + panels - 1) / panels;
+    int vectors = (cols_left + LANES - 1) / LANES;
+    if (vectors <= most) return vectors;
+    return vectors <= 2 * most ? (vectors + 1) / 2 : most;
 }
 
 size_t SIMD(packed_size)(int taps, int depth, int cols);

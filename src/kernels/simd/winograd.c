@@ -60,14 +60,12 @@ INLINE bool has_col(cbl_image_tile tile, int j)
     return j >= tile.first_col && j < tile.end_col;
 }
 
-/* The loops over a tile's lines stay rolled: unrolled, their 72 addresses spill out of the registers. */
-
 INLINE void to_points(const cbl_winograd *p, cbl_winograd_kind kind, cbl_image_tile tile, float *points,
                       int channel, int lanes)
 {
     const int side = cbl_winograd_side(kind);
     vec half[SIDE][SIDE], line[SIDE], result[SIDE];
-    ROLLED
+    UNROLL
     for (int i = 0; i < side; i++) {
         ptrdiff_t at = (tile.origin + (ptrdiff_t)i * p->cols) * p->stride + channel;
         UNROLL
@@ -77,7 +75,7 @@ INLINE void to_points(const cbl_winograd *p, cbl_winograd_kind kind, cbl_image_t
         apply_rule(kind, line, half[i]);
     }
     points += channel;
-    ROLLED
+    UNROLL
     for (int j = 0; j < SIDE; j++, points += SIDE * p->point_stride) {
         UNROLL
         for (int i = 0; i < side; i++) line[i] = half[i][j];
@@ -93,15 +91,16 @@ INLINE void to_image(const cbl_winograd *p, cbl_winograd_kind kind, cbl_image_ti
     const int side = cbl_winograd_side(kind);
     vec half[SIDE][SIDE], line[SIDE], result[SIDE];
     points += channel;
-    ROLLED
+    UNROLL
     for (int j = 0; j < SIDE; j++, points += SIDE * p->point_stride) {
         UNROLL
         for (int i = 0; i < SIDE; i++) line[i] = load_part(points + i * p->point_stride, lanes);
         apply_rule(kind, line, half[j]);
     }
     vec bias = p->bias ? load_part(p->bias + channel, lanes) : (vec){0};
-    ROLLED
-    for (int i = tile.first_row; i < CBL_MIN(tile.end_row, side); i++) {
+    UNROLL
+    for (int i = 0; i < side; i++) {
+        if (!has_row(tile, i)) continue;
         UNROLL
         for (int j = 0; j < SIDE; j++) line[j] = half[j][i];
         apply_rule(kind, line, result);
@@ -116,39 +115,49 @@ INLINE void to_image(const cbl_winograd *p, cbl_winograd_kind kind, cbl_image_ti
     }
 }
 
-INLINE void transform_vector(const cbl_winograd *p, cbl_winograd_kind kind, cbl_image_tile tile,
-                             float *points, int channel, int lanes)
-{
-    if (!cbl_winograd_writes_image(kind))
-        to_points(p, kind, tile, points, channel, lanes);
-    else
-        to_image(p, kind, tile, points, channel, lanes);
-}
+typedef void (*vector_transform)(const cbl_winograd *p, cbl_image_tile tile, float *points, int channel);
 
-INLINE void transform(const cbl_winograd *shared, cbl_winograd_kind kind)
+/* Inside the image, the tile's ranges and the number of lanes are constants, and their tests go. */
+INLINE void transform_vector(const cbl_winograd *shared, cbl_winograd_kind kind, bool inside,
+                             cbl_image_tile tile, float *points, int channel)
 {
     const cbl_winograd p = *shared; /* a copy, which the stores cannot alias */
-    const int side = cbl_winograd_side(kind);
-    for (int t = 0; t < p.count; t++) {
-        cbl_image_tile tile = p.tiles[t];
-        float *points = p.points + t * p.tile_stride;
-        int channel = 0;
-        /* Inside the image, the ranges are constants, and their tests go. */
-        if (!tile.first_row && !tile.first_col && tile.end_row == side && tile.end_col == side)
-            for (; channel + LANES <= p.channels; channel += LANES)
-                transform_vector(&p, kind, (cbl_image_tile){tile.origin, 0, SIDE, 0, SIDE}, points, channel,
-                                 LANES);
-        for (; channel + LANES <= p.channels; channel += LANES)
-            transform_vector(&p, kind, tile, points, channel, LANES);
-        if (channel < p.channels) transform_vector(&p, kind, tile, points, channel, p.channels - channel);
-    }
+    const int lanes = inside ? LANES : CBL_MIN(LANES, p.channels - channel);
+    if (inside) tile = (cbl_image_tile){tile.origin, 0, SIDE, 0, SIDE};
+    if (cbl_winograd_writes_image(kind))
+        to_image(&p, kind, tile, points, channel, lanes);
+    else
+        to_points(&p, kind, tile, points, channel, lanes);
 }
+
+/* Inlined into the loop over tiles, their 72 addresses would be kept, and stepped, on the stack. */
+#define TRANSFORM(name, kind, inside)                                                                        \
+    NOT_INLINE void name(const cbl_winograd *p, cbl_image_tile tile, float *points, int channel)             \
+    {                                                                                                        \
+        transform_vector(p, CBL_WINOGRAD_##kind, inside, tile, points, channel);                             \
+    }
+#define TRANSFORMS(name, kind) TRANSFORM(name##_at_edge, kind, false) TRANSFORM(name##_inside, kind, true)
+TRANSFORMS(input, INPUT)
+TRANSFORMS(output_gradient, OUTPUT_GRADIENT)
+TRANSFORMS(weights, WEIGHTS)
+TRANSFORMS(output, OUTPUT)
+TRANSFORMS(weight_gradient, WEIGHT_GRADIENT)
 
 void SIMD(winograd)(const cbl_winograd *p)
 {
-    if (p->kind == CBL_WINOGRAD_INPUT) transform(p, CBL_WINOGRAD_INPUT);
-    if (p->kind == CBL_WINOGRAD_OUTPUT_GRADIENT) transform(p, CBL_WINOGRAD_OUTPUT_GRADIENT);
-    if (p->kind == CBL_WINOGRAD_WEIGHTS) transform(p, CBL_WINOGRAD_WEIGHTS);
-    if (p->kind == CBL_WINOGRAD_OUTPUT) transform(p, CBL_WINOGRAD_OUTPUT);
-    if (p->kind == CBL_WINOGRAD_WEIGHT_GRADIENT) transform(p, CBL_WINOGRAD_WEIGHT_GRADIENT);
+    static const vector_transform transforms[][2] = {
+        [CBL_WINOGRAD_INPUT] = {input_at_edge, input_inside},
+        [CBL_WINOGRAD_OUTPUT_GRADIENT] = {output_gradient_at_edge, output_gradient_inside},
+        [CBL_WINOGRAD_WEIGHTS] = {weights_at_edge, weights_inside},
+        [CBL_WINOGRAD_OUTPUT] = {output_at_edge, output_inside},
+        [CBL_WINOGRAD_WEIGHT_GRADIENT] = {weight_gradient_at_edge, weight_gradient_inside},
+    };
+    const int side = cbl_winograd_side(p->kind);
+    for (int t = 0; t < p->count; t++) {
+        cbl_image_tile tile = p->tiles[t];
+        bool inside = !tile.first_row && !tile.first_col && tile.end_row == side && tile.end_col == side;
+        for (int channel = 0; channel < p->channels; channel += LANES)
+            transforms[p->kind][inside && channel + LANES <= p->channels](
+                p, tile, p->points + t * p->tile_stride, channel);
+    }
 }

@@ -10,7 +10,8 @@
 #include "nn/conv/conv.h"
 #include "nn/team.h"
 
-enum { WIDEST_SLICE = 64, SLICE = 48, BLOCK_BYTES = 512 << 10, MOST_BLOCKS = 2 };
+/* A block's points, a slice's weights and the next slice's input fit in 1 MB of cache together. */
+enum { SLICE = 80, BLOCK_BYTES = 256 << 10, MOST_BLOCKS = 2 };
 
 /* Slices of a convolution's inputs or of its outputs. */
 typedef struct {
@@ -48,8 +49,8 @@ static bool suits(const cbl_convolution *conv)
 static slicing slicing_of(const cbl_convolution *conv, bool transposed)
 {
     int inputs = conv->x.shape.c, maps = conv->y.shape.c;
-    int input_slice = inputs > WIDEST_SLICE && inputs >= maps ? SLICE : inputs;
-    int map_slice = maps > WIDEST_SLICE && maps > inputs ? SLICE : maps;
+    int input_slice = inputs > SLICE && inputs >= maps ? SLICE : inputs;
+    int map_slice = maps > SLICE && maps > inputs ? SLICE : maps;
     return transposed ? (slicing){maps, inputs, map_slice, input_slice}
                       : (slicing){inputs, maps, input_slice, map_slice};
 }
@@ -102,8 +103,8 @@ typedef struct {
 /* Rows start on cache lines, and one more line between the matrices keeps them in different cache sets. */
 static points points_at(float *data, int tiles, int channels)
 {
-    size_t tile_stride = cbl_round_up(channels, 16);
-    return (points){data, tile_stride, tiles * tile_stride + 16};
+    size_t tile_stride = cbl_round_up(channels, CBL_LINE);
+    return (points){data, tile_stride, tiles * tile_stride + CBL_LINE};
 }
 
 static size_t points_size(int tiles, int channels)
@@ -134,7 +135,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
 
 static size_t slice_size(const cbl_convolution *conv, slice at)
 {
-    return cbl_round_up(conv->kernels->packed_size(1, at.depth, at.cols), 16);
+    return cbl_round_up(conv->kernels->packed_size(1, at.depth, at.cols), CBL_LINE);
 }
 
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
@@ -218,7 +219,7 @@ static void prefetch(const cbl_winograd *transform, int point)
             for (int j = tile.first_col ? tile.first_col : first_col; j < tile.end_col; j++) {
                 const float *pixel =
                     transform->image + (tile.origin + i * transform->cols + j) * transform->stride;
-                for (int c = 0; c < transform->channels; c += 16) cbl_prefetch(pixel + c);
+                for (int c = 0; c < transform->channels; c += CBL_LINE) cbl_prefetch(pixel + c);
             }
     }
 }
@@ -349,7 +350,7 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     slicing s = slicing_of(conv, false);
     int weights = s.depth * s.cols;
     /* The kernel's vectors run along its columns, so those are the side that fills them better. */
-    bool swapped = cbl_round_up(s.depth, 16) * s.cols < cbl_round_up(s.cols, 16) * s.depth;
+    bool swapped = cbl_round_up(s.depth, CBL_LINE) * s.cols < cbl_round_up(s.cols, CBL_LINE) * s.depth;
     pass p = pass_of(conv, false);
     points du = points_at(p.m.data + CBL_POINTS * p.m.point_stride, 1, weights);
     memset(du.data, 0, weight_points_size(conv) * sizeof(float));
