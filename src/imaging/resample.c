@@ -7,7 +7,7 @@
 #include "kernels/kernels.h"
 
 /* Keys, "Cubic convolution interpolation for digital image processing", IEEE Trans. ASSP 29(6), 1981. */
-static double cubic(double t)
+double cbl_cubic(double t)
 {
     t = fabs(t);
     if (t <= 1) return (1.5 * t - 2.5) * t * t + 1;
@@ -20,7 +20,7 @@ cbl_filter cbl_bicubic_enlarge(int scale)
     for (int phase = 0; phase < scale; phase++)
         for (int t = 0; t < filter.taps; t++)
             filter.weights[phase * filter.taps + t] =
-                (float)cubic((phase + 0.5) / scale - 0.5 - (filter.first + t));
+                (float)cbl_cubic((phase + 0.5) / scale - 0.5 - (filter.first + t));
     return filter;
 }
 
@@ -29,7 +29,7 @@ cbl_filter cbl_bicubic_shrink(int scale)
     int reach = 3 * scale / 2;
     cbl_filter filter = {.up = 1, .down = scale, .first = -reach, .taps = scale + 2 * reach};
     for (int t = 0; t < filter.taps; t++)
-        filter.weights[t] = (float)(cubic((t - (filter.taps - 1) / 2.0) / scale) / scale);
+        filter.weights[t] = (float)(cbl_cubic((t - (filter.taps - 1) / 2.0) / scale) / scale);
     return filter;
 }
 

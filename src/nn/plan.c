@@ -117,13 +117,15 @@ cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *g
     for (int i = 0; i < graph->count; i++) {
         if (!plan->nodes[i].needed || f.absorbed[i]) continue;
         const cbl_node *node = &graph->nodes[i];
-        cbl_planned_step planned = {.step = {node, kernels, rounds ? cbl_kernels_bf16(kernels) : NULL,
-                                             plan->barrier, config->training,
-                                             .x = CBL_NEW(pool, cbl_tensor, node->input_count),
-                                             .dx = CBL_NEW(pool, cbl_gradient, node->input_count)},
-                                    .result = i,
-                                    .residual = -1,
-                                    .idle = !node->op->forward};
+        /* An input is data, whose detail may be small beside its level, and would be rounded away. */
+        bool reads_data = node->input_count && graph->nodes[node->inputs[0]].op == &cbl_op_input;
+        cbl_planned_step planned = {
+            .step = {node, kernels, rounds && !reads_data ? cbl_kernels_bf16(kernels) : NULL, plan->barrier,
+                     config->training, .x = CBL_NEW(pool, cbl_tensor, node->input_count),
+                     .dx = CBL_NEW(pool, cbl_gradient, node->input_count)},
+            .result = i,
+            .residual = -1,
+            .idle = !node->op->forward};
         fuse(&f, &planned);
         plan->steps[planned.result] = planned;
     }

@@ -6,8 +6,8 @@
 
 typedef struct {
     int batch, patch, loss, optimiser;
-    double rate;
-    bool augment, whiten;
+    double rate, decay;
+    bool augment, whiten, biases;
 } cbl_fit_options;
 
 /* The entries of a method's table, for options that start with a cbl_fit_options. */
@@ -19,14 +19,18 @@ typedef struct {
      .help = "side of a patch, in output pixels"},                                                           \
     {CBL_FIELD(cbl_fit_options, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,                      \
      .help = "highest learning rate"},                                                                       \
+    {CBL_FIELD(cbl_fit_options, decay, REAL), .initial = "0.3", .min = 0, .max = 100,                        \
+     .help = "Adam's weight decay, as a multiple of the rate; SGD has none"},                                \
     {CBL_FIELD(cbl_fit_options, loss, CHOICE), .initial = "l1",                                              \
      .choices = (const char *const[]){"l1", "l2", NULL}, .help = "absolute or squared error"},               \
     {CBL_FIELD(cbl_fit_options, optimiser, CHOICE), .initial = "adam",                                       \
      .choices = (const char *const[]){"adam", "sgd", NULL}, .help = "Adam, or SGD with momentum"},           \
     {CBL_FIELD(cbl_fit_options, augment, SWITCH), .initial = "true",                                         \
-     .help = "vary the patches' spectra and contrast, besides flipping and turning them"},                   \
+     .help = "warp, tint and add patches, besides flipping them"},                                           \
     {CBL_FIELD(cbl_fit_options, whiten, SWITCH), .initial = "true",                                          \
-     .help = "train the first layer as if its input were white, which converges faster"}
+     .help = "train the first layer on whitened detail, blind to the local mean"},                           \
+    {CBL_FIELD(cbl_fit_options, biases, SWITCH), .initial = "false",                                         \
+     .help = "learn the biases; at zero, the network treats every contrast alike"}
 /* clang-format on */
 
 /* Trains the model's graph, whose first node is its input, and whose second is a square convolution. */

@@ -1,5 +1,6 @@
 /* Trains a network on pairs of patches, and then scores it against bicubic. */
 #include <math.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "base/numbers.h"
@@ -24,7 +25,7 @@ typedef struct {
     int output;
     float *sharp;
     cbl_whitening whitening;
-    cbl_params moved; /* the model's, with the whitened weights in place of the first layer's */
+    cbl_params moved; /* those that are learned, with the whitened weights in place of the first layer's */
     json_t *identity;
     cbl_pool pool;
 } trainer;
@@ -96,9 +97,14 @@ static cbl_status initialise(trainer *t, cbl_error *err)
     const cbl_job *job = t->fit->job;
     cbl_params *params = &t->fit->model->params;
     cbl_params_initialise(params, job->seed);
-    t->moved = (cbl_params){cbl_pool_copy(&t->pool, params->items, params->count, sizeof(cbl_param *)),
-                            .count = params->count};
-    if (!t->moved.items) return cbl_out_of_memory(err);
+    if (!(t->moved.items = CBL_NEW(&t->pool, cbl_param *, params->count))) return cbl_out_of_memory(err);
+    for (int i = 0; i < params->count; i++) {
+        cbl_param *param = params->items[i];
+        if (t->options->biases || param->kind != CBL_PARAM_OFFSET)
+            t->moved.items[t->moved.count++] = param;
+        else
+            memset(param->value, 0, param->count * sizeof(float));
+    }
     if (!t->options->whiten) return CBL_OK;
 
     cbl_tensor input = cbl_net_value(t->net, 0);
@@ -116,8 +122,13 @@ static cbl_status train(trainer *t, cbl_error *err)
 {
     CBL_TRY(prepare(t, err));
     CBL_TRY(initialise(t, err));
-    cbl_optimiser optimiser = {t->options->optimiser, t->options->rate, CBL_COSINE,
-                               .warmup = 0.03,        .momentum = 0.9,  .clip = 1};
+    cbl_optimiser optimiser = {t->options->optimiser,
+                               t->options->rate,
+                               CBL_COSINE,
+                               .warmup = 0.03,
+                               .momentum = 0.9,
+                               .decay = t->options->optimiser == CBL_ADAM ? t->options->decay : 0,
+                               .clip = 1};
     cbl_training training = {&t->moved,    .groups = {{"", 0, optimiser}}, .phases = {{"loss", train_step}},
                              .context = t, .default_steps = DEFAULT_STEPS, .identity = t->identity};
     cbl_train_options limits = *t->fit->limits;

@@ -4,10 +4,14 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "kernels/kernels.h"
 
-/* Augmentation: the natural logarithms of the largest gain and of each spectral wave's, and the share of
- * patches that are the sum of two. */
-static const double level_range = 0.7, wave_range = 0.3, mixed_share = 0.25;
+/* Augmentation. Ranges are of natural logarithms: of a patch's gain, of each wave in its tint, and of the
+ * zoom of one that is warped. Shares are of the patches that are warped, and that are the sum of two. */
+static const double level_range = 0.7, wave_range = 0.3, zoom_range = 0.25;
+static const double warped_share = 0.4, mixed_share = 0.5;
+
+enum { CUBIC_TAPS = 4, WARP_TAPS = CUBIC_TAPS * CUBIC_TAPS };
 
 /* A patch of a scene, under one of the square's eight symmetries. */
 typedef struct {
@@ -31,9 +35,9 @@ static placement place(const cbl_pair_source *source, cbl_random *random)
                        bits & 4};
 }
 
-/* The spectrum at (row, col) from the patch's corner. Around the patch, the scene is mirrored at its edges,
- * and the patch itself stands in for gaps. */
-static const float *spectrum_at(const placement *p, int row, int col)
+/* The index in the scene of the pixel at (row, col) from the patch's corner. Around the patch, the scene is
+ * mirrored at its edges, and the patch itself stands in for gaps. */
+static int32_t index_at(const placement *p, int row, int col)
 {
     const cbl_tile *tile = &p->scene->tile;
     int side = p->window.rows, r = p->transposed ? col : row, c = p->transposed ? row : col;
@@ -44,7 +48,7 @@ static const float *spectrum_at(const placement *p, int row, int col)
         cbl_mirror(p->window.row + r, tile->window.rows) * cols + cbl_mirror(p->window.col + c, (int)cols);
     if (!tile->valid[i])
         i = (p->window.row + cbl_mirror(r, side)) * cols + p->window.col + cbl_mirror(c, side);
-    return tile->values + i * tile->bands;
+    return (int32_t)i;
 }
 
 static double within(cbl_random *random, double range)
@@ -61,21 +65,60 @@ static void tint(cbl_random *random, float *gains, int bands)
     }
 }
 
+/* Room for one row of a patch. */
+typedef struct {
+    int32_t *index;
+    float *weights, *values, *gains;
+} row_buffers;
+
+/* The taps of bicubic interpolation at a place in a patch. */
+static void interpolate(const placement *p, double row, double col, int32_t *index, float *weights)
+{
+    int top = (int)floor(row) - 1, left = (int)floor(col) - 1;
+    double across[CUBIC_TAPS];
+    for (int j = 0; j < CUBIC_TAPS; j++) across[j] = cbl_cubic(left + j - col);
+    for (int i = 0; i < CUBIC_TAPS; i++) {
+        double down = cbl_cubic(top + i - row);
+        for (int j = 0; j < CUBIC_TAPS; j++) {
+            *index++ = index_at(p, top + i, left + j);
+            *weights++ = (float)(down * across[j]);
+        }
+    }
+}
+
 /* Adds a patch, times `level`, to the tile. Returns the RMS of the signal that it stands for. */
-static double add_patch(const cbl_pair_source *source, cbl_random *random, double level, float *gains,
+static double add_patch(const cbl_pair_source *source, cbl_random *random, double level, row_buffers line,
                         cbl_tile *tile)
 {
+    const cbl_kernels *kernels = cbl_kernels_select();
     placement p = place(source, random);
+    cbl_window to = tile->window;
     int bands = tile->bands;
     if (source->augment) level *= exp(within(random, level_range));
-    for (int b = 0; b < bands; b++) gains[b] = (float)level;
-    if (source->augment) tint(random, gains, bands);
-    float *to = tile->values;
-    for (int row = tile->window.row; row < tile->window.row + tile->window.rows; row++)
-        for (int col = tile->window.col; col < tile->window.col + tile->window.cols; col++, to += bands) {
-            const float *from = spectrum_at(&p, row, col);
-            for (int b = 0; b < bands; b++) to[b] += gains[b] * from[b];
-        }
+    for (int b = 0; b < bands; b++) line.gains[b] = (float)level;
+    if (source->augment) tint(random, line.gains, bands);
+    /* A warp zooms and turns the patch about its centre. */
+    bool warped = source->augment && cbl_random_uniform(random) < warped_share;
+    double zoom = exp(within(random, zoom_range)), angle = within(random, M_PI / 4);
+    double along = zoom * cos(angle), aside = zoom * sin(angle), centre = source->side / 2.0;
+
+    for (int row = to.row; row < to.row + to.rows; row++) {
+        for (int i = 0, col = to.col; i < to.cols; i++, col++)
+            if (warped)
+                interpolate(&p, centre + along * (row - centre) - aside * (col - centre),
+                            centre + aside * (row - centre) + along * (col - centre),
+                            line.index + i * WARP_TAPS, line.weights + i * WARP_TAPS);
+            else
+                line.index[i] = index_at(&p, row, col), line.weights[i] = 1;
+        kernels->mix_rows(&(cbl_row_mix){to.cols, warped ? WARP_TAPS : 1, bands, line.index, line.weights,
+                                         p.scene->tile.values, .y = line.values});
+        float *sum = cbl_tile_pixel(tile, row, to.col);
+        kernels->combine(&(cbl_combination){to.cols,
+                                            bands,
+                                            {{line.values, bands, line.gains}, {sum, bands, NULL}},
+                                            .y = sum,
+                                            .y_stride = bands});
+    }
     return level * p.scene->rms;
 }
 
@@ -95,12 +138,14 @@ static cbl_status draw_pair(const cbl_pair_source *source, cbl_pool *pool, cbl_r
         cbl_tile_alloc(&fine, pool, (cbl_window){fine_start, fine_start, fine_side, fine_side}, bands, err));
     CBL_TRY(cbl_tile_alloc(&small, pool, (cbl_window){-small_margin, -small_margin, small_side, small_side},
                            bands, err));
-    float *gains = CBL_NEW(pool, float, bands);
-    if (!gains) return cbl_out_of_memory(err);
+    size_t taps = (size_t)fine_side * WARP_TAPS;
+    row_buffers line = {CBL_NEW(pool, int32_t, taps), CBL_NEW(pool, float, taps),
+                        CBL_NEW(pool, float, (size_t)fine_side *bands), CBL_NEW(pool, float, bands)};
+    if (pool->failed) return cbl_out_of_memory(err);
 
     bool mixed = source->augment && cbl_random_uniform(&random) < mixed_share;
-    double signal = add_patch(source, &random, mixed ? M_SQRT1_2 : 1, gains, &fine);
-    if (mixed) signal = hypot(signal, add_patch(source, &random, M_SQRT1_2, gains, &fine));
+    double signal = add_patch(source, &random, mixed ? M_SQRT1_2 : 1, line, &fine);
+    if (mixed) signal = hypot(signal, add_patch(source, &random, M_SQRT1_2, line, &fine));
     for (int row = 0; row < side; row++)
         memcpy(sharp + (size_t)row * side * bands, cbl_tile_pixel(&fine, row, 0),
                (size_t)side * bands * sizeof(float));

@@ -41,7 +41,7 @@ void cbl_whitening_observe(cbl_whitening *w, cbl_tensor input)
 {
     size_t bands = w->bands, cols = input.shape.w - w->side + 1, rows = input.shape.h - w->side + 1;
     int taps = w->side * w->side;
-    for (int f = 0; f < taps; f++) {
+    for (int f = 1; f < taps; f++) {
         memset(w->samples, 0, SAMPLE_BATCH * bands * sizeof *w->samples);
         for (int tap = 0; tap < taps; tap++) {
             double weight = cosine(w->side, f, tap);
@@ -61,8 +61,8 @@ cbl_status cbl_whitening_finish(cbl_whitening *w, cbl_error *err)
 {
     size_t bands = w->bands, taps = (size_t)w->side * w->side;
     double *variances = w->samples, energy = 0;
-    /* Row k of a matrix is eigenvector k over its deviation. */
-    for (size_t f = 0; f < taps; f++) {
+    /* Row k of a matrix is eigenvector k over its deviation. That of frequency 0 stays zero. */
+    for (size_t f = 1; f < taps; f++) {
         double *axes = w->moments + f * bands * bands;
         CBL_TRY(cbl_symmetric_eigen(w->job, axes, w->bands, variances, err));
         for (size_t k = 0; k < bands; k++) {

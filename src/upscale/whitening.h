@@ -1,4 +1,4 @@
-/* Trains a network's first convolution in coordinates where its input is white.
+/* Trains a network's first convolution on its input's detail alone, in coordinates where that is white.
  *
  * Neighbouring pixels and bands are near copies: the variances in a 3 x 3 x 31 patch span five orders of
  * magnitude, and the detail that matters lies in the small ones, which gradient descent then learns slowly.
@@ -7,7 +7,8 @@
  *     W[tap] = sum over f of cosine_f(tap) E_f (L_f + floor)^(-1/2) V[f],
  *
  * where f runs over the kernel's cosine basis, and E_f L_f E_f' is the bands' second moment at that
- * frequency. The network is unchanged, and only W is saved. The idea is that of Desjardins, Simonyan, Pascanu
+ * frequency. The constant term is left out, so the network cannot tell its few training scenes by their
+ * colours. Its layers are unchanged, and only W is saved. The idea is that of Desjardins, Simonyan, Pascanu
  * and Kavukcuoglu, "Natural neural networks", NeurIPS 2015. */
 #pragma once
 

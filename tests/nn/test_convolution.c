@@ -68,7 +68,9 @@ static void assert_close(const float *got, const float *want, size_t count, doub
 static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
 {
     new_graph(NULL);
-    int node = cbl_conv(&graph, "c", cbl_input(&graph, "x", x.d, x.h, x.w, x.c), maps, kernel);
+    /* By way of an identity, as a layer that reads an input never rounds. */
+    int node = cbl_conv(&graph, "c", cbl_leaky_relu(&graph, cbl_input(&graph, "x", x.d, x.h, x.w, x.c), 1),
+                        maps, kernel);
     layer l = {x, cbl_graph_shape(&graph, node), .kernel = kernel};
     l.y.n = x.n;
     l.input = random_values(&random_state, cbl_elements(x));
@@ -79,7 +81,7 @@ static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
         bool rounds = variant == CBL_ISA_COUNT;
         const cbl_kernels *kernels = rounds ? cbl_kernels_select() : cbl_kernels_for(variant);
         if (!kernels) continue;
-        const double tolerance = rounds ? 1e-2 : 1e-5; /* bfloat16 has eight bits */
+        const double tolerance = rounds ? 4e-2 : 1e-5; /* Winograd magnifies the rounding to eight bits */
         job.precision = rounds ? CBL_PRECISION_BF16 : CBL_PRECISION_FP32;
         job.threads = pick(1, 3);
         compile((cbl_net_config){x.n, .training = true, .input_gradients = true, .kernels = kernels});

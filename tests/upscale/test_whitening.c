@@ -23,7 +23,7 @@ static float *draw_patches(cbl_random *random)
     return x;
 }
 
-TEST(each_free_weight_sees_unit_variance_and_gradients_are_the_adjoint)
+TEST(free_weights_see_equal_variances_and_gradients_are_the_adjoint)
 {
     cbl_job job = {.threads = 2, .ram = 1 << 20};
     cbl_random random = {0};
@@ -50,14 +50,15 @@ TEST(each_free_weight_sees_unit_variance_and_gradients_are_the_adjoint)
             const float *x = draw_patches(&random);
             for (int n = 0; n < BATCH; n++) squares += pow(dot(x + n * INPUTS, weights.value, INPUTS), 2);
         }
-        assert_near(squares / (BATCH * BATCHES), 1, 0.15);
+        /* The layer as a whole keeps unit variance without the constant term. */
+        assert_near(squares / (BATCH * BATCHES), k < BANDS ? 0 : 9. / 8, 0.15);
     }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(each_free_weight_sees_unit_variance_and_gradients_are_the_adjoint),
+        SCRATCH_TEST(free_weights_see_equal_variances_and_gradients_are_the_adjoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool can_round; /* to bfloat16 */
     /* Whether it can do this layer, and is expected to be faster: by shapes alone, so that runs repeat.
      * NULL for the one that can do any. */
     bool (*suits)(const cbl_convolution *conv);

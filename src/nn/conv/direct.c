@@ -185,7 +185,6 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
 
 const cbl_conv_algorithm cbl_conv_direct = {
     .name = "direct",
-    .can_round = true,
     .prepare = prepare,
     .packed_size = packed_size,
     .pack = pack,

@@ -375,7 +375,6 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
 
 const cbl_conv_algorithm cbl_conv_winograd = {
     .name = "winograd",
-    .can_round = false, /* the transforms would magnify the rounding */
     .suits = suits,
     .prepare = prepare,
     .packed_size = packed_size,

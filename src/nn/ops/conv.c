@@ -76,12 +76,20 @@ static const cbl_conv_algorithm *choose_algorithm(const cbl_convolution *conv)
     return cbl_conv_winograd.suits(conv) ? &cbl_conv_winograd : &cbl_conv_direct;
 }
 
+/* With fewer channels, rounding the factors takes longer than it saves. */
+static bool gains_from_bf16(const cbl_convolution *conv)
+{
+    return conv->step->bf16 && conv->x.shape.c >= 24 && conv->y.shape.c >= 24;
+}
+
 /* Layers that share weights share their packed form too. */
 static void place_packed_weights(const cbl_step *step, conv_state *state, cbl_pool *pool)
 {
     cbl_convolution *conv = &state->conv;
     const conv_state *twin = step->twin && !step->folded && !step->twin->folded ? step->twin->state : NULL;
-    if (twin && (twin->algorithm != state->algorithm || twin->conv.x.shape.c != conv->x.shape.c)) twin = NULL;
+    if (twin && (twin->algorithm != state->algorithm || twin->conv.kernels != conv->kernels ||
+                 twin->conv.x.shape.c != conv->x.shape.c))
+        twin = NULL;
     for (int transposed = 0; transposed <= (conv->dx.tensor.data != NULL); transposed++) {
         if (twin && (conv->packed[transposed] = twin->conv.packed[transposed])) continue;
         conv->packed[transposed] = state->own_packed[transposed] =
@@ -106,7 +114,7 @@ static void prepare(cbl_step *step, cbl_pool *pool)
         conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
     }
     state->algorithm = choose_algorithm(conv);
-    conv->kernels = step->bf16 && state->algorithm->can_round ? step->bf16 : step->kernels;
+    conv->kernels = gains_from_bf16(conv) ? step->bf16 : step->kernels;
     step->how =
         cbl_pool_printf(pool, "%s %s", state->algorithm->name, conv->kernels == step->bf16 ? "bf16" : "fp32");
     step->flops = 2.0 * (double)weights * (double)cbl_positions(step->y.shape);

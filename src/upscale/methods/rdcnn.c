@@ -11,9 +11,11 @@
  *
  * Source: Zhao, Huang and Zhou, Neural Computing and Applications, 2019, doi:10.1007/s00521-019-04484-3.
  * Our reading: t+1 passes, as in its equations; a block's input feeds only its first unit; zero padding.
- * Our defaults: the L1 loss, Adam, and He initialisation with a last layer of zeros, so that training starts
- * from bicubic. The article's own mode is loss=l2, optimiser=sgd, init=article, augment=false and
- * whiten=false. */
+ * Our defaults: the L1 loss, Adam with weight decay, and He initialisation with a last layer of zeros, so
+ * that training starts from bicubic. Biases stay at zero (Mohan, Kadkhodaie, Simoncelli and Fernandez-Granda,
+ * ICLR 2020) and the first layer sees only detail, so the result follows any gain and offset of the input.
+ * The article's own mode is loss=l2, optimiser=sgd, init=article, biases=true, whiten=false and
+ * augment=false. */
 #include <math.h>
 
 #include "nn/layers.h"
