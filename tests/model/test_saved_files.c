@@ -1,0 +1,40 @@
+/* Models saved in each version of the format still give the results that they gave then. They were trained on
+ * four bands of Indian Pines. Never remake them: add a folder for a new version. */
+#include "support/tool.h"
+
+#define FORMAT_1 SOURCE_DIR "/tests/model/format-1"
+
+static const char *four_bands(void)
+{
+    run_ok("convert", INDIAN_PINES "/cube.npy", scratch("cube.npy"), "--bands", "10,30,50,70");
+    return scratch("cube.npy");
+}
+
+TEST(an_upscaler_of_format_1)
+{
+    const char *cube = four_bands(), *small = scratch("small.npy"), *large = scratch("large.npy");
+    run_ok("degrade", cube, small, "--scale", "2");
+    run_ok("upscale", small, large, "--model", FORMAT_1 "/rdcnn.safetensors", "--no-sct");
+    assert_near(run_number(run_ok("compare", cube, large, "--scale", "2", "--json"), "rmse"), 163.5954, 0.01);
+}
+
+TEST(a_classifier_of_format_1)
+{
+    const double ids[] = {2, 8, 14}, pixels[] = {8871, 4713, 7441};
+    tool_run run = run_ok("classify", four_bands(), scratch("map.npy"), "--model",
+                          FORMAT_1 "/svm.safetensors", "--json");
+    for (size_t i = 0; i < 3; i++) {
+        const json_t *row = json_array_get(json_object_get(run.json, "classes"), i);
+        assert_near(json_number_value(json_object_get(row, "id")), ids[i], 0);
+        assert_near(json_number_value(json_object_get(row, "pixels")), pixels[i], 2);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(an_upscaler_of_format_1),
+        SCRATCH_TEST(a_classifier_of_format_1),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
