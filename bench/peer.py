@@ -8,6 +8,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ Work = Callable[[], object]
 Settings = Iterator[tuple[str, Callable[[], Work]]]
 
 LAYOUTS = {"channels-last": torch.channels_last, "contiguous": torch.contiguous_format}
+TRIAL_SIDE = 160
 WARM_UPS = 2  # TorchScript profiles its first run, and optimises in its second
 
 
@@ -105,6 +107,18 @@ def seconds(work: Work, count: int) -> float:
     return (time.perf_counter() - start) / count
 
 
+def contenders(settings: Callable[[Task], Settings], task: Task) -> Settings:
+    """Leaves out the settings that are far behind on a smaller image."""
+    trials: dict[str, float] = {}
+    if task.side > TRIAL_SIDE:
+        for name, prepare in settings(replace(task, side=TRIAL_SIDE, compile=False)):
+            work = prepare()
+            seconds(work, WARM_UPS)
+            trials[name] = best_of(2, partial(seconds, work, 1))
+    limit = 1.15 * min(trials.values(), default=0)
+    return ((name, prepare) for name, prepare in settings(task) if trials.get(name, 0) <= limit)
+
+
 def main() -> None:
     peer, task = sys.argv[1], Task(**json.loads(sys.argv[2]))
     warnings.simplefilter("ignore", DeprecationWarning)
@@ -113,7 +127,7 @@ def main() -> None:
     torch.manual_seed(0)
     count = 5 if task.training and not task.quick else 1
     times: dict[str, float] = {}
-    for name, prepare in {"PyTorch": torch_settings, "ONNX Runtime": onnx_settings}[peer](task):
+    for name, prepare in contenders({"PyTorch": torch_settings, "ONNX Runtime": onnx_settings}[peer], task):
         work = prepare()
         seconds(work, WARM_UPS)
         times[name] = seconds(work, count)

@@ -5,9 +5,9 @@
 #include "upscale/method.h"
 
 typedef struct {
-    int batch, patch, loss, optimiser;
+    int batch, patch, loss, optimiser, augment;
     double rate, decay;
-    bool augment, whiten, biases;
+    bool whiten, biases;
 } cbl_fit_options;
 
 /* The entries of a method's table, for options that start with a cbl_fit_options. */
@@ -25,8 +25,9 @@ typedef struct {
      .choices = (const char *const[]){"l1", "l2", NULL}, .help = "absolute or squared error"},               \
     {CBL_FIELD(cbl_fit_options, optimiser, CHOICE), .initial = "adam",                                       \
      .choices = (const char *const[]){"adam", "sgd", NULL}, .help = "Adam, or SGD with momentum"},           \
-    {CBL_FIELD(cbl_fit_options, augment, SWITCH), .initial = "true",                                         \
-     .help = "warp, tint and add patches, besides flipping them"},                                           \
+    {CBL_FIELD(cbl_fit_options, augment, CHOICE), .initial = "mild",                                         \
+     .choices = (const char *const[]){"none", "mild", "strong", NULL},                                       \
+     .help = "how much to warp, tint and add patches; strong suits long runs on few scenes"},                \
     {CBL_FIELD(cbl_fit_options, whiten, SWITCH), .initial = "true",                                          \
      .help = "train the first layer on whitened detail, blind to the local mean"},                           \
     {CBL_FIELD(cbl_fit_options, biases, SWITCH), .initial = "false",                                         \

@@ -59,7 +59,7 @@ static cbl_status score(trainer *t, cbl_error *err)
     batches = CBL_MIN(batches, cbl_divide_up(t->fit->summary.steps, 10));
     cbl_random random = cbl_random_stream(t->fit->job->seed, UINT64_MAX / 2);
     double before = 0, after = 0;
-    t->pairs.augment = false;
+    t->pairs.augment = CBL_AUGMENT_NONE;
     for (size_t batch = 0; batch < batches; batch++) {
         CBL_TRY(predict_batch(t, &random, err));
         for (size_t i = 0; i < cbl_elements(bicubic.shape); i++) {

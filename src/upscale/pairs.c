@@ -6,10 +6,14 @@
 #include "base/numbers.h"
 #include "kernels/kernels.h"
 
-/* Augmentation. Ranges are of natural logarithms: of a patch's gain, of each wave in its tint, and of the
- * zoom of one that is warped. Shares are of the patches that are warped, and that are the sum of two. */
-static const double level_range = 0.7, wave_range = 0.3, zoom_range = 0.25;
-static const double warped_share = 0.4, mixed_share = 0.5;
+/* The natural logarithms of the largest gain of a patch, and of each wave in its tint. */
+static const double level_range = 0.7, wave_range = 0.3;
+/* The shares of patches that are the sum of two and, in strong augmentation, that are inverted each way. */
+static const double mixed_share = 0.5, inverted_share = 0.25;
+/* The share that is warped, and the logarithm of its step in the scene: a middle and a range. */
+static const struct {
+    double share, middle, range;
+} warps[] = {[CBL_AUGMENT_MILD] = {0.4, 0, 0.25}, [CBL_AUGMENT_STRONG] = {0.7, 0.12, 0.35}};
 
 enum { CUBIC_TAPS = 4, WARP_TAPS = CUBIC_TAPS * CUBIC_TAPS };
 
@@ -65,6 +69,15 @@ static void tint(cbl_random *random, float *gains, int bands)
     }
 }
 
+static void reverse(float *values, int count)
+{
+    for (int i = 0; i < count / 2; i++) {
+        float value = values[i];
+        values[i] = values[count - 1 - i];
+        values[count - 1 - i] = value;
+    }
+}
+
 /* Room for one row of a patch. */
 typedef struct {
     int32_t *index;
@@ -95,11 +108,15 @@ static double add_patch(const cbl_pair_source *source, cbl_random *random, doubl
     cbl_window to = tile->window;
     int bands = tile->bands;
     if (source->augment) level *= exp(within(random, level_range));
+    bool strong = source->augment == CBL_AUGMENT_STRONG;
+    bool reversed = strong && cbl_random_uniform(random) < inverted_share;
+    if (strong && cbl_random_uniform(random) < inverted_share) level = -level;
     for (int b = 0; b < bands; b++) line.gains[b] = (float)level;
     if (source->augment) tint(random, line.gains, bands);
     /* A warp zooms and turns the patch about its centre. */
-    bool warped = source->augment && cbl_random_uniform(random) < warped_share;
-    double zoom = exp(within(random, zoom_range)), angle = within(random, M_PI / 4);
+    bool warped = source->augment && cbl_random_uniform(random) < warps[source->augment].share;
+    double zoom = exp(warps[source->augment].middle + within(random, warps[source->augment].range));
+    double angle = within(random, M_PI / 4);
     double along = zoom * cos(angle), aside = zoom * sin(angle), centre = source->side / 2.0;
 
     for (int row = to.row; row < to.row + to.rows; row++) {
@@ -112,6 +129,7 @@ static double add_patch(const cbl_pair_source *source, cbl_random *random, doubl
                 line.index[i] = index_at(&p, row, col), line.weights[i] = 1;
         kernels->mix_rows(&(cbl_row_mix){to.cols, warped ? WARP_TAPS : 1, bands, line.index, line.weights,
                                          p.scene->tile.values, .y = line.values});
+        for (int i = 0; reversed && i < to.cols; i++) reverse(line.values + (size_t)i * bands, bands);
         float *sum = cbl_tile_pixel(tile, row, to.col);
         kernels->combine(&(cbl_combination){to.cols,
                                             bands,
@@ -119,7 +137,7 @@ static double add_patch(const cbl_pair_source *source, cbl_random *random, doubl
                                             .y = sum,
                                             .y_stride = bands});
     }
-    return level * p.scene->rms;
+    return fabs(level) * p.scene->rms;
 }
 
 /* The patch starts at (0, 0) of both grids, and their margins lie before it. */

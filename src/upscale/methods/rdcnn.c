@@ -15,7 +15,7 @@
  * that training starts from bicubic. Biases stay at zero (Mohan, Kadkhodaie, Simoncelli and Fernandez-Granda,
  * ICLR 2020) and the first layer sees only detail, so the result follows any gain and offset of the input.
  * The article's own mode is loss=l2, optimiser=sgd, init=article, biases=true, whiten=false and
- * augment=false. */
+ * augment=none. */
 #include <math.h>
 
 #include "nn/layers.h"
