@@ -137,7 +137,7 @@ static void run_forward(void *context)
 {
     const cbl_plan *plan = context;
     for (int i = 0; i < plan->step_count; i++)
-        if (!plan->steps[i].idle) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD);
+        if (!plan->steps[i].idle) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD, (cbl_range){0});
 }
 
 void cbl_net_forward(cbl_net *net)
@@ -155,7 +155,7 @@ static void run_backward(void *context)
             cbl_clear((cbl_tensor){buffer->data, buffer->shape, buffer->shape.c});
             cbl_barrier_wait(net->plan.barrier);
         }
-        cbl_plan_run_step(&net->plan.steps[i], CBL_BACKWARD);
+        cbl_plan_run_step(&net->plan.steps[i], CBL_BACKWARD, (cbl_range){0});
     }
 }
 

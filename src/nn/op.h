@@ -7,6 +7,10 @@
 #include "nn/graph.h"
 
 typedef struct {
+    size_t first, end;
+} cbl_range;
+
+typedef struct {
     cbl_tensor tensor; /* no data where the gradient is not wanted */
     bool fresh;        /* it holds nothing yet: overwrite it, do not add to it */
 } cbl_gradient;
@@ -18,7 +22,8 @@ typedef struct cbl_step {
     const cbl_kernels *bf16; /* for the products that gain from it; NULL in float32 */
     cbl_barrier *barrier;    /* the team's */
     bool training;
-    bool banded; /* the inputs are bands of rows, with the op's reach above and below: pad no rows */
+    bool banded;    /* the inputs are bands of rows, with the op's reach above and below: pad no rows */
+    cbl_range rows; /* of a band, those that are wanted; an op may leave out the others */
 
     cbl_tensor *x, y;
     cbl_gradient *dx;

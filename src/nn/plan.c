@@ -176,15 +176,16 @@ void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context)
     }
 }
 
-void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction)
+void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction, cbl_range rows)
 {
-    const cbl_op *op = planned->step.node->op;
+    cbl_step step = planned->step;
+    step.rows = rows;
     double start = cbl_now();
-    (direction == CBL_FORWARD ? op->forward : op->backward)(&planned->step);
-    cbl_barrier_wait(planned->step.barrier);
+    (direction == CBL_FORWARD ? step.node->op->forward : step.node->op->backward)(&step);
+    cbl_barrier_wait(step.barrier);
     if (omp_get_thread_num() != 0) return;
     planned->timings[direction].seconds += cbl_now() - start;
-    planned->timings[direction].runs++;
+    planned->timings[direction].runs += step.banded ? (double)(rows.end - rows.first) / step.y.shape.h : 1;
 }
 
 void cbl_plan_free(cbl_plan *plan)

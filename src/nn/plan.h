@@ -58,6 +58,6 @@ cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err);
 
 /* Runs `work` on every thread of a team, after packing any parameters that have changed. */
 void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context);
-/* For that work: every thread calls it, and waits for the others. */
-void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction);
+/* For that work: every thread calls it, and waits for the others. `rows` are for a band. */
+void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction, cbl_range rows);
 void cbl_plan_free(cbl_plan *plan);

@@ -42,9 +42,9 @@ static void add_timing(json_t *profile, const cbl_step *step, const char *pass, 
 void cbl_profile_step(const cbl_job *job, const cbl_step *step, const cbl_timing timings[CBL_DIRECTIONS])
 {
     const cbl_timing *forward = &timings[CBL_FORWARD], *backward = &timings[CBL_BACKWARD];
-    if (forward->runs)
+    if (forward->runs > 0)
         add_timing(job->profile, step, "forward", forward->seconds, forward->runs * step->flops);
-    if (backward->runs)
+    if (backward->runs > 0)
         add_timing(job->profile, step, "backward", backward->seconds,
                    backward->runs * step->flops * (step->dx[0].tensor.data ? 2 : 1));
 }

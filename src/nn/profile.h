@@ -6,8 +6,7 @@
 typedef enum { CBL_FORWARD, CBL_BACKWARD, CBL_DIRECTIONS } cbl_direction;
 
 typedef struct {
-    double seconds;
-    int runs;
+    double seconds, runs;
 } cbl_timing;
 
 /* Adds a step's timings to the job's profile. Steps of one name share a row. */

@@ -12,8 +12,9 @@
 #include "nn/plan.h"
 #include "nn/team.h"
 
-/* A band has about this many pixels, in a multiple of BAND_ROWS rows. */
-enum { BAND_PIXELS = 4096, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
+/* A band has about BAND_PIXELS, or THREAD_PIXELS for each of many threads, in a multiple of BAND_ROWS rows.
+ * Taller bands would spend less on the rows that are put aside, but outgrow the cache. */
+enum { BAND_PIXELS = 4096, THREAD_PIXELS = 2048, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
 
 typedef struct {
     int top, lead; /* it holds rows y + top to y + lead + the band's rows */
@@ -112,11 +113,26 @@ static void bind_tensors(cbl_stream *stream, cbl_planned_step *planned)
     if (planned->residual >= 0) step->residual = band_of(stream, planned->residual, lead, 0);
 }
 
+/* The bands of a graph fill about three buffers as wide as its widest layer. */
+static size_t band_bytes_per_pixel(const cbl_graph *graph)
+{
+    int widest = 1;
+    for (int i = 0; i < graph->count; i++) widest = CBL_MAX(widest, graph->nodes[i].shape.c);
+    return 3 * sizeof(float) * widest;
+}
+
+static size_t band_pixels(const cbl_job *job, const cbl_graph *graph)
+{
+    size_t wanted = CBL_MAX(BAND_PIXELS, THREAD_PIXELS * job->threads);
+    return CBL_MIN(wanted, job->ram / 4 / band_bytes_per_pixel(graph));
+}
+
 static cbl_status compile(cbl_stream *stream, const cbl_job *job, const cbl_graph *graph, int cols,
                           const cbl_kernels *kernels, cbl_error *err)
 {
     cbl_plan *plan = &stream->plan;
-    stream->band = CBL_MIN(MAX_BAND_ROWS, CBL_MAX(1, BAND_PIXELS / cols / BAND_ROWS) * BAND_ROWS);
+    size_t rows = band_pixels(job, graph) / cols / BAND_ROWS * BAND_ROWS;
+    stream->band = (int)CBL_MIN(MAX_BAND_ROWS, CBL_MAX(BAND_ROWS, rows));
     cbl_net_config config = {.batch = 1, .rows = stream->band, .cols = cols, .kernels = kernels};
     CBL_TRY(cbl_plan_steps(plan, job, graph, &config, err));
     CBL_TRY(check_layers(stream, err));
@@ -155,25 +171,25 @@ void cbl_stream_free(cbl_stream *stream)
 cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
                               cbl_error *err)
 {
-    /* From this width on, bands have the fewest rows, and memory is linear in the width. Compiling touches
-     * little of what it reserves, so the budget does not apply. */
+    /* From this width on, one thread's bands have the fewest rows, and memory is linear in the width.
+     * Compiling touches little of what it reserves, so the budget does not apply. */
     const int cols = BAND_PIXELS / BAND_ROWS;
     cbl_job unlimited = *job;
     unlimited.ram = SIZE_MAX;
-    size_t bytes[2];
+    unlimited.threads = 1;
+    size_t bytes[2], scratch_bytes = 0;
     for (int i = 0; i < 2; i++) {
         cbl_stream *stream;
         CBL_TRY(cbl_stream_compile(&stream, &unlimited, graph, (i + 1) * cols, NULL, err));
         needs->reach = stream->leads[stream->input];
         bytes[i] = stream->plan.pool.bytes;
+        scratch_bytes = stream->plan.steps[0].step.scratch_size * sizeof(float);
         cbl_stream_free(stream);
     }
     needs->column_bytes = cbl_divide_up(bytes[1] - bytes[0], cols);
-    /* A narrow image has taller bands, which hold no more than those at this width do. */
-    size_t band_bytes = 0;
-    for (int i = 0; i < graph->count; i++)
-        band_bytes = CBL_MAX(band_bytes, 4 * sizeof(float) * BAND_PIXELS * graph->nodes[i].shape.c);
-    needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) + band_bytes;
+    needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) +
+                         (job->threads - 1) * scratch_bytes +
+                         band_pixels(job, graph) * band_bytes_per_pixel(graph);
     return CBL_OK;
 }
 
@@ -229,7 +245,8 @@ static void run_band(const cbl_stream *stream, int y)
         const cbl_planned_step *planned = &plan->steps[i];
         cbl_range useful = useful_rows(stream, y, planned->result);
         exchange_rows(stream, i);
-        if (!planned->idle && useful.first < useful.end) cbl_plan_run_step(&plan->steps[i], CBL_FORWARD);
+        if (!planned->idle && useful.first < useful.end)
+            cbl_plan_run_step(&plan->steps[i], CBL_FORWARD, useful);
         bool is_view = planned->idle && planned->result != stream->input;
         if (is_view || planned->result == stream->output || useful.end - useful.first == (size_t)stream->band)
             continue;
@@ -252,9 +269,8 @@ static void give_my_rows(cbl_stream *stream, int y)
 {
     int lead = stream->leads[stream->input];
     cbl_tensor band = band_of(stream, stream->input, lead, 0);
-    cbl_range useful = useful_rows(stream, y, stream->input),
-              mine = cbl_my_share(useful.end - useful.first, 1);
-    int first = (int)(useful.first + mine.first), count = (int)(mine.end - mine.first);
+    cbl_range mine = cbl_my_part(useful_rows(stream, y, stream->input), 1);
+    int first = (int)mine.first, count = (int)(mine.end - mine.first);
     cbl_error err;
     if (count)
         note(stream,

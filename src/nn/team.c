@@ -12,6 +12,12 @@ cbl_range cbl_my_share(size_t total, size_t unit)
                        CBL_MIN(units * (me + 1) / team * unit, total)};
 }
 
+cbl_range cbl_my_part(cbl_range whole, size_t unit)
+{
+    cbl_range mine = cbl_my_share(whole.end - whole.first, unit);
+    return (cbl_range){whole.first + mine.first, whole.first + mine.end};
+}
+
 cbl_range cbl_my_positions(cbl_shape shape)
 {
     return cbl_my_share(cbl_positions(shape), CBL_ROW_BLOCK);

@@ -4,12 +4,9 @@
 
 #include "nn/op.h"
 
-typedef struct {
-    size_t first, end;
-} cbl_range;
-
 /* The calling thread's part of 0..total-1, cut at multiples of `unit`. */
 cbl_range cbl_my_share(size_t total, size_t unit);
+cbl_range cbl_my_part(cbl_range whole, size_t unit);
 cbl_range cbl_my_positions(cbl_shape shape);
 float *cbl_scratch_of(const cbl_step *step, int thread);
 float *cbl_my_scratch(const cbl_step *step);

@@ -13,7 +13,6 @@ enum {
     MAX_ROWS = 12,                 /* each row needs an address register */
     ROW_BLOCK = 2 * CBL_ROW_BLOCK, /* rows of A that stay in cache while every panel passes */
     ROUNDED_WORDS = 128,
-
 };
 
 typedef struct {

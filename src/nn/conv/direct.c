@@ -142,7 +142,9 @@ static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor
     product.cols = to.shape.c;
     product.c_stride = to.stride;
     product.add_stride = add.stride;
-    for (cbl_range left = cbl_my_positions(to.shape); left.first < left.end;) {
+    cbl_range all = {0, cbl_positions(to.shape)}, rows = conv->step->rows;
+    if (conv->step->banded) all = (cbl_range){rows.first * to.shape.w, rows.end * to.shape.w};
+    for (cbl_range left = cbl_my_part(all, CBL_ROW_BLOCK); left.first < left.end;) {
         piece next = take_piece(state, map, from, &left);
         product.rows = next.rows;
         product.a = next.source;

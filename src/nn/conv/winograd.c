@@ -200,10 +200,15 @@ static piece piece_after(const winograd *state, slicing s, piece p)
     return p;
 }
 
-static piece first_piece(const winograd *state, slicing s, const tiling *tiles)
+static piece first_piece(const cbl_convolution *conv, slicing s, const tiling *tiles)
 {
-    cbl_range mine = cbl_my_share(tiles->count, 1);
-    return piece_after(state, s, (piece){.first = mine.first, .end = mine.end});
+    cbl_range all = {0, tiles->count}, rows = conv->step->rows;
+    size_t across = cbl_divide_up(conv->y.shape.w, CBL_TILE_SIDE);
+    if (conv->step->banded)
+        all =
+            (cbl_range){rows.first / CBL_TILE_SIDE * across, cbl_divide_up(rows.end, CBL_TILE_SIDE) * across};
+    cbl_range mine = cbl_my_part(all, 1);
+    return piece_after(conv->state, s, (piece){.first = mine.first, .end = mine.end});
 }
 
 /* A transform waits on memory, and a product does not use it. So each point's product comes with a request
@@ -282,7 +287,7 @@ static void convolve(const cbl_convolution *conv, bool transposed)
     slicing s = slicing_of(conv, transposed);
     pass p = pass_of(conv, transposed);
     const float *packed = NULL;
-    for (piece work = first_piece(conv->state, s, p.tiles), next; work.count; work = next) {
+    for (piece work = first_piece(conv, s, p.tiles), next; work.count; work = next) {
         next = piece_after(conv->state, s, work);
         slice at = work.at;
         cbl_winograd in = input_of(&p, work), out = output_of(&p, work), next_in = input_of(&p, next);
@@ -354,7 +359,7 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     pass p = pass_of(conv, false);
     points du = points_at(p.m.data + CBL_POINTS * p.m.point_stride, 1, weights);
     memset(du.data, 0, weight_points_size(conv) * sizeof(float));
-    for (piece work = first_piece(state, s, p.tiles), next; work.count; work = next) {
+    for (piece work = first_piece(conv, s, p.tiles), next; work.count; work = next) {
         next = piece_after(state, s, work);
         cbl_winograd x = input_of(&p, work), dy = gradient_of(&p, conv->dy, work);
         cbl_winograd next_x = input_of(&p, next), next_dy = gradient_of(&p, conv->dy, next);

@@ -149,7 +149,9 @@ static void pack(const cbl_step *step)
 static void forward(const cbl_step *step)
 {
     const conv_state *state = step->state;
-    state->algorithm->forward(&state->conv);
+    cbl_convolution conv = state->conv;
+    conv.step = step; /* which has this band's rows */
+    state->algorithm->forward(&conv);
 }
 
 static float *weight_sums(const cbl_step *step, int thread)
