@@ -3,10 +3,12 @@
 #include "support/tool.h"
 
 #define FORMAT_1 SOURCE_DIR "/tests/model/format-1"
+static const char pines[] = INDIAN_PINES "/cube.npy";
+static const char rdcnn_1[] = FORMAT_1 "/rdcnn.safetensors", svm_1[] = FORMAT_1 "/svm.safetensors";
 
 static const char *four_bands(void)
 {
-    run_ok("convert", INDIAN_PINES "/cube.npy", scratch("cube.npy"), "--bands", "10,30,50,70");
+    run_ok("convert", pines, scratch("cube.npy"), "--bands", "10,30,50,70");
     return scratch("cube.npy");
 }
 
@@ -14,15 +16,14 @@ TEST(an_upscaler_of_format_1)
 {
     const char *cube = four_bands(), *small = scratch("small.npy"), *large = scratch("large.npy");
     run_ok("degrade", cube, small, "--scale", "2");
-    run_ok("upscale", small, large, "--model", FORMAT_1 "/rdcnn.safetensors", "--no-sct");
+    run_ok("upscale", small, large, "--model", rdcnn_1, "--no-sct");
     assert_near(run_number(run_ok("compare", cube, large, "--scale", "2", "--json"), "rmse"), 163.5954, 0.01);
 }
 
 TEST(a_classifier_of_format_1)
 {
     const double ids[] = {2, 8, 14}, pixels[] = {8871, 4713, 7441};
-    tool_run run = run_ok("classify", four_bands(), scratch("map.npy"), "--model",
-                          FORMAT_1 "/svm.safetensors", "--json");
+    tool_run run = run_ok("classify", four_bands(), scratch("map.npy"), "--model", svm_1, "--json");
     for (size_t i = 0; i < 3; i++) {
         const json_t *row = json_array_get(json_object_get(run.json, "classes"), i);
         assert_near(json_number_value(json_object_get(row, "id")), ids[i], 0);

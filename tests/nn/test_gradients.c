@@ -136,26 +136,34 @@ static double loss(fixture *f)
                      : f->loss(f->net, f->output, f->target);
 }
 
-/* A step that crosses the kink of a ReLU or a maximum spoils a difference, and a tiny one drowns in
- * rounding, so one of several steps must agree: to 1% of the tensor's largest gradient. */
+/* The smallest gap between a gradient and the central and one-sided differences. A step that crosses the kink
+ * of a ReLU or a maximum spoils the difference on that side, and a tiny one drowns in rounding. */
+static double gap_to_differences(fixture *f, float *x, double gradient, double tolerance)
+{
+    float value = *x, step = 0.04F;
+    double here = loss(f), gap = INFINITY;
+    for (int attempt = 0; attempt < 5 && gap > tolerance; attempt++, step /= 4) {
+        *x = value + step;
+        double above = (loss(f) - here) / step - gradient;
+        *x = value - step;
+        double below = (here - loss(f)) / step - gradient;
+        gap = fmin(gap, fmin(fabs(above + below) / 2, fmin(fabs(above), fabs(below))));
+    }
+    *x = value;
+    return gap;
+}
+
+/* To 1% of the tensor's largest gradient. */
 static void check_tensor(fixture *f, const char *name, float *values, const float *gradients, size_t count)
 {
     double largest = 0;
     for (size_t i = 0; i < count; i++) largest = fmax(largest, fabsf(gradients[i]));
     for (int probe = 0; probe < PROBES; probe++) {
         size_t i = cbl_random_below(&f->random, count);
-        float value = values[i], step = 0.04F;
-        double difference = INFINITY, tolerance = 0.01 * largest + 2e-5;
-        for (int attempt = 0; attempt < 6 && fabs(difference - gradients[i]) > tolerance;
-             attempt++, step /= 4) {
-            values[i] = value + step;
-            double above = loss(f);
-            values[i] = value - step;
-            difference = (above - loss(f)) / (2 * step);
-        }
-        values[i] = value;
-        if (!(fabs(difference - gradients[i]) <= tolerance))
-            fail_msg("%s[%zu]: gradient %g, finite difference %g", name, i, gradients[i], difference);
+        double tolerance = 0.01 * largest + 2e-5,
+               gap = gap_to_differences(f, values + i, gradients[i], tolerance);
+        if (!(gap <= tolerance))
+            fail_msg("%s[%zu]: the gradient %g is off by %g", name, i, gradients[i], gap);
     }
 }
 

@@ -138,9 +138,9 @@ INLINE int next_panel(int cols_left, int most)
 }
 
 size_t SIMD(packed_size)(int taps, int depth, int cols);
-void SIMD(pack)(const cbl_weights *weights, float *packed);
+void SIMD(pack)(const cbl_weights *shared, float *packed);
 void SIMD(product)(const cbl_product *p);
-void SIMD(outer_product)(const cbl_outer_product *p);
+void SIMD(outer_product)(const cbl_outer_product *shared);
 void SIMD(winograd)(const cbl_winograd *p);
 void SIMD(combine)(const cbl_combination *p);
 void SIMD(gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols);
