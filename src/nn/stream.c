@@ -12,9 +12,9 @@
 #include "nn/plan.h"
 #include "nn/team.h"
 
-/* A band has about BAND_PIXELS, or THREAD_PIXELS for each of many threads, in a multiple of BAND_ROWS rows.
- * Taller bands would spend less on the rows that are put aside, but outgrow the cache. */
-enum { BAND_PIXELS = 4096, THREAD_PIXELS = 2048, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
+/* A band has about this many pixels for each thread, in a multiple of BAND_ROWS rows. Taller bands would
+ * spend less on the rows that are put aside, but outgrow the cache. */
+enum { THREAD_PIXELS = 4096, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
 
 typedef struct {
     int top, lead; /* it holds rows y + top to y + lead + the band's rows */
@@ -123,7 +123,7 @@ static size_t band_bytes_per_pixel(const cbl_graph *graph)
 
 static size_t band_pixels(const cbl_job *job, const cbl_graph *graph)
 {
-    size_t wanted = CBL_MAX(BAND_PIXELS, THREAD_PIXELS * job->threads);
+    size_t wanted = (size_t)THREAD_PIXELS * job->threads;
     return CBL_MIN(wanted, job->ram / 4 / band_bytes_per_pixel(graph));
 }
 
@@ -173,7 +173,7 @@ cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const
 {
     /* From this width on, one thread's bands have the fewest rows, and memory is linear in the width.
      * Compiling touches little of what it reserves, so the budget does not apply. */
-    const int cols = BAND_PIXELS / BAND_ROWS;
+    const int cols = THREAD_PIXELS / BAND_ROWS;
     cbl_job unlimited = *job;
     unlimited.ram = SIZE_MAX;
     unlimited.threads = 1;
@@ -210,10 +210,11 @@ static void clear_rows(cbl_tensor band, size_t first, size_t end)
     cbl_clear(band);
 }
 
-static void copy_my_share(float *to, const float *from, size_t count)
+static void copy_my_columns(float *to, const float *from, size_t size, const cbl_buffer *buffer)
 {
-    cbl_range mine = cbl_my_share(count, 16);
-    memcpy(to + mine.first, from + mine.first, (mine.end - mine.first) * sizeof *to);
+    cbl_range mine = cbl_my_columns(buffer->shape);
+    for (size_t at = mine.first * buffer->shape.c; at < size; at += row_size(buffer))
+        memcpy(to + at, from + at, (mine.end - mine.first) * buffer->shape.c * sizeof *to);
 }
 
 /* Between steps `time - 1` and `time`: puts rows aside from the buffers that end, and back into those that
@@ -229,9 +230,10 @@ static void exchange_rows(const cbl_stream *stream, int time)
             if (due != time || kept_size(stream, i) == 0) continue;
             float *kept = stream->rows[i].kept;
             if (restoring)
-                copy_my_share(buffer->data, kept, kept_size(stream, i));
+                copy_my_columns(buffer->data, kept, kept_size(stream, i), buffer);
             else
-                copy_my_share(kept, buffer->data + stream->band * row_size(buffer), kept_size(stream, i));
+                copy_my_columns(kept, buffer->data + stream->band * row_size(buffer), kept_size(stream, i),
+                                buffer);
             copied = true;
         }
         if (copied) cbl_barrier_wait(plan->barrier);

@@ -23,6 +23,11 @@ cbl_range cbl_my_positions(cbl_shape shape)
     return cbl_my_share(cbl_positions(shape), CBL_ROW_BLOCK);
 }
 
+cbl_range cbl_my_columns(cbl_shape band)
+{
+    return cbl_my_share(band.w, CBL_TILE_SIDE);
+}
+
 float *cbl_scratch_of(const cbl_step *step, int thread)
 {
     return step->scratch + thread * step->scratch_size;

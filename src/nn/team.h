@@ -8,6 +8,8 @@
 cbl_range cbl_my_share(size_t total, size_t unit);
 cbl_range cbl_my_part(cbl_range whole, size_t unit);
 cbl_range cbl_my_positions(cbl_shape shape);
+/* Bands are shared by columns: by rows, half of what a thread reads would come from another's cache. */
+cbl_range cbl_my_columns(cbl_shape band);
 float *cbl_scratch_of(const cbl_step *step, int thread);
 float *cbl_my_scratch(const cbl_step *step);
 

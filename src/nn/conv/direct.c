@@ -132,9 +132,9 @@ static piece take_piece(const direct *state, const mapping *map, cbl_tensor sour
     return next;
 }
 
-/* Completes `product`, which has its weights and epilogue, for each of this thread's pieces of `to`. */
+/* Completes `product`, which has its weights and epilogue, for each piece of those positions of `to`. */
 static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor from, cbl_tensor to,
-                     cbl_tensor add, cbl_product product)
+                     cbl_tensor add, cbl_product product, cbl_range left)
 {
     const direct *state = conv->state;
     product.taps = state->taps;
@@ -142,9 +142,7 @@ static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor
     product.cols = to.shape.c;
     product.c_stride = to.stride;
     product.add_stride = add.stride;
-    cbl_range all = {0, cbl_positions(to.shape)}, rows = conv->step->rows;
-    if (conv->step->banded) all = (cbl_range){rows.first * to.shape.w, rows.end * to.shape.w};
-    for (cbl_range left = cbl_my_part(all, CBL_ROW_BLOCK); left.first < left.end;) {
+    while (left.first < left.end) {
         piece next = take_piece(state, map, from, &left);
         product.rows = next.rows;
         product.a = next.source;
@@ -158,15 +156,25 @@ static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor
 static void forward(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
-    multiply(conv, &state->forward, conv->x, conv->y, conv->step->residual,
-             (cbl_product){.packed = conv->packed[0], .bias = conv->bias, .relu = conv->step->relu});
+    const cbl_step *step = conv->step;
+    cbl_product product = {.packed = conv->packed[0], .bias = conv->bias, .relu = step->relu};
+    if (!step->banded) {
+        multiply(conv, &state->forward, conv->x, conv->y, step->residual, product,
+                 cbl_my_positions(conv->y.shape));
+        return;
+    }
+    cbl_range mine = cbl_my_columns(conv->y.shape);
+    for (size_t row = step->rows.first, cols = conv->y.shape.w; row < step->rows.end; row++)
+        multiply(conv, &state->forward, conv->x, conv->y, step->residual, product,
+                 (cbl_range){row * cols + mine.first, row * cols + mine.end});
 }
 
 static void input_gradient(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
     multiply(conv, &state->backward, conv->dy, conv->dx.tensor,
-             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]});
+             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]},
+             cbl_my_positions(conv->x.shape));
 }
 
 static void weight_gradient(const cbl_convolution *conv, float *sums)

@@ -80,17 +80,20 @@ static cbl_image_tile tile_at(cbl_shape shape, int image, int row, int col, int 
                             CBL_MAX(0, -col), end_col};
 }
 
-static tiling lay_tiles(cbl_shape from, cbl_shape to, int pad_rows, int pad_cols, cbl_pool *pool)
+/* Row by row or, so that threads share a band by columns, column by column. */
+static tiling lay_tiles(cbl_shape from, cbl_shape to, int pad_rows, int pad_cols, bool by_columns,
+                        cbl_pool *pool)
 {
     tiling tiles = {CBL_NEW(pool, cbl_image_tile, count_tiles(to)),
                     CBL_NEW(pool, cbl_image_tile, count_tiles(to)), 0};
+    int down = (int)cbl_divide_up(to.h, CBL_TILE_SIDE), across = (int)cbl_divide_up(to.w, CBL_TILE_SIDE);
     for (int image = 0; !pool->failed && image < to.n * to.d; image++)
-        for (int row = 0; row < to.h; row += CBL_TILE_SIDE)
-            for (int col = 0; col < to.w; col += CBL_TILE_SIDE, tiles.count++) {
-                tiles.from[tiles.count] =
-                    tile_at(from, image, row - pad_rows, col - pad_cols, CBL_POINT_SIDE);
-                tiles.to[tiles.count] = tile_at(to, image, row, col, CBL_TILE_SIDE);
-            }
+        for (int i = 0; i < down * across; i++, tiles.count++) {
+            int row = CBL_TILE_SIDE * (by_columns ? i % down : i / across);
+            int col = CBL_TILE_SIDE * (by_columns ? i / down : i % across);
+            tiles.from[tiles.count] = tile_at(from, image, row - pad_rows, col - pad_cols, CBL_POINT_SIDE);
+            tiles.to[tiles.count] = tile_at(to, image, row, col, CBL_TILE_SIDE);
+        }
     return tiles;
 }
 
@@ -123,9 +126,9 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     winograd *state = conv->state = CBL_NEW(pool, winograd, 1);
     if (!state) return 0;
     const int *pad = conv->kernel.pad;
-    state->forward = lay_tiles(conv->x.shape, conv->y.shape, pad[1], pad[2], pool);
+    state->forward = lay_tiles(conv->x.shape, conv->y.shape, pad[1], pad[2], conv->step->banded, pool);
     if (conv->dx.tensor.data)
-        state->backward = lay_tiles(conv->y.shape, conv->x.shape, 2 - pad[1], 2 - pad[2], pool);
+        state->backward = lay_tiles(conv->y.shape, conv->x.shape, 2 - pad[1], 2 - pad[2], false, pool);
     slicing s = slicing_of(conv, false);
     size_t bytes = sizeof(float) * CBL_POINTS * CBL_ROW_BLOCK * (s.depth_slice + s.cols_slice);
     state->block = CBL_ROW_BLOCK * (int)CBL_MAX(1, CBL_MIN(MOST_BLOCKS, BLOCK_BYTES / bytes));
@@ -202,12 +205,8 @@ static piece piece_after(const winograd *state, slicing s, piece p)
 
 static piece first_piece(const cbl_convolution *conv, slicing s, const tiling *tiles)
 {
-    cbl_range all = {0, tiles->count}, rows = conv->step->rows;
-    size_t across = cbl_divide_up(conv->y.shape.w, CBL_TILE_SIDE);
-    if (conv->step->banded)
-        all =
-            (cbl_range){rows.first / CBL_TILE_SIDE * across, cbl_divide_up(rows.end, CBL_TILE_SIDE) * across};
-    cbl_range mine = cbl_my_part(all, 1);
+    size_t down = conv->step->banded ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE) : 1;
+    cbl_range mine = cbl_my_share(tiles->count, down);
     return piece_after(conv->state, s, (piece){.first = mine.first, .end = mine.end});
 }
 
