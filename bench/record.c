@@ -122,6 +122,7 @@ int main(int argc, char **argv)
         return 2;
     }
     recorder r = {.job = cbl_job_default(), .random = cbl_random_stream(SEED, UINT64_MAX)};
+    r.job.precision = CBL_PRECISION_FP32; /* training would otherwise round to bfloat16 */
     cbl_error err;
     cbl_status status = record(&r, argv + 1, &err);
     if (status) fprintf(stderr, "record: %s\n", err.message);
