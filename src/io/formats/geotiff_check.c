@@ -1,9 +1,9 @@
 #include "io/formats/geotiff_check.h"
+#include "io/inflate_check.h"
 
 #include <cpl_string.h>
 #include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/numbers.h"
 
@@ -28,22 +28,9 @@ cbl_status cbl_tiff_check_open(cbl_tiff_check *check, GDALDatasetH dataset, cons
     return check->file ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "%s", strerror(errno));
 }
 
-static bool inflates_to_its_end(FILE *file, off_t offset)
+static bool block_is_sound(FILE *file, off_t offset)
 {
-    Bytef in[1 << 13], out[1 << 16];
-    z_stream stream = {0};
-    int status = fseeko(file, offset, SEEK_SET) ? Z_ERRNO : inflateInit(&stream);
-    while (status == Z_OK) {
-        if (!stream.avail_in) {
-            stream.next_in = in;
-            stream.avail_in = (uInt)fread(in, 1, sizeof in, file);
-        }
-        stream.next_out = out;
-        stream.avail_out = sizeof out;
-        status = inflate(&stream, Z_NO_FLUSH);
-    }
-    inflateEnd(&stream);
-    return status == Z_STREAM_END;
+    return fseeko(file, offset, SEEK_SET) == 0 && cbl_inflates_to_its_end(file);
 }
 
 static void check_blocks(const cbl_tiff_check *check, int x, int y)
@@ -52,7 +39,7 @@ static void check_blocks(const cbl_tiff_check *check, int x, int y)
         /* NULL for a block that a sparse file leaves out, and for the later rows of one tall strip. */
         const char *offset = GDALGetMetadataItem(GDALGetRasterBand(check->dataset, b),
                                                  CPLSPrintf("BLOCK_OFFSET_%d_%d", x, y), "TIFF");
-        if (offset && !inflates_to_its_end(check->file, CPLAtoGIntBig(offset)))
+        if (offset && !block_is_sound(check->file, CPLAtoGIntBig(offset)))
             CPLError(CE_Failure, CPLE_FileIO, "the compressed data from row %d fail their checksum",
                      y * check->block_rows + 1);
     }

@@ -5,9 +5,9 @@
 #include <pthread.h>
 #include <string.h>
 #include <strings.h>
-#include <zlib.h>
 
 #include "base/numbers.h"
+#include "io/inflate_check.h"
 #include "io/paths.h"
 
 enum { HEADER_BYTES = 128, MOST_TEXT = 1 << 16 };
@@ -35,25 +35,6 @@ const char *cbl_mat_complaint(void)
     return *complaint ? complaint : NULL;
 }
 
-/* Whether the zlib stream that starts here ends with the right checksum. */
-static bool inflates_cleanly(FILE *file)
-{
-    unsigned char in[1 << 14], out[1 << 15];
-    z_stream stream = {0};
-    int state = inflateInit(&stream);
-    while (state == Z_OK) {
-        if (!stream.avail_in) {
-            stream.next_in = in;
-            stream.avail_in = (uInt)fread(in, 1, sizeof in, file);
-        }
-        stream.next_out = out;
-        stream.avail_out = sizeof out;
-        state = inflate(&stream, Z_NO_FLUSH);
-    }
-    inflateEnd(&stream);
-    return state == Z_STREAM_END;
-}
-
 /* After the header come elements, each with a tag of two 32-bit words: its type and its length. */
 bool cbl_mat_is_whole(const char *path)
 {
@@ -68,7 +49,7 @@ bool cbl_mat_is_whole(const char *path)
          whole && !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];) {
         for (int i = 0; swapped && i < 2; i++) tag[i] = __builtin_bswap32(tag[i]);
         at += (int64_t)sizeof tag + tag[1];
-        whole = at <= size && (tag[0] != MAT_T_COMPRESSED || inflates_cleanly(file));
+        whole = at <= size && (tag[0] != MAT_T_COMPRESSED || cbl_inflates_to_its_end(file));
     }
     fclose(file);
     return whole;

@@ -1,0 +1,8 @@
+/* Finds damage in compressed data, where a library would return it without a word. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Whether the zlib stream at the file's position inflates to its end, and matches its checksum. */
+bool cbl_inflates_to_its_end(FILE *file);
