@@ -1,28 +1,20 @@
 /* A graph as JSON: a list of {"op", "name", "inputs", "attributes"}, in the order of its nodes. */
+#include "base/json.h"
 #include "nn/op.h"
 
 static json_t *describe_node(const cbl_node *node)
 {
     json_t *inputs = json_array();
-    int failed = 0;
     for (int i = 0; i < node->input_count; i++)
-        failed |= json_array_append_new(inputs, json_integer(node->inputs[i]));
-    json_t *entry =
-        json_pack("{s:s, s:s*, s:o, s:o}", "op", node->op->name, "name", node->name, "inputs", inputs,
-                  "attributes", cbl_option_values(node->op->attributes, node->attributes));
-    if (!failed) return entry;
-    json_decref(entry);
-    return NULL;
+        inputs = cbl_json_append(inputs, json_integer(node->inputs[i]));
+    return json_pack("{s:s, s:s*, s:o, s:o}", "op", node->op->name, "name", node->name, "inputs", inputs,
+                     "attributes", cbl_option_values(node->op->attributes, node->attributes));
 }
 
 json_t *cbl_graph_describe(const cbl_graph *graph)
 {
     json_t *ops = json_array();
-    for (int i = 0; i < graph->count; i++)
-        if (json_array_append_new(ops, describe_node(&graph->nodes[i]))) {
-            json_decref(ops);
-            return NULL;
-        }
+    for (int i = 0; i < graph->count; i++) ops = cbl_json_append(ops, describe_node(&graph->nodes[i]));
     return ops;
 }
 
