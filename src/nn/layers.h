@@ -24,6 +24,10 @@ int cbl_conv(cbl_graph *graph, const char *name, int x, int maps, cbl_sliding ke
 int cbl_conv2d(cbl_graph *graph, const char *name, int x, int maps, int size, int stride);
 /* A convolution whose kernel is the whole sample. */
 int cbl_dense(cbl_graph *graph, const char *name, int x, int outputs);
+/* The reverse in shape: each length becomes (length - 1) stride + size - 2 pad + extra. `extra` may be NULL,
+ * and is less than the stride. NAME.weight is depth x rows x columns x maps x inputs. */
+int cbl_conv_transposed(cbl_graph *graph, const char *name, int x, int maps, cbl_sliding kernel,
+                        const int extra[3]);
 int cbl_batch_norm(cbl_graph *graph, const char *name, int x);
 
 /* Padding takes no part in a maximum or a mean. */
@@ -35,9 +39,15 @@ int cbl_relu(cbl_graph *graph, int x);
 int cbl_leaky_relu(cbl_graph *graph, int x, double slope);
 int cbl_sigmoid(cbl_graph *graph, int x);
 int cbl_tanh(cbl_graph *graph, int x);
+/* Zeroes that share of the values in training, as cbl_net_seed decides. With a share of 0, returns `x`. */
+int cbl_dropout(cbl_graph *graph, int x, double share);
 
 int cbl_add(cbl_graph *graph, int a, int b);
 /* Joins channels. */
 int cbl_concat(cbl_graph *graph, const int *nodes, int count);
 /* Channel (i factor + j) c + k of a position becomes channel k at offset (i, j) of a block of positions. */
 int cbl_pixel_shuffle(cbl_graph *graph, int x, int factor);
+/* The same values in the same order. */
+int cbl_reshape(cbl_graph *graph, int x, int depth, int rows, int cols, int channels);
+/* A box, given over depth, rows, columns and channels. */
+int cbl_crop(cbl_graph *graph, int x, const int first[4], const int size[4]);

@@ -56,3 +56,17 @@ double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels)
     }
     return total * weight;
 }
+
+double cbl_loss_logistic(cbl_net *net, int node, const float *target)
+{
+    cbl_tensor y = cbl_net_value(net, node);
+    float *gradient = cbl_net_gradient(net, node).data;
+    size_t count = cbl_elements(y.shape);
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        float logit = y.data[i], odds = expf(-fabsf(logit)); /* of the less likely side: it cannot overflow */
+        total += fmaxf(logit, 0) - logit * target[i] + log1pf(odds);
+        gradient[i] = ((logit < 0 ? odds : 1) / (1 + odds) - target[i]) / (float)count;
+    }
+    return total / (double)count;
+}

@@ -112,6 +112,7 @@ static cbl_status compile(cbl_net *net, const cbl_job *job, const cbl_graph *gra
     if (config->training) CBL_TRY(plan_backward(net, err));
     CBL_TRY(cbl_plan_allocate(plan, 2 * plan->buffer_count, err));
     for (int i = 0; i < plan->step_count; i++) bind_tensors(net, i);
+    cbl_net_seed(net, 0);
     return cbl_plan_prepare(plan, err);
 }
 
@@ -131,6 +132,12 @@ void cbl_net_free(cbl_net *net)
 {
     if (net) cbl_plan_free(&net->plan);
     free(net);
+}
+
+void cbl_net_seed(cbl_net *net, uint64_t seed)
+{
+    for (int i = 0; i < net->plan.step_count; i++)
+        net->plan.steps[i].step.random = cbl_random_stream(seed, net->plan.steps[i].result);
 }
 
 static void run_forward(void *context)

@@ -10,7 +10,7 @@ typedef struct {
     int rows, cols; /* replace those of every input, unless 0 */
     bool training;  /* keep what gradients need, and normalise by the batch's own statistics */
     bool input_gradients;
-    const int *outputs; /* the nodes to read; by default, the last */
+    const int *outputs; /* the nodes to read, by default the last; only what they need runs */
     int output_count;
     const cbl_kernels *kernels; /* by default, the best */
 } cbl_net_config;
@@ -26,6 +26,8 @@ void cbl_net_free(cbl_net *net);
 cbl_tensor cbl_net_value(const cbl_net *net, int node);
 cbl_tensor cbl_net_gradient(const cbl_net *net, int node);
 
+/* Decides the dropout masks of the passes that follow. Each training step gives a seed of its own. */
+void cbl_net_seed(cbl_net *net, uint64_t seed);
 /* Fill the inputs first. */
 void cbl_net_forward(cbl_net *net);
 /* After a forward pass, set the gradient of every output, as a loss does. Adds to the parameters'. */

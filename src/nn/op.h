@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "base/random.h"
 #include "kernels/kernels.h"
 #include "nn/barrier.h"
 #include "nn/graph.h"
@@ -36,6 +37,7 @@ typedef struct cbl_step {
     bool relu;
     bool is_centred; /* its only reader takes the mean away, so a bias has no gradient */
 
+    cbl_random random;           /* its own stream of the net's seed */
     const struct cbl_step *twin; /* the last earlier step with the same parameters, if any */
     const char *how; /* for the profile: the algorithm, and the operations of a direct forward pass */
     double flops;

@@ -20,6 +20,13 @@ enum { CBL_MAX_EXTENT = 1 << 20 }; /* of any one size in an op's attributes */
 #define CBL_SLIDING_ATTRIBUTES                                                                               \
     CBL_AXES_ATTRIBUTES(size, 1), CBL_AXES_ATTRIBUTES(stride, 1), CBL_AXES_ATTRIBUTES(pad, 0)
 
+/* The entries for attributes that are the cbl_shape of a sample. */
+#define CBL_SHAPE_ATTRIBUTES                                                                                 \
+    CBL_SIZE_ATTRIBUTE("depth", offsetof(cbl_shape, d), 1),                                                  \
+        CBL_SIZE_ATTRIBUTE("rows", offsetof(cbl_shape, h), 1),                                               \
+        CBL_SIZE_ATTRIBUTE("cols", offsetof(cbl_shape, w), 1),                                               \
+        CBL_SIZE_ATTRIBUTE("channels", offsetof(cbl_shape, c), 1)
+
 static inline int cbl_sliding_taps(const cbl_sliding *kernel)
 {
     return kernel->size[0] * kernel->size[1] * kernel->size[2];

@@ -1,6 +1,7 @@
 /* Convolutions of random shapes against the definition: forward and both gradients, at each instruction set.
  */
 #include <math.h>
+#include <string.h>
 
 #include "nn/fixture.h"
 
@@ -65,6 +66,29 @@ static void assert_close(const float *got, const float *want, size_t count, doub
     assert_all_near(got, want, count, tolerance * largest);
 }
 
+/* A layer's transpose takes its dy to its dx, and the reverse way gives its output and the same dw. */
+static void check_transpose(layer *l)
+{
+    const float *weights = copy_values(params.items[0]->value, params.items[0]->count);
+    memset(params.items[1]->value, 0, l->y.c * sizeof(float));
+    compute_by_definition(l);
+    int extra[3], sides[3] = {l->x.d, l->x.h, l->x.w};
+    for (int axis = 0; axis < 3; axis++)
+        extra[axis] = (sides[axis] + 2 * l->kernel.pad[axis] - l->kernel.size[axis]) % l->kernel.stride[axis];
+    new_graph(NULL);
+    int node = cbl_conv_transposed(&graph, "t", cbl_input(&graph, "x", l->y.d, l->y.h, l->y.w, l->y.c),
+                                   l->x.c, l->kernel, extra);
+    memcpy(params.items[0]->value, weights, params.items[0]->count * sizeof(float));
+    compile((cbl_net_config){.batch = l->x.n});
+    assert_close(run_forward(l->dy), l->dx, cbl_elements(l->x), 1e-5);
+    compile((cbl_net_config){l->x.n, .training = true, .input_gradients = true});
+    run_forward(l->dy);
+    memcpy(cbl_net_gradient(net, node).data, l->input, cbl_elements(l->x) * sizeof(float));
+    cbl_net_backward(net);
+    assert_close(cbl_net_gradient(net, 0).data, l->output, cbl_elements(l->y), 1e-5);
+    assert_close(params.items[0]->gradient, l->dw, params.items[0]->count, 1e-5);
+}
+
 static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
 {
     new_graph(NULL);
@@ -93,6 +117,7 @@ static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
         assert_close(params.items[0]->gradient, l.dw, params.items[0]->count, tolerance);
         assert_close(params.items[1]->gradient, l.db, maps, tolerance);
     }
+    check_transpose(&l);
     cbl_pool_free(&scratch_pool);
 }
 

@@ -50,6 +50,65 @@ TEST(pixel_shuffle_makes_blocks)
                  (float[]){0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15});
 }
 
+TEST(reshape_keeps_the_order_and_crop_cuts_a_box)
+{
+    float x[48];
+    for (int i = 0; i < CBL_COUNT(x); i++) x[i] = (float)i;
+    int volume = cbl_reshape(&graph, cbl_input(&graph, "x", 1, 2, 2, 6), 2, 2, 3, 2);
+    cbl_crop(&graph, volume, (int[]){1, 0, 1, 1}, (int[]){1, 2, 2, 1});
+    check_result(2, false, x, (float[]){15, 17, 21, 23, 39, 41, 45, 47});
+    cbl_crop(&graph, volume, (int[]){1, 0, 2, 0}, (int[]){1, 1, 2, 1});
+    assert_fails(cbl_graph_check(&graph, &err), CBL_ERR_INPUT, "its box does not lie inside");
+    cbl_reshape(&graph, square_input(), 1, 2, 4, 1);
+    assert_fails(cbl_graph_check(&graph, &err), CBL_ERR_INPUT, "another number of values");
+}
+
+TEST(dropout_follows_its_seed_and_only_in_training)
+{
+    enum { COUNT = 8 * 25 * 21 };
+    cbl_dropout(&graph, cbl_input(&graph, "x", 1, 5, 5, 21), 0.75);
+    const float *x = random_values(&random_state, COUNT), *masked[3];
+    check_result(8, false, x, x);
+    for (int run = 0; run < 3; run++) {
+        job.threads = 1 + run;
+        compile((cbl_net_config){8, .training = true});
+        cbl_net_seed(net, run / 2);
+        masked[run] = run_forward(x);
+    }
+    assert_all_near(masked[1], masked[0], COUNT, 0);
+    double kept = 0, kept_twice = 0, kept_with_next = 0;
+    for (int i = 0; i < COUNT; i++) {
+        if (masked[0][i] == 0) continue;
+        assert_near(masked[0][i], 4 * x[i], 1e-6);
+        kept++;
+        kept_twice += masked[2][i] != 0;
+        kept_with_next += masked[0][(i + 1) % COUNT] != 0;
+    }
+    assert_near(kept / COUNT, 0.25, 0.03);
+    assert_near(kept_twice / kept, 0.25, 0.05);
+    assert_near(kept_with_next / kept, 0.25, 0.05);
+}
+
+TEST(a_net_runs_only_what_its_outputs_need)
+{
+    int a = cbl_input(&graph, "a", 1, 1, 1, 1), b = cbl_input(&graph, "b", 1, 1, 1, 1);
+    int outputs[] = {cbl_dense(&graph, "from-a", a, 1),
+                     cbl_add(&graph, cbl_dense(&graph, "from-b", b, 1), 2)};
+    cbl_batch_norm(&graph, "unused", outputs[1]);
+    params.items[0]->value[0] = 2, params.items[2]->value[0] = 3;
+    compile((cbl_net_config){1, .training = true, .input_gradients = true, .outputs = outputs,
+                             .output_count = 2});
+    cbl_net_value(net, a).data[0] = 5, cbl_net_value(net, b).data[0] = 7;
+    cbl_net_forward(net);
+    assert_near(cbl_net_value(net, outputs[0]).data[0], 10, 0);
+    assert_near(cbl_net_value(net, outputs[1]).data[0], 31, 0);
+    assert_near(cbl_params_find(&params, "unused.mean")->value[0], 0, 0);
+    cbl_net_gradient(net, outputs[0]).data[0] = 100, cbl_net_gradient(net, outputs[1]).data[0] = 1;
+    cbl_net_backward(net);
+    assert_near(cbl_net_gradient(net, a).data[0], 2 * 101, 0);
+    assert_near(cbl_net_gradient(net, b).data[0], 3, 0);
+}
+
 TEST(batch_norm_standardises_and_keeps_running_averages)
 {
     cbl_batch_norm(&graph, "n", cbl_input(&graph, "x", 1, 1, 2, 1));
@@ -70,6 +129,7 @@ TEST(losses_have_their_known_values)
     assert_near(cbl_loss_cross_entropy(net, y, (int[]){1, -1}), log(4. / 3), 1e-6);
     assert_near(cbl_loss_l1(net, y, (float[]){2, logf(3), 996, 0}), 1.5, 1e-6);
     assert_near(cbl_loss_l2(net, y, (float[]){2, logf(3), 996, 0}), 5, 1e-6);
+    assert_near(cbl_loss_logistic(net, y, (float[]){1, 0, 0.5F, 0}), (4 * log(2) + 500) / 4, 1e-4);
 }
 
 /* Batch norm to fold, fused sums, views, a copied concatenation, shared layers and skips of unequal length.
@@ -192,6 +252,9 @@ int main(void)
         NN_TEST(pooling_ignores_the_padding),
         NN_TEST(activations_have_their_known_values),
         NN_TEST(pixel_shuffle_makes_blocks),
+        NN_TEST(reshape_keeps_the_order_and_crop_cuts_a_box),
+        NN_TEST(dropout_follows_its_seed_and_only_in_training),
+        NN_TEST(a_net_runs_only_what_its_outputs_need),
         NN_TEST(batch_norm_standardises_and_keeps_running_averages),
         NN_TEST(losses_have_their_known_values),
         NN_TEST(planning_does_not_change_the_result),

@@ -45,6 +45,23 @@ NETWORK(leaky_relu, cbl_leaky_relu(g, image(g), 0.3))
 NETWORK(sigmoid, cbl_sigmoid(g, image(g)))
 NETWORK(hyperbolic_tangent, cbl_tanh(g, image(g)))
 NETWORK(pixel_shuffle, cbl_pixel_shuffle(g, cbl_input(g, "x", 2, 3, 2, 18), 3))
+NETWORK(dropout, cbl_dropout(g, image(g), 0.4))
+NETWORK(reshape, cbl_reshape(g, volume(g), 2, 3, 8, 5))
+NETWORK(crop, cbl_crop(g, volume(g), (int[]){1, 0, 2, 1}, (int[]){4, 3, 2, 1}))
+NETWORK(transposed_3d, cbl_conv_transposed(g, "t", volume(g), 3, uneven, (int[]){1, 0, 2}))
+NETWORK(transposed_1x1, cbl_conv_transposed(g, "t", image(g), 3, cbl_square(1, 1, 0), NULL))
+
+/* Each of the three reads a tensor with gaps, and adds to a gradient that another has started. */
+static int rearranged_views(cbl_graph *g)
+{
+    int x = image(g), parts[] = {cbl_tanh(g, x), cbl_sigmoid(g, x)};
+    int grown = cbl_relu(g, cbl_conv_transposed(g, "t", parts[0], 2, cbl_square(4, 2, 1), NULL));
+    int flat[] = {cbl_reshape(g, grown, 1, 7, 6, 8), cbl_reshape(g, parts[1], 1, 7, 6, 4),
+                  cbl_dropout(g, parts[0], 0.5),
+                  cbl_crop(g, parts[1], (int[]){0, 0, 0, 1}, (int[]){1, 7, 6, 2})};
+    int first = cbl_dense(g, "d1", cbl_concat(g, flat, 4), 3);
+    return cbl_add(g, first, cbl_dense(g, "d2", cbl_concat(g, parts, 2), 3));
+}
 
 static int sums_and_copies(cbl_graph *g)
 {
@@ -89,6 +106,12 @@ static int (*const networks[])(cbl_graph *) = {
     sigmoid,
     hyperbolic_tangent,
     pixel_shuffle,
+    dropout,
+    reshape,
+    crop,
+    transposed_3d,
+    transposed_1x1,
+    rearranged_views,
     sums_and_copies,
     residual_block,
     shared_dense_block,
@@ -210,6 +233,8 @@ TEST(the_other_losses_match_finite_differences)
     fixture f;
     set_up(&f, dense, 1);
     f.loss = cbl_loss_l1;
+    check_gradients(&f);
+    f.loss = cbl_loss_logistic;
     check_gradients(&f);
     f.labels = (const int[BATCH]){4, -1, 0};
     check_gradients(&f);

@@ -34,3 +34,17 @@ typedef struct {
 } cbl_conv_algorithm;
 
 extern const cbl_conv_algorithm cbl_conv_winograd, cbl_conv_direct;
+
+/* The rest is for the ops. */
+
+enum { CBL_WEIGHT, CBL_BIAS };
+
+/* Those of the precision that suits a layer. */
+const cbl_kernels *cbl_conv_kernels(const cbl_step *step, int inputs);
+/* The floats that the parameters' gradients need, at the end of each thread's scratch. */
+size_t cbl_conv_sums_size(const cbl_step *step);
+/* Takes dy back through what is fused, and sums it for the bias. Returns where this thread sums the weights'.
+ */
+float *cbl_conv_start_sums(const cbl_step *step);
+/* Adds the threads' sums to the gradients, in a fixed order, so that runs repeat. */
+void cbl_conv_gather_sums(const cbl_step *step);

@@ -1,7 +1,6 @@
 /* Convolution over up to three axes (a correlation, as is usual), with a bias. A dense layer is the case
  * whose kernel is the whole sample. */
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -20,12 +19,9 @@ static const cbl_option attribute_table[] = {
     {0},
 };
 
-enum { WEIGHT, BIAS };
-
 typedef struct {
     cbl_convolution conv;
     const cbl_conv_algorithm *algorithm;
-    size_t sums_at;                      /* in a thread's scratch: its part of both gradients */
     float *folded_weights, *folded_bias; /* with the next op's scale and shift */
     float *folded_scale;
     float *own_packed[2]; /* NULL where its twin packs them */
@@ -45,12 +41,12 @@ static int describe_params(const void *attributes, cbl_shape x, cbl_param *param
     const int *size = a->kernel.size;
     /* He, Zhang, Ren and Sun, "Delving deep into rectifiers", ICCV 2015. */
     double deviation = sqrt(2.0 / cbl_sliding_taps(&a->kernel) / x.c);
-    params[WEIGHT] = (cbl_param){.name = "weight",
-                                 .kind = CBL_PARAM_WEIGHT,
-                                 .rank = 5,
-                                 .dims = {size[0], size[1], size[2], x.c, a->maps},
-                                 .deviation = deviation};
-    params[BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {a->maps}};
+    params[CBL_WEIGHT] = (cbl_param){.name = "weight",
+                                     .kind = CBL_PARAM_WEIGHT,
+                                     .rank = 5,
+                                     .dims = {size[0], size[1], size[2], x.c, a->maps},
+                                     .deviation = deviation};
+    params[CBL_BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {a->maps}};
     return 2;
 }
 
@@ -76,10 +72,10 @@ static const cbl_conv_algorithm *choose_algorithm(const cbl_convolution *conv)
     return cbl_conv_winograd.suits(conv) ? &cbl_conv_winograd : &cbl_conv_direct;
 }
 
-/* With fewer channels, rounding the factors takes longer than it saves. */
-static bool gains_from_bf16(const cbl_convolution *conv)
+const cbl_kernels *cbl_conv_kernels(const cbl_step *step, int inputs)
 {
-    return conv->step->bf16 && conv->x.shape.c >= 24 && conv->y.shape.c >= 24;
+    /* With fewer channels, rounding the factors takes longer than it saves. */
+    return step->bf16 && inputs >= 24 && step->y.shape.c >= 24 ? step->bf16 : step->kernels;
 }
 
 /* Layers that share weights share their packed form too. */
@@ -102,10 +98,10 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     conv_state *state = step->state = CBL_NEW(pool, conv_state, 1);
     if (!state) return;
     const conv_attributes *a = step->node->attributes;
-    size_t weights = step->node->params[WEIGHT]->count;
+    size_t weights = step->node->params[CBL_WEIGHT]->count;
     cbl_convolution *conv = &state->conv;
     *conv = (cbl_convolution){step,    NULL,     a->kernel,   step->x[0],
-                              step->y, step->dy, step->dx[0], .bias = step->node->params[BIAS]->value};
+                              step->y, step->dy, step->dx[0], .bias = step->node->params[CBL_BIAS]->value};
     if (step->banded) conv->kernel.pad[1] = 0;
     flatten_if_dense(conv);
     if (step->folded) {
@@ -114,26 +110,23 @@ static void prepare(cbl_step *step, cbl_pool *pool)
         conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
     }
     state->algorithm = choose_algorithm(conv);
-    conv->kernels = gains_from_bf16(conv) ? step->bf16 : step->kernels;
+    conv->kernels = cbl_conv_kernels(step, conv->x.shape.c);
     step->how =
         cbl_pool_printf(pool, "%s %s", state->algorithm->name, conv->kernels == step->bf16 ? "bf16" : "fp32");
     step->flops = 2.0 * (double)weights * (double)cbl_positions(step->y.shape);
     place_packed_weights(step, state, pool);
-    state->sums_at = cbl_round_up(state->algorithm->prepare(conv, pool), 16);
-    /* The bias's sums are doubles. */
-    step->scratch_size =
-        state->sums_at + (step->training ? cbl_round_up(weights, 2) + 2 * (size_t)a->maps : 0);
+    step->scratch_size = state->algorithm->prepare(conv, pool) + cbl_conv_sums_size(step);
 }
 
 static void pack(const cbl_step *step)
 {
     const conv_state *state = step->state;
-    const cbl_param *weight = step->node->params[WEIGHT];
+    const cbl_param *weight = step->node->params[CBL_WEIGHT];
     if (step->folded) {
         int maps = step->y.shape.c;
         step->folded->op->affine(step->folded, state->folded_scale, state->folded_bias);
         for (int n = 0; n < maps; n++)
-            state->folded_bias[n] += state->folded_scale[n] * step->node->params[BIAS]->value[n];
+            state->folded_bias[n] += state->folded_scale[n] * step->node->params[CBL_BIAS]->value[n];
         step->kernels->combine(&(cbl_combination){.rows = weight->count / maps,
                                                   .cols = maps,
                                                   .terms = {{weight->value, maps, state->folded_scale}},
@@ -154,46 +147,12 @@ static void forward(const cbl_step *step)
     state->algorithm->forward(&conv);
 }
 
-static float *weight_sums(const cbl_step *step, int thread)
-{
-    return cbl_scratch_of(step, thread) + ((const conv_state *)step->state)->sums_at;
-}
-
-static double *bias_sums(const cbl_step *step, int thread)
-{
-    return (double *)(weight_sums(step, thread) + cbl_round_up(step->node->params[WEIGHT]->count, 2));
-}
-
-/* Adds up the threads' sums in a fixed order, so that runs repeat. */
-static void gather_sums(const cbl_step *step)
-{
-    cbl_param *weight = step->node->params[WEIGHT], *bias = step->node->params[BIAS];
-    cbl_range weights = cbl_my_share(weight->count, 16), biases = cbl_my_share(bias->count, 16);
-    for (int thread = 0; thread < omp_get_num_threads(); thread++) {
-        const float *sums = weight_sums(step, thread);
-        for (size_t i = weights.first; i < weights.end; i++) weight->gradient[i] += sums[i];
-        for (size_t i = biases.first; i < biases.end; i++)
-            bias->gradient[i] += (float)bias_sums(step, thread)[i];
-    }
-}
-
 static void backward(const cbl_step *step)
 {
     const conv_state *state = step->state;
-    int me = omp_get_thread_num(), maps = step->y.shape.c;
-    memset(weight_sums(step, me), 0, step->node->params[WEIGHT]->count * sizeof(float));
-    memset(bias_sums(step, me), 0, maps * sizeof(double));
-    if (!step->is_centred) { /* which has nothing fused either */
-        cbl_unfuse(step, &(cbl_moments){.cols = maps,
-                                        .a = step->dy.data,
-                                        .a_stride = step->dy.stride,
-                                        .sums = bias_sums(step, me)});
-        cbl_barrier_wait(step->barrier);
-    }
-    state->algorithm->weight_gradient(&state->conv, weight_sums(step, me));
+    state->algorithm->weight_gradient(&state->conv, cbl_conv_start_sums(step));
     if (step->dx[0].tensor.data) state->algorithm->input_gradient(&state->conv);
-    cbl_barrier_wait(step->barrier);
-    gather_sums(step);
+    cbl_conv_gather_sums(step);
 }
 
 static int row_reach(const void *attributes)

@@ -1,13 +1,7 @@
 /* A tensor that the caller fills. */
 #include "nn/sliding.h"
 
-static const cbl_option attribute_table[] = {
-    CBL_SIZE_ATTRIBUTE("depth", offsetof(cbl_shape, d), 1),
-    CBL_SIZE_ATTRIBUTE("rows", offsetof(cbl_shape, h), 1),
-    CBL_SIZE_ATTRIBUTE("cols", offsetof(cbl_shape, w), 1),
-    CBL_SIZE_ATTRIBUTE("channels", offsetof(cbl_shape, c), 1),
-    {0},
-};
+static const cbl_option attribute_table[] = {CBL_SHAPE_ATTRIBUTES, {0}};
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {

@@ -1,0 +1,51 @@
+/* The gradients of a layer's weights and bias. Each thread sums its own part in its scratch. */
+#include <omp.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/conv/conv.h"
+#include "nn/team.h"
+
+static float *weight_sums(const cbl_step *step, int thread)
+{
+    return cbl_scratch_of(step, thread) + step->scratch_size - cbl_conv_sums_size(step);
+}
+
+static double *bias_sums(const cbl_step *step, int thread)
+{
+    return (double *)(weight_sums(step, thread) + cbl_round_up(step->node->params[CBL_WEIGHT]->count, 2));
+}
+
+size_t cbl_conv_sums_size(const cbl_step *step)
+{
+    cbl_param *const *p = step->node->params;
+    size_t floats = cbl_round_up(p[CBL_WEIGHT]->count, 2) + 2 * p[CBL_BIAS]->count;
+    return step->training ? cbl_round_up(floats, CBL_LINE) : 0;
+}
+
+float *cbl_conv_start_sums(const cbl_step *step)
+{
+    int me = omp_get_thread_num();
+    memset(weight_sums(step, me), 0, cbl_conv_sums_size(step) * sizeof(float));
+    if (!step->is_centred) { /* which has nothing fused either */
+        cbl_unfuse(step, &(cbl_moments){.cols = step->y.shape.c,
+                                        .a = step->dy.data,
+                                        .a_stride = step->dy.stride,
+                                        .sums = bias_sums(step, me)});
+        cbl_barrier_wait(step->barrier);
+    }
+    return weight_sums(step, me);
+}
+
+void cbl_conv_gather_sums(const cbl_step *step)
+{
+    cbl_barrier_wait(step->barrier);
+    cbl_param *weight = step->node->params[CBL_WEIGHT], *bias = step->node->params[CBL_BIAS];
+    cbl_range weights = cbl_my_share(weight->count, 16), biases = cbl_my_share(bias->count, 16);
+    for (int thread = 0; thread < omp_get_num_threads(); thread++) {
+        const float *sums = weight_sums(step, thread);
+        for (size_t i = weights.first; i < weights.end; i++) weight->gradient[i] += sums[i];
+        for (size_t i = biases.first; i < biases.end; i++)
+            bias->gradient[i] += (float)bias_sums(step, thread)[i];
+    }
+}

@@ -1,0 +1,137 @@
+/* Transposed convolution, with a bias: y[p stride + t - pad] += W[t] x[p]. It is the gradient of the input of
+ * a mirror convolution from y to x, so it runs that convolution's routines with their roles swapped.
+ * Source: Dumoulin and Visin, "A guide to convolution arithmetic for deep learning", 2016. */
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "nn/conv/conv.h"
+#include "nn/sliding.h"
+#include "nn/team.h"
+
+typedef struct {
+    cbl_sliding kernel;
+    int maps, extra[3];
+} transposed_attributes;
+
+static const cbl_option attribute_table[] = {
+    CBL_SLIDING_ATTRIBUTES,
+    CBL_SIZE_ATTRIBUTE("maps", offsetof(transposed_attributes, maps), 1),
+    CBL_SIZE_ATTRIBUTE("extra-d", offsetof(transposed_attributes, extra), 0),
+    CBL_SIZE_ATTRIBUTE("extra-h", offsetof(transposed_attributes, extra) + sizeof(int), 0),
+    CBL_SIZE_ATTRIBUTE("extra-w", offsetof(transposed_attributes, extra) + 2 * sizeof(int), 0),
+    {0},
+};
+
+typedef struct {
+    cbl_convolution mirror;
+    cbl_step mirror_step; /* whose residual is what the input's gradient holds already */
+    float *packed[2];
+} transposed_state;
+
+static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
+{
+    const transposed_attributes *a = attributes;
+    const cbl_sliding *kernel = &a->kernel;
+    int lengths[3] = {x->d, x->h, x->w};
+    for (int axis = 0; axis < 3; axis++) {
+        if (a->extra[axis] < 0 || a->extra[axis] >= kernel->stride[axis])
+            return "its output padding must be below its stride";
+        int64_t length = (int64_t)(lengths[axis] - 1) * kernel->stride[axis] + kernel->size[axis] -
+                         2 * (int64_t)kernel->pad[axis] + a->extra[axis];
+        if (length < 1) return "its padding leaves no result";
+        if (length > CBL_MAX_EXTENT) return "its result is too long";
+        lengths[axis] = (int)length;
+    }
+    *y = (cbl_shape){x->n, lengths[0], lengths[1], lengths[2], a->maps};
+    cbl_shape mirrored;
+    return a->maps < 1 ? "it has no maps" : cbl_sliding_shape(kernel, y, count, &mirrored);
+}
+
+static int describe_params(const void *attributes, cbl_shape x, cbl_param *params)
+{
+    const transposed_attributes *a = attributes;
+    const int *size = a->kernel.size, *stride = a->kernel.stride;
+    double taps_met = fmax(1, cbl_sliding_taps(&a->kernel) / ((double)stride[0] * stride[1] * stride[2]));
+    params[CBL_WEIGHT] = (cbl_param){.name = "weight",
+                                     .kind = CBL_PARAM_WEIGHT,
+                                     .rank = 5,
+                                     .dims = {size[0], size[1], size[2], a->maps, x.c},
+                                     .deviation = sqrt(2 / taps_met / x.c)};
+    params[CBL_BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {a->maps}};
+    return 2;
+}
+
+static void prepare(cbl_step *step, cbl_pool *pool)
+{
+    transposed_state *state = step->state = CBL_NEW(pool, transposed_state, 1);
+    if (!state) return;
+    cbl_convolution *mirror = &state->mirror;
+    if (!step->dx[0].fresh) state->mirror_step.residual = step->dx[0].tensor;
+    *mirror = (cbl_convolution){.step = &state->mirror_step,
+                                .kernel = ((const transposed_attributes *)step->node->attributes)->kernel,
+                                .x = step->dy,
+                                .y = step->dx[0].tensor,
+                                .dy = step->x[0],
+                                .dx = {step->y, true}};
+    mirror->kernels = cbl_conv_kernels(step, step->x[0].shape.c);
+    for (int transposed = !mirror->y.data; transposed < 2; transposed++)
+        mirror->packed[transposed] = state->packed[transposed] =
+            CBL_NEW(pool, float, cbl_conv_direct.packed_size(mirror, transposed));
+    step->how = mirror->kernels == step->bf16 ? "direct bf16" : "direct fp32";
+    step->flops =
+        2.0 * (double)step->node->params[CBL_WEIGHT]->count * (double)cbl_positions(step->x[0].shape);
+    step->scratch_size = cbl_conv_direct.prepare(mirror, pool) + cbl_conv_sums_size(step);
+}
+
+static void pack(const cbl_step *step)
+{
+    const transposed_state *state = step->state;
+    for (int transposed = 0; transposed < 2; transposed++)
+        if (state->packed[transposed])
+            cbl_conv_direct.pack(&state->mirror, step->node->params[CBL_WEIGHT]->value, transposed,
+                                 state->packed[transposed]);
+}
+
+static void forward(const cbl_step *step)
+{
+    const transposed_state *state = step->state;
+    cbl_conv_direct.input_gradient(&state->mirror);
+    cbl_barrier_wait(step->barrier);
+    cbl_combine_into(
+        step->kernels, step->y,
+        (cbl_combination){.terms = {cbl_term_of(step->y, NULL), cbl_term_of(step->residual, NULL)},
+                          .shift = step->node->params[CBL_BIAS]->value,
+                          .relu = step->relu});
+}
+
+static void backward(const cbl_step *step)
+{
+    const transposed_state *state = step->state;
+    cbl_conv_direct.weight_gradient(&state->mirror, cbl_conv_start_sums(step));
+    if (step->dx[0].tensor.data) cbl_conv_direct.forward(&state->mirror);
+    cbl_conv_gather_sums(step);
+}
+
+const cbl_op cbl_op_conv_transposed = {
+    .name = "conv_transposed",
+    .attributes = attribute_table,
+    .attributes_size = sizeof(transposed_attributes),
+    .inputs = 1,
+    .shape = shape,
+    .params = describe_params,
+    .prepare = prepare,
+    .pack = pack,
+    .forward = forward,
+    .backward = backward,
+    .fuses = true,
+    .overwrites = true,
+};
+
+int cbl_conv_transposed(cbl_graph *graph, const char *name, int x, int maps, cbl_sliding kernel,
+                        const int extra[3])
+{
+    transposed_attributes a = {kernel, maps, {0}};
+    if (extra) memcpy(a.extra, extra, sizeof a.extra);
+    return cbl_graph_add(graph, &cbl_op_conv_transposed, name, &a, &x, 1);
+}
