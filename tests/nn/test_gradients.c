@@ -5,6 +5,7 @@
 #include "nn/layers.h"
 #include "nn/loss.h"
 #include "nn/op.h"
+#include "nn/recurrent.h"
 #include "support/numbers.h"
 
 enum { BATCH = 3, PROBES = 24 };
@@ -63,6 +64,22 @@ static int rearranged_views(cbl_graph *g)
     return cbl_add(g, first, cbl_dense(g, "d2", cbl_concat(g, parts, 2), 3));
 }
 
+static int sequence(cbl_graph *g)
+{
+    return cbl_input(g, "x", 5, 1, 1, 3);
+}
+
+NETWORK(plain_cell, cbl_recurrent(g, "r", sequence(g), CBL_CELL_PLAIN, 4))
+NETWORK(lstm, cbl_recurrent(g, "r", sequence(g), CBL_CELL_LSTM, 4))
+NETWORK(pretanh, cbl_recurrent(g, "r", sequence(g), CBL_CELL_PRETANH, 4))
+
+/* One layer used twice, on views with gaps. */
+static int stacked_grus(cbl_graph *g)
+{
+    int first = cbl_recurrent(g, "r", sequence(g), CBL_CELL_GRU, 3);
+    return cbl_concat(g, (int[]){first, cbl_recurrent(g, "r", first, CBL_CELL_GRU, 3)}, 2);
+}
+
 static int sums_and_copies(cbl_graph *g)
 {
     int x = image(g), twice = cbl_add(g, x, x);
@@ -89,32 +106,11 @@ static int shared_dense_block(cbl_graph *g)
 }
 
 static int (*const networks[])(cbl_graph *) = {
-    conv_3x3,
-    conv_wide,
-    conv_1x1,
-    conv_strided,
-    conv_1x1_strided,
-    conv_1d,
-    conv_3d,
-    dense,
-    batch_norm,
-    max_pool,
-    mean_pool,
-    global_mean,
-    relu,
-    leaky_relu,
-    sigmoid,
-    hyperbolic_tangent,
-    pixel_shuffle,
-    dropout,
-    reshape,
-    crop,
-    transposed_3d,
-    transposed_1x1,
-    rearranged_views,
-    sums_and_copies,
-    residual_block,
-    shared_dense_block,
+    conv_3x3, conv_wide,  conv_1x1,      conv_strided,       conv_1x1_strided, conv_1d,
+    conv_3d,  dense,      batch_norm,    max_pool,           mean_pool,        global_mean,
+    relu,     leaky_relu, sigmoid,       hyperbolic_tangent, pixel_shuffle,    dropout,
+    reshape,  crop,       transposed_3d, transposed_1x1,     rearranged_views, plain_cell,
+    lstm,     pretanh,    stacked_grus,  sums_and_copies,    residual_block,   shared_dense_block,
 };
 
 typedef struct {
