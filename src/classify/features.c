@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "imaging/box.h"
 #include "kernels/matrix.h"
 
 enum { RUN = 2 * CBL_ROW_BLOCK };
@@ -40,7 +41,8 @@ cbl_status cbl_features_load(cbl_features *features, cbl_pool *pool, const cbl_j
                              cbl_error *err)
 {
     const int bands = cbl_model_good_bands(model);
-    *features = (cbl_features){.bands = bands, .components = bands};
+    const int radius = setup->input.reduction.window / 2;
+    *features = (cbl_features){.bands = bands, .components = bands, .reach = radius, .radius = radius};
     CBL_TRY(load_projection(features, pool, &model->state, err));
     features->channels = features->components;
     if (!setup->method->filter) return CBL_OK;
@@ -48,16 +50,16 @@ cbl_status cbl_features_load(cbl_features *features, cbl_pool *pool, const cbl_j
                                    for_samples, pool};
     CBL_TRY(setup->method->filter(&features->filter, &wanted, err));
     features->channels = features->filter->channels;
-    features->reach = features->filter->reach;
+    features->reach += features->filter->reach;
     return CBL_OK;
 }
 
 size_t cbl_features_pixel_bytes(const cbl_features *f, int margin)
 {
     const size_t block = f->channels * sizeof(float) + sizeof(bool);
-    const size_t filtering =
-        f->filter ? f->components * sizeof(float) + sizeof(bool) + f->filter->pixel_bytes : 0;
-    return filtering + (margin ? 2 * block : block);
+    const size_t stage = f->components * sizeof(float) + sizeof(bool);
+    return (f->radius ? stage : 0) + (f->filter ? stage + f->filter->pixel_bytes : 0) +
+           (margin ? 2 * block : block);
 }
 
 static void centre(const cbl_features *f, const float *spectrum, float *to)
@@ -115,15 +117,27 @@ static cbl_status project(cbl_feature_block *block, cbl_pool *pool, const cbl_fe
     return CBL_OK;
 }
 
-/* A block without a margin, in `pool`. What the filter reads goes in `scratch`. */
+/* Like the next, it makes a block without a margin in `pool`, and puts what that is made from in `scratch`.
+ */
+static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch, const cbl_features *f,
+                          const cbl_tile *tile, cbl_window core, int threads, cbl_error *err)
+{
+    if (!f->radius) return project(block, pool, f, tile, core, threads, err);
+    cbl_feature_block single;
+    CBL_TRY(project(&single, scratch, f, tile, cbl_window_grow(core, f->radius, tile->window), threads, err));
+    CBL_TRY(new_block(block, pool, core, 0, f->components, tile, err));
+    cbl_tile in = cbl_block_tile(&single), out = cbl_block_tile(block);
+    return cbl_box_mean(&out, &in, f->radius, threads, err);
+}
+
 static cbl_status compute_plain(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch,
                                 const cbl_features *f, const cbl_tile *tile, cbl_window core, int threads,
                                 cbl_error *err)
 {
-    if (!f->filter) return project(block, pool, f, tile, core, threads, err);
+    if (!f->filter) return average(block, pool, scratch, f, tile, core, threads, err);
     cbl_feature_block unfiltered;
-    CBL_TRY(
-        project(&unfiltered, scratch, f, tile, cbl_window_grow(core, f->reach, tile->window), threads, err));
+    CBL_TRY(average(&unfiltered, scratch, scratch, f, tile,
+                    cbl_window_grow(core, f->filter->reach, tile->window), threads, err));
     CBL_TRY(new_block(block, pool, core, 0, f->channels, tile, err));
     cbl_tile in = cbl_block_tile(&unfiltered), out = cbl_block_tile(block);
     return f->filter->apply(f->filter, tile, &in, &out, err);

@@ -1,5 +1,6 @@
 /* A model's frozen preprocessing: from the good bands x of a pixel to its features, which are
- * (x - offsets) * scales, band by band, or else axes . (x - offsets); and then the method's filter. */
+ * (x - offsets) * scales, band by band, or else axes . (x - offsets); then their mean over a window; and then
+ * the method's filter. */
 #pragma once
 
 #include "classify/classify.h"
@@ -12,7 +13,8 @@ typedef struct {
     const float *scales;            /* for each band, or NULL */
     const float *packed_axes;       /* for the kernels' product, or NULL */
     const cbl_block_filter *filter; /* may be NULL */
-    int channels, reach;            /* after the filter, and of it */
+    int channels, reach;            /* after the filter; and of it and the window together */
+    int radius;                     /* of the window */
 } cbl_features;
 
 int cbl_model_good_bands(const cbl_model *model);

@@ -88,14 +88,14 @@ static cbl_status fit_mnf(cbl_model *model, cbl_pool *pool, const cbl_job *job, 
 cbl_status cbl_features_fit(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
                             const cbl_method_input *input, const cbl_survey *survey, cbl_error *err)
 {
-    if (!input->components)
+    if (input->reduction.reduce == CBL_REDUCE_NONE)
         return fit_range(model, survey->lowest, survey->highest, scenes[0].cube->info.bands, err);
     cbl_pool pool = {0};
     cbl_source **cubes = CBL_NEW(&pool, cbl_source *, count);
     if (!cubes) return cbl_out_of_memory(err);
     for (int i = 0; i < count; i++) cubes[i] = scenes[i].cube;
-    cbl_status status = (input->by_noise ? fit_mnf : fit_pca)(model, &pool, job, cubes, count,
-                                                              OUTLIER * survey->peak, input->components, err);
+    cbl_status status = (input->reduction.reduce == CBL_REDUCE_MNF ? fit_mnf : fit_pca)(
+        model, &pool, job, cubes, count, OUTLIER * survey->peak, input->reduction.pcs, err);
     cbl_pool_free(&pool);
     return status;
 }

@@ -5,18 +5,14 @@
 #pragma once
 
 #include "base/option.h"
+#include "classify/reduction.h"
 #include "classify/samples.h"
 #include "model/model.h"
 #include "nn/train.h"
 
 /* What the pipeline prepares for a method. */
 typedef struct {
-    /* This many principal components of the scene, each with unit variance. With 0, every good band, with
-     * its range over the training pixels mapped to [-1, 1]. */
-    int components;
-    /* Takes MNF components instead, each scaled by (1 - f) / f^(1/4) for its noise fraction f, and then all
-     * alike so that the variances of the first CBL_GUIDES add up to 1. */
-    bool by_noise;
+    cbl_reduction reduction;
     int margin;                    /* of a patch: pixels on each side of the one to classify */
     int filter_reach, score_reach; /* the farthest that the filter and the refining may look */
     int most_pixels;               /* labels to train on, from the option "pixels"; 0 for all */
@@ -26,7 +22,7 @@ typedef struct {
 /* How far away a pixel can still sway the class of another. */
 static inline int cbl_method_reach(const cbl_method_input *input)
 {
-    return input->filter_reach + input->margin + input->score_reach;
+    return input->reduction.window / 2 + input->filter_reach + input->margin + input->score_reach;
 }
 
 /* One training run. The method fills the model's graph or state and the last fields here, and adds to the

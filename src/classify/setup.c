@@ -14,6 +14,8 @@ cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, co
 {
     CBL_TRY(start(setup, pool, name, err));
     CBL_TRY(cbl_option_assign(setup->method->options, settings, setup->method->name, setup->options, err));
+    CBL_TRY(cbl_reduction_settle(setup->method->options, settings, setup->options,
+                                 setup->method->options_size, err));
     return setup->method->input(setup->options, &setup->input, err);
 }
 

@@ -51,8 +51,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     const cascade_options *o = values;
     (void)err;
     *wanted = (cbl_method_input){
-        .components = CBL_CASCADE_COMPONENTS,
-        .by_noise = true,
+        .reduction = {CBL_REDUCE_MNF, CBL_CASCADE_COMPONENTS, 1},
         .filter_reach =
             cbl_cascade_reach(o->features ? cbl_cascade_views[o->features - 1].stages : CBL_CASCADE_STAGES),
         .score_reach = cbl_bilateral_reach(

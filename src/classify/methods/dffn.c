@@ -11,13 +11,13 @@
 #include "nn/layers.h"
 
 typedef struct {
-    int pcs, blocks, patch, batch;
+    cbl_reduction reduction;
+    int blocks, patch, batch;
     double rate;
 } dffn_options;
 
 static const cbl_option options[] = {
-    {CBL_FIELD(dffn_options, pcs, INT), .initial = "30", .min = 1, .max = 512,
-     .help = "principal components"},
+    CBL_REDUCTION_OPTIONS(dffn_options, reduction, "pca", "30"),
     {CBL_FIELD(dffn_options, blocks, INT), .initial = "4", .min = 1, .max = 32,
      .help = "residual blocks in each stage"},
     {CBL_FIELD(dffn_options, patch, INT), .initial = "15", .min = 3, .max = 99,
@@ -35,7 +35,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     if (o->patch % 2 == 0)
         return cbl_fail(err, CBL_ERR_USAGE, "patch must be odd, so that it has a centre; try %d",
                         o->patch + 1);
-    *wanted = (cbl_method_input){.components = o->pcs, .margin = o->patch / 2, .is_network = true};
+    *wanted = (cbl_method_input){.reduction = o->reduction, .margin = o->patch / 2, .is_network = true};
     return CBL_OK;
 }
 

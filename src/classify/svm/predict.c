@@ -60,10 +60,10 @@ static void evaluate_kernel(const svm_predictor *self, const workspace *w, int r
                                           .cols = m->count,
                                           .a = {.data = w->pixels, .stride = m->channels},
                                           .packed = self->packed_vectors,
-                                          .bias = self->half_norms,
+                                          .bias = m->gamma > 0 ? self->half_norms : NULL,
                                           .c = w->kernel,
                                           .c_stride = m->count});
-    for (size_t r = 0; r < (size_t)rows; r++) {
+    for (size_t r = 0; r < (size_t)rows && m->gamma > 0; r++) {
         float half_norm = squared_norm(w->pixels + r * m->channels, m->channels) / 2;
         float *row = w->kernel + r * m->count;
         for (int v = 0; v < m->count; v++) {
@@ -135,7 +135,7 @@ static cbl_status load_machine(machine *m, const cbl_archive *state, int channel
                             &thresholds, err));
     *m = (machine){shape[0], channels, classes, *(const float *)gamma, counts, vectors, weights, thresholds};
 
-    if (!(m->gamma > 0) || isinf(m->gamma)) return cbl_fail(err, CBL_ERR_INPUT, "its gamma is %g", m->gamma);
+    if (!(m->gamma >= 0) || isinf(m->gamma)) return cbl_fail(err, CBL_ERR_INPUT, "its gamma is %g", m->gamma);
     int64_t total = 0;
     for (int k = 0; k < classes; k++) {
         if (m->counts[k] < 1) return cbl_fail(err, CBL_ERR_INPUT, "one of its classes has no support vector");

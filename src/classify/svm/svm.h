@@ -5,8 +5,32 @@
 #include "classify/method.h"
 
 typedef struct {
-    double c, gamma;
+    double c, gamma; /* a gamma of 0 stands for the linear kernel x . y */
 } cbl_svm_setting;
+
+/* Tunes what is NaN in `setting`, trains on as many of fit->pixels as the `deadline` allows, and adds the
+ * machines to the model's state, and their size to fit->parameters. The features may have any common scale.
+ */
+cbl_status cbl_svm_fit(cbl_fit *fit, cbl_svm_setting *setting, double deadline, cbl_error *err);
+
+/* A method that is an SVM on its features puts this first in its options, and has the entries and the fit
+ * below. */
+typedef struct {
+    cbl_svm_setting setting;
+    int pixels;
+} cbl_svm_options;
+
+// clang-format off
+#define CBL_SVM_OPTIONS                                                                                      \
+    {CBL_FLAG("c", cbl_svm_options, setting.c, REAL), .min = 1e-6, .max = 1e6,                               \
+     .help = "penalty on errors; cross-validated unless given"},                                             \
+    {CBL_FLAG("gamma", cbl_svm_options, setting.gamma, REAL), .min = 1e-6, .max = 1e3,                       \
+     .help = "sharpness of the kernel; cross-validated unless given"},                                       \
+    {CBL_FIELD(cbl_svm_options, pixels, INT), .initial = "20000", .min = 100, .max = 1e7,                    \
+     .help = "most labelled pixels to train on"}
+// clang-format on
+
+cbl_status cbl_svm_method_fit(cbl_fit *fit, cbl_error *err);
 
 /* Replaces each NaN in `setting` by what cross-validates best. Past the `deadline`, by cbl_now, it settles
  * for the best so far. */

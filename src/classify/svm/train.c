@@ -79,7 +79,7 @@ cbl_status cbl_svm_train(cbl_archive *state, const cbl_job *job, const cbl_sampl
     cbl_status status = pose(&problem, &pool, samples, err);
     if (!status) {
         cbl_svm_silence();
-        struct svm_model *solved = cbl_svm_solve(&problem, RBF, setting, cache);
+        struct svm_model *solved = cbl_svm_solve(&problem, setting.gamma > 0 ? RBF : LINEAR, setting, cache);
         status = store(state, solved, samples->patches.channels, err);
         svm_free_and_destroy_model(&solved);
     }

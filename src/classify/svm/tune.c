@@ -18,6 +18,7 @@ enum {
     MANY_ERRORS = 100,
     LOWEST_POWER = -8, /* of 2, for gamma */
     HIGHEST_POWER = 4,
+    LEEWAY = 4, /* powers past one that suits the samples, where that lies outside those */
 };
 
 /* Earlier entries win ties. The first is slow on noise, so it is tried only if the second has learnt
@@ -32,6 +33,7 @@ typedef struct {
     cbl_svm_setting given;
     double deadline;
     float *distances;         /* squared, between all samples */
+    double spread;            /* their mean */
     struct svm_node *kernel;  /* a row for each sample: its number from 1, its kernel values, an end mark */
     int *fold_of;             /* the fold that tests a sample; -1 for none */
     int tested, guess_errors; /* samples in all folds, and those outside the commonest class */
@@ -64,6 +66,13 @@ static double measure_distances(const search *s)
     return total / (double)(n * (n - 1));
 }
 
+/* To a machine with a threshold, -|x - y|^2 / 2 is the same kernel as x . y. Here it is divided by half the
+ * spread, so that one grid of C suits features of any scale. */
+static double kernel_value(const search *s, double gamma, float distance)
+{
+    return gamma > 0 ? exp(-gamma * distance) : -distance / s->spread;
+}
+
 static void fill_kernel(const search *s, double gamma)
 {
     const size_t n = s->samples.patches.count;
@@ -72,7 +81,7 @@ static void fill_kernel(const search *s, double gamma)
         struct svm_node *node = kernel_row(s, i);
         *node++ = (struct svm_node){0, (double)i + 1};
         for (size_t j = 0; j < n; j++)
-            *node++ = (struct svm_node){(int)j + 1, exp(-gamma * s->distances[i * n + j])};
+            *node++ = (struct svm_node){(int)j + 1, kernel_value(s, gamma, s->distances[i * n + j])};
         node->index = -1;
     }
 }
@@ -167,11 +176,12 @@ static trial best_penalty(const search *s, double gamma)
 /* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. */
 static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
-    const int grid = HIGHEST_POWER - LOWEST_POWER + 1;
+    const int lowest = centre < LOWEST_POWER ? centre - LEEWAY : LOWEST_POWER;
+    const int highest = centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER, grid = highest - lowest + 1;
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
     CBL_TRY(cbl_task_report(&task, 0, "", err));
     *best = best_penalty(s, exp2(centre));
-    int left[2] = {HIGHEST_POWER - centre, centre - LOWEST_POWER}; /* upward, downward */
+    int left[2] = {highest - centre, centre - lowest}; /* upward, downward */
     for (int turn = 0; left[0] + left[1] > 0 && cbl_now() < s->deadline; turn++) {
         const int side = turn % 2, away = turn / 2 + 1;
         if (!left[side]) continue;
@@ -192,14 +202,16 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(deal_folds(s, err));
 
-    const double suited = round(-log2(measure_distances(s))); /* to the samples' spread */
+    s->spread = measure_distances(s);
+    if (!isnormal(s->spread)) s->spread = 1;
     trial best;
     if (isnan(s->given.gamma))
-        CBL_TRY(best_gamma(&best, s, (int)fmax(LOWEST_POWER, fmin(HIGHEST_POWER, suited)), err));
+        CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->spread)), err));
     else
         best = best_penalty(s, s->given.gamma);
     if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
     *setting = best.setting;
+    if (setting->gamma == 0) setting->c *= 2 / s->spread;
     return CBL_OK;
 }
 
