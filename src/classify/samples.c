@@ -1,5 +1,7 @@
 #include "classify/samples.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +34,20 @@ cbl_status cbl_samples_draw(cbl_samples *subset, cbl_pool *pool, const cbl_sampl
     CBL_TRY(cbl_draw_by_class(&draw, pool, samples->classes, samples->patches.count, samples->class_count,
                               most, seed, err));
     return cbl_samples_select(subset, pool, samples, draw.indices, draw.count, err);
+}
+
+cbl_status cbl_samples_spread(cbl_spread *spread, cbl_pool *pool, const cbl_samples *samples, cbl_error *err)
+{
+    const cbl_patches *p = &samples->patches;
+    double *mean = CBL_NEW(pool, double, p->channels), squares = 0;
+    if (!mean) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < p->count; i++)
+        for (int c = 0; c < p->channels; c++) mean[c] += p->items[i].corner[c];
+    for (int c = 0; c < p->channels; c++) mean[c] /= (double)p->count;
+    for (size_t i = 0; i < p->count; i++)
+        for (int c = 0; c < p->channels; c++) squares += pow(p->items[i].corner[c] - mean[c], 2);
+    *spread = (cbl_spread){p->channels, mean, squares > FLT_MIN ? sqrt(squares / (double)p->count) : 1};
+    return CBL_OK;
 }
 
 static const int64_t NOWHERE = INT64_MIN;

@@ -30,3 +30,12 @@ cbl_status cbl_samples_draw(cbl_samples *subset, cbl_pool *pool, const cbl_sampl
  * the folds. What holds nearly all of a class cannot be tested, and gets -1: every fold trains on it. Where
  * most classes lie in one group each, such groups are halved first. */
 cbl_status cbl_samples_deal(int *fold_of, const cbl_samples *samples, int folds, int seed, cbl_error *err);
+
+/* Where samples of side 1 lie. */
+typedef struct {
+    int channels;
+    double *mean;
+    double radius; /* the root of the mean squared distance from the mean; 1 where they all coincide */
+} cbl_spread;
+
+cbl_status cbl_samples_spread(cbl_spread *spread, cbl_pool *pool, const cbl_samples *samples, cbl_error *err);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "classify/brier.h"
 
 enum { MOST_SAMPLES = 1100 };
 /* Without this doubt, a vanishing gain on labels that are all right anyway could pass for a clear one. */
@@ -206,34 +207,7 @@ cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_memb
 
 double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores)
 {
-    static const float sharpnesses[] = {0.5f, 1, 2, 3, 4.5f, 7, 10, 15, 25};
-    const size_t classes = folds->classes, size = folds->tested * classes;
-    float *behind = folds->room, *odds = behind + size, *own = odds + size;
-    for (size_t i = 0; i < size; i += classes) {
-        const float best = scores[i + cbl_best_class(scores + i, folds->classes)];
-        for (size_t k = 0; k < classes; k++) behind[i + k] = scores[i + k] - best;
-    }
-    double least = INFINITY;
-    for (int s = 0; s < CBL_COUNT(sharpnesses); s++) {
-        memcpy(odds, behind, size * sizeof *odds);
-        cbl_kernels_select()->decay(odds, (int)size, 0, sharpnesses[s]);
-        double sum = 0;
-        for (size_t i = 0; i < folds->tested; i++) {
-            const float *x = odds + i * classes;
-            float total = 0, squares = 0;
-#pragma omp simd reduction(+ : total, squares)
-            for (size_t k = 0; k < classes; k++) {
-                total += x[k];
-                squares += x[k] * x[k];
-            }
-            own[i] = total > 0 ? (1 + (squares / total - 2 * x[folds->truth[i]]) / total) / 2 : 1;
-            sum += own[i];
-        }
-        if (sum >= least) break;
-        least = sum;
-        memcpy(losses, own, folds->tested * sizeof *losses);
-    }
-    return least;
+    return cbl_brier_loss(losses, scores, folds->truth, folds->tested, folds->classes, folds->room);
 }
 
 /* Samples of one group err together, so the variance is the larger of that over samples and over groups. */

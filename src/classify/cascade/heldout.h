@@ -45,8 +45,7 @@ void cbl_heldout_free(cbl_heldout *folds);
 cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_member member, int smoothings,
                              cbl_error *err);
 
-/* Fills a loss for each tested sample, and returns their sum. It is the Brier score of a softmax at the best
- * temperature: as bounded as a count of errors, but less noisy. */
+/* cbl_brier_loss of the tested samples. */
 double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores);
 /* How much lower the sum of `losses` is than that of `rival`, less so many standard errors. */
 double cbl_heldout_gain(const cbl_heldout *folds, const float *losses, const float *rival, double errors);

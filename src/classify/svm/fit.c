@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/progress.h"
+#include "classify/fitted.h"
 
 enum { TRIAL_PIXELS = 1000 };
 
@@ -30,13 +31,11 @@ cbl_status cbl_svm_fit(cbl_fit *fit, cbl_svm_setting *setting, double deadline, 
     CBL_TRY(fit_into_time(&most, fit, *setting, deadline, err));
     cbl_samples chosen;
     CBL_TRY(cbl_samples_draw(&chosen, fit->scratch, &fit->samples, most, fit->job->seed, err));
-    if (chosen.patches.count < fit->pixels)
-        cbl_notice(fit->job, "--minutes leaves time to train on only %zu pixels", chosen.patches.count);
+    cbl_fit_used(fit, chosen.patches.count);
     cbl_archive *state = &fit->model->state;
     const int first = state->count;
     CBL_TRY(cbl_svm_train(state, fit->job, &chosen, *setting, err));
     for (int i = first; i < state->count; i++) fit->parameters += state->arrays[i].count;
-    fit->pixels = chosen.patches.count;
     return CBL_OK;
 }
 
@@ -45,6 +44,5 @@ cbl_status cbl_svm_method_fit(cbl_fit *fit, cbl_error *err)
     cbl_svm_setting setting = ((const cbl_svm_options *)fit->options)->setting;
     CBL_TRY(cbl_svm_fit(fit, &setting, cbl_fit_deadline(fit), err));
     const double gamma = fmax(1e-6, fmin(1e3, setting.gamma)); /* as an option, it must stay in range */
-    json_t *tuned = json_pack("{sf sf}", "c", setting.c, "gamma", gamma);
-    return json_object_update_new(fit->model->options, tuned) ? cbl_out_of_memory(err) : CBL_OK;
+    return cbl_fit_record(fit, json_pack("{sf sf}", "c", setting.c, "gamma", gamma), err);
 }

@@ -1,0 +1,24 @@
+/* Classifiers of one or two dense layers, on patches of side 1: scores = output(x), or
+ * output(tanh(hidden(x))). Running them needs no BLAS. */
+#pragma once
+
+#include "classify/method.h"
+
+/* y = weights x + bias. In a model's state, they are NAME.weights and NAME.bias. */
+typedef struct {
+    int inputs, outputs;
+    float *weights, *bias; /* outputs x inputs, and outputs */
+    const float *packed;   /* the weights, for cbl_affine_apply */
+} cbl_affine;
+
+/* A layer of zeros. */
+cbl_status cbl_affine_new(cbl_affine *layer, cbl_pool *pool, int inputs, int outputs, cbl_error *err);
+cbl_status cbl_affine_pack(cbl_affine *layer, cbl_pool *pool, cbl_error *err);
+/* Fills a row of `y` for each patch, and with `squash` takes its tanh. */
+cbl_status cbl_affine_apply(float *y, const cbl_affine *layer, bool squash, const cbl_patches *patches,
+                            int threads, cbl_error *err);
+/* Copies the layer into the model, and counts its parameters. */
+cbl_status cbl_affine_store(cbl_fit *fit, const char *name, const cbl_affine *layer, cbl_error *err);
+/* `hidden` may be NULL. */
+cbl_status cbl_affine_open(cbl_predictor **predictor, const cbl_prediction *prediction, const char *hidden,
+                           const char *output, cbl_error *err);
