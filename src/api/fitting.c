@@ -20,16 +20,26 @@ const cbl_option cbl_fitting_option_table[] = {
      .help = "a classifier from 'cubelens methods', which lists the default first"},
     {CBL_FLAG("set", cbl_fitting, settings, TEXTS), .placeholder = "KEY=VALUE",
      .help = "an option of the method; may be repeated"},
+    {CBL_FLAG("from", cbl_fitting, source_path, TEXT), .placeholder = "MODEL",
+     .help = "start from the layers of a network that was trained on another scene"},
     {CBL_FLAG("validate", cbl_fitting, request.scheme, CHOICE), .initial = "regions", .choices = schemes,
      .help = "what to hold out for an accuracy figure: whole regions, or random pixels, which flatter"},
     {0},
 };
 
+static cbl_status choose_method(cbl_fitting *f, cbl_job *job, cbl_error *err)
+{
+    cbl_classifier_setup *setup = &f->request.setup;
+    if (!f->source_path) return cbl_classifier_choose(setup, &job->pool, f->method, &f->settings, err);
+    CBL_TRY(cbl_model_read(&f->source, job, f->source_path, err));
+    return cbl_classifier_inherit(setup, &job->pool, f->method, &f->settings, f->source, err);
+}
+
 cbl_status cbl_fitting_open(cbl_fitting *f, cbl_call *call, const char *path, cbl_error *err)
 {
     cbl_job *job = &call->job;
     f->request.limits.start_time = cbl_now();
-    CBL_TRY(cbl_classifier_choose(&f->request.setup, &job->pool, f->method, &f->settings, err));
+    CBL_TRY(choose_method(f, job, err));
     if (!f->labels_path) return cbl_cube_list_open(&f->set, &f->list, job, path, &f->read, &f->label, err);
     CBL_TRY(cbl_open_cube(&f->cube, job, path, &f->read, err));
     CBL_TRY(cbl_read_labels(&f->labels, job, f->labels_path, f->cube, &f->label, err));
@@ -106,6 +116,7 @@ void cbl_fitting_finish(const cbl_fitting *f)
 void cbl_fitting_release(cbl_fitting *f)
 {
     cbl_model_free(f->model);
+    cbl_model_free(f->source);
     cbl_cube_list_free(&f->list);
     cbl_labels_free(&f->labels);
     cbl_source_free(f->cube);

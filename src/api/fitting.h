@@ -5,7 +5,7 @@
 #include "api/cube_list.h"
 
 typedef struct {
-    const char *labels_path, *method;
+    const char *labels_path, *method, *source_path;
     cbl_texts settings;
     cbl_classifier_request request;
     cbl_label_options label;
@@ -16,11 +16,11 @@ typedef struct {
     cbl_labels labels;
     cbl_placed_labels placed;
     cbl_cube_list list;
-    cbl_model *model;
+    cbl_model *source, *model;
     cbl_classifier_summary summary;
 } cbl_fitting;
 
-/* Describes the first three fields, and the request's scheme. */
+/* Describes the first four fields, and the request's scheme. */
 extern const cbl_option cbl_fitting_option_table[];
 
 /* Starts the clock, settles the method, and opens `path` with its labels: a cube, or without --labels a list.

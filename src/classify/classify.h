@@ -9,11 +9,15 @@ typedef struct {
     const cbl_classify_method *method;
     void *options;
     cbl_method_input input;
+    cbl_background background;
 } cbl_classifier_setup;
 
 /* `name` may be NULL for the default. The options belong to `pool`. */
 cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                  const cbl_texts *settings, cbl_error *err);
+/* The same for a network that starts from `source`, which gives the defaults of the method and its sizes. */
+cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
+                                  const cbl_texts *settings, const cbl_model *source, cbl_error *err);
 /* The setup that a model was trained with. */
 cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
                                  cbl_error *err);

@@ -17,6 +17,7 @@ typedef struct {
     int filter_reach, score_reach; /* the farthest that the filter and the refining may look */
     int most_pixels;               /* labels to train on, from the option "pixels"; 0 for all */
     bool is_network;               /* so slow to train that validation holds out labels once, not in folds */
+    bool needs_unlabelled;
 } cbl_method_input;
 
 /* How far away a pixel can still sway the class of another. */
@@ -24,6 +25,12 @@ static inline int cbl_method_reach(const cbl_method_input *input)
 {
     return input->reduction.window / 2 + input->filter_reach + input->margin + input->score_reach;
 }
+
+/* What a fit may learn from, besides its labels. */
+typedef struct {
+    cbl_patches unlabelled;  /* from all over the scenes, if the method asks */
+    const cbl_model *source; /* from --from, or NULL */
+} cbl_background;
 
 /* One training run. The method fills the model's graph or state and the last fields here, and adds to the
  * model's options whatever it chose for itself. */
@@ -37,6 +44,7 @@ typedef struct {
     size_t pixels;     /* trained on; starts as all the samples */
     size_t parameters;
     cbl_train_summary summary; /* stays zero for a method without steps */
+    cbl_background background;
 } cbl_fit;
 
 /* For a method without steps: when --minutes end, by cbl_now. Tells the user of limits that have no effect.
@@ -82,10 +90,18 @@ struct cbl_predictor {
     void (*close)(cbl_predictor *predictor); /* releases what the pool does not own; may be NULL */
 };
 
+/* What a method sees, by the taxonomy of Li et al. 2019: a pixel's spectrum; the surroundings in a few
+ * components; or both. */
+typedef enum { CBL_SPECTRAL, CBL_SPATIAL, CBL_SPECTRAL_SPATIAL } cbl_family;
+
 typedef struct {
     const char *name, *summary, *source;
+    cbl_family family;
     const cbl_option *options;
     size_t options_size;
+    /* A network's: what preset=article sets, as KEY=VALUE with spaces between. It may depend on what the user
+     * chose, and the user's settings prevail. */
+    const char *(*article)(const void *options);
     /* Fails with CBL_ERR_USAGE on options that are each in range, yet unusable. */
     cbl_status (*input)(const void *options, cbl_method_input *input, cbl_error *err);
     cbl_status (*fit)(cbl_fit *fit, cbl_error *err);

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "classify/confidence.h"
 #include "classify/scenes.h"
+#include "classify/unlabelled.h"
 #include "classify/validate.h"
 
 enum {
@@ -22,6 +23,7 @@ static const double FIT_SHARE = 0.6, LEAST_SHARE = 0.1;
 typedef struct {
     const cbl_job *job;
     const cbl_classifier_request *request;
+    cbl_classifier_setup setup; /* the request's, with the unlabelled pixels */
     cbl_model *model;
     cbl_scenes scenes;
     cbl_sites sites;   /* of the labels with data */
@@ -34,7 +36,7 @@ typedef struct {
 /* Of the labels that were planned on, keeps the roles of those drawn. */
 static cbl_status plan_folds(trainer *t, bool random, cbl_error *err)
 {
-    const cbl_method_input *input = &t->request->setup.input;
+    const cbl_method_input *input = &t->setup.input;
     const int folds = input->is_network              ? NETWORK_FOLDS
                       : t->sites.count > MANY_LABELS ? FEW_FOLDS
                                                      : CBL_MOST_FOLDS;
@@ -47,7 +49,7 @@ static cbl_status plan_folds(trainer *t, bool random, cbl_error *err)
 
 static cbl_status record_run(const trainer *t, uint32_t checksum, cbl_error *err)
 {
-    const cbl_classifier_setup *setup = &t->request->setup;
+    const cbl_classifier_setup *setup = &t->setup;
     json_t *facts = json_pack("{si sI}", "seed", t->job->seed, "data_checksum", (json_int_t)checksum);
     int failed = json_object_update_new(t->model->training, facts);
     failed |=
@@ -61,9 +63,23 @@ static cbl_status find_sites(trainer *t, cbl_error *err)
                                &t->model->classes, err);
 }
 
+static cbl_status gather_unlabelled(trainer *t, const cbl_features *features, cbl_error *err)
+{
+    cbl_patches *patches = &t->setup.background.unlabelled;
+    CBL_TRY(cbl_gather_unlabelled(patches, &t->pool, t->job, t->scenes.items, t->scenes.set->count, features,
+                                  t->setup.input.margin, err));
+    cbl_notice(t->job,
+               "also learning from %zu pixels without their labels, so a test on this scene is transductive",
+               patches->count);
+    return json_object_set_new(t->model->training, "unlabelled_pixels",
+                               json_integer((json_int_t)patches->count))
+               ? cbl_out_of_memory(err)
+               : CBL_OK;
+}
+
 static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *err)
 {
-    const cbl_classifier_setup *setup = &t->request->setup;
+    const cbl_classifier_setup *setup = &t->setup;
     cbl_scenes *scenes = &t->scenes;
     cbl_survey survey;
     CBL_TRY(cbl_scenes_open(scenes, &survey, t->job, set, t->model, err));
@@ -81,6 +97,7 @@ static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *er
     cbl_samples *samples = &t->fit.samples;
     CBL_TRY(cbl_gather_samples(samples, &t->pool, t->job, scenes->items, set->count, &t->model->classes,
                                &features, &setup->input, err));
+    if (setup->input.needs_unlabelled) CBL_TRY(gather_unlabelled(t, &features, err));
     t->fit.pixels = samples->patches.count;
     samples->groups = cbl_tuning_groups(&t->plan, NULL, samples->patches.count, &t->pool);
     return samples->groups ? CBL_OK : cbl_out_of_memory(err);
@@ -95,15 +112,21 @@ static cbl_status fit_method(trainer *t, cbl_error *err)
 {
     const cbl_classifier_request *request = t->request;
     cbl_train_options limits = request->limits;
-    if (holds_out(request) && !(limits.steps && request->setup.input.is_network)) limits.minutes *= FIT_SHARE;
+    if (holds_out(request) && !(limits.steps && t->setup.input.is_network)) limits.minutes *= FIT_SHARE;
     if (request->held_out_checkpoint && t->job->overwrite && !limits.resume)
         remove(request->held_out_checkpoint);
 
     cbl_pool scratch = {0};
     cbl_fit *fit = &t->fit;
-    *fit = (cbl_fit){t->job,   request->setup.options, &limits, fit->samples, t->model,
-                     &scratch, .pixels = fit->pixels};
-    const cbl_status status = request->setup.method->fit(fit, err);
+    *fit = (cbl_fit){t->job,
+                     t->setup.options,
+                     &limits,
+                     fit->samples,
+                     t->model,
+                     &scratch,
+                     .pixels = fit->pixels,
+                     .background = t->setup.background};
+    const cbl_status status = t->setup.method->fit(fit, err);
     cbl_pool_free(&scratch);
     fit->limits = NULL;
     fit->scratch = NULL;
@@ -117,7 +140,7 @@ static cbl_status validate(trainer *t, double spent, double fit_seconds, cbl_err
 {
     const cbl_classifier_request *request = t->request;
     cbl_validation v = {t->job,
-                        &request->setup,
+                        &t->setup,
                         &t->fit.samples,
                         &t->plan,
                         request->limits,
@@ -162,7 +185,7 @@ cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summa
                                 const cbl_training_set *set, const cbl_classifier_request *request,
                                 cbl_error *err)
 {
-    trainer t = {.job = job, .request = request};
+    trainer t = {.job = job, .request = request, .setup = request->setup};
     cbl_status status = cbl_scenes_new_model(model, set, request->setup.method->name, err);
     t.model = *model;
     if (!status) status = train(&t, summary, set, err);

@@ -105,8 +105,13 @@ static cbl_status run_trial(float *scores, trial *t, const cbl_model *prepared,
                             const cbl_classifier_setup *setup, const cbl_samples *train,
                             const cbl_samples *test, cbl_error *err)
 {
-    cbl_fit fit = {&t->job, setup->options,      &t->limits,
-                   *train,  .scratch = &t->pool, .pixels = train->patches.count};
+    cbl_fit fit = {&t->job,
+                   setup->options,
+                   &t->limits,
+                   *train,
+                   .scratch = &t->pool,
+                   .pixels = train->patches.count,
+                   .background = setup->background};
     CBL_TRY(start_model(t, prepared, setup, &fit.samples, err));
     fit.model = t->model;
     const int known = fit.samples.class_count;

@@ -75,6 +75,15 @@ int cbl_graph_add(cbl_graph *graph, const cbl_op *op, const char *name, const vo
     return graph->status ? -1 : graph->count - 1;
 }
 
+void cbl_graph_copy(cbl_graph *graph, const cbl_graph *from, int last)
+{
+    for (const cbl_node *node = from->nodes; node <= from->nodes + last; node++) {
+        const int copy =
+            cbl_graph_add(graph, node->op, node->name, node->attributes, node->inputs, node->input_count);
+        if (node->params[0]) cbl_graph_spread(graph, copy, node->params[0]->deviation);
+    }
+}
+
 cbl_status cbl_graph_check(const cbl_graph *graph, cbl_error *err)
 {
     return graph->status ? cbl_fail(err, graph->status, "%s", graph->error.message) : CBL_OK;

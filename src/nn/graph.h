@@ -35,6 +35,9 @@ typedef struct {
  * `name` may be NULL for an op without parameters. Returns -1 after a failure. */
 int cbl_graph_add(cbl_graph *graph, const cbl_op *op, const char *name, const void *attributes,
                   const int *inputs, int input_count);
+/* Adds the nodes of `from` up to `last` to an empty graph. New parameters keep their initial distributions,
+ * but not their values. */
+void cbl_graph_copy(cbl_graph *graph, const cbl_graph *from, int last);
 cbl_status cbl_graph_check(const cbl_graph *graph, cbl_error *err);
 
 /* Formats a name that lives as long as the graph. */

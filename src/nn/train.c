@@ -22,9 +22,20 @@ const cbl_option cbl_train_option_table[] = {
     {0},
 };
 
-static bool can_resume(const cbl_train_options *options)
+bool cbl_train_resumes(const cbl_train_options *options)
 {
     return options->resume && options->checkpoint && access(options->checkpoint, F_OK) == 0;
+}
+
+cbl_status cbl_train_check_checkpoint(const cbl_job *job, const cbl_train_options *options, cbl_error *err)
+{
+    const char *path = options->checkpoint;
+    if (options->resume || !path || job->overwrite || access(path, F_OK) != 0 ||
+        cbl_checkpoint_is_finished(path))
+        return CBL_OK;
+    return cbl_fail(err, CBL_ERR_OUTPUT,
+                    "%s holds an unfinished run; add --resume to go on, or --overwrite to start afresh",
+                    path);
 }
 
 cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *path,
@@ -34,7 +45,7 @@ cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *p
     options->checkpoint = cbl_pool_printf(&job->pool, "%s.checkpoint", path);
     if (!options->checkpoint) return cbl_out_of_memory(err);
     bool overwrite = job->overwrite;
-    job->overwrite |= can_resume(options);
+    job->overwrite |= cbl_train_resumes(options);
     cbl_status status = cbl_output_open(output, job, path, err);
     job->overwrite = overwrite;
     return status;
@@ -45,8 +56,9 @@ typedef struct {
     const cbl_training *training;
     const cbl_train_options *options;
     cbl_checkpoint state;
-    cbl_moving_param *members[CBL_MAX_GROUPS];
-    int member_counts[CBL_MAX_GROUPS];
+    /* For each group, its own parameters; and then for each, the borrowed ones. */
+    cbl_moving_param *members[2 * CBL_MAX_GROUPS];
+    int member_counts[2 * CBL_MAX_GROUPS];
     int steps;      /* the limit */
     double seconds; /* likewise */
 } run;
@@ -74,9 +86,11 @@ static cbl_status form_groups(run *r, cbl_error *err)
     for (int i = 0; i < params->count; i++) {
         cbl_param *param = params->items[i];
         int g = group_of(r->training, param);
-        if (g < 0) continue;
+        const bool is_borrowed = r->training->borrowed && cbl_params_find(r->training->borrowed, param->name);
+        if (g < 0 || (is_borrowed && r->training->borrowed_pace == 0)) continue;
+        const bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
+        if (is_borrowed) g += CBL_MAX_GROUPS;
         if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_moving_param, params->count);
-        bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
         cbl_moving_param member = {param, add_moment(moments, param, "mean"),
                                    is_adam ? add_moment(moments, param, "square") : NULL};
         if (!r->members[g] || moments->pool.failed) return cbl_out_of_memory(err);
@@ -89,7 +103,7 @@ static cbl_status resume_or_start(run *r, cbl_error *err)
 {
     const cbl_train_options *options = r->options;
     const char *path = options->checkpoint;
-    if (can_resume(options)) {
+    if (cbl_train_resumes(options)) {
         CBL_TRY(cbl_checkpoint_read(&r->state, path, err));
         if (r->state.step > r->steps)
             return cbl_fail(err, CBL_ERR_USAGE,
@@ -98,12 +112,8 @@ static cbl_status resume_or_start(run *r, cbl_error *err)
         cbl_notice(r->job, "resuming from step %d", r->state.step);
     } else if (options->resume) {
         cbl_notice(r->job, "there is no checkpoint to resume from, so training starts afresh");
-    } else if (path && !r->job->overwrite && access(path, F_OK) == 0 && !cbl_checkpoint_is_finished(path)) {
-        return cbl_fail(err, CBL_ERR_OUTPUT,
-                        "%s holds an unfinished run; add --resume to go on, or --overwrite to start afresh",
-                        path);
     }
-    return CBL_OK;
+    return cbl_train_check_checkpoint(r->job, options, err);
 }
 
 static double fraction_done(const run *r)
@@ -122,11 +132,14 @@ static cbl_status take_step(run *r, double losses[], cbl_error *err)
         cbl_params_clear_gradients(training->params);
         CBL_TRY(training->phases[phase].run(training->context, step, &random, &loss, err));
         bool finite = isfinite(loss);
-        for (int g = 0; g < CBL_MAX_GROUPS && finite; g++)
-            if (r->member_counts[g] && training->groups[g].phase == phase)
-                finite =
-                    cbl_optimiser_update(&training->groups[g].optimiser, r->members[g], r->member_counts[g],
-                                         step + 1, fraction_done(r), r->job->threads);
+        for (int g = 0; g < 2 * CBL_MAX_GROUPS && finite; g++) {
+            const cbl_param_group *group = &training->groups[g % CBL_MAX_GROUPS];
+            if (!r->member_counts[g] || group->phase != phase) continue;
+            cbl_optimiser optimiser = group->optimiser;
+            if (g >= CBL_MAX_GROUPS) optimiser.rate *= training->borrowed_pace;
+            finite = cbl_optimiser_update(&optimiser, r->members[g], r->member_counts[g], step + 1,
+                                          fraction_done(r), r->job->threads);
+        }
         if (!finite)
             return cbl_fail(err, CBL_ERR_INPUT,
                             "training diverged at step %d; lower the rate with --set rate=", step + 1);
@@ -155,7 +168,8 @@ static cbl_status loop(run *r, cbl_error *err)
 {
     cbl_checkpoint *state = &r->state;
     const char *path = r->options->checkpoint;
-    cbl_task task = cbl_task_start(r->job, "training", state->step ? fraction_done(r) : 0);
+    const char *name = r->training->task ? r->training->task : "training";
+    cbl_task task = cbl_task_start(r->job, name, state->step ? fraction_done(r) : 0);
     double losses[CBL_MAX_PHASES] = {state->loss}, saved = state->seconds, start = cbl_now() - state->seconds;
     /* However short the time, a run takes one step. */
     state->finished = state->step > 0 && fraction_done(r) >= 1;

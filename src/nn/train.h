@@ -22,6 +22,11 @@ extern const cbl_option cbl_train_option_table[];
 cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *path,
                                  cbl_train_options *options, cbl_error *err);
 
+/* Whether training will go on from a checkpoint. */
+bool cbl_train_resumes(const cbl_train_options *options);
+/* Refuses to lose an unfinished run. cbl_train does this too. */
+cbl_status cbl_train_check_checkpoint(const cbl_job *job, const cbl_train_options *options, cbl_error *err);
+
 /* A step runs each phase in turn, as a GAN's does for its two networks. Most networks have one. */
 enum { CBL_MAX_PHASES = 4, CBL_MAX_GROUPS = 8 };
 
@@ -48,6 +53,11 @@ typedef struct {
     /* An object with whatever a resumed run must share with the first, besides the seed and the parameters'
      * shapes: the method's options, and a summary of the data. Borrowed; may be NULL. */
     const json_t *identity;
+    /* Parameters whose names are among these learn at `borrowed_pace` times their group's rate. May be NULL.
+     */
+    const cbl_params *borrowed;
+    double borrowed_pace;
+    const char *task; /* in progress reports; with NULL, "training" */
 } cbl_training;
 
 typedef struct {

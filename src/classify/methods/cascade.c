@@ -123,6 +123,7 @@ const cbl_classify_method cbl_method_cascade = {
     .name = "cascade",
     .summary = "self-tuning kernel ridge regression on the spectrum and on edge-preserving means around it",
     .source = "cubelens",
+    .family = CBL_SPECTRAL_SPATIAL,
     .options = options,
     .options_size = sizeof(cascade_options),
     .input = input,

@@ -7,54 +7,35 @@
  * work, the default patch is smaller and has more components, and training uses Adam with a cosine schedule,
  * strong weight decay, smoothed labels, and flipped and turned patches. Components have unit variance rather
  * than unit range, and convolutions start from He initialisation by their inputs. */
-#include "classify/patch_net.h"
-#include "nn/layers.h"
+#include "classify/network/network.h"
 
 typedef struct {
-    cbl_reduction reduction;
-    int blocks, patch, batch;
-    double rate;
+    cbl_network_options network;
+    int blocks;
 } dffn_options;
 
 static const cbl_option options[] = {
-    CBL_REDUCTION_OPTIONS(dffn_options, reduction, "pca", "30"),
+    CBL_PATCH_OPTIONS("pca", "30", "15"),
     {CBL_FIELD(dffn_options, blocks, INT), .initial = "4", .min = 1, .max = 32,
      .help = "residual blocks in each stage"},
-    {CBL_FIELD(dffn_options, patch, INT), .initial = "15", .min = 3, .max = 99,
-     .help = "side of a patch in pixels; odd"},
-    {CBL_FIELD(dffn_options, batch, INT), .initial = "64", .min = 2, .max = 4096,
-     .help = "patches in a step"},
-    {CBL_FIELD(dffn_options, rate, REAL), .initial = "0.005", .min = 1e-8, .max = 1,
-     .help = "highest learning rate"},
+    CBL_STEP_OPTIONS("64", "0.005"),
+    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
     {0},
 };
-
-static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
-{
-    const dffn_options *o = values;
-    if (o->patch % 2 == 0)
-        return cbl_fail(err, CBL_ERR_USAGE, "patch must be odd, so that it has a centre; try %d",
-                        o->patch + 1);
-    *wanted = (cbl_method_input){.reduction = o->reduction, .margin = o->patch / 2, .is_network = true};
-    return CBL_OK;
-}
-
-static int conv_bn(cbl_graph *g, const char *name, int x, int maps, int size, int stride)
-{
-    return cbl_batch_norm(g, cbl_graph_name(g, "%s.norm", name), cbl_conv2d(g, name, x, maps, size, stride));
-}
 
 /* Without the final ReLU. */
 static int residual_block(cbl_graph *g, const char *name, int x, int maps, int stride)
 {
-    int shortcut = stride == 1 ? x : conv_bn(g, cbl_graph_name(g, "%s.shortcut", name), x, maps, 1, stride);
-    int y = cbl_relu(g, conv_bn(g, cbl_graph_name(g, "%s.conv1", name), x, maps, 3, stride));
-    return cbl_add(g, conv_bn(g, cbl_graph_name(g, "%s.conv2", name), y, maps, 3, 1), shortcut);
+    int shortcut =
+        stride == 1 ? x : cbl_conv_norm(g, cbl_graph_name(g, "%s.shortcut", name), x, maps, 1, stride);
+    int y = cbl_relu(g, cbl_conv_norm(g, cbl_graph_name(g, "%s.conv1", name), x, maps, 3, stride));
+    return cbl_add(g, cbl_conv_norm(g, cbl_graph_name(g, "%s.conv2", name), y, maps, 3, 1), shortcut);
 }
 
-static void build(cbl_graph *g, int patch, int blocks, int classes)
+static int build(cbl_graph *g, int patch, const void *values)
 {
-    int x = cbl_relu(g, conv_bn(g, "stem", patch, 16, 3, 1)), stages[3];
+    const int blocks = ((const dffn_options *)values)->blocks;
+    int x = cbl_relu(g, cbl_conv_norm(g, "stem", patch, 16, 3, 1)), stages[3];
     for (int stage = 0; stage < 3; stage++) {
         for (int block = 0; block < blocks; block++) {
             const char *name = cbl_graph_name(g, "stage%d.block%d", stage + 1, block + 1);
@@ -63,31 +44,33 @@ static void build(cbl_graph *g, int patch, int blocks, int classes)
         }
         stages[stage] = x;
     }
-    x = cbl_add(g, conv_bn(g, "fuse1", stages[0], 64, 3, 4), stages[2]);
-    x = cbl_relu(g, cbl_add(g, conv_bn(g, "fuse2", stages[1], 64, 3, 2), x));
-    cbl_graph_spread(g, cbl_dense(g, "scores", cbl_global_mean(g, x), classes), 0.01);
+    x = cbl_add(g, cbl_conv_norm(g, "fuse1", stages[0], 64, 3, 4), stages[2]);
+    x = cbl_relu(g, cbl_add(g, cbl_conv_norm(g, "fuse2", stages[1], 64, 3, 2), x));
+    return cbl_global_mean(g, x);
+}
+
+static const char *article(const void *values)
+{
+    (void)values;
+    return "pcs=3 patch=25 batch=100";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const dffn_options *o = run->options;
-    build(&run->model->graph, cbl_patch_net_input(run), o->blocks, run->samples.class_count);
-    const cbl_patch_recipe recipe = {
-        .batch = o->batch,
-        .default_steps = 3000,
-        .optimiser = {CBL_ADAM, o->rate, CBL_COSINE, .warmup = 0.05, .momentum = 0.9, .decay = 0.3},
-        .smoothing = 0.1f,
-    };
-    return cbl_patch_net_fit(run, &recipe, err);
+    const cbl_network_recipe recipe = {build, .steps = 3000, .optimiser = CBL_ADAM_COSINE(0.3),
+                                       .smoothing = 0.1f};
+    return cbl_fit_network(run, &recipe, err);
 }
 
 const cbl_classify_method cbl_method_dffn = {
     .name = "dffn",
     .summary = "deep feature fusion network on patches of principal components",
     .source = "Song, Li, Fang and Lu, IEEE TGRS 56(6), 2018",
+    .family = CBL_SPECTRAL_SPATIAL,
     .options = options,
     .options_size = sizeof(dffn_options),
-    .input = input,
+    .article = article,
+    .input = cbl_network_input,
     .fit = fit,
-    .open = cbl_patch_net_open,
+    .open = cbl_open_network,
 };
