@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/learning.h"
 #include "kernels/winograd.h"
 
 /* `taps` matrices of depth x cols, with B[t][k][n] = data[t tap_stride + k depth_stride + n col_stride]. */
@@ -122,6 +123,11 @@ typedef struct {
      * which keeps subnormal numbers out of later products. */
     void (*decay)(float *x, int count, float shift, float rate);
     void (*bilateral)(const cbl_bilateral *p);
+    void (*activate)(const cbl_activation *p);
+    void (*drop)(const cbl_dropping *p);
+    void (*pool)(const cbl_pooling *p);
+    float (*sum_of_squares)(const float *x, size_t count);
+    void (*descend)(const cbl_descent *p);
 } cbl_kernels;
 
 enum { CBL_LINE = 16 }; /* floats in a cache line */

@@ -166,6 +166,92 @@ static void bilateral(const cbl_bilateral *p)
     }
 }
 
+static double value_of(const cbl_activation *p, double x)
+{
+    if (p->function == CBL_LEAKY_RELU) return x < 0 ? p->leak * x : x;
+    return p->function == CBL_SIGMOID ? 1 / (1 + exp(-x)) : tanh(x);
+}
+
+static double slope_of(const cbl_activation *p, double y)
+{
+    if (p->function == CBL_LEAKY_RELU) return y > 0 ? 1 : p->leak;
+    return p->function == CBL_SIGMOID ? (1 - y) * y : 1 - y * y;
+}
+
+static void put(float *to, double value, bool accumulate)
+{
+    *to = (float)(accumulate ? *to + value : value);
+}
+
+static void activate(const cbl_activation *p)
+{
+    for (size_t m = 0; m < p->rows; m++)
+        for (int n = 0; n < p->cols; n++) {
+            double x = p->x[m * p->x_stride + n];
+            put(p->y + m * p->y_stride + n,
+                p->dy ? p->dy[m * p->dy_stride + n] * slope_of(p, x) : value_of(p, x), p->accumulate);
+        }
+}
+
+static void drop(const cbl_dropping *p)
+{
+    uint32_t counter = p->counter;
+    for (size_t m = 0; m < p->rows; m++)
+        for (int n = 0; n < p->cols; n++) {
+            uint32_t bits = counter++;
+            CBL_SCRAMBLE(bits);
+            bool kept = bits >> 8 >= (uint32_t)(p->share * 0x1p24f);
+            put(p->y + m * p->y_stride + n, kept ? p->x[m * p->x_stride + n] / (1. - p->share) : 0,
+                p->accumulate);
+        }
+}
+
+static void pool_column(const cbl_pooling *p, size_t m, int n)
+{
+    const int32_t *rows = p->members + p->starts[m];
+    int count = p->starts[m + 1] - p->starts[m], largest = 0;
+    double mean = 0;
+    for (int i = 0; i < count; i++) {
+        mean += p->x[rows[i] * p->x_stride + n] / (double)count;
+        if (p->x[rows[i] * p->x_stride + n] > p->x[rows[largest] * p->x_stride + n]) largest = i;
+    }
+    if (!p->dy) p->y[m * p->y_stride + n] = p->mean ? (float)mean : p->x[rows[largest] * p->x_stride + n];
+    for (int i = 0; p->dy && i < count; i++)
+        put(p->dx + rows[i] * p->dx_stride + n,
+            p->dy[m * p->dy_stride + n] * (p->mean ? 1. / count : i == largest), p->accumulate);
+}
+
+static void pool(const cbl_pooling *p)
+{
+    for (int m = 0; m < p->rows; m++)
+        for (int n = 0; n < p->cols; n++) pool_column(p, m, n);
+}
+
+static float sum_of_squares(const float *x, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += (double)x[i] * x[i];
+    return (float)sum;
+}
+
+static void descend(const cbl_descent *p)
+{
+    for (size_t i = 0; i < p->count; i++) {
+        double g = (double)p->gradient_scale * p->gradient[i], decayed = (double)p->decay * p->value[i],
+               direction;
+        if (p->square) {
+            put(p->mean + i, (1 - p->momentum) * (g - p->mean[i]), true);
+            put(p->square + i, (1 - p->square_momentum) * (g * g - p->square[i]), true);
+            direction =
+                p->mean_scale * p->mean[i] / (sqrt((double)p->square_scale * p->square[i]) + p->epsilon) +
+                decayed;
+        } else {
+            direction = p->mean[i] = (float)(p->momentum * p->mean[i] + g + decayed);
+        }
+        put(p->value + i, -p->rate * direction, true);
+    }
+}
+
 const cbl_kernels cbl_kernels_reference = {
     .packed_size = packed_size,
     .pack = pack,
@@ -178,4 +264,9 @@ const cbl_kernels cbl_kernels_reference = {
     .mix_rows = mix_rows,
     .decay = decay,
     .bilateral = bilateral,
+    .activate = activate,
+    .drop = drop,
+    .pool = pool,
+    .sum_of_squares = sum_of_squares,
+    .descend = descend,
 };

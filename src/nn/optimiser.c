@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/denormals.h"
+#include "nn/team.h"
 
 static const float beta2 = 0.999F, epsilon = 1e-8F;
 
@@ -18,71 +19,45 @@ double cbl_optimiser_rate(const cbl_optimiser *optimiser, double fraction)
     return rate;
 }
 
-static double gradient_norm(const cbl_moving_param *group, int count)
+static double gradient_norm(const cbl_kernels *kernels, const cbl_moving_param *group, int count)
 {
     double total = 0;
-    for (int i = 0; i < count; i++) {
-        const float *gradient = group[i].param->gradient;
-        float sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t k = 0; k < group[i].param->count; k++) sum += gradient[k] * gradient[k];
-        total += sum;
-    }
+    cbl_float_mode mode = cbl_flush_denormals();
+    for (int i = 0; i < count; i++)
+        total += kernels->sum_of_squares(group[i].param->gradient, group[i].param->count);
+    cbl_restore_float_mode(mode);
     return sqrt(total);
-}
-
-typedef struct {
-    float rate, momentum, decay;
-    float gradient_scale;           /* from clipping */
-    float mean_scale, square_scale; /* undo the bias of Adam's means towards their start at zero */
-} factors;
-
-static void update_sgd(cbl_moving_param moving, factors f)
-{
-    float *value = moving.param->value;
-    const float *gradient = moving.param->gradient;
-#pragma omp simd
-    for (size_t k = 0; k < moving.param->count; k++) {
-        moving.mean[k] = f.momentum * moving.mean[k] + f.gradient_scale * gradient[k] + f.decay * value[k];
-        value[k] -= f.rate * moving.mean[k];
-    }
-}
-
-static void update_adam(cbl_moving_param moving, factors f)
-{
-    float *value = moving.param->value;
-    const float *gradient = moving.param->gradient;
-#pragma omp simd
-    for (size_t k = 0; k < moving.param->count; k++) {
-        float g = f.gradient_scale * gradient[k];
-        moving.mean[k] += (1 - f.momentum) * (g - moving.mean[k]);
-        moving.square[k] += (1 - beta2) * (g * g - moving.square[k]);
-        float direction =
-            f.mean_scale * moving.mean[k] / (sqrtf(f.square_scale * moving.square[k]) + epsilon);
-        value[k] -= f.rate * (direction + f.decay * value[k]);
-    }
 }
 
 bool cbl_optimiser_update(const cbl_optimiser *optimiser, const cbl_moving_param *group, int count, int step,
                           double fraction, int threads)
 {
-    double norm = gradient_norm(group, count);
+    const cbl_kernels *kernels = cbl_kernels_select();
+    double norm = gradient_norm(kernels, group, count);
     if (!isfinite(norm)) return false;
-    factors shared = {
+    const cbl_descent shared = {
         .rate = (float)cbl_optimiser_rate(optimiser, fraction),
-        .momentum = (float)optimiser->momentum,
         .gradient_scale = optimiser->clip > 0 && norm > optimiser->clip ? (float)(optimiser->clip / norm) : 1,
+        .momentum = (float)optimiser->momentum,
+        .square_momentum = beta2,
+        /* These undo the bias of Adam's means towards their start at zero. */
         .mean_scale = (float)(1 / (1 - pow(optimiser->momentum, step))),
         .square_scale = (float)(1 / (1 - pow(beta2, step))),
+        .epsilon = epsilon,
     };
 #pragma omp parallel num_threads(threads)
     {
         cbl_float_mode mode = cbl_flush_denormals();
-#pragma omp for schedule(dynamic)
-        for (int i = 0; i < count; i++) {
-            factors own = shared;
-            own.decay = group[i].param->kind == CBL_PARAM_WEIGHT ? (float)optimiser->decay : 0;
-            (optimiser->rule == CBL_ADAM ? update_adam : update_sgd)(group[i], own);
+        for (const cbl_moving_param *moving = group; moving < group + count; moving++) {
+            cbl_range mine = cbl_my_share(moving->param->count, CBL_LINE);
+            cbl_descent own = shared;
+            own.count = mine.end - mine.first;
+            own.gradient = moving->param->gradient + mine.first;
+            own.value = moving->param->value + mine.first;
+            own.mean = moving->mean + mine.first;
+            own.square = optimiser->rule == CBL_ADAM ? moving->square + mine.first : NULL;
+            own.decay = moving->param->kind == CBL_PARAM_WEIGHT ? (float)optimiser->decay : 0;
+            kernels->descend(&own);
         }
         cbl_restore_float_mode(mode);
     }

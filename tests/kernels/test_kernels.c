@@ -29,6 +29,12 @@ static float *maybe(float *pointer)
     return pick(0, 1) ? pointer : NULL;
 }
 
+/* A stride. Rows without gaps may be joined. */
+static size_t maybe_gap(int cols)
+{
+    return cols + (pick(0, 1) ? GAP : 0);
+}
+
 /* Half of the time through an index, with runs of padding long enough to empty a tile. */
 static cbl_rows random_rows(int rows, int taps, int depth)
 {
@@ -127,7 +133,7 @@ static void check_winograd(int channels, cbl_winograd_kind kind)
 
 static void check_combine_and_gate(int cols)
 {
-    size_t rows = pick(1, 9), stride = cols + GAP, size = rows * stride;
+    size_t rows = pick(1, 200), stride = maybe_gap(cols), size = rows * stride + GAP;
     float *want = values(size), *got = copy_values(want, size), *y = values(size);
     cbl_combination p = {rows, cols, .y = want, .y_stride = stride};
     for (int i = 0; i < 3; i++) {
@@ -149,7 +155,7 @@ static void check_combine_and_gate(int cols)
 
 static void check_moments(int cols)
 {
-    size_t rows = pick(1, 150), stride = cols + GAP;
+    size_t rows = pick(1, 300), stride = maybe_gap(cols);
     cbl_moments p = {rows, cols, values(rows * stride), NULL, stride, stride, NULL, NULL, NULL, NULL};
     p.b = maybe(values(rows * stride));
     p.a_centre = maybe(values(cols));
@@ -213,10 +219,97 @@ static void check_bilateral(int pixels)
     assert_all_near(got, want, channels * stride, tolerance(taps));
 }
 
+static void check_activate_and_drop(int cols)
+{
+    size_t rows = pick(1, 5), stride = maybe_gap(cols), size = rows * stride + GAP;
+    float *want = values(size), *got = copy_values(want, size), *x = values(size);
+    cbl_activation p = {pick(CBL_LEAKY_RELU, CBL_TANH),
+                        0.3F,
+                        rows,
+                        cols,
+                        x,
+                        maybe(values(size)),
+                        want,
+                        stride,
+                        stride,
+                        stride,
+                        cols % 3 == 0};
+    reference->activate(&p);
+    p.y = got;
+    fast->activate(&p);
+    assert_all_near(got, want, size, tolerance(0));
+
+    cbl_dropping d = {rows, cols, x, want, stride, stride, pick(0, 1), 0.4F, UINT32_MAX - 99};
+    reference->drop(&d);
+    d.y = got;
+    fast->drop(&d);
+    assert_all_near(got, want, size, tolerance(2));
+}
+
+/* Sigmoid and tanh keep their relative precision from tiny values to huge ones, and pass on a NaN. */
+static void check_extreme_activations(void)
+{
+    enum { COUNT = 400 };
+    float x[COUNT] = {NAN, INFINITY, -INFINITY}, want[COUNT], got[COUNT];
+    for (int i = 4; i < COUNT; i++) x[i] = 1e-12F * powf(-1.09F, (float)i);
+    for (cbl_function function = CBL_SIGMOID; function <= CBL_TANH; function++) {
+        reference->activate(&(cbl_activation){function, .rows = 1, .cols = COUNT, .x = x, .y = want});
+        fast->activate(&(cbl_activation){function, .rows = 1, .cols = COUNT, .x = x, .y = got});
+        assert_true(isnan(got[0]));
+        for (int i = 1; i < COUNT; i++) assert_near(got[i], want[i], 1e-6 * fabsf(want[i]) + 1e-26);
+    }
+}
+
+static void check_pool(int cols)
+{
+    enum { INPUTS = 7, ROWS = 3 };
+    size_t stride = cols + GAP, size = (INPUTS + ROWS) * stride;
+    float *x = values(INPUTS * stride), *want = values(size), *got = copy_values(want, size);
+    x[2 * stride] = x[3 * stride] = 1; /* a tie */
+    cbl_pooling p = {ROWS,
+                     cols,
+                     (int32_t[]){0, 1, 5, 7},
+                     (int32_t[]){4, 0, 3, 2, 6, 5, 2},
+                     .mean = pick(0, 1),
+                     .x = x,
+                     .x_stride = stride,
+                     .dy_stride = stride,
+                     .y_stride = stride,
+                     .dx_stride = stride};
+    p.accumulate = pick(0, 1);
+    const float *dy = values(ROWS * stride);
+    for (int pass = 0; pass < 4; pass++) {
+        p.dx = pass < 2 ? want : got;
+        p.y = p.dx + INPUTS * stride;
+        p.dy = pass % 2 ? dy : NULL;
+        (pass < 2 ? reference : fast)->pool(&p);
+    }
+    assert_all_near(got, want, size, tolerance(1));
+}
+
+static void check_descent(int count)
+{
+    size_t part = count + GAP;
+    float *want = values(3 * part), *gradient = values(count);
+    for (size_t i = 2 * part; i < 3 * part; i++) want[i] = fabsf(want[i]);
+    float *got = copy_values(want, 3 * part);
+    bool is_adam = pick(0, 1);
+    for (int side = 0; side < 2; side++) {
+        float *all = side ? got : want;
+        (side ? fast : reference)
+            ->descend(&(cbl_descent){count, gradient, all, all + part, is_adam ? all + 2 * part : NULL, 0.1F,
+                                     0.8F, 0.3F, 0.9F, 0.7F, 1.2F, 1.5F, 0.05F});
+    }
+    assert_all_near(got, want, 3 * part, tolerance(1));
+    assert_near(fast->sum_of_squares(gradient, count), reference->sum_of_squares(gradient, count),
+                tolerance(count));
+}
+
 static void check_table(const cbl_kernels *kernels)
 {
     reference = cbl_kernels_for(CBL_ISA_REFERENCE);
     if (!(fast = kernels)) skip();
+    check_extreme_activations();
     for (int cols = 1; cols <= MAX_COLS; cols++)
         for (int round = 0; round < 2; round++) {
             check_product(cols);
@@ -227,6 +320,9 @@ static void check_table(const cbl_kernels *kernels)
             check_mix_rows(cols);
             check_decay(cols);
             check_bilateral(cols);
+            check_activate_and_drop(cols);
+            check_pool(cols);
+            check_descent(cols);
             cbl_pool_free(&scratch_pool);
         }
 }

@@ -17,14 +17,52 @@ INLINE void combine_vector(const cbl_combination *p, size_t m, int n, int lanes)
     store_part(p->y + m * p->y_stride + n, p->relu ? relu(y) : y, lanes);
 }
 
-void SIMD(combine)(const cbl_combination *p)
+INLINE void combine_rows(cbl_combination c) /* a copy, which the stores cannot alias */
 {
-    const cbl_combination c = *p; /* a copy, which the stores cannot alias */
     for (size_t m = 0; m < c.rows; m++) {
         int n = 0;
         for (; n + LANES <= c.cols; n += LANES) combine_vector(&c, m, n, LANES);
         if (n < c.cols) combine_vector(&c, m, n, c.cols - n);
     }
+}
+
+enum { THIN = 48, MOST_JOINED = THIN * LANES };
+
+/* Thin rows without gaps are joined, this many at a time, so that they fill whole vectors. */
+INLINE int rows_to_join(size_t rows, int cols)
+{
+    return cols < THIN && cols % LANES && rows >= 8 * LANES ? LANES / (cols & -cols) : 1;
+}
+
+/* The factors of one row, repeated for the joined rows. */
+INLINE const float *repeated(const float *factors, int cols, int times, float *room)
+{
+    for (int i = 0; factors && i < times; i++) memcpy(room + i * cols, factors, cols * sizeof(float));
+    return factors ? room : NULL;
+}
+
+void SIMD(combine)(const cbl_combination *p)
+{
+    cbl_combination rest = *p;
+    int times = p->y_stride == (size_t)p->cols ? rows_to_join(p->rows, p->cols) : 1;
+    for (int i = 0; i < CBL_COUNT(p->terms); i++)
+        if (p->terms[i].data && p->terms[i].stride != (size_t)p->cols) times = 1;
+    if (times > 1) {
+        _Alignas(vec) float room[CBL_COUNT(p->terms) + 1][MOST_JOINED];
+        cbl_combination joined = *p;
+        joined.rows /= times;
+        joined.y_stride = joined.cols *= times;
+        joined.shift = repeated(p->shift, p->cols, times, room[0]);
+        rest.rows %= times;
+        rest.y += joined.rows * joined.cols;
+        for (int i = 0; i < CBL_COUNT(p->terms); i++) {
+            joined.terms[i].stride = joined.cols;
+            joined.terms[i].scale = repeated(p->terms[i].scale, p->cols, times, room[i + 1]);
+            if (rest.terms[i].data) rest.terms[i].data += joined.rows * joined.cols;
+        }
+        combine_rows(joined);
+    }
+    combine_rows(rest);
 }
 
 INLINE void gate_vector(float *g, const float *y, int lanes)
@@ -34,10 +72,12 @@ INLINE void gate_vector(float *g, const float *y, int lanes)
 
 void SIMD(gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size_t rows, int cols)
 {
+    size_t length = cols;
+    if (g_stride == length && y_stride == length) length *= rows, rows = 1;
     for (size_t m = 0; m < rows; m++, g += g_stride, y += y_stride) {
-        int n = 0;
-        for (; n + LANES <= cols; n += LANES) gate_vector(g + n, y + n, LANES);
-        if (n < cols) gate_vector(g + n, y + n, cols - n);
+        size_t n = 0;
+        for (; n + LANES <= length; n += LANES) gate_vector(g + n, y + n, LANES);
+        if (n < length) gate_vector(g + n, y + n, (int)(length - n));
     }
 }
 
@@ -55,7 +95,7 @@ INLINE void moments_vector(const cbl_moments *p, size_t first, size_t end, int n
     for (int i = 0; p->b && i < lanes; i++) p->products[n + i] += product[i];
 }
 
-void SIMD(moments)(const cbl_moments *p)
+static void sum_moments(const cbl_moments *p)
 {
     enum { BLOCK = 64 }; /* rows summed in float: few enough to stay exact, and in cache */
     for (size_t first = 0; first < p->rows; first += BLOCK) {
@@ -64,6 +104,30 @@ void SIMD(moments)(const cbl_moments *p)
         for (; n + LANES <= p->cols; n += LANES) moments_vector(p, first, end, n, LANES);
         if (n < p->cols) moments_vector(p, first, end, n, p->cols - n);
     }
+}
+
+void SIMD(moments)(const cbl_moments *p)
+{
+    const size_t cols = p->cols;
+    cbl_moments rest = *p;
+    int times = p->a_stride == cols && (!p->b || p->b_stride == cols) ? rows_to_join(p->rows, p->cols) : 1;
+    if (times > 1) {
+        _Alignas(vec) float centres[2][MOST_JOINED];
+        double sums[2 * MOST_JOINED];
+        const size_t length = cols * times, rows = p->rows / times;
+        memset(sums, 0, 2 * length * sizeof *sums);
+        sum_moments(&(cbl_moments){rows, (int)length, p->a, p->b, length, length,
+                                   repeated(p->a_centre, p->cols, times, centres[0]),
+                                   repeated(p->b_centre, p->cols, times, centres[1]), sums, sums + length});
+        for (const double *row = sums; row < sums + length; row += cols) {
+            for (size_t n = 0; n < cols; n++) p->sums[n] += row[n];
+            for (size_t n = 0; p->b && n < cols; n++) p->products[n] += row[length + n];
+        }
+        rest.rows %= times;
+        rest.a += rows * length;
+        if (rest.b) rest.b += rows * length;
+    }
+    sum_moments(&rest);
 }
 
 enum { MIXED_VECTORS = 4 };

@@ -12,4 +12,9 @@ const cbl_kernels SIMD(kernels) = {
     .mix_rows = SIMD(mix_rows),
     .decay = SIMD(decay),
     .bilateral = SIMD(bilateral),
+    .activate = SIMD(activate),
+    .drop = SIMD(drop),
+    .pool = SIMD(pool),
+    .sum_of_squares = SIMD(sum_of_squares),
+    .descend = SIMD(descend),
 };

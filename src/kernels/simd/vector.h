@@ -59,6 +59,22 @@ INLINE vec where_positive(vec y, vec v)
     return (vec)((lane_mask)v & (y > 0));
 }
 
+INLINE vec choose(lane_mask first, vec a, vec b)
+{
+    return (vec)((first & (lane_mask)a) | (~first & (lane_mask)b));
+}
+
+INLINE vec square_root(vec v)
+{
+#if defined(__AVX512F__)
+    return _mm512_sqrt_ps(v);
+#elif defined(__AVX2__)
+    return _mm256_sqrt_ps(v);
+#else
+    return (vec){__builtin_sqrtf(v[0]), __builtin_sqrtf(v[1]), __builtin_sqrtf(v[2]), __builtin_sqrtf(v[3])};
+#endif
+}
+
 /* load_part and store_part touch only the first `count` lanes, 1..LANES. The others load as zero.
  * relu keeps a NaN, so that a diverged network is noticed. */
 #if defined(__AVX512F__)
@@ -158,3 +174,8 @@ void SIMD(moments)(const cbl_moments *p);
 void SIMD(mix_rows)(const cbl_row_mix *p);
 void SIMD(decay)(float *x, int count, float shift, float rate);
 void SIMD(bilateral)(const cbl_bilateral *p);
+void SIMD(activate)(const cbl_activation *p);
+void SIMD(drop)(const cbl_dropping *shared);
+void SIMD(pool)(const cbl_pooling *p);
+float SIMD(sum_of_squares)(const float *x, size_t count);
+void SIMD(descend)(const cbl_descent *shared);

@@ -1,72 +1,51 @@
 /* Functions of one value. Each one's slope follows from its output. A ReLU after an op that fuses costs
  * nothing, as that op applies it. */
-#include <math.h>
-
 #include "nn/layers.h"
 #include "nn/team.h"
 
-typedef float (*pointwise)(float value, const void *attributes);
-
-static inline void apply(const cbl_step *step, pointwise function)
+static void activate(const cbl_step *step, cbl_tensor x, cbl_tensor dy, cbl_gradient to)
 {
-    cbl_range mine = cbl_my_positions(step->y.shape);
-    for (size_t p = mine.first; p < mine.end; p++) {
-        const float *x = cbl_tensor_at(step->x[0], p);
-        float *y = cbl_tensor_at(step->y, p);
-        for (int c = 0; c < step->y.shape.c; c++) y[c] = function(x[c], step->node->attributes);
-    }
+    const cbl_op *op = step->node->op;
+    cbl_range mine = cbl_my_positions(x.shape);
+    step->kernels->activate(&(cbl_activation){
+        .function = op == &cbl_op_sigmoid ? CBL_SIGMOID
+                    : op == &cbl_op_tanh  ? CBL_TANH
+                                          : CBL_LEAKY_RELU,
+        .leak = op == &cbl_op_leaky_relu ? (float)*(const double *)step->node->attributes : 0,
+        .rows = mine.end - mine.first,
+        .cols = x.shape.c,
+        .x = cbl_tensor_at(x, mine.first),
+        .dy = dy.data ? cbl_tensor_at(dy, mine.first) : NULL,
+        .y = cbl_tensor_at(to.tensor, mine.first),
+        .x_stride = x.stride,
+        .dy_stride = dy.stride,
+        .y_stride = to.tensor.stride,
+        .accumulate = !to.fresh});
 }
 
-static inline void apply_slope(const cbl_step *step, pointwise slope)
+static void forward(const cbl_step *step)
 {
-    cbl_range mine = cbl_my_positions(step->y.shape);
-    for (size_t p = mine.first; p < mine.end; p++) {
-        const float *y = cbl_tensor_at(step->y, p), *dy = cbl_tensor_at(step->dy, p);
-        float *dx = cbl_tensor_at(step->dx[0].tensor, p);
-        for (int c = 0; c < step->y.shape.c; c++) dx[c] += dy[c] * slope(y[c], step->node->attributes);
-    }
+    activate(step, step->x[0], (cbl_tensor){0}, (cbl_gradient){step->y, true});
 }
 
-/* Defines an op from its value in terms of x, and its slope in terms of y. Both may use `attributes`. */
-#define ACTIVATION(op, value, slope, ...)                                                                    \
-    static float op##_value(float x, const void *attributes)                                                 \
-    {                                                                                                        \
-        return (void)attributes, (value);                                                                    \
-    }                                                                                                        \
-    static float op##_slope(float y, const void *attributes)                                                 \
-    {                                                                                                        \
-        return (void)attributes, (slope);                                                                    \
-    }                                                                                                        \
-    static void op##_forward(const cbl_step *step)                                                           \
-    {                                                                                                        \
-        apply(step, op##_value);                                                                             \
-    }                                                                                                        \
-    static void op##_backward(const cbl_step *step)                                                          \
-    {                                                                                                        \
-        apply_slope(step, op##_slope);                                                                       \
-    }                                                                                                        \
-    const cbl_op cbl_op_##op = {.name = #op,                                                                 \
-                                .inputs = 1,                                                                 \
-                                .forward = op##_forward,                                                     \
-                                .backward = op##_backward,                                                   \
-                                .row_reach = cbl_reach_none,                                                 \
-                                __VA_ARGS__}
+static void backward(const cbl_step *step)
+{
+    activate(step, step->y, step->dy, step->dx[0]);
+}
 
 static const cbl_option leak_table[] = {
     {.name = "slope", .type = CBL_OPT_REAL, .initial = "0.2", .min = 0, .max = 1},
     {0},
 };
 
-static float leak(const void *attributes)
-{
-    return (float)*(const double *)attributes;
-}
+#define ACTIVATION                                                                                           \
+    .inputs = 1, .forward = forward, .backward = backward, .overwrites = true, .row_reach = cbl_reach_none
 
-ACTIVATION(relu, x<0 ? 0 : x, y> 0 ? 1.F : 0, .attributes = NULL);
-ACTIVATION(sigmoid, 1 / (1 + expf(-x)), (1 - y) * y, .attributes = NULL);
-ACTIVATION(tanh, tanhf(x), 1 - y * y, .attributes = NULL);
-ACTIVATION(leaky_relu, x<0 ? leak(attributes) * x : x, y> 0 ? 1 : leak(attributes), .attributes = leak_table,
-           .attributes_size = sizeof(double));
+const cbl_op cbl_op_relu = {.name = "relu", ACTIVATION};
+const cbl_op cbl_op_sigmoid = {.name = "sigmoid", ACTIVATION};
+const cbl_op cbl_op_tanh = {.name = "tanh", ACTIVATION};
+const cbl_op cbl_op_leaky_relu = {
+    .name = "leaky_relu", .attributes = leak_table, .attributes_size = sizeof(double), ACTIVATION};
 
 int cbl_relu(cbl_graph *graph, int x)
 {

@@ -2,7 +2,6 @@
  * does nothing. The mask is a function of the net's seed, the node and the value's place, so the backward
  * pass makes it again, and threads do not change it. Source: Srivastava et al., "Dropout: a simple way to
  * prevent neural networks from overfitting", JMLR 2014. */
-#include "base/random.h"
 #include "nn/layers.h"
 #include "nn/team.h"
 
@@ -21,16 +20,18 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
 
 static void mask(const cbl_step *step, cbl_tensor from, cbl_gradient to)
 {
-    double share = *(const double *)step->node->attributes;
     cbl_range mine = cbl_my_positions(from.shape);
-    for (size_t p = mine.first; p < mine.end; p++) {
-        cbl_random random = cbl_random_stream(step->random.state, p);
-        const float *x = cbl_tensor_at(from, p);
-        float *y = cbl_tensor_at(to.tensor, p);
-        for (int c = 0; c < from.shape.c; c++)
-            y[c] =
-                (to.fresh ? 0 : y[c]) + (cbl_random_uniform(&random) < share ? 0 : x[c] / (float)(1 - share));
-    }
+    cbl_random random = step->random;
+    step->kernels->drop(
+        &(cbl_dropping){.rows = mine.end - mine.first,
+                        .cols = from.shape.c,
+                        .x = cbl_tensor_at(from, mine.first),
+                        .y = cbl_tensor_at(to.tensor, mine.first),
+                        .x_stride = from.stride,
+                        .y_stride = to.tensor.stride,
+                        .accumulate = !to.fresh,
+                        .share = (float)*(const double *)step->node->attributes,
+                        .counter = (uint32_t)(cbl_random_bits(&random) + mine.first * from.shape.c)});
 }
 
 static void forward(const cbl_step *step)

@@ -1,101 +1,73 @@
 /* The maximum or the mean under a sliding kernel, and the mean of a whole sample. Kernels may overlap, so
  * threads share the samples and not the positions. */
+#include <string.h>
+
 #include "nn/sliding.h"
 #include "nn/team.h"
 
 static const cbl_option attribute_table[] = {CBL_SLIDING_ATTRIBUTES, {0}};
 
+/* The inputs under each position of one sample's result, as cbl_pooling lists them. */
 typedef struct {
-    int taps;
-    size_t positions; /* of one sample's result */
-    int32_t *index;
-} pool_state;
+    int32_t *starts, *members;
+    bool is_partition; /* each input lies under exactly one */
+} windows;
 
 static void prepare(cbl_step *step, cbl_pool *pool)
 {
     cbl_shape x = step->x[0].shape;
     const cbl_sliding whole = {{x.d, x.h, x.w}, {1, 1, 1}, {0}};
     const cbl_sliding *kernel = step->node->op->attributes ? step->node->attributes : &whole;
-    pool_state state = {cbl_sliding_taps(kernel), cbl_sample_positions(step->y.shape), NULL};
-    state.index = CBL_NEW(pool, int32_t, state.taps * state.positions);
-    if (state.index) cbl_sliding_index(kernel, x, step->y.shape, state.positions, state.index);
-    step->state = cbl_pool_copy(pool, &state, 1, sizeof state);
-    step->scratch_size = 2 * (size_t)state.taps;
+    size_t taps = cbl_sliding_taps(kernel), positions = cbl_sample_positions(step->y.shape);
+    int32_t *index = CBL_NEW(pool, int32_t, taps * positions), count = 0;
+    windows w = {CBL_NEW(pool, int32_t, positions + 1), CBL_NEW(pool, int32_t, taps * positions), false};
+    if (pool->failed) return;
+    cbl_sliding_index(kernel, x, step->y.shape, positions, index);
+    for (size_t p = 0; p < positions; w.starts[++p] = count)
+        for (size_t tap = 0; tap < taps; tap++)
+            if (index[tap * positions + p] >= 0) w.members[count++] = index[tap * positions + p];
+    w.is_partition = (size_t)count == cbl_sample_positions(x) &&
+                     (positions == 1 || memcmp(kernel->size, kernel->stride, sizeof kernel->size) == 0);
+    step->state = cbl_pool_copy(pool, &w, 1, sizeof w);
 }
 
-/* Calls `pool` for each of this thread's output positions, with the input positions under the kernel. */
-static inline void slide(const cbl_step *step, void (*pool)(const cbl_step *, size_t, const size_t *, int))
+static void slide(const cbl_step *step, bool is_backward)
 {
-    const pool_state *state = step->state;
-    size_t *inputs = (size_t *)cbl_my_scratch(step), sample_size = cbl_sample_positions(step->x[0].shape);
-    cbl_range samples = cbl_my_share(step->y.shape.n, 1);
-    for (size_t n = samples.first; n < samples.end; n++)
-        for (size_t p = 0; p < state->positions; p++) {
-            int count = 0;
-            for (int tap = 0; tap < state->taps; tap++) {
-                int32_t input = state->index[tap * state->positions + p];
-                if (input >= 0) inputs[count++] = n * sample_size + input;
-            }
-            pool(step, n * state->positions + p, inputs, count);
+    const windows *w = step->state;
+    cbl_tensor x = step->x[0], dx = step->dx[0].tensor;
+    size_t inputs = cbl_sample_positions(x.shape), outputs = cbl_sample_positions(step->y.shape);
+    cbl_pooling pooling = {(int)outputs,
+                           x.shape.c,
+                           w->starts,
+                           w->members,
+                           .mean = step->node->op != &cbl_op_max_pool,
+                           .accumulate = !(step->dx[0].fresh && w->is_partition),
+                           .x_stride = x.stride,
+                           .dy_stride = step->dy.stride,
+                           .y_stride = step->y.stride,
+                           .dx_stride = dx.stride};
+    cbl_range samples = cbl_my_share(x.shape.n, 1);
+    for (size_t n = samples.first; n < samples.end; n++) {
+        pooling.x = cbl_tensor_at(x, n * inputs);
+        pooling.y = cbl_tensor_at(step->y, n * outputs);
+        if (is_backward) {
+            pooling.dx = cbl_tensor_at(dx, n * inputs);
+            pooling.dy = cbl_tensor_at(step->dy, n * outputs);
+            if (step->dx[0].fresh && !w->is_partition)
+                memset(pooling.dx, 0, inputs * dx.stride * sizeof(float));
         }
-}
-
-static void take_max(const cbl_step *step, size_t output, const size_t *inputs, int count)
-{
-    float *y = cbl_tensor_at(step->y, output);
-    for (int i = 0; i < count; i++) {
-        const float *x = cbl_tensor_at(step->x[0], inputs[i]);
-        for (int c = 0; c < step->y.shape.c; c++) y[c] = i == 0 || x[c] > y[c] ? x[c] : y[c];
+        step->kernels->pool(&pooling);
     }
 }
 
-/* Among equal inputs, the first gets the gradient. */
-static void route_to_max(const cbl_step *step, size_t output, const size_t *inputs, int count)
+static void forward(const cbl_step *step)
 {
-    const float *y = cbl_tensor_at(step->y, output), *dy = cbl_tensor_at(step->dy, output);
-    for (int c = 0; c < step->y.shape.c; c++) {
-        int i = 0;
-        while (i < count - 1 && cbl_tensor_at(step->x[0], inputs[i])[c] != y[c]) i++;
-        cbl_tensor_at(step->dx[0].tensor, inputs[i])[c] += dy[c];
-    }
+    slide(step, false);
 }
 
-static void take_mean(const cbl_step *step, size_t output, const size_t *inputs, int count)
+static void backward(const cbl_step *step)
 {
-    float *y = cbl_tensor_at(step->y, output), weight = 1 / (float)count;
-    for (int i = 0; i < count; i++) {
-        const float *x = cbl_tensor_at(step->x[0], inputs[i]);
-        for (int c = 0; c < step->y.shape.c; c++) y[c] = (i ? y[c] : 0) + weight * x[c];
-    }
-}
-
-static void spread_evenly(const cbl_step *step, size_t output, const size_t *inputs, int count)
-{
-    const float *dy = cbl_tensor_at(step->dy, output), weight = 1 / (float)count;
-    for (int i = 0; i < count; i++) {
-        float *dx = cbl_tensor_at(step->dx[0].tensor, inputs[i]);
-        for (int c = 0; c < step->y.shape.c; c++) dx[c] += weight * dy[c];
-    }
-}
-
-static void max_forward(const cbl_step *step)
-{
-    slide(step, take_max);
-}
-
-static void max_backward(const cbl_step *step)
-{
-    slide(step, route_to_max);
-}
-
-static void mean_forward(const cbl_step *step)
-{
-    slide(step, take_mean);
-}
-
-static void mean_backward(const cbl_step *step)
-{
-    slide(step, spread_evenly);
+    slide(step, true);
 }
 
 static const char *global_shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
@@ -108,16 +80,11 @@ static const char *global_shape(const void *attributes, const cbl_shape *x, int 
 #define SLIDING_POOL                                                                                         \
     .attributes = attribute_table, .attributes_size = sizeof(cbl_sliding), .shape = cbl_sliding_shape
 
-const cbl_op cbl_op_max_pool = {"max_pool",         SLIDING_POOL,           .inputs = 1,
-                                .prepare = prepare, .forward = max_forward, .backward = max_backward};
-const cbl_op cbl_op_mean_pool = {"mean_pool",
-                                 SLIDING_POOL,
-                                 .inputs = 1,
-                                 .prepare = prepare,
-                                 .forward = mean_forward,
-                                 .backward = mean_backward};
-const cbl_op cbl_op_global_mean = {"global_mean",      .shape = global_shape,   .inputs = 1,
-                                   .prepare = prepare, .forward = mean_forward, .backward = mean_backward};
+#define POOL .inputs = 1, .prepare = prepare, .forward = forward, .backward = backward, .overwrites = true
+
+const cbl_op cbl_op_max_pool = {.name = "max_pool", SLIDING_POOL, POOL};
+const cbl_op cbl_op_mean_pool = {.name = "mean_pool", SLIDING_POOL, POOL};
+const cbl_op cbl_op_global_mean = {.name = "global_mean", .shape = global_shape, POOL};
 
 int cbl_max_pool(cbl_graph *graph, int x, cbl_sliding kernel)
 {
