@@ -60,7 +60,8 @@ typedef struct cbl_options cbl_options;
 
 CBL_API cbl_options *cbl_options_new(void); /* NULL when out of memory */
 /* `name` is a flag of the tool without its dashes; a switch takes "true" or "false". Both strings are
- * copied, and checked by the call that uses them. "set" and "co" add up; other names keep the last value. */
+ * copied, and checked by the call that uses them. Those that the tool lets you repeat add up; others keep the
+ * last value. */
 CBL_API cbl_status cbl_options_set(cbl_options *options, const char *name, const char *value, cbl_error *err);
 CBL_API void cbl_options_listen(cbl_options *options, const cbl_listener *listener);
 CBL_API void cbl_options_free(cbl_options *options);
@@ -110,6 +111,9 @@ CBL_API cbl_status cbl_split(const char *labels, const char *train, const char *
 /* Needs the option "labels". */
 CBL_API cbl_status cbl_assess(const char *map, const cbl_options *options, cbl_result **result,
                               cbl_error *err);
+/* Needs the option "model". */
+CBL_API cbl_status cbl_suggest(const char *cube, const char *points, const cbl_options *options,
+                               cbl_result **result, cbl_error *err);
 
 /* ---- Benchmarks ---- */
 

@@ -6,7 +6,7 @@
 #include "report/pages/accuracy.h"
 
 typedef struct {
-    const char *labels_path, *exclude_path;
+    cbl_texts label_files, exclude_files;
     cbl_label_options label;
     cbl_page page;
 
@@ -16,23 +16,23 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {CBL_FLAG("labels", state, labels_path, TEXT), .required = true, .placeholder = "LABELS",
-     .help = "the true classes: a raster, painted mask, vector, CSV or ROI file"},
-    {CBL_FLAG("exclude", state, exclude_path, TEXT), .placeholder = "TRAIN",
-     .help = "leave out the pixels labelled in this file, such as those trained on"},
+    {CBL_FLAG("labels", state, label_files, TEXTS), .required = true, .placeholder = "LABELS",
+     .help = "the true classes: a raster, painted mask, vector, CSV or ROI file; may be repeated"},
+    {CBL_FLAG("exclude", state, exclude_files, TEXTS), .placeholder = "TRAIN",
+     .help = "leave out the pixels labelled in this file, such as those trained on; may be repeated"},
     {0},
 };
 
 static cbl_status exclude(state *s, cbl_job *job, cbl_error *err)
 {
     cbl_label_options options = s->label;
-    options.only_places = true;
-    CBL_TRY(cbl_read_labels(&s->excluded, job, s->exclude_path, s->map, &options, err));
+    options.only_places = options.are_shared = true;
+    CBL_TRY(cbl_read_label_files(&s->excluded, job, &s->exclude_files, s->map, &options, err));
     CBL_TRY(cbl_labels_subtract(&s->remaining, &s->labels, &s->excluded, err));
     if (s->remaining.count) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT,
                     "%s excludes every labelled pixel of %s; assess on labels that were not trained on",
-                    s->exclude_path, s->labels_path);
+                    s->excluded.name, s->labels.name);
 }
 
 /* Many programs number classes from 0. */
@@ -75,16 +75,16 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     state *s = data;
     cbl_classes known = {0};
     CBL_TRY(cbl_open_map(&s->map, &known, &call->job, call->paths[0], err));
-    CBL_TRY(cbl_read_labels(&s->labels, &call->job, s->labels_path, s->map, &s->label, err));
+    CBL_TRY(cbl_read_label_files(&s->labels, &call->job, &s->label_files, s->map, &s->label, err));
     CBL_TRY(cbl_match_classes(&s->labels, &known, s->map->name, &call->job, err));
-    if (s->exclude_path) CBL_TRY(exclude(s, &call->job, err));
-    const cbl_labels *truth = s->exclude_path ? &s->remaining : &s->labels;
+    if (s->exclude_files.count) CBL_TRY(exclude(s, &call->job, err));
+    const cbl_labels *truth = s->exclude_files.count ? &s->remaining : &s->labels;
     CBL_TRY(cbl_page_open(&s->page, &call->job, err));
     CBL_TRY(cbl_accuracy_of_map(&s->accuracy, &call->job, truth, s->map, &known, err));
     notice_shift(s, &call->job);
     call->result = describe(&s->accuracy, &s->labels, s->labels.count - truth->count);
     CBL_TRY(cbl_report_assessment(&s->page, call->result, &s->accuracy.classes, call->paths[0],
-                                  s->labels_path, err));
+                                  s->labels.name, err));
     return cbl_page_commit(&s->page, call->result, err);
 }
 

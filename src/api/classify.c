@@ -57,7 +57,7 @@ static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
 static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
 {
     cbl_fitting *f = &s->fitting;
-    if (!f->labels_path)
+    if (!f->label_files.count)
         return cbl_fail(err, CBL_ERR_USAGE, "give --labels to train on, or a trained --model");
     CBL_TRY(cbl_fitting_open(f, call, call->paths[0], err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->request.setup.method->name, err));
@@ -92,7 +92,7 @@ static cbl_status write_map(cbl_call *call, state *s, cbl_error *err)
     CBL_TRY(s->sink->flush(s->sink, err));
     CBL_TRY(cbl_map_extras_flush(&s->extras, call->result, err));
     CBL_TRY(describe_map(call, f, counts, err));
-    const cbl_mapped mapped = {&s->extras.tally, call->paths[1], f->labels_path,
+    const cbl_mapped mapped = {&s->extras.tally, call->paths[1], f->labels.name,
                                &f->summary.training.history};
     CBL_TRY(cbl_map_report_finish(s->extras.report, &mapped, err));
     CBL_TRY(cbl_map_extras_commit(&s->extras, err));

@@ -14,8 +14,8 @@ static const char *const schemes[] = {
     [CBL_VALIDATE_NONE] = "none", [CBL_VALIDATE_REGIONS] = "regions", [CBL_VALIDATE_RANDOM] = "random", NULL};
 
 const cbl_option cbl_fitting_option_table[] = {
-    {CBL_FLAG("labels", cbl_fitting, labels_path, TEXT), .placeholder = "LABELS",
-     .help = "the classes to train on: a raster, painted mask, vector, CSV or ROI file"},
+    {CBL_FLAG("labels", cbl_fitting, label_files, TEXTS), .placeholder = "LABELS",
+     .help = "the classes to train on: a raster, painted mask, vector, CSV or ROI file; may be repeated"},
     {CBL_FIELD(cbl_fitting, method, TEXT), .placeholder = "NAME",
      .help = "a classifier from 'cubelens methods', which lists the default first"},
     {CBL_FLAG("set", cbl_fitting, settings, TEXTS), .placeholder = "KEY=VALUE",
@@ -40,9 +40,10 @@ cbl_status cbl_fitting_open(cbl_fitting *f, cbl_call *call, const char *path, cb
     cbl_job *job = &call->job;
     f->request.limits.start_time = cbl_now();
     CBL_TRY(choose_method(f, job, err));
-    if (!f->labels_path) return cbl_cube_list_open(&f->set, &f->list, job, path, &f->read, &f->label, err);
+    if (!f->label_files.count)
+        return cbl_cube_list_open(&f->set, &f->list, job, path, &f->read, &f->label, err);
     CBL_TRY(cbl_open_cube(&f->cube, job, path, &f->read, err));
-    CBL_TRY(cbl_read_labels(&f->labels, job, f->labels_path, f->cube, &f->label, err));
+    CBL_TRY(cbl_read_label_files(&f->labels, job, &f->label_files, f->cube, &f->label, err));
     f->placed.labels = &f->labels;
     f->set = (cbl_training_set){f->labels.name, 1, &f->cube, &f->placed, f->labels.classes};
     return CBL_OK;

@@ -5,8 +5,8 @@
 #include "api/cube_list.h"
 
 typedef struct {
-    const char *labels_path, *method, *source_path;
-    cbl_texts settings;
+    const char *method, *source_path;
+    cbl_texts label_files, settings;
     cbl_classifier_request request;
     cbl_label_options label;
     cbl_read_options read;

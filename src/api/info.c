@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 typedef struct {
-    const char *labels_path;
+    cbl_texts label_files;
     cbl_label_options label;
     cbl_read_options read;
 
@@ -16,8 +16,8 @@ typedef struct {
 } state;
 
 static const cbl_option options_table[] = {
-    {CBL_FLAG("labels", state, labels_path, TEXT), .placeholder = "LABELS",
-     .help = "also bring these labels onto the cube's grid, and count them"},
+    {CBL_FLAG("labels", state, label_files, TEXTS), .placeholder = "LABELS",
+     .help = "also bring these labels onto the cube's grid, and count them; may be repeated"},
     {0},
 };
 
@@ -81,7 +81,7 @@ static cbl_status add_classes(cbl_call *call, state *s, cbl_error *err)
 
 static cbl_status add_labels(cbl_call *call, state *s, cbl_error *err)
 {
-    CBL_TRY(cbl_read_labels(&s->labels, &call->job, s->labels_path, s->source, &s->label, err));
+    CBL_TRY(cbl_read_label_files(&s->labels, &call->job, &s->label_files, s->source, &s->label, err));
     json_t *counts = describe_classes(&s->labels.classes, s->labels.class_sizes);
     json_t *losses = json_pack("{sI sI}", "lost_features", (json_int_t)s->labels.lost, "conflicting_pixels",
                                (json_int_t)s->labels.conflicts);
@@ -102,7 +102,7 @@ static cbl_status describe_label_file(cbl_call *call, state *s, cbl_error *err)
 
 static cbl_status describe_model(cbl_call *call, state *s, cbl_error *err)
 {
-    if (s->labels_path)
+    if (s->label_files.count)
         return cbl_fail(err, CBL_ERR_USAGE, "--labels goes with a cube, but %s is a model", call->paths[0]);
     CBL_TRY(cbl_model_read(&s->model, &call->job, call->paths[0], err));
     call->result = json_pack("{ss}", "kind", "model");
@@ -114,12 +114,12 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     if (cbl_is_model_file(call->paths[0])) return describe_model(call, s, err);
-    if (!s->labels_path) CBL_TRY(describe_label_file(call, s, err));
+    if (!s->label_files.count) CBL_TRY(describe_label_file(call, s, err));
     if (call->result) return CBL_OK;
     CBL_TRY(cbl_open_cube_or_map(&s->source, &s->classes, &call->job, call->paths[0], &s->read, err));
     call->result = describe_grid(&s->source->info, s->classes.items ? "map" : "cube");
     if (s->classes.items) CBL_TRY(add_classes(call, s, err));
-    return s->labels_path ? add_labels(call, s, err) : CBL_OK;
+    return s->label_files.count ? add_labels(call, s, err) : CBL_OK;
 }
 
 static void release(void *data)

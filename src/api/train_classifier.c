@@ -37,10 +37,10 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     state *s = data;
     cbl_fitting *f = &s->fitting;
     const char *cube = call->count > 1 ? call->paths[0] : NULL, *model = call->paths[call->count - 1];
-    if (s->list_path && (cube || f->labels_path))
+    if (s->list_path && (cube || f->label_files.count))
         return cbl_fail(err, CBL_ERR_USAGE,
                         "--list names the cubes and their labels, so give neither beside it");
-    if (!s->list_path && !(cube && f->labels_path))
+    if (!s->list_path && !(cube && f->label_files.count))
         return cbl_fail(err, CBL_ERR_USAGE,
                         "give a CUBE and the classes to train on with --labels, or a --list");
     CBL_TRY(cbl_fitting_open(f, call, cube ? cube : s->list_path, err));
@@ -52,7 +52,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_fitting_run(f, call, err));
     if (json_object_set_new(call->result, "classes", list_classes(&f->model->classes, &f->set)))
         return cbl_out_of_memory(err);
-    const char *const sources[] = {cube ? cube : s->list_path, f->labels_path};
+    const char *const sources[] = {cube ? cube : s->list_path, f->labels.name};
     const cbl_trained trained = {f->model, call->result, sources, cube ? 2 : 1, &f->summary.training.history};
     CBL_TRY(cbl_report_training(&s->page, &trained, err));
     CBL_TRY(cbl_model_write(f->model, &s->output, err));

@@ -17,6 +17,7 @@ CBL_COMMAND(classify)
 CBL_COMMAND(train_classifier)
 CBL_COMMAND(split)
 CBL_COMMAND(assess)
+CBL_COMMAND(suggest)
 
 /* Reference */
 CBL_COMMAND(benchmark)

@@ -7,6 +7,7 @@
 #include "io/label_formats/reading.h"
 #include "io/paths.h"
 #include "io/text.h"
+#include "labels/merge.h"
 #include "labels/numbering.h"
 
 const cbl_option cbl_label_option_table[] = {
@@ -183,6 +184,30 @@ cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, c
         set.items[0] = (cbl_labels){0};
     }
     cbl_label_set_free(&set);
+    return status;
+}
+
+/* Makes all classes one. */
+static cbl_status keep_only_places(cbl_labels *labels, cbl_error *err)
+{
+    for (size_t i = 0; i < labels->count; i++) labels->items[i].id = 1;
+    labels->made_up_ids = false;
+    return cbl_labels_complete(labels, labels->name, &labels->grid, &(cbl_classes){0}, err);
+}
+
+cbl_status cbl_read_label_files(cbl_labels *labels, cbl_job *job, const cbl_texts *paths,
+                                const cbl_source *onto, const cbl_label_options *options, cbl_error *err)
+{
+    cbl_label_options shared = *options;
+    shared.are_shared |= paths->count > 1;
+    cbl_status status = CBL_OK;
+    for (int i = 0; i < paths->count && !status; i++) {
+        cbl_labels more = {0}, *own = i ? &more : labels;
+        status = cbl_read_labels(own, job, paths->items[i], onto, &shared, err);
+        if (!status && options->only_places) status = keep_only_places(own, err);
+        if (!status && i) status = cbl_labels_merge(labels, &more, job, err);
+        cbl_labels_free(&more);
+    }
     return status;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     const char *field, *crs, *background;
     bool only_places; /* the classes do not matter, so no field is needed, and nothing conflicts */
+    bool are_shared;  /* by several files, so `field` and `crs` are not meant for one that `suggest` wrote */
 } cbl_label_options;
 extern const cbl_option cbl_label_option_table[];
 
@@ -17,6 +18,9 @@ extern const cbl_option cbl_label_option_table[];
  * failure. */
 cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *onto,
                            const cbl_label_options *options, cbl_error *err);
+/* The same for one or more files, merged as labels/merge.h says. */
+cbl_status cbl_read_label_files(cbl_labels *labels, cbl_job *job, const cbl_texts *paths,
+                                const cbl_source *onto, const cbl_label_options *options, cbl_error *err);
 
 /* Describes a file that is no plain raster, without a grid to bring it onto. *facts is a new object, or NULL
  * for a raster of ids or a photograph. A painted mask or an ROI export also fills `labels`, which the caller

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/json.h"
+#include "base/numbers.h"
 #include "base/suggest.h"
 #include "io/csv.h"
 #include "io/label_formats/reading.h"
@@ -65,6 +66,18 @@ static cbl_status describe_fields(json_t *facts, const char *const *names, int c
     json_t *added =
         json_pack("{so so}", "fields", list, "field", cbl_json_text(field < 0 ? NULL : names[field]));
     return json_object_update_new(facts, added) ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+bool cbl_recognise_suggestions(cbl_label_reading *reading, const char *const *names, int count)
+{
+    static const char *const marks[] = {"rank", "row", "col", "class", "guess"};
+    for (int i = 0; i < CBL_COUNT(marks); i++)
+        if (named_field(names, count, marks[i]) < 0) return false;
+    if (reading->options->are_shared) {
+        static const cbl_label_options plain[] = {{.only_places = false}, {.only_places = true}};
+        reading->options = &plain[reading->options->only_places];
+    }
+    return true;
 }
 
 cbl_status cbl_choose_class_field(int *field, cbl_label_reading *reading, const char *const *names, int count,

@@ -169,6 +169,7 @@ cbl_status cbl_parse_point_table(cbl_label_reading *reading, const char *text, c
     table t = {.reading = reading};
     reading->draft->numbered = "line";
     CBL_TRY(read_cells(&t, text, err));
+    cbl_recognise_suggestions(reading, t.csv.names, t.csv.columns);
     CBL_TRY(choose_axes(&t, err));
     CBL_TRY(choose_class_column(&t, err));
     if (!(t.points = cbl_pool_alloc(&reading->pool, t.csv.count, sizeof *t.points)))

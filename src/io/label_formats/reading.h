@@ -19,10 +19,16 @@ typedef struct {
 cbl_status cbl_read_raster_labels(cbl_label_reading *reading, cbl_error *err);
 /* GeoPackage, Shapefile and GeoJSON. */
 cbl_status cbl_read_vector_labels(cbl_label_reading *reading, cbl_error *err);
+/* The name of GDAL's driver for such a file, which it registers, or NULL for another extension. */
+const char *cbl_vector_driver(const char *path);
 /* These take a file's text, from cbl_read_text. */
 cbl_status cbl_parse_point_table(cbl_label_reading *reading, const char *text, cbl_error *err);
 bool cbl_is_roi_text(const char *text);
 cbl_status cbl_parse_roi_text(cbl_label_reading *reading, char *text, cbl_error *err);
+
+/* Whether these are the fields of a file from io/suggestions.h. If so, drops the options that are meant for
+ * other files. */
+bool cbl_recognise_suggestions(cbl_label_reading *reading, const char *const *names, int count);
 
 enum { CBL_NO_FIELD = -1 };
 

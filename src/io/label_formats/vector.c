@@ -24,11 +24,21 @@ static void register_drivers(void)
     RegisterOGRShape();
 }
 
+const char *cbl_vector_driver(const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_drivers);
+    if (cbl_has_extension(path, ".shp")) return "ESRI Shapefile";
+    if (cbl_has_extension(path, ".gpkg")) return "GPKG";
+    return cbl_has_extension(path, ".geojson") || cbl_has_extension(path, ".json") ? "GeoJSON" : NULL;
+}
+
 typedef struct {
     cbl_label_reading *reading;
     GDALDatasetH dataset;
     OGRLayerH layer;
     int field;
+    bool has_cube_coordinates; /* whatever CRS it states or implies */
     cbl_placer placer;
 } vector_file;
 
@@ -49,15 +59,9 @@ static cbl_status check_side_files(const char *path, cbl_pool *pool, cbl_error *
 
 static cbl_status open_dataset(vector_file *v, cbl_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_drivers);
     const char *path = v->reading->path, *local;
-    const bool is_shapefile = cbl_has_extension(path, ".shp");
-    const char *const drivers[] = {is_shapefile                       ? "ESRI Shapefile"
-                                   : cbl_has_extension(path, ".gpkg") ? "GPKG"
-                                                                      : "GeoJSON",
-                                   NULL};
-    if (is_shapefile) CBL_TRY(check_side_files(path, &v->reading->pool, err));
+    const char *const drivers[] = {cbl_vector_driver(path), NULL};
+    if (cbl_has_extension(path, ".shp")) CBL_TRY(check_side_files(path, &v->reading->pool, err));
     CBL_TRY(cbl_gdal_local_path(&local, path, &v->reading->pool, err));
     v->dataset = GDALOpenEx(local, GDAL_OF_VECTOR | GDAL_OF_INTERNAL, drivers, NULL, NULL);
     if (!v->dataset)
@@ -94,6 +98,8 @@ static cbl_status choose_field(vector_file *v, cbl_error *err)
     const char **names = CBL_NEW(&v->reading->pool, const char *, count);
     if (!names) return cbl_out_of_memory(err);
     for (int i = 0; i < count; i++) names[i] = OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(definition, i));
+    v->has_cube_coordinates =
+        cbl_recognise_suggestions(v->reading, names, count) && OGR_FD_GetFieldIndex(definition, "x") >= 0;
     return cbl_choose_class_field(&v->field, v->reading, names, count, err);
 }
 
@@ -168,11 +174,12 @@ static cbl_status read_file(vector_file *v, const cbl_gdal_scope *scope, cbl_err
     CBL_TRY(open_dataset(v, err));
     if (*scope->failure) return CBL_OK; /* leaving the scope reports it */
     CBL_TRY(choose_layer(v, err));
-    const cbl_coordinates coordinates = survey_coordinates(v);
+    cbl_coordinates coordinates = survey_coordinates(v);
     if (*scope->failure) return CBL_OK;
     if (!v->reading->facts && !OGR_L_GetFeatureCount(v->layer, true))
         return cbl_fail(err, CBL_ERR_INPUT, "it has no features");
     CBL_TRY(choose_field(v, err));
+    if (v->has_cube_coordinates) coordinates = (cbl_coordinates){CBL_EITHER, .extent = coordinates.extent};
     CBL_TRY(cbl_placer_open(&v->placer, v->reading, coordinates, err));
 
     cbl_status status = CBL_OK;

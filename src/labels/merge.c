@@ -1,0 +1,126 @@
+#include "labels/merge.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+static int count_names(const cbl_classes *classes)
+{
+    int count = 0;
+    for (int k = 0; k < classes->count; k++) count += classes->items[k].name != NULL;
+    return count;
+}
+
+static bool has_own_id(const cbl_labels *labels, int index)
+{
+    return !labels->made_up_ids || !labels->classes.items[index].name;
+}
+
+/* The position of the class among those known, or -1. */
+static int find_match(const cbl_class *class, bool id_counts, const cbl_classes *known)
+{
+    const int same_id = id_counts ? cbl_class_index(known, class->id) : -1;
+    if (!class->name) return same_id;
+    const char *name = same_id < 0 ? NULL : known->items[same_id].name;
+    if (name && cbl_same_class_name(name, class->name)) return same_id;
+    int match = cbl_class_named(known, class->name);
+    if (match < 0 && cbl_class_is_paint(class)) match = cbl_class_coloured(known, class->colour);
+    return match >= 0 || name ? match : same_id;
+}
+
+/* The lowest that is neither among the items nor one that a class of `more` may keep. */
+static int free_id(const cbl_class *items, int count, const cbl_labels *more)
+{
+    for (int id = 1;; id++) {
+        int k = 0;
+        while (k < count && items[k].id != id) k++;
+        const int rival = cbl_class_index(&more->classes, id);
+        if (k == count && (rival < 0 || !has_own_id(more, rival))) return id;
+    }
+}
+
+/* Fills the new id of each class of `more`. */
+static cbl_status join_classes(cbl_classes *all, int *ids, cbl_labels *labels, const cbl_labels *more,
+                               const cbl_job *job, cbl_error *err)
+{
+    const cbl_classes *known = &labels->classes, *coming = &more->classes;
+    cbl_class *items = CBL_NEW(&labels->pool, cbl_class, known->count + coming->count);
+    if (!items) return cbl_out_of_memory(err);
+    int count = 0, matched = 0;
+    for (; count < known->count; count++) items[count] = known->items[count];
+    for (int k = 0; k < coming->count; k++) {
+        cbl_class class = coming->items[k];
+        const bool id_counts = has_own_id(more, k);
+        const int match = find_match(&class, id_counts, known);
+        if (match >= 0) {
+            matched++;
+            if (!items[match].name && !cbl_class_is_paint(&class)) items[match].name = class.name;
+        } else {
+            if (!id_counts || cbl_class_index(known, class.id) >= 0) {
+                class.id = free_id(items, count, more);
+                if (!cbl_class_is_paint(&class)) cbl_class_colour(class.id, class.colour);
+            }
+            items[count++] = class;
+        }
+        ids[k] = match < 0 ? class.id : items[match].id;
+    }
+    if (!matched && more->made_up_ids && !count_names(known) && count_names(coming) == coming->count)
+        return cbl_fail(
+            err, CBL_ERR_INPUT,
+            "%s names its classes, such as '%s', but %s only numbers them; write the same numbers in both",
+            more->name, coming->items[0].name, labels->name);
+    for (int k = known->count; k < count; k++)
+        if (items[k].name)
+            cbl_notice(job, "%s adds a new class, '%s'", more->name, items[k].name);
+        else
+            cbl_notice(job, "%s adds a new class, %d", more->name, items[k].id);
+    cbl_sort_classes(items, count);
+    *all = (cbl_classes){count, items};
+    return CBL_OK;
+}
+
+/* Of sorted items, at most two to a pixel. Returns the pixels that are dropped. */
+static size_t settle_pixels(cbl_labels *labels)
+{
+    cbl_label *items = labels->items;
+    size_t kept = 0, conflicts = 0;
+    for (size_t i = 0; i < labels->count; i++) {
+        const cbl_label own = items[i];
+        const bool is_shared =
+            i + 1 < labels->count && items[i + 1].row == own.row && items[i + 1].col == own.col;
+        i += is_shared;
+        if (items[i].id == own.id)
+            items[kept++] = items[i];
+        else
+            conflicts++;
+    }
+    labels->count = kept;
+    return conflicts;
+}
+
+cbl_status cbl_labels_merge(cbl_labels *labels, const cbl_labels *more, const cbl_job *job, cbl_error *err)
+{
+    cbl_classes all;
+    int ids[CBL_MAX_CLASSES], features = 0;
+    CBL_TRY(join_classes(&all, ids, labels, more, job, err));
+    for (size_t i = 0; i < labels->count; i++) features = CBL_MAX(features, labels->items[i].feature);
+    for (size_t i = 0; i < more->count; i++) {
+        cbl_label label = more->items[i];
+        label.id = ids[cbl_class_index(&more->classes, label.id)];
+        if (label.feature) label.feature += features;
+        CBL_TRY(cbl_labels_append(labels, job, label, err));
+    }
+    cbl_labels_sort(labels);
+    const size_t conflicts = settle_pixels(labels);
+    if (!labels->count)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s and %s disagree on every pixel", labels->name, more->name);
+    if (conflicts)
+        cbl_notice(job, "pixels left unlabelled, as %s and %s disagree on them: %zu", labels->name,
+                   more->name, conflicts);
+    labels->conflicts += more->conflicts + conflicts;
+    labels->lost += more->lost;
+    const char *slash = strrchr(more->name, '/'); /* a report drops the folders only at the start */
+    const char *name =
+        cbl_pool_printf(&labels->pool, "%s + %s", labels->name, slash ? slash + 1 : more->name);
+    return name ? cbl_labels_complete(labels, name, &labels->grid, &all, err) : cbl_out_of_memory(err);
+}
