@@ -11,6 +11,9 @@ target_compile_definitions(test_support PUBLIC
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 if(CUBELENS_ENGINE_ONLY)
   list(FILTER test_sources INCLUDE REGEX "^(kernels|nn)/")
+elseif(absent_libraries)
+  # The others make their files with those libraries.
+  list(FILTER test_sources INCLUDE REGEX "^(kernels|linalg|nn)/")
 else()
   add_dependencies(test_support cubelens_tool)
 endif()

@@ -17,7 +17,8 @@ typedef struct {
     bool has_nodata;
     double nodata; /* what stands for a missing value in a file */
     cbl_control control;
-    const char *crs; /* WKT */
+    const char *crs;           /* WKT */
+    const char *envi_position; /* without GDAL: the header lines that name the CRS, to pass on */
     bool has_transform;
     double transform[6]; /* GDAL's six terms */
     int block_rows;      /* reading fewer rows than this at a time is wasteful; 0 when it is not */

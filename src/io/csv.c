@@ -1,6 +1,5 @@
 #include "io/csv.h"
 
-#include <cpl_string.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -153,8 +152,7 @@ cbl_status cbl_parse_csv(cbl_csv *csv, const char *text, const char *const *expe
                          cbl_error *err)
 {
     *csv = (cbl_csv){0};
-    if (!CPLIsUTF8(text, -1))
-        return cbl_fail(err, CBL_ERR_INPUT, "it is not UTF-8 text; save it as CSV UTF-8");
+    if (!cbl_is_utf8(text)) return cbl_fail(err, CBL_ERR_INPUT, "it is not UTF-8 text; save it as CSV UTF-8");
     scanner s = {.at = text,
                  .line = 1,
                  .out = CBL_NEW(pool, char, strlen(text) + 1),

@@ -38,6 +38,8 @@ cbl_status cbl_gdal_plan(cbl_staging *staging, GDALDatasetH dataset, cbl_job *jo
  * Keeps the dataset's part of GDAL's block cache within a share of `ram`. */
 void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window window, int bands,
                        void *samples, size_t ram);
+/* WKT. NULL for NULL, and for what GeoPackage calls an undefined CRS. */
+const char *cbl_gdal_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool);
 void cbl_gdal_get_position(cbl_source *source, GDALDatasetH dataset);
 void cbl_gdal_set_position(GDALDatasetH dataset, const cbl_cube_info *info);
 /* Colours come from the palette; names from CLASS_<id> metadata, or GDAL's category names. */

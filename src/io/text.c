@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "io/paths.h"
 
@@ -65,6 +66,11 @@ char *cbl_trim(char *text)
     while (isspace((unsigned char)*text)) text++;
     for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);) *--end = '\0';
     return text;
+}
+
+bool cbl_is_utf8(const char *text)
+{
+    return utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
 }
 
 char *cbl_next_piece(char **rest, const char *separators)

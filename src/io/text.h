@@ -13,6 +13,7 @@ cbl_status cbl_read_long_text(char **text, const char *path, const cbl_job *job,
 /* Cuts the next piece off *rest, at any of `separators`, and trims it. NULL when there is none left. */
 char *cbl_next_piece(char **rest, const char *separators);
 char *cbl_trim(char *text);
+bool cbl_is_utf8(const char *text);
 /* Whether all of `text`, spaces aside, is one number. */
 bool cbl_parse_real(const char *text, double *value);
 /* Whether `text` is exactly `count` numbers from 0 to INT_MAX, with commas between them. */

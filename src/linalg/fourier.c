@@ -24,7 +24,8 @@ static kiss_fft_cfg plan(cbl_pool *pool, int length, int inverse)
     return memory ? kiss_fft_alloc(length, inverse, memory, &bytes) : NULL;
 }
 
-cbl_fourier *cbl_fourier_new(cbl_pool *pool, const cbl_job *job, int rows, int cols)
+cbl_status cbl_fourier_new(cbl_fourier **made, cbl_pool *pool, const cbl_job *job, int rows, int cols,
+                           cbl_error *err)
 {
     cbl_fourier fourier = {rows,
                            cols,
@@ -32,7 +33,8 @@ cbl_fourier *cbl_fourier_new(cbl_pool *pool, const cbl_job *job, int rows, int c
                            {plan(pool, rows, 0), plan(pool, rows, 1)},
                            {plan(pool, cols, 0), plan(pool, cols, 1)},
                            CBL_NEW(pool, kiss_fft_cpx, (size_t)CBL_MAX(rows, cols) * job->threads)};
-    return pool->failed ? NULL : cbl_pool_copy(pool, &fourier, 1, sizeof fourier);
+    *made = cbl_pool_copy(pool, &fourier, 1, sizeof fourier);
+    return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 static void transform_line(const cbl_fourier *fourier, kiss_fft_cfg plan, kiss_fft_cpx *values, int length,

@@ -113,7 +113,9 @@ TEST(the_fourier_transform_matches_its_definition)
             want[2 * to] += (float)(values[2 * from] * cos(angle) - values[2 * from + 1] * sin(angle));
             want[2 * to + 1] += (float)(values[2 * from] * sin(angle) + values[2 * from + 1] * cos(angle));
         }
-    cbl_fourier_run(cbl_fourier_new(&scratch_pool, &job, HIGH, WIDE), values, CHANNELS, false);
+    cbl_fourier *fourier;
+    assert_int_equal(cbl_fourier_new(&fourier, &scratch_pool, &job, HIGH, WIDE, NULL), CBL_OK);
+    cbl_fourier_run(fourier, values, CHANNELS, false);
     assert_all_near(values, want, COUNT, 1e-4);
 }
 

@@ -2,15 +2,13 @@
  * conventions have them, or from items called transform and crs. */
 #include "io/containers/container.h"
 
-#include <cpl_conv.h>
 #include <float.h>
 #include <math.h>
-#include <ogr_srs_api.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "io/gdal_support.h"
+#include "io/crs.h"
 #include "io/text.h"
 
 void cbl_set_crs(cbl_source *source, const char *text)
@@ -23,15 +21,8 @@ void cbl_set_crs(cbl_source *source, const char *text)
     double code;
     if (!cbl_parse_real(text + (strncasecmp(text, "EPSG:", 5) ? 0 : 5), &code) || !(code > 0 && code < 1e6))
         return;
-    cbl_gdal_scope scope;
-    cbl_gdal_enter(&scope, false);
-    OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
-    char *wkt = NULL;
-    if (!OSRImportFromEPSG(crs, (int)code) && !OSRExportToWkt(crs, &wkt))
-        source->info.crs = cbl_pool_printf(&source->pool, "%s", wkt);
-    CPLFree(wkt);
-    OSRDestroySpatialReference(crs);
-    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* an unknown code leaves the CRS unknown */
+    const char *crs = cbl_crs_from_code((int)code, &source->pool);
+    if (crs) source->info.crs = crs;
 }
 
 typedef struct {

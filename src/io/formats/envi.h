@@ -56,6 +56,13 @@ cbl_status cbl_envi_get_position(cbl_source *source, const cbl_envi_header *head
 /* The header lines that place the writer's grid on the map; empty when it has no place. */
 cbl_status cbl_envi_position_lines(const char **lines, cbl_writer *writer, cbl_error *err);
 
+/* ---- envi_gdal.c ---- */
+
+/* Sets the source's transform and CRS from header lines, as far as they can be understood. */
+cbl_status cbl_envi_interpret(cbl_source *source, const char *lines, cbl_error *err);
+/* A header that comes as near to the grid's position as it can, or NULL. */
+char *cbl_envi_placing_header(const cbl_cube_info *info, cbl_pool *pool);
+
 /* ---- envi_control.c ---- */
 
 cbl_status cbl_envi_get_control(cbl_source *source, const cbl_envi_header *header, const cbl_job *job,

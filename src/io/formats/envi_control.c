@@ -4,8 +4,8 @@
 #include "io/formats/envi.h"
 
 #include <math.h>
-#include <ogr_srs_api.h>
 
+#include "io/crs.h"
 #include "io/ground.h"
 
 enum { POINT_TERMS = 4, RPC_START_ROW = CBL_RPC_TERMS, RPC_START_COL, RPC_INFO_TERMS = CBL_RPC_TERMS + 3 };
@@ -33,7 +33,7 @@ static bool get_points(cbl_source *source, cbl_envi_list list)
     }
     source->info.control.count = count;
     source->info.control.points = points;
-    source->info.control.crs = in_degrees ? SRS_WKT_WGS84_LAT_LONG : NULL;
+    source->info.control.crs = in_degrees ? CBL_WGS84 : NULL;
     return true;
 }
 

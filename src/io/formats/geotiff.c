@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/formats/geotiff_mask.h"
+#include "io/signatures.h"
 #include "io/text.h"
 #include "io/wavelengths.h"
 
@@ -15,13 +16,6 @@ typedef struct {
     cbl_tiff_mask mask;
     size_t ram;
 } geotiff_reader;
-
-static bool recognises_tiff(const char *path, const char *head)
-{
-    (void)path;
-    return !memcmp(head, "II*\0", 4) || !memcmp(head, "MM\0*", 4) || !memcmp(head, "II+\0", 4) ||
-           !memcmp(head, "MM\0+", 4);
-}
 
 static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err)
 {
@@ -173,7 +167,7 @@ const cbl_format cbl_format_geotiff = {
     .extensions = {".tif", ".tiff"},
     .has_variables = true,
     .has_bare_arrays = true,
-    .recognises = recognises_tiff,
+    .recognises = cbl_recognises_tiff,
     .reader_size = sizeof(geotiff_reader),
     .open = open_tiff,
     .keeps = CBL_KEEPS_BANDS | CBL_KEEPS_POSITION | CBL_KEEPS_NAMES,

@@ -1,9 +1,10 @@
 /* Opens an HDF5 file, and reads its datasets by whole chunks, so that none is inflated twice in a pass. */
-#include "io/formats/hdf5.h"
+#include "io/formats/hdf5_items.h"
 
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/signatures.h"
 
 enum {
     PIECE_BYTES = 2 << 20,
@@ -17,12 +18,6 @@ typedef struct {
     size_t unit[3]; /* whole chunks, read together */
     void *samples;
 } chunk_reader;
-
-static bool recognises_hdf5(const char *path, const char *head)
-{
-    (void)path;
-    return !memcmp(head, "\x89HDF\r\n\x1a\n", 8);
-}
 
 static cbl_status damaged(cbl_error *err)
 {
@@ -171,7 +166,7 @@ const cbl_format cbl_format_hdf5 = {
     .extensions = {".h5", ".he5", ".hdf5"},
     .has_variables = true,
     .has_bare_arrays = true,
-    .recognises = recognises_hdf5,
+    .recognises = cbl_recognises_hdf5,
     .reader_size = sizeof(cbl_hdf5_reader),
     .open = open_hdf5,
 };

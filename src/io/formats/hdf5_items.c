@@ -1,6 +1,6 @@
 /* Lists the datasets and attributes of an HDF5 file. Only hard links are followed, and a dataset whose
  * samples lie in other files is never read. */
-#include "io/formats/hdf5.h"
+#include "io/formats/hdf5_items.h"
 
 #include <string.h>
 

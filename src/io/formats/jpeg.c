@@ -5,13 +5,8 @@
 #include <string.h>
 
 #include "io/formats/png.h"
+#include "io/signatures.h"
 #include "io/store.h"
-
-static bool recognises_jpeg(const char *path, const char *head)
-{
-    (void)path;
-    return !memcmp(head, "\xff\xd8\xff", 3);
-}
 
 static cbl_status open_jpeg(cbl_reader *reader, const cbl_request *request, cbl_error *err)
 {
@@ -31,7 +26,7 @@ static cbl_status open_jpeg(cbl_reader *reader, const cbl_request *request, cbl_
 const cbl_format cbl_format_jpeg = {
     .name = "a JPEG file",
     .extensions = {".jpg", ".jpeg"},
-    .recognises = recognises_jpeg,
+    .recognises = cbl_recognises_jpeg,
     .reader_size = sizeof(cbl_store_reader),
     .open = open_jpeg,
 };

@@ -2,8 +2,6 @@
  * whole and takes truncated data for zeros. */
 #pragma once
 
-#include <matio.h>
-
 #include "io/containers/container.h"
 
 enum { CBL_MAT_HEADER_BYTES = 128 };

@@ -12,6 +12,11 @@
 
 enum { DEEPEST_STRUCT = 8, MOST_NAME_BYTES = 255 };
 
+enum { TYPE_INT8 = 1, TYPE_UINT8, TYPE_INT16, TYPE_UINT16, TYPE_INT32, TYPE_UINT32, TYPE_SINGLE };
+enum { TYPE_DOUBLE = 9, TYPE_INT64 = 12, TYPE_UINT64, TYPE_MATRIX, TYPE_COMPRESSED, TYPE_UTF16 = 17 };
+enum { CLASS_STRUCT = 2, CLASS_CHAR = 4, CLASS_DOUBLE = 6, CLASS_UINT64 = 15, CLASS_OPAQUE = 17 };
+enum { COMPLEX_FLAG = 0x800 };
+
 /* One variable's bytes. After a failure they are all zero. */
 typedef struct {
     cbl_mat5_reader *reader;
@@ -100,10 +105,10 @@ static char *next_data(stream *s, element tag, size_t most)
 static void describe_values(stream *s, cbl_item *array)
 {
     static const cbl_sample_type types[] = {
-        [MAT_T_INT8] = {'i', 1, false},   [MAT_T_UINT8] = {'u', 1, false},  [MAT_T_INT16] = {'i', 2, false},
-        [MAT_T_UINT16] = {'u', 2, false}, [MAT_T_INT32] = {'i', 4, false},  [MAT_T_UINT32] = {'u', 4, false},
-        [MAT_T_SINGLE] = {'f', 4, false}, [MAT_T_DOUBLE] = {'f', 8, false}, [MAT_T_INT64] = {'i', 8, false},
-        [MAT_T_UINT64] = {'u', 8, false}};
+        [TYPE_INT8] = {'i', 1, false},   [TYPE_UINT8] = {'u', 1, false},  [TYPE_INT16] = {'i', 2, false},
+        [TYPE_UINT16] = {'u', 2, false}, [TYPE_INT32] = {'i', 4, false},  [TYPE_UINT32] = {'u', 4, false},
+        [TYPE_SINGLE] = {'f', 4, false}, [TYPE_DOUBLE] = {'f', 8, false}, [TYPE_INT64] = {'i', 8, false},
+        [TYPE_UINT64] = {'u', 8, false}};
     element values = next_tag(s);
     if (values.type < CBL_COUNT(types)) array->type = types[values.type];
     array->type.swapped = s->reader->swapped;
@@ -117,7 +122,7 @@ static const char *next_text(stream *s)
 {
     element tag = next_tag(s);
     char *text = next_data(s, tag, CBL_MAX_ITEM_TEXT);
-    bool is_wide = (tag.type == MAT_T_UINT16 || tag.type == MAT_T_UTF16) && tag.size <= CBL_MAX_ITEM_TEXT;
+    bool is_wide = (tag.type == TYPE_UINT16 || tag.type == TYPE_UTF16) && tag.size <= CBL_MAX_ITEM_TEXT;
     int low_byte = s->reader->swapped != CBL_BIG_ENDIAN;
     for (size_t i = 0; text && is_wide && i <= tag.size / 2; i++) text[i] = text[2 * i + low_byte];
     return text;
@@ -150,7 +155,7 @@ static void add_matrix(stream *s, const char *group, const char *field, int dept
     element tag = next_tag(s);
     uint32_t flags = next_word(s), class = flags & 0xff;
     skip_to(s, tag.end);
-    if (class == MAT_C_OPAQUE) return; /* an object, laid out in another way */
+    if (class == CLASS_OPAQUE) return; /* an object, laid out in another way */
     tag = next_tag(s);
     size_t dims[CBL_MAX_RANK];
     int rank = (int)(tag.size / 4);
@@ -166,9 +171,9 @@ static void add_matrix(stream *s, const char *group, const char *field, int dept
     if (!array || !array->path) return;
     array->column_major = true;
     array->flaw = "not real numbers";
-    if (class >= MAT_C_DOUBLE && class <= MAT_C_UINT64 && !(flags & MAT_F_COMPLEX)) describe_values(s, array);
-    if (class == MAT_C_CHAR && array->count > 0) array->text = next_text(s);
-    if (class == MAT_C_STRUCT && array->count == 1 && depth < DEEPEST_STRUCT)
+    if (class >= CLASS_DOUBLE && class <= CLASS_UINT64 && !(flags & COMPLEX_FLAG)) describe_values(s, array);
+    if (class == CLASS_CHAR && array->count > 0) array->text = next_text(s);
+    if (class == CLASS_STRUCT && array->count == 1 && depth < DEEPEST_STRUCT)
         add_fields(s, array->path, depth);
 }
 
@@ -210,11 +215,11 @@ cbl_status cbl_mat5_open(cbl_mat5_reader *self, const cbl_request *request, cbl_
         if (!tag.type) break; /* padding */
         at = s.at + tag.size;
         if (at > size) return damaged(err);
-        if (tag.type == MAT_T_COMPRESSED) {
+        if (tag.type == TYPE_COMPRESSED) {
             open_stream(&s, self, s.at, true);
             tag = next_tag(&s);
         }
-        s.failed = s.failed || tag.type != MAT_T_MATRIX;
+        s.failed = s.failed || tag.type != TYPE_MATRIX;
         if (tag.size) add_matrix(&s, "", NULL, 0);
         inflateEnd(&s.zlib);
         if (s.failed) return damaged(err);

@@ -1,6 +1,7 @@
 /* Finds the failures that matio does not return. */
 #include "io/formats/mat.h"
 
+#include <matio.h>
 #include <pthread.h>
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "io/formats/mat.h"
 
 #include <math.h>
+#include <matio.h>
 #include <string.h>
 
 #include "io/paths.h"

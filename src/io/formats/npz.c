@@ -5,17 +5,12 @@
 #include "io/containers/container.h"
 #include "io/formats/npy.h"
 #include "io/paths.h"
+#include "io/signatures.h"
 
 typedef struct {
     cbl_container container;
     zip_t *archive; /* only while the file is being opened */
 } npz_reader;
-
-static bool recognises_zip(const char *path, const char *head)
-{
-    (void)path;
-    return !memcmp(head, "PK\3\4", 4);
-}
 
 static bool next_of_member(void *member, void *bytes, size_t size)
 {
@@ -95,7 +90,7 @@ const cbl_format cbl_format_npz = {
     .extensions = {".npz"},
     .has_variables = true,
     .has_bare_arrays = true,
-    .recognises = recognises_zip,
+    .recognises = cbl_recognises_zip,
     .reader_size = sizeof(npz_reader),
     .open = open_npz,
 };

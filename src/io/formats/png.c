@@ -5,13 +5,8 @@
 
 #include "base/numbers.h"
 #include "io/gdal_support.h"
+#include "io/signatures.h"
 #include "io/store.h"
-
-static bool recognises_png(const char *path, const char *head)
-{
-    (void)path;
-    return !memcmp(head, "\x89PNG\r\n\x1a\n", 8);
-}
 
 /* Leaves out the alpha channel, unless the reader has it. Otherwise, equal red, green and blue make one band.
  */
@@ -152,7 +147,7 @@ static cbl_status create_png(cbl_writer *writer, cbl_error *err)
 const cbl_format cbl_format_png = {
     .name = "a PNG file",
     .extensions = {".png"},
-    .recognises = recognises_png,
+    .recognises = cbl_recognises_png,
     .reader_size = sizeof(cbl_store_reader),
     .open = open_png,
     .keeps = CBL_KEEPS_NAMES,

@@ -1,9 +1,7 @@
 /* Coordinates between two frames, each a CRS or the pixels of a grid. */
 #pragma once
 
-#include <ogr_srs_api.h>
-
-#include "cube/cube.h"
+#include "io/crs.h"
 
 typedef struct {
     double left, right, low, high;
@@ -26,9 +24,9 @@ const char *cbl_crs_of(const cbl_cube_info *grid);
 typedef struct {
     struct cbl_frame {
         double to_map[6], to_pixels[6];
-        void *control;                     /* GDAL's polynomials, in place of those */
-        OGRCoordinateTransformationH away; /* to the other frame's CRS, if it differs */
+        cbl_conversion *control; /* in place of those */
     } frames[2];
+    cbl_conversion *between; /* NULL where the frames share a CRS */
 } cbl_projection;
 
 typedef enum { CBL_FORWARD, CBL_BACK } cbl_direction;
@@ -43,9 +41,3 @@ bool cbl_projection_is_linear(const cbl_projection *projection);
 void cbl_project(const cbl_projection *projection, cbl_direction direction, int count, double *x, double *y);
 /* Holds the image of the box, with a tenth to spare on each side. */
 cbl_box cbl_project_box(const cbl_projection *projection, cbl_direction direction, cbl_box box);
-
-/* WKT, in `pool`, for a code such as EPSG:4326, a PROJ string or WKT. NULL if it is none of them. */
-const char *cbl_crs_from_text(const char *text, cbl_pool *pool);
-/* NULL for NULL, and for what GeoPackage calls an undefined CRS. */
-const char *cbl_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool);
-bool cbl_crs_is_geographic(const char *crs);

@@ -1,9 +1,10 @@
 /* ENVI's ROIs as text. Lines that start with a semicolon give the image's size, then each ROI's name, colour
  * and number of points, and then name the columns. The points follow, ROI after ROI. ENVI Classic writes the
  * columns ID, X and Y, which count from 1; ENVI 5 writes File X and File Y, which count from 0. */
-#include <cpl_string.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "io/format.h"
 #include "io/label_formats/reading.h"
@@ -25,11 +26,17 @@ typedef struct {
     bool has_size;
 } parser;
 
+/* In any letter case. */
+static bool starts_with(const char *text, const char *start)
+{
+    return !strncasecmp(text, start, strlen(start));
+}
+
 /* What follows "; KEY:", or NULL. */
 static char *value_of(char *line, const char *key)
 {
     line += strspn(line, GAPS);
-    if (!STARTS_WITH_CI(line, key)) return NULL;
+    if (!starts_with(line, key)) return NULL;
     line += strlen(key) + strspn(line + strlen(key), " \t");
     return *line == ':' ? cbl_trim(line + 1) : NULL;
 }
@@ -38,8 +45,7 @@ bool cbl_is_roi_text(const char *text)
 {
     for (const char *line = text; line; line = strchr(line, '\n')) {
         line += strspn(line, GAPS "\n");
-        if (STARTS_WITH_CI(line, "ROI name") || STARTS_WITH_CI(line, "ENVI Output of ROIs"))
-            return line > text;
+        if (starts_with(line, "ROI name") || starts_with(line, "ENVI Output of ROIs")) return line > text;
     }
     return false;
 }
@@ -82,7 +88,7 @@ static cbl_status add_roi(parser *p, const char *name, cbl_error *err)
 {
     cbl_label_reading *reading = p->reading;
     roi added = {.points = -1};
-    if (!CPLIsUTF8(name, -1))
+    if (!cbl_is_utf8(name))
         return cbl_fail(err, CBL_ERR_INPUT, "the name is not UTF-8 text; save the file as UTF-8");
     CBL_TRY(cbl_draft_key(&added.key, reading->draft, reading->options->only_places ? "1" : name, err));
     if (!(p->rois = cbl_pool_grow(&reading->pool, p->rois, p->count, sizeof added)))
@@ -106,10 +112,10 @@ static void set_colour(parser *p, const char *value)
 static void find_columns(parser *p, const char *line)
 {
     line += strspn(line, GAPS);
-    const bool has_id = STARTS_WITH_CI(line, "ID") && strspn(line + 2, GAPS);
+    const bool has_id = starts_with(line, "ID") && strspn(line + 2, GAPS);
     if (has_id) line += 2 + strspn(line + 2, GAPS);
-    const bool is_classic = STARTS_WITH_CI(line, "X") && strspn(line + 1, GAPS);
-    if (!is_classic && !STARTS_WITH_CI(line, "File X")) return;
+    const bool is_classic = starts_with(line, "X") && strspn(line + 1, GAPS);
+    if (!is_classic && !starts_with(line, "File X")) return;
     p->x_column = has_id;
     p->origin = is_classic;
 }

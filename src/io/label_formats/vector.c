@@ -105,7 +105,7 @@ static cbl_status choose_field(vector_file *v, cbl_error *err)
 
 static cbl_coordinates survey_coordinates(const vector_file *v)
 {
-    cbl_coordinates c = {.crs = cbl_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reading->pool),
+    cbl_coordinates c = {.crs = cbl_gdal_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reading->pool),
                          .extent = cbl_empty_box()};
     OGREnvelope e;
     if (!OGR_L_GetExtent(v->layer, &e, true)) c.extent = (cbl_box){e.MinX, e.MaxX, e.MinY, e.MaxY};
@@ -148,10 +148,10 @@ static cbl_status place_parts(cbl_placer *placer, OGRGeometryH geometry, int64_t
 static cbl_status read_class(int *key, const vector_file *v, OGRFeatureH feature, cbl_error *err)
 {
     char *value = CPLStrdup(v->field == CBL_NO_FIELD ? "1" : OGR_F_GetFieldAsString(feature, v->field));
-    cbl_status status = CPLIsUTF8(value, -1) ? cbl_draft_key(key, v->reading->draft, cbl_trim(value), err)
-                                             : cbl_fail(err, CBL_ERR_INPUT,
-                                                        "its class names are not UTF-8; save it as UTF-8, or "
-                                                        "name a Shapefile's encoding in a .cpg file");
+    cbl_status status = cbl_is_utf8(value) ? cbl_draft_key(key, v->reading->draft, cbl_trim(value), err)
+                                           : cbl_fail(err, CBL_ERR_INPUT,
+                                                      "its class names are not UTF-8; save it as UTF-8, or "
+                                                      "name a Shapefile's encoding in a .cpg file");
     CPLFree(value);
     return status;
 }

@@ -241,7 +241,7 @@ static cbl_status start(solver *s, cbl_error *err)
     s->endmembers = CBL_NEW(&f->pool, double, (size_t)s->channels * f->x.bands);
     s->blur_power = CBL_NEW(&f->pool, float, cbl_window_pixels(fine));
     s->gain = CBL_NEW(&f->pool, float, cbl_window_pixels(fine));
-    s->fourier = cbl_fourier_new(&f->pool, f->job, fine.rows, fine.cols);
+    CBL_TRY(cbl_fourier_new(&s->fourier, &f->pool, f->job, fine.rows, fine.cols, err));
     if (f->pool.failed) return cbl_out_of_memory(err);
     cbl_tile *tiles[] = {&s->cube_given, &s->n1, &s->a1, &s->v1, &s->guide_given, &s->c, &s->spectrum,
                          &s->next,       &s->a2, &s->a3, &s->a4, &s->w3,          &s->w4};

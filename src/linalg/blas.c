@@ -2,8 +2,12 @@
 
 #include <cblas.h>
 #include <lapacke.h>
-#include <math.h>
 #include <omp.h>
+
+#include "linalg/eigen.h"
+
+/* Up to this size, which covers imaging spectrometers, every build uses the same solver. */
+enum { LARGEST_OWN_EIGEN = 448 };
 
 /* OpenBLAS, built for OpenMP, follows the calling thread's limit. Returns the host's limit, to restore. */
 static int limit_threads(int threads)
@@ -22,25 +26,16 @@ void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, i
 
 cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err)
 {
+    if (size <= LARGEST_OWN_EIGEN) return cbl_eigen_by_rotations(matrix, size, values, err);
     /* LAPACK gives rising values, so solve for the negative. Its columns are our rows. */
     for (size_t i = 0; i < (size_t)size * size; i++) matrix[i] = -matrix[i];
     int host_threads = limit_threads(job->threads);
     int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values);
     limit_threads(host_threads);
     if (info == LAPACK_WORK_MEMORY_ERROR) return cbl_out_of_memory(err);
-    if (info)
-        return cbl_fail(err, CBL_ERR_INPUT, "the eigenvalues did not converge; check the data's values");
+    if (info) return cbl_eigen_failed(err);
     for (int i = 0; i < size; i++) values[i] = -values[i];
     return CBL_OK;
-}
-
-void cbl_make_largest_positive(double *vector, size_t size)
-{
-    size_t largest = 0;
-    for (size_t i = 1; i < size; i++)
-        if (fabs(vector[i]) > fabs(vector[largest])) largest = i;
-    const double sign = copysign(1, vector[largest]);
-    for (size_t i = 0; i < size; i++) vector[i] *= sign;
 }
 
 void cbl_matrix_product(const cbl_job *job, double *c, const double *a, const double *b, int rows, int depth,

@@ -1,0 +1,53 @@
+/* What a build without GDAL says of the files that need it. */
+#include "base/absent.h"
+#include "io/format.h"
+#include "io/label_formats/picture.h"
+#include "io/label_formats/reading.h"
+#include "io/products/enmap_files.h"
+#include "io/signatures.h"
+
+static cbl_status refuse_to_open(cbl_reader *reader, const cbl_request *request, cbl_error *err)
+{
+    (void)reader, (void)request;
+    return cbl_absent(err, CBL_ERR_INPUT, "reading GeoTIFF, PNG, JPEG or EnMAP files", "GDAL", "libgdal-dev");
+}
+
+static cbl_status refuse_to_create(cbl_writer *writer, cbl_error *err)
+{
+    const cbl_status status = cbl_absent(err, CBL_ERR_OUTPUT, "writing GeoTIFF or PNG, unlike .hdr or .npy,",
+                                         "GDAL", "libgdal-dev");
+    return cbl_context(err, status, "%s", writer->path);
+}
+
+#define REFUSED                                                                                              \
+    .reader_size = sizeof(cbl_reader), .open = refuse_to_open, .has_variables = true, .has_bare_arrays = true
+#define NOT_WRITTEN                                                                                          \
+    .writer_size = sizeof(cbl_writer), .create = refuse_to_create, .takes_creation_options = true
+
+const cbl_format cbl_format_geotiff = {.name = "a TIFF file",
+                                       .extensions = {".tif", ".tiff"},
+                                       .recognises = cbl_recognises_tiff,
+                                       REFUSED,
+                                       NOT_WRITTEN};
+const cbl_format cbl_format_png = {
+    .name = "a PNG file", .extensions = {".png"}, .recognises = cbl_recognises_png, REFUSED, NOT_WRITTEN};
+const cbl_format cbl_format_jpeg = {.name = "a JPEG file", .recognises = cbl_recognises_jpeg, REFUSED};
+/* Its image may be plain ENVI, but would lack the gains and wavelengths of the XML. */
+const cbl_format cbl_format_enmap = {.name = "an EnMAP product", .claims = cbl_enmap_claims, REFUSED};
+
+cbl_status cbl_open_picture(cbl_picture **picture, const cbl_job *job, const char *path, cbl_error *err)
+{
+    (void)job, (void)path, (void)err;
+    *picture = NULL; /* so it is opened as a map, and refused there */
+    return CBL_OK;
+}
+
+cbl_status cbl_read_vector_labels(cbl_label_reading *reading, cbl_error *err)
+{
+    (void)reading;
+    return cbl_absent(err, CBL_ERR_INPUT, "reading vector files", "GDAL", "libgdal-dev");
+}
+
+void cbl_gdal_take_over(void)
+{
+}

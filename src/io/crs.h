@@ -1,0 +1,30 @@
+/* Coordinate reference systems, as WKT, and the conversions between them. */
+#pragma once
+
+#include "cube/cube.h"
+
+#define CBL_WGS84                                                                                            \
+    "GEOGCS[\"WGS 84\",DATUM[\"WGS_1984\",SPHEROID[\"WGS "                                                   \
+    "84\",6378137,298.257223563,AUTHORITY[\"EPSG\",\"7030\"]],"                                              \
+    "AUTHORITY[\"EPSG\",\"6326\"]],PRIMEM[\"Greenwich\",0,AUTHORITY[\"EPSG\",\"8901\"]],"                    \
+    "UNIT[\"degree\",0.0174532925199433,AUTHORITY[\"EPSG\",\"9122\"]],AXIS[\"Latitude\",NORTH],AXIS["        \
+    "\"Longitude\",EAST],"                                                                                   \
+    "AUTHORITY[\"EPSG\",\"4326\"]]"
+
+/* NULL for an unknown EPSG code. */
+const char *cbl_crs_from_code(int code, cbl_pool *pool);
+/* From a code such as EPSG:4326, a PROJ string or WKT. NULL if it is none of them. */
+const char *cbl_crs_from_text(const char *text, cbl_pool *pool);
+bool cbl_crs_is_geographic(const char *crs);
+
+/* Moves points: from one CRS to another, or between a grid's pixels and the CRS of its control points. */
+typedef struct cbl_conversion cbl_conversion;
+
+/* Leaves *conversion NULL where the two are the same. A message is a clause that gives the cause. */
+cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from, const char *to,
+                                  cbl_error *err);
+/* From pixels. */
+cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_control *control, cbl_error *err);
+/* In place; x is the longitude or the easting. A point that has no image is not finite afterwards. */
+void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y);
+void cbl_conversion_free(cbl_conversion *conversion);

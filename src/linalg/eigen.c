@@ -1,0 +1,170 @@
+/* Householder reflections make the matrix tridiagonal, and implicit QR steps with Wilkinson's shift then make
+ * it diagonal. Both only ever combine whole rows. About 9 n^3 operations.
+ * Source: Golub and Van Loan, Matrix Computations, section 8.3. */
+#include "linalg/eigen.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "linalg/linalg.h"
+#include "linalg/rows.h"
+
+enum { MOST_STEPS_A_VALUE = 60 };
+
+typedef struct {
+    size_t n;
+    double *matrix;
+    double *diagonal, *beside; /* beside[k] joins k and k + 1 */
+    double *work;
+} solver;
+
+/* Row k of the upper triangle gives way to the v, with |v|^2 = 2 or 0, for which I - v v' clears it. */
+static void reflect(solver *s, size_t k)
+{
+    const size_t n = s->n, m = n - k - 1;
+    double *v = s->matrix + k * n + k + 1, *rest = v + n, *w = s->work;
+    const double length = sqrt(cbl_dot(v, v, m));
+    s->beside[k] = -copysign(length, v[0]);
+    const double scale = length > DBL_EPSILON * DBL_EPSILON ? 1 / sqrt(length * (length + fabs(v[0]))) : 0;
+    v[0] -= s->beside[k];
+    for (size_t i = 0; i < m; i++) v[i] *= scale;
+
+    /* With w = A v - (v' A v / 2) v, the rest becomes A - v w' - w v'. */
+    memset(w, 0, m * sizeof *w);
+    for (size_t i = 0; i < m; i++) {
+        const double *row = rest + i * n;
+        w[i] += cbl_dot(row + i, v + i, m - i);
+        cbl_add_multiple(w + i + 1, row + i + 1, v[i], m - i - 1);
+    }
+    cbl_add_multiple(w, v, -cbl_dot(v, w, m) / 2, m);
+    for (size_t i = 0; i < m; i++) {
+        cbl_add_multiple(rest + i * n + i, w + i, -v[i], m - i);
+        cbl_add_multiple(rest + i * n + i, v + i, -w[i], m - i);
+    }
+}
+
+/* Leaves the product of the reflections in the matrix, last first. */
+static void tridiagonalise(solver *s)
+{
+    const size_t n = s->n;
+    for (size_t k = 0; k < n; k++) {
+        s->diagonal[k] = s->matrix[k * n + k];
+        if (k + 1 < n) reflect(s, k);
+    }
+    for (size_t k = n; k--;) {
+        double *row = s->matrix + k * n, *v = row + k + 1;
+        for (size_t i = k + 1; i < n; i++) {
+            double *other = s->matrix + i * n + k + 1;
+            cbl_add_multiple(other, v, -cbl_dot(other, v, n - k - 1), n - k - 1);
+        }
+        memset(row, 0, n * sizeof *row);
+        row[k] = 1;
+    }
+}
+
+static void rotate(double *restrict a, double *restrict b, double cosine, double sine, size_t n)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        const double first = a[i];
+        a[i] = cosine * first + sine * b[i];
+        b[i] = cosine * b[i] - sine * first;
+    }
+}
+
+/* Chases the bulge that the shift makes from `first` to `last`. */
+static void step(solver *s, size_t first, size_t last)
+{
+    double *d = s->diagonal, *e = s->beside;
+    const double half = (d[last - 1] - d[last]) / 2;
+    const double shift =
+        d[last] - e[last - 1] * e[last - 1] / (half + copysign(hypot(half, e[last - 1]), half));
+    double x = d[first] - shift, bulge = e[first];
+    for (size_t k = first; k < last; k++) {
+        const double length = hypot(x, bulge), cosine = length > 0 ? x / length : 1,
+                     sine = length > 0 ? bulge / length : 0;
+        if (k > first) e[k - 1] = length;
+        const double turn = sine * (d[k + 1] - d[k]) + 2 * cosine * e[k];
+        d[k] += sine * turn;
+        d[k + 1] -= sine * turn;
+        x = e[k] = cosine * turn - e[k];
+        bulge = sine * e[k + 1];
+        e[k + 1] *= cosine;
+        rotate(s->matrix + k * s->n, s->matrix + (k + 1) * s->n, cosine, sine, s->n);
+    }
+}
+
+static bool is_split_after(solver *s, size_t k)
+{
+    const double negligible = DBL_EPSILON * (fabs(s->diagonal[k]) + fabs(s->diagonal[k + 1]) + DBL_EPSILON);
+    if (fabs(s->beside[k]) <= negligible) s->beside[k] = 0;
+    return s->beside[k] == 0;
+}
+
+static bool diagonalise(solver *s)
+{
+    size_t steps = 0;
+    for (size_t last = s->n - 1; last > 0;) {
+        size_t first = last;
+        while (first > 0 && !is_split_after(s, first - 1)) first--;
+        if (first == last)
+            last--;
+        else if (steps++ < MOST_STEPS_A_VALUE * s->n)
+            step(s, first, last);
+        else
+            return false;
+    }
+    return true;
+}
+
+static void sort(solver *s)
+{
+    for (size_t k = 0; k < s->n; k++) {
+        size_t top = k;
+        for (size_t i = k + 1; i < s->n; i++)
+            if (s->diagonal[i] > s->diagonal[top]) top = i;
+        if (top == k) continue;
+        const double value = s->diagonal[top];
+        s->diagonal[top] = s->diagonal[k];
+        s->diagonal[k] = value;
+        rotate(s->matrix + k * s->n, s->matrix + top * s->n, 0, 1, s->n);
+    }
+}
+
+cbl_status cbl_eigen_by_rotations(double *matrix, int size, double *values, cbl_error *err)
+{
+    const size_t n = size;
+    double largest = 0;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++) {
+            if (!isfinite(matrix[i * n + j])) return cbl_eigen_failed(err);
+            largest = fmax(largest, fabs(matrix[i * n + j]));
+        }
+    /* Near 1, no square overflows, and what is negligible has a fixed size. A power of two rounds nothing. */
+    int exponent;
+    frexp(largest, &exponent);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = i; j < n; j++) matrix[i * n + j] = ldexp(matrix[i * n + j], -exponent);
+
+    cbl_pool pool = {0};
+    solver s = {n, matrix, values, CBL_NEW(&pool, double, n), CBL_NEW(&pool, double, n)};
+    cbl_status status = pool.failed ? cbl_out_of_memory(err) : CBL_OK;
+    if (!status && n) {
+        tridiagonalise(&s);
+        if (!diagonalise(&s)) status = cbl_eigen_failed(err);
+        sort(&s);
+        for (size_t i = 0; i < n; i++) values[i] = ldexp(values[i], exponent);
+    }
+    cbl_pool_free(&pool);
+    return status;
+}
+
+void cbl_make_largest_positive(double *vector, size_t size)
+{
+    size_t largest = 0;
+    for (size_t i = 1; i < size; i++)
+        if (fabs(vector[i]) > fabs(vector[largest])) largest = i;
+    const double sign = copysign(1, vector[largest]);
+    for (size_t i = 0; i < size; i++) vector[i] *= sign;
+}
