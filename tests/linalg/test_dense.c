@@ -8,7 +8,7 @@ static const cbl_job job = {.threads = 2};
 
 static double *random_matrix(int rows, int cols, double size)
 {
-    cbl_random random = cbl_random_seeded(rows, cols);
+    cbl_random random = cbl_random_stream(rows, cols);
     double *matrix = CBL_NEW(&scratch_pool, double, (size_t)rows *cols);
     for (int i = 0; i < rows * cols; i++) matrix[i] = size * (2 * cbl_random_uniform(&random) - 1);
     return matrix;
@@ -34,7 +34,8 @@ static double row_times(const double *upper, int n, int row, const double *vecto
 TEST(products_match_plain_sums)
 {
     enum { ROWS = 70, DEPTH = 9, COLS = 5 };
-    const double *a = random_matrix(ROWS, DEPTH, 1), *b = random_matrix(DEPTH, COLS, 1), *sum = gram(a, ROWS, DEPTH);
+    const double *a = random_matrix(ROWS, DEPTH, 1), *b = random_matrix(DEPTH, COLS, 1),
+                 *sum = gram(a, ROWS, DEPTH);
     double c[ROWS * COLS];
     for (int transposed = 0; transposed < 2; transposed++) {
         cbl_matrix_product(&job, c, a, b, ROWS, DEPTH, COLS, transposed);
@@ -85,7 +86,8 @@ TEST(eigenvectors_are_orthonormal_and_solve_their_equation)
     }
     check_eigen((double[]){0, 1, 0, NAN, 0, 1, NAN, NAN, 0}, 3);
     check_eigen((double[]){2, 0, 0, NAN, 2, 0, NAN, NAN, 2}, 3);
-    assert_fails(cbl_symmetric_eigen(&job, (double[]){1, INFINITY, 0, 1}, 2, (double[2]){0}, &err), CBL_ERR_INPUT, "check the data");
+    assert_fails(cbl_symmetric_eigen(&job, (double[]){1, INFINITY, 0, 1}, 2, (double[2]){0}, &err),
+                 CBL_ERR_INPUT, "check the data");
 }
 
 TEST(positive_systems_are_solved_and_others_refused)
