@@ -115,6 +115,25 @@ CBL_API cbl_status cbl_assess(const char *map, const cbl_options *options, cbl_r
 CBL_API cbl_status cbl_suggest(const char *cube, const char *points, const cbl_options *options,
                                cbl_result **result, cbl_error *err);
 
+/* ---- Many cubes ---- */
+
+/* Each writes one output for each input into `folder`, with one model, and skips those that are up to date.
+ * The option "format" chooses their extension. A cube that fails does not stop the others: the call then
+ * returns CBL_ERR_INPUT and, unlike any other, still gives a result, whose "files" say what became of each.
+ */
+CBL_API cbl_status cbl_upscale_many(const char *const *cubes, int count, const char *folder,
+                                    const cbl_options *options, cbl_result **result, cbl_error *err);
+/* Needs the option "model". */
+CBL_API cbl_status cbl_classify_many(const char *const *cubes, int count, const char *folder,
+                                     const cbl_options *options, cbl_result **result, cbl_error *err);
+
+/* ---- Export ---- */
+
+/* Writes a model's network as ONNX. `model` may be NULL, for the shipped weights that the options "method"
+ * and "scale" name. */
+CBL_API cbl_status cbl_export(const char *model, const char *onnx, const cbl_options *options,
+                              cbl_result **result, cbl_error *err);
+
 /* ---- Benchmarks ---- */
 
 /* `recipe` is a shipped one's name, or a path. Needs the option "data". Unlike the other calls, it keeps what

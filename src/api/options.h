@@ -11,6 +11,7 @@ struct cbl_options {
     cbl_setting *settings;
     int count;
     cbl_listener listener;
+    struct cbl_crew *crew; /* see api/crew.h */
     cbl_pool pool;
 };
 

@@ -21,6 +21,7 @@ typedef struct {
     size_t program_bytes, held_bytes; /* the rest of the budget */
     cbl_listener listener;
     struct cbl_job_file *files; /* see base/output.h */
+    struct cbl_warden *warden;  /* the same; may be NULL */
     cbl_pool pool;              /* lives as long as the call */
 } cbl_job;
 

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/numbers.h"
-
 /* Files are told apart by device and inode, which links and other spellings of a path share. */
 typedef struct {
     bool known;
@@ -48,16 +46,17 @@ static const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* Whether `path` is one of the files that GDAL reads along with `input`, without our knowing. */
+const char *const cbl_side_file_endings[] = {".aux.xml", ".ovr", ".msk",  ".tfw",     ".tifw", ".pgw",
+                                             ".jgw",     ".wld", ".rpb",  "_rpc.txt", ".prj",  ".shx",
+                                             ".dbf",     ".cpg", ".csvt", NULL};
+
 static bool is_side_file(const char *path, const char *input)
 {
-    static const char *const endings[] = {".aux.xml", ".ovr", ".msk", ".tfw", ".tifw", ".pgw", ".wld",
-                                          ".rpb",     ".prj", ".shx", ".dbf", ".cpg",  ".csvt"};
     const char *name = base_name(path), *own = base_name(input), *dot = strrchr(own, '.');
     const size_t stems[] = {strlen(own), dot ? (size_t)(dot - own) : strlen(own)};
     for (int s = 0; s < 2; s++)
-        for (int e = 0; !strncmp(name, own, stems[s]) && e < CBL_COUNT(endings); e++) {
-            if (strcasecmp(name + stems[s], endings[e]) != 0) continue;
+        for (int e = 0; !strncmp(name, own, stems[s]) && cbl_side_file_endings[e]; e++) {
+            if (strcasecmp(name + stems[s], cbl_side_file_endings[e]) != 0) continue;
             char beside[PATH_MAX];
             snprintf(beside, sizeof beside, "%.*s%s", (int)(own - input), input, name);
             return same(identify_path(beside), identify_path(path));
@@ -96,6 +95,7 @@ cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err)
         return cbl_fail(err, CBL_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return cbl_fail(err, CBL_ERR_INPUT, "%s is a pipe or a device; save it as a file first", path);
+    if (job->warden) CBL_TRY(job->warden->reads(job->warden, path, err));
     return record(job, (struct cbl_job_file){.path = path, .file = identify(&status)}, err);
 }
 
@@ -115,7 +115,7 @@ static cbl_status fail_to_write(const char *path, cbl_error *err)
 
 cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
 {
-    *output = (cbl_output){0};
+    *output = (cbl_output){.warden = job->warden};
     if (!*base_name(path)) return cbl_fail(err, CBL_ERR_OUTPUT, "the output '%s' needs a file name", path);
     const char *folder = cbl_pool_printf(&job->pool, "%.*s", (int)(base_name(path) - path), path);
     if (!folder) return cbl_out_of_memory(err);
@@ -132,7 +132,9 @@ cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, c
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s is %s; name a file to write", path,
                         S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
     CBL_TRY(record(job, entry, err));
-    if (entry.file.known && !job->overwrite)
+    if (entry.file.known && job->warden)
+        CBL_TRY(job->warden->replaces(job->warden, path, err));
+    else if (entry.file.known && !job->overwrite)
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s already exists; add --overwrite to replace it", path);
     output->path = job->files->path;
     output->temporary = cbl_workspace_open(&output->workspace, folder, base_name(path), &job->pool);
@@ -156,6 +158,13 @@ static cbl_status force_to_disk(const cbl_output *output, cbl_error *err)
     return result;
 }
 
+static cbl_status prepare_to_move(const cbl_output *output, cbl_error *err)
+{
+    CBL_TRY(force_to_disk(output, err));
+    cbl_warden *warden = output->warden;
+    return warden ? warden->commits(warden, output->temporary, output->path, err) : CBL_OK;
+}
+
 static cbl_status move_into_place(cbl_output *output, cbl_error *err)
 {
     if (rename(output->temporary, output->path) != 0) return fail_to_write(output->path, err);
@@ -165,14 +174,14 @@ static cbl_status move_into_place(cbl_output *output, cbl_error *err)
 
 cbl_status cbl_output_commit(cbl_output *output, cbl_error *err)
 {
-    CBL_TRY(force_to_disk(output, err));
+    CBL_TRY(prepare_to_move(output, err));
     return move_into_place(output, err);
 }
 
 cbl_status cbl_output_commit_pair(cbl_output *first, cbl_output *second, cbl_error *err)
 {
-    CBL_TRY(force_to_disk(first, err));
-    CBL_TRY(force_to_disk(second, err));
+    CBL_TRY(prepare_to_move(first, err));
+    CBL_TRY(prepare_to_move(second, err));
     /* A second link to the old file can bring it back. It also puts off freeing its space, which is slow, so
      * that the two renames follow each other at once. */
     char old[PATH_MAX];

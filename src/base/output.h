@@ -4,6 +4,20 @@
 #include "base/job.h"
 #include "base/workspace.h"
 
+/* Follows a job's files, for a caller that keeps a record of them. Each function can refuse. */
+typedef struct cbl_warden cbl_warden;
+struct cbl_warden {
+    cbl_status (*reads)(cbl_warden *warden, const char *path, cbl_error *err);
+    /* Decides, in place of job->overwrite, whether an existing file may be replaced. */
+    cbl_status (*replaces)(cbl_warden *warden, const char *path, cbl_error *err);
+    /* `temporary` is complete, and about to become `path`. */
+    cbl_status (*commits)(cbl_warden *warden, const char *temporary, const char *path, cbl_error *err);
+};
+
+/* What GDAL reads along with a file, without our knowing: its name or its stem with one of these endings, in
+ * any letter case. The list ends with NULL. */
+extern const char *const cbl_side_file_endings[];
+
 /* Every reader calls this for each file that it uses, side files included. Fails unless the file exists. */
 cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err);
 /* Under this name or another. */
@@ -13,6 +27,7 @@ typedef struct {
     const char *path;        /* the final name */
     const char *temporary;   /* an empty file of the same name in the workspace; NULL once finished */
     cbl_workspace workspace; /* any other files put there go with it */
+    cbl_warden *warden;
 } cbl_output;
 
 /* Reserves `path` for this job. Refuses an input (under any name) or its side file, another output, a folder,

@@ -1,7 +1,7 @@
 /* Runs each chosen method of a recipe on each test scene, in each chosen case. */
 #include <string.h>
 
-#include "api/call.h"
+#include "api/crew.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"
@@ -143,16 +143,26 @@ static cbl_status make_run(state *s, cbl_bench_run *run, cbl_error *err)
     return cbl_task_report(&bench->progress, bench->done, bench->label, err);
 }
 
-static cbl_status make_runs(state *s, cbl_error *err)
+/* With a crew, makes only this member's share. The runs that need one trained network go together. */
+static cbl_status make_runs(state *s, cbl_crew *crew, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
+    cbl_share share = {.crew = crew};
     cbl_bench_run run = {0};
     json_object_foreach (bench->cases, run.case_name, run.conditions)
         json_object_foreach (bench->methods, run.method_name, run.method) {
             run.external = external_folder(s, run.method_name);
-            for (run.run = 1; run.run <= (run.external ? 1 : s->runs); run.run++)
-                for (run.scene = bench->scenes; run.scene < bench->scenes + bench->scene_count; run.scene++)
-                    if (run.scene->is_test) CBL_TRY(make_run(s, &run, err));
+            const bool trains = json_object_get(run.method, "train");
+            for (run.run = 1; run.run <= (run.external ? !crew : s->runs); run.run++) {
+                const bool has_all = trains && cbl_share_next(&share);
+                for (run.scene = bench->scenes; run.scene < bench->scenes + bench->scene_count; run.scene++) {
+                    if (!run.scene->is_test) continue;
+                    if (trains ? has_all : cbl_share_next(&share))
+                        CBL_TRY(make_run(s, &run, err));
+                    else
+                        json_array_append_new(bench->runs, json_null()); /* counts towards the progress */
+                }
+            }
         }
     return CBL_OK;
 }
@@ -195,8 +205,18 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_bench *bench = &s->bench;
     CBL_TRY(cbl_bench_start(bench, &call->job, call->paths[1], err));
     CBL_TRY(plan(s, call->paths[0], err));
+    cbl_crew *crew = cbl_call_crew(call);
+    if (crew && crew->member > 0) {
+        call->result = json_object();
+        return make_runs(s, crew, err);
+    }
     CBL_TRY(cbl_bench_claim_folder(bench, err));
-    CBL_TRY(make_runs(s, err));
+    if (crew) { /* the leader then finds every run done, as after an interruption */
+        CBL_TRY(make_runs(s, crew, err));
+        CBL_TRY(crew->gather(crew, &(const json_t *){NULL}, err));
+        json_array_clear(bench->runs);
+    }
+    CBL_TRY(make_runs(s, NULL, err));
     json_t *summary = cbl_bench_summarise(bench);
     CBL_TRY(write_settings(s, err));
     CBL_TRY(cbl_bench_write_tables(bench, summary, err));

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/claim.h"
 #include "base/output.h"
 #include "report/words.h"
 
@@ -66,7 +67,7 @@ static cbl_status make_folders(cbl_bench *bench, const char *path, cbl_error *er
 {
     for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         const char *folder = cbl_bench_text(bench, "%.*s", (int)(slash - path), path);
-        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0)
+        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
             return cbl_fail(err, CBL_ERR_OUTPUT, "cannot make the folder %s: %s", folder, strerror(errno));
     }
     return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
@@ -175,13 +176,12 @@ static cbl_status recall(cbl_bench *bench, cbl_bench_step *step, const char *pat
     return CBL_OK;
 }
 
-cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
+static cbl_status do_step(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
     const char *name = cbl_bench_text(bench, "%s.json", step->name),
                *path = cbl_bench_path(bench, "%s", name);
     const char *failure = json_string_value(json_object_get(bench->failures, name));
     if (failure) return cbl_fail(err, CBL_ERR_INPUT, "%s", failure);
-    CBL_TRY(make_folders(bench, path, err));
     CBL_TRY(recall(bench, step, path, err));
     if (step->result) return CBL_OK;
     remove(path); /* or an interruption could leave it beside outputs of other settings */
@@ -194,4 +194,16 @@ cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
     return cbl_bench_write(
         bench, name, cbl_bench_put_json,
         cbl_bench_pack(bench, "{sO sO}", "settings", step->settings, "result", step->result), err);
+}
+
+/* The members of a crew may need the same step: one makes it, and the others wait and find it done. */
+cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
+{
+    const char *lock = cbl_bench_path(bench, "%s.lock", step->name);
+    CBL_TRY(make_folders(bench, lock, err));
+    cbl_claim claim;
+    CBL_TRY(cbl_claim_take(&claim, lock, &bench->progress, bench->done, err));
+    const cbl_status status = do_step(bench, step, err);
+    cbl_claim_release(&claim);
+    return status;
 }

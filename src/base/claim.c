@@ -1,0 +1,42 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for flock */
+#include "base/claim.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The last holder removes the file, perhaps after we have opened it. */
+static bool is_still_named(int file, const char *path)
+{
+    struct stat opened, named;
+    return !fstat(file, &opened) && !stat(path, &named) && opened.st_ino == named.st_ino;
+}
+
+cbl_status cbl_claim_take(cbl_claim *claim, const char *path, const cbl_task *task, double fraction,
+                          cbl_error *err)
+{
+    *claim = (cbl_claim){0};
+    for (;;) {
+        const int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+        if (file < 0) return CBL_OK; /* nor can the work be written, which says why if any is needed */
+        const bool is_free = !flock(file, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
+        if (is_free && is_still_named(file, path)) {
+            *claim = (cbl_claim){path, file};
+            return CBL_OK;
+        }
+        close(file);
+        CBL_TRY(cbl_task_report(task, fraction, "waiting for another process", err));
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    }
+}
+
+void cbl_claim_release(cbl_claim *claim)
+{
+    if (!claim->path) return;
+    unlink(claim->path);
+    close(claim->file);
+    claim->path = NULL;
+}
