@@ -2,7 +2,7 @@
 
 #include "api/call.h"
 #include "base/suggest.h"
-#include "classify/method.h"
+#include "classify/classify.h"
 #include "upscale/method.h"
 #include "upscale/shipped.h"
 
@@ -12,6 +12,7 @@ typedef struct {
     const cbl_option *options, *run_options;
     cbl_model_task task;
     bool is_default, learns, needs_guide;
+    const cbl_classify_method *classifier;
 } listing;
 
 enum { MAX_METHODS = 128 };
@@ -29,17 +30,31 @@ static int list_methods(listing list[MAX_METHODS])
                                   CBL_TASK_UPSCALE,
                                   m == cbl_default_upscale_method(m->needs_guide),
                                   m->fit != NULL,
-                                  m->needs_guide};
+                                  m->needs_guide,
+                                  NULL};
     }
     for (int i = 0; cbl_classify_methods[i]; i++) {
         const cbl_classify_method *m = cbl_classify_methods[i];
         list[count++] = (listing){m->name,           m->summary, m->source, m->options, NULL,
-                                  CBL_TASK_CLASSIFY, i == 0,     true,      false};
+                                  CBL_TASK_CLASSIFY, i == 0,     true,      false,      m};
     }
     return count;
 }
 
-static json_t *describe(const listing *m)
+static const char *const families[] = {
+    [CBL_SPECTRAL] = "spectral", [CBL_SPATIAL] = "spatial", [CBL_SPECTRAL_SPATIAL] = "spectral-spatial"};
+
+/* NULL but for a classifying network. */
+static const char *article_settings(const cbl_classify_method *method, cbl_pool *pool)
+{
+    cbl_classifier_setup defaults;
+    if (!method || !method->article ||
+        cbl_classifier_choose(&defaults, pool, method->name, &(cbl_texts){0}, NULL))
+        return NULL;
+    return method->article(defaults.options);
+}
+
+static json_t *describe(const listing *m, cbl_pool *pool)
 {
     json_t *scales = json_array();
     for (const cbl_shipped_model *model = cbl_shipped_models; model->method; model++)
@@ -47,9 +62,12 @@ static json_t *describe(const listing *m)
     json_t *options = cbl_option_describe(m->run_options), *more = cbl_option_describe(m->options);
     json_array_extend(options, more);
     json_decref(more);
-    return json_pack("{ss ss sb sb sb ss ss? so so}", "name", m->name, "task", cbl_model_task_name(m->task),
-                     "default", m->is_default, "learns", m->learns, "needs_guide", m->needs_guide, "summary",
-                     m->summary, "source", m->source, "shipped_scales", scales, "options", options);
+    return json_pack("{ss ss sb sb sb ss? ss? ss ss? so so}", "name", m->name, "task",
+                     cbl_model_task_name(m->task), "default", m->is_default, "learns", m->learns,
+                     "needs_guide", m->needs_guide, "family",
+                     m->classifier ? families[m->classifier->family] : NULL, "article_preset",
+                     article_settings(m->classifier, pool), "summary", m->summary, "source", m->source,
+                     "shipped_scales", scales, "options", options);
 }
 
 static cbl_status run(cbl_call *call, void *state, cbl_error *err)
@@ -61,7 +79,8 @@ static cbl_status run(cbl_call *call, void *state, cbl_error *err)
     json_t *list = json_array();
     for (int i = 0; i < count; i++) {
         names[i] = methods[i].name;
-        if (!wanted || !strcasecmp(wanted, names[i])) list = cbl_json_append(list, describe(&methods[i]));
+        if (!wanted || !strcasecmp(wanted, names[i]))
+            list = cbl_json_append(list, describe(&methods[i], &call->job.pool));
     }
     bool unknown = list && json_array_size(list) == 0;
     call->result = json_pack("{so}", "methods", list);

@@ -29,6 +29,24 @@ TEST(every_method_is_described_and_each_task_has_one_default)
     assert_string_equal(defaults, "upscale=eigen upscale=regress classify=cascade ");
 }
 
+TEST(networks_are_grouped_as_in_the_survey)
+{
+    static const char *const order[] = {"without a network",
+                                        "\n  svm ",
+                                        "with spectral networks",
+                                        "with spatial networks",
+                                        "\n  cnn2d ",
+                                        "with spectral-spatial networks",
+                                        "\n  dffn ",
+                                        NULL};
+    const char *rest = run_ok("methods").out;
+    for (const char *const *words = order; *words; words++) {
+        assert_contains(rest, *words);
+        rest = strstr(rest, *words);
+    }
+    assert_contains(run_ok("methods", "dffn").out, "preset=article sets pcs=3 patch=25");
+}
+
 TEST(a_name_picks_one_method)
 {
     tool_run run = run_ok("methods", "RDCNN");
@@ -53,6 +71,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_method_is_described_and_each_task_has_one_default),
+        SCRATCH_TEST(networks_are_grouped_as_in_the_survey),
         SCRATCH_TEST(a_name_picks_one_method),
         SCRATCH_TEST(train_needs_its_second_word_and_an_output),
     };
