@@ -1,6 +1,7 @@
 /* cubelens: upscale and classify hyperspectral images.
  *
- * Each command of the tool is one function here, with the same options and the same result:
+ * Each command of the tool is one function here, with the same options and the same result. `cubelens COMMAND
+ * --help` lists the options.
  *
  *     cbl_error err;
  *     cbl_options *options = cbl_options_new();
@@ -9,12 +10,22 @@
  *         fprintf(stderr, "%s\n", err.message);
  *     cbl_options_free(options);
  *
- * The library never prints or exits. A call that fails leaves no output file.
- * `options` may be NULL for the defaults, and `result` may be NULL when it is not wanted. */
+ * They also take and give images and models in memory; see "In memory" below.
+ *
+ * The library never prints, exits or handles signals. A call that fails leaves no output, and sets *result to
+ * NULL. `options` may be NULL for the defaults; `result` and `err` may be NULL when they are not wanted.
+ * Whatever frees something accepts NULL.
+ *
+ * Threads: any number of calls may run at once. They may share whatever they take as const: options, with the
+ * images and models in them, and results. Nothing may change or free those meanwhile. Each call needs its own
+ * cbl_error and its own output files. Each takes every core and up to half of the memory, unless the options
+ * "threads" and "ram" divide them. */
 #ifndef CUBELENS_H
 #define CUBELENS_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,7 +60,7 @@ typedef struct {
     double seconds_left; /* negative while unknown */
 } cbl_progress;
 
-/* Both functions are optional, and run on the calling thread. */
+/* Both functions are optional, and run on the calling thread. What they are given lasts until they return. */
 typedef struct {
     bool (*progress)(void *user, const cbl_progress *progress); /* return false to cancel */
     void (*notice)(void *user, const char *message);
@@ -63,6 +74,7 @@ CBL_API cbl_options *cbl_options_new(void); /* NULL when out of memory */
  * copied, and checked by the call that uses them. Those that the tool lets you repeat add up; others keep the
  * last value. */
 CBL_API cbl_status cbl_options_set(cbl_options *options, const char *name, const char *value, cbl_error *err);
+/* Copies the listener; NULL removes it. */
 CBL_API void cbl_options_listen(cbl_options *options, const cbl_listener *listener);
 CBL_API void cbl_options_free(cbl_options *options);
 
@@ -75,6 +87,74 @@ CBL_API const char *cbl_result_json(const cbl_result *result);
 /* A number at the top level of that object, or NaN. */
 CBL_API double cbl_result_number(const cbl_result *result, const char *key);
 CBL_API void cbl_result_free(cbl_result *result);
+
+/* ---- In memory ---- */
+
+typedef enum {
+    CBL_FLOAT32,
+    CBL_FLOAT64,
+    CBL_FLOAT16,
+    CBL_UINT8,
+    CBL_INT8,
+    CBL_UINT16,
+    CBL_INT16,
+    CBL_UINT32,
+    CBL_INT32,
+    CBL_UINT64,
+    CBL_INT64,
+} cbl_type;
+
+typedef struct {
+    int id;            /* 1 to 65535 */
+    const char *name;  /* NULL when it has none */
+    uint8_t colour[3]; /* red, green, blue; an image that is given with black gets a default */
+} cbl_class;
+
+/* A cube, or with one band a map, labels or a mask. It is read just as a file is: NaN is missing, a class id
+ * of 0 is unlabelled, and options such as "bad-bands" apply. Leave whatever is unknown 0 or NULL. */
+typedef struct {
+    const void *data; /* the first band of the top left pixel; it need not be aligned */
+    cbl_type type;
+    int rows, cols, bands;
+    /* The bytes from one row, one column and one band to the next, which may be negative or 0. NULL stands
+     * for a C array [rows][cols][bands]. */
+    const ptrdiff_t *strides;
+    bool swapped; /* the bytes are in the opposite order to this processor's */
+
+    bool has_nodata;
+    double nodata;                    /* another value that stands for a missing one */
+    const double *wavelengths, *fwhm; /* in nm, for each band */
+    const bool *bad_bands;            /* for each band */
+    const char *crs;                  /* WKT, or "EPSG:n" */
+    const double *transform;          /* GDAL's six terms */
+    const cbl_class *classes;         /* of a map or labels */
+    int class_count;
+} cbl_image;
+
+/* Each of these gives a name in angle brackets, such as "<cube>", to something in memory. The name then
+ * stands in place of a path, in any argument or option; adding it again replaces it. The struct and the name
+ * are copied, but what the image points to and a model's bytes are only borrowed, and never written. */
+CBL_API cbl_status cbl_options_add_image(cbl_options *options, const char *name, const cbl_image *image,
+                                         cbl_error *err);
+/* `bytes` are those of a model file, or from cbl_result_model. */
+CBL_API cbl_status cbl_options_add_model(cbl_options *options, const char *name, const void *bytes,
+                                         size_t size, cbl_error *err);
+/* An image or model that a call writes to this name is kept in its result. An image counts against "ram".
+ * Training for such an output keeps no checkpoint. */
+CBL_API cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err);
+
+/* Each returns what the call wrote to `name`, which belongs to the result; or NULL. An image is a C array: a
+ * cube has CBL_FLOAT32 with NaN for what is missing, and a map CBL_UINT8, or CBL_UINT16 if its ids need it.
+ */
+CBL_API const cbl_image *cbl_result_image(const cbl_result *result, const char *name);
+CBL_API const void *cbl_result_model(const cbl_result *result, const char *name, size_t *size);
+
+/* cbl_upscale and cbl_classify, without the names. The new image belongs to *result, which is required. */
+CBL_API cbl_status cbl_upscale_image(const cbl_image *in, const cbl_image **out, const cbl_options *options,
+                                     cbl_result **result, cbl_error *err);
+/* Trains on `labels`. If they are NULL, it needs the option "model" or "labels". */
+CBL_API cbl_status cbl_classify_image(const cbl_image *cube, const cbl_image *labels, const cbl_image **map,
+                                      const cbl_options *options, cbl_result **result, cbl_error *err);
 
 /* ---- Files and methods ---- */
 

@@ -27,7 +27,7 @@ static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result
     if (status) return status;
     if (!call->result || (job->profile && json_object_set(call->result, "profile", job->profile)))
         return cbl_out_of_memory(err);
-    return result ? cbl_result_new(result, call->result, err) : CBL_OK;
+    return result ? cbl_result_new(result, call->result, job->slots, err) : CBL_OK;
 }
 
 cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths, int count,

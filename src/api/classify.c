@@ -62,8 +62,8 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
     CBL_TRY(cbl_fitting_open(f, call, call->paths[0], err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->request.setup.method->name, err));
     f->request.needs_confidence = s->extras.confidence_path;
-    f->request.limits.checkpoint = cbl_pool_printf(&call->job.pool, "%s.checkpoint", call->paths[1]);
-    return f->request.limits.checkpoint ? cbl_fitting_run(f, call, err) : cbl_out_of_memory(err);
+    CBL_TRY(cbl_path_beside(&f->request.limits.checkpoint, &call->job, call->paths[1], ".checkpoint", err));
+    return cbl_fitting_run(f, call, err);
 }
 
 static cbl_status describe_map(cbl_call *call, const cbl_fitting *f, const int64_t *counts, cbl_error *err)
@@ -107,7 +107,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     const cbl_fitting *f = &s->fitting;
     CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
     cbl_status status = write_map(call, s, err);
-    if (!f->summary.training.steps) return status;
+    if (!f->summary.training.steps || !f->request.limits.checkpoint) return status;
     /* Until the map is in place, the checkpoint is the only copy of the network. */
     if (status)
         cbl_notice(&call->job, "%s keeps the trained network; add --resume to map with it",

@@ -18,7 +18,7 @@ static cbl_status open_cube(void *context, int index, bool again, cbl_source **c
     if (!again) return cbl_open_cube(cube, list->job, pair->image, &read, err);
 
     cbl_job_free(&list->again);
-    list->again = (cbl_job){.threads = 1, .ram = list->job->ram};
+    list->again = (cbl_job){.threads = 1, .ram = list->job->ram, .slots = list->job->slots};
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* this may not be the call's own thread */
     if (!plain) return cbl_out_of_memory(err);
     locale_t hosts = uselocale(plain);

@@ -94,12 +94,9 @@ cbl_status cbl_fitting_run(cbl_fitting *f, cbl_call *call, cbl_error *err)
     for (int i = 0; i < f->set.count; i++) labels += (double)f->set.labels[i].labels->count;
     CBL_TRY(cbl_hold_memory(&call->job, &call->job.pool, labels * LABEL_BYTES, "holding the labels", err));
     cbl_classifier_request *request = &f->request;
-    if (request->setup.input.is_network) {
-        request->held_out_checkpoint =
-            cbl_pool_printf(&call->job.pool, "%s-%s", request->limits.checkpoint,
-                            request->scheme == CBL_VALIDATE_RANDOM ? "random" : "regions");
-        if (!request->held_out_checkpoint) return cbl_out_of_memory(err);
-    }
+    if (request->setup.input.is_network)
+        CBL_TRY(cbl_path_beside(&request->held_out_checkpoint, &call->job, request->limits.checkpoint,
+                                request->scheme == CBL_VALIDATE_RANDOM ? "-random" : "-regions", err));
     const cbl_classifier_summary *summary = &f->summary;
     CBL_TRY(cbl_classifier_train(&f->model, &f->summary, &call->job, &f->set, request, err));
     json_t *facts = json_pack("{sO sI sI si sf sO?}", "options", f->model->options, "training_pixels",

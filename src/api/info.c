@@ -113,7 +113,7 @@ static cbl_status describe_model(cbl_call *call, state *s, cbl_error *err)
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
-    if (cbl_is_model_file(call->paths[0])) return describe_model(call, s, err);
+    if (cbl_is_model_file(&call->job, call->paths[0])) return describe_model(call, s, err);
     if (!s->label_files.count) CBL_TRY(describe_label_file(call, s, err));
     if (call->result) return CBL_OK;
     CBL_TRY(cbl_open_cube_or_map(&s->source, &s->classes, &call->job, call->paths[0], &s->read, err));

@@ -24,6 +24,52 @@ cbl_status cbl_options_set(cbl_options *options, const char *name, const char *v
     return CBL_OK;
 }
 
+static cbl_status add_slot(cbl_options *options, cbl_slot slot, cbl_error *err)
+{
+    if (!options) return cbl_out_of_memory(err);
+    const char *name = slot.name ? slot.name : "";
+    if (*name != '<' || name[strlen(name) - 1] != '>')
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "what is in memory needs a name in angle brackets, such as <cube>, not '%s'", name);
+    return cbl_slot_put(&options->slots, &slot, &options->pool, err);
+}
+
+cbl_status cbl_options_add_image(cbl_options *options, const char *name, const cbl_image *image,
+                                 cbl_error *err)
+{
+    if (!image || !image->data) return cbl_fail(err, CBL_ERR_USAGE, "the image has no data");
+    return add_slot(options, (cbl_slot){.name = name, .image = *image}, err);
+}
+
+cbl_status cbl_options_add_model(cbl_options *options, const char *name, const void *bytes, size_t size,
+                                 cbl_error *err)
+{
+    if (!bytes) return cbl_fail(err, CBL_ERR_USAGE, "the model has no bytes");
+    return add_slot(options, (cbl_slot){.name = name, .model = bytes, .model_size = size}, err);
+}
+
+cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err)
+{
+    return add_slot(options, (cbl_slot){.name = name, .is_output = true}, err);
+}
+
+static cbl_status copy_slots(cbl_slot **list, const cbl_options *options, cbl_pool *pool, cbl_error *err)
+{
+    for (const cbl_slot *slot = options->slots; slot; slot = slot->next)
+        CBL_TRY(cbl_slot_put(list, slot, pool, err));
+    return CBL_OK;
+}
+
+cbl_status cbl_options_copy(cbl_options **copy, const cbl_options *options, cbl_error *err)
+{
+    if (!(*copy = cbl_options_new())) return cbl_out_of_memory(err);
+    if (!options) return CBL_OK;
+    (*copy)->listener = options->listener;
+    for (int i = 0; i < options->count; i++)
+        CBL_TRY(cbl_options_set(*copy, options->settings[i].name, options->settings[i].value, err));
+    return copy_slots(&(*copy)->slots, options, &(*copy)->pool, err);
+}
+
 void cbl_options_listen(cbl_options *options, const cbl_listener *listener)
 {
     if (options) options->listener = listener ? *listener : (cbl_listener){0};
@@ -113,7 +159,10 @@ cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *ope
         cbl_option_defaults(group->table, (char *)state + group->offset);
         CBL_TRY(bind_table(options, group->table, (char *)state + group->offset, err));
     }
-    if (options) job->listener = options->listener;
+    if (options) {
+        job->listener = options->listener;
+        CBL_TRY(copy_slots(&job->slots, options, &job->pool, err)); /* calls may share the options */
+    }
     CBL_TRY(bind_table(options, cbl_network_option_table, job, err));
     return bind_table(options, cbl_job_option_table, job, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "base/slot.h"
 
 typedef struct {
     const char *name, *value;
@@ -12,8 +13,12 @@ struct cbl_options {
     int count;
     cbl_listener listener;
     struct cbl_crew *crew; /* see api/crew.h */
+    cbl_slot *slots;
     cbl_pool pool;
 };
+
+/* New options with the same content. `options` may be NULL. Free *copy even after a failure. */
+cbl_status cbl_options_copy(cbl_options **copy, const cbl_options *options, cbl_error *err);
 
 /* Fills an operation's state and job, which borrow the texts. `options` may be NULL. */
 cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *operation, void *state,

@@ -3,12 +3,14 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "base/slot.h"
 
 struct cbl_result {
     json_t *object;
     char *text;
+    cbl_slot *outputs;
+    cbl_pool pool;
 };
 
-/* Takes a reference to `object`. */
-cbl_status cbl_result_new(cbl_result **result, json_t *object, cbl_error *err);
+/* Takes a reference to `object`, and the contents of the outputs among `slots`. */
+cbl_status cbl_result_new(cbl_result **result, json_t *object, cbl_slot *slots, cbl_error *err);

@@ -172,8 +172,7 @@ static cbl_status check_adaptation(const cbl_call *call, const state *s, cbl_err
 static cbl_status adapt(cbl_call *call, state *s, cbl_source *source, cbl_error *err)
 {
     s->limits.start_time = cbl_now();
-    if (!(s->limits.checkpoint = cbl_pool_printf(&call->job.pool, "%s.checkpoint", call->paths[1])))
-        return cbl_out_of_memory(err);
+    CBL_TRY(cbl_path_beside(&s->limits.checkpoint, &call->job, call->paths[1], ".checkpoint", err));
     return cbl_adapt(&s->adaptation, &call->job, &s->upscaling, source, &s->limits, err);
 }
 
@@ -231,7 +230,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(describe(call, s, noise, err));
     CBL_TRY(cbl_upscale_report_finish(report, call->result, err));
     CBL_TRY(s->sink->commit(s->sink, err));
-    if (s->adaptation.steps) remove(s->limits.checkpoint);
+    if (s->adaptation.steps && s->limits.checkpoint) remove(s->limits.checkpoint);
     return cbl_page_commit(&s->page, call->result, err);
 }
 

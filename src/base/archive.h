@@ -44,4 +44,7 @@ cbl_status cbl_archive_decode(cbl_archive *archive, const void *bytes, size_t si
 cbl_status cbl_archive_read(cbl_archive *archive, const char *path, cbl_error *err);
 /* Writes straight to `path`, normally an output's temporary file. Equal archives give equal bytes. */
 cbl_status cbl_archive_write(const cbl_archive *archive, const char *path, cbl_error *err);
+/* The same bytes, in `pool`. */
+cbl_status cbl_archive_encode(const cbl_archive *archive, const void **bytes, size_t *size, cbl_pool *pool,
+                              cbl_error *err);
 void cbl_archive_free(cbl_archive *archive);

@@ -22,6 +22,7 @@ typedef struct {
     cbl_listener listener;
     struct cbl_job_file *files; /* see base/output.h */
     struct cbl_warden *warden;  /* the same; may be NULL */
+    struct cbl_slot *slots;     /* see base/slot.h */
     cbl_pool pool;              /* lives as long as the call */
 } cbl_job;
 

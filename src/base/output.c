@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/slot.h"
+
 /* Files are told apart by device and inode, which links and other spellings of a path share. */
 typedef struct {
     bool known;
@@ -90,6 +92,8 @@ static cbl_status record(cbl_job *job, struct cbl_job_file entry, cbl_error *err
 
 cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err)
 {
+    if (cbl_find_slot(job, path))
+        return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but only a file will do here", path);
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         return cbl_fail(err, CBL_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -116,6 +120,8 @@ static cbl_status fail_to_write(const char *path, cbl_error *err)
 cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
 {
     *output = (cbl_output){.warden = job->warden};
+    if (cbl_find_slot(job, path))
+        return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but this output can only be a file", path);
     if (!*base_name(path)) return cbl_fail(err, CBL_ERR_OUTPUT, "the output '%s' needs a file name", path);
     const char *folder = cbl_pool_printf(&job->pool, "%.*s", (int)(base_name(path) - path), path);
     if (!folder) return cbl_out_of_memory(err);
@@ -139,6 +145,23 @@ cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, c
     output->path = job->files->path;
     output->temporary = cbl_workspace_open(&output->workspace, folder, base_name(path), &job->pool);
     return output->temporary ? CBL_OK : fail_to_write(path, err);
+}
+
+cbl_status cbl_output_open_model(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
+{
+    cbl_slot *slot = cbl_find_slot(job, path);
+    if (!slot) return cbl_output_open(output, job, path, err);
+    *output = (cbl_output){.path = slot->name, .slot = slot};
+    return cbl_slot_reserve(slot, err);
+}
+
+cbl_status cbl_path_beside(const char **path, cbl_job *job, const char *output, const char *ending,
+                           cbl_error *err)
+{
+    *path = NULL;
+    if (!output || cbl_find_slot(job, output)) return CBL_OK;
+    *path = cbl_pool_printf(&job->pool, "%s%s", output, ending);
+    return *path ? CBL_OK : cbl_out_of_memory(err);
 }
 
 /* After a power cut, a renamed file can be empty unless it reached the disk first. A large one is waited for

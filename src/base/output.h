@@ -28,12 +28,18 @@ typedef struct {
     const char *temporary;   /* an empty file of the same name in the workspace; NULL once finished */
     cbl_workspace workspace; /* any other files put there go with it */
     cbl_warden *warden;
+    struct cbl_slot *slot;   /* of a model that is kept in memory, which has no temporary file */
 } cbl_output;
 
 /* Reserves `path` for this job. Refuses an input (under any name) or its side file, another output, a folder,
  * a place that cannot be written, and an existing file unless the job may overwrite. Open the inputs first,
  * then the outputs, then do the long work. */
 cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, cbl_error *err);
+/* The same for a model, which may also be kept in memory. */
+cbl_status cbl_output_open_model(cbl_output *output, cbl_job *job, const char *path, cbl_error *err);
+/* Names a file beside an output, such as its checkpoint. That is NULL if `output` is NULL or in memory. */
+cbl_status cbl_path_beside(const char **path, cbl_job *job, const char *output, const char *ending,
+                           cbl_error *err);
 /* Renames the temporary file, which the caller has written and closed, into place. */
 cbl_status cbl_output_commit(cbl_output *output, cbl_error *err);
 /* The same for two files that are of use only together. If either fails, both stay as they were. */

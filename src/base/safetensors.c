@@ -105,12 +105,18 @@ static unsigned char *encode_start(const cbl_archive *archive, size_t *size)
     return start;
 }
 
+/* The caller frees *start, even after a failure. */
+static cbl_status begin(const cbl_archive *archive, unsigned char **start, size_t *size, cbl_error *err)
+{
+    if (!(*start = encode_start(archive, size))) return cbl_out_of_memory(err);
+    if (*size - HEADER_AT <= MAX_HEADER && archive->count <= MAX_TENSORS) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_OUTPUT, "a model holds at most %d tensors and %d MB of description",
+                    MAX_TENSORS, MAX_HEADER >> 20);
+}
+
 static cbl_status write_file(const cbl_archive *archive, const void *start, size_t size, const char *path,
                              cbl_error *err)
 {
-    if (size - HEADER_AT > MAX_HEADER || archive->count > MAX_TENSORS)
-        return cbl_fail(err, CBL_ERR_OUTPUT, "a model holds at most %d tensors and %d MB of description",
-                        MAX_TENSORS, MAX_HEADER >> 20);
     FILE *file = fopen(path, "wb");
     bool written = file && fwrite(start, 1, size, file) == size;
     for (int i = 0; written && i < archive->count; i++) {
@@ -124,10 +130,27 @@ static cbl_status write_file(const cbl_archive *archive, const void *start, size
 cbl_status cbl_archive_write(const cbl_archive *archive, const char *path, cbl_error *err)
 {
     size_t size = 0;
-    unsigned char *start = encode_start(archive, &size);
-    if (!start) return cbl_out_of_memory(err);
-    cbl_status status = write_file(archive, start, size, path, err);
+    unsigned char *start;
+    cbl_status status = begin(archive, &start, &size, err);
+    if (!status) status = write_file(archive, start, size, path, err);
     free(start);
+    return status;
+}
+
+cbl_status cbl_archive_encode(const cbl_archive *archive, const void **bytes, size_t *size, cbl_pool *pool,
+                              cbl_error *err)
+{
+    size_t at = 0;
+    unsigned char *start, *whole = NULL;
+    cbl_status status = begin(archive, &start, &at, err);
+    *size = at;
+    for (int i = 0; i < archive->count; i++) *size += array_bytes(&archive->arrays[i]);
+    if (!status && !(whole = cbl_pool_alloc(pool, *size, 1))) status = cbl_out_of_memory(err);
+    if (whole) memcpy(whole, start, at);
+    for (int i = 0; whole && i < archive->count; at += array_bytes(&archive->arrays[i++]))
+        memcpy(whole + at, archive->arrays[i].data, array_bytes(&archive->arrays[i]));
+    free(start);
+    *bytes = whole;
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/slot.h"
 #include "io/format.h"
 #include "io/paths.h"
 #include "io/text.h"
@@ -102,8 +103,8 @@ static cbl_status create(cbl_sink **sink, const char *path, const cbl_writer *se
                          const cbl_write_options *options, cbl_error *err)
 {
     *sink = NULL;
-    const cbl_format *format;
-    CBL_TRY(cbl_format_to_write(&format, path, err));
+    const cbl_format *format = &cbl_format_memory;
+    if (!cbl_find_slot(settings->job, path)) CBL_TRY(cbl_format_to_write(&format, path, err));
     cbl_writer *writer = cbl_sink_new(format->writer_size);
     if (!writer) return cbl_out_of_memory(err);
     *writer = *settings;
@@ -159,7 +160,7 @@ cbl_status cbl_create_picture(cbl_sink **sink, cbl_job *job, const char *path, i
                               cbl_error *err)
 {
     *sink = NULL;
-    if (!cbl_has_extension(path, ".png"))
+    if (!cbl_has_extension(path, ".png") && !cbl_find_slot(job, path))
         return cbl_fail(err, CBL_ERR_USAGE, "%s: pictures are written as PNG, so end the name in .png", path);
     cbl_writer settings = {.job = job,
                            .content = CBL_PICTURE,

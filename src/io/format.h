@@ -84,6 +84,9 @@ typedef struct {
 
 /* ---- The registry ---- */
 
+/* For the names of the job's slots. */
+extern const cbl_format cbl_format_memory;
+
 cbl_status cbl_format_to_read(const cbl_format **format, const char *path, cbl_error *err);
 /* The same for a file by itself, whatever it may be a part of. */
 cbl_status cbl_format_of_file(const cbl_format **format, const char *path, cbl_error *err);

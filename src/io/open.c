@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "base/slot.h"
 #include "io/corrected.h"
 #include "io/painted_mask.h"
 #include "io/paths.h"
@@ -96,8 +97,8 @@ static cbl_status parse_axes(cbl_request *request, const char *text, cbl_error *
 static cbl_status open_format(cbl_reader **opened, const cbl_request *request, const char *name,
                               cbl_error *err)
 {
-    const cbl_format *format;
-    CBL_TRY(cbl_format_to_read(&format, request->path, err));
+    const cbl_format *format = &cbl_format_memory;
+    if (!cbl_find_slot(request->job, request->path)) CBL_TRY(cbl_format_to_read(&format, request->path, err));
     if (request->variable && !format->has_variables)
         return cbl_fail(err, CBL_ERR_INPUT, "it has no variables to pick from; leave out ':%s'",
                         request->variable);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "base/slot.h"
 #include "io/csv.h"
 #include "io/paths.h"
 
@@ -14,11 +15,11 @@ static const char *const names[] = {"image", "labels", "dark",   "white", "mask"
                                     "label", "darks",  "whites", "masks", "cube", NULL};
 
 /* NULL for an empty cell. */
-static const char *resolve(const char *cell, const char *list, cbl_pool *pool)
+static const char *resolve(const char *cell, const char *list, cbl_job *job)
 {
     if (!*cell) return NULL;
-    const int folder = *cell == '/' ? 0 : (int)(cbl_base_name(list) - list);
-    char *path = cbl_pool_printf(pool, "%.*s%s", folder, list, cell);
+    const int folder = *cell == '/' || cbl_find_slot(job, cell) ? 0 : (int)(cbl_base_name(list) - list);
+    char *path = cbl_pool_printf(&job->pool, "%.*s%s", folder, list, cell);
     if (path && access(path, F_OK) != 0) /* a list written on Windows */
         for (char *slash = path + folder; (slash = strchr(slash, '\\'));) *slash = '/';
     return path;
@@ -35,8 +36,9 @@ static cbl_status find_columns(int columns[COLUMNS], const cbl_csv *csv, cbl_err
     return CBL_OK;
 }
 
-static cbl_status read_rows(cbl_pair_list *pairs, cbl_pool *pool, const char *path, cbl_error *err)
+static cbl_status read_rows(cbl_pair_list *pairs, cbl_job *job, const char *path, cbl_error *err)
 {
+    cbl_pool *pool = &job->pool;
     cbl_csv csv;
     int columns[COLUMNS];
     CBL_TRY(cbl_read_csv(&csv, path, names, pool, err));
@@ -47,7 +49,7 @@ static cbl_status read_rows(cbl_pair_list *pairs, cbl_pool *pool, const char *pa
         const cbl_csv_row *row = &csv.rows[i];
         const char *paths[COLUMNS] = {0};
         for (int c = 0; c < COLUMNS; c++)
-            if (columns[c] >= 0) paths[c] = resolve(row->cells[columns[c]], path, pool);
+            if (columns[c] >= 0) paths[c] = resolve(row->cells[columns[c]], path, job);
         if (pool->failed) return cbl_out_of_memory(err);
         if (!paths[IMAGE] || !paths[LABELS])
             return cbl_fail(err, CBL_ERR_INPUT, "line %d has no %s; each row needs an image and its labels",
@@ -61,6 +63,6 @@ static cbl_status read_rows(cbl_pair_list *pairs, cbl_pool *pool, const char *pa
 cbl_status cbl_read_pairs(cbl_pair_list *pairs, cbl_job *job, const char *path, cbl_error *err)
 {
     CBL_TRY(cbl_note_input(job, path, err));
-    const cbl_status status = read_rows(pairs, &job->pool, path, err);
+    const cbl_status status = read_rows(pairs, job, path, err);
     return status ? cbl_context(err, status, "%s", path) : CBL_OK;
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "base/slot.h"
 
 const char *cbl_base_name(const char *path)
 {
@@ -42,6 +43,9 @@ int64_t cbl_file_size(const char *path)
 cbl_status cbl_locate_input(const char **file, const char **name, cbl_job *job, const char *path,
                             cbl_error *err)
 {
+    *file = path;
+    *name = NULL;
+    if (cbl_find_slot(job, path)) return CBL_OK;
     const bool exists = !access(path, F_OK);
     if (!exists && strstr(path, "://"))
         return cbl_fail(err, CBL_ERR_INPUT, "%s: only local files are read; download it first", path);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/slot.h"
 #include "model/metadata.h"
 
 static const char format_name[] = "cubelens model", extension[] = ".safetensors";
@@ -37,9 +38,13 @@ cbl_status cbl_model_write(const cbl_model *model, cbl_output *output, cbl_error
 {
     cbl_archive archive = {0};
     cbl_status status = to_archive(model, &archive, err);
-    if (!status) status = cbl_archive_write(&archive, output->temporary, err);
+    cbl_slot *slot = output->slot;
+    if (!status)
+        status = slot ? cbl_archive_encode(&archive, &slot->model, &slot->model_size, &slot->pool, err)
+                      : cbl_archive_write(&archive, output->temporary, err);
     cbl_archive_free(&archive);
-    return status ? cbl_context(err, status, "%s", output->path) : cbl_output_commit(output, err);
+    if (status) return cbl_context(err, status, "%s", output->path);
+    return slot ? CBL_OK : cbl_output_commit(output, err);
 }
 
 static cbl_status check_format(const json_t *metadata, cbl_error *err)
@@ -96,6 +101,9 @@ static cbl_status finish_loading(cbl_model **model, cbl_archive *archive, cbl_st
 
 cbl_status cbl_model_read(cbl_model **model, cbl_job *job, const char *path, cbl_error *err)
 {
+    const cbl_slot *slot = cbl_find_slot(job, path);
+    if (slot && !slot->model) return cbl_fail(err, CBL_ERR_USAGE, "%s is not a model", path);
+    if (slot) return cbl_model_decode(model, slot->model, slot->model_size, path, err);
     CBL_TRY(cbl_note_input(job, path, err));
     cbl_archive archive = {0};
     return finish_loading(model, &archive, cbl_archive_read(&archive, path, err), path, err);
@@ -108,8 +116,10 @@ cbl_status cbl_model_decode(cbl_model **model, const void *bytes, size_t size, c
     return finish_loading(model, &archive, cbl_archive_decode(&archive, bytes, size, err), name, err);
 }
 
-bool cbl_is_model_file(const char *path)
+bool cbl_is_model_file(const cbl_job *job, const char *path)
 {
+    const cbl_slot *slot = cbl_find_slot(job, path);
+    if (slot) return slot->model;
     const char *dot = strrchr(path, '.');
     if (dot && strcasecmp(dot, extension) == 0) return true;
     /* The header's length in eight bytes, and then the header. */

@@ -45,8 +45,8 @@ json_t *cbl_model_describe(const cbl_model *model);
 /* Refuses a cube with another number of bands, or whose wavelengths, where both are known, plainly differ. */
 cbl_status cbl_model_check_bands(const cbl_model *model, const cbl_source *cube, cbl_error *err);
 
-/* True for a name that ends in .safetensors, or a file that starts as one does. */
-bool cbl_is_model_file(const char *path);
+/* True for a name that ends in .safetensors, a file that starts as one does, or a model in memory. */
+bool cbl_is_model_file(const cbl_job *job, const char *path);
 /* Both check the container, the metadata and the network. A method checks its own options and state. */
 cbl_status cbl_model_read(cbl_model **model, cbl_job *job, const char *path, cbl_error *err);
 cbl_status cbl_model_decode(cbl_model **model, const void *bytes, size_t size, const char *name,

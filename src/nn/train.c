@@ -42,11 +42,10 @@ cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *p
                                  cbl_train_options *options, cbl_error *err)
 {
     if (options->start_time == 0) options->start_time = cbl_now();
-    options->checkpoint = cbl_pool_printf(&job->pool, "%s.checkpoint", path);
-    if (!options->checkpoint) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_path_beside(&options->checkpoint, job, path, ".checkpoint", err));
     bool overwrite = job->overwrite;
     job->overwrite |= cbl_train_resumes(options);
-    cbl_status status = cbl_output_open(output, job, path, err);
+    cbl_status status = cbl_output_open_model(output, job, path, err);
     job->overwrite = overwrite;
     return status;
 }

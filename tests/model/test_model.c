@@ -50,7 +50,7 @@ TEST(a_model_comes_back_whole)
     cbl_model *model = sample_model();
     const float *scores = predict(model);
     const char *path = saved(model, "a.model");
-    assert_true(cbl_is_model_file(path));
+    assert_true(cbl_is_model_file(&(cbl_job){0}, path));
     size_t size;
     const char *bytes = file_contents(path, &size);
     assert_ok(cbl_model_decode(&model, bytes, size, path, &err));
