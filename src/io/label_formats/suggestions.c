@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <math.h>
 #include <ogr_api.h>
+#include <ogr_srs_api.h>
 #include <string.h>
 
 #include "base/numbers.h"
