@@ -145,6 +145,23 @@ TEST(batches_of_several_chunks)
     check_layer((cbl_shape){8, 1, 47, 47, 2}, 3, cbl_square(3, 2, 1));
 }
 
+/* Along each axis, with every stride and padding, in one group of samples or several. */
+TEST(thin_layers_whose_taps_are_joined)
+{
+    for (int round = 0; round < 24; round++) {
+        cbl_sliding kernel = cbl_square(1, 1, 0);
+        int sides[3] = {1, 1, 1}, last = round % 3;
+        for (int axis = pick(0, last); axis <= last; axis++) {
+            kernel.size[axis] = pick(2, axis == last ? 7 : 3);
+            kernel.stride[axis] = pick(1, 3);
+            kernel.pad[axis] = pick(0, kernel.size[axis] - 1);
+            sides[axis] = kernel.size[axis] + pick(1, axis == last ? 20 : 2);
+        }
+        cbl_shape x = {4 + round % 5, sides[0], sides[1], sides[2], (int[]){1, 3, 8, 10}[round % 4]};
+        check_layer(x, pick(1, 20), kernel);
+    }
+}
+
 TEST(pointwise_layers)
 {
     check_layer((cbl_shape){2, 1, 13, 11, 24}, 216, cbl_square(1, 1, 0));
@@ -165,9 +182,8 @@ TEST(layers_that_suit_winograd)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        NN_TEST(any_rank_stride_and_padding),
-        NN_TEST(batches_of_several_chunks),
-        NN_TEST(pointwise_layers),
+        NN_TEST(any_rank_stride_and_padding),       NN_TEST(batches_of_several_chunks),
+        NN_TEST(thin_layers_whose_taps_are_joined), NN_TEST(pointwise_layers),
         NN_TEST(layers_that_suit_winograd),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

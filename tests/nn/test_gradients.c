@@ -8,7 +8,7 @@
 #include "nn/recurrent.h"
 #include "support/numbers.h"
 
-enum { BATCH = 3, PROBES = 24 };
+enum { BATCH = 4, PROBES = 24 };
 
 static int image(cbl_graph *g)
 {
@@ -232,7 +232,7 @@ TEST(the_other_losses_match_finite_differences)
     check_gradients(&f);
     f.loss = cbl_loss_logistic;
     check_gradients(&f);
-    f.labels = (const int[BATCH]){4, -1, 0};
+    f.labels = (const int[BATCH]){4, -1, 0, 4};
     check_gradients(&f);
     tear_down(&f);
 }

@@ -103,8 +103,10 @@ INLINE void sum_panel(const cbl_outer_product *p, block at, int vectors)
             words a = words_of(&p->a, at, p->rows, first, (int)cbl_round_up(count, depth), p->depth,
                                SLICE / LANES, at.a);
             for (int k = first; k < first + count; k += depth)
-                if (p->depth - k > 4)
+                if (p->depth - k > MAX_DEPTH / 2)
                     sum_tile(p, at, a, g, k, depth, vectors);
+                else if (p->depth - k > 4)
+                    sum_tile(p, at, a, g, k, MAX_DEPTH / 2, vectors);
                 else
                     sum_tile(p, at, a, g, k, 4, vectors);
         }

@@ -62,20 +62,50 @@ INLINE vec words_at(const cbl_weights *w, int tap, int word, int col)
     return WORD_VALUES == 1 ? first : zip_words(first, values_at(w, tap, 2 * word + 1, col));
 }
 
+/* Packs one tap of a panel that starts at column `col`, and returns where that ends. */
+INLINE float *pack_tap(const cbl_weights *w, int tap, int col, panel_form form, float *packed)
+{
+    for (int word = 0; word < words_of(w->depth); word += 1 + form.paired)
+        for (int v = 0; v < form.vectors; v++, packed += LANES) {
+            int at = col + (form.paired ? v / 2 : v) * LANES;
+            vec words = words_at(w, tap, word, at);
+            if (form.paired) words = make_pairs(words, words_at(w, tap, word + 1, at), v % 2 * LANES / 2);
+            store(packed, words);
+        }
+    return packed;
+}
+
+/* Likewise where B is transposed in memory. Squares of it are turned in registers, as gathering is slow. */
+INLINE float *turn_and_pack_tap(const cbl_weights *w, int tap, int col, panel_form form, float *packed)
+{
+    enum { WIDTH = MAX_VECTORS * LANES };
+    _Alignas(vec) float strip[LANES * WIDTH];
+    const int cols = CBL_MIN(width_of(form), w->cols - col);
+    for (int k = 0; k < w->depth; k += LANES) {
+        const int depth = CBL_MIN(LANES, w->depth - k);
+        const float *from = w->data + tap * w->tap_stride + col * w->col_stride + k;
+        for (int n = 0; n < cols; n += LANES) {
+            vec square[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                square[i] = load_part(from + CBL_MIN(n + i, cols - 1) * w->col_stride, depth);
+            transpose(square);
+            UNROLL
+            for (int i = 0; i < LANES; i++) store(strip + i * WIDTH + n, square[i]);
+        }
+        packed = pack_tap(&(cbl_weights){1, depth, cols, strip, 0, WIDTH, 1}, 0, 0, form, packed);
+    }
+    return packed;
+}
+
 void SIMD(pack)(const cbl_weights *shared, float *packed)
 {
     const cbl_weights w = *shared; /* a copy, which the stores cannot alias */
     for (int col = 0; col < w.cols; col += width_of(form_at(col, w.depth, w.cols))) {
         panel_form form = form_at(col, w.depth, w.cols);
         for (int tap = 0; tap < w.taps; tap++)
-            for (int word = 0; word < words_of(w.depth); word += 1 + form.paired)
-                for (int v = 0; v < form.vectors; v++, packed += LANES) {
-                    int at = col + (form.paired ? v / 2 : v) * LANES;
-                    vec words = words_at(&w, tap, word, at);
-                    if (form.paired)
-                        words = make_pairs(words, words_at(&w, tap, word + 1, at), v % 2 * LANES / 2);
-                    store(packed, words);
-                }
+            packed = w.depth_stride == 1 && w.col_stride != 1 ? turn_and_pack_tap(&w, tap, col, form, packed)
+                                                              : pack_tap(&w, tap, col, form, packed);
     }
 }
 

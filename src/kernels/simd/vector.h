@@ -141,14 +141,41 @@ INLINE vec relu(vec v)
 }
 #endif
 
+/* The lanes of two vectors in turn, from lane `first` on. */
+#define TURNS_2(first) first, first + LANES
+#define TURNS_4(first) TURNS_2(first), TURNS_2(first + 1)
+#define TURNS_8(first) TURNS_4(first), TURNS_4(first + 2)
+#if defined(__AVX512F__)
+#define TURNS(first) TURNS_8(first), TURNS_8(first + 4)
+#elif defined(__AVX2__)
+#define TURNS(first) TURNS_8(first)
+#else
+#define TURNS(first) TURNS_4(first)
+#endif
+#if defined(__clang__)
+#define INTERLEAVE(a, b, first) __builtin_shufflevector(a, b, TURNS(first))
+#else
+#define INTERLEAVE(a, b, first) __builtin_shuffle(a, b, (lane_mask){TURNS(first)})
+#endif
+
+/* Each round of interleaving rotates the bits of an element's row and lane by one. */
+INLINE void transpose(vec square[LANES])
+{
+    UNROLL
+    for (int round = 1; round < LANES; round *= 2) {
+        vec next[LANES];
+        UNROLL
+        for (int i = 0; i < LANES / 2; i++) {
+            next[2 * i] = INTERLEAVE(square[i], square[i + LANES / 2], 0);
+            next[2 * i + 1] = INTERLEAVE(square[i], square[i + LANES / 2], LANES / 2);
+        }
+        UNROLL
+        for (int i = 0; i < LANES; i++) square[i] = next[i];
+    }
+}
+
 INLINE vec load_strided(const float *p, ptrdiff_t stride, int count)
 {
-#if defined(__AVX512F__)
-    const lane_mask lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    if (stride > 0 && stride < INT32_MAX / LANES)
-        return _mm512_mask_i32gather_ps((vec){0}, (__mmask16)((1U << count) - 1),
-                                        (__m512i)(lanes * (int)stride), p, 4);
-#endif
     vec v = {0};
     for (int i = 0; i < count; i++) v[i] = p[i * stride];
     return v;

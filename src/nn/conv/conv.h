@@ -14,6 +14,7 @@ typedef struct {
     const float *bias;
     const float *packed[2]; /* for forward, and transposed for the input's gradient */
     void *state;            /* the algorithm's */
+    bool is_unshared;       /* the calling thread does all of it; only for the direct algorithm */
 } cbl_convolution;
 
 typedef struct {
@@ -33,7 +34,10 @@ typedef struct {
     void (*weight_gradient)(const cbl_convolution *conv, float *sums);
 } cbl_conv_algorithm;
 
-extern const cbl_conv_algorithm cbl_conv_winograd, cbl_conv_direct;
+extern const cbl_conv_algorithm cbl_conv_winograd, cbl_conv_joined, cbl_conv_direct;
+
+/* The most samples, up to about that many positions, that divide the batch evenly. */
+int cbl_conv_group_size(cbl_shape y, size_t positions);
 
 /* The rest is for the ops. */
 

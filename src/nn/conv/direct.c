@@ -59,10 +59,9 @@ static void invert(const cbl_convolution *conv, direct *state, cbl_pool *pool)
         }
 }
 
-/* The most samples, up to about CHUNK_POSITIONS, that divide the batch evenly. */
-static size_t chunk_samples(cbl_shape y)
+int cbl_conv_group_size(cbl_shape y, size_t positions)
 {
-    size_t samples = CBL_MIN((size_t)y.n, cbl_divide_up(CHUNK_POSITIONS, cbl_sample_positions(y)));
+    int samples = (int)CBL_MIN((size_t)y.n, cbl_divide_up(positions, cbl_sample_positions(y)));
     while (y.n % samples) samples--;
     return samples;
 }
@@ -74,7 +73,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     if (!state) return 0;
     state->taps = cbl_sliding_taps(&conv->kernel);
     bool pointwise = state->taps == 1 && cbl_same_positions(x, y);
-    size_t samples = pointwise ? (size_t)y.n : chunk_samples(y);
+    size_t samples = pointwise ? y.n : cbl_conv_group_size(y, CHUNK_POSITIONS);
     size_t inputs = samples * cbl_sample_positions(x), outputs = samples * cbl_sample_positions(y);
     state->forward = (mapping){.positions = outputs, .source_positions = inputs};
     state->backward = (mapping){.positions = inputs, .source_positions = outputs};
@@ -106,6 +105,11 @@ static void pack(const cbl_convolution *conv, const float *weights, bool transpo
 {
     cbl_weights w = matrices_of(conv, weights, transposed);
     conv->kernels->pack(&w, packed);
+}
+
+static cbl_range positions_of(const cbl_convolution *conv, cbl_shape shape)
+{
+    return conv->is_unshared ? (cbl_range){0, cbl_positions(shape)} : cbl_my_positions(shape);
 }
 
 /* The part of a thread's positions that lies in one chunk. */
@@ -160,7 +164,7 @@ static void forward(const cbl_convolution *conv)
     cbl_product product = {.packed = conv->packed[0], .bias = conv->bias, .relu = step->relu};
     if (!step->banded) {
         multiply(conv, &state->forward, conv->x, conv->y, step->residual, product,
-                 cbl_my_positions(conv->y.shape));
+                 positions_of(conv, conv->y.shape));
         return;
     }
     cbl_range mine = cbl_my_columns(conv->y.shape);
@@ -174,13 +178,13 @@ static void input_gradient(const cbl_convolution *conv)
     const direct *state = conv->state;
     multiply(conv, &state->backward, conv->dy, conv->dx.tensor,
              conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]},
-             cbl_my_positions(conv->x.shape));
+             positions_of(conv, conv->x.shape));
 }
 
 static void weight_gradient(const cbl_convolution *conv, float *sums)
 {
     const direct *state = conv->state;
-    for (cbl_range left = cbl_my_positions(conv->y.shape); left.first < left.end;) {
+    for (cbl_range left = positions_of(conv, conv->y.shape); left.first < left.end;) {
         piece next = take_piece(state, &state->forward, conv->x, &left);
         conv->kernels->outer_product(&(cbl_outer_product){.rows = next.rows,
                                                           .taps = state->taps,

@@ -1,4 +1,5 @@
-/* The gradients of a layer's weights and bias. Each thread sums its own part in its scratch. */
+/* The gradients of a layer's weights and bias. Each thread sums its own part in its scratch, but the first
+ * adds that of the weights straight to their gradient. */
 #include <omp.h>
 #include <string.h>
 
@@ -26,7 +27,9 @@ size_t cbl_conv_sums_size(const cbl_step *step)
 float *cbl_conv_start_sums(const cbl_step *step)
 {
     int me = omp_get_thread_num();
-    memset(weight_sums(step, me), 0, cbl_conv_sums_size(step) * sizeof(float));
+    cbl_param *weight = step->node->params[CBL_WEIGHT];
+    if (me) memset(weight_sums(step, me), 0, weight->count * sizeof(float));
+    memset(bias_sums(step, me), 0, step->y.shape.c * sizeof(double));
     if (!step->is_centred) { /* which has nothing fused either */
         cbl_unfuse(step, &(cbl_moments){.cols = step->y.shape.c,
                                         .a = step->dy.data,
@@ -34,7 +37,7 @@ float *cbl_conv_start_sums(const cbl_step *step)
                                         .sums = bias_sums(step, me)});
         cbl_barrier_wait(step->barrier);
     }
-    return weight_sums(step, me);
+    return me ? weight_sums(step, me) : weight->gradient;
 }
 
 void cbl_conv_gather_sums(const cbl_step *step)
@@ -44,7 +47,7 @@ void cbl_conv_gather_sums(const cbl_step *step)
     cbl_range weights = cbl_my_share(weight->count, 16), biases = cbl_my_share(bias->count, 16);
     for (int thread = 0; thread < omp_get_num_threads(); thread++) {
         const float *sums = weight_sums(step, thread);
-        for (size_t i = weights.first; i < weights.end; i++) weight->gradient[i] += sums[i];
+        for (size_t i = weights.first; thread && i < weights.end; i++) weight->gradient[i] += sums[i];
         for (size_t i = biases.first; i < biases.end; i++)
             bias->gradient[i] += (float)bias_sums(step, thread)[i];
     }

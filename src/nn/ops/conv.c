@@ -69,7 +69,8 @@ static void flatten_if_dense(cbl_convolution *conv)
 
 static const cbl_conv_algorithm *choose_algorithm(const cbl_convolution *conv)
 {
-    return cbl_conv_winograd.suits(conv) ? &cbl_conv_winograd : &cbl_conv_direct;
+    if (cbl_conv_winograd.suits(conv)) return &cbl_conv_winograd;
+    return cbl_conv_joined.suits(conv) ? &cbl_conv_joined : &cbl_conv_direct;
 }
 
 const cbl_kernels *cbl_conv_kernels(const cbl_step *step, int inputs)

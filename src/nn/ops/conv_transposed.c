@@ -25,7 +25,7 @@ static const cbl_option attribute_table[] = {
 
 typedef struct {
     cbl_convolution mirror;
-    cbl_step mirror_step; /* whose residual is what the input's gradient holds already */
+    const cbl_conv_algorithm *algorithm;
     float *packed[2];
 } transposed_state;
 
@@ -67,21 +67,22 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     transposed_state *state = step->state = CBL_NEW(pool, transposed_state, 1);
     if (!state) return;
     cbl_convolution *mirror = &state->mirror;
-    if (!step->dx[0].fresh) state->mirror_step.residual = step->dx[0].tensor;
-    *mirror = (cbl_convolution){.step = &state->mirror_step,
+    *mirror = (cbl_convolution){.step = step,
                                 .kernel = ((const transposed_attributes *)step->node->attributes)->kernel,
                                 .x = step->dy,
                                 .y = step->dx[0].tensor,
                                 .dy = step->x[0],
                                 .dx = {step->y, true}};
+    state->algorithm = cbl_conv_joined.suits(mirror) ? &cbl_conv_joined : &cbl_conv_direct;
     mirror->kernels = cbl_conv_kernels(step, step->x[0].shape.c);
     for (int transposed = !mirror->y.data; transposed < 2; transposed++)
         mirror->packed[transposed] = state->packed[transposed] =
-            CBL_NEW(pool, float, cbl_conv_direct.packed_size(mirror, transposed));
-    step->how = mirror->kernels == step->bf16 ? "direct bf16" : "direct fp32";
+            CBL_NEW(pool, float, state->algorithm->packed_size(mirror, transposed));
+    step->how = cbl_pool_printf(pool, "%s %s", state->algorithm->name,
+                                mirror->kernels == step->bf16 ? "bf16" : "fp32");
     step->flops =
         2.0 * (double)step->node->params[CBL_WEIGHT]->count * (double)cbl_positions(step->x[0].shape);
-    step->scratch_size = cbl_conv_direct.prepare(mirror, pool) + cbl_conv_sums_size(step);
+    step->scratch_size = state->algorithm->prepare(mirror, pool) + cbl_conv_sums_size(step);
 }
 
 static void pack(const cbl_step *step)
@@ -89,14 +90,14 @@ static void pack(const cbl_step *step)
     const transposed_state *state = step->state;
     for (int transposed = 0; transposed < 2; transposed++)
         if (state->packed[transposed])
-            cbl_conv_direct.pack(&state->mirror, step->node->params[CBL_WEIGHT]->value, transposed,
-                                 state->packed[transposed]);
+            state->algorithm->pack(&state->mirror, step->node->params[CBL_WEIGHT]->value, transposed,
+                                   state->packed[transposed]);
 }
 
 static void forward(const cbl_step *step)
 {
     const transposed_state *state = step->state;
-    cbl_conv_direct.input_gradient(&state->mirror);
+    state->algorithm->input_gradient(&state->mirror);
     cbl_barrier_wait(step->barrier);
     cbl_combine_into(
         step->kernels, step->y,
@@ -108,8 +109,14 @@ static void forward(const cbl_step *step)
 static void backward(const cbl_step *step)
 {
     const transposed_state *state = step->state;
-    cbl_conv_direct.weight_gradient(&state->mirror, cbl_conv_start_sums(step));
-    if (step->dx[0].tensor.data) cbl_conv_direct.forward(&state->mirror);
+    state->algorithm->weight_gradient(&state->mirror, cbl_conv_start_sums(step));
+    /* The mirror's residual is what the input's gradient holds already. */
+    cbl_step mirror_step = *step;
+    mirror_step.relu = false;
+    mirror_step.residual = step->dx[0].fresh ? (cbl_tensor){0} : step->dx[0].tensor;
+    cbl_convolution mirror = state->mirror;
+    mirror.step = &mirror_step;
+    if (step->dx[0].tensor.data) state->algorithm->forward(&mirror);
     cbl_conv_gather_sums(step);
 }
 
