@@ -4,10 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/numbers.h"
-
-/* A band view reads its parent in pieces of about this size, however large the tile. */
-enum { PIECE_BYTES = 4 << 20 };
+#include "cube/pieces.h"
 
 typedef struct {
     cbl_source base;
@@ -51,13 +48,9 @@ cbl_status cbl_view_window(cbl_source **view, cbl_source *parent, cbl_window win
 }
 
 typedef struct {
-    cbl_source base;
-    cbl_source *parent;
+    cbl_piecewise_view view;
     const int *bands;
     const cbl_band_blend *blends; /* NULL where bands are only picked */
-    cbl_tile piece;               /* with every band of the parent */
-    int capacity;                 /* of the piece, in pixels */
-    bool is_all;                  /* the parent's bands, in its order */
 } band_view;
 
 static float blended(const cbl_band_blend *blend, const float *spectrum)
@@ -67,31 +60,25 @@ static float blended(const cbl_band_blend *blend, const float *spectrum)
     return isinf(value) ? NAN : value;
 }
 
-static cbl_status read_piece(band_view *view, cbl_window window, cbl_tile *tile, cbl_error *err)
+static void pick_bands(const cbl_piecewise_view *base, cbl_tile *piece, cbl_tile *tile)
 {
-    view->piece.window = window;
-    CBL_TRY(view->parent->read(view->parent, &view->piece, err));
-    const float *from = view->piece.values;
+    const band_view *view = (const band_view *)base;
+    const cbl_window window = piece->window;
+    const float *from = piece->values;
     for (int row = window.row; row < window.row + window.rows; row++) {
         float *to = cbl_tile_pixel(tile, row, window.col);
-        for (int col = 0; col < window.cols; col++, from += view->piece.bands)
+        for (int col = 0; col < window.cols; col++, from += piece->bands)
             if (view->blends)
                 for (int b = 0; b < tile->bands; b++) *to++ = blended(&view->blends[b], from);
             else
                 for (int b = 0; b < tile->bands; b++) *to++ = from[view->bands[b]];
     }
-    return CBL_OK;
 }
 
-static cbl_status read_bands(cbl_source *source, cbl_tile *tile, cbl_error *err)
+static cbl_status read_all_bands(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
-    band_view *view = (band_view *)source;
-    if (view->is_all && !view->blends) return view->parent->read(view->parent, tile, err);
-    int tall = CBL_MIN(CBL_MIN(source->info.block_rows, tile->window.rows), view->capacity);
-    int cols = CBL_MIN(tile->window.cols, view->capacity / CBL_MAX(tall, 1));
-    for (cbl_window piece = {0}; cbl_window_next(&piece, tile->window, view->capacity / cols, cols);)
-        CBL_TRY(read_piece(view, piece, tile, err));
-    return CBL_OK;
+    cbl_source *parent = ((cbl_piecewise_view *)source)->parent;
+    return parent->read(parent, tile, err);
 }
 
 static const double *pick_reals(cbl_pool *pool, const double *all, const int *bands, int count)
@@ -101,7 +88,9 @@ static const double *pick_reals(cbl_pool *pool, const double *all, const int *ba
     return picked;
 }
 
-cbl_status cbl_view_bands(cbl_source **view, cbl_source *parent, const int *bands, int count, cbl_error *err)
+/* `blends` may be NULL. */
+static cbl_status open_band_view(cbl_source **view, cbl_source *parent, const int *bands,
+                                 const cbl_band_blend *blends, int count, cbl_error *err)
 {
     const cbl_cube_info *whole = &parent->info;
     if (count < 1) return cbl_fail(err, CBL_ERR_INPUT, "no band of %s is selected", parent->name);
@@ -112,8 +101,9 @@ cbl_status cbl_view_bands(cbl_source **view, cbl_source *parent, const int *band
 
     band_view *self = cbl_source_new(sizeof *self, parent->name);
     if (!self) return cbl_out_of_memory(err);
-    cbl_pool *pool = &self->base.pool;
-    cbl_cube_info *info = &self->base.info;
+    cbl_source *base = &self->view.base;
+    cbl_pool *pool = &base->pool;
+    cbl_cube_info *info = &base->info;
     *info = *whole;
     info->bands = count;
     info->wavelengths = pick_reals(pool, whole->wavelengths, bands, count);
@@ -122,19 +112,23 @@ cbl_status cbl_view_bands(cbl_source **view, cbl_source *parent, const int *band
     for (int b = 0; bad && b < count; b++) bad[b] = whole->bad_bands[bands[b]];
     info->bad_bands = bad;
 
-    self->base.read = read_bands;
-    self->parent = parent;
+    self->view.convert = pick_bands;
     self->bands = cbl_pool_copy(pool, bands, count, sizeof *bands);
-    self->is_all = count == whole->bands;
-    for (int b = 0; b < count; b++) self->is_all = self->is_all && bands[b] == b;
-    self->capacity = CBL_MAX(1, PIECE_BYTES / (int)sizeof(float) / whole->bands);
-    if (cbl_tile_alloc(&self->piece, pool, (cbl_window){0, 0, 1, self->capacity}, whole->bands, err) ||
-        pool->failed) {
-        cbl_source_free(&self->base);
+    self->blends = cbl_pool_copy(pool, blends, count, sizeof *blends);
+    if (cbl_piecewise_start(&self->view, parent, err) || pool->failed) {
+        cbl_source_free(base);
         return cbl_out_of_memory(err);
     }
-    *view = &self->base;
+    bool is_all = !blends && count == whole->bands;
+    for (int b = 0; b < count; b++) is_all = is_all && bands[b] == b;
+    if (is_all) base->read = read_all_bands;
+    *view = base;
     return CBL_OK;
+}
+
+cbl_status cbl_view_bands(cbl_source **view, cbl_source *parent, const int *bands, int count, cbl_error *err)
+{
+    return open_band_view(view, parent, bands, NULL, count, err);
 }
 
 cbl_status cbl_view_blends(cbl_source **view, cbl_source *parent, const cbl_band_blend *blends, int count,
@@ -148,13 +142,7 @@ cbl_status cbl_view_blends(cbl_source **view, cbl_source *parent, const cbl_band
         only_picks =
             only_picks && blends[b].weights[0] == 1 && blends[b].weights[1] == 0 && blends[b].offset == 0;
     }
-    cbl_status status = cbl_view_bands(view, parent, firsts, count, err);
+    cbl_status status = open_band_view(view, parent, firsts, only_picks ? NULL : blends, count, err);
     free(firsts);
-    if (status || only_picks) return status;
-    band_view *self = (band_view *)*view;
-    self->blends = cbl_pool_copy(&self->base.pool, blends, count, sizeof *blends);
-    if (self->blends) return CBL_OK;
-    cbl_source_free(*view);
-    *view = NULL;
-    return cbl_out_of_memory(err);
+    return status;
 }

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "cube/pieces.h"
 #include "kernels/kernels.h"
 #include "kernels/matrix.h"
 #include "linalg/linalg.h"
 
-enum { RUN = 32 /* neighbouring samples of detail that make up a place */, PIECE_VALUES = 1 << 20 };
+enum { RUN = 32 /* neighbouring samples of detail that make up a place */ };
 /* The variances of noise in B bands, over n pixels, reach (1 + sqrt(B / n))^2 times the true one (Marchenko
  * and Pastur, 1967). Neighbours share their detail, so this many pixels count as one. */
 static const double detail_overlap = 1.7;
@@ -119,11 +120,11 @@ float *cbl_components_pack(const cbl_components *c, cbl_pool *pool, int count, b
                 : cbl_pack_matrix(pool, axes, c->bands, count, true);
 }
 
-void cbl_mix_bands(const cbl_job *job, const float *packed, const cbl_tile *from, const cbl_tile *add,
-                   cbl_tile *to)
+static void mix_window(const cbl_job *job, const float *packed, const cbl_tile *from, const cbl_tile *add,
+                       cbl_tile *to, cbl_window window)
 {
     const cbl_kernels *kernels = cbl_kernels_select();
-    cbl_window window = to->window;
+
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (int row = window.row; row < window.row + window.rows; row++)
         kernels->product(
@@ -139,33 +140,26 @@ void cbl_mix_bands(const cbl_job *job, const float *packed, const cbl_tile *from
                            .c_stride = to->bands});
 }
 
+void cbl_mix_bands(const cbl_job *job, const float *packed, const cbl_tile *from, const cbl_tile *add,
+                   cbl_tile *to)
+{
+    mix_window(job, packed, from, add, to, to->window);
+}
+
 typedef struct {
-    cbl_source base;
+    cbl_piecewise_view view;
     const cbl_job *job;
-    cbl_source *parent;
     const float *packed;
-    cbl_tile piece;
-    int capacity; /* of the piece, in pixels */
 } component_view;
 
-static cbl_status read_components(cbl_source *source, cbl_tile *tile, cbl_error *err)
+static void project_piece(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
 {
-    component_view *view = (component_view *)source;
-    cbl_tile *piece = &view->piece;
-    int cols = CBL_MIN(tile->window.cols, view->capacity);
-    for (piece->window = (cbl_window){0};
-         cbl_window_next(&piece->window, tile->window, view->capacity / cols, cols);) {
-        CBL_TRY(view->parent->read(view->parent, piece, err));
-        for (int b = 0; b < piece->bands; b++) /* a NaN there would void its pixel */
-            for (size_t p = 0;
-                 cbl_band_is_bad(&view->parent->info, b) && p < cbl_window_pixels(piece->window); p++)
-                piece->values[p * piece->bands + b] = 0;
-        /* A piece is whole rows of the tile, or a part of one. */
-        cbl_tile part = {piece->window, tile->bands,
-                         cbl_tile_pixel(tile, piece->window.row, piece->window.col), NULL};
-        cbl_mix_bands(view->job, view->packed, piece, NULL, &part);
-    }
-    return CBL_OK;
+    const component_view *self = (const component_view *)view;
+    for (int b = 0; b < piece->bands; b++) /* a NaN there would void its pixel */
+        for (size_t p = 0; cbl_band_is_bad(&view->parent->info, b) && p < cbl_window_pixels(piece->window);
+             p++)
+            piece->values[p * piece->bands + b] = 0;
+    mix_window(self->job, self->packed, piece, NULL, tile, piece->window);
 }
 
 cbl_status cbl_view_components(cbl_source **view, const cbl_job *job, cbl_source *parent,
@@ -173,14 +167,11 @@ cbl_status cbl_view_components(cbl_source **view, const cbl_job *job, cbl_source
 {
     component_view *self = cbl_source_new(sizeof *self, parent->name);
     if (!self) return cbl_out_of_memory(err);
-    *view = &self->base;
-    self->base.info = (cbl_cube_info){parent->info.rows, parent->info.cols, .bands = count};
-    self->base.read = read_components;
+    *view = &self->view.base;
+    self->view.base.info = (cbl_cube_info){parent->info.rows, parent->info.cols, .bands = count};
+    self->view.convert = project_piece;
     self->job = job;
-    self->parent = parent;
-    self->capacity = PIECE_VALUES / parent->info.bands;
-    self->packed = cbl_components_pack(components, &self->base.pool, count, false);
-    if (!self->packed) return cbl_out_of_memory(err);
-    return cbl_tile_alloc(&self->piece, &self->base.pool, (cbl_window){0, 0, 1, self->capacity},
-                          parent->info.bands, err);
+
+    self->packed = cbl_components_pack(components, &self->view.base.pool, count, false);
+    return self->packed ? cbl_piecewise_start(&self->view, parent, err) : cbl_out_of_memory(err);
 }

@@ -3,17 +3,15 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "cube/pieces.h"
 
-enum { PIECE_VALUES = 1 << 18, COLOURS = 3 };
+enum { COLOURS = 3 };
 /* In nm. The article's cubes span 400-700 and 420-720; a cube covers the visible if it has blue and red. */
 static const double visible_from = 395, visible_to = 725, blue_to = 500, red_from = 600;
 
 typedef struct {
-    cbl_source base;
-    cbl_source *parent;
+    cbl_piecewise_view view;
     cbl_band_group *groups;
-    cbl_tile piece;
-    int capacity; /* of the piece, in pixels */
 } mean_view;
 
 static float mean_of(const cbl_band_group *group, const float *spectrum)
@@ -23,20 +21,16 @@ static float mean_of(const cbl_band_group *group, const float *spectrum)
     return (float)(sum / group->count);
 }
 
-static cbl_status read_means(cbl_source *source, cbl_tile *tile, cbl_error *err)
+static void take_means(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
 {
-    mean_view *view = (mean_view *)source;
-    cbl_tile *piece = &view->piece;
-    int cols = CBL_MIN(tile->window.cols, view->capacity);
-    for (cbl_window w = {0}; cbl_window_next(&w, tile->window, view->capacity / cols, cols);) {
-        piece->window = w;
-        CBL_TRY(view->parent->read(view->parent, piece, err));
-        float *to = cbl_tile_pixel(tile, w.row, w.col); /* a piece is whole rows, or a part of one */
-        for (size_t p = 0; p < cbl_window_pixels(w); p++)
-            for (int b = 0; b < tile->bands; b++)
-                *to++ = mean_of(&view->groups[b], piece->values + p * piece->bands);
+    const cbl_band_group *groups = ((const mean_view *)view)->groups;
+    const cbl_window w = piece->window;
+    const float *from = piece->values;
+    for (int row = w.row; row < w.row + w.rows; row++) {
+        float *to = cbl_tile_pixel(tile, row, w.col);
+        for (int col = 0; col < w.cols; col++, from += piece->bands)
+            for (int b = 0; b < tile->bands; b++) *to++ = mean_of(&groups[b], from);
     }
-    return CBL_OK;
 }
 
 cbl_status cbl_view_means(cbl_source **view, cbl_source *parent, const cbl_band_group *groups, int count,
@@ -44,21 +38,18 @@ cbl_status cbl_view_means(cbl_source **view, cbl_source *parent, const cbl_band_
 {
     mean_view *self = cbl_source_new(sizeof *self, parent->name);
     if (!self) return cbl_out_of_memory(err);
-    *view = &self->base;
-    cbl_pool *pool = &self->base.pool;
-    cbl_cube_info *info = &self->base.info;
+    *view = &self->view.base;
+    cbl_pool *pool = &self->view.base.pool;
+    cbl_cube_info *info = &self->view.base.info;
     *info = parent->info;
     info->bands = count;
     info->wavelengths = info->fwhm = NULL;
     info->bad_bands = NULL;
-    self->base.read = read_means;
-    self->parent = parent;
+    self->view.convert = take_means;
     self->groups = cbl_pool_copy(pool, groups, count, sizeof *groups);
     for (int g = 0; self->groups && g < count; g++)
         self->groups[g].bands = cbl_pool_copy(pool, groups[g].bands, groups[g].count, sizeof(int));
-    if (pool->failed) return cbl_out_of_memory(err);
-    self->capacity = PIECE_VALUES / parent->info.bands;
-    return cbl_tile_alloc(&self->piece, pool, (cbl_window){0, 0, 1, self->capacity}, parent->info.bands, err);
+    return pool->failed ? cbl_out_of_memory(err) : cbl_piecewise_start(&self->view, parent, err);
 }
 
 static cbl_status list_good_bands(cbl_band_group *good, cbl_pool *pool, const cbl_source *source,
