@@ -1,6 +1,5 @@
 #include "classify/affine.h"
 
-#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +9,7 @@
 #include "classify/fitted.h"
 #include "kernels/matrix.h"
 
-enum { BLOCK = 2 * CBL_ROW_BLOCK, RUN = 256, LONGEST_NAME = 64 };
+enum { BLOCK = 2 * CBL_ROW_BLOCK, LONGEST_NAME = 64 };
 
 cbl_status cbl_affine_new(cbl_affine *layer, cbl_pool *pool, int inputs, int outputs, cbl_error *err)
 {
@@ -25,21 +24,7 @@ cbl_status cbl_affine_pack(cbl_affine *layer, cbl_pool *pool, cbl_error *err)
     return layer->packed ? CBL_OK : cbl_out_of_memory(err);
 }
 
-/* tanh |x| = (1 - e) / (1 + e), where e = exp(-2 |x|). */
-static void squash_all(float *x, size_t count)
-{
-    float e[RUN];
-    for (size_t first = 0; first < count; first += RUN, x += RUN) {
-        const int length = (int)CBL_MIN(RUN, count - first);
-#pragma omp simd
-        for (int i = 0; i < length; i++) e[i] = -fabsf(x[i]);
-        cbl_kernels_select()->decay(e, length, 0, 2);
-#pragma omp simd
-        for (int i = 0; i < length; i++) x[i] = copysignf((1 - e[i]) / (1 + e[i]), x[i]);
-    }
-}
-
-static void multiply(float *y, const cbl_affine *layer, const float *x, int rows)
+void cbl_affine_multiply(float *y, const cbl_affine *layer, const float *x, int rows)
 {
     cbl_multiply(y, layer->outputs, x, layer->inputs, rows, layer->inputs, layer->packed, layer->outputs,
                  layer->bias);
@@ -57,9 +42,9 @@ static void run_layers(float *y, const cbl_affine *first, bool squash, const cbl
               *hidden = second ? x + BLOCK * inputs : y + at * first->outputs;
         for (int r = 0; r < rows; r++)
             memcpy(x + r * inputs, patches->items[at + r].corner, inputs * sizeof *x);
-        multiply(hidden, first, x, rows);
-        if (squash) squash_all(hidden, (size_t)rows * first->outputs);
-        if (second) multiply(y + at * second->outputs, second, hidden, rows);
+        cbl_affine_multiply(hidden, first, x, rows);
+        if (squash) cbl_tanh_all(hidden, rows, first->outputs);
+        if (second) cbl_affine_multiply(y + at * second->outputs, second, hidden, rows);
     }
 }
 
@@ -87,9 +72,8 @@ cbl_status cbl_affine_store(cbl_fit *fit, const char *name, const cbl_affine *la
     return cbl_fit_store(fit, array_name(text, name, "bias"), CBL_F32, 1, dims, layer->bias, err);
 }
 
-/* With -1 `outputs`, it may have any number. */
-static cbl_status load(cbl_affine *layer, const cbl_prediction *prediction, const char *name, int inputs,
-                       int outputs, cbl_error *err)
+cbl_status cbl_affine_load(cbl_affine *layer, const cbl_prediction *prediction, const char *name, int inputs,
+                           int outputs, cbl_error *err)
 {
     char text[LONGEST_NAME];
     const cbl_archive *state = &prediction->model->state;
@@ -125,9 +109,10 @@ cbl_status cbl_affine_open(cbl_predictor **predictor, const cbl_prediction *pred
     if (!self) return cbl_out_of_memory(err);
     *self = (affine_predictor){.base.predict = predict, .threads = prediction->job->threads};
     *predictor = &self->base;
-    if (hidden) CBL_TRY(load(&self->hidden, prediction, hidden, prediction->channels, -1, err));
-    CBL_TRY(load(&self->output, prediction, output, hidden ? self->hidden.outputs : prediction->channels,
-                 prediction->model->classes.count, err));
+    if (hidden) CBL_TRY(cbl_affine_load(&self->hidden, prediction, hidden, prediction->channels, -1, err));
+    CBL_TRY(cbl_affine_load(&self->output, prediction, output,
+                            hidden ? self->hidden.outputs : prediction->channels,
+                            prediction->model->classes.count, err));
     const size_t floats = ((size_t)prediction->channels + self->hidden.outputs) * BLOCK * self->threads;
     CBL_TRY(cbl_require_memory(prediction->job, (double)(floats * sizeof(float)), "running the model", err));
     self->rooms = CBL_NEW(prediction->pool, float, floats);

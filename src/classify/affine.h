@@ -8,17 +8,22 @@
 typedef struct {
     int inputs, outputs;
     float *weights, *bias; /* outputs x inputs, and outputs */
-    const float *packed;   /* the weights, for cbl_affine_apply */
+    const float *packed;   /* the weights, for the products */
 } cbl_affine;
 
 /* A layer of zeros. */
 cbl_status cbl_affine_new(cbl_affine *layer, cbl_pool *pool, int inputs, int outputs, cbl_error *err);
 cbl_status cbl_affine_pack(cbl_affine *layer, cbl_pool *pool, cbl_error *err);
+/* For the rows of a matrix without gaps, on the calling thread. */
+void cbl_affine_multiply(float *y, const cbl_affine *layer, const float *x, int rows);
 /* Fills a row of `y` for each patch, and with `squash` takes its tanh. */
 cbl_status cbl_affine_apply(float *y, const cbl_affine *layer, bool squash, const cbl_patches *patches,
                             int threads, cbl_error *err);
 /* Copies the layer into the model, and counts its parameters. */
 cbl_status cbl_affine_store(cbl_fit *fit, const char *name, const cbl_affine *layer, cbl_error *err);
+/* Packed, and not to be changed. With -1 `outputs`, it may have any number. */
+cbl_status cbl_affine_load(cbl_affine *layer, const cbl_prediction *prediction, const char *name, int inputs,
+                           int outputs, cbl_error *err);
 /* `hidden` may be NULL. */
 cbl_status cbl_affine_open(cbl_predictor **predictor, const cbl_prediction *prediction, const char *hidden,
                            const char *output, cbl_error *err);

@@ -164,6 +164,36 @@ cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *
 }
 
 typedef struct {
+    const cbl_label_observer *observer;
+    const cbl_features *features;
+    int threads;
+} observation;
+
+static cbl_status observe_cell(void *context, const cell_labels *cell, cbl_error *err)
+{
+    const observation *o = context;
+    cbl_pool pool = {0};
+    cbl_feature_block block;
+    const cbl_status status =
+        cbl_features_compute(&block, &pool, o->features, &cell->tile, cell->box, 0, o->threads, err);
+    for (ptrdiff_t i = -1; !status && (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+        const cbl_label *label = &cell->labels->items[i];
+        o->observer->see(o->observer->context, cell->first + i, label->id,
+                         cbl_block_patch(&block, label->row, label->col).corner);
+    }
+    cbl_pool_free(&pool);
+    return status;
+}
+
+cbl_status cbl_observe_labels(const cbl_label_observer *observer, const cbl_job *job, const cbl_scene *scenes,
+                              int count, const cbl_features *features, cbl_error *err)
+{
+    observation o = {observer, features, job->threads};
+    const size_t pixel_bytes = cbl_features_pixel_bytes(features, 0);
+    return walk_labels(&(walk){job, scenes, count, features->reach, pixel_bytes, observe_cell, &o}, err);
+}
+
+typedef struct {
     const cbl_job *job;
     const cbl_classes *known;
     const cbl_features *features;

@@ -27,6 +27,20 @@ cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *
 /* Stores the preprocessing in the model. A band or component that never varies becomes 0. */
 cbl_status cbl_features_fit(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
                             const cbl_method_input *input, const cbl_survey *survey, cbl_error *err);
+/* The same for reduce=lda, from those labels that are `known`, scene after scene; NULL stands for all. */
+cbl_status cbl_features_fit_lda(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
+                                cbl_reduction reduction, const cbl_survey *survey, const bool *known,
+                                cbl_error *err);
+
+/* Is shown the features of labelled pixels, each with its label's place among all, scene after scene. */
+typedef struct {
+    void (*see)(void *context, size_t index, int id, const float *features);
+    void *context;
+} cbl_label_observer;
+
+/* Every labelled pixel must have data. */
+cbl_status cbl_observe_labels(const cbl_label_observer *observer, const cbl_job *job, const cbl_scene *scenes,
+                              int count, const cbl_features *features, cbl_error *err);
 
 /* The most labels that a method should be given: its `most_pixels` and what memory holds. 0 for all. */
 size_t cbl_most_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input);

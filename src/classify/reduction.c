@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-const char *const cbl_reduce_names[] = {"none", "pca", "mnf", NULL};
+const char *const cbl_reduce_names[] = {"none", "pca", "mnf", "ica", "lda", NULL};
 
 enum { NOT_GIVEN = -1 };
 

@@ -26,6 +26,7 @@ typedef struct {
     cbl_classifier_setup setup; /* the request's, with the unlabelled pixels */
     cbl_model *model;
     cbl_scenes scenes;
+    cbl_survey survey;
     cbl_sites sites;   /* of the labels with data */
     bool plans_on_all; /* A draw thins regions out, so they are found before it, if memory allows. */
     cbl_folds plan;
@@ -81,14 +82,14 @@ static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *er
 {
     const cbl_classifier_setup *setup = &t->setup;
     cbl_scenes *scenes = &t->scenes;
-    cbl_survey survey;
-    CBL_TRY(cbl_scenes_open(scenes, &survey, t->job, set, t->model, err));
-    CBL_TRY(record_run(t, survey.checksum, err));
+    cbl_survey *survey = &t->survey;
+    CBL_TRY(cbl_scenes_open(scenes, survey, t->job, set, t->model, err));
+    CBL_TRY(record_run(t, survey->checksum, err));
     t->plans_on_all = scenes->label_count * CBL_SITE_BYTES <= t->job->ram / 2;
     if (t->plans_on_all) CBL_TRY(find_sites(t, err));
 
     cbl_features features;
-    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, &setup->input, &survey, err));
+    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, &setup->input, survey, err));
     CBL_TRY(cbl_features_load(&features, &t->pool, t->job, t->model, setup, true, err));
     CBL_TRY(cbl_scenes_draw(scenes, cbl_most_samples(t->job, &features, &setup->input), err));
     if (!t->plans_on_all) CBL_TRY(find_sites(t, err));
@@ -145,7 +146,8 @@ static cbl_status validate(trainer *t, double spent, double fit_seconds, cbl_err
                         &t->plan,
                         request->limits,
                         fit_seconds,
-                        t->sites.cube_count == 1 ? t->scenes.items->cube : NULL};
+                        t->sites.cube_count == 1 ? t->scenes.items->cube : NULL,
+                        {t->scenes.items, t->scenes.set->count, &t->survey}};
     v.limits.steps = t->fit.summary.steps;
     v.limits.minutes -= spent / 60;
     if (request->needs_confidence)

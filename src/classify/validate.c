@@ -142,10 +142,13 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
     const cbl_validation *v = self->v;
     cbl_pool *pool = &self->fold_pool;
     division d;
-    cbl_samples train, test;
+    cbl_samples all = *v->samples, train, test;
+    cbl_classifier_setup setup = *v->setup;
     CBL_TRY(divide(&d, pool, v, fold, err));
-    CBL_TRY(cbl_samples_select(&train, pool, v->samples, d.train, d.train_count, err));
-    CBL_TRY(cbl_samples_select(&test, pool, v->samples, d.test, d.test_count + d.probe_count, err));
+    CBL_TRY(cbl_refit_features(&all, &setup, pool, &self->job, self->model, &v->origin, d.train,
+                               d.train_count, err));
+    CBL_TRY(cbl_samples_select(&train, pool, &all, d.train, d.train_count, err));
+    CBL_TRY(cbl_samples_select(&test, pool, &all, d.test, d.test_count + d.probe_count, err));
     train.groups = cbl_tuning_groups(v->plan, d.train, d.train_count, pool);
     float *scores = CBL_NEW(pool, float, (test.patches.count * test.class_count));
     if (pool->failed) return cbl_out_of_memory(err);
@@ -153,7 +156,7 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
     cbl_train_options limits = v->limits;
     limits.start_time = cbl_now();
     limits.minutes = isinf(seconds) ? NAN : FITTING_SHARE * seconds / 60;
-    CBL_TRY(cbl_trial(scores, &self->job, self->model, v->setup, &limits, &train, &test, err));
+    CBL_TRY(cbl_trial(scores, &self->job, self->model, &setup, &limits, &train, &test, err));
     return record_fold(self, &d, scores, err);
 }
 

@@ -1,7 +1,7 @@
 /* Validation: fitting a method again without some of its labels, and scoring those. */
 #pragma once
 
-#include "classify/classify.h"
+#include "classify/refit.h"
 #include "labels/folds.h"
 
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
     cbl_train_options limits;
     double fit_seconds; /* that the fit on all labels took */
     cbl_source *cube;   /* in the model's bands, if the samples are all from one */
+    cbl_origin origin;
 } cbl_validation;
 
 /* The groups that a method's tuning must keep whole, for the samples at `indices`; NULL stands for the first

@@ -3,8 +3,22 @@
 #include <math.h>
 
 #include "cube/tiling.h"
-#include "imaging/covariance.h"
 #include "linalg/linalg.h"
+
+cbl_status cbl_pca_of(cbl_pca *pca, cbl_pool *pool, cbl_covariance *covariance, cbl_error *err)
+{
+    const size_t bands = covariance->bands;
+    cbl_covariance_finish(covariance);
+    *pca = (cbl_pca){covariance->bands, covariance->mean, covariance->matrix, CBL_NEW(pool, double, bands),
+                     covariance->count};
+    if (!pca->variances) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_symmetric_eigen(covariance->job, pca->axes, pca->bands, pca->variances, err));
+    for (size_t k = 0; k < bands; k++) {
+        cbl_make_largest_positive(pca->axes + k * bands, bands);
+        pca->variances[k] = fmax(pca->variances[k], 0);
+    }
+    return CBL_OK;
+}
 
 typedef struct {
     cbl_covariance *covariance;
@@ -32,21 +46,13 @@ cbl_status cbl_pca_fit_all(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl
                                "the covariance of the bands", err));
     cbl_covariance c;
     CBL_TRY(cbl_covariance_start(&c, pool, job, info->bands, info->bad_bands, err));
-    *pca = (cbl_pca){info->bands, c.mean, c.matrix, CBL_NEW(pool, double, bands)};
-    if (pool->failed) return cbl_out_of_memory(err);
 
     cbl_tiling tiling = {
         .task = "finding principal components", .process = add_tile, .context = &(pass){&c, limit}};
     for (int i = 0; i < count; i++) CBL_TRY(cbl_run_tiles(job, sources[i], NULL, &tiling, err));
     if (c.count == 0)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has no pixel with data in every good band", sources[0]->name);
-    cbl_covariance_finish(&c);
-    CBL_TRY(cbl_symmetric_eigen(job, pca->axes, pca->bands, pca->variances, err));
-    for (size_t k = 0; k < bands; k++) {
-        cbl_make_largest_positive(pca->axes + k * bands, bands);
-        pca->variances[k] = fmax(pca->variances[k], 0);
-    }
-    return CBL_OK;
+    return cbl_pca_of(pca, pool, &c, err);
 }
 
 cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *source, cbl_error *err)

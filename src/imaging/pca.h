@@ -3,6 +3,7 @@
 
 #include "base/job.h"
 #include "cube/source.h"
+#include "imaging/covariance.h"
 
 /* Component k of a spectrum x is axes[k] . (x - mean). A bad band has no weight in any component that
  * has variance. */
@@ -11,8 +12,11 @@ typedef struct {
     double *mean;      /* for each band */
     double *axes;      /* bands x bands: unit rows, each with its largest entry positive */
     double *variances; /* of each component, falling and never negative */
+    double count;      /* of pixels */
 } cbl_pca;
 
+/* Finishes the covariance, and takes over its arrays. */
+cbl_status cbl_pca_of(cbl_pca *pca, cbl_pool *pool, cbl_covariance *covariance, cbl_error *err);
 /* The arrays belong to `pool`. Fails when no pixel is valid. */
 cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *source, cbl_error *err);
 /* Of several cubes together, which have the same bands, without pixels that have a value past `limit`. */

@@ -29,3 +29,12 @@ static inline void cbl_multiply(float *c, size_t c_stride, const float *a, size_
     product.c = c;
     cbl_kernels_select()->product(&product);
 }
+
+/* Replaces each entry of a matrix without gaps by its tanh. */
+static inline void cbl_tanh_all(float *x, size_t rows, int cols)
+{
+    cbl_activation activation = {CBL_TANH, .rows = rows,     .cols = cols,
+                                 .x = x,   .x_stride = cols, .y_stride = cols};
+    activation.y = x;
+    cbl_kernels_select()->activate(&activation);
+}

@@ -1,0 +1,20 @@
+/* Filters that smooth an image and keep the edges of a guide I, with square windows.
+ *
+ * `in` and `guide` share a window, which covers `out`, and in->valid holds for both. They are zero where it
+ * is not set, and such pixels have no weight, like those past the window. The valid pixels of `out` are
+ * filled. */
+#pragma once
+
+#include "cube/cube.h"
+
+enum { CBL_MOST_GUIDE_BANDS = 3 };
+
+/* The guided filter (He, Sun and Tang, IEEE TPAMI 35(6), 2013). In each window, a band p is fitted by a . I +
+ * b, with a = (cov(I, I) + eps)^-1 cov(I, p), and a pixel gets the mean of the fits that hold it. So it
+ * reaches twice its radius. */
+cbl_status cbl_guided_filter(cbl_tile *out, const cbl_tile *in, const cbl_tile *guide, int radius, double eps,
+                             int threads, cbl_error *err);
+
+/* The joint bilateral filter: the mean with weights exp(-(distance^2 / radius^2 + |I - I'|^2 / sr^2) / 2). */
+void cbl_joint_bilateral_filter(cbl_tile *out, const cbl_tile *in, const cbl_tile *guide, int radius,
+                                double sr, int threads);
