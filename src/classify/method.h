@@ -88,6 +88,9 @@ struct cbl_predictor {
                          cbl_tile *out, cbl_error *err);
     int reach;
     void (*close)(cbl_predictor *predictor); /* releases what the pool does not own; may be NULL */
+    /* May be NULL. As `predict`, for a window of the block's core, where that is faster than patches. */
+    cbl_status (*predict_block)(cbl_predictor *predictor, const cbl_feature_block *block, cbl_tile *out,
+                                cbl_error *err);
 };
 
 /* What a method sees, by the taxonomy of Li et al. 2019: a pixel's spectrum; the surroundings in a few

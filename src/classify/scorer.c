@@ -34,6 +34,7 @@ static void predict_run(const cbl_scorer *s, const cbl_feature_block *block, siz
 static cbl_status predict_tile(const cbl_scorer *s, const cbl_feature_block *block, cbl_tile *out,
                                cbl_error *err)
 {
+    if (s->predictor->predict_block) return s->predictor->predict_block(s->predictor, block, out, err);
     const cbl_window w = out->window;
     size_t waiting = 0, place = 0;
     for (int row = w.row; row < w.row + w.rows; row++) {

@@ -1,6 +1,7 @@
 #include "nn/loss.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 
@@ -69,4 +70,38 @@ double cbl_loss_logistic(cbl_net *net, int node, const float *target)
         gradient[i] = ((logit < 0 ? odds : 1) / (1 + odds) - target[i]) / (float)count;
     }
     return total / (double)count;
+}
+
+/* Adds the gradient of one pair's loss, times `weight`, and returns that product. */
+static double contrast(cbl_tensor y, cbl_tensor dy, size_t i, size_t j, bool alike, float weight)
+{
+    const float *a = cbl_tensor_at(y, i), *b = cbl_tensor_at(y, j);
+    float *da = cbl_tensor_at(dy, i), *db = cbl_tensor_at(dy, j), square = 0;
+#pragma omp simd reduction(+ : square)
+    for (int c = 0; c < y.shape.c; c++) square += (a[c] - b[c]) * (a[c] - b[c]);
+    const float distance = sqrtf(square), error = alike ? distance : distance > 1 ? 0 : distance - 1;
+    if (error == 0 || distance == 0) return weight * error * error;
+    const float slope = 2 * weight * error / distance;
+#pragma omp simd
+    for (int c = 0; c < y.shape.c; c++) {
+        da[c] += slope * (a[c] - b[c]);
+        db[c] -= slope * (a[c] - b[c]);
+    }
+    return weight * error * error;
+}
+
+double cbl_loss_contrastive(cbl_net *net, int node, const int *labels)
+{
+    cbl_tensor y = cbl_net_value(net, node), dy = cbl_net_gradient(net, node);
+    size_t positions = cbl_positions(y.shape), pairs[2] = {0};
+    memset(dy.data, 0, cbl_elements(y.shape) * sizeof(float));
+    for (size_t i = 0; i < positions; i++)
+        for (size_t j = 0; j < i; j++) pairs[labels[i] == labels[j]]++;
+    double total = 0;
+    for (size_t i = 0; i < positions; i++)
+        for (size_t j = 0; j < i; j++) {
+            const bool alike = labels[i] == labels[j];
+            total += contrast(y, dy, i, j, alike, 0.5f / (float)pairs[alike]);
+        }
+    return total;
 }

@@ -10,3 +10,6 @@ double cbl_loss_l2(cbl_net *net, int node, const float *target);
 double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels);
 /* The mean binary cross-entropy of the sigmoid of each value, against a probability in `target`. */
 double cbl_loss_logistic(cbl_net *net, int node, const float *target);
+/* Over every pair of positions, whose values lie d apart: half the mean d^2 of those with one label, plus
+ * half the mean max(0, 1 - d)^2 of the others (Hadsell, Chopra and LeCun, CVPR 2006). */
+double cbl_loss_contrastive(cbl_net *net, int node, const int *labels);

@@ -165,7 +165,7 @@ cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *pre
     self->threads = prediction->job->threads;
     CBL_TRY(load_layout(self, prediction, err));
     self->base = (cbl_predictor){predict, self->smoothing ? refine : NULL,
-                                 cbl_bilateral_reach(cbl_cascade_smoothings[self->smoothing]), NULL};
+                                 .reach = cbl_bilateral_reach(cbl_cascade_smoothings[self->smoothing])};
     for (int m = 0; m < self->count; m++) {
         CBL_TRY(load_ridge(self, m, prediction->model, err));
         CBL_TRY(cbl_ridge_pack(&self->ridges[m], prediction->pool, err));

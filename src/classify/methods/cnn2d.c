@@ -9,7 +9,7 @@
  * each kernel is cut to what is left. */
 #include "classify/network/network.h"
 
-#include "base/numbers.h"
+#include "classify/network/pooled.h"
 
 enum { FORM_A, FORM_B };
 
@@ -43,21 +43,10 @@ static int build_a(cbl_graph *g, int patch, bool residual)
     return cbl_relu(g, cbl_dense(g, "dense", cbl_global_mean(g, x), 200));
 }
 
-static int build_b(cbl_graph *g, int x)
-{
-    for (int layer = 0; layer < 3; layer++) {
-        const int size = CBL_MIN(layer == 1 ? 5 : 4, cbl_graph_shape(g, x).h);
-        x = cbl_conv(g, cbl_graph_name(g, "conv%d", layer + 1), x, 32 << layer, cbl_square(size, 1, 0));
-        x = cbl_norm_relu(g, x);
-        if (layer < 2 && cbl_graph_shape(g, x).h > 1) x = cbl_max_pool(g, x, cbl_square(2, 2, 0));
-    }
-    return x;
-}
-
 static int build(cbl_graph *g, int patch, const void *values)
 {
     const cnn2d_options *o = values;
-    return o->form == FORM_A ? build_a(g, patch, o->residual) : build_b(g, patch);
+    return o->form == FORM_A ? build_a(g, patch, o->residual) : cbl_pooled_layers(g, patch, 32, 0, 0);
 }
 
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)

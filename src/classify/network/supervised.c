@@ -5,12 +5,15 @@ double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoot
 {
     const double loss = cbl_loss_cross_entropy(net, node, targets);
     const cbl_tensor scores = cbl_net_value(net, node), gradients = cbl_net_gradient(net, node);
+    const size_t positions = cbl_positions(scores.shape);
+    size_t labelled = 0;
+    for (size_t p = 0; p < positions; p++) labelled += targets[p] >= 0;
     double term = 0;
-    for (int slot = 0; slot < scores.shape.n; slot++) {
-        for (int k = 0; k < scores.shape.c && targets[slot] >= 0; k++) {
-            float weight = smoothing * ((k == targets[slot]) - 1.0f / scores.shape.c) / scores.shape.n;
-            term += weight * cbl_tensor_at(scores, slot)[k];
-            cbl_tensor_at(gradients, slot)[k] += weight;
+    for (size_t p = 0; p < positions; p++) {
+        for (int k = 0; k < scores.shape.c && targets[p] >= 0; k++) {
+            float weight = smoothing * ((k == targets[p]) - 1.0f / scores.shape.c) / (float)labelled;
+            term += weight * cbl_tensor_at(scores, p)[k];
+            cbl_tensor_at(gradients, p)[k] += weight;
         }
     }
     return loss + term;
