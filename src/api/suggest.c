@@ -16,9 +16,6 @@ typedef struct {
     cbl_suggestion_file file;
 } state;
 
-static const char *const strategies[] = {
-    [CBL_PICK_MARGIN] = "margin", [CBL_PICK_ENTROPY] = "entropy", [CBL_PICK_RANDOM] = "random", NULL};
-
 static const cbl_option options_table[] = {
     {CBL_FLAG("model", state, model_path, TEXT), .required = true, .placeholder = "FILE",
      .help = "a model from 'train classifier'"},
@@ -28,7 +25,8 @@ static const cbl_option options_table[] = {
      .help = "pick no pixel that is in this file; may be repeated"},
     {CBL_FLAG("pool", state, pool_files, TEXTS), .placeholder = "LABELS",
      .help = "pick only pixels that are in this file, such as polygons of the ground within reach"},
-    {CBL_FLAG("strategy", state, rule.strategy, CHOICE), .initial = "margin", .choices = strategies,
+    {CBL_FLAG("strategy", state, rule.strategy, CHOICE), .initial = "margin",
+     .choices = cbl_pick_strategy_names,
      .help = "margin picks where the two likeliest classes are closest, and entropy where all are"},
     {CBL_FLAG("spacing", state, rule.spacing, REAL), .min = 0, .max = CBL_MAX_SIDE, .placeholder = "PIXELS",
      .help = "the least distance between points (default: half of what an even grid of them would have)"},
@@ -59,8 +57,8 @@ static json_t *describe(const state *s, const cbl_picks *picks, const char *path
         points = cbl_json_append(
             points, json_pack("{si si si}", "row", pick->row, "col", pick->col, "guess", pick->id));
     return json_pack("{so si sI ss sf so}", "output", cbl_json_text(path), "count", picks->count, "eligible",
-                     (json_int_t)picks->eligible, "strategy", strategies[s->rule.strategy], "spacing",
-                     picks->spacing, "points", points);
+                     (json_int_t)picks->eligible, "strategy", cbl_pick_strategy_names[s->rule.strategy],
+                     "spacing", picks->spacing, "points", points);
 }
 
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)

@@ -34,7 +34,7 @@ static const cbl_option options_table[] = {
     {CBL_FIELD(state, steps, INT), .min = 1, .max = 1e9, .placeholder = "N",
      .help = "train each network for this many steps, whatever the recipe says"},
     {CBL_FLAG("external", state, externals, TEXTS), .placeholder = "NAME=DIR",
-     .help = "also score your own outputs, DIR/CASE/SCENE.npy or another format"},
+     .help = "also score your own outputs, DIR/CASE/SCENE.npy, or SCENE-runN.npy for a map"},
     {0},
 };
 
@@ -84,6 +84,11 @@ static const char *external_folder(const state *s, const char *method)
     return NULL;
 }
 
+static int external_runs(const state *s)
+{
+    return s->bench.task->runs_have_own_inputs ? s->runs : 1;
+}
+
 static cbl_status plan(state *s, const char *recipe, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
@@ -103,6 +108,7 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     if (json_object_set_new(bench->recipe, "runs", json_integer(s->runs))) return cbl_out_of_memory(err);
     bench->training_steps = s->steps;
     CBL_TRY(cbl_find_scenes(bench, s->data, err));
+    if (bench->task->narrow) CBL_TRY(bench->task->narrow(bench, err));
     json_object_foreach (json_object_get(bench->recipe, "cautions"), name, entry)
         if (json_is_string(entry)) cbl_bench_note(bench, json_string_value(entry));
     if (s->quick)
@@ -111,7 +117,8 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     if (s->steps)
         cbl_bench_note(
             bench, cbl_bench_text(bench, "Networks train for %d steps, in place of the recipe's.", s->steps));
-    size_t repeats = (json_object_size(bench->methods) - s->externals.count) * s->runs + s->externals.count;
+    size_t repeats = (json_object_size(bench->methods) - s->externals.count) * s->runs +
+                     (size_t)s->externals.count * external_runs(s);
     for (int i = 0; i < bench->scene_count; i++)
         s->planned += bench->scenes[i].is_test * repeats * json_object_size(bench->cases);
     return CBL_OK;
@@ -153,7 +160,7 @@ static cbl_status make_runs(state *s, cbl_crew *crew, cbl_error *err)
         json_object_foreach (bench->methods, run.method_name, run.method) {
             run.external = external_folder(s, run.method_name);
             const bool trains = json_object_get(run.method, "train");
-            for (run.run = 1; run.run <= (run.external ? !crew : s->runs); run.run++) {
+            for (run.run = 1; run.run <= (run.external ? !crew * external_runs(s) : s->runs); run.run++) {
                 const bool has_all = trains && cbl_share_next(&share);
                 for (run.scene = bench->scenes; run.scene < bench->scenes + bench->scene_count; run.scene++) {
                     if (!run.scene->is_test) continue;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/claim.h"
+#include "base/numbers.h"
 #include "base/output.h"
 #include "report/words.h"
 
@@ -169,7 +170,7 @@ static cbl_status recall(cbl_bench *bench, cbl_bench_step *step, const char *pat
                         "whatever differs",
                         path, difference(step->settings, settings));
     }
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < CBL_COUNT(step->outputs); i++)
         if (step->outputs[i] && access(step->outputs[i], F_OK) != 0) return CBL_OK;
     if (settings && json_is_object(json_object_get(record, "result")))
         step->result = json_object_get(record, "result");

@@ -9,12 +9,18 @@
 
 typedef struct cbl_bench_task cbl_bench_task;
 
+/* Both are NULL for one that was not found. */
+typedef struct {
+    const char *file, *path; /* the second also names the variable */
+} cbl_bench_file;
+
 typedef struct {
     const char *name, *own_name; /* cave-flowers, and flowers */
     const char *file, *path;     /* the second also names the variable */
     const json_t *data_set;
     bool is_test, has_checksum;
     uint32_t checksum;
+    cbl_bench_file labels, train_labels, test_labels; /* for classifying */
 } cbl_bench_scene;
 
 typedef struct {
@@ -63,7 +69,7 @@ typedef struct cbl_bench_step cbl_bench_step;
 struct cbl_bench_step {
     const char *name;       /* a path in the folder, whose own folders are made */
     json_t *settings;       /* all that the result depends on, those of earlier steps included */
-    const char *outputs[2]; /* it is made again if one is gone; may be NULL */
+    const char *outputs[3]; /* it is made again if one is gone; may be NULL */
     bool always;            /* make it whatever the record says */
     cbl_status (*make)(cbl_bench *bench, cbl_bench_step *step, cbl_error *err); /* sets the result */
     const void *context;

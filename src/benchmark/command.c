@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "api/result.h"
+#include "base/numbers.h"
 #include "benchmark/memory_watch.h"
 #include "report/words.h"
 
@@ -23,7 +24,7 @@ static void pass_notice(void *user, const char *message)
     cbl_notice(bench->job, "%s: %s", bench->label, message);
 }
 
-static const char *text_of(cbl_bench *bench, const json_t *value)
+const char *cbl_bench_value(cbl_bench *bench, const json_t *value)
 {
     if (json_is_number(value)) return cbl_bench_text(bench, "%.15g", json_number_value(value));
     return json_is_string(value) ? json_string_value(value) : json_is_true(value) ? "true" : "false";
@@ -35,10 +36,10 @@ static cbl_status set_flags(cbl_bench *bench, cbl_options *options, const json_t
     json_t *value, *member;
     json_object_foreach ((json_t *)flags, name, value) {
         if (!json_is_object(value) && !json_is_null(value))
-            CBL_TRY(cbl_options_set(options, name, text_of(bench, value), err));
+            CBL_TRY(cbl_options_set(options, name, cbl_bench_value(bench, value), err));
         json_object_foreach (value, key, member)
-            CBL_TRY(cbl_options_set(options, name,
-                                    cbl_bench_text(bench, "%s=%s", key, text_of(bench, member)), err));
+            CBL_TRY(cbl_options_set(
+                options, name, cbl_bench_text(bench, "%s=%s", key, cbl_bench_value(bench, member)), err));
     }
     return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
@@ -52,7 +53,7 @@ static cbl_status set_options(cbl_bench *bench, cbl_options *options, const cbl_
                                           true, "tile", job->tile ? json_integer(job->tile) : NULL);
     CBL_TRY(set_flags(bench, options, limits, err));
     CBL_TRY(set_flags(bench, options, command->flags, err));
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < CBL_COUNT(command->files); i++)
         if (command->files[i][1])
             CBL_TRY(cbl_options_set(options, command->files[i][0], command->files[i][1], err));
     cbl_options_listen(options, &(cbl_listener){pass_progress, pass_notice, bench});

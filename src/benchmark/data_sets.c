@@ -10,6 +10,8 @@
 #include <strings.h>
 #include <zlib.h>
 
+#include "base/numbers.h"
+#include "base/suggest.h"
 #include "io/paths.h"
 #include "io/text.h"
 #include "report/words.h"
@@ -18,13 +20,7 @@ enum { DEEPEST = 4, MOST_PATHS = 200000 };
 
 const cbl_key cbl_data_set_keys[] = {
     {"files", CBL_KEY_TEXTS, .required = true},
-    {"test", CBL_KEY_TEXTS, .required = true},
     {"variable", .type = CBL_KEY_TEXT},
-    {"suffix", .type = CBL_KEY_TEXT},
-    {"rename", .type = CBL_KEY_SETTINGS},
-    {"first_nm", .type = CBL_KEY_REAL},
-    {"last_nm", .type = CBL_KEY_REAL},
-    {"peaks", .type = CBL_KEY_SETTINGS},
     {"get", .type = CBL_KEY_TEXT},
     {0},
 };
@@ -111,6 +107,12 @@ static cbl_bench_scene *scene_named(const cbl_bench *bench, const char *name)
     return NULL;
 }
 
+static void append_scene(cbl_bench *bench, cbl_bench_scene scene)
+{
+    cbl_bench_scene *scenes = cbl_pool_grow(&bench->pool, bench->scenes, bench->scene_count, sizeof scene);
+    if (scenes) (bench->scenes = scenes)[bench->scene_count++] = scene;
+}
+
 /* Of two with one name, the first found is used. */
 static cbl_status add_scene(cbl_bench *bench, const char *set_name, const json_t *data_set, const char *path,
                             cbl_error *err)
@@ -125,14 +127,11 @@ static cbl_status add_scene(cbl_bench *bench, const char *set_name, const json_t
     const cbl_bench_scene *earlier = scene_named(bench, scene.name);
     if (earlier && strncmp(earlier->file, file, strlen(file)) != 0)
         cbl_notice(bench->job, "%s is %s, so %s is passed over", scene.name, earlier->file, file);
-    if (earlier) return CBL_OK;
-    bench->scenes = cbl_pool_grow(&bench->pool, bench->scenes, bench->scene_count, sizeof scene);
-    if (bench->pool.failed) return cbl_out_of_memory(err);
-    bench->scenes[bench->scene_count++] = scene;
-    return CBL_OK;
+    if (!earlier) append_scene(bench, scene);
+    return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-/* Returns what is missing and where to get it, or NULL. */
+/* Returns what is missing, or NULL. */
 static const char *mark_tests(cbl_bench *bench, const char *set_name, const json_t *data_set, int *count)
 {
     const json_t *tests = json_object_get(data_set, "test");
@@ -146,10 +145,7 @@ static const char *mark_tests(cbl_bench *bench, const char *set_name, const json
         else
             cbl_append_item(missing, sizeof missing, "%s", name);
     }
-    const char *source = cbl_text_at(data_set, "get");
-    return *missing ? cbl_bench_text(bench, "Not found, of the data set %s: %s.%s%s", set_name, missing,
-                                     *source ? " " : "", source)
-                    : NULL;
+    return *missing ? cbl_bench_text(bench, "%s", missing) : NULL;
 }
 
 static cbl_status add_scenes(const listing *l, const char *set_name, const json_t *data_set, cbl_error *err)
@@ -160,6 +156,57 @@ static cbl_status add_scenes(const listing *l, const char *set_name, const json_
             if (ends_like(l->found.paths[i], json_string_value(json_array_get(patterns, p))))
                 CBL_TRY(add_scene(l->bench, set_name, data_set, l->found.paths[i], err));
     return CBL_OK;
+}
+
+static size_t shared_folders(const char *a, const char *b)
+{
+    size_t count = 0;
+    for (; *a && *a == *b; a++, b++) count += *a == '/';
+    return count;
+}
+
+/* Of the files that fit a pattern, which may end in :VARIABLE, the one nearest to `near`, and else the first.
+ */
+static cbl_bench_file find_file(const listing *l, const json_t *patterns, const char *near)
+{
+    cbl_bench_file found = {0};
+    for (size_t p = 0; p < json_array_size(patterns); p++) {
+        const char *whole = json_string_value(json_array_get(patterns, p)),
+                   *variable = whole + strcspn(whole, ":");
+        const char *pattern = cbl_bench_text(l->bench, "%.*s", (int)(variable - whole), whole);
+        for (int i = 0; i < l->found.count; i++) {
+            const char *path = l->found.paths[i];
+            if (found.file && shared_folders(path, near) <= shared_folders(found.file, near)) continue;
+            if (ends_like(path, pattern))
+                found = (cbl_bench_file){path, cbl_bench_text(l->bench, "%s%s", path, variable)};
+        }
+    }
+    return found;
+}
+
+/* A data set without a list of tests is one scene with its labels. Returns what is missing, or NULL. */
+static const char *add_labelled_scene(const listing *l, const char *name, const json_t *data_set, int *tests)
+{
+    cbl_bench *bench = l->bench;
+    const cbl_bench_file cube = find_file(l, json_object_get(data_set, "files"), "");
+    if (!cube.file) return "its cube";
+    const char *variable = cbl_text_at(data_set, "variable");
+    const cbl_bench_scene scene = {
+        name,
+        name,
+        cube.file,
+        *variable ? cbl_bench_text(bench, "%s:%s", cube.file, variable) : cube.path,
+        data_set,
+        .is_test = !json_is_true(json_object_get(data_set, "source_only")),
+        .labels = find_file(l, json_object_get(data_set, "labels"), cube.file),
+        .train_labels = find_file(l, json_object_get(data_set, "train_labels"), cube.file),
+        .test_labels = find_file(l, json_object_get(data_set, "test_labels"), cube.file)};
+    if (!scene.labels.file && !(scene.train_labels.file && scene.test_labels.file))
+        return scene.train_labels.file && json_object_get(data_set, "test_labels") ? "its test labels"
+                                                                                   : "its labels";
+    append_scene(bench, scene);
+    *tests += scene.is_test;
+    return NULL;
 }
 
 cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err)
@@ -178,12 +225,18 @@ cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err)
     json_t *data_set, *notes = cbl_bench_pack(bench, "[]");
     int tests = 0;
     json_object_foreach (json_object_get(bench->recipe, "data"), set_name, data_set) {
-        CBL_TRY(add_scenes(&l, set_name, data_set, err));
-        const char *missing = mark_tests(bench, set_name, data_set, &tests);
+        const bool has_many = json_object_get(data_set, "test");
+        if (has_many) CBL_TRY(add_scenes(&l, set_name, data_set, err));
+        const char *missing = has_many ? mark_tests(bench, set_name, data_set, &tests)
+                                       : add_labelled_scene(&l, set_name, data_set, &tests);
         if (!missing) continue;
+        const char *source = cbl_text_at(data_set, "get");
+        missing = cbl_bench_text(bench, "Not found, of the data set %s: %s.%s%s", set_name, missing,
+                                 *source ? " " : "", source);
         json_array_append_new(notes, cbl_json_text(missing));
         all_missing = cbl_bench_text(bench, "%s\n  %s", all_missing, missing);
     }
+    if (bench->pool.failed) return cbl_out_of_memory(err);
     if (!tests)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has none of the recipe's test scenes.%s", folder,
                         all_missing);
@@ -233,4 +286,26 @@ cbl_status cbl_scene_checksum(cbl_bench *bench, cbl_bench_scene *scene, cbl_erro
     CBL_TRY(cbl_add_checksum(bench, scene->file, &scene->checksum, err));
     scene->has_checksum = true;
     return CBL_OK;
+}
+
+cbl_status cbl_find_external(const char **path, cbl_bench *bench, const char *stem, const char *input,
+                             cbl_error *err)
+{
+    static const char *const endings[] = {"npy", "npz", "mat", "tif", "tiff", "hdr", "h5", "nc"};
+    const char *prefix = cbl_bench_text(bench, "%s.", stem);
+    cbl_paths files;
+    if (cbl_list_files(&files, prefix, &bench->pool, NULL)) files.count = 0;
+    *path = NULL;
+    for (int i = 0; i < files.count; i++)
+        for (int k = 0; k < CBL_COUNT(endings); k++) {
+            if (strcasecmp(files.paths[i] + strlen(prefix), endings[k]) != 0) continue;
+            if (*path)
+                return cbl_fail(err, CBL_ERR_INPUT, "there are both %s and %s; keep one", *path,
+                                files.paths[i]);
+            *path = files.paths[i];
+        }
+    if (*path) return CBL_OK;
+    char list[128];
+    return cbl_fail(err, CBL_ERR_INPUT, "there is no %s%s; make it from %s", prefix,
+                    cbl_list_names(list, sizeof list, endings, CBL_COUNT(endings)), input);
 }

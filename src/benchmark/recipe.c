@@ -163,7 +163,7 @@ static cbl_status check_published(const cbl_bench *bench, json_t *published, con
     json_t *value;
     json_object_foreach (published, name, value) {
         if (!json_object_get(cases, name)) return cbl_fail_unknown_member(err, "case", name, cases);
-        if (!json_is_null(value)) CBL_TRY(cbl_check_keys(value, scores, NULL, err));
+        if (!json_is_null(value)) CBL_TRY(cbl_check_keys(value, scores, bench->task->published_keys, err));
     }
     return CBL_OK;
 }
@@ -195,7 +195,7 @@ static cbl_status complete_data_set(cbl_bench *bench, const json_t *recipe, cons
             return cbl_context(err, CBL_ERR_INPUT, "without 'files' it must be a shipped one");
         if (json_object_update_missing(entry, shipped)) return cbl_out_of_memory(err);
     }
-    return cbl_check_keys(entry, cbl_data_set_keys, NULL, err);
+    return cbl_check_keys(entry, cbl_data_set_keys, bench->task->data_keys, err);
 }
 
 static cbl_status check_entries(cbl_bench *bench, const json_t *recipe, const char *key,

@@ -17,10 +17,12 @@ static bool is_plain_object(const json_t *object)
     return json_is_object(object);
 }
 
-static bool is_text_list(const json_t *list)
+static bool is_list(const json_t *list, bool of_texts)
 {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!json_is_string(json_array_get(list, i))) return false;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        if (of_texts ? !json_is_string(item) : !json_is_number(item)) return false;
+    }
     return json_is_array(list);
 }
 
@@ -32,13 +34,15 @@ static const char *expected(cbl_key_type type, const json_t *value)
     case CBL_KEY_TEXT:
         return json_is_string(value) ? NULL : "a text in quotes";
     case CBL_KEY_TEXTS:
-        return is_text_list(value) ? NULL : "a list of texts, such as [\"a\", \"b\"]";
+        return is_list(value, true) ? NULL : "a list of texts, such as [\"a\", \"b\"]";
     case CBL_KEY_SWITCH:
         return json_is_boolean(value) ? NULL : "true or false";
     case CBL_KEY_COUNT:
         return count >= 1 && count <= 1000000000 ? NULL : "a whole number from 1 to 1000000000";
     case CBL_KEY_REAL:
         return json_is_number(value) ? NULL : "a number";
+    case CBL_KEY_REALS:
+        return is_list(value, false) ? NULL : "a list of numbers, such as [1, 2]";
     case CBL_KEY_SETTINGS:
         return is_plain_object(value) ? NULL : "an object of plain values, such as {\"m\": 5}";
     default:

@@ -11,6 +11,7 @@ typedef enum {
     CBL_KEY_SWITCH,
     CBL_KEY_COUNT, /* a whole number from 1 */
     CBL_KEY_REAL,
+    CBL_KEY_REALS,    /* a list of them */
     CBL_KEY_SETTINGS, /* an object of texts, numbers and switches, as --set takes them */
     CBL_KEY_OBJECT,   /* with the keys `members` */
     CBL_KEY_ANY,      /* checked by whatever reads it */

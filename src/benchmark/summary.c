@@ -1,178 +1,118 @@
 #include "benchmark/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "report/words.h"
 
-/* The runs of one method in one case: each scene of the first run, then each of the second, and so on. */
-typedef struct {
-    json_t *runs;
-    int scenes, repeats, failures;
-} group;
-
-static group group_of(cbl_bench *bench, const char *case_name, const char *method)
+static json_t *result_of(cbl_bench *bench, const char *case_name, const char *method)
 {
-    group g = {.runs = cbl_bench_pack(bench, "[]")};
-    for (size_t i = 0; i < json_array_size(bench->runs); i++) {
-        json_t *run = json_array_get(bench->runs, i);
-        if (strcmp(cbl_text_at(run, "case"), case_name) != 0 ||
-            strcmp(cbl_text_at(run, "method"), method) != 0)
-            continue;
-        bench->pool.failed |= json_array_append(g.runs, run) != 0;
-        g.repeats = (int)cbl_number_at(run, "run");
-        g.scenes += g.repeats == 1;
-        g.failures += json_object_get(run, "error") != NULL;
-    }
-    return g;
-}
-
-/* NaN unless every one has it, as a mean over fewer scenes could not be compared with the others. */
-static double mean_of(const group *g, const char *key, int first, int count, int stride)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += cbl_number_at(json_array_get(g->runs, first + (size_t)i * stride), key);
-    return sum / count;
-}
-
-static double mean(const group *g, const char *key)
-{
-    return mean_of(g, key, 0, g->scenes * g->repeats, 1);
-}
-
-/* Of the runs' means over the scenes. */
-static double deviation(const group *g, const char *key)
-{
-    double squares = 0, middle = mean(g, key);
-    for (int r = 0; r < g->repeats; r++)
-        squares += pow(mean_of(g, key, r * g->scenes, g->scenes, 1) - middle, 2);
-    return g->repeats > 1 ? sqrt(squares / (g->repeats - 1)) : NAN;
-}
-
-static void set_real(cbl_bench *bench, json_t *row, const char *key, double value)
-{
-    bench->pool.failed |= json_object_set_new(row, key, cbl_json_real(value)) != 0;
-}
-
-static json_t *result_of(cbl_bench *bench, const char *case_name, const char *method, const group *g)
-{
+    const cbl_run_group g = cbl_group_runs(bench, case_name, method);
     const json_t *entry = json_object_get(bench->methods, method);
     const json_t *published = json_object_get(json_object_get(entry, "published"), case_name);
     json_t *row = cbl_bench_pack(bench, "{ss ss si si si}", "case", case_name, "method", method, "scenes",
-                                 g->scenes, "runs", g->repeats, "failures", g->failures);
+                                 g.scenes, "runs", g.repeats, "failures", g.failures);
     for (const cbl_metric *m = bench->task->metrics; m->key; m++) {
-        set_real(bench, row, m->key, mean(g, m->key));
-        set_real(bench, row, cbl_bench_text(bench, "%s_deviation", m->key), deviation(g, m->key));
-        set_real(bench, row, cbl_bench_text(bench, "%s_published", m->key), cbl_number_at(published, m->key));
+        cbl_bench_set_real(bench, row, m->key, cbl_group_mean(&g, m->key));
+        cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_deviation", m->key),
+                           cbl_group_deviation(&g, m->key));
+        cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_published", m->key),
+                           cbl_number_at(published, m->key));
     }
-    double memory = NAN;
-    bool is_seen = false;
-    const char *data = NULL;
-    for (size_t i = 0; i < json_array_size(g->runs); i++) {
-        const json_t *run = json_array_get(g->runs, i);
-        memory = fmax(memory, cbl_number_at(run, "memory_mb"));
-        is_seen |= json_is_true(json_object_get(run, "trained_on_scene"));
-        if (!data) data = json_string_value(json_object_get(run, "training_data"));
-    }
-    set_real(bench, row, "seconds", mean(g, "seconds"));
-    set_real(bench, row, "memory_mb", memory);
-    set_real(bench, row, "parameters", mean(g, "parameters"));
-    set_real(bench, row, "multiply_adds", mean(g, "multiply_adds"));
-    bench->pool.failed |= json_object_update_new(row, json_pack("{ss? sb}", "training_data", data,
-                                                                "trained_on_test_scenes", is_seen)) != 0;
+    bench->task->add_facts(bench, row, &g);
     return row;
 }
 
-/* The tables of one case. Each is a list of rows of texts, the first of which is its heading. */
-typedef struct {
-    cbl_bench *bench;
-    cbl_page words; /* only its pool, for cbl_say */
-    json_t *scores, *scenes, *costs;
-} tables;
-
-static void put(tables *t, json_t *table, size_t row, const char *text)
+static bool any_has(const json_t *results, const char *key)
 {
-    if (row == json_array_size(table)) json_array_append_new(table, json_array());
-    t->bench->pool.failed |=
-        !text || json_array_append_new(json_array_get(table, row), json_string(text)) != 0;
-}
-
-/* A cell of the last column so far, whose heading the first row brings. */
-static void put_cell(tables *t, json_t *table, size_t row, const char *heading, const char *text)
-{
-    if (row == 1) put(t, table, 0, heading);
-    put(t, table, row, text);
-}
-
-static bool is_published(const cbl_bench *bench, const char *case_name, const char *key)
-{
-    const char *name;
-    json_t *entry;
-    json_object_foreach (bench->methods, name, entry)
-        if (json_object_get(json_object_get(json_object_get(entry, "published"), case_name), key))
-            return true;
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (json_is_number(json_object_get(json_array_get(results, i), key))) return true;
     return false;
 }
 
-static void add_rows(tables *t, size_t row, const json_t *result, const group *g)
+static void tabulate_scores(cbl_tables *t, const json_t *results, bool has_many_scenes)
 {
-    cbl_page *w = &t->words;
-    const cbl_metric *metrics = t->bench->task->metrics;
-    const char *name = cbl_bench_text(
-        t->bench, "%s%s%s", cbl_text_at(result, "method"), g->failures ? " (failed)" : "",
-        json_is_true(json_object_get(result, "trained_on_test_scenes")) ? " (trained on test scenes)" : "");
-    put_cell(t, t->scores, row, "Method", name);
-    for (const cbl_metric *m = metrics; m->key; m++) {
-        double spread = deviation(g, m->key);
-        put_cell(
-            t, t->scores, row, m->label,
-            cbl_say_fixed(w, mean(g, m->key), m->decimals,
-                          isnan(spread) ? "" : cbl_bench_text(t->bench, " ± %.*f", m->decimals, spread)));
-        if (is_published(t->bench, cbl_text_at(result, "case"), m->key))
-            put_cell(t, t->scores, row, "published",
-                     cbl_say_fixed(w, cbl_number_at(result, cbl_bench_text(t->bench, "%s_published", m->key)),
-                                   m->decimals, ""));
+    cbl_start_table(t, has_many_scenes ? "Means over the scenes" : "Scores");
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        cbl_start_row(t, "Method", cbl_say_method(t, result));
+        for (const cbl_metric *m = t->bench->task->metrics; m->key; m++) {
+            const char *published = cbl_bench_text(t->bench, "%s_published", m->key);
+            const double deviation = cbl_number_at(result, cbl_bench_text(t->bench, "%s_deviation", m->key));
+            cbl_put_cell(t, m->label,
+                         cbl_say_spread(t, cbl_number_at(result, m->key), deviation, m->decimals));
+            if (any_has(results, published))
+                cbl_put_cell(t, "published",
+                             cbl_say_fixed(&t->words, cbl_number_at(result, published), m->decimals, ""));
+        }
     }
-    put_cell(t, t->scenes, row, "Method", name);
-    for (int s = 0; s < g->scenes; s++)
-        put_cell(t, t->scenes, row, cbl_text_at(json_array_get(g->runs, s), "scene"),
-                 cbl_say_fixed(w, mean_of(g, metrics->key, s, g->repeats, g->scenes), metrics->decimals, ""));
-    const char *data = cbl_text_at(result, "training_data");
-    put_cell(t, t->costs, row, "Method", name);
-    put_cell(t, t->costs, row, "Seconds a scene", cbl_say_fixed(w, cbl_number_at(result, "seconds"), 2, ""));
-    put_cell(t, t->costs, row, "Peak memory (MB)", cbl_say_count(w, cbl_number_at(result, "memory_mb")));
-    put_cell(t, t->costs, row, "Parameters", cbl_say_count(w, cbl_number_at(result, "parameters")));
-    put_cell(t, t->costs, row, "Multiply-adds", cbl_say_count(w, cbl_number_at(result, "multiply_adds")));
-    put_cell(t, t->costs, row, "Training data", *data ? data : g->failures ? "–" : "none");
+}
+
+static void tabulate_scenes(cbl_tables *t, const char *case_name, const json_t *results)
+{
+    const cbl_metric *m = t->bench->task->metrics;
+    cbl_start_table(t, cbl_bench_text(t->bench, "%s of each scene", m->label));
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        const cbl_run_group g = cbl_group_runs(t->bench, case_name, cbl_text_at(result, "method"));
+        cbl_start_row(t, "Method", cbl_say_method(t, result));
+        for (int s = 0; s < g.scenes; s++)
+            cbl_put_cell(t, cbl_text_at(json_array_get(g.runs, s), "scene"),
+                         cbl_say_fixed(&t->words, cbl_mean_of_scene(&g, m->key, s), m->decimals, ""));
+    }
+}
+
+static json_t *plot_point(const cbl_bench *bench, const char *line, const json_t *entry, const json_t *result)
+{
+    return json_pack("{ss sf sO}", "line", line, "x", cbl_number_at(entry, "at"), "y",
+                     json_object_get(result, bench->task->metrics->key));
+}
+
+/* Takes the tables and the points. */
+static json_t *make_section(cbl_tables *t, const char *name, const char *description, json_t *points)
+{
+    cbl_bench *bench = t->bench;
+    bench->pool.failed |= t->words.pool.failed;
+    cbl_pool_free(&t->words.pool);
+    return json_pack("{ss ss so s{ss ss so}}", "name", name, "description", description, "tables", t->list,
+                     "plot", "x_label", cbl_text_at(bench->recipe, "plot"), "y_label",
+                     bench->task->metrics->label, "points", points);
 }
 
 static json_t *summarise_case(cbl_bench *bench, const char *case_name, const json_t *conditions,
-                              json_t *results)
+                              json_t *all_results)
 {
-    tables t = {bench, .scores = json_array(), .scenes = json_array(), .costs = json_array()};
-    const cbl_metric *main_metric = bench->task->metrics;
     const char *method;
-    json_t *entry, *points = json_array();
-    size_t row = 0;
+    json_t *entry, *points = json_array(), *results = cbl_bench_pack(bench, "[]");
     json_object_foreach (bench->methods, method, entry) {
-        group g = group_of(bench, case_name, method);
-        json_t *result = result_of(bench, case_name, method, &g);
+        json_t *result = result_of(bench, case_name, method);
         bench->pool.failed |= json_array_append(results, result) != 0;
-        add_rows(&t, ++row, result, &g);
         if (json_object_get(entry, "at"))
-            points = cbl_json_append(points, json_pack("{ss sf sO}", "line", cbl_text_at(entry, "line"), "x",
-                                                       cbl_number_at(entry, "at"), "y",
-                                                       json_object_get(result, main_metric->key)));
+            points = cbl_json_append(points, plot_point(bench, cbl_text_at(entry, "line"), entry, result));
     }
-    bench->pool.failed |= t.words.pool.failed;
-    cbl_pool_free(&t.words.pool);
-    return json_pack("{ss ss s[{ss so} {ss so} {ss so}] s{ss ss so}}", "name", case_name, "description",
-                     bench->task->describe_case(bench, conditions), "tables", "title",
-                     "Means over the scenes", "rows", t.scores, "title",
-                     cbl_bench_text(bench, "%s of each scene", main_metric->label), "rows", t.scenes, "title",
-                     "Cost", "rows", t.costs, "plot", "x_label", cbl_text_at(bench->recipe, "plot"),
-                     "y_label", main_metric->label, "points", points);
+    bench->pool.failed |= json_array_extend(all_results, results) != 0;
+    cbl_tables t = {bench, .list = json_array()};
+    const bool has_many_scenes = cbl_number_at(json_array_get(results, 0), "scenes") > 1;
+    tabulate_scores(&t, results, has_many_scenes);
+    if (has_many_scenes) tabulate_scenes(&t, case_name, results);
+    bench->task->add_tables(&t, case_name, results);
+    return make_section(&t, case_name, bench->task->describe_case(bench, conditions), points);
+}
+
+/* All cases side by side; null where the task has nothing to add to them. */
+static json_t *summarise_cases(cbl_bench *bench, const json_t *results)
+{
+    if (!bench->task->add_overview || json_object_size(bench->cases) < 2) return json_null();
+    json_t *points = json_array();
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        const json_t *conditions = json_object_get(bench->cases, cbl_text_at(result, "case"));
+        if (json_object_get(conditions, "at"))
+            points =
+                cbl_json_append(points, plot_point(bench, cbl_text_at(result, "method"), conditions, result));
+    }
+    cbl_tables t = {bench, .list = json_array()};
+    bench->task->add_overview(&t, results);
+    return make_section(&t, "Overview", "Each case is described in its own section.", points);
 }
 
 static json_t *list_failures(cbl_bench *bench)
@@ -188,7 +128,7 @@ static json_t *list_failures(cbl_bench *bench)
     return list;
 }
 
-static json_t *list_remarks(cbl_bench *bench, const json_t *results)
+static json_t *list_remarks(cbl_bench *bench)
 {
     json_t *list = json_array(), *note;
     const char *key;
@@ -202,21 +142,12 @@ static json_t *list_remarks(cbl_bench *bench, const json_t *results)
     }
     if (!isnan(most))
         list = cbl_json_append(
-            list, json_sprintf("Time and memory are the whole process's, with reading and writing but "
-                               "without training. Threads: %s%.0f.",
+            list, json_sprintf("%s Threads: %s%.0f.", bench->task->timing,
                                fewest < most ? cbl_bench_text(bench, "%.0f to ", fewest) : "", most));
-    for (size_t i = 0; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i);
-        if (!strcmp(cbl_text_at(result, "training_data"), "unknown"))
-            cbl_bench_note(
-                bench,
-                cbl_bench_text(bench, "What %s was trained on is unknown, and may include the test scenes.",
-                               cbl_text_at(result, "method")));
-    }
     if (cbl_number_at(bench->recipe, "runs") > 1)
-        list = cbl_json_append(
-            list, json_sprintf("± is the deviation over %.0f runs with the same inputs and other seeds.",
-                               cbl_number_at(bench->recipe, "runs")));
+        list =
+            cbl_json_append(list, json_sprintf("± is the deviation over %.0f runs with %s.",
+                                               cbl_number_at(bench->recipe, "runs"), bench->task->repeats));
     return list;
 }
 
@@ -228,10 +159,10 @@ json_t *cbl_bench_summarise(cbl_bench *bench)
         cases = cbl_json_append(cases, summarise_case(bench, name, conditions, results));
     for (int i = 0; i < bench->scene_count; i++)
         if (bench->scenes[i].is_test) scenes = cbl_json_append(scenes, json_string(bench->scenes[i].name));
-    json_t *remarks = list_remarks(bench, results);
     name = cbl_text_at(bench->recipe, "name");
-    return cbl_bench_pack(bench, "{ss ss ss so so so so sO so so}", "recipe", name, "title",
+    return cbl_bench_pack(bench, "{ss ss ss so so so so sO so so so}", "recipe", name, "title",
                           *title ? title : name, "source", cbl_text_at(bench->recipe, "source"), "output",
                           cbl_json_text(bench->folder), "scenes", scenes, "results", results, "failures",
-                          list_failures(bench), "cautions", bench->notes, "notes", remarks, "cases", cases);
+                          list_failures(bench), "cautions", bench->notes, "notes", list_remarks(bench),
+                          "overview", summarise_cases(bench, results), "cases", cases);
 }

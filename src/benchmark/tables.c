@@ -34,13 +34,13 @@ static void put_column(json_t *row, const json_t *run, const char *key)
 static json_t *list_runs(cbl_bench *bench)
 {
     static const char *const before[] = {"case", "method", "scene", "run", "seed"};
-    static const char *const after[] = {"seconds", "memory_mb", "threads", "trained_on_scene", "error"};
     json_t *rows = json_array();
     for (size_t i = 0; i < json_array_size(bench->runs); i++) {
         json_t *row = json_object(), *run = json_array_get(bench->runs, i);
         for (int k = 0; k < CBL_COUNT(before); k++) put_column(row, run, before[k]);
         for (const cbl_metric *m = bench->task->metrics; m->key; m++) put_column(row, run, m->key);
-        for (int k = 0; k < CBL_COUNT(after); k++) put_column(row, run, after[k]);
+        for (const char *const *key = bench->task->run_columns; *key; key++) put_column(row, run, *key);
+        put_column(row, run, "error");
         rows = cbl_json_append(rows, row);
     }
     return cbl_bench_keep(bench, rows);
@@ -74,22 +74,26 @@ static void put_list(FILE *file, const char *heading, const json_t *texts)
         put_text(file, "- ", json_string_value(json_array_get(texts, i)), "\n");
 }
 
+static void put_section(FILE *file, const json_t *section)
+{
+    const json_t *tables = json_object_get(section, "tables");
+    put_text(file, "\n## ", cbl_text_at(section, "name"), "\n");
+    put_text(file, "\n", cbl_text_at(section, "description"), "\n");
+    for (size_t k = 0; k < json_array_size(tables); k++) {
+        put_text(file, "\n### ", cbl_text_at(json_array_get(tables, k), "title"), "\n\n");
+        put_table(file, json_object_get(json_array_get(tables, k), "rows"));
+    }
+}
+
 static void put_markdown(FILE *file, const json_t *summary)
 {
     put_text(file, "# ", cbl_text_at(summary, "title"), "\n");
     if (*cbl_text_at(summary, "source")) put_text(file, "\nAfter ", cbl_text_at(summary, "source"), ".\n");
     put_list(file, "Cautions", json_object_get(summary, "cautions"));
     put_list(file, "Failed runs", json_object_get(summary, "failures"));
-    const json_t *cases = json_object_get(summary, "cases");
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *one = json_array_get(cases, i), *tables = json_object_get(one, "tables");
-        put_text(file, "\n## ", cbl_text_at(one, "name"), "\n");
-        put_text(file, "\n", cbl_text_at(one, "description"), "\n");
-        for (size_t k = 0; k < json_array_size(tables); k++) {
-            put_text(file, "\n### ", cbl_text_at(json_array_get(tables, k), "title"), "\n\n");
-            put_table(file, json_object_get(json_array_get(tables, k), "rows"));
-        }
-    }
+    const json_t *cases = json_object_get(summary, "cases"), *overview = json_object_get(summary, "overview");
+    if (json_is_object(overview)) put_section(file, overview);
+    for (size_t i = 0; i < json_array_size(cases); i++) put_section(file, json_array_get(cases, i));
     put_list(file, "Notes", json_object_get(summary, "notes"));
 }
 

@@ -23,6 +23,9 @@
 enum { MOST_CELLS = 8 * CBL_MOST_PICKS, CAPACITY = 2 * MOST_CELLS };
 static const double MEAN_ODDS = 20;
 
+const char *const cbl_pick_strategy_names[] = {
+    [CBL_PICK_MARGIN] = "margin", [CBL_PICK_ENTROPY] = "entropy", [CBL_PICK_RANDOM] = "random", NULL};
+
 typedef struct {
     uint64_t cell;
     int row, col, class_index;

@@ -25,14 +25,26 @@ static void print_texts(const char *label, const json_t *texts)
         printf("%s: %s\n", label, cbl_format_value(json_array_get(texts, i)).text);
 }
 
+static void print_table(const json_t *table)
+{
+    cbl_print_table(json_object_get(table, "rows"), 2);
+    putchar('\n');
+}
+
+/* The overview where there is one, and else the first table of each case. */
 static void print(const json_t *result)
 {
     const json_t *cases = json_object_get(result, "cases");
+    const json_t *overview = json_object_get(json_object_get(result, "overview"), "tables");
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *one = json_array_get(cases, i);
         printf("%s: %s\n", cbl_text_at(one, "name"), cbl_text_at(one, "description"));
-        cbl_print_table(json_object_get(json_array_get(json_object_get(one, "tables"), 0), "rows"), 2);
-        putchar('\n');
+        if (!overview) print_table(json_array_get(json_object_get(one, "tables"), 0));
+    }
+    if (overview) putchar('\n');
+    for (size_t i = 0; i < json_array_size(overview); i++) {
+        puts(cbl_text_at(json_array_get(overview, i), "title"));
+        print_table(json_array_get(overview, i));
     }
     print_texts("Caution", json_object_get(result, "cautions"));
     print_texts("Failed", json_object_get(result, "failures"));
@@ -45,12 +57,15 @@ const cbl_command cbl_command_benchmark = {
     .arguments = "RECIPE OUTDIR",
     .summary = "repeat a published comparison, and write its tables",
     .details = "RECIPE is a JSON file, or a shipped one: zhao2019-methods, -noise, -trained, -t, -m, -uc, "
-               "-ablation or -pictures. It runs on whichever of its data sets are in --data. OUTDIR gets the "
+               "-ablation or -pictures for upscaling; li2019-houston, -pavia, -salinas or -few, "
+               "pines-methods, -few or -active, or pavia-crop for classifying. It runs on whichever of its "
+               "data sets are in --data. OUTDIR gets the "
                "tables, and every input, setting and score. The same command goes on after an interruption; "
                "--overwrite replaces only what was made with other settings. See docs/benchmark.md.",
     .example =
         "cubelens benchmark zhao2019-methods results --data ~/datasets --quick\n"
-        "cubelens benchmark zhao2019-methods results --data ~/datasets --quick --external mine=outputs",
+        "cubelens benchmark zhao2019-methods results --data ~/datasets --quick --external mine=outputs\n"
+        "cubelens benchmark pines-methods pines --data data --methods svm,cascade",
     .run = run,
     .print = print,
 };

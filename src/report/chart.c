@@ -9,7 +9,8 @@
 
 enum { MOST_INTERVALS = 6, LEAP = 3, PALEST = 170, MOST_DOTS = 16, SHORTEST_RUN = 8 };
 
-const uint8_t cbl_chart_colours[][3] = {{23, 105, 170}, {217, 115, 13}, {20, 140, 105}, {160, 167, 176}};
+const uint8_t cbl_chart_colours[][3] = {{23, 105, 170},  {217, 115, 13}, {20, 140, 105}, {160, 167, 176},
+                                        {204, 121, 167}, {86, 180, 233}, {28, 37, 48},   {136, 34, 85}};
 
 typedef struct {
     double low, high, step; /* of logarithms to base ten, where it is logarithmic */
@@ -225,6 +226,17 @@ void cbl_page_bar_cells(cbl_page *page, double share, double length, const uint8
 void cbl_page_swatch(cbl_page *page, const uint8_t colour[3])
 {
     write_block(page, "swatch", 1, colour);
+}
+
+void cbl_page_legend(cbl_page *page, const cbl_classes *classes)
+{
+    cbl_html(page, "<ul class=\"legend\">");
+    for (int k = 0; k < classes->count; k++) {
+        cbl_html(page, "<li>");
+        cbl_page_swatch(page, classes->items[k].colour);
+        cbl_html(page, "%s</li>", cbl_say_class(page, &classes->items[k]));
+    }
+    cbl_html(page, "</ul>\n");
 }
 
 void cbl_page_class_cell(cbl_page *page, const cbl_class *item)

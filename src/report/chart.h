@@ -5,8 +5,9 @@
 #include "labels/classes.h"
 #include "report/page.h"
 
-/* Red, green and blue of lines that can be told apart, also by the colour-blind. The last is grey. */
-enum { CBL_BLUE, CBL_ORANGE, CBL_GREEN, CBL_GREY };
+/* Red, green and blue of lines that can be told apart, also by the colour-blind. The first four have names.
+ */
+enum { CBL_BLUE, CBL_ORANGE, CBL_GREEN, CBL_GREY, CBL_CHART_COLOURS = 8 };
 extern const uint8_t cbl_chart_colours[][3];
 
 typedef struct {
@@ -36,6 +37,7 @@ void cbl_page_spectra(cbl_page *page, cbl_chart chart, const cbl_cube_info *info
 void cbl_page_bar_cells(cbl_page *page, double share, double length, const uint8_t colour[3]);
 /* A square of colour, as in a legend. */
 void cbl_page_swatch(cbl_page *page, const uint8_t colour[3]);
+void cbl_page_legend(cbl_page *page, const cbl_classes *classes);
 /* The heading of a table's row: a class with its colour. */
 void cbl_page_class_cell(cbl_page *page, const cbl_class *item);
 

@@ -4,17 +4,15 @@
  *     truth/SCENE   inputs/CASE/SCENE   inputs/CASE/SCENE-guide   runs/CASE/METHOD/SCENE-runN.json */
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
 #include "benchmark/command.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/task.h"
+#include "benchmark/tasks/upscale_costs.h"
 #include "benchmark/tasks/upscale_weights.h"
 #include "imaging/blur.h"
 #include "io/io.h"
-#include "io/paths.h"
 #include "report/pages/crops.h"
 #include "report/words.h"
 
@@ -24,6 +22,16 @@ static const cbl_key keys[] = {
     {"guides", .type = CBL_KEY_SWITCH},
     {"pictures", .type = CBL_KEY_COUNT},
     {"training", CBL_KEY_OBJECT, .members = cbl_training_keys},
+    {0},
+};
+
+static const cbl_key data_keys[] = {
+    {"test", CBL_KEY_TEXTS, .required = true},
+    {"suffix", .type = CBL_KEY_TEXT},
+    {"rename", .type = CBL_KEY_SETTINGS},
+    {"first_nm", .type = CBL_KEY_REAL},
+    {"last_nm", .type = CBL_KEY_REAL},
+    {"peaks", .type = CBL_KEY_SETTINGS},
     {0},
 };
 
@@ -53,17 +61,10 @@ static const cbl_metric metrics[] = {
     {0},
 };
 
-#define TWO_PATHS(name)                                                                                      \
-    static cbl_status name(const char *const *paths, int count, const cbl_options *options,                  \
-                           cbl_result **result, cbl_error *err)                                              \
-    {                                                                                                        \
-        (void)count;                                                                                         \
-        return cbl_##name(paths[0], paths[1], options, result, err);                                         \
-    }
-TWO_PATHS(convert)
-TWO_PATHS(degrade)
-TWO_PATHS(upscale)
-TWO_PATHS(compare)
+CBL_TWO_PATHS(convert)
+CBL_TWO_PATHS(degrade)
+CBL_TWO_PATHS(upscale)
+CBL_TWO_PATHS(compare)
 
 static int count_at(const json_t *object, const char *key)
 {
@@ -323,25 +324,13 @@ static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
 
 static cbl_status plan_external(cbl_bench *bench, chain *c, cbl_error *err)
 {
-    static const char *const endings[] = {"npy", "npz", "mat", "tif", "tiff", "hdr", "h5", "nc"};
     const cbl_bench_run *run = c->run;
-    const char *stem = cbl_bench_text(bench, "%s/%s/%s.", run->external, run->case_name, run->scene->name);
-    cbl_paths files;
-    if (cbl_list_files(&files, stem, &bench->pool, NULL)) files.count = 0;
-    for (int i = 0; i < files.count; i++)
-        for (int k = 0; k < CBL_COUNT(endings); k++) {
-            if (strcasecmp(files.paths[i] + strlen(stem), endings[k]) != 0) continue;
-            if (c->estimate)
-                return cbl_fail(err, CBL_ERR_INPUT, "there are both %s and %s; keep one", c->estimate,
-                                files.paths[i]);
-            c->estimate = files.paths[i];
-        }
     c->score.make = score_external;
     c->score.always = true;
-    char list[128];
-    if (c->estimate) return CBL_OK;
-    return cbl_fail(err, CBL_ERR_INPUT, "there is no %s%s; make it from %s", stem,
-                    cbl_list_names(list, sizeof list, endings, CBL_COUNT(endings)), c->input.outputs[0]);
+    return cbl_find_external(
+        &c->estimate, bench,
+        cbl_bench_text(bench, "%s/%s/%s", run->external, run->case_name, run->scene->name),
+        c->input.outputs[0], err);
 }
 
 static cbl_status run_upscaler(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err)
@@ -397,17 +386,23 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
 const cbl_bench_task cbl_bench_task_upscale = {
     .name = "upscale",
     .keys = keys,
+    .data_keys = data_keys,
     .case_keys = case_keys,
     .method_keys = method_keys,
     .metrics = metrics,
+    .run_columns = (const char *const[]){"seconds", "memory_mb", "threads", "trained_on_scene", NULL},
     .conventions =
         "PSNR is that of the whole cube, and MPSNR the mean over its bands. They and SSIM take each "
         "truth's maximum as the peak, unless its data set states one, and RMSE is a fraction of that "
         "peak. Multiply-adds are those that a network made, margins included, for each output pixel with all "
         "its bands.",
+    .timing = "Time and memory are the whole process's, with reading and writing but without training.",
+    .repeats = "the same inputs and other seeds",
     .check_case = check_case,
     .check_method = check_method,
     .describe_case = describe_case,
     .run = run_upscaler,
+    .add_facts = cbl_add_upscale_costs,
+    .add_tables = cbl_tabulate_upscale_costs,
     .illustrate = illustrate,
 };

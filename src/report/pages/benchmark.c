@@ -65,11 +65,21 @@ static void write_plot(cbl_page *page, const json_t *plot)
         while (line < chart.count && strcmp(lines[line].name ? lines[line].name : "", name) != 0) line++;
         while (x[place] < cbl_number_at(point, "x")) place++;
         if (line == chart.count)
-            lines[chart.count++] = (cbl_series){*name ? name : NULL, ys + line * size,
-                                                cbl_chart_colours[line % (CBL_GREY + 1)], line > CBL_GREY};
+            lines[chart.count++] =
+                (cbl_series){*name ? name : NULL, ys + line * size,
+                             cbl_chart_colours[line % CBL_CHART_COLOURS], line >= CBL_CHART_COLOURS};
         ys[line * size + place] = cbl_number_at(point, "y");
     }
     cbl_page_chart(page, &chart);
+}
+
+static void write_section(cbl_page *page, const json_t *section)
+{
+    const json_t *tables = json_object_get(section, "tables");
+    cbl_page_section(page, cbl_text_at(section, "name"));
+    cbl_html(page, "<p>%s</p>\n", cbl_text_at(section, "description"));
+    write_plot(page, json_object_get(section, "plot"));
+    for (size_t k = 0; k < json_array_size(tables); k++) write_table(page, json_array_get(tables, k));
 }
 
 static void write_texts(cbl_page *page, const char *style, const json_t *texts)
@@ -91,13 +101,9 @@ void cbl_page_benchmark(cbl_page *page, const json_t *summary)
         cbl_page_caution(page,
                          cbl_say(page, "%s failed, as listed below. A method with a failed run has no mean.",
                                  cbl_say_many(page, (double)json_array_size(failures), "run")));
-    for (size_t i = 0; i < json_array_size(cases); i++) {
-        const json_t *one = json_array_get(cases, i), *tables = json_object_get(one, "tables");
-        cbl_page_section(page, cbl_text_at(one, "name"));
-        cbl_html(page, "<p>%s</p>\n", cbl_text_at(one, "description"));
-        write_plot(page, json_object_get(one, "plot"));
-        for (size_t k = 0; k < json_array_size(tables); k++) write_table(page, json_array_get(tables, k));
-    }
+    const json_t *overview = json_object_get(summary, "overview");
+    if (json_is_object(overview)) write_section(page, overview);
+    for (size_t i = 0; i < json_array_size(cases); i++) write_section(page, json_array_get(cases, i));
     if (json_array_size(failures)) cbl_page_section(page, "Failed runs");
     write_texts(page, "note", failures);
     cbl_page_section(page, "Notes");

@@ -123,13 +123,7 @@ static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch
                                      "Anything that the model was not taught still gets one of its classes.",
                                      .classes = classes}},
                      2);
-    cbl_html(page, "<ul class=\"legend\">");
-    for (int k = 0; k < classes->count; k++) {
-        cbl_html(page, "<li>");
-        cbl_page_swatch(page, classes->items[k].colour);
-        cbl_html(page, "%s</li>", cbl_say_class(page, &classes->items[k]));
-    }
-    cbl_html(page, "</ul>\n");
+    cbl_page_legend(page, classes);
 }
 
 static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_tally *tally)

@@ -1,0 +1,234 @@
+#include "benchmark/tasks/classify_labels.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "benchmark/command.h"
+#include "benchmark/data_sets.h"
+#include "io/labels.h"
+#include "labels/matching.h"
+#include "labels/merge.h"
+#include "labels/split.h"
+#include "report/words.h"
+
+CBL_TWO_PATHS(suggest)
+
+/* The work of one step. Its job is its own, as a job writes each name only once. */
+typedef struct {
+    cbl_job job;
+    cbl_source *cube;
+    cbl_labels all, marked, pool, train, test, rest;
+} workspace;
+
+static cbl_status work(cbl_bench *bench, cbl_bench_step *step,
+                       cbl_status (*make)(cbl_bench *, cbl_bench_step *, workspace *, cbl_error *),
+                       cbl_error *err)
+{
+    workspace w = {
+        .job = {.threads = 1, .ram = bench->job->ram, .overwrite = true, .listener = bench->job->listener}};
+    w.job.listener.progress = NULL;
+    const cbl_status status = make(bench, step, &w, err);
+    cbl_labels *const held[] = {&w.all, &w.marked, &w.pool, &w.train, &w.test, &w.rest};
+    for (int i = 0; i < CBL_COUNT(held); i++) cbl_labels_free(held[i]);
+    cbl_source_free(w.cube);
+    cbl_job_free(&w.job);
+    return status;
+}
+
+static cbl_status save(workspace *w, const cbl_labels *labels, const char *path, cbl_error *err)
+{
+    cbl_sink *sink = NULL;
+    cbl_status status = cbl_write_labels(&sink, &w->job, path, labels, NULL, err);
+    if (!status) status = sink->commit(sink, err);
+    cbl_sink_free(sink);
+    return status;
+}
+
+static bool is_fixed(const json_t *conditions)
+{
+    return json_is_true(json_object_get(conditions, "fixed"));
+}
+
+bool cbl_bench_can_split(const cbl_bench_scene *scene, const json_t *conditions)
+{
+    return !is_fixed(conditions) || scene->train_labels.file;
+}
+
+static cbl_status read_kept(workspace *w, cbl_labels *labels, const char *path, const json_t *ids,
+                            cbl_error *err)
+{
+    CBL_TRY(cbl_read_labels(labels, &w->job, path, w->cube, NULL, err));
+    if (!ids) return CBL_OK;
+    bool wanted[CBL_MAX_CLASSES] = {0};
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        const double id = json_number_value(json_array_get(ids, i));
+        const int index = cbl_class_index(&labels->classes, (int)fmin(fmax(id, 0), CBL_MAX_CLASS_ID));
+        if (index < 0) return cbl_fail(err, CBL_ERR_INPUT, "%s has no class %g", path, id);
+        wanted[index] = true;
+    }
+    cbl_labels whole = *labels;
+    *labels = (cbl_labels){0};
+    const cbl_status status = cbl_labels_of_classes(labels, &whole, wanted, err);
+    cbl_labels_free(&whole);
+    return status;
+}
+
+/* Into the pool and the test set. Without test labels, the training file only marks which of all labels
+ * train. */
+static cbl_status read_fixed(workspace *w, const cbl_bench_scene *scene, const json_t *ids, cbl_error *err)
+{
+    if (scene->test_labels.file) {
+        CBL_TRY(read_kept(w, &w->pool, scene->train_labels.path, ids, err));
+        CBL_TRY(read_kept(w, &w->all, scene->test_labels.path, ids, err));
+        CBL_TRY(cbl_match_classes(&w->all, &w->pool.classes, w->pool.name, &w->job, err));
+        return cbl_labels_subtract(&w->test, &w->all, &w->pool, err);
+    }
+    CBL_TRY(read_kept(w, &w->all, scene->labels.path, ids, err));
+    CBL_TRY(cbl_read_labels(&w->marked, &w->job, scene->train_labels.path, w->cube, NULL, err));
+    CBL_TRY(cbl_labels_subtract(&w->test, &w->all, &w->marked, err));
+    return cbl_labels_subtract(&w->pool, &w->all, &w->test, err);
+}
+
+static cbl_status read_all(workspace *w, const cbl_bench_scene *scene, const json_t *ids, cbl_error *err)
+{
+    if (scene->labels.file) return read_kept(w, &w->all, scene->labels.path, ids, err);
+    CBL_TRY(read_kept(w, &w->all, scene->train_labels.path, ids, err));
+    CBL_TRY(read_kept(w, &w->marked, scene->test_labels.path, ids, err));
+    return cbl_labels_merge(&w->all, &w->marked, &w->job, err);
+}
+
+static json_int_t size_of(const cbl_labels *labels, int id)
+{
+    const int index = cbl_class_index(&labels->classes, id);
+    return index < 0 ? 0 : (json_int_t)labels->class_sizes[index];
+}
+
+static json_t *list_classes(const cbl_labels *train, const cbl_labels *test)
+{
+    json_t *list = json_array();
+    for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
+        const json_int_t trained = size_of(train, id), tested = size_of(test, id);
+        if (!trained && !tested) continue;
+        const char *name = cbl_class_of(trained ? &train->classes : &test->classes, id).name;
+        list = cbl_json_append(list, json_pack("{si so sI sI}", "id", id, "name", cbl_json_text(name),
+                                               "train", trained, "test", tested));
+    }
+    return list;
+}
+
+/* A fixed split or a pool sets the test pixels aside first, and the training pixels are then drawn from the
+ * rest. */
+static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *w, cbl_error *err)
+{
+    const cbl_bench_run *run = step->context;
+    const json_t *c = run->conditions, *ids = json_object_get(c, "classes");
+    const cbl_split_rule size = {(int)fmax(0, cbl_number_at(c, "per_class")),
+                                 .fraction = cbl_number_at(c, "fraction")};
+    const double pool = cbl_number_at(c, "pool");
+    cbl_split_rule first = isnan(pool) ? size : (cbl_split_rule){.fraction = pool};
+    first.by_region = json_is_true(json_object_get(c, "by_region"));
+    first.buffer = (int)fmax(0, cbl_number_at(c, "buffer"));
+    w->job.seed = run->seed;
+    CBL_TRY(cbl_open_cube(&w->cube, &w->job, run->scene->path, NULL, err));
+    CBL_TRY((is_fixed(c) ? read_fixed : read_all)(w, run->scene, ids, err));
+    if (!is_fixed(c)) CBL_TRY(cbl_labels_split(&w->pool, &w->test, &w->all, first, &w->job, err));
+    if (!w->pool.count || !w->test.count)
+        return cbl_fail(err, CBL_ERR_INPUT, "the split of %s leaves no pixel to %s on", run->scene->name,
+                        w->pool.count ? "test" : "train");
+
+    const cbl_labels *train = &w->pool;
+    if (step->outputs[CBL_POOL_FILE]) {
+        CBL_TRY(cbl_labels_split(&w->train, &w->rest, &w->pool, size, &w->job, err));
+        CBL_TRY(save(w, &w->pool, step->outputs[CBL_POOL_FILE], err));
+        train = &w->train;
+    }
+    CBL_TRY(save(w, train, step->outputs[CBL_TRAIN_FILE], err));
+    step->result = cbl_bench_pack(bench, "{so}", "classes", list_classes(train, &w->test));
+    return save(w, &w->test, step->outputs[CBL_TEST_FILE], err);
+}
+
+static cbl_status make_split(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
+{
+    return work(bench, step, draw_split, err);
+}
+
+cbl_status cbl_bench_split(cbl_bench *bench, const cbl_bench_run *run, cbl_bench_step *split, cbl_error *err)
+{
+    const cbl_bench_scene *scene = run->scene;
+    const json_t *c = run->conditions;
+    if (!cbl_bench_can_split(scene, c))
+        return cbl_fail(err, CBL_ERR_INPUT, "the fixed split of %s was not found", scene->name);
+    const cbl_bench_file files[] = {scene->labels, scene->train_labels, scene->test_labels};
+    json_t *checksums = cbl_bench_pack(bench, "[]"), *rule = cbl_bench_keep(bench, json_deep_copy(c));
+    for (int i = 0; i < (scene->labels.file && !is_fixed(c) ? 1 : CBL_COUNT(files)); i++) {
+        uint32_t checksum = 0;
+        if (!files[i].file) continue;
+        CBL_TRY(cbl_add_checksum(bench, files[i].file, &checksum, err));
+        json_array_append_new(checksums,
+                              json_sprintf("%08x%s", checksum, files[i].path + strlen(files[i].file)));
+    }
+    static const char *const others[] = {"at", "rounds", "count"}; /* so that such cases share their models */
+    for (int i = 0; i < CBL_COUNT(others); i++) json_object_del(rule, others[i]);
+
+    const bool has_size = json_object_get(c, "per_class") || json_object_get(c, "fraction");
+    const bool has_pool = has_size && (is_fixed(c) || json_object_get(c, "pool"));
+    const char *name = cbl_bench_text(bench, "splits/%s/%s-run%d", run->case_name, scene->name, run->run);
+    *split = (cbl_bench_step){name,
+                              cbl_bench_pack(bench, "{ss sO sO si}", "version", cbl_version(), "labels",
+                                             checksums, "split", rule, "seed", run->seed),
+                              {cbl_bench_path(bench, "%s-train.npy", name),
+                               cbl_bench_path(bench, "%s-test.npy", name),
+                               has_pool ? cbl_bench_path(bench, "%s-pool.npy", name) : NULL},
+                              .make = make_split,
+                              .context = run};
+    return cbl_bench_do(bench, split, err);
+}
+
+typedef struct {
+    const char *cube, *model, *labels, *pool;
+} round_files;
+
+static cbl_status label_picks(cbl_bench *bench, cbl_bench_step *step, workspace *w, cbl_error *err)
+{
+    const round_files *files = step->context;
+    const cbl_bench_command command = {
+        suggest, (const char *[]){files->cube, cbl_bench_path(bench, "%s.csv", step->name)}, 2,
+        json_object_get(step->settings, "suggest"),
+        .files = {{"model", files->model}, {"labels", files->labels}, {"pool", files->pool}}};
+    CBL_TRY(cbl_bench_call(bench, &command, &step->result, err));
+    CBL_TRY(cbl_read_labels(&w->train, &w->job, files->labels, NULL, NULL, err));
+    CBL_TRY(cbl_read_labels(&w->pool, &w->job, files->pool, NULL, NULL, err));
+    const json_t *points = json_object_get(step->result, "points");
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *point = json_array_get(points, i);
+        const cbl_window pixel = {(int)cbl_number_at(point, "row"), (int)cbl_number_at(point, "col"), 1, 1};
+        const ptrdiff_t found = cbl_labels_next(&w->pool, pixel, -1);
+        if (found >= 0) CBL_TRY(cbl_labels_append(&w->train, &w->job, w->pool.items[found], err));
+    }
+    json_object_del(step->result, "points");
+    CBL_TRY(cbl_labels_complete(&w->train, w->train.name, &w->train.grid, &w->pool.classes, err));
+    return save(w, &w->train, step->outputs[CBL_TRAIN_FILE], err);
+}
+
+static cbl_status make_round(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
+{
+    return work(bench, step, label_picks, err);
+}
+
+cbl_status cbl_bench_add_picks(cbl_bench *bench, const cbl_bench_run *run, const cbl_bench_step *split,
+                               const cbl_bench_step *model, cbl_bench_step *labels, cbl_error *err)
+{
+    const round_files files = {run->scene->path, model->outputs[0], labels->outputs[CBL_TRAIN_FILE],
+                               split->outputs[CBL_POOL_FILE]};
+    json_t *settings = cbl_bench_pack(bench, "{ss s{sO sO? sO? si}}", "model", model->name, "suggest",
+                                      "count", json_object_get(run->conditions, "count"), "strategy",
+                                      json_object_get(run->method, "strategy"), "spacing",
+                                      json_object_get(run->method, "spacing"), "seed", run->seed);
+    const char *name = cbl_bench_text(bench, "rounds/%s", cbl_bench_digest(bench, settings));
+    *labels = (cbl_bench_step){
+        name, settings, {cbl_bench_path(bench, "%s.npy", name)}, .make = make_round, .context = &files};
+    const cbl_status status = cbl_bench_do(bench, labels, err);
+    labels->context = NULL;
+    return status;
+}
