@@ -40,7 +40,7 @@ cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths
     locale_t hosts = uselocale(plain);
 
     cbl_error unwanted;
-    cbl_call call = {.job = cbl_job_default(), .paths = paths, .count = count, .options = options};
+    cbl_call call = {operation, .job = cbl_job_default(), .paths = paths, .count = count, .options = options};
     cbl_status status = run(operation, &call, result, err ? err : &unwanted);
     json_decref(call.result);
     json_decref(call.job.profile);

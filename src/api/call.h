@@ -13,6 +13,7 @@ typedef struct {
 } cbl_option_group;
 
 typedef struct {
+    const struct cbl_operation *operation;
     cbl_job job;
     const char *const *paths; /* the function's arguments, in order; none is NULL or empty */
     int count;
@@ -22,7 +23,7 @@ typedef struct {
 
 enum { CBL_MAX_OPTION_GROUPS = 12, CBL_MAX_OPTIONS = 128 };
 
-typedef struct {
+typedef struct cbl_operation {
     /* Its options, in the order of its help. Every operation also takes cbl_job_option_table. */
     cbl_option_group groups[CBL_MAX_OPTION_GROUPS];
     bool runs_networks; /* and so takes cbl_network_option_table too */

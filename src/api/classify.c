@@ -2,6 +2,7 @@
 
 #include "api/class_table.h"
 #include "api/fitting.h"
+#include "api/many/many.h"
 #include "api/map_extras.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     cbl_fitting fitting; /* with --model, holds only the cube and that model */
     cbl_write_options write;
     cbl_map_extras extras;
+    cbl_many_options many;
 
     cbl_sink *sink;
 } state;
@@ -39,9 +41,13 @@ static cbl_status create_map(cbl_call *call, state *s, const cbl_classes *classe
     return cbl_map_extras_open(&s->extras, &call->job, cube, &s->write, err);
 }
 
-static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
+static cbl_status read_model(cbl_call *call, void *data, cbl_model **model, cbl_error *err)
 {
+    state *s = data;
     cbl_fitting *f = &s->fitting;
+    if (!s->model_path)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "a folder of maps needs a --model; make one with 'train classifier'");
     CBL_TRY(refuse_flags(call, cbl_fitting_option_table, err));
     CBL_TRY(refuse_flags(call, cbl_label_option_table, err));
     CBL_TRY(refuse_flags(call, cbl_train_option_table, err));
@@ -50,6 +56,14 @@ static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s is an upscaler, not a classifier; make one with 'train classifier'",
                         s->model_path);
+    *model = f->model;
+    return CBL_OK;
+}
+
+static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
+{
+    cbl_fitting *f = &s->fitting;
+    if (!(f->model = s->many.model)) CBL_TRY(read_model(call, s, &f->model, err));
     CBL_TRY(cbl_open_cube(&f->cube, &call->job, call->paths[0], &f->read, err));
     return create_map(call, s, &f->model->classes, f->model->method, err);
 }
@@ -105,6 +119,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     const cbl_fitting *f = &s->fitting;
+    CBL_TRY(cbl_many_refuse_options(&s->many, err));
     CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
     cbl_status status = write_map(call, s, err);
     if (!f->summary.training.steps || !f->request.limits.checkpoint) return status;
@@ -122,6 +137,7 @@ static void release(void *data)
     state *s = data;
     cbl_map_extras_free(&s->extras);
     cbl_sink_free(s->sink);
+    if (s->many.model) s->fitting.model = NULL;
     cbl_fitting_release(&s->fitting);
 }
 
@@ -132,6 +148,7 @@ const cbl_operation cbl_operation_classify = {
                {cbl_fitting_option_table, offsetof(state, fitting)},
                {cbl_label_option_table, offsetof(state, fitting.label)},
                {cbl_train_option_table, offsetof(state, fitting.request.limits)},
+               {cbl_many_option_table, offsetof(state, many)},
                {cbl_read_option_table, offsetof(state, fitting.read)},
                {cbl_write_option_table, offsetof(state, write)}},
     .runs_networks = true,
@@ -144,4 +161,11 @@ cbl_status cbl_classify(const char *cube, const char *map, const cbl_options *op
                         cbl_error *err)
 {
     return cbl_call_run(&cbl_operation_classify, (const char *[]){cube, map}, 2, options, result, err);
+}
+
+cbl_status cbl_classify_many(const char *const *cubes, int count, const char *folder,
+                             const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    static const cbl_many_task task = {&cbl_operation_classify, .writes_maps = true, .prepare = read_model};
+    return cbl_many_run(&task, cubes, count, folder, options, result, err);
 }

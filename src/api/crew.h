@@ -7,7 +7,7 @@
 typedef struct cbl_crew cbl_crew;
 struct cbl_crew {
     int member;
-    /* The number of the next piece that nobody has taken, from 0; INT_MAX once some member has failed. The
+    /* The number of the next piece that nobody has taken, from 0; INT_MAX once the work is called off. The
      * others get none before the leader has asked, so it can first prepare what they need. */
     int (*take)(cbl_crew *crew);
     /* For the leader: waits until the others' calls have ended, and fails if one did. *results, which the

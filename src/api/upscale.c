@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "api/call.h"
 #include "api/guide.h"
+#include "api/many/many.h"
 #include "base/progress.h"
 #include "imaging/blur.h"
 #include "io/io.h"
@@ -23,6 +23,7 @@ typedef struct {
     cbl_write_options write;
     cbl_page page;
     cbl_guide guide;
+    cbl_many_options many;
 
     cbl_upscaling upscaling;
     cbl_sct_options sct;
@@ -55,7 +56,7 @@ static const cbl_option options_table[] = {
 
 static cbl_status read_model(cbl_job *job, state *s, cbl_error *err)
 {
-    CBL_TRY(cbl_model_read(&s->model, job, s->model_path, err));
+    if (!s->model) CBL_TRY(cbl_model_read(&s->model, job, s->model_path, err));
     const cbl_model *model = s->model;
     if (model->task != CBL_TASK_UPSCALE)
         return cbl_fail(err, CBL_ERR_INPUT,
@@ -108,8 +109,9 @@ static cbl_status choose_method(cbl_job *job, state *s, cbl_error *err)
                         s->upscaling.method->name);
     if (!s->scale) return cbl_fail(err, CBL_ERR_USAGE, "give --scale, a trained --model or a --guide");
     const cbl_upscale_method *method = s->upscaling.method;
-    return method->fit ? cbl_shipped_model_load(&s->model, method->name, s->scale, method->any_blur, err)
-                       : CBL_OK;
+    return method->fit && !s->model
+               ? cbl_shipped_model_load(&s->model, method->name, s->scale, method->any_blur, err)
+               : CBL_OK;
 }
 
 static cbl_status choose_blur(const cbl_job *job, state *s, cbl_error *err)
@@ -200,13 +202,22 @@ static cbl_status describe(cbl_call *call, const state *s, double noise, cbl_err
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+static cbl_status prepare(cbl_call *call, void *data, cbl_model **model, cbl_error *err)
+{
+    state *s = data;
+    s->model = s->many.model;
+    CBL_TRY(choose_method(&call->job, s, err));
+    CBL_TRY(apply_settings(&call->job, s, err));
+    if (model) *model = s->model;
+    return check_adaptation(call, s, err);
+}
+
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     cbl_job *job = &call->job;
-    CBL_TRY(choose_method(job, s, err));
-    CBL_TRY(apply_settings(job, s, err));
-    CBL_TRY(check_adaptation(call, s, err));
+    CBL_TRY(cbl_many_refuse_options(&s->many, err));
+    CBL_TRY(prepare(call, s, NULL, err));
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
@@ -242,7 +253,7 @@ static void release(void *data)
     cbl_sink_free(s->sink);
     cbl_guide_close(&s->guide);
     cbl_source_free(s->source);
-    cbl_model_free(s->model);
+    if (!s->many.model) cbl_model_free(s->model);
     cbl_model_free(s->adaptation.model);
 }
 
@@ -251,6 +262,7 @@ const cbl_operation cbl_operation_upscale = {
                {cbl_guide_option_table, offsetof(state, guide)},
                {cbl_train_option_table, offsetof(state, limits)},
                {cbl_report_option_table, offsetof(state, page)},
+               {cbl_many_option_table, offsetof(state, many)},
                {cbl_read_option_table, offsetof(state, read)},
                {cbl_write_option_table, offsetof(state, write)}},
     .runs_networks = true,
@@ -263,4 +275,11 @@ cbl_status cbl_upscale(const char *in, const char *out, const cbl_options *optio
                        cbl_error *err)
 {
     return cbl_call_run(&cbl_operation_upscale, (const char *[]){in, out}, 2, options, result, err);
+}
+
+cbl_status cbl_upscale_many(const char *const *cubes, int count, const char *folder,
+                            const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    static const cbl_many_task task = {&cbl_operation_upscale, .prepare = prepare};
+    return cbl_many_run(&task, cubes, count, folder, options, result, err);
 }

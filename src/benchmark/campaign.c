@@ -6,12 +6,12 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/claim.h"
 #include "base/numbers.h"
 #include "base/output.h"
+#include "io/paths.h"
 #include "report/words.h"
 
 static const char settings_file[] = "settings.json";
@@ -63,17 +63,6 @@ void cbl_bench_note(cbl_bench *bench, const char *text)
     cbl_notice(bench->job, "%s", text);
 }
 
-/* Each one that ends at a slash. */
-static cbl_status make_folders(cbl_bench *bench, const char *path, cbl_error *err)
-{
-    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        const char *folder = cbl_bench_text(bench, "%.*s", (int)(slash - path), path);
-        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return cbl_fail(err, CBL_ERR_OUTPUT, "cannot make the folder %s: %s", folder, strerror(errno));
-    }
-    return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
-}
-
 /* NULL where it is absent or damaged. */
 static json_t *read_json(cbl_bench *bench, const char *path)
 {
@@ -94,7 +83,7 @@ static bool has_visible_files(const char *folder)
 cbl_status cbl_bench_claim_folder(cbl_bench *bench, cbl_error *err)
 {
     const char *folder = bench->folder;
-    CBL_TRY(make_folders(bench, cbl_bench_path(bench, "%s", ""), err));
+    CBL_TRY(cbl_make_folders(cbl_bench_path(bench, "%s", ""), &bench->pool, err));
     if ((bench->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write in the folder %s: %s", folder, strerror(errno));
     if (flock(bench->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -201,7 +190,7 @@ static cbl_status do_step(cbl_bench *bench, cbl_bench_step *step, cbl_error *err
 cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
     const char *lock = cbl_bench_path(bench, "%s.lock", step->name);
-    CBL_TRY(make_folders(bench, lock, err));
+    CBL_TRY(cbl_make_folders(lock, &bench->pool, err));
     cbl_claim claim;
     CBL_TRY(cbl_claim_take(&claim, lock, &bench->progress, bench->done, err));
     const cbl_status status = do_step(bench, step, err);

@@ -68,4 +68,5 @@ const cbl_command cbl_command_benchmark = {
         "cubelens benchmark pines-methods pines --data data --methods svm,cascade",
     .run = run,
     .print = print,
+    .shares_runs = true,
 };

@@ -21,6 +21,10 @@ typedef struct {
     const char *example; /* whole command lines, separated by \n */
     cbl_status (*run)(const cbl_invocation *call, cbl_error *err);
     void (*print)(const json_t *result); /* NULL for cbl_print_object; see cli/print.h */
+    /* In place of `run`, where the last argument is a folder. May be NULL. */
+    cbl_status (*run_many)(const char *const *cubes, int count, const char *folder,
+                           const cbl_options *options, cbl_result **result, cbl_error *err);
+    bool shares_runs; /* among a crew, as run_many does its cubes */
 } cbl_command;
 
 #define CBL_COMMAND(id)                                                                                      \

@@ -94,7 +94,7 @@ static void show(cbl_console *console, const cbl_progress *progress)
 static bool on_progress(void *user, const cbl_progress *progress)
 {
     cbl_console *console = user;
-    if (!console->quiet) show(console, progress);
+    if (!console->quiet && !console->hides_progress) show(console, progress);
     return !caught_signal;
 }
 

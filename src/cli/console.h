@@ -4,7 +4,7 @@
 #include "cubelens.h"
 
 typedef struct {
-    bool quiet, terminal;
+    bool quiet, hides_progress, terminal;
     char task[64];
     double next_time; /* before which nothing is shown */
     double interval;  /* between lines, when stderr is not a terminal */

@@ -5,37 +5,66 @@
 #include <malloc.h>
 #endif
 
+#include "api/options.h"
 #include "api/result.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/parse.h"
+#include "cli/many.h"
 #include "cli/print.h"
+#include "cli/ranks.h"
 #include "io/io.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-static cbl_status run_command(const cbl_command_line *line, cbl_error *err)
+static cbl_status call_library(const cbl_command_line *line, cbl_result **result, cbl_error *err)
 {
     const cbl_command *command = line->entry->command;
+    const int last = line->count - 1;
+    if (line->fills_folder)
+        return command->run_many(line->args, last, line->args[last], line->options, result, err);
+    return command->run(&(cbl_invocation){line->args, line->count, line->options, result}, err);
+}
+
+static void print_result(const cbl_command_line *line, const cbl_result *result)
+{
+    void (*print)(const json_t *) = line->fills_folder ? cbl_print_files : line->entry->command->print;
+    if (line->json)
+        puts(cbl_result_json(result));
+    else
+        (print ? print : cbl_print_object)(result->object);
+}
+
+/* Rank 0 speaks for those that share its work. */
+static cbl_status run_on_ranks(const cbl_command_line *line, const cbl_launch *launch, cbl_console *console,
+                               cbl_result **result, cbl_error *err)
+{
+    cbl_ranks ranks;
+    CBL_TRY(cbl_ranks_open(&ranks, launch, console, err));
+    line->options->crew = &ranks.crew;
+    const cbl_status status = call_library(line, result, err);
+    line->options->crew = NULL;
+    cbl_ranks_close(&ranks, status, *result ? (*result)->object : NULL, err);
+    return launch->rank == 0 ? status : CBL_OK;
+}
+
+static cbl_status run_command(const cbl_command_line *line, const cbl_launch *launch, cbl_error *err)
+{
     cbl_gdal_take_over();
     cbl_console console;
     cbl_listener listener = cbl_console_open(&console, line->quiet);
     cbl_options_listen(line->options, &listener);
     cbl_result *result = NULL;
-    cbl_status status = command->run(&(cbl_invocation){line->args, line->count, line->options, &result}, err);
+    const cbl_status status =
+        launch->mpi ? run_on_ranks(line, launch, &console, &result, err) : call_library(line, &result, err);
     cbl_options_listen(line->options, NULL);
     cbl_console_clear(&console);
-    if (status) return status;
-
-    if (line->json)
-        puts(cbl_result_json(result));
-    else
-        (command->print ? command->print : cbl_print_object)(result->object);
+    if (result && !launch->is_echo) print_result(line, result); /* a folder's comes with its failures */
     cbl_result_free(result);
-    return CBL_OK;
+    fflush(stdout);
+    return status;
 }
 
-static cbl_status run(const cbl_command_line *line, cbl_error *err)
+static cbl_status run(const cbl_command_line *line, cbl_launch *launch, char **argv, cbl_error *err)
 {
     if (line->version) {
         printf("cubelens %s (%s)\n", cbl_version(), cbl_instruction_set());
@@ -44,7 +73,8 @@ static cbl_status run(const cbl_command_line *line, cbl_error *err)
     } else if (line->help) {
         cbl_print_overview(stdout);
     } else if (line->entry) {
-        CBL_TRY(run_command(line, err));
+        CBL_TRY(cbl_launch_start(launch, line, argv, err));
+        if (!launch->is_idle) CBL_TRY(run_command(line, launch, err));
     } else {
         cbl_print_overview(stderr);
         return cbl_fail(err, CBL_ERR_USAGE, "no command was given");
@@ -61,7 +91,8 @@ int main(int argc, char **argv)
     cbl_error err = {""};
     cbl_command_line line;
     cbl_status status = cbl_parse_command_line(&line, argc, argv, &err);
-    if (!status) status = run(&line, &err);
+    cbl_launch launch = cbl_launch_find();
+    if (!status) status = run(&line, &launch, argv, &err);
     if (status) fprintf(stderr, "cubelens: %s\n", err.message);
     if (status == CBL_ERR_USAGE && line.entry)
         fprintf(stderr, "See 'cubelens %s --help'.\n", line.entry->command->name);

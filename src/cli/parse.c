@@ -4,6 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/suggest.h"
+#include "io/format.h"
+#include "io/paths.h"
 
 const cbl_entry cbl_commands[] = {
 #define CBL_COMMAND(id) {&cbl_command_##id, &cbl_operation_##id},
@@ -152,6 +154,16 @@ static cbl_status apply_flag(cbl_command_line *line, const flag *f, cbl_error *e
     return status ? cbl_context(err, status, "%s", f->typed) : CBL_OK;
 }
 
+/* After one input, a name without a slash is a file, unless only a folder can be meant. */
+static bool fills_folder(const cbl_command_line *line)
+{
+    if (!line->entry->command->run_many) return false;
+    const char *last = line->args[line->count - 1];
+    const cbl_format *format;
+    return line->count > 2 || (*last && !*cbl_base_name(last)) ||
+           (cbl_is_folder(last) && cbl_format_to_write(&format, last, NULL));
+}
+
 static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
 {
     const char *pattern = line->entry->command->arguments, *output = output_in(line->entry->command);
@@ -170,6 +182,7 @@ static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
         return cbl_fail(err, CBL_ERR_USAGE, "'%s' is one argument too many; the arguments are %s",
                         line->args[most], pattern);
     if (output) line->args[line->count++] = line->output;
+    line->fills_folder = fills_folder(line);
     return CBL_OK;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     const char **args;      /* followed by NULL */
     int count;
     const char *output;
+    bool fills_folder; /* the command has a run_many, and the arguments call for it */
     bool json, quiet, help, version;
     cbl_options *options; /* the flags that go to the library */
     cbl_pool pool;

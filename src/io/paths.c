@@ -40,6 +40,17 @@ int64_t cbl_file_size(const char *path)
     return !stat(path, &status) && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
+cbl_status cbl_make_folders(const char *path, cbl_pool *pool, cbl_error *err)
+{
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        const char *folder = cbl_pool_printf(pool, "%.*s", (int)(slash - path), path);
+        if (!folder) break;
+        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return cbl_fail(err, CBL_ERR_OUTPUT, "cannot make the folder %s: %s", folder, strerror(errno));
+    }
+    return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
 cbl_status cbl_locate_input(const char **file, const char **name, cbl_job *job, const char *path,
                             cbl_error *err)
 {

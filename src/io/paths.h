@@ -14,6 +14,9 @@ bool cbl_is_folder(const char *path);
 /* Negative unless `path` is an ordinary file. */
 int64_t cbl_file_size(const char *path);
 
+/* Makes each missing folder of `path` that ends at a slash. */
+cbl_status cbl_make_folders(const char *path, cbl_pool *pool, cbl_error *err);
+
 /* Splits FILE:NAME, and notes FILE as an input. *name is NULL without one; a file whose own name has a colon
  * wins. */
 cbl_status cbl_locate_input(const char **file, const char **name, cbl_job *job, const char *path,

@@ -1,0 +1,22 @@
+# The tool's MPI module, which it loads only under a launcher. See docs/many-cubes.md.
+option(CUBELENS_MPI "Build the MPI module if MPI is found" ON)
+if(NOT CUBELENS_MPI OR CMAKE_CROSSCOMPILING OR SKBUILD OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  return()
+endif()
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "Building without MPI")
+  return()
+endif()
+
+add_library(cubelens_mpi MODULE src/cli/mpi_module.c)
+set_target_properties(cubelens_mpi PROPERTIES PREFIX "" OUTPUT_NAME cubelens-mpi INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(cubelens_mpi PRIVATE src)
+target_link_libraries(cubelens_mpi PRIVATE MPI::MPI_C)
+
+include(GNUInstallDirs)
+file(RELATIVE_PATH mpi_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cubelens)
+set_property(SOURCE src/cli/launch.c APPEND PROPERTY COMPILE_DEFINITIONS CBL_MPI_FOLDER="${mpi_folder}")
+target_link_libraries(cubelens_tool PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(cubelens_tool cubelens_mpi)
+install(TARGETS cubelens_mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cubelens COMPONENT mpi)

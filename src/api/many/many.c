@@ -1,0 +1,296 @@
+#include "api/many/many.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "api/crew.h"
+#include "api/many/plan.h"
+#include "api/many/record.h"
+#include "api/result.h"
+#include "base/numbers.h"
+#include "base/slot.h"
+
+const cbl_option cbl_many_option_table[] = {
+    {CBL_FIELD(cbl_many_options, format, TEXT), .placeholder = "EXT",
+     .help = "the extension of the outputs in a folder (default: the input's if it can be written, or tif)"},
+    {0},
+};
+
+cbl_status cbl_many_refuse_options(const cbl_many_options *options, cbl_error *err)
+{
+    if (!options->format) return CBL_OK;
+    return cbl_fail(
+        err, CBL_ERR_USAGE,
+        "--format is for an output folder, whose name ends in /; a file's own extension chooses its format");
+}
+
+/* The operation that cbl_call_run sees comes first, so that `run` can find the rest. */
+typedef struct {
+    cbl_operation outer;
+    const cbl_many_task *task;
+    cbl_call *call;
+    const void *blank; /* the state, with its options and nothing else */
+    cbl_model *model;
+    const char *model_file;
+    cbl_many_plan plan;
+    cbl_ledger ledger;
+    const cbl_many_item *item; /* the one in hand */
+} batch;
+
+/* The field of the option `name` in a state, or NULL. */
+static void *field_of(const cbl_operation *operation, const void *state, const char *name)
+{
+    for (const cbl_option_group *g = operation->groups; g < operation->groups + CBL_MAX_OPTION_GROUPS; g++) {
+        const cbl_option *option = cbl_option_find(g->table, name);
+        if (option) return (char *)state + g->offset + option->offset;
+    }
+    return NULL;
+}
+
+static cbl_many_options *options_in(const batch *b, const void *state)
+{
+    return (cbl_many_options *)((char *)field_of(&b->outer, state, "format") -
+                                offsetof(cbl_many_options, format));
+}
+
+static const char *text_in(const batch *b, const void *state, const char *name)
+{
+    const char *const *field = field_of(&b->outer, state, name);
+    return field ? *field : NULL;
+}
+
+/* All that decides a result but for the files that are read: not threads, memory or tiles. */
+static cbl_status list_settings(batch *b, cbl_error *err)
+{
+    const cbl_job *job = &b->call->job;
+    json_t *settings = b->ledger.settings =
+        json_pack("{ss si si}", "version", cbl_version(), "seed", job->seed, "precision", job->precision);
+    for (const cbl_option_group *g = b->outer.groups; g->table; g++) {
+        const char *values = (const char *)b->blank + g->offset;
+        if (json_object_update_new(settings, cbl_option_values(g->table, values)))
+            return cbl_out_of_memory(err);
+        for (const cbl_option *option = g->table; option->name; option++)
+            if (option->type == CBL_OPT_TEXT)
+                CBL_TRY(cbl_ledger_name_file(&b->ledger, option->name,
+                                             *(const char *const *)(values + option->offset), err));
+    }
+    json_object_del(settings, "resume");
+    json_object_del(settings, "format");
+    for (int e = 0; e < CBL_MANY_EXTRAS; e++) json_object_del(settings, cbl_many_extras[e].option);
+    for (const cbl_slot *slot = job->slots; slot; slot = slot->next) {
+        const json_int_t sum = (json_int_t)crc32_z(0, slot->model, slot->model_size);
+        if (json_object_set_new(settings, slot->name, json_integer(sum))) return cbl_out_of_memory(err);
+    }
+    return b->model_file ? cbl_ledger_hold_file(&b->ledger, "model", b->model_file, err) : CBL_OK;
+}
+
+static bool pass_progress(void *user, const cbl_progress *part)
+{
+    const batch *b = user;
+    char detail[512];
+    snprintf(detail, sizeof detail, "%s: %s %d%%", b->item->name, part->task, (int)(100 * part->fraction));
+    return cbl_task_report(&b->ledger.progress, b->ledger.done, detail, NULL) == CBL_OK;
+}
+
+static void pass_notice(void *user, const char *message)
+{
+    const batch *b = user;
+    const bool is_named = strstr(message, b->item->input) || strstr(message, b->item->output);
+    cbl_notice(&b->call->job, "%s%s%s", is_named ? "" : b->item->input, is_named ? "" : ": ", message);
+}
+
+static cbl_status run_operation(batch *b, cbl_call *call, cbl_record *record, cbl_error *err)
+{
+    const cbl_operation *operation = b->task->operation;
+    cbl_job *job = &call->job;
+    void *state = cbl_pool_copy(&job->pool, b->blank, 1, operation->state_size);
+    if (!state || (job->profiles && !(job->profile = json_array()))) return cbl_out_of_memory(err);
+    *options_in(b, state) = (cbl_many_options){.model = b->model};
+    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+        if (b->item->extras[e])
+            *(const char **)field_of(operation, state, cbl_many_extras[e].option) = b->item->extras[e];
+    if (b->model_file) CBL_TRY(cbl_note_input(job, b->model_file, err));
+    job->warden = &record->warden;
+
+    const cbl_status status = operation->run(call, state, err);
+    operation->release(state);
+    if (status) return status;
+    if (!call->result) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_record_finish(record, call->result, err));
+    return job->profile && json_object_set(record->result, "profile", job->profile) ? cbl_out_of_memory(err)
+                                                                                    : CBL_OK;
+}
+
+static cbl_status make(batch *b, cbl_record *record, cbl_error *err)
+{
+    cbl_call call = {b->task->operation, .job = b->call->job,
+                     .paths = (const char *[]){b->item->input, b->item->output}, .count = 2,
+                     .options = b->call->options};
+    call.job.pool = (cbl_pool){0};
+    call.job.files = NULL;
+    call.job.profile = NULL;
+    call.job.listener = (cbl_listener){pass_progress, pass_notice, b};
+    call.job.overwrite = true; /* a killed run's checkpoint; the record decides on the outputs */
+    const cbl_status status = run_operation(b, &call, record, err);
+    json_decref(call.result);
+    json_decref(call.job.profile);
+    cbl_job_free(&call.job);
+    return status;
+}
+
+/* Sets entry `index` of the result's files. Fails only with what ends the whole call. */
+static cbl_status do_item(batch *b, int index, json_t *files, cbl_error *err)
+{
+    const cbl_many_item *item = b->item = &b->plan.items[index];
+    b->ledger.done = (double)index / b->plan.count;
+    cbl_record record;
+    cbl_status status = cbl_task_report(&b->ledger.progress, b->ledger.done, item->name, err);
+    if (status) return status;
+    status = cbl_record_open(&record, &b->ledger, item, err);
+    const bool is_skipped = !status && record.result;
+    if (is_skipped)
+        b->ledger.progress.start_fraction += 1.0 / b->plan.count; /* it says nothing of the time left */
+    if (!status && !is_skipped) status = make(b, &record, err);
+    if (status && !strstr(err->message, item->input)) cbl_error_prefix(err, "%s", item->input);
+
+    const cbl_crew *crew = cbl_call_crew(b->call);
+    json_t *entry = json_pack("{so so ss so* so}", "input", cbl_json_text(item->input), "output",
+                              cbl_json_text(item->output), "status",
+                              status       ? "failed"
+                              : is_skipped ? "skipped"
+                                           : "made",
+                              "rank", crew ? json_integer(crew->member) : NULL, status ? "error" : "result",
+                              status ? cbl_json_text(err->message) : json_incref(record.result));
+    cbl_record_close(&record);
+    if (json_array_set_new(files, index, entry)) return cbl_out_of_memory(err);
+    return status == CBL_ERR_CANCELLED ? status : CBL_OK;
+}
+
+static cbl_status gather(cbl_crew *crew, json_t *files, cbl_error *err)
+{
+    const json_t *results;
+    CBL_TRY(crew->gather(crew, &results, err));
+    for (size_t r = 0; r < json_array_size(results); r++) {
+        const json_t *theirs = json_object_get(json_array_get(results, r), "files");
+        if (json_array_size(theirs) != json_array_size(files))
+            return cbl_fail(err, CBL_ERR_INPUT,
+                            "the ranks see different inputs; they need one shared file system");
+        for (size_t i = 0; i < json_array_size(files); i++)
+            if (json_is_object(json_array_get(theirs, i)))
+                json_array_set(files, i, json_array_get(theirs, i));
+    }
+    return CBL_OK;
+}
+
+static int count_with(const json_t *files, const char *status)
+{
+    int count = 0;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *own = json_string_value(json_object_get(json_array_get(files, i), "status"));
+        count += own && !strcmp(own, status);
+    }
+    return count;
+}
+
+static cbl_status do_items(batch *b, cbl_error *err)
+{
+    cbl_call *call = b->call;
+    json_t *files = json_array();
+    for (int i = 0; i < b->plan.count; i++) files = cbl_json_append(files, json_null());
+    call->result =
+        json_pack("{so so}", "folder", cbl_json_text(call->paths[call->count - 1]), "files", files);
+    if (!call->result) return cbl_out_of_memory(err);
+    cbl_share share = {.crew = cbl_call_crew(call)};
+    for (int i = 0; i < b->plan.count; i++) /* what another command is making is left until last */
+        if (share.crew ? cbl_share_next(&share) : !cbl_ledger_is_busy(&b->ledger, &b->plan.items[i]))
+            CBL_TRY(do_item(b, i, files, err));
+    for (int i = 0; !share.crew && i < b->plan.count; i++)
+        if (json_is_null(json_array_get(files, i))) CBL_TRY(do_item(b, i, files, err));
+    if (share.crew && share.crew->member > 0) return CBL_OK;
+    if (share.crew) CBL_TRY(gather(share.crew, files, err));
+    static const char *const statuses[] = {"made", "skipped", "failed"};
+    for (int s = 0; s < CBL_COUNT(statuses); s++)
+        if (json_object_set_new(call->result, statuses[s], json_integer(count_with(files, statuses[s]))))
+            return cbl_out_of_memory(err);
+    return CBL_OK;
+}
+
+static cbl_status run_batch(batch *b, void *state, cbl_error *err)
+{
+    cbl_call *call = b->call;
+    cbl_job *job = &call->job;
+    if (!(b->blank = cbl_pool_copy(&job->pool, state, 1, b->outer.state_size))) return cbl_out_of_memory(err);
+    for (const cbl_slot *slot = job->slots; slot; slot = slot->next)
+        if (!slot->model)
+            return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but with many cubes only the model may be",
+                            slot->name);
+    const char *model = text_in(b, state, "model");
+    b->model_file = model && !cbl_find_slot(job, model) ? model : NULL;
+    cbl_many_request request = {call->paths, call->count - 1, call->paths[call->count - 1],
+                                options_in(b, state)->format, .writes_maps = b->task->writes_maps};
+    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+        request.extras[e] = text_in(b, state, cbl_many_extras[e].option);
+    CBL_TRY(cbl_many_plan_make(&b->plan, job, &request, err));
+    if (b->plan.count > 1 && text_in(b, state, "guide"))
+        return cbl_fail(err, CBL_ERR_USAGE, "a --guide shows one scene, so give one cube with it");
+    CBL_TRY(b->task->prepare(call, state, &b->model, err));
+    CBL_TRY(cbl_many_make_folders(&b->plan, &job->pool, err));
+    CBL_TRY(cbl_ledger_open(&b->ledger, job, &b->plan, request.folder, err));
+    CBL_TRY(list_settings(b, err));
+    return do_items(b, err);
+}
+
+static cbl_status run(cbl_call *call, void *state, cbl_error *err)
+{
+    batch *b = (batch *)call->operation;
+    b->call = call;
+    const cbl_status status = run_batch(b, state, err);
+    cbl_ledger_close(&b->ledger);
+    return status == CBL_ERR_CANCELLED
+               ? cbl_fail(err, status, "cancelled; the same command will finish the rest")
+               : status;
+}
+
+/* With as many of the causes as fit. */
+static cbl_status fail_with_list(const json_t *result, cbl_error *err)
+{
+    const json_t *files = json_object_get(result, "files");
+    int left = count_with(files, "failed");
+    cbl_error_set(err, "%d of %zu cubes failed:", left, json_array_size(files));
+    for (size_t i = 0; err && i < json_array_size(files); i++) {
+        const char *cause = json_string_value(json_object_get(json_array_get(files, i), "error"));
+        const size_t used = strlen(err->message), room = sizeof err->message - used;
+        if (!cause) continue;
+        if (strlen(cause) + 64 > room) {
+            snprintf(err->message + used, room, "\n  and %d more, which --json lists", left);
+            break;
+        }
+        snprintf(err->message + used, room, "\n  %s", cause);
+        left--;
+    }
+    return CBL_ERR_INPUT;
+}
+
+cbl_status cbl_many_run(const cbl_many_task *task, const char *const *cubes, int count, const char *folder,
+                        const cbl_options *options, cbl_result **result, cbl_error *err)
+{
+    if (result) *result = NULL;
+    if (!cubes || count < 1) return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube");
+    const char **paths = calloc((size_t)count + 1, sizeof *paths);
+    if (!paths) return cbl_out_of_memory(err);
+    memcpy(paths, cubes, count * sizeof *paths);
+    paths[count] = folder;
+    batch b = {*task->operation, .task = task};
+    b.outer.run = run;
+    cbl_result *own;
+    cbl_status status = cbl_call_run(&b.outer, paths, count + 1, options, &own, err);
+    free(paths);
+    if (!status && cbl_result_number(own, "failed") > 0) status = fail_with_list(own->object, err);
+    if (result)
+        *result = own;
+    else
+        cbl_result_free(own);
+    return status;
+}

@@ -1,0 +1,263 @@
+#include "api/many/plan.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "api/many/files.h"
+#include "api/many/record.h"
+#include "base/numbers.h"
+#include "io/format.h"
+#include "io/formats/envi.h"
+#include "io/io.h"
+
+const cbl_many_extra cbl_many_extras[CBL_MANY_EXTRAS] = {
+    {"confidence", NULL}, {"table", ".csv"}, {"report", ".html"}};
+
+typedef struct {
+    cbl_many_plan *plan;
+    cbl_job *job;
+    cbl_pool *pool;
+    const cbl_many_request *request;
+    json_t *table; /* keyed by paths or names; each step starts it afresh */
+} planner;
+
+static json_int_t look_up(const planner *p, const char *key)
+{
+    return json_integer_value(json_object_get(p->table, key));
+}
+
+static void enter(planner *p, const char *key, json_int_t value)
+{
+    p->pool->failed |= json_object_set_new_nocheck(p->table, key, json_integer(value)) != 0;
+}
+
+static bool is_envi(const char *path)
+{
+    const cbl_format *own, *envi;
+    return !cbl_format_to_read(&own, path, NULL) && !cbl_format_to_write(&envi, ".hdr", NULL) && own == envi;
+}
+
+static bool is_output_name(const char *path)
+{
+    const cbl_format *format;
+    return !cbl_format_to_write(&format, path, NULL);
+}
+
+static bool is_cube_folder(const planner *p, const char *path)
+{
+    if (cbl_is_folder(cbl_text(p->pool, "%s/" CBL_RECORD_FOLDER, path))) return false;
+    cbl_job job = {.threads = 1, .ram = p->job->ram};
+    cbl_source *cube;
+    const bool opens = !cbl_open_cube(&cube, &job, path, NULL, NULL);
+    cbl_source_free(cube);
+    cbl_job_free(&job);
+    return opens;
+}
+
+/* Where the folder is forgotten, the last of the cubes stands in its place. */
+static cbl_status check_folder(const planner *p, cbl_error *err)
+{
+    const cbl_many_request *r = p->request;
+    bool is_wrong;
+    if (cbl_is_folder(r->folder)) {
+        bool has_folders = false;
+        for (int i = 0; i < r->count; i++) has_folders |= cbl_is_folder(r->inputs[i]);
+        is_wrong = has_folders && is_cube_folder(p, r->folder);
+    } else {
+        is_wrong = is_output_name(r->folder) || !access(cbl_file_part(p->pool, r->folder), F_OK) ||
+                   strchr(r->folder, '*');
+    }
+    if (!is_wrong) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_USAGE,
+                    "the last argument must be a folder for the outputs, but %s is %s; add one after the "
+                    "cubes, such as out/",
+                    r->folder, cbl_is_folder(r->folder) ? "a cube of band images" : "a file's name");
+}
+
+static void protect(planner *p, const char *path)
+{
+    cbl_many_plan *plan = p->plan;
+    const char **files = cbl_pool_grow(p->pool, plan->files, plan->file_count, sizeof *files);
+    if (files) (plan->files = files)[plan->file_count++] = path;
+}
+
+enum { GIVEN = 1, PASSED_OVER };
+
+/* A shell's pattern also matches the headers and side files of cubes, and perhaps the output folder. */
+static void pass_over_companions(planner *p, const cbl_many_item *item)
+{
+    protect(p, item->file);
+    const cbl_paths sides = cbl_side_files(p->pool, item->file);
+    for (int s = 0; s < sides.count; s++) {
+        protect(p, sides.paths[s]);
+        if (look_up(p, item->file) == GIVEN) enter(p, sides.paths[s], PASSED_OVER);
+    }
+    /* With an unusual extension, it may as well be a log as the data. The header will find its own. */
+    if (cbl_envi_is_data_name(item->file) || cbl_has_extension(item->file, ".hdr")) return;
+    const char *header = cbl_envi_find_header(item->file, p->pool);
+    if (header && look_up(p, header) && is_envi(item->file)) enter(p, item->file, PASSED_OVER);
+}
+
+static cbl_status choose_cubes(planner *p, cbl_error *err)
+{
+    const cbl_many_request *r = p->request;
+    cbl_many_item *items = p->plan->items = CBL_NEW(p->pool, cbl_many_item, r->count);
+    if (!items) return cbl_out_of_memory(err);
+    for (int i = 0; i < r->count; i++) {
+        const char *input = r->inputs[i], *file = cbl_file_part(p->pool, input);
+        items[i] = (cbl_many_item){input, cbl_full_path(p->pool, file),
+                                   .variable = file == input ? "" : strrchr(input, ':') + 1};
+        enter(p, items[i].file, GIVEN);
+    }
+    for (int i = 0; i < r->count; i++) pass_over_companions(p, &items[i]);
+    enter(p, cbl_full_path(p->pool, r->folder), PASSED_OVER);
+    for (int i = 0; i < r->count; i++) {
+        const char *repeat = cbl_text(p->pool, "%s:%s", items[i].file, items[i].variable);
+        if (look_up(p, items[i].file) == GIVEN && !look_up(p, repeat)) items[p->plan->count++] = items[i];
+        enter(p, repeat, PASSED_OVER);
+    }
+    return p->plan->count
+               ? CBL_OK
+               : cbl_fail(err, CBL_ERR_USAGE, "give the cubes, and then another folder for the outputs");
+}
+
+/* Its stem and variable, after `depth` of the folders above it. */
+static const char *name_of(planner *p, const cbl_many_item *item, int depth, bool with_extension)
+{
+    const char *stem = cbl_is_folder(item->file) ? item->file : cbl_stem(p->pool, item->file);
+    const char *extension = item->file + strlen(stem);
+    const bool is_wrapped = !strcasecmp(extension, ".hdr") || !strcasecmp(extension, ".gz"); /* x.img.hdr */
+    if (is_wrapped && cbl_envi_is_data_name(stem)) stem = cbl_stem(p->pool, stem);
+    const char *start = cbl_base_name(stem);
+    while (start > stem + 1 && depth-- > 0)
+        for (start--; start > stem && start[-1] != '/';) start--;
+    with_extension = with_extension && *extension;
+    char *name = cbl_pool_printf(p->pool, "%s%s%s%s%s", start, *item->variable ? "-" : "",
+                                 item->variable + (*item->variable == '/'), with_extension ? "-" : "",
+                                 with_extension ? extension + 1 : "");
+    for (char *slash = name; slash && (slash = strchr(slash, '/'));) *slash = '-';
+    return cbl_text_or_empty(name);
+}
+
+/* Namesakes in one folder add their extensions, and others the names of their folders until they differ. */
+static cbl_status name_cubes(planner *p, cbl_error *err)
+{
+    enum { DEEPEST = 32 };
+    cbl_many_item *items = p->plan->items;
+    const int count = p->plan->count;
+    bool *with_extension = CBL_NEW(p->pool, bool, count), has_namesakes = true;
+    if (!with_extension) return cbl_out_of_memory(err);
+    json_object_clear(p->table);
+    for (int i = 0; i < count; i++) {
+        items[i].name = name_of(p, &items[i], DEEPEST, false);
+        enter(p, items[i].name, look_up(p, items[i].name) + 1);
+    }
+    for (int i = 0; i < count; i++) {
+        with_extension[i] = look_up(p, items[i].name) > 1;
+        items[i].name = name_of(p, &items[i], 0, with_extension[i]);
+    }
+    for (int depth = 1; has_namesakes && depth <= DEEPEST; depth++) {
+        json_object_clear(p->table);
+        for (int i = 0; i < count; i++) enter(p, items[i].name, look_up(p, items[i].name) + 1);
+        has_namesakes = (int)json_object_size(p->table) < count;
+        for (int i = 0; i < count; i++)
+            if (look_up(p, items[i].name) > 1)
+                items[i].name = name_of(p, &items[i], depth, with_extension[i]);
+    }
+    return CBL_OK;
+}
+
+static cbl_status check_format(planner *p, const char **extension, cbl_error *err)
+{
+    const char *format = p->request->format;
+    char *text = format ? cbl_pool_printf(p->pool, ".%s", format + (*format == '.')) : NULL;
+    if (!(*extension = text)) return CBL_OK;
+    for (char *c = text; *c; c++) *c = (char)tolower((unsigned char)*c);
+    if (!strcmp(text, ".envi")) *extension = ".hdr";
+    const bool is_allowed = p->request->writes_maps || strcmp(text, ".png") != 0;
+    if (is_allowed && cbl_extension(text) == text && is_output_name(*extension)) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_USAGE,
+                    "--format takes tif, hdr or img (ENVI), npy, mat, or png for maps, not '%s'", format);
+}
+
+static const char *usual_extension(const char *input)
+{
+    if (cbl_has_extension(input, ".npy") || cbl_has_extension(input, ".npz")) return ".npy";
+    return cbl_has_extension(input, ".mat") ? ".mat" : is_envi(input) ? ".hdr" : ".tif";
+}
+
+static const char *in_folder(planner *p, const char *folder, const char *name, const char *ending)
+{
+    return cbl_text(p->pool, "%s%s%s%s", folder, *cbl_base_name(folder) ? "/" : "", name, ending);
+}
+
+/* A folder holds NAME.EXTENSION. A file's name follows NAME, in the output folder unless it has its own. */
+static const char *extra_path(planner *p, const char *given, const char *name, const char *extension)
+{
+    if (!*cbl_extension(given) || cbl_is_folder(given))
+        return in_folder(p, *given ? given : p->request->folder, name, extension);
+    const char *own = cbl_base_name(given);
+    return in_folder(p,
+                     own == given ? p->request->folder : cbl_text(p->pool, "%.*s", (int)(own - given), given),
+                     name, cbl_text(p->pool, "-%s", own));
+}
+
+static cbl_status reserve(planner *p, const char *output, int index, cbl_error *err)
+{
+    const json_int_t other = look_up(p, output) - 1;
+    enter(p, output, index + 1);
+    if (other < 0) return CBL_OK;
+    const cbl_many_item *items = p->plan->items;
+    if (other == index)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s would be written twice; give each kind of output its own name", output);
+    return cbl_fail(err, CBL_ERR_USAGE, "%s would be written for both %s and %s; rename one", output,
+                    items[other].input, items[index].input);
+}
+
+static cbl_status name_outputs(planner *p, cbl_error *err)
+{
+    const cbl_many_request *r = p->request;
+    const char *chosen;
+    CBL_TRY(check_format(p, &chosen, err));
+    json_object_clear(p->table);
+    for (int i = 0; i < p->plan->count; i++) {
+        cbl_many_item *item = &p->plan->items[i];
+        const char *extension = chosen ? chosen : usual_extension(item->file);
+        item->output = in_folder(p, r->folder, item->name, extension);
+        CBL_TRY(reserve(p, item->output, i, err));
+        for (int e = 0; e < CBL_MANY_EXTRAS; e++) {
+            if (!r->extras[e]) continue;
+            const char *own = cbl_many_extras[e].extension;
+            item->extras[e] = extra_path(p, r->extras[e], item->name,
+                                         own                         ? own
+                                         : strcmp(extension, ".png") ? extension
+                                                                     : ".tif");
+            CBL_TRY(reserve(p, item->extras[e], i, err));
+        }
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_request *request,
+                              cbl_error *err)
+{
+    *plan = (cbl_many_plan){0};
+    planner p = {plan, job, &job->pool, request, json_object()};
+    cbl_status status = check_folder(&p, err);
+    if (!status) status = choose_cubes(&p, err);
+    if (!status) status = name_cubes(&p, err);
+    if (!status) status = name_outputs(&p, err);
+    json_decref(p.table);
+    return job->pool.failed ? cbl_out_of_memory(err) : status;
+}
+
+cbl_status cbl_many_make_folders(const cbl_many_plan *plan, cbl_pool *pool, cbl_error *err)
+{
+    CBL_TRY(cbl_make_folders(plan->items->output, pool, err));
+    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+        if (plan->items->extras[e]) CBL_TRY(cbl_make_folders(plan->items->extras[e], pool, err));
+    return CBL_OK;
+}

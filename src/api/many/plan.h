@@ -1,0 +1,39 @@
+/* Which of the paths given are cubes, and what their outputs are called. */
+#pragma once
+
+#include "base/job.h"
+
+/* The options that name a further output, which each cube needs its own of. */
+enum { CBL_MANY_EXTRAS = 3 };
+typedef struct {
+    const char *option, *extension; /* NULL for a raster */
+} cbl_many_extra;
+extern const cbl_many_extra cbl_many_extras[CBL_MANY_EXTRAS];
+
+typedef struct {
+    const char *const *inputs;
+    int count;
+    const char *folder, *format;         /* the second may be NULL */
+    const char *extras[CBL_MANY_EXTRAS]; /* as given, or NULL */
+    bool writes_maps;
+} cbl_many_request;
+
+typedef struct {
+    const char *input;           /* as given */
+    const char *file, *variable; /* its full path, and what follows a colon or "" */
+    const char *name;            /* of its outputs: no other item has it */
+    const char *output, *extras[CBL_MANY_EXTRAS];
+} cbl_many_item;
+
+typedef struct {
+    cbl_many_item *items;
+    int count;
+    const char **files; /* everything given, with its headers and side files: nothing may replace them */
+    int file_count;
+} cbl_many_plan;
+
+/* The plan lives in the job's pool. */
+cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_request *request,
+                              cbl_error *err);
+/* Those of the outputs, with any that are missing above them. */
+cbl_status cbl_many_make_folders(const cbl_many_plan *plan, cbl_pool *pool, cbl_error *err);

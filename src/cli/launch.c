@@ -1,0 +1,188 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
+#include "cli/launch.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "api/options.h"
+#include "base/numbers.h"
+
+/* The variables that Open MPI, MPICH with its kin, and Slurm set. A batch script also has SLURM_PROCID and
+ * SLURM_NTASKS, without being a rank. */
+typedef struct {
+    const char *size, *rank, *neighbours;
+} launcher;
+
+static const launcher launchers[] = {
+    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_SIZE", "PMI_RANK", "MPI_LOCALNRANKS"},
+    {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID", "SLURM_STEP_TASKS_PER_NODE"},
+};
+
+static int number_in(const char *variable, int otherwise)
+{
+    const char *text = getenv(variable);
+    return text && *text ? (int)strtol(text, NULL, 10) : otherwise;
+}
+
+static const launcher *find_launcher(void)
+{
+    for (int i = 0; number_in("CUBELENS_MPI", 1) && i < CBL_COUNT(launchers); i++)
+        if (getenv(launchers[i].size)) return &launchers[i];
+    return NULL;
+}
+
+/* Whether the rank is a script or another program, which has merely called us. */
+static bool parent_is_rank(const launcher *l)
+{
+    char path[64], *entry = NULL;
+    snprintf(path, sizeof path, "/proc/%d/environ", (int)getppid());
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    const size_t length = strlen(l->size);
+    bool found = false;
+    for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;)
+        found = !strncmp(entry, l->size, length) && entry[length] == '=';
+    free(entry);
+    fclose(file);
+    return found;
+}
+
+cbl_launch cbl_launch_find(void)
+{
+    const launcher *l = find_launcher();
+    if (!l) return (cbl_launch){.size = 1};
+    const int rank = number_in(l->rank, 0);
+    return (cbl_launch){rank, number_in(l->size, 1), .is_echo = rank > 0 && !parent_is_rank(l)};
+}
+
+/* It lies beside the tool in a build, and among the libraries once installed. */
+static const cbl_mpi_functions *load_mpi(const char **cause)
+{
+    *cause = "this cubelens has no MPI module";
+#ifdef CBL_MPI_FOLDER
+    char tool[PATH_MAX] = "", path[2 * PATH_MAX];
+    if (readlink("/proc/self/exe", tool, sizeof tool - 1) <= 0) return NULL;
+    *strrchr(tool, '/') = '\0';
+    static const char *const folders[] = {".", CBL_MPI_FOLDER};
+    for (int i = 0; i < CBL_COUNT(folders); i++) {
+        snprintf(path, sizeof path, "%s/%s/" CBL_MPI_MODULE, tool, folders[i]);
+        if (access(path, F_OK) != 0) continue;
+        void *module = dlopen(path, RTLD_NOW | RTLD_GLOBAL); /* MPI's own plug-ins need its symbols */
+        if (module) return dlsym(module, "cbl_mpi");
+        *cause = dlerror();
+    }
+#endif
+    return NULL;
+}
+
+/* What each rank tells the others of itself. */
+typedef struct {
+    uint32_t command, host;
+    cpu_set_t cores;
+} introduction;
+
+static introduction introduce(char **argv)
+{
+    introduction own = {0};
+    char text[PATH_MAX] = "";
+    if (getcwd(text, sizeof text)) own.command = crc32_z(0, (const Bytef *)text, strlen(text));
+    while (*++argv) own.command = crc32_z(own.command, (const Bytef *)*argv, strlen(*argv) + 1);
+    if (!gethostname(text, sizeof text)) own.host = crc32_z(0, (const Bytef *)text, strlen(text));
+    if (sched_getaffinity(0, sizeof own.cores, &own.cores) != 0) memset(&own.cores, 0xff, sizeof own.cores);
+    return own;
+}
+
+typedef struct {
+    int on_host, on_cores; /* ranks, this one included */
+    bool have_one_command;
+} company;
+
+static cbl_status meet(company *c, const cbl_launch *launch, char **argv, cbl_error *err)
+{
+    introduction own = introduce(argv), *all = calloc(launch->size, sizeof *all);
+    if (!all) return cbl_out_of_memory(err);
+    launch->mpi->exchange(&own, all, sizeof own);
+    *c = (company){.have_one_command = true};
+    for (introduction *other = all; other < all + launch->size; other++) {
+        CPU_AND(&other->cores, &other->cores, &own.cores);
+        c->on_host += other->host == own.host;
+        c->on_cores += other->host == own.host && CPU_COUNT(&other->cores) > 0;
+        c->have_one_command &= other->command == own.command;
+    }
+    free(all);
+    return CBL_OK;
+}
+
+static cbl_status set_default(cbl_options *options, const char *name, size_t value, cbl_error *err)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%zu", CBL_MAX(value, 1));
+    return cbl_call_has(&(cbl_call){.options = options}, name) ? CBL_OK
+                                                               : cbl_options_set(options, name, text, err);
+}
+
+static cbl_status share_host(cbl_options *options, company c, cbl_error *err)
+{
+    const cbl_job whole = cbl_job_default();
+    if (!getenv("OMP_NUM_THREADS"))
+        CBL_TRY(set_default(options, "threads", whole.threads / CBL_MAX(c.on_cores, 1), err));
+    return set_default(options, "ram", whole.ram / CBL_MAX(c.on_host, 1), err);
+}
+
+static const char *start_mpi(cbl_launch *launch)
+{
+    const char *cause;
+    const cbl_mpi_functions *mpi = load_mpi(&cause);
+    if (!mpi) return cause;
+    int rank, size;
+    const bool has_threads = mpi->start(&rank, &size);
+    if (has_threads && size == launch->size) {
+        *launch = (cbl_launch){rank, size, .mpi = mpi};
+        return NULL;
+    }
+    mpi->finish();
+    return has_threads ? "this launcher is not of the MPI that cubelens was built with"
+                       : "this MPI does not allow threads";
+}
+
+cbl_status cbl_launch_start(cbl_launch *launch, const cbl_command_line *line, char **argv, cbl_error *err)
+{
+    const launcher *l = find_launcher();
+    if (!l || launch->size < 2) return CBL_OK;
+    const bool can_share = line->fills_folder || line->entry->command->shares_runs;
+    const int neighbours = number_in(l->neighbours, launch->size);
+    company c = {.on_host = neighbours, .on_cores = neighbours};
+    if (!can_share && parent_is_rank(l)) return share_host(line->options, c, err); /* the script knows best */
+
+    const char *obstacle = start_mpi(launch);
+    if (obstacle && !line->fills_folder)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s, so its %d ranks would all write the same files; run it without the "
+                        "launcher, or set CUBELENS_MPI=0 if each rank has its own",
+                        obstacle, launch->size);
+    const bool speaks = launch->rank == 0 && !line->quiet;
+    if (obstacle && speaks)
+        fprintf(stderr, "note: %s, so the ranks share the cubes through locks in the output folder\n",
+                obstacle);
+    if (obstacle) return share_host(line->options, c, err);
+
+    CBL_TRY(meet(&c, launch, argv, err));
+    if (!can_share || !c.have_one_command) {
+        launch->mpi->finish();
+        launch->mpi = NULL;
+    }
+    launch->is_echo = c.have_one_command && launch->rank > 0;
+    if (can_share || !c.have_one_command) return share_host(line->options, c, err);
+    launch->is_idle = launch->rank > 0;
+    if (speaks)
+        fputs("note: ranks share only a folder of cubes or a benchmark, so one rank does this alone\n",
+              stderr);
+    return CBL_OK;
+}

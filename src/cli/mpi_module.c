@@ -1,0 +1,59 @@
+#include "cli/mpi_module.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static bool start(int *rank, int *size)
+{
+    int level;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, rank);
+    MPI_Comm_size(MPI_COMM_WORLD, size);
+    return level >= MPI_THREAD_SERIALIZED;
+}
+
+/* MPI's own waiting spins on a core. */
+static void wait_for(MPI_Request *request)
+{
+    for (int is_done = 0; MPI_Request_get_status(*request, &is_done, MPI_STATUS_IGNORE), !is_done;)
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+static void exchange(const void *own, void *all, int bytes)
+{
+    MPI_Request request;
+    MPI_Iallgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, MPI_COMM_WORLD, &request);
+    wait_for(&request);
+}
+
+static void send_text(int rank, const char *text)
+{
+    MPI_Request request;
+    MPI_Isend(text, (int)strlen(text) + 1, MPI_CHAR, rank, 0, MPI_COMM_WORLD, &request);
+    wait_for(&request);
+}
+
+static char *poll_text(int *rank)
+{
+    int has_come = 0, length;
+    MPI_Status status;
+    for (int i = 0; i < 2 && !has_come; i++) /* the first probe may only set the delivery going */
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_come, &status);
+    if (!has_come) return NULL;
+    MPI_Get_count(&status, MPI_CHAR, &length);
+    char *text = malloc(length);
+    if (!text) MPI_Abort(MPI_COMM_WORLD, 1);
+    MPI_Recv(text, length, MPI_CHAR, *rank = status.MPI_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return text;
+}
+
+static void finish(void)
+{
+    MPI_Finalize();
+}
+
+__attribute__((visibility("default")))
+const cbl_mpi_functions cbl_mpi = {start, exchange, send_text, poll_text, finish};
