@@ -36,10 +36,15 @@ static cbl_status work(cbl_bench *bench, cbl_bench_step *step,
     return status;
 }
 
+/* Without the classes' names, which an array cannot hold. */
 static cbl_status save(workspace *w, const cbl_labels *labels, const char *path, cbl_error *err)
 {
+    cbl_labels bare = *labels;
+    cbl_class *classes = cbl_pool_copy(&w->job.pool, bare.classes.items, bare.classes.count, sizeof *classes);
+    if (!(bare.classes.items = classes)) return cbl_out_of_memory(err);
+    for (int k = 0; k < bare.classes.count; k++) classes[k].name = NULL;
     cbl_sink *sink = NULL;
-    cbl_status status = cbl_write_labels(&sink, &w->job, path, labels, NULL, err);
+    cbl_status status = cbl_write_labels(&sink, &w->job, path, &bare, NULL, err);
     if (!status) status = sink->commit(sink, err);
     cbl_sink_free(sink);
     return status;

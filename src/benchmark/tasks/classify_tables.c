@@ -108,7 +108,7 @@ static void tabulate_published(cbl_tables *t, const cbl_bench_scene *scene, cons
     for (size_t m = 0; m < json_array_size(results); m++)
         is_published |= published_classes(t->bench, json_array_get(results, m)) != NULL;
     if (!is_published) return;
-    cbl_start_table(t, "The same as published");
+    cbl_start_table(t, "Published accuracy of each class (%)");
     for (size_t k = 0; k < json_array_size(classes); k++) {
         const json_t *class = json_array_get(classes, k);
         cbl_start_row(t, "Class", cbl_bench_class_name(t->bench, scene, class));

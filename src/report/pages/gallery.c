@@ -1,5 +1,6 @@
 #include "report/pages/gallery.h"
 
+#include "base/numbers.h"
 #include "cube/tiling.h"
 #include "io/io.h"
 #include "report/chart.h"
@@ -34,6 +35,8 @@ cbl_status cbl_page_gallery(cbl_page *page, const cbl_gallery *gallery, cbl_erro
     cbl_figure *figures = CBL_NEW(&page->pool, cbl_figure, gallery->count + 1);
     cbl_overview *overviews = CBL_NEW(&page->pool, cbl_overview, gallery->count + 1);
     if (page->pool.failed) return cbl_out_of_memory(err);
+    const size_t cell_bytes = (gallery->count + 3) * (sizeof(float) + sizeof(int)); /* in all the pictures */
+    page->most_cells = CBL_MIN(page->most_cells, page->job->ram / 8 / cell_bytes + 1);
     cbl_source *cube;
     cbl_stretch stretch;
     CBL_TRY(cbl_open_cube(&cube, page->job, gallery->cube, NULL, err));
