@@ -40,7 +40,7 @@ endfunction()
 
 optional_library(GDAL MODULES gdal
   USERS "io/(gdal_[a-z]+|ground|offline)" "io/formats/(geotiff[a-z_]*|png|jpeg|envi_gdal)" io/products/enmap
-        "io/label_formats/(picture|vector)")
+        "io/label_formats/(picture|vector[a-z_]*)")
 optional_library(HDF5 MODULES hdf5 USERS "io/formats/hdf5[a-z_]*")
 optional_library(MATIO MODULES matio USERS "io/formats/mat_(file|write)")
 optional_library(BLAS MODULES lapacke openblas USERS linalg/blas)

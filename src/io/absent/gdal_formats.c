@@ -3,6 +3,7 @@
 #include "io/format.h"
 #include "io/label_formats/picture.h"
 #include "io/label_formats/reading.h"
+#include "io/label_formats/vector_points.h"
 #include "io/products/enmap_files.h"
 #include "io/signatures.h"
 
@@ -46,6 +47,19 @@ cbl_status cbl_read_vector_labels(cbl_label_reading *reading, cbl_error *err)
 {
     (void)reading;
     return cbl_absent(err, CBL_ERR_INPUT, "reading vector files", "GDAL", "libgdal-dev");
+}
+
+const char *cbl_vector_driver(const char *path)
+{
+    (void)path;
+    return NULL;
+}
+
+cbl_status cbl_write_vector_points(const char *path, const cbl_placed_points *points, cbl_pool *pool,
+                                   cbl_error *err)
+{
+    (void)path, (void)points, (void)pool;
+    return cbl_absent(err, CBL_ERR_OUTPUT, "writing vector files", "GDAL", "libgdal-dev");
 }
 
 void cbl_gdal_take_over(void)

@@ -5,27 +5,16 @@
 
 #include <errno.h>
 #include <math.h>
-#include <ogr_api.h>
-#include <ogr_srs_api.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "io/csv.h"
-#include "io/gdal_support.h"
 #include "io/label_formats/projection.h"
 #include "io/label_formats/reading.h"
+#include "io/label_formats/vector_points.h"
 #include "io/paths.h"
 
 static const char *const shapefile_parts[CBL_SHAPEFILE_PARTS] = {"shp", "shx", "dbf", "cpg", "prj"};
-
-typedef struct {
-    const cbl_label *points;
-    int count;
-    const cbl_classes *classes;
-    double *x, *y;
-    const char *crs; /* or NULL */
-    bool is_on_earth;
-} placed_points;
 
 static const char *beside(cbl_pool *pool, const char *path, const char *extension)
 {
@@ -36,7 +25,9 @@ static const char *beside(cbl_pool *pool, const char *path, const char *extensio
 cbl_status cbl_suggestions_open(cbl_suggestion_file *file, cbl_job *job, const char *path, cbl_error *err)
 {
     if (!cbl_has_extension(path, ".csv") && !cbl_vector_driver(path))
-        return cbl_fail(err, CBL_ERR_USAGE, "%s: points are written as .gpkg, .shp, .geojson or .csv", path);
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s: points are written as .csv or, by a build with GDAL, as .gpkg, .shp or .geojson",
+                        path);
     *file = (cbl_suggestion_file){job, .parts = cbl_has_extension(path, ".shp") ? CBL_SHAPEFILE_PARTS : 1};
     for (int i = 0; i < file->parts; i++)
         CBL_TRY(cbl_output_open(&file->outputs[i], job,
@@ -63,7 +54,7 @@ static bool place_point(const cbl_projection *projection, const cbl_label *point
     return miss < 0.5;
 }
 
-static bool place_in(placed_points *p, const cbl_cube_info *grid, const char *crs)
+static bool place_in(cbl_placed_points *p, const cbl_cube_info *grid, const char *crs)
 {
     cbl_projection projection = {0};
     bool placed = !cbl_projection_open(&projection, grid, &(cbl_cube_info){.crs = p->crs = crs}, NULL);
@@ -75,13 +66,10 @@ static bool place_in(placed_points *p, const cbl_cube_info *grid, const char *cr
 
 static bool is_local(const char *crs)
 {
-    OGRSpatialReferenceH parsed = OSRNewSpatialReference(crs);
-    const bool local = !parsed || OSRIsLocal(parsed);
-    OSRDestroySpatialReference(parsed);
-    return local;
+    return !strncmp(crs, "LOCAL_CS", strlen("LOCAL_CS")) || !strncmp(crs, "ENGCRS", strlen("ENGCRS"));
 }
 
-static cbl_status place(placed_points *p, cbl_job *job, const cbl_cube_info *grid, bool states_crs,
+static cbl_status place(cbl_placed_points *p, cbl_job *job, const cbl_cube_info *grid, bool states_crs,
                         cbl_error *err)
 {
     /* As QGIS draws an image without a position. */
@@ -90,17 +78,10 @@ static cbl_status place(placed_points *p, cbl_job *job, const cbl_cube_info *gri
         cbl_notice(job, "the cube is placed only by RPCs, so the points are in pixels");
     if (!cbl_has_position(grid)) grid = &unplaced;
     const char *own = cbl_crs_of(grid);
-    p->is_on_earth = own && !is_local(own) && place_in(p, grid, cbl_crs_from_text("EPSG:4326", &job->pool));
+    p->is_on_earth = own && !is_local(own) && place_in(p, grid, CBL_WGS84);
     if ((p->is_on_earth && !states_crs) || place_in(p, grid, own)) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT,
                     "the cube's transform or control points give some pixels no place of their own");
-}
-
-static const char *guess_of(const placed_points *p, int index, char number[16])
-{
-    const cbl_class class = cbl_class_of(p->classes, p->points[index].id);
-    snprintf(number, 16, "%d", class.id);
-    return class.name ? class.name : number;
 }
 
 static cbl_status fail_to_write(const cbl_suggestion_file *file, const char *cause, cbl_error *err)
@@ -108,79 +89,29 @@ static cbl_status fail_to_write(const cbl_suggestion_file *file, const char *cau
     return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write %s: %s", file->outputs->path, cause);
 }
 
-static cbl_status write_table(const cbl_suggestion_file *file, const placed_points *p, cbl_error *err)
+static cbl_status write_table(const cbl_suggestion_file *file, const cbl_placed_points *p, cbl_error *err)
 {
     FILE *out = fopen(file->outputs->temporary, "we");
     if (!out) return fail_to_write(file, strerror(errno), err);
     fprintf(out, "rank,%s,row,col,class,guess\n", p->is_on_earth ? "lon,lat" : "x,y");
     for (int i = 0; i < p->count; i++) {
-        char number[16];
         fprintf(out, "%d,%.13g,%.13g,%d,%d,,", i + 1, p->x[i], p->y[i], p->points[i].row, p->points[i].col);
-        cbl_csv_put_text(out, guess_of(p, i, number));
+        cbl_csv_put_text(out, p->guesses[i]);
         fputc('\n', out);
     }
     const bool failed = ferror(out);
     return fclose(out) != 0 || failed ? fail_to_write(file, strerror(errno), err) : CBL_OK;
 }
 
-static bool add_features(OGRLayerH layer, const placed_points *p)
-{
-    enum { RANK, ROW, COL, CLASS, GUESS, X, Y, FIELDS };
-    static const char *const names[FIELDS] = {"rank", "row", "col", "class", "guess", "x", "y"};
-    bool done = true;
-    for (int i = 0; i < (p->is_on_earth ? X : FIELDS) && done; i++) {
-        OGRFieldDefnH field = OGR_Fld_Create(names[i], i < CLASS ? OFTInteger : i < X ? OFTString : OFTReal);
-        done = !OGR_L_CreateField(layer, field, true);
-        OGR_Fld_Destroy(field);
-    }
-    for (int i = 0; i < p->count && done; i++) {
-        char number[16];
-        OGRFeatureH feature = OGR_F_Create(OGR_L_GetLayerDefn(layer));
-        OGR_F_SetFieldInteger(feature, RANK, i + 1);
-        OGR_F_SetFieldInteger(feature, ROW, p->points[i].row);
-        OGR_F_SetFieldInteger(feature, COL, p->points[i].col);
-        OGR_F_SetFieldString(feature, CLASS, ""); /* a GIS may leave a null out when it saves */
-        OGR_F_SetFieldString(feature, GUESS, guess_of(p, i, number));
-        if (!p->is_on_earth) {
-            OGR_F_SetFieldDouble(feature, X, p->x[i]);
-            OGR_F_SetFieldDouble(feature, Y, p->y[i]);
-        }
-        OGRGeometryH point = OGR_G_CreateGeometry(wkbPoint);
-        OGR_G_SetPoint_2D(point, 0, p->x[i], p->y[i]);
-        done = !OGR_F_SetGeometryDirectly(feature, point) && !OGR_L_CreateFeature(layer, feature);
-        OGR_F_Destroy(feature);
-    }
-    return done;
-}
-
-/* Inside a scope. */
-static void create_dataset(const cbl_suggestion_file *file, const char *path, const placed_points *p)
-{
-    GDALDatasetH dataset =
-        GDALCreate(GDALGetDriverByName(cbl_vector_driver(path)), path, 0, 0, 0, GDT_Unknown, NULL);
-    OGRSpatialReferenceH crs = p->crs ? OSRNewSpatialReference(p->crs) : NULL;
-    if (crs) OSRSetAxisMappingStrategy(crs, OAMS_TRADITIONAL_GIS_ORDER);
-    char *options[] = {file->parts > 1 ? "ENCODING=UTF-8" : NULL, NULL};
-    OGRLayerH layer = dataset ? GDALDatasetCreateLayer(dataset, "suggestions", crs, wkbPoint, options) : NULL;
-    if (!layer || OGR_L_StartTransaction(layer) || !add_features(layer, p) || OGR_L_CommitTransaction(layer))
-        CPLError(CE_Failure, CPLE_AppDefined, "GDAL cannot create it");
-    if (dataset) GDALClose(dataset);
-    if (crs) OSRRelease(crs);
-}
-
 /* GDAL writes all parts into the first one's workspace, under names of its own choosing. */
-static cbl_status write_layer(cbl_suggestion_file *file, const placed_points *p, cbl_error *err)
+static cbl_status write_layer(cbl_suggestion_file *file, const cbl_placed_points *p, cbl_error *err)
 {
     cbl_pool *pool = &file->job->pool;
-    const char *local;
-    CBL_TRY(cbl_gdal_local_path(&local, file->outputs->temporary, pool, err));
-    remove(local);
-    cbl_gdal_scope scope;
-    cbl_gdal_enter(&scope, true);
-    create_dataset(file, local, p);
-    if (cbl_gdal_leave(&scope, CBL_OK, err)) return fail_to_write(file, scope.failure, err);
+    const char *first = file->outputs->temporary;
+    if (cbl_write_vector_points(first, p, pool, err))
+        return cbl_context(err, CBL_ERR_OUTPUT, "cannot write %s", file->outputs->path);
     for (int i = 0; file->parts > 1 && i < file->parts; i++) {
-        if (!rename(beside(pool, local, shapefile_parts[i]), file->outputs[i].temporary)) continue;
+        if (!rename(beside(pool, first, shapefile_parts[i]), file->outputs[i].temporary)) continue;
         if (errno != ENOENT || i < file->parts - 1) return fail_to_write(file, strerror(errno), err);
         cbl_output_discard(&file->outputs[i]); /* there is no CRS to state */
     }
@@ -201,8 +132,13 @@ cbl_status cbl_suggestions_write(cbl_suggestion_file *file, const cbl_cube_info 
 {
     cbl_job *job = file->job;
     const char *path = file->outputs->path;
-    placed_points p = {points, count, classes, CBL_NEW(&job->pool, double, count),
-                       .y = CBL_NEW(&job->pool, double, count)};
+    cbl_placed_points p = {points, count, .guesses = CBL_NEW(&job->pool, const char *, count)};
+    p.x = CBL_NEW(&job->pool, double, count);
+    p.y = CBL_NEW(&job->pool, double, count);
+    for (int i = 0; i < count && !job->pool.failed; i++) {
+        const char *name = cbl_class_of(classes, points[i].id).name;
+        p.guesses[i] = name ? name : cbl_pool_printf(&job->pool, "%d", points[i].id);
+    }
     if (job->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(place(&p, job, grid, file->parts > 1 || cbl_has_extension(path, ".gpkg"), err));
     CBL_TRY(cbl_has_extension(path, ".csv") ? write_table(file, &p, err) : write_layer(file, &p, err));
