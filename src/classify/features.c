@@ -1,5 +1,6 @@
 #include "classify/features.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #include "kernels/matrix.h"
 
 enum { RUN = 2 * CBL_ROW_BLOCK };
+/* Features are of the order of 1. */
+static const float FILL = 1e4f;
 
 int cbl_model_good_bands(const cbl_model *model)
 {
@@ -117,6 +120,18 @@ static cbl_status project(cbl_feature_block *block, cbl_pool *pool, const cbl_fe
     return CBL_OK;
 }
 
+void cbl_hide_fills(const cbl_tile *features)
+{
+    for (size_t i = 0; i < cbl_window_pixels(features->window); i++) {
+        float *x = features->values + i * features->bands, size = 0;
+#pragma omp simd reduction(+ : size)
+        for (int c = 0; c < features->bands; c++) size += fabsf(x[c]);
+        if (size <= FILL * (float)features->bands) continue;
+        memset(x, 0, features->bands * sizeof *x);
+        features->valid[i] = false;
+    }
+}
+
 /* Like the next, it makes a block without a margin in `pool`, and puts what that is made from in `scratch`.
  */
 static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch, const cbl_features *f,
@@ -127,6 +142,7 @@ static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *sc
     CBL_TRY(project(&single, scratch, f, tile, cbl_window_grow(core, f->radius, tile->window), threads, err));
     CBL_TRY(new_block(block, pool, core, 0, f->components, tile, err));
     cbl_tile in = cbl_block_tile(&single), out = cbl_block_tile(block);
+    cbl_hide_fills(&in);
     return cbl_box_mean(&out, &in, f->radius, threads, err);
 }
 

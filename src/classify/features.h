@@ -31,6 +31,9 @@ size_t cbl_features_pixel_bytes(const cbl_features *features, int margin);
 cbl_status cbl_features_compute(cbl_feature_block *block, cbl_pool *pool, const cbl_features *features,
                                 const cbl_tile *tile, cbl_window core, int margin, int threads,
                                 cbl_error *err);
+/* Takes the data from pixels whose features are so large that they come from an undeclared fill value, and
+ * would swamp those of their neighbours. */
+void cbl_hide_fills(const cbl_tile *features);
 /* A copy of the part of a block whose core is `core`. */
 cbl_status cbl_block_crop(cbl_feature_block *part, cbl_pool *pool, const cbl_feature_block *block,
                           cbl_window core, cbl_error *err);

@@ -10,7 +10,7 @@
 #include "linalg/lbfgs.h"
 #include "linalg/linalg.h"
 
-enum { BATCH = 256, CALM_STEPS = 3 };
+enum { BATCH = 256, CALM_STEPS = 3, FEWEST_STEPS = 20 };
 /* Of the cross-entropy, in a score: p (1 - p), as it typically is near the end. */
 static const double CURVATURE = 0.01;
 
@@ -137,7 +137,7 @@ cbl_status cbl_softmax_solve(cbl_affine *layer, cbl_softmax *s, double lambda, c
         const double fall = cbl_lbfgs_step(&s->solver);
         calm = fall > limits.tolerance * s->solver.value ? 0 : calm + 1;
         CBL_TRY(cbl_task_report(task, (double)step / limits.most_steps, "", err));
-        if (cbl_now() > limits.deadline) break;
+        if (step >= FEWEST_STEPS && cbl_now() > limits.deadline) break;
     }
     fill_layer(layer, s);
     return CBL_OK;

@@ -33,7 +33,7 @@ static void mean_row(const cbl_tile *out, const cbl_tile *in, int row, int radiu
             add(mean, sums + j * bands, bands);
             count += counts[j];
         }
-        const float share = 1 / (float)count;
+        const float share = count ? 1 / (float)count : 0;
         for (size_t b = 0; b < bands; b++) mean[b] *= share;
     }
 }

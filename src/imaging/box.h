@@ -3,6 +3,6 @@
 
 #include "cube/cube.h"
 
-/* Fills the valid pixels of `out`, which are valid in `in` too. `in` covers `out`, has its bands, and is zero
- * where it has no data. A window ends where `in` does. */
+/* Fills the valid pixels of `out`. `in` covers it, has its bands, and is zero where it has no data. A window
+ * ends where `in` does, and one without data gives zeros. */
 cbl_status cbl_box_mean(cbl_tile *out, const cbl_tile *in, int radius, int threads, cbl_error *err);

@@ -101,7 +101,7 @@ cbl_status cbl_profile_apply(cbl_tile *out, const cbl_tile *in, cbl_profile prof
             open_band(&p, channel / length, sign, abs(level) * profile.step, profile.geodesic);
         for (int row = w.row; row < w.row + w.rows; row++)
             for (int col = w.col; col < w.col + w.cols; col++)
-                if (out->valid[cbl_tile_index(out, row, col)])
+                if (out->valid[cbl_tile_index(out, row, col)] && in->valid[cbl_tile_index(in, row, col)])
                     cbl_tile_pixel(out, row, col)[channel] = sign * opened[cbl_tile_index(in, row, col)];
     }
     free(rooms);

@@ -33,7 +33,7 @@ static const cbl_option options[] = {
     {CBL_FIELD(epf_options, sr, REAL), .min = 1e-3, .max = 100,
      .help = "step in the guide below which the bilateral filter blurs; 0.1 unless given"},
     CBL_SVM_OPTIONS,
-    CBL_REDUCTION_OPTIONS(epf_options, reduction, "none", "30"),
+    CBL_REDUCTION_OPTIONS(epf_options, reduction, "mnf", "20"),
     {0},
 };
 
