@@ -214,6 +214,34 @@ CBL_API cbl_status cbl_classify_many(const char *const *cubes, int count, const 
 CBL_API cbl_status cbl_export(const char *model, const char *onnx, const cbl_options *options,
                               cbl_result **result, cbl_error *err);
 
+/* ---- Scan lines, as a push-broom camera gives them ---- */
+
+/* Works on a stream of lines of no known length, in constant memory. One thread uses it at a time. */
+typedef struct cbl_scan cbl_scan;
+
+typedef struct {
+    size_t line_bytes; /* of a raw line */
+    int delay;         /* line n comes back when line n + delay is pushed */
+    /* A finished line is rows x cols x bands. A map has 1 x cols x 1 class ids in uint16, with 0 for no data.
+     * An upscaled line has `scale` rows in float32, with NaN for no data. */
+    int rows, cols, bands;
+    size_t finished_bytes;
+} cbl_scan_layout;
+
+/* The options "header", or else "cols", "bands", "type" and "interleave", describe the lines. The others are
+ * those of cbl_classify with a "model", and of cbl_upscale. They may be freed after the call, but the
+ * listener and the images that they name must last as long as the scan. */
+CBL_API cbl_status cbl_scan_classify(cbl_scan **scan, const cbl_options *options, cbl_error *err);
+CBL_API cbl_status cbl_scan_upscale(cbl_scan **scan, const cbl_options *options, cbl_error *err);
+CBL_API cbl_scan_layout cbl_scan_get_layout(const cbl_scan *scan);
+/* Copies a line. *finished is NULL for the first `delay` lines, and after them a finished line, which lasts
+ * until the next call. A scan that has failed stays failed. */
+CBL_API cbl_status cbl_scan_push(cbl_scan *scan, const void *line, size_t bytes, const void **finished,
+                                 cbl_error *err);
+/* Ends the stream. Each call gives one of the remaining lines, and NULL when there are no more. */
+CBL_API cbl_status cbl_scan_flush(cbl_scan *scan, const void **finished, cbl_error *err);
+CBL_API void cbl_scan_free(cbl_scan *scan);
+
 /* ---- Benchmarks ---- */
 
 /* `recipe` is a shipped one's name, or a path. Needs the option "data". Unlike the other calls, it keeps what

@@ -78,6 +78,13 @@ static void centre(const cbl_features *f, const float *spectrum, float *to)
 static void project_run(const cbl_features *f, const cbl_tile *tile, size_t first, int count, float *centred,
                         float *to)
 {
+    if (f->spectra) {
+        for (size_t j = 0; j < (size_t)count; j++)
+            if (tile->valid[first + j])
+                memcpy(to + j * tile->bands, tile->values + (first + j) * tile->bands,
+                       tile->bands * sizeof *to);
+        return;
+    }
     for (size_t j = 0; j < (size_t)count; j++) {
         float *own = (f->scales ? to : centred) + j * f->bands;
         if (tile->valid[first + j])
@@ -132,6 +139,19 @@ void cbl_hide_fills(const cbl_tile *features)
     }
 }
 
+cbl_status cbl_features_project(float *components, const cbl_features *f, const cbl_tile *tile, int threads,
+                                cbl_error *err)
+{
+    cbl_pool pool = {0};
+    cbl_feature_block block;
+    const cbl_status status = project(&block, &pool, f, tile, tile->window, threads, err);
+    for (size_t p = 0; !status && p < cbl_window_pixels(tile->window); p++)
+        for (size_t i = p * f->components; i < (p + 1) * f->components; i++)
+            components[i] = tile->valid[p] ? block.values[i] : NAN;
+    cbl_pool_free(&pool);
+    return status;
+}
+
 /* Like the next, it makes a block without a margin in `pool`, and puts what that is made from in `scratch`.
  */
 static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch, const cbl_features *f,
@@ -156,7 +176,7 @@ static cbl_status compute_plain(cbl_feature_block *block, cbl_pool *pool, cbl_po
                     cbl_window_grow(core, f->filter->reach, tile->window), threads, err));
     CBL_TRY(new_block(block, pool, core, 0, f->channels, tile, err));
     cbl_tile in = cbl_block_tile(&unfiltered), out = cbl_block_tile(block);
-    return f->filter->apply(f->filter, tile, &in, &out, err);
+    return f->filter->apply(f->filter, f->spectra ? f->spectra : tile, &in, &out, err);
 }
 
 /* The block leaves `plain` only where the cube ends, so mirroring `plain` mirrors the cube. */

@@ -15,6 +15,7 @@ typedef struct {
     const cbl_block_filter *filter; /* may be NULL */
     int channels, reach;            /* after the filter; and of it and the window together */
     int radius;                     /* of the window */
+    const cbl_tile *spectra; /* if set, tiles hold the components already, and this the filter's spectra */
 } cbl_features;
 
 int cbl_model_good_bands(const cbl_model *model);
@@ -34,6 +35,9 @@ cbl_status cbl_features_compute(cbl_feature_block *block, cbl_pool *pool, const 
 /* Takes the data from pixels whose features are so large that they come from an undeclared fill value, and
  * would swamp those of their neighbours. */
 void cbl_hide_fills(const cbl_tile *features);
+/* Only the first stage, of a whole tile. Pixels without data get NaN. */
+cbl_status cbl_features_project(float *components, const cbl_features *features, const cbl_tile *tile,
+                                int threads, cbl_error *err);
 /* A copy of the part of a block whose core is `core`. */
 cbl_status cbl_block_crop(cbl_feature_block *part, cbl_pool *pool, const cbl_feature_block *block,
                           cbl_window core, cbl_error *err);

@@ -1,36 +1,49 @@
 /* Prediction: tiles become features, features scores, and the highest score a class. A tile is worked
  * on in pieces, whose features stay in the cache. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "classify/features.h"
+#include "classify/mapper.h"
 #include "classify/scorer.h"
 #include "classify/units.h"
-#include "cube/tiling.h"
 
 enum { LARGEST_PIECE = 160, SMALLEST_PIECE = 10 };
 
-typedef struct {
+typedef struct cbl_mapper {
     const cbl_job *job;
     const cbl_model *model;
     cbl_source *cube; /* the model's bands */
     const cbl_map_observer *observer;
-    int64_t *counts;
+    int64_t *counts; /* may be NULL */
+    cbl_levels levels;
     cbl_features features;
-    int margin, reach; /* of a patch, and of all stages together */
+    bool gets_components; /* in its tiles, and so reads the spectra for itself */
+    int margin, reach;    /* of a patch, and of all stages together */
     int piece_side;
     cbl_scorer scorer;
     cbl_pool pool, tile_pool, piece_pool;
 } mapper;
+
+static cbl_status read_spectra(mapper *m, cbl_tile *spectra, cbl_window window, cbl_error *err)
+{
+    CBL_TRY(cbl_tile_alloc(spectra, &m->piece_pool, window, m->cube->info.bands, err));
+    return cbl_source_read(m->cube, spectra, err);
+}
 
 static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, const cbl_tile *scores,
                               cbl_error *err)
 {
     const cbl_window around = cbl_window_grow(piece, m->scorer.predictor->reach, in->window);
     cbl_feature_block block;
-    cbl_tile own;
-    CBL_TRY(cbl_features_compute(&block, &m->piece_pool, &m->features, in, around, m->margin, m->job->threads,
-                                 err));
+    cbl_tile own, spectra;
+    cbl_features features = m->features;
+    if (m->gets_components) features.spectra = &spectra;
+    if (m->gets_components && features.filter)
+        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(around, m->margin, in->window), err));
+    CBL_TRY(
+        cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->margin, m->job->threads, err));
     CBL_TRY(cbl_tile_alloc(&own, &m->piece_pool, piece, scores->bands, err));
     for (int row = piece.row; row < piece.row + piece.rows; row++)
         memcpy(own.valid + cbl_tile_index(&own, row, piece.col),
@@ -71,7 +84,7 @@ static cbl_status classify_tile(mapper *m, const cbl_tile *in, cbl_window core, 
     for (size_t i = 0; i < pixels; i++) {
         classes[i] = scores.valid[i] ? cbl_best_class(scores.values + i * scores.bands, scores.bands) : -1;
         out->values[i] = classes[i] < 0 ? 0 : (float)m->model->classes.items[classes[i]].id;
-        if (classes[i] >= 0) m->counts[classes[i]]++;
+        if (classes[i] >= 0 && m->counts) m->counts[classes[i]]++;
     }
     return m->observer ? m->observer->see(m->observer->context, in, &scores, classes, err) : CBL_OK;
 }
@@ -85,7 +98,7 @@ static cbl_status map_tile(void *context, cbl_tile *in, cbl_window core, cbl_til
     return status;
 }
 
-static cbl_status load_model(mapper *m, cbl_levels *levels, cbl_error *err)
+static cbl_status load_model(mapper *m, cbl_error *err)
 {
     const int classes = m->model->classes.count;
     if (classes < 2 || classes > CBL_MAX_CLASSES)
@@ -93,7 +106,7 @@ static cbl_status load_model(mapper *m, cbl_levels *levels, cbl_error *err)
     cbl_classifier_setup setup;
     CBL_TRY(cbl_classifier_recall(&setup, &m->pool, m->model, err));
     CBL_TRY(cbl_features_load(&m->features, &m->pool, m->job, m->model, &setup, false, err));
-    CBL_TRY(cbl_units_load(levels, m->model, err));
+    CBL_TRY(cbl_units_load(&m->levels, m->model, err));
     m->margin = setup.input.margin;
     const cbl_prediction prediction = {
         m->job, m->model, setup.options, 2 * m->margin + 1, m->features.channels, m->features.bands,
@@ -101,39 +114,95 @@ static cbl_status load_model(mapper *m, cbl_levels *levels, cbl_error *err)
     return cbl_scorer_open(&m->scorer, setup.method, &prediction, err);
 }
 
-static size_t piece_bytes(const mapper *m)
+/* The scores, and for refining them, their former values, and planes of both and of a guide. */
+static size_t score_bytes(const mapper *m)
 {
-    /* The scores, and for refining them, their former values, and planes of both and of a guide. */
-    const size_t scores = (m->scorer.predictor->refine ? 4 : 1) * (m->scorer.classes + 3) * sizeof(float);
-    const cbl_window piece = {0, 0, m->piece_side, m->piece_side};
-    return cbl_block_size(piece, m->reach, 1) * cbl_features_pixel_bytes(&m->features, m->margin) +
-           cbl_block_size(piece, 2 * m->scorer.predictor->reach, 1) * scores;
+    return (m->scorer.predictor->refine ? 4 : 1) * (m->scorer.classes + 3) * sizeof(float);
 }
 
-static cbl_status run(mapper *m, cbl_sink *sink, cbl_error *err)
+static size_t piece_bytes(const mapper *m)
 {
-    cbl_levels levels;
-    cbl_status status = load_model(m, &levels, err);
-    if (status == CBL_ERR_INPUT)
-        return cbl_context(err, status, "%s is damaged, or from a newer cubelens", m->model->name);
-    CBL_TRY(status);
-    CBL_TRY(cbl_units_check(levels, m->model, m->cube, err));
+    const cbl_window piece = {0, 0, m->piece_side, m->piece_side};
+    return cbl_block_size(piece, m->reach, 1) * cbl_features_pixel_bytes(&m->features, m->margin) +
+           cbl_block_size(piece, 2 * m->scorer.predictor->reach, 1) * score_bytes(m);
+}
 
-    m->reach = m->features.reach + m->margin + m->scorer.predictor->reach;
-    m->piece_side = LARGEST_PIECE;
+cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job, cbl_error *err)
+{
+    mapper *m = *opened = calloc(1, sizeof *m);
+    if (!m) return cbl_out_of_memory(err);
+    *m = (mapper){.job = job, .model = model, .piece_side = LARGEST_PIECE};
+    const cbl_status status = load_model(m, err);
+    if (status == CBL_ERR_INPUT)
+        return cbl_context(err, status, "%s is damaged, or from a newer cubelens", model->name);
+    if (!status) m->reach = m->features.reach + m->margin + m->scorer.predictor->reach;
+    return status;
+}
+
+cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *m)
+{
+    return (cbl_mapper_needs){m->reach, m->features.packed_axes ? m->features.components : 0,
+                              m->features.filter ? m->reach - m->features.reach : 0};
+}
+
+cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, cbl_source **view, cbl_error *err)
+{
+    CBL_TRY(cbl_view_model_bands(&m->cube, m->job, cube, m->model, err));
+    *view = m->cube;
+    return cbl_units_check(m->levels, m->model, m->cube, err);
+}
+
+cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_error *err)
+{
+    cbl_tile spectra;
+    m->cube->info.rows = row + 1;
+    CBL_TRY(read_spectra(m, &spectra, (cbl_window){row, 0, 1, m->cube->info.cols}, err));
+    CBL_TRY(cbl_features_project(components, &m->features, &spectra, 1, err));
+    cbl_pool_free(&m->piece_pool);
+    return CBL_OK;
+}
+
+static cbl_tiling tiling_of(mapper *m)
+{
+    return (cbl_tiling){.task = "classifying",
+                        .margin = m->reach,
+                        .cheap_margin = true,
+                        .out_bands = 1,
+                        .pixel_bytes = (m->scorer.classes + 2) * sizeof(float) +
+                                       (m->observer ? m->observer->pixel_bytes : 0),
+                        .fixed_bytes = m->pool.bytes,
+                        .process = map_tile,
+                        .context = m};
+}
+
+/* Each tile is one piece. */
+cbl_tiling cbl_mapper_tiling(cbl_mapper *m, bool reduced)
+{
+    cbl_tiling tiling = tiling_of(m);
+    m->gets_components = reduced;
+    tiling.pixel_bytes += cbl_features_pixel_bytes(&m->features, m->margin) + score_bytes(m);
+    return tiling;
+}
+
+void cbl_mapper_free(cbl_mapper *m)
+{
+    if (!m) return;
+    cbl_scorer_close(&m->scorer);
+    cbl_source_free(m->cube);
+    cbl_pool_free(&m->piece_pool);
+    cbl_pool_free(&m->pool);
+    free(m);
+}
+
+static cbl_status run(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_error *err)
+{
+    CBL_TRY(cbl_mapper_take(m, cube, &cube, err));
     while (m->piece_side > SMALLEST_PIECE && piece_bytes(m) > m->job->ram / 4) m->piece_side /= 2;
-    const size_t score_bytes = (m->scorer.classes + 2) * sizeof(float);
-    const cbl_tiling tiling = {.task = "classifying",
-                               .margin = m->reach,
-                               .cheap_margin = true,
-                               .out_bands = 1,
-                               .pixel_bytes = score_bytes + (m->observer ? m->observer->pixel_bytes : 0),
-                               .fixed_bytes = m->pool.bytes + piece_bytes(m),
-                               .process = map_tile,
-                               .context = m};
+    cbl_tiling tiling = tiling_of(m);
+    tiling.fixed_bytes += piece_bytes(m);
     const cbl_task task = cbl_task_start(m->job, tiling.task, 0);
     m->scorer.task = &task;
-    status = cbl_run_tiles(m->job, m->cube, sink, &tiling, err);
+    const cbl_status status = cbl_run_tiles(m->job, cube, sink, &tiling, err);
     m->scorer.task = NULL;
     return status;
 }
@@ -141,12 +210,13 @@ static cbl_status run(mapper *m, cbl_sink *sink, cbl_error *err)
 cbl_status cbl_classifier_map(const cbl_model *model, const cbl_job *job, cbl_source *cube, cbl_sink *sink,
                               int64_t *counts, const cbl_map_observer *observer, cbl_error *err)
 {
-    mapper m = {.job = job, .model = model, .observer = observer};
-    m.counts = counts;
-    cbl_status status = cbl_view_model_bands(&m.cube, job, cube, model, err);
-    if (!status) status = run(&m, sink, err);
-    cbl_scorer_close(&m.scorer);
-    cbl_source_free(m.cube);
-    cbl_pool_free(&m.pool);
+    mapper *m;
+    cbl_status status = cbl_mapper_open(&m, model, job, err);
+    if (!status) {
+        m->counts = counts;
+        m->observer = observer;
+        status = run(m, cube, sink, err);
+    }
+    cbl_mapper_free(m);
     return status;
 }

@@ -70,8 +70,8 @@ typedef struct cbl_block_filter cbl_block_filter;
 struct cbl_block_filter {
     int reach, channels;
     size_t pixel_bytes; /* its working memory for each pixel of `features` */
-    /* `features` is out->window with `reach` around it, cut to the cube, and `spectra` covers that. Fills
-     * out->values, which start as zeros, where out->valid is set. */
+    /* `features` is out->window with `reach` around it, cut to the cube. `spectra` covers only out->window.
+     * Fills out->values, which start as zeros, where out->valid is set. */
     cbl_status (*apply)(const cbl_block_filter *filter, const cbl_tile *spectra, const cbl_tile *features,
                         cbl_tile *out, cbl_error *err);
 };

@@ -19,6 +19,10 @@ CBL_COMMAND(split)
 CBL_COMMAND(assess)
 CBL_COMMAND(suggest)
 
+/* Push-broom cameras */
+CBL_COMMAND(scan_classify)
+CBL_COMMAND(scan_upscale)
+
 /* Reference */
 CBL_COMMAND(benchmark)
 CBL_COMMAND(methods)

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "io/frames.h"
+#include "io/survey.h"
 #include "io/text.h"
 
 static const double least_snr = 3;           /* of a band, against the dark frame's noise */
@@ -146,9 +146,12 @@ static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *
     if (white) CBL_TRY(cbl_check_frame(white, cube, job, err));
     *c = (cbl_calibration){.bands = info->bands,
                            .ceilings = CBL_NEW(pool, float, info->bands),
+                           .peaks = CBL_NEW(pool, cbl_peak, info->bands),
                            .bad_bands = CBL_NEW(pool, bool, info->bands)};
     if (pool->failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_find_ceilings(c->ceilings, cube, white, job, &f->pool, err));
+    CBL_TRY(cbl_survey_values(&cube->source, job, cbl_add_peaks, c->peaks, err));
+    if (white) CBL_TRY(cbl_survey_values(&white->source, job, cbl_add_peaks, c->peaks, err));
+    cbl_set_ceilings(c->ceilings, c->peaks, cube);
     if (dark) CBL_TRY(cbl_average_frame(&f->dark, &dark->source, c->ceilings, job, &f->pool, err));
     if (white) CBL_TRY(cbl_average_frame(&f->white, &white->source, c->ceilings, job, &f->pool, err));
 

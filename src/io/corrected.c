@@ -6,13 +6,13 @@
 #include "io/calibration.h"
 #include "io/survey.h"
 
-enum { MASK_PIECE_PIXELS = 1 << 16 };
+enum { MASK_PIECE_PIXELS = 1 << 16, WATCHED_PIXELS = 128 };
 
 typedef struct {
     cbl_source base;
     cbl_source *file, *mask;
     cbl_calibration calibration; /* of no bands where there are no frames */
-    cbl_tile mask_piece;
+    cbl_tile mask_piece, watched;
 } corrected;
 
 static bool is_kept(float mask_value)
@@ -112,5 +112,21 @@ cbl_status cbl_correct(cbl_source **source, cbl_reader *file, cbl_corrections co
     }
     self->base.close = close_corrected;
     *source = &self->base;
+    return CBL_OK;
+}
+
+cbl_status cbl_watch_saturation(cbl_source *source, cbl_window window, cbl_error *err)
+{
+    corrected *self = (corrected *)source;
+    if (source->read != read_corrected || !self->calibration.bands) return CBL_OK;
+    cbl_tile *piece = &self->watched;
+    if (!piece->values)
+        CBL_TRY(cbl_tile_alloc(piece, &source->pool, (cbl_window){0, 0, 1, WATCHED_PIXELS},
+                               source->info.bands, err));
+    for (piece->window = (cbl_window){0}; cbl_window_next(&piece->window, window, 1, WATCHED_PIXELS);) {
+        CBL_TRY(self->file->read(self->file, piece, err));
+        cbl_add_peaks(self->calibration.peaks, piece);
+    }
+    cbl_set_ceilings(self->calibration.ceilings, self->calibration.peaks, (cbl_reader *)self->file);
     return CBL_OK;
 }

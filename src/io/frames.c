@@ -32,19 +32,14 @@ cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, cons
 
 /* ---- Saturation ---- */
 
-typedef struct {
-    float value;
-    int64_t count;
-} peak;
-
-static bool look_for_peaks(void *context, const cbl_tile *tile)
+bool cbl_add_peaks(void *context, const cbl_tile *tile)
 {
-    peak *peaks = context;
+    cbl_peak *peaks = context;
     const float *value = tile->values;
     for (size_t p = 0; p < cbl_window_pixels(tile->window); p++)
         for (int b = 0; b < tile->bands; b++, value++)
             if (*value >= peaks[b].value)
-                peaks[b] = (peak){*value, *value == peaks[b].value ? peaks[b].count + 1 : 1};
+                peaks[b] = (cbl_peak){*value, *value == peaks[b].value ? peaks[b].count + 1 : 1};
     return true;
 }
 
@@ -64,15 +59,10 @@ static double stored_number(const cbl_reader *reader, int band, float value)
 
 /* Few headers state the bit depth, so the values must: a full scale that none exceeds. A camera with two
  * detectors has two, so a band may have its own, if it has more evidence than chance would give. */
-cbl_status cbl_find_ceilings(float *ceilings, cbl_reader *cube, cbl_reader *white, const cbl_job *job,
-                             cbl_pool *pool, cbl_error *err)
+void cbl_set_ceilings(float *ceilings, const cbl_peak *peaks, const cbl_reader *cube)
 {
     enum { LEAST_OWN_LEVEL = 4095, LEAST_OWN_COUNT = 3 };
     const int bands = cube->source.info.bands;
-    peak *peaks = CBL_NEW(pool, peak, bands);
-    if (!peaks) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_survey_values(&cube->source, job, look_for_peaks, peaks, err));
-    if (white) CBL_TRY(cbl_survey_values(&white->source, job, look_for_peaks, peaks, err));
     double highest = 0;
     for (int b = 0; b < bands; b++) highest = fmax(highest, stored_number(cube, b, peaks[b].value));
     for (int b = 0; b < bands; b++) {
@@ -80,7 +70,6 @@ cbl_status cbl_find_ceilings(float *ceilings, cbl_reader *cube, cbl_reader *whit
         bool is_own = stored >= LEAST_OWN_LEVEL && peaks[b].count >= LEAST_OWN_COUNT;
         ceilings[b] = is_full_scale(stored) && (stored == highest || is_own) ? peaks[b].value : INFINITY;
     }
-    return CBL_OK;
 }
 
 /* ---- Averaging ---- */

@@ -8,9 +8,16 @@
 cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, const cbl_job *job,
                            cbl_error *err);
 
-/* For each band, the value from which on the detector is saturated, or infinity. `white` may be NULL. */
-cbl_status cbl_find_ceilings(float *ceilings, cbl_reader *cube, cbl_reader *white, const cbl_job *job,
-                             cbl_pool *pool, cbl_error *err);
+/* A band's highest value so far, and how often it came. */
+typedef struct {
+    float value;
+    int64_t count;
+} cbl_peak;
+
+/* A cbl_visitor, whose context has a peak for each band. */
+bool cbl_add_peaks(void *context, const cbl_tile *tile);
+/* For each band, the value from which on the detector is saturated, or infinity. */
+void cbl_set_ceilings(float *ceilings, const cbl_peak *peaks, const cbl_reader *cube);
 
 typedef struct {
     int cols, bands;

@@ -171,6 +171,13 @@ static cbl_status hand_over(cbl_source **source, cbl_reader *reader, cbl_job *jo
     return status;
 }
 
+cbl_status cbl_source_of_reader(cbl_source **source, cbl_reader *reader, cbl_job *job,
+                                const cbl_read_options *options, cbl_error *err)
+{
+    reader->source.read = read_file;
+    return hand_over(source, reader, job, options, cbl_settle(reader, job, options, err), err);
+}
+
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,
                          cbl_error *err)
 {

@@ -1,17 +1,17 @@
 #include "upscale/upscale.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "cube/tiling.h"
 #include "upscale/gaps.h"
 
 enum { GAP_RINGS = 6 }; /* beyond this, what fills a gap hardly reaches the values beside it */
 static const char task_name[] = "upscaling";
 
-typedef struct {
+typedef struct cbl_upscaler {
     const cbl_upscaling *upscaling;
     cbl_enlarger enlarger;
     cbl_tile presharpened;
@@ -121,50 +121,73 @@ static cbl_status first_pass(pipeline *p, const cbl_job *job, cbl_source *source
     return cbl_sct_damp(&e->sct, &p->pool, job, &e->components, err);
 }
 
-static cbl_status stream(pipeline *p, const cbl_job *job, cbl_source *source, cbl_sink *sink, cbl_error *err)
+cbl_tiling cbl_upscaler_tiling(cbl_upscaler *p, bool more_to_come)
 {
     const cbl_upscaling *u = p->upscaling;
     const cbl_enlarger *enlarger = &p->enlarger;
     cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
     bool whole = u->method->enlarge;
-    int bands = source->info.bands;
+    int bands = enlarger->info->bands;
     int margin = whole ? enlarger->margin + enlarger->sct.margin
                        : CBL_MAX(enlarger->margin, cbl_filter_margin(&bicubic) + enlarger->sct.margin);
-    p->rings = enlarger->statistics.has_missing ? CBL_MIN(margin, GAP_RINGS) : 0;
+    p->rings = enlarger->statistics.has_missing || more_to_come ? CBL_MIN(margin, GAP_RINGS) : 0;
     size_t sct_bytes = u->sct ? (whole * (size_t)u->scale * u->scale + 2) * bands * sizeof(float) : 0;
-    cbl_tiling tiling = {.task = task_name,
-                         .margin = margin + p->rings,
-                         .up = u->scale,
-                         .out_bands = bands,
-                         .pixel_bytes = enlarger->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
-                         .column_bytes = enlarger->column_bytes,
-                         .fixed_bytes = enlarger->fixed_bytes + p->pool.bytes,
-                         .process = upscale_tile,
-                         .emit = whole ? NULL : enlarge_piece,
-                         .context = p};
-    /* The method reads the guide, which may share a file or a library with the cube, so no other thread may.
-     */
-    cbl_job reading = *job;
-    if (u->guide) reading.threads = 1;
-    return cbl_run_tiles(&reading, source, sink, &tiling, err);
+    return (cbl_tiling){.task = task_name,
+                        .margin = margin + p->rings,
+                        .up = u->scale,
+                        .out_bands = bands,
+                        .pixel_bytes = enlarger->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
+                        .column_bytes = enlarger->column_bytes,
+                        .fixed_bytes = enlarger->fixed_bytes + p->pool.bytes,
+                        .process = upscale_tile,
+                        .emit = whole ? NULL : enlarge_piece,
+                        .context = p};
+}
+
+cbl_status cbl_upscaler_open(cbl_upscaler **upscaler, const cbl_job *job, const cbl_upscaling *upscaling,
+                             cbl_source *source, cbl_error *err)
+{
+    const cbl_upscale_method *method = upscaling->method;
+    pipeline *p = *upscaler = calloc(1, sizeof *p);
+    if (!p) return cbl_out_of_memory(err);
+    p->upscaling = upscaling;
+    p->enlarger = (cbl_enlarger){job, &source->info, upscaling, .report = report, .pipeline = p};
+    if (method->open) CBL_TRY(method->open(&p->enlarger, err));
+    CBL_TRY(first_pass(p, job, source, err));
+    p->task = cbl_task_start(job, task_name, 0);
+    return method->survey ? method->survey(&p->enlarger, source, err) : CBL_OK;
+}
+
+bool cbl_upscaler_saw_nothing(const cbl_upscaler *p)
+{
+    return p->upscaling->model && p->enlarger.statistics.deviation == 0;
+}
+
+void cbl_upscaler_free(cbl_upscaler *p)
+{
+    if (!p) return;
+    if (p->upscaling->method->close) p->upscaling->method->close(&p->enlarger);
+    cbl_pool_free(&p->tile_pool);
+    cbl_pool_free(&p->ring_pool);
+    cbl_pool_free(&p->estimate_pool);
+    cbl_pool_free(&p->pool);
+    free(p);
 }
 
 cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscaling *upscaling, cbl_source *source,
                             cbl_sink *sink, double *noise, cbl_error *err)
 {
-    const cbl_upscale_method *method = upscaling->method;
-    pipeline p = {.upscaling = upscaling};
-    p.enlarger = (cbl_enlarger){job, &source->info, upscaling, .report = report, .pipeline = &p};
-    cbl_status status = method->open ? method->open(&p.enlarger, err) : CBL_OK;
-    if (!status) status = first_pass(&p, job, source, err);
-    p.task = cbl_task_start(job, task_name, 0);
-    if (!status && method->survey) status = method->survey(&p.enlarger, source, err);
-    if (!status) status = stream(&p, job, source, sink, err);
-    *noise = p.enlarger.components.noise;
-    if (method->close) method->close(&p.enlarger);
-    cbl_pool_free(&p.tile_pool);
-    cbl_pool_free(&p.ring_pool);
-    cbl_pool_free(&p.estimate_pool);
-    cbl_pool_free(&p.pool);
+    pipeline *p;
+    cbl_status status = cbl_upscaler_open(&p, job, upscaling, source, err);
+    if (!status) {
+        const cbl_tiling tiling = cbl_upscaler_tiling(p, false);
+        /* The method reads the guide, which may share a file or a library with the cube, so no other thread
+         * may. */
+        cbl_job reading = *job;
+        if (upscaling->guide) reading.threads = 1;
+        status = cbl_run_tiles(&reading, source, sink, &tiling, err);
+        *noise = p->enlarger.components.noise;
+    }
+    cbl_upscaler_free(p);
     return status;
 }

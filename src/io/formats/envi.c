@@ -56,18 +56,19 @@ static cbl_status refuse_other_layouts(const cbl_envi_header *header, cbl_error 
     return CBL_OK;
 }
 
-static cbl_status get_layout(cbl_raw_reader *self, const cbl_envi_header *header, cbl_error *err)
+static cbl_status get_layout(cbl_reader *reader, int64_t *data_offset, const cbl_envi_header *header,
+                             bool is_one_line, cbl_error *err)
 {
-    cbl_staging *staging = &self->reader.staging;
-    double rows = -1, cols = -1, bands = -1, offset = 0;
+    cbl_staging *staging = &reader->staging;
+    double rows = is_one_line ? 1 : -1, cols = -1, bands = -1, offset = 0;
     CBL_TRY(refuse_other_layouts(header, err));
     CBL_TRY(cbl_envi_whole(header, "samples", &cols, err));
-    CBL_TRY(cbl_envi_whole(header, "lines", &rows, err));
+    if (!is_one_line) CBL_TRY(cbl_envi_whole(header, "lines", &rows, err));
     CBL_TRY(cbl_envi_whole(header, "bands", &bands, err));
     CBL_TRY(cbl_envi_whole(header, "header offset", &offset, err));
-    CBL_TRY(cbl_set_size(&self->reader.source.info, rows, cols, bands, err));
+    CBL_TRY(cbl_set_size(&reader->source.info, rows, cols, bands, err));
     CBL_TRY(get_type(&staging->type, header, err));
-    self->raw.offset = (int64_t)offset;
+    *data_offset = (int64_t)offset;
     const char *interleave = cbl_envi_text(header, "interleave");
     if (!interleave && bands > 1)
         return cbl_fail(err, CBL_ERR_INPUT,
@@ -153,7 +154,7 @@ static cbl_status open_envi(cbl_reader *reader, const cbl_request *request, cbl_
     double compressed = 0;
     CBL_TRY(cbl_note_input(request->job, header_path, err));
     CBL_TRY(read_header(&header, header_path, pool, err));
-    CBL_TRY(get_layout(self, &header, err));
+    CBL_TRY(get_layout(reader, &self->raw.offset, &header, false, err));
     CBL_TRY(cbl_envi_whole(&header, "file compression", &compressed, err));
     int64_t bytes = self->raw.offset + cbl_raw_bytes(&reader->source.info, reader->staging.type);
     if (header_named) CBL_TRY(cbl_envi_find_data(&data_path, header_path, bytes, pool, err));
@@ -164,6 +165,24 @@ static cbl_status open_envi(cbl_reader *reader, const cbl_request *request, cbl_
         CBL_TRY(check_length(self, data_path, cbl_file_size(data_path), request->job, err));
         CBL_TRY(cbl_raw_open(self, data_path, err));
     }
+    return cbl_envi_get_metadata(reader, &header, request, err);
+}
+
+cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request, cbl_error *err)
+{
+    cbl_envi_header header;
+    int64_t offset;
+    CBL_TRY(cbl_note_input(request->job, request->path, err));
+    CBL_TRY(read_header(&header, request->path, &reader->source.pool, err));
+    CBL_TRY(get_layout(reader, &offset, &header, true, err));
+    if (offset)
+        return cbl_fail(
+            err, CBL_ERR_INPUT,
+            "a stream has only lines; leave out the %lld bytes before them, and set 'header offset' to 0",
+            (long long)offset);
+    if (reader->staging.order.axes[0] == CBL_BANDS && reader->source.info.bands > 1)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "its interleave is bsq, which has no lines; a stream is bil or bip");
     return cbl_envi_get_metadata(reader, &header, request, err);
 }
 

@@ -17,6 +17,11 @@ typedef struct {
     cbl_pool *pool; /* owns the entries, and whatever is derived from them */
 } cbl_envi_header;
 
+/* ---- envi.c ---- */
+
+/* Reads the header at request->path for one line of a stream: it needs neither 'lines' nor a data file. */
+cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request, cbl_error *err);
+
 /* ---- envi_header.c ---- */
 
 /* Parses `text` in place. */

@@ -1,0 +1,229 @@
+#include "api/scan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/options.h"
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "io/samples.h"
+
+/* Rows start again after so many lines: a multiple of any stride that a network may align its work to. */
+enum { ROW_CYCLE = 55440, LONGEST_DELAY = 10000 };
+
+const cbl_option cbl_scan_option_table[] = {
+    {CBL_FIELD(cbl_scan, delay, INT), .min = 0, .max = LONGEST_DELAY,
+     .help = "lines between a line and its result; more take more memory and less time"},
+    {0},
+};
+
+/* A stream has no end to measure progress against, so the listener hears only of the line. */
+static bool pass_progress(void *user, const cbl_progress *progress)
+{
+    (void)progress;
+    const cbl_scan *s = user;
+    const cbl_listener *listener = &s->options->listener;
+    char detail[32];
+    snprintf(detail, sizeof detail, "line %lld", (long long)s->ring.count);
+    return !listener->progress ||
+           listener->progress(listener->user, &(cbl_progress){"scanning", detail, 0, -1});
+}
+
+static void pass_notice(void *user, const char *message)
+{
+    const cbl_listener *listener = &((const cbl_scan *)user)->options->listener;
+    if (listener->notice) listener->notice(listener->user, message);
+}
+
+static cbl_status check_description(const cbl_call *call, cbl_error *err)
+{
+    const bool has_header = cbl_call_has(call, "header");
+    for (const cbl_option *option = cbl_line_option_table + 1; option->name; option++) {
+        if (cbl_call_has(call, option->name) != has_header) continue;
+        if (has_header)
+            return cbl_fail(err, CBL_ERR_USAGE, "--header already describes the lines; leave out --%s",
+                            option->name);
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "--%s is missing; describe the lines with --header, or with --cols, --bands, --type "
+                        "and --interleave",
+                        option->name);
+    }
+    return CBL_OK;
+}
+
+/* A rehearsal on a blank line finds wrong files at once. Its notices would only come again. */
+static cbl_status prepare(cbl_scan *s, cbl_error *err)
+{
+    const cbl_call call = {.options = s->options};
+    CBL_TRY(cbl_options_bind(s->options, s->kind->operation, s, &s->job, err));
+    CBL_TRY(check_description(&call, err));
+    if (!cbl_call_has(&call, "delay")) s->delay = -1;
+    cbl_job_allow_for_program(&s->job);
+    s->job.listener = (cbl_listener){0};
+    cbl_source *blank;
+    CBL_TRY(cbl_open_lines(&blank, &s->ring, &s->job, &s->line, &s->read, err));
+    s->job.listener = (cbl_listener){pass_progress, pass_notice, s};
+    cbl_scan_layout *layout = &s->layout;
+    const cbl_status status = s->kind->prepare(s, blank, err);
+    layout->line_bytes = s->ring.line_bytes;
+    layout->cols = blank->info.cols * layout->rows;
+    cbl_source_free(blank);
+    CBL_TRY(status);
+    const double values = (double)layout->rows * layout->cols * layout->bands;
+    CBL_TRY(cbl_require_memory(&s->job, 2 * values * sizeof(float), "one finished line", err));
+    layout->finished_bytes = (size_t)values * (s->kind->gives_ids ? sizeof *s->ids : sizeof *s->results);
+    return CBL_OK;
+}
+
+cbl_status cbl_scan_open(cbl_scan **scan, const cbl_scan_kind *kind, const cbl_options *options,
+                         cbl_error *err)
+{
+    *scan = NULL;
+    cbl_scan *s = calloc(1, kind->operation->state_size);
+    if (!s) return cbl_out_of_memory(err);
+    s->kind = kind;
+    s->job = cbl_job_default();
+    s->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    cbl_status status = s->locale ? cbl_options_copy(&s->options, options, err) : cbl_out_of_memory(err);
+    if (!status) {
+        locale_t hosts = uselocale(s->locale);
+        status = prepare(s, err ? err : &s->failure);
+        uselocale(hosts);
+    }
+    if (status)
+        cbl_scan_free(s);
+    else
+        *scan = s;
+    return status;
+}
+
+cbl_scan_layout cbl_scan_get_layout(const cbl_scan *scan)
+{
+    return scan->layout;
+}
+
+cbl_status cbl_scan_require_delay(const cbl_scan *scan, int margin, cbl_error *err)
+{
+    if (scan->layout.delay >= margin) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_USAGE,
+                    "a line's result depends on the next %d lines, so raise --delay from %d to at least that",
+                    margin, scan->layout.delay);
+}
+
+static size_t finished_values(const cbl_scan *s)
+{
+    return (size_t)s->layout.rows * s->layout.cols * s->layout.bands;
+}
+
+static cbl_status enqueue(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
+{
+    (void)err;
+    const cbl_scan *s = (cbl_scan *)sink;
+    const cbl_scan_layout *layout = &s->layout;
+    const cbl_window w = tile->window;
+    const cbl_tile queue = {{(int)(s->first - s->ring.origin) * layout->rows, 0, 0, layout->cols},
+                            layout->bands,
+                            s->results,
+                            NULL};
+    for (int row = w.row; row < w.row + w.rows; row++)
+        memcpy(cbl_tile_pixel(&queue, row, w.col), cbl_tile_pixel(tile, row, w.col),
+               sizeof(float) * w.cols * tile->bands);
+    return CBL_OK;
+}
+
+static cbl_status start(cbl_scan *s, cbl_error *err)
+{
+    cbl_strips *strips = &s->strips;
+    s->queue.write = enqueue;
+    strips->sink = &s->queue;
+    CBL_TRY(cbl_open_lines(&s->lines, &s->ring, &s->job, &s->line, &s->read, err));
+    CBL_TRY(s->kind->start(s, err));
+    CBL_TRY(cbl_scan_require_delay(s, strips->tiling.margin, err));
+    const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
+    strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);
+    strips->rows = (int)CBL_MIN((size_t)strips->rows, affordable);
+    if (s->job.tile) strips->cols = s->job.tile;
+    CBL_TRY(cbl_hold_memory(&s->job, &s->pool, (double)line * strips->rows, "the finished lines", err));
+    s->results = cbl_pool_alloc(&s->pool, strips->rows, line);
+    s->ids = CBL_NEW(&s->pool, uint16_t, s->layout.cols);
+    return s->pool.failed ? cbl_out_of_memory(err) : cbl_strips_alloc(strips, &s->job, &s->pool, err);
+}
+
+static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
+{
+    if (!s->lines) CBL_TRY(start(s, err));
+    if (s->given == s->end) {
+        s->first = s->end;
+        s->end = CBL_MIN(s->first + s->strips.rows, s->ring.count);
+        s->strips.source->info.rows = cbl_ring_rows(&s->ring);
+        CBL_TRY(cbl_strips_run(&s->strips, (int)(s->first - s->ring.origin), (int)(s->end - s->first), err));
+    }
+    const float *values = s->results + (size_t)(s->given++ - s->first) * finished_values(s);
+    if (s->kind->gives_ids)
+        cbl_encode_samples(s->ids, values, s->layout.cols, (cbl_sample_type){'u', 2, false}, 0);
+    *finished = s->kind->gives_ids ? (const void *)s->ids : values;
+    return CBL_OK;
+}
+
+static cbl_status take_line(cbl_scan *s, const void *line, cbl_error *err)
+{
+    cbl_ring *ring = &s->ring;
+    if (cbl_ring_rows(ring) == 2 * ROW_CYCLE) ring->origin += ROW_CYCLE;
+    const int row = cbl_ring_rows(ring);
+    memcpy(cbl_ring_line(ring, row), line, ring->line_bytes);
+    ring->count++;
+    if (!s->lines) return CBL_OK;
+    CBL_TRY(cbl_note_line(s->lines, row, err));
+    return s->kind->see_line ? s->kind->see_line(s, err) : CBL_OK;
+}
+
+/* `line` is NULL after the end. */
+static cbl_status step(cbl_scan *s, const void *line, const void **finished, cbl_error *err)
+{
+    CBL_TRY(cbl_task_report(&(cbl_task){.job = &s->job, .name = "scanning"}, 0, "", err));
+    if (line) CBL_TRY(take_line(s, line, err));
+    return s->given + (line ? s->layout.delay : 0) < s->ring.count ? give_line(s, finished, err) : CBL_OK;
+}
+
+static cbl_status advance(cbl_scan *s, const void *line, const void **finished, cbl_error *err)
+{
+    if (!s->status) {
+        locale_t hosts = uselocale(s->locale);
+        s->status = step(s, line, finished, &s->failure);
+        uselocale(hosts);
+    }
+    if (s->status && err) *err = s->failure;
+    return s->status;
+}
+
+cbl_status cbl_scan_push(cbl_scan *scan, const void *line, size_t bytes, const void **finished,
+                         cbl_error *err)
+{
+    *finished = NULL;
+    if (scan->has_ended)
+        return cbl_fail(err, CBL_ERR_USAGE, "the scan has been flushed; open another for more lines");
+    if (!line || bytes != scan->layout.line_bytes)
+        return cbl_fail(err, CBL_ERR_USAGE, "a line has %zu bytes, not %zu", scan->layout.line_bytes,
+                        line ? bytes : 0);
+    return advance(scan, line, finished, err);
+}
+
+cbl_status cbl_scan_flush(cbl_scan *scan, const void **finished, cbl_error *err)
+{
+    *finished = NULL;
+    scan->has_ended = true;
+    return advance(scan, NULL, finished, err);
+}
+
+void cbl_scan_free(cbl_scan *scan)
+{
+    if (!scan) return;
+    scan->kind->operation->release(scan);
+    cbl_source_free(scan->lines);
+    cbl_pool_free(&scan->pool);
+    cbl_job_free(&scan->job);
+    cbl_options_free(scan->options);
+    if (scan->locale) freelocale(scan->locale);
+    free(scan);
+}

@@ -1,0 +1,57 @@
+/* What the two kinds of scan share. Raw lines go into a ring, which is a source like any other. The job's own
+ * pipeline is set up on the first delay + 1 lines, and from then on is given a strip of rows whenever a line
+ * is due and none is ready. */
+#pragma once
+
+#include <locale.h>
+
+#include "api/call.h"
+#include "cube/strips.h"
+#include "io/lines.h"
+
+/* A kind of scan puts a cbl_scan first in its state. The operation has no `run`. */
+typedef struct {
+    const cbl_operation *operation;
+    /* Refuses what it can before any line has come; `blank` has the lines' bands. Sets the layout's delay,
+     * rows and bands, and allocates the ring. */
+    cbl_status (*prepare)(cbl_scan *scan, cbl_source *blank, cbl_error *err);
+    /* Fills the strips up to `cols`, once the first lines are there. */
+    cbl_status (*start)(cbl_scan *scan, cbl_error *err);
+    cbl_status (*see_line)(cbl_scan *scan, cbl_error *err); /* each later one; may be NULL */
+    bool gives_ids;
+} cbl_scan_kind;
+
+struct cbl_scan {
+    cbl_sink queue; /* takes a strip's results */
+    cbl_line_options line;
+    cbl_read_options read;
+    int delay; /* as asked for, or -1 */
+
+    const cbl_scan_kind *kind;
+    cbl_options *options;
+    cbl_job job;
+    locale_t locale;
+    cbl_scan_layout layout;
+    cbl_ring ring;
+    cbl_source *lines; /* NULL until the start */
+    cbl_strips strips;
+    float *results; /* of the lines from `first` to `end` */
+    uint16_t *ids;
+    int64_t first, end, given;
+    bool has_ended;
+    cbl_status status;
+    cbl_error failure;
+    cbl_pool pool;
+};
+
+extern const cbl_option cbl_scan_option_table[];
+/* The last groups of a kind's operation. */
+#define CBL_SCAN_OPTION_GROUPS                                                                               \
+    {cbl_line_option_table, offsetof(cbl_scan, line)}, {cbl_scan_option_table, 0},                           \
+    {                                                                                                        \
+        cbl_read_option_table, offsetof(cbl_scan, read)                                                      \
+    }
+
+cbl_status cbl_scan_open(cbl_scan **scan, const cbl_scan_kind *kind, const cbl_options *options,
+                         cbl_error *err);
+cbl_status cbl_scan_require_delay(const cbl_scan *scan, int margin, cbl_error *err);

@@ -1,0 +1,105 @@
+#include "api/upscale_choice.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "imaging/blur.h"
+#include "upscale/shipped.h"
+
+const cbl_option cbl_upscale_choice_table[] = {
+    {CBL_FIELD(cbl_upscale_choice, scale, INT), .min = 2, .max = CBL_MAX_SCALE, .placeholder = "R",
+     .help = "how many times more pixels each way; a --model or --guide has its own"},
+    {CBL_FLAG("method", cbl_upscale_choice, method_name, TEXT), .placeholder = "NAME",
+     .help = "a method from 'cubelens methods', with its shipped weights"},
+    {CBL_FLAG("model", cbl_upscale_choice, model_path, TEXT), .placeholder = "FILE",
+     .help = "a model from 'train upscaler', in place of --method"},
+    {CBL_FIELD(cbl_upscale_choice, blur, TEXT), .placeholder = "B",
+     .help = "the blur of IN: " CBL_BLUR_NAMES
+             "; unless given, eigen plays safe, and others take " CBL_DEFAULT_BLUR " or the model's"},
+    {CBL_FLAG("no-sct", cbl_upscale_choice, no_sct, SWITCH),
+     .help = "leave out SCT, which corrects the result to agree with IN"},
+    {CBL_FLAG("set", cbl_upscale_choice, settings, TEXTS), .placeholder = "KEY=VALUE",
+     .help = "an option of the method or of SCT; see 'cubelens methods'"},
+    {0},
+};
+
+static cbl_status read_model(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
+{
+    if (!c->model) CBL_TRY(cbl_model_read(&c->model, job, c->model_path, err));
+    const cbl_model *model = c->model;
+    if (model->task != CBL_TASK_UPSCALE)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s is a classifier, not an upscaler; make one with 'train upscaler'", model->name);
+    if (cbl_upscale_method_find(&c->upscaling.method, model->method, NULL) || !c->upscaling.method->fit)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s needs the method '%s', which this cubelens cannot load",
+                        model->name, model->method);
+    if (c->method_name && strcasecmp(c->method_name, model->method) != 0)
+        return cbl_fail(err, CBL_ERR_USAGE, "%s is a model of %s, not of %s; give only --model", model->name,
+                        model->method, c->method_name);
+    if (c->scale && c->scale != model->scale)
+        return cbl_fail(err, CBL_ERR_USAGE, "%s was trained for scale %d, not %d; leave out --scale",
+                        model->name, model->scale, c->scale);
+    c->scale = model->scale;
+    return CBL_OK;
+}
+
+cbl_status cbl_choose_upscaler(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
+{
+    if (c->model_path) return read_model(job, c, err);
+    CBL_TRY(cbl_upscale_method_find(&c->upscaling.method, c->method_name, err));
+    if (c->upscaling.method->needs_guide)
+        return cbl_fail(err, CBL_ERR_USAGE, "%s takes its detail from a sharper image; give that as --guide",
+                        c->upscaling.method->name);
+    if (!c->scale) return cbl_fail(err, CBL_ERR_USAGE, "give --scale, a trained --model or a --guide");
+    const cbl_upscale_method *method = c->upscaling.method;
+    return method->fit && !c->model
+               ? cbl_shipped_model_load(&c->model, method->name, c->scale, method->any_blur, err)
+               : CBL_OK;
+}
+
+cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err)
+{
+    /* A model that was trained for another blur than the default states it. */
+    c->upscaling.blur_is_guess = !c->blur && (!c->model || strcasecmp(c->model->blur, CBL_DEFAULT_BLUR) == 0);
+    if (measured) c->blur = measured;
+    c->upscaling.model = c->model;
+    c->upscaling.scale = c->scale;
+    if (!c->blur) c->blur = c->model ? c->model->blur : CBL_DEFAULT_BLUR;
+    if (c->model && !c->upscaling.method->any_blur && strcasecmp(c->blur, c->model->blur) != 0)
+        cbl_notice(job, "%s was trained for the blur %s; one trained with --blur %s would do better",
+                   c->model->name, c->model->blur, c->blur);
+    return cbl_blur_filter(&c->upscaling.blur, c->blur, c->scale, err);
+}
+
+static bool has_key(const cbl_option *table, const char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    for (const cbl_option *option = table; option && option->name; option++)
+        if (strlen(option->name) == length && strncasecmp(option->name, setting, length) == 0) return true;
+    return false;
+}
+
+/* Each setting is the method'c, or else SCT's. */
+cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
+{
+    const cbl_upscale_method *method = c->upscaling.method;
+    void *options = cbl_pool_alloc(&job->pool, 1, method->run_options_size);
+    if (!(c->upscaling.options = options)) return cbl_out_of_memory(err);
+    cbl_option_defaults(method->run_options, options);
+    cbl_option_defaults(cbl_sct_option_table, &c->sct);
+    if (!c->no_sct && !method->skips_sct) c->upscaling.sct = &c->sct;
+    for (int i = 0; i < c->settings.count; i++) {
+        const char *setting = c->settings.items[i];
+        cbl_texts one = {1, {setting}};
+        if (method->fit && has_key(method->options, setting))
+            return cbl_fail(err, CBL_ERR_USAGE,
+                            "--set %s is for 'train upscaler'; a trained model keeps its own", setting);
+        if (method->run_options && !has_key(cbl_sct_option_table, setting))
+            CBL_TRY(cbl_option_assign(method->run_options, &one, method->name, options, err));
+        else if (c->upscaling.sct)
+            CBL_TRY(cbl_option_assign(cbl_sct_option_table, &one, "sct", &c->sct, err));
+        else
+            return cbl_fail(err, CBL_ERR_USAGE, "--set %s has no effect without SCT", setting);
+    }
+    return CBL_OK;
+}

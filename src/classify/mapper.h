@@ -1,0 +1,24 @@
+/* cbl_classifier_map in steps, for a cube that is still growing. */
+#pragma once
+
+#include "cube/tiling.h"
+#include "model/model.h"
+
+typedef struct cbl_mapper cbl_mapper;
+
+typedef struct {
+    int reach;         /* of all stages together */
+    int components;    /* that the bands are first reduced to, pixel by pixel; 0 where they are not */
+    int spectra_reach; /* within which it needs the bands themselves as well */
+} cbl_mapper_needs;
+
+/* Free *mapper even after a failure. */
+cbl_status cbl_mapper_open(cbl_mapper **mapper, const cbl_model *model, const cbl_job *job, cbl_error *err);
+cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *mapper);
+/* Matches the bands, and checks the units. *view has the model's bands, and belongs to the mapper. */
+cbl_status cbl_mapper_take(cbl_mapper *mapper, cbl_source *cube, cbl_source **view, cbl_error *err);
+/* Fills the components of the cube's latest row, with NaN where it has no data. */
+cbl_status cbl_mapper_reduce(cbl_mapper *mapper, int row, float *components, cbl_error *err);
+/* For small tiles of the view or, if `reduced`, of the components. */
+cbl_tiling cbl_mapper_tiling(cbl_mapper *mapper, bool reduced);
+void cbl_mapper_free(cbl_mapper *mapper);

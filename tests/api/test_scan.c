@@ -1,0 +1,248 @@
+/* A stream of lines gives what the same lines give as a file. */
+#include <math.h>
+#include <string.h>
+
+#include "classify/method.h"
+#include "io/io.h"
+#include "support/scene.h"
+#include "support/tool.h"
+
+enum { LINE = SCENE_COLS * SCENE_BANDS };
+
+typedef cbl_status opener(cbl_scan **scan, const cbl_options *options, cbl_error *err);
+
+#define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define SCENE "header", scratch("scene.hdr")
+
+static cbl_status open_scan(cbl_scan **scan, opener *open, const char *const *settings)
+{
+    cbl_options *options = cbl_options_new();
+    for (; *settings; settings += 2) assert_ok(cbl_options_set(options, settings[0], settings[1], &err));
+    const cbl_status status = open(scan, options, &err);
+    cbl_options_free(options);
+    return status;
+}
+
+static float *append(float *to, const void *finished, cbl_scan_layout layout)
+{
+    const int count = layout.rows * layout.cols * layout.bands;
+    for (int i = 0; finished && i < count; i++)
+        *to++ = layout.rows == 1 ? (float)((const uint16_t *)finished)[i] : ((const float *)finished)[i];
+    return to;
+}
+
+/* Pushes `count` lines, going round the first `period`, and checks that each comes back just when it is due.
+ */
+static float *scanned(opener *open, const char *const *settings, const void *lines, int count, int period)
+{
+    cbl_scan *scan;
+    assert_ok(open_scan(&scan, open, settings));
+    const cbl_scan_layout layout = cbl_scan_get_layout(scan);
+    const size_t values = (size_t)count * layout.rows * layout.cols * layout.bands;
+    float *result = CBL_NEW(&scratch_pool, float, values), *end = result;
+    const void *finished;
+    for (int i = 0; i < count; i++) {
+        assert_ok(cbl_scan_push(scan, (const char *)lines + i % period * layout.line_bytes, layout.line_bytes,
+                                &finished, &err));
+        assert_int_equal(finished != NULL, i >= layout.delay);
+        end = append(end, finished, layout);
+    }
+    do {
+        assert_ok(cbl_scan_flush(scan, &finished, &err));
+        end = append(end, finished, layout);
+    } while (finished);
+    assert_ptr_equal(end, result + values);
+    cbl_scan_free(scan);
+    return result;
+}
+
+static float *scanned_scene(opener *open, const char *const *settings, const void *lines)
+{
+    return scanned(open, settings, lines, SCENE_ROWS, SCENE_ROWS);
+}
+
+/* The values of a cube or a map. */
+static const float *read_result(void)
+{
+    cbl_job job = cbl_job_default();
+    cbl_source *source;
+    cbl_tile tile;
+    assert_ok(cbl_open_guide(&source, &job, scratch("want.npy"), &err));
+    assert_ok(
+        cbl_tile_alloc(&tile, &scratch_pool, cbl_whole_window(&source->info), source->info.bands, &err));
+    assert_ok(cbl_source_read(source, &tile, &err));
+    cbl_source_free(source);
+    cbl_job_free(&job);
+    return tile.values;
+}
+
+#define RESULT_OF(command, input, ...)                                                                       \
+    (run_ok(command, scratch(input), scratch("want.npy"), "--overwrite", __VA_ARGS__), read_result())
+
+TEST(every_classifier_gives_the_map_of_the_file)
+{
+    const uint16_t *lines = scratch_scene("");
+    for (const cbl_classify_method *const *method = cbl_classify_methods; *method; method++) {
+        print_message("%s\n", (*method)->name);
+        const char *model = scratch_model((*method)->name);
+        const float *want = RESULT_OF("classify", "scene.hdr", "--model", model);
+        assert_all_near(scanned_scene(cbl_scan_classify, OPTIONS(SCENE, "model", model, "tile", "16"), lines),
+                        want, SCENE_PIXELS, 0);
+    }
+}
+
+/* Its cascade has the longest reach, and only components are kept of the lines behind. */
+TEST(a_long_stream_of_wide_float_lines_is_mapped_with_any_delay)
+{
+    enum { ROWS = 145, COLS = 145 };
+    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    const char *cube = scratch_cube("cube.npy", &(cbl_cube_info){ROWS, COLS, .bands = 200}, pines.values),
+               *model = scratch("m.safetensors");
+    run_ok("split", INDIAN_PINES "/labels.npy", scratch("train.npy"), scratch("test.npy"), "--per-class=5");
+    const char *const views[] = {"--set=features=wide", "--set=features=spectrum"}, *const delays[] = {"33",
+                                                                                                       "4"};
+    for (int i = 0; i < 2; i++) {
+        run_ok("train", "classifier", cube, "--labels", scratch("train.npy"), "-o", model, "--validate=none",
+               views[i], "--set=smoothing=wide", "--bad-bands=7", "--overwrite");
+        const float *want = RESULT_OF("classify", "cube.npy", "--model", model);
+        assert_all_near(scanned(cbl_scan_classify,
+                                OPTIONS("cols", "145", "bands", "200", "type", "float32", "interleave", "bip",
+                                        "model", model, "delay", delays[i]),
+                                pines.values, ROWS, ROWS),
+                        want, (size_t)ROWS * COLS, 0);
+    }
+}
+
+TEST(a_stream_outlasts_its_row_numbers_and_may_end_within_the_delay)
+{
+    enum { PERIOD = 13, COUNT = 9000 * PERIOD };
+    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    float lines[PERIOD][4];
+    for (int i = 0; i < PERIOD * 4; i++)
+        lines[i / 4][i % 4] = cbl_tile_pixel(&pines, 11 * (i / 4), 100)[9 + 20 * (i % 4)];
+    const char *model = SOURCE_DIR "/tests/model/format-2/cascade.safetensors";
+    const char *wavelengths = scratch_text("nm.txt", "490 680 860 1050");
+    const char *const *settings = OPTIONS("cols", "1", "bands", "4", "type", "float32", "interleave", "bil",
+                                          "model", model, "wavelength-file", wavelengths);
+    const float *map = scanned(cbl_scan_classify, settings, lines, COUNT, PERIOD);
+    assert_all_near(map + 40, map + 40 + PERIOD, COUNT - 100, 0);
+    assert_true(memcmp((const char *)(map + 40), map + 41, PERIOD * sizeof *map) != 0);
+
+    scratch_cube("short.npy", &(cbl_cube_info){PERIOD, 1, .bands = 4}, *lines);
+    const float *want =
+        RESULT_OF("classify", "short.npy", "--model", model, "--wavelength-file", wavelengths);
+    assert_all_near(scanned(cbl_scan_classify, settings, lines, PERIOD, PERIOD), want, PERIOD, 0);
+    scanned(cbl_scan_classify, settings, lines, 0, PERIOD);
+}
+
+TEST(frames_calibrate_the_lines_and_late_saturation_is_masked)
+{
+    uint16_t *lines = scratch_scene("");
+    lines[115 * LINE + 3] = 16383;
+    scratch_bytes("scene.img", lines, sizeof *lines * SCENE_ROWS * LINE);
+    float frames[2][LINE];
+    for (int i = 0; i < LINE; i++) frames[0][i] = (float)(100 + i % 7), frames[1][i] = (float)(9000 + 3 * i);
+    const cbl_cube_info frame = {1, SCENE_COLS, .bands = SCENE_BANDS};
+    const char *dark = scratch_cube("dark.npy", &frame, frames[0]),
+               *white = scratch_cube("white.npy", &frame, frames[1]);
+    const float *want =
+        RESULT_OF("upscale", "scene.hdr", "--scale=2", "--method=bicubic", "--dark", dark, "--white", white);
+    const float *got = scanned_scene(
+        cbl_scan_upscale,
+        OPTIONS(SCENE, "scale", "2", "method", "bicubic", "dark", dark, "white", white, "delay", "9"), lines);
+    assert_true(isnan(got[(230 * 2 * SCENE_COLS + 6) * SCENE_BANDS]));
+    assert_all_near(got, want, (size_t)4 * SCENE_ROWS * LINE, 1e-6);
+}
+
+static double distance(const float *a, const float *b)
+{
+    double squares = 0;
+    for (int i = 0; i < 4 * SCENE_ROWS * LINE; i++) {
+        assert_int_equal(isnan(a[i]), isnan(b[i]));
+        if (!isnan(a[i])) squares += pow(a[i] - b[i], 2);
+    }
+    return sqrt(squares);
+}
+
+TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show)
+{
+    const uint16_t *lines = scratch_scene("");
+    const float *plain = RESULT_OF("upscale", "scene.hdr", "--scale=2", "--method=bicubic");
+    const char *const methods[] = {"eigen", "sct", "sdcnn"}, *const settings[] = {"passes=3", "rounds=3",
+                                                                                  "rounds=3"};
+    for (int m = 0; m < 3; m++) {
+        const float *want = RESULT_OF("upscale", "scene.hdr", "--scale=2", "--blur=gauss", "--method",
+                                      methods[m], "--set", settings[m]);
+#define WITH_DELAY(delay)                                                                                    \
+    scanned_scene(cbl_scan_upscale,                                                                          \
+                  OPTIONS(SCENE, "scale", "2", "blur", "gauss", "method", methods[m], "set", settings[m],    \
+                          "delay", delay, "tile", "16"),                                                     \
+                  lines)
+        const double effect = distance(want, plain), all = distance(WITH_DELAY("119"), want),
+                     half = distance(WITH_DELAY("60"), want);
+        print_message("%s: %.1e and %.1e of its effect\n", methods[m], all / effect, half / effect);
+        assert_true(all < 1e-3 * effect && half < 0.6 * effect);
+    }
+}
+
+TEST(mistakes_are_refused_before_the_first_line)
+{
+    const uint16_t *lines = scratch_scene("");
+    const char *model = scratch_model("cascade");
+    cbl_scan *scan;
+#define assert_refused(status, words, ...)                                                                   \
+    assert_fails(open_scan(&scan, cbl_scan_classify, OPTIONS("model", model, __VA_ARGS__)), status, words)
+    assert_refused(CBL_ERR_USAGE, "--type is missing", "cols", "9", "bands", "20", "interleave", "bil");
+    assert_refused(CBL_ERR_USAGE, "leave out --cols", SCENE, "cols", "9");
+    assert_refused(CBL_ERR_USAGE, "--mask", SCENE, "mask", scratch("labels.npy"));
+    assert_refused(CBL_ERR_INPUT, "none.npy", SCENE, "dark", scratch("none.npy"));
+    assert_refused(CBL_ERR_INPUT, "has 21 bands", "cols", "9", "bands", "21", "type", "uint8", "interleave",
+                   "bil");
+    assert_refused(CBL_ERR_MEMORY, "--ram", "cols", "999999", "bands", "20", "type", "float64", "interleave",
+                   "bil", "ram", "99M");
+    assert_refused(CBL_ERR_INPUT, "bil or bip", "header",
+                   scratch_text("a.hdr", "ENVI\nsamples=3\nbands=20\ndata type=1\ninterleave=bsq"));
+    assert_null(scan);
+
+    const void *finished;
+    assert_ok(open_scan(&scan, cbl_scan_upscale, OPTIONS(SCENE, "scale", "2", "delay", "2")));
+    assert_fails(cbl_scan_push(scan, lines, 7, &finished, &err), CBL_ERR_USAGE, "960 bytes, not 7");
+    for (int i = 0; i < 2; i++)
+        assert_ok(cbl_scan_push(scan, lines + (size_t)i * LINE, 960, &finished, &err));
+    assert_fails(cbl_scan_push(scan, lines, 960, &finished, &err), CBL_ERR_USAGE, "raise --delay");
+    assert_fails(cbl_scan_flush(scan, &finished, &err), CBL_ERR_USAGE, "raise --delay");
+    cbl_scan_free(scan);
+}
+
+static tool_run run_shell(const char *command)
+{
+    return run_program((const char *const[]){"/bin/sh", "-c", command, TOOL_PATH, scratch(""), NULL});
+}
+
+TEST(the_tool_filters_standard_input)
+{
+    scratch_scene("");
+    run_ok("classify", scratch("scene.hdr"), scratch("map.img"), "--model", scratch_model("cascade"));
+#define SCAN "\"$0\" scan classify --model model.safetensors --header scene.hdr --json > map.raw"
+    tool_run run = run_shell("cd \"$1\" && cat scene.img | " SCAN);
+    assert_int_equal(run.code, 0);
+    assert_contains(run.err, "\"rows\": 120");
+    assert_true(files_equal(scratch("map.raw"), scratch("map.img")));
+    run = run_shell("cd \"$1\" && head -c 2000 scene.img | " SCAN);
+    assert_int_equal(run.code, 1);
+    assert_contains(run.err, "after 2 lines and 80 bytes");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(every_classifier_gives_the_map_of_the_file),
+        SCRATCH_TEST(a_long_stream_of_wide_float_lines_is_mapped_with_any_delay),
+        SCRATCH_TEST(a_stream_outlasts_its_row_numbers_and_may_end_within_the_delay),
+        SCRATCH_TEST(frames_calibrate_the_lines_and_late_saturation_is_masked),
+        SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
+        SCRATCH_TEST(mistakes_are_refused_before_the_first_line),
+        SCRATCH_TEST(the_tool_filters_standard_input),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
