@@ -2,19 +2,15 @@
  * 2000; Cho et al., EMNLP 2014; and for PRetanh, Mou, Ghamisi and Zhu, IEEE TGRS 55(7), 2017. */
 #include "nn/cells.h"
 
-#include <math.h>
 #include <string.h>
 
 const char *const cbl_cell_names[] = {"plain", "lstm", "gru", "pretanh", NULL};
 
-static void sigmoid(const cbl_cell_step *s, float *y, const float *x, int planes)
+static void activate(const cbl_cell_step *s, cbl_function function, float *y, const float *x, int planes)
 {
-    for (size_t i = 0; i < planes * s->plane; i++) y[i] = 1 / (1 + expf(-x[i]));
-}
-
-static void hyperbolic_tangent(const cbl_cell_step *s, float *y, const float *x)
-{
-    for (size_t i = 0; i < s->plane; i++) y[i] = tanhf(x[i]);
+    cbl_activation activation = {function, .rows = 1, .cols = planes * (int)s->plane, .x = x};
+    activation.y = y;
+    s->kernels->activate(&activation);
 }
 
 /* sum += plane matrix. */
@@ -52,7 +48,7 @@ static void recur_back(const cbl_cell_step *s, int gate, const float *h, float *
 static void plain_forward(const cbl_cell_step *s)
 {
     recur(s, 0, s->before);
-    hyperbolic_tangent(s, s->now, s->now);
+    activate(s, CBL_TANH, s->now, s->now, 1);
 }
 
 static void plain_backward(const cbl_cell_step *s)
@@ -72,10 +68,10 @@ static void lstm_forward(const cbl_cell_step *s)
     float *c = s->now + LSTM_C * n, *tanh_c = s->now + LSTM_TANH_C * n, *h = s->now + LSTM_H * n;
     for (int gate = 0; gate < LSTM_GATES; gate++) recur(s, gate, s->before + LSTM_H * n);
     for (size_t k = 0; k < n; k++) f[k] += 1;
-    sigmoid(s, i, i, 3);
-    hyperbolic_tangent(s, g, g);
+    activate(s, CBL_SIGMOID, i, i, 3);
+    activate(s, CBL_TANH, g, g, 1);
     for (size_t k = 0; k < n; k++) c[k] = f[k] * old_c[k] + i[k] * g[k];
-    hyperbolic_tangent(s, tanh_c, c);
+    activate(s, CBL_TANH, tanh_c, c, 1);
     for (size_t k = 0; k < n; k++) h[k] = o[k] * tanh_c[k];
 }
 
@@ -135,10 +131,10 @@ static void gru_forward(const cbl_cell_step *s)
     float *rh = s->now + GRU_RH * n, *h = s->now + GRU_H * n;
     recur(s, GRU_Z, old_h);
     recur(s, GRU_R, old_h);
-    sigmoid(s, z, z, 2);
+    activate(s, CBL_SIGMOID, z, z, 2);
     for (size_t k = 0; k < n; k++) rh[k] = r[k] * old_h[k];
     recur(s, GRU_N, rh);
-    hyperbolic_tangent(s, tanh_n, tanh_n);
+    activate(s, CBL_TANH, tanh_n, tanh_n, 1);
     const float *new_h = candidate(s, tanh_n, h);
 #pragma omp simd
     for (size_t k = 0; k < n; k++) h[k] = old_h[k] + z[k] * (new_h[k] - old_h[k]);
