@@ -23,6 +23,8 @@ typedef struct {
     /* The rest is optional. */
     cbl_shape input; /* where a sample is not one patch */
     int outputs;     /* of "scores", where they are not the classes */
+    /* In place of cbl_draw_samples. */
+    void (*draw)(float *to, int *targets, const cbl_batches *batches, int count, cbl_random *random);
     /* For pretrain=layers. Calls cbl_network_pretrain for each stage. */
     cbl_status (*pretrain)(cbl_network *network, cbl_error *err);
     /* In place of cross-entropy on patches. Calls cbl_network_train once. */

@@ -58,6 +58,9 @@ extern const char *const cbl_preset_names[],
      .help = "samples in a step"}, \
     {CBL_FIELD(cbl_network_options, rate, REAL), .initial = (highest_rate), .min = 1e-8, .max = 1, \
      .help = "highest learning rate"}
+#define CBL_DROPOUT_OPTION(options, share) \
+    {CBL_FIELD(options, dropout, REAL), .initial = (share), .min = 0, .max = 0.9, \
+     .help = "share of the features that a step of training leaves out"}
 #define CBL_FEW_LABEL_OPTIONS(augment_by, pretrain_by, head_kind) \
     {CBL_FIELD(cbl_network_options, augment, CHOICE), .initial = (augment_by), \
      .choices = cbl_augmentation_names, \

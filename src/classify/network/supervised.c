@@ -30,11 +30,12 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
 {
     (void)step, (void)err;
     const trainer *t = context;
-    cbl_draw_samples(cbl_net_value(t->net, CBL_PATCH_NODE).data, t->targets, t->batches,
-                     t->network->options->batch, random);
+    const cbl_network_recipe *recipe = t->network->recipe;
+    (recipe->draw ? recipe->draw : cbl_draw_samples)(cbl_net_value(t->net, CBL_PATCH_NODE).data, t->targets,
+                                                     t->batches, t->network->options->batch, random);
     cbl_net_seed(t->net, cbl_random_bits(random));
     cbl_net_forward(t->net);
-    *loss = cbl_smoothed_loss(t->net, t->scores, t->targets, t->network->recipe->smoothing);
+    *loss = cbl_smoothed_loss(t->net, t->scores, t->targets, recipe->smoothing);
     cbl_net_backward(t->net);
     return CBL_OK;
 }
