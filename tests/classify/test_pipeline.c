@@ -102,6 +102,27 @@ TEST(cascade_does_too)
     check_method("cascade", &no_settings, 0, 0);
 }
 
+static const struct {
+    const char *method;
+    cbl_texts settings;
+} classical[] = {
+    {"emp", {3, {"levels=2", "step=1", "geodesic=2"}}},
+    {"jsr", {0}},
+    {"jsr", {1, {"reduce=none"}}},
+    {"epf", {0}},
+    {"epf", {2, {"filter=bilateral", "guide=colour"}}},
+    {"epf", {3, {"guide=colour", "reduce=none", "radius=1"}}},
+    {"elm", {2, {"units=30", "reduce=ica"}}},
+    {"logistic", {2, {"window=3", "reduce=lda"}}},
+    {"forest", {1, {"trees=30"}}},
+};
+
+TEST(the_other_classical_methods_do_too)
+{
+    for (int i = 0; i < CBL_COUNT(classical); i++)
+        check_method(classical[i].method, &classical[i].settings, 0, PIXELS / 30);
+}
+
 TEST(dffn_does_too)
 {
     check_method("dffn", &small_net, 80, PIXELS / 20);
@@ -231,6 +252,30 @@ TEST(inconsistent_models_are_refused)
     cbl_model_free(model);
 }
 
+/* Every whole number in these models is an index or a size. */
+TEST(inconsistent_classical_models_are_refused)
+{
+    for (int i = 0; i < CBL_COUNT(classical); i++) {
+        cbl_model *model = NULL;
+        assert_ok(train(&model, classical[i].method, &classical[i].settings, 0));
+        check_sizes_are_checked(model);
+        for (cbl_array *array = model->state.arrays; array < model->state.arrays + model->state.count;
+             array++) {
+            int32_t *entry = array->data;
+            for (; array->type == CBL_I32 && entry < (int32_t *)array->data + CBL_MIN(array->count, 12);
+                 entry++) {
+                const int32_t kept = *entry;
+                *entry = 100000;
+                check_damaged(model);
+                *entry = -2;
+                check_damaged(model);
+                *entry = kept;
+            }
+        }
+        cbl_model_free(model);
+    }
+}
+
 #define SCENE_TEST(name) cmocka_unit_test_setup(name, make_scene)
 
 int main(void)
@@ -238,12 +283,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(svm_copes_with_missing_pixels_and_useless_bands_at_any_tiling),
         SCENE_TEST(cascade_does_too),
+        SCENE_TEST(the_other_classical_methods_do_too),
         SCENE_TEST(dffn_does_too),
         SCENE_TEST(dffn_has_the_published_sizes),
         SCENE_TEST(svm_trains_on_a_share_of_too_many_labels),
         SCENE_TEST(labels_must_leave_two_classes_with_data),
         SCENE_TEST(cubes_that_the_model_does_not_suit_are_refused),
         SCENE_TEST(inconsistent_models_are_refused),
+        SCENE_TEST(inconsistent_classical_models_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,7 @@ typedef struct {
 static cbl_status store(cbl_fit *fit, const forest *f, cbl_error *err)
 {
     cbl_archive *state = &fit->model->state;
-    int32_t *roots = cbl_archive_add(state, "forest.roots", CBL_I32, 1, &f->count);
+    int32_t *roots = cbl_archive_add(state, "forest.roots", CBL_I32, 1, (int[]){f->count + 1});
     int32_t *links = cbl_archive_add(state, "forest.links", CBL_I32, 2, (int[]){(int)f->nodes, 2});
     float *thresholds = cbl_archive_add(state, "forest.thresholds", CBL_F32, 1, (int[]){(int)f->nodes});
     if (!roots || !links || !thresholds) return cbl_out_of_memory(err);
@@ -38,6 +38,7 @@ static cbl_status store(cbl_fit *fit, const forest *f, cbl_error *err)
             *thresholds++ = node->threshold;
         }
     }
+    roots[f->count] = (int32_t)f->nodes;
     fit->parameters += f->nodes;
     return CBL_OK;
 }

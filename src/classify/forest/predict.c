@@ -11,7 +11,7 @@ enum { BLOCK = 192, TOGETHER = 8 };
 typedef struct {
     cbl_predictor base;
     int trees, classes, threads;
-    const int32_t *roots;
+    const int32_t *roots;      /* and after them, the number of nodes */
     const int32_t (*links)[2]; /* each node's feature and `next` */
     cbl_tree_node *steps;      /* the same, where a leaf never sends a pixel on */
 } forest_predictor;
@@ -66,16 +66,16 @@ static bool link_nodes(const forest_predictor *self, const float *thresholds, in
             is_leaf ? (cbl_tree_node){0, i, INFINITY} : (cbl_tree_node){feature, next, thresholds[i]};
     }
     for (int t = 0; t < self->trees; t++)
-        if (self->roots[t] < (t ? self->roots[t - 1] + 1 : 0) || self->roots[t] >= nodes) return false;
-    return self->trees > 0;
+        if (self->roots[t] < 0 || self->roots[t] >= self->roots[t + 1]) return false;
+    return self->trees > 0 && self->roots[self->trees] == nodes;
 }
 
 cbl_status cbl_forest_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err)
 {
     const cbl_archive *state = &prediction->model->state;
     const void *roots, *links, *thresholds;
-    int trees = -1, dims[] = {-1, 2};
-    CBL_TRY(cbl_archive_get(state, "forest.roots", CBL_I32, 1, &trees, &roots, err));
+    int ends = -1, dims[] = {-1, 2};
+    CBL_TRY(cbl_archive_get(state, "forest.roots", CBL_I32, 1, &ends, &roots, err));
     CBL_TRY(cbl_archive_get(state, "forest.links", CBL_I32, 2, dims, &links, err));
     CBL_TRY(cbl_archive_get(state, "forest.thresholds", CBL_F32, 1, dims, &thresholds, err));
     CBL_TRY(cbl_require_memory(prediction->job, (double)dims[0] * sizeof(cbl_tree_node), "running the forest",
@@ -83,9 +83,13 @@ cbl_status cbl_forest_open(cbl_predictor **predictor, const cbl_prediction *pred
     forest_predictor *self = CBL_NEW(prediction->pool, forest_predictor, 1);
     cbl_tree_node *steps = CBL_NEW(prediction->pool, cbl_tree_node, dims[0]);
     if (!self || !steps) return cbl_out_of_memory(err);
-    *self = (forest_predictor){
-        {.predict = predict},       trees, prediction->model->classes.count, prediction->job->threads, roots,
-        (const int32_t(*)[2])links, steps};
+    *self = (forest_predictor){{.predict = predict},
+                               ends - 1,
+                               prediction->model->classes.count,
+                               prediction->job->threads,
+                               roots,
+                               (const int32_t(*)[2])links,
+                               steps};
     *predictor = &self->base;
     return link_nodes(self, thresholds, dims[0], prediction->channels)
                ? CBL_OK
