@@ -23,8 +23,7 @@ static const char *member_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
-/* What stands for the value, or NULL for a switch. */
-static const char *placeholder(const json_t *option)
+const char *cbl_option_placeholder(const json_t *option)
 {
     static const char *const by_type[][2] = {
         {"switch", NULL}, {"integer", "N"}, {"real", "X"}, {"bytes", "SIZE"}, {"choice", "NAME"}};
@@ -34,20 +33,24 @@ static const char *placeholder(const json_t *option)
     return "TEXT";
 }
 
-static void print_option(const json_t *option, bool as_flag)
+cbl_cell cbl_option_help(const json_t *option)
 {
-    const char *name = member_text(option, "name"), *value = placeholder(option);
-    int column = as_flag ? printf("  --%s %s", name, value ? value : "")
-                         : printf("    %s=%s", name, value ? value : "true|false");
-    if (column >= HELP_COLUMN) column = 1 - printf("\n");
-    printf("%*s", HELP_COLUMN - column, "");
-
     const json_t *choices = json_object_get(option, "choices"), *initial = json_object_get(option, "default");
     cbl_cell help = cbl_format_value(json_object_get(option, "help"));
     if (json_is_array(choices)) cbl_cell_append(&help, ": %s", cbl_format_value(choices).text);
     if (!json_is_null(initial)) cbl_cell_append(&help, " (default: %s)", cbl_format_value(initial).text);
     if (json_is_true(json_object_get(option, "required"))) cbl_cell_append(&help, " (required)");
-    cbl_print_wrapped(help.text, HELP_COLUMN);
+    return help;
+}
+
+static void print_option(const json_t *option, bool as_flag)
+{
+    const char *name = member_text(option, "name"), *value = cbl_option_placeholder(option);
+    int column = as_flag ? printf("  --%s %s", name, value ? value : "")
+                         : printf("    %s=%s", name, value ? value : "true|false");
+    if (column >= HELP_COLUMN) column = 1 - printf("\n");
+    printf("%*s", HELP_COLUMN - column, "");
+    cbl_print_wrapped(cbl_option_help(option).text, HELP_COLUMN);
 }
 
 void cbl_print_options(const json_t *options, bool as_flags)
@@ -87,6 +90,7 @@ void cbl_print_help(const cbl_entry *entry)
 
     if (entry->operation->groups[0].table) printf("\nFlags:\n");
     for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++) print_table(entry->operation->groups[i].table);
+    if (entry->operation->runs_networks) print_table(cbl_network_option_table);
     printf("\nFlags of every command:\n");
     print_table(cbl_job_option_table);
     print_table(cbl_tool_option_table);

@@ -1,0 +1,128 @@
+/* Completion of commands, flags, choices and method names. Anything else is completed as a file. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/help.h"
+#include "describe.h"
+
+static json_t *all_flags(const cbl_entry *entry)
+{
+    json_t *flags = own_flags(entry), *common = common_flags();
+    json_array_extend(flags, common);
+    json_decref(common);
+    return flags;
+}
+
+static cbl_cell method_names(const cbl_command *command)
+{
+    cbl_cell words = {""};
+    json_t *methods = methods_for(command), *method;
+    size_t i;
+    json_array_foreach (methods, i, method) cbl_cell_append(&words, " %s", text_of(method, "name"));
+    json_decref(methods);
+    return words;
+}
+
+/* The values that a flag can take, each after a space; empty if they cannot be listed. */
+static cbl_cell values_of(const json_t *flag, const cbl_command *command)
+{
+    if (!strcmp(text_of(flag, "name"), "method")) return method_names(command);
+    cbl_cell words = {""};
+    json_t *choice;
+    size_t i;
+    json_array_foreach (json_object_get(flag, "choices"), i, choice)
+        cbl_cell_append(&words, " %s", json_string_value(choice));
+    return words;
+}
+
+static bool takes_method(const cbl_command *command)
+{
+    return !strcmp(command->name, "methods");
+}
+
+/* Both shells then find the command with this. `typed` is what came before, with spaces around each word. */
+static void print_command_search(void)
+{
+    printf("    local commands=(");
+    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) printf(" '%s'", entry->command->name);
+    puts(" )\n"
+         "    local command= before=$typed name next=\n"
+         "    for name in \"${commands[@]}\"; do\n"
+         "        if [[ \"$before\" == *\" $name \"* ]]; then command=$name before=\"${before%% $name *} \"; fi\n"
+         "        if [[ $typed == *\" ${name% *} \" ]]; then next+=\" ${name#* }\"; fi\n"
+         "    done\n"
+         "    [[ $next ]] || next=${commands[@]% *}");
+}
+
+void print_bash(void)
+{
+    puts("_cubelens() {\n"
+         "    local word=$2 previous=$3 typed=\" ${COMP_WORDS[*]:1:COMP_CWORD-1} \" flags= offers=\n"
+         "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD-2]}");
+    print_command_search();
+    puts("    case $command in");
+    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+        const cbl_command *command = entry->command;
+        json_t *flags = all_flags(entry), *flag;
+        size_t i;
+        printf("    '%s')\n        flags='%s", command->name, strstr(command->arguments, " -o ") ? "-o" : "");
+        json_array_foreach (flags, i, flag) printf(" --%s", text_of(flag, "name"));
+        printf("'\n        case $previous in\n");
+        json_array_foreach (flags, i, flag) {
+            const cbl_cell values = values_of(flag, command);
+            if (*values.text) printf("        --%s) offers='%s' ;;\n", text_of(flag, "name"), values.text);
+        }
+        if (takes_method(command)) printf("        methods) offers='%s' ;;\n", method_names(NULL).text);
+        puts("        esac ;;");
+        json_decref(flags);
+    }
+    puts("    *) offers=$next flags='--help --version' ;;\n"
+         "    esac\n"
+         "    [[ $word != -* ]] || offers=$flags\n"
+         "    mapfile -t COMPREPLY < <(compgen -W \"$offers\" -- \"$word\" | sort -u)\n"
+         "}\n"
+         "complete -o default -F _cubelens cubelens");
+}
+
+/* Within single quotes and the brackets of _arguments. */
+static void print_zsh_text(const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("[]:\\", *text)) putchar('\\');
+        if (*text == '\'') fputs("'\\'", stdout);
+        putchar(*text);
+    }
+}
+
+static void print_zsh_flag(const json_t *flag, const cbl_command *command)
+{
+    const char *value = cbl_option_placeholder(flag);
+    const cbl_cell values = values_of(flag, command);
+    printf(" \\\n        '*--%s%s[", text_of(flag, "name"), value ? "=" : "");
+    print_zsh_text(text_of(flag, "help"));
+    putchar(']');
+    if (value && *values.text) printf(":%s:(%s)", value, values.text + 1);
+    if (value && !*values.text) printf(":%s:_files", value);
+    putchar('\'');
+}
+
+void print_zsh(void)
+{
+    puts("#compdef cubelens\n    local typed=\" ${words[2,CURRENT-1]} \"");
+    print_command_search();
+    puts("    case $command in");
+    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+        const cbl_command *command = entry->command;
+        json_t *flags = all_flags(entry), *flag;
+        size_t i;
+        printf("    '%s') _arguments -S", command->name);
+        json_array_foreach (flags, i, flag) print_zsh_flag(flag, command);
+        if (strstr(command->arguments, " -o ")) printf(" '-o[the output]:file:_files'");
+        if (takes_method(command))
+            printf(" '*:method:(%s)' ;;\n", method_names(NULL).text + 1);
+        else
+            puts(" '*:file:_files' ;;");
+        json_decref(flags);
+    }
+    puts("    *) compadd -- ${=next} ;;\n    esac");
+}
