@@ -1,0 +1,65 @@
+"""Upscale and classify hyperspectral images.
+
+Each command of the `cubelens` tool is a function here, which takes arrays or paths. Its flags are keywords,
+with underscores for dashes: `cubelens COMMAND --help` lists them.
+"""
+
+from . import _native
+from ._call import Progress
+from ._classifier import Classifier
+from ._commands import (
+    assess,
+    benchmark,
+    classify,
+    classify_many,
+    compare,
+    degrade,
+    export,
+    info,
+    inspect,
+    methods,
+    preview,
+    read,
+    split,
+    suggest,
+    train_classifier,
+    train_upscaler,
+    upscale,
+    upscale_many,
+    write,
+)
+from ._errors import Error, InputError, OutOfMemoryError, OutputError, UsageError
+from ._image import Class, Image
+
+__version__: str = _native.library.cbl_version().decode()
+
+__all__ = [
+    "Class",
+    "Classifier",
+    "Error",
+    "Image",
+    "InputError",
+    "OutOfMemoryError",
+    "OutputError",
+    "Progress",
+    "UsageError",
+    "assess",
+    "benchmark",
+    "classify",
+    "classify_many",
+    "compare",
+    "degrade",
+    "export",
+    "info",
+    "inspect",
+    "methods",
+    "preview",
+    "read",
+    "split",
+    "suggest",
+    "train_classifier",
+    "train_upscaler",
+    "upscale",
+    "upscale_many",
+    "write",
+]

@@ -1,0 +1,242 @@
+"""One call of the C library: its arguments and options, the thread that runs it, and its result."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import logging
+import os
+import queue
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Union
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import Role, from_native, to_native
+from ._errors import BY_STATUS, Error, UsageError
+from ._image import Image
+from ._native import library
+
+Path = Union[str, "os.PathLike[str]"]
+Source = Union[Path, ArrayLike]
+Result = dict[str, Any]
+
+IMAGE_OPTIONS: dict[str, Role] = {
+    "labels": "map",
+    "exclude": "map",
+    "pool": "map",
+    "mask": "map",
+    "guide": "any",
+    "cube": "cube",
+    "dark": "frame",
+    "white": "frame",
+}
+
+logger = logging.getLogger("cubelens")
+
+
+class Progress(NamedTuple):
+    task: str
+    detail: str
+    fraction: float
+    seconds_left: float | None
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, (str, os.PathLike))
+
+
+def is_several(value: Any, rank: int) -> bool:
+    """Whether it is a list of paths or of arrays with `rank` axes, and not one array as nested lists."""
+    if not isinstance(value, (list, tuple)):
+        return False
+    return not value or is_path(value[0]) or np.ndim(value[0]) == rank
+
+
+def _encode(text: Any) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise UsageError(f"{text!r} has a null character")
+    return encoded
+
+
+def _text(value: Any) -> str:
+    if is_path(value):
+        return os.fsdecode(value)
+    if isinstance(value, (bool, np.bool_)):
+        return "true" if value else "false"
+    return ",".join(map(_text, value)) if isinstance(value, Iterable) else str(value)
+
+
+def _check(status: int, message: _native.Message, result: Result | None = None) -> None:
+    if status:
+        error = BY_STATUS.get(status, Error)(os.fsdecode(message.text))
+        error.result = result
+        raise error
+
+
+class Outcome:
+    """Owns a cbl_result, as long as it or any array from it is in use."""
+
+    def __init__(self) -> None:
+        self.handle = ctypes.c_void_p()
+        weakref.finalize(self, library.cbl_result_free, self.handle).atexit = False
+
+    @property
+    def result(self) -> Result:
+        result: Result = json.loads(library.cbl_result_json(self.handle))
+        return result
+
+    def image(self, name: str) -> Image:
+        image = from_native(library.cbl_result_image(self.handle, name.encode()).contents, self)
+        image.result = self.result
+        return image
+
+    def model(self, name: str) -> bytes:
+        size = ctypes.c_size_t()
+        address = library.cbl_result_model(self.handle, name.encode(), ctypes.byref(size))
+        return ctypes.string_at(address, size.value)
+
+
+class Call:
+    """Owns a cbl_options, and keeps alive what that borrows."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._handle = ctypes.c_void_p(library.cbl_options_new())
+        weakref.finalize(self, library.cbl_options_free, self._handle).atexit = False
+        self._borrowed: list[object] = []
+        given = {name.rstrip("_").replace("_", "-"): v for name, v in options.items() if v is not None}
+        self._on_progress: Callable[[Progress], object] | None = given.pop("progress", None)
+        self._quiet = given.pop("quiet", False)
+        self._axes: str | None = given.pop("axes", None)
+        self._wavelengths = None if is_path(given.get("wavelengths")) else given.pop("wavelengths", None)
+        for name, value in given.items():
+            for text in self._texts(name, value):
+                self._use("set", _encode(name), _encode(text))
+
+    def _use(self, verb: str, *args: Any) -> None:
+        message = _native.Message()
+        _check(getattr(library, f"cbl_options_{verb}")(self._handle, *args, ctypes.byref(message)), message)
+
+    def _texts(self, name: str, value: Any) -> list[str]:
+        """The option's values, as the tool's flag would take them."""
+        if (
+            name in IMAGE_OPTIONS
+            and is_several(value, 3 if name == "cube" else 2)
+            and name not in ("dark", "white")
+        ):
+            return [self.input(f"{name} {i + 1}", v, IMAGE_OPTIONS[name]) for i, v in enumerate(value)]
+        if name in IMAGE_OPTIONS:
+            return [self.input(name, value, IMAGE_OPTIONS[name])]
+        if name in ("model", "from"):
+            return [self.model(name, value)]
+        if isinstance(value, Mapping):
+            return [f"{key}={_text(v)}" for key, v in value.items()]
+        if name in ("set", "co", "external") and not isinstance(value, str):
+            return list(value)
+        if name in ("bands", "bad-bands") and not isinstance(value, str):
+            raise UsageError(f"{name} takes text such as '104..108,220', in which bands count from 1")
+        return [_text(value)]
+
+    def input(self, name: str, source: Any, role: Role) -> str:
+        """What stands for a path or an array in the arguments of `run`."""
+        if is_path(source):
+            if role in ("cube", "any") and name != "guide" and self._wavelengths is not None:
+                raise UsageError(
+                    "a list of wavelengths goes with an array; for a file, give wavelength_file, "
+                    "or choose bands with wavelengths='430..950'"
+                )
+            if self._axes and role != "map" and name != "guide":
+                self._use("set", b"axes", _encode(self._axes))
+            return os.fsdecode(source)
+        is_cube = role in ("cube", "any") and name != "guide"
+        image = Image(source, wavelengths=self._wavelengths if is_cube else None)
+        name = f"<{name}>"
+        native = to_native(image, name, role, self._axes if is_cube or role == "frame" else None)
+        stated = self._axes or image.wavelengths is not None or self._quiet
+        if is_cube and not stated and native.rows != native.cols == native.bands:
+            logger.warning(
+                "%s: reading %d x %d x %d as rows x columns x bands; if the bands come first, give "
+                "axes='bands,rows,cols'",
+                *(name, *image.shape),
+            )
+        self._borrowed.append(native)
+        self._use("add_image", name.encode(), ctypes.byref(native))
+        return name
+
+    def model(self, name: str, model: Any) -> str:
+        """The same for a model: a path, a file's bytes, or a Classifier."""
+        if is_path(model):
+            return os.fsdecode(model)
+        if not hasattr(model, "__bytes__") and not isinstance(model, (bytes, bytearray)):
+            raise UsageError(f"{name} takes a path, bytes or a Classifier, not {type(model).__name__}")
+        content = bytes(model)
+        self._borrowed.append(content)
+        self._use("add_model", f"<{name}>".encode(), content, ctypes.c_size_t(len(content)))
+        return f"<{name}>"
+
+    def output(self, name: str) -> str:
+        """The same for what is to be kept in the outcome."""
+        self._use("add_output", f"<{name}>".encode())
+        return f"<{name}>"
+
+    def run(self, command: str, *args: Path | list[str] | None) -> Outcome:
+        """Calls cbl_COMMAND. A list stands for two arguments: the paths, and their number."""
+        arguments: list[Any] = []
+        for arg in args:
+            if isinstance(arg, list):
+                arguments += [(ctypes.c_char_p * len(arg))(*map(_encode, arg)), len(arg)]
+            else:
+                arguments.append(None if arg is None else _encode(arg))
+        if command != "methods":
+            arguments.append(self._handle)
+        function, outcome, message = getattr(library, f"cbl_{command}"), Outcome(), _native.Message()
+        status = self._wait(lambda: function(*arguments, ctypes.byref(outcome.handle), ctypes.byref(message)))
+        _check(status, message, outcome.result if status else None)
+        return outcome
+
+    def _wait(self, work: Callable[[], int]) -> int:
+        """Runs the work on another thread, and passes on what it tells.
+
+        Python handles Ctrl-C only while it runs its own code, and loses an exception that is raised in a C
+        callback. A new thread also takes OpenMP's workers with it when it ends, so a later fork is safe.
+        """
+        events: queue.SimpleQueue[Progress | str | int | BaseException] = queue.SimpleQueue()
+        stopping = threading.Event()
+        wants_progress = self._on_progress is not None
+
+        def on_progress(_: object, pointer: Any) -> bool:
+            if wants_progress:
+                now = pointer.contents
+                left = now.seconds_left if now.seconds_left >= 0 else None
+                events.put(Progress(os.fsdecode(now.task), os.fsdecode(now.detail), now.fraction, left))
+            return not stopping.is_set()
+
+        def run() -> None:
+            try:
+                on_notice = _native.OnNotice(lambda _, text: events.put(os.fsdecode(text)))
+                listener = _native.Listener(_native.OnProgress(on_progress), on_notice)
+                library.cbl_options_listen(self._handle, ctypes.byref(listener))
+                events.put(work())
+            except BaseException as error:
+                events.put(error)
+
+        thread = threading.Thread(target=run, name="cubelens")
+        try:
+            thread.start()
+            while not isinstance(event := events.get(), int):
+                if isinstance(event, BaseException):
+                    raise event
+                if isinstance(event, Progress) and self._on_progress:
+                    self._on_progress(event)
+                elif not self._quiet:
+                    logger.warning("%s", event)
+            return event
+        finally:
+            stopping.set()
+            if thread.is_alive():
+                thread.join()

@@ -1,0 +1,164 @@
+"""The tool's commands. Those that make an image return it, or write it to `out` and return their result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsBytes, Union, overload
+
+from ._call import Call, Path, Result, Source, is_path, is_several
+from ._image import Image
+
+Model = Union[Path, bytes, SupportsBytes]
+
+
+def make_image(command: str, cube: Source, out: Path | None, options: Mapping[str, Any]) -> Image | Result:
+    call = Call(options)
+    source = call.input("cube", cube, "any" if command == "convert" else "cube")
+    if out is not None:
+        return call.run(command, source, out).result
+    return call.run(command, source, call.output("output")).image("<output>")
+
+
+def read(path: Path, **options: Any) -> Image:
+    """Any supported file: a cube as float32 with NaN where data is missing, or a map as its class ids.
+
+    `window=(x, y, width, height)`, `bands="1..50"` and `wavelengths="430..950"` read only a part.
+    """
+    image = make_image("convert", path, None, options)
+    assert isinstance(image, Image)
+    return image
+
+
+def write(image: Source, out: Path, **options: Any) -> None:
+    """Saves a cube or a map with its metadata, in the format of the extension. It converts a file."""
+    make_image("convert", image, out, options)
+
+
+def info(source: Source | Model, **options: Any) -> Result:
+    """Describes a cube, a map, labels or a model."""
+    call = Call(options)
+    is_model = (
+        isinstance(source, (bytes, SupportsBytes)) and not is_path(source) and not hasattr(source, "shape")
+    )
+    return call.run(
+        "info", call.model("model", source) if is_model else call.input("cube", source, "any")
+    ).result
+
+
+def preview(image: Source, png: Path, **options: Any) -> Result:
+    """Draws a cube or a map."""
+    call = Call(options)
+    return call.run("preview", call.input("cube", image, "any"), png).result
+
+
+def methods(name: str | None = None) -> list[Result]:
+    """Every method, or one, with its task, source and options."""
+    return list(Call({}).run("methods", name).result["methods"])
+
+
+@overload
+def upscale(cube: Source, out: None = None, *, scale: int | None = None, **options: Any) -> Image: ...
+@overload
+def upscale(cube: Source, out: Path, *, scale: int | None = None, **options: Any) -> Result: ...
+def upscale(
+    cube: Source, out: Path | None = None, *, scale: int | None = None, **options: Any
+) -> Image | Result:
+    """Gives a cube `scale` times more pixels each way. Also takes `method`, `model`, `guide` and `blur`."""
+    return make_image("upscale", cube, out, {"scale": scale, **options})
+
+
+@overload
+def degrade(cube: Source, out: None = None, *, scale: int, **options: Any) -> Image: ...
+@overload
+def degrade(cube: Source, out: Path, *, scale: int, **options: Any) -> Result: ...
+def degrade(cube: Source, out: Path | None = None, *, scale: int, **options: Any) -> Image | Result:
+    """Blurs and reduces a cube, as a coarser sensor would. Also takes `blur` and `snr`."""
+    return make_image("degrade", cube, out, {"scale": scale, **options})
+
+
+def compare(truth: Source, estimate: Source, **options: Any) -> Result:
+    """Scores a cube against its truth: "psnr", "mpsnr", "rmse", "ssim", "sam" and "ergas"."""
+    call = Call(options)
+    return call.run(
+        "compare", call.input("truth", truth, "cube"), call.input("estimate", estimate, "cube")
+    ).result
+
+
+def train_upscaler(cubes: Source | list[Source], model: Path, *, scale: int, **options: Any) -> Result:
+    """Trains on one or more sharp cubes, and saves a model for `upscale`."""
+    call = Call({"scale": scale, **options})
+    listed: Any = cubes if is_several(cubes, 3) else [cubes]
+    names = [call.input(f"cube {i + 1}", cube, "cube") for i, cube in enumerate(listed)]
+    return call.run("train_upscaler", names, model).result
+
+
+@overload
+def classify(cube: Source, out: None = None, **options: Any) -> Image: ...
+@overload
+def classify(cube: Source, out: Path, **options: Any) -> Result: ...
+def classify(cube: Source, out: Path | None = None, **options: Any) -> Image | Result:
+    """Gives each pixel a class, with a `model` or after training on `labels`."""
+    return make_image("classify", cube, out, options)
+
+
+def train_classifier(cube: Source | None, model: Path, **options: Any) -> Result:
+    """Trains on `labels`, and saves the model. Unlike Classifier.fit, a network's run can `resume`."""
+    call = Call(options)
+    return call.run(
+        "train_classifier", None if cube is None else call.input("cube", cube, "cube"), model
+    ).result
+
+
+def split(labels: Source, **options: Any) -> tuple[Image, Image]:
+    """Divides labels into those to train on and those to test on, by `per_class` or `fraction`."""
+    call = Call(options)
+    outcome = call.run(
+        "split", call.input("labels", labels, "map"), call.output("train"), call.output("test")
+    )
+    return outcome.image("<train>"), outcome.image("<test>")
+
+
+def assess(map: Source, labels: Source, **options: Any) -> Result:
+    """Scores a map: "oa", "aa", "kappa", "classes" and "confusion". `exclude` takes the training labels."""
+    call = Call({"labels": labels, **options})
+    return call.run("assess", call.input("map", map, "map")).result
+
+
+def suggest(cube: Source, points: Path, *, model: Model, **options: Any) -> Result:
+    """Saves the pixels that are best to label next."""
+    call = Call({"model": model, **options})
+    return call.run("suggest", call.input("cube", cube, "cube"), points).result
+
+
+def inspect(model: Model, html: Path, **options: Any) -> Result:
+    """Draws a network's weights, and with a `cube` its feature maps."""
+    call = Call(options)
+    return call.run("inspect", call.model("model", model), html).result
+
+
+def export(model: Model | None, onnx: Path, **options: Any) -> Result:
+    """Saves a network as ONNX. Without a model, `method` and `scale` name shipped weights."""
+    call = Call(options)
+    return call.run("export", None if model is None else call.model("model", model), onnx).result
+
+
+def _paths(cubes: Path | Iterable[Path]) -> list[str]:
+    return (
+        [os.fspath(cubes)] if isinstance(cubes, (str, os.PathLike)) else [os.fspath(cube) for cube in cubes]
+    )
+
+
+def upscale_many(cubes: Iterable[Path], folder: Path, **options: Any) -> Result:
+    """Upscales files into a folder. If some fail, it does the others, and then raises InputError."""
+    return Call(options).run("upscale_many", _paths(cubes), folder).result
+
+
+def classify_many(cubes: Iterable[Path], folder: Path, *, model: Model, **options: Any) -> Result:
+    """Classifies files into a folder. If some fail, it does the others, and then raises InputError."""
+    return Call({"model": model, **options}).run("classify_many", _paths(cubes), folder).result
+
+
+def benchmark(recipe: Path, folder: Path, *, data: Path, **options: Any) -> Result:
+    """Repeats a published table."""
+    return Call({"data": data, **options}).run("benchmark", recipe, folder).result
