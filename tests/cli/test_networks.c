@@ -93,7 +93,8 @@ TEST(each_head_classifies_the_features)
 TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels)
 {
     make_scene(BANDS);
-    static const char *const ways[] = {"pretrain=autoencoder", "pretrain=clusters", "pretrain=k-means"};
+    static const char *const ways[] = {"pretrain=autoencoder", "pretrain=gan", "pretrain=clusters",
+                                       "pretrain=k-means"};
     run_ok(TRAINING("plain.safetensors"), SMALL, "--steps=1");
     for (int i = 0; i < CBL_COUNT(ways); i++) {
         const tool_run run = run_ok(TRAINING("m.safetensors"), SMALL, "--steps=1", "--set", ways[i],
@@ -103,6 +104,24 @@ TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels)
         assert_true(largest_change("plain.safetensors", "m.safetensors", "conv1.weight") > 0.015);
     }
     run_fails(2, "cannot take pretrain=layers", TRAINING("x.safetensors"), SMALL, "--set=pretrain=layers");
+}
+
+/* Against a generator that did not learn, the discriminator's loss would fall to nothing. */
+TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies)
+{
+    make_scene(BANDS);
+    static const char *const gans[][2] = {{"gan1d", "reduce=none"}, {"gan3d", "patch=3"}};
+    for (int i = 0; i < CBL_COUNT(gans); i++) {
+        run_ok(TRAINING("m.safetensors"), "--method", gans[i][0], "--set=preset=article", "--set", gans[i][1],
+               "--set=maps=8", "--set=batch=16", "--set=rate=0.002", "--set=generated=0", "--steps=400",
+               "--overwrite");
+        cbl_archive checkpoint = {0};
+        assert_ok(cbl_archive_read(&checkpoint, scratch("m.safetensors.checkpoint"), &err));
+        const double loss = json_real_value(json_object_get(checkpoint.metadata, "loss"));
+        cbl_archive_free(&checkpoint);
+        assert_true(loss > 0.5);
+        assert_in_range(count_wrong("m.safetensors"), 0, PIXELS / 20);
+    }
 }
 
 TEST(transfer_keeps_or_gently_moves_the_layers_of_another_scene)
@@ -147,6 +166,7 @@ int main(void)
         SCRATCH_TEST(every_method_maps_alike_after_loading_and_in_other_tiles),
         SCRATCH_TEST(each_head_classifies_the_features),
         SCRATCH_TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels),
+        SCRATCH_TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies),
         SCRATCH_TEST(transfer_keeps_or_gently_moves_the_layers_of_another_scene),
         SCRATCH_TEST(the_users_settings_prevail_over_the_articles),
     };

@@ -45,9 +45,8 @@ static cbl_status pretrain(cbl_network *network, cbl_error *err)
 {
     const cbl_pretraining kind = network->options->pretrain;
     cbl_status (*const ways[])(cbl_network *, cbl_error *) = {
-        [CBL_PRETRAIN_AUTOENCODER] = cbl_pretrain_autoencoder,
-        [CBL_PRETRAIN_CLUSTERS] = cbl_pretrain_clusters,
-        [CBL_PRETRAIN_K_MEANS] = cbl_pretrain_clusters,
+        [CBL_PRETRAIN_AUTOENCODER] = cbl_pretrain_autoencoder, [CBL_PRETRAIN_GAN] = cbl_pretrain_gan,
+        [CBL_PRETRAIN_CLUSTERS] = cbl_pretrain_clusters,       [CBL_PRETRAIN_K_MEANS] = cbl_pretrain_clusters,
         [CBL_PRETRAIN_LAYERS] = network->recipe->pretrain,
     };
     if (kind == CBL_PRETRAIN_NONE || cbl_train_resumes(&network->limits)) return CBL_OK;
