@@ -88,7 +88,7 @@ static void tabulate_gains(cbl_tables *t, const json_t *results)
                          isnan(gain)
                              ? "–"
                              : cbl_bench_text(t->bench, "%s%s (%.0f/%.0f)", gain > 0 ? "+" : "",
-                                              say_mean(t, result, "oa_gain", 2),
+                                              say_mean(t, result, "oa_gain", 1),
                                               cbl_number_at(result, "wins"), cbl_number_at(result, "runs")));
         }
     }
