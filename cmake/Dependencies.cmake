@@ -49,6 +49,11 @@ optional_library(LIBZIP MODULES libzip USERS io/formats/npz)
 optional_library(KISSFFT MODULES kissfft-float USERS linalg/fourier)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET ${modules})
 target_link_libraries(cubelens_dependencies INTERFACE PkgConfig::PACKAGES)
+# Where Debian has both builds of OpenBLAS, it would load the one whose threads compete with OpenMP's.
+string(REGEX REPLACE "/openblas-[a-z]+/?$" "/openblas-openmp" openblas_folder "${PACKAGES_openblas_LIBDIR}")
+if(NOT BLAS IN_LIST absent_libraries AND openblas_folder MATCHES "-openmp$" AND EXISTS "${openblas_folder}")
+  target_link_options(cubelens_dependencies INTERFACE LINKER:-rpath,${openblas_folder})
+endif()
 
 find_path(LIBSVM_INCLUDE_DIR svm.h PATH_SUFFIXES libsvm)
 find_library(LIBSVM_LIBRARY svm)

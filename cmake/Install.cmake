@@ -10,7 +10,7 @@ target_include_directories(cubelens_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE
 target_link_options(cubelens_shared PRIVATE
   LINKER:--no-undefined LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 set_target_properties(cubelens_shared PROPERTIES OUTPUT_NAME cubelens EXPORT_NAME cubelens)
-# Keeps to the libraries that were found, such as OpenBLAS's OpenMP build where the system prefers another.
+# Keeps to the libraries that were found, such as those of a conda environment.
 set_target_properties(cubelens_shared cubelens_tool PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_custom_target(products)
 add_dependencies(products cubelens_tool cubelens_shared)

@@ -44,11 +44,13 @@ static bool takes_method(const cbl_command *command)
 static void print_command_search(void)
 {
     printf("    local commands=(");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) printf(" '%s'", entry->command->name);
+    for (const cbl_entry *entry = cbl_commands; entry->command; entry++)
+        printf(" '%s'", entry->command->name);
     puts(" )\n"
-         "    local command= before=$typed name next=\n"
+         "    local command= earliest=${#typed} before name next=\n"
          "    for name in \"${commands[@]}\"; do\n"
-         "        if [[ \"$before\" == *\" $name \"* ]]; then command=$name before=\"${before%% $name *} \"; fi\n"
+         "        before=${typed%% $name *}\n"
+         "        if (( ${#before} < earliest )); then command=$name earliest=${#before}; fi\n"
          "        if [[ $typed == *\" ${name% *} \" ]]; then next+=\" ${name#* }\"; fi\n"
          "    done\n"
          "    [[ $next ]] || next=${commands[@]% *}");

@@ -58,6 +58,8 @@ def is_several(value: Any, rank: int) -> bool:
 
 
 def _encode(text: Any) -> bytes:
+    if not is_path(text):
+        raise UsageError(f"expected a path, not {type(text).__name__}; options go by keyword, as in scale=2")
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise UsageError(f"{text!r} has a null character")

@@ -26,6 +26,7 @@ ENDLESS: Any = {"scale": 2, "method": "sdcnn", "steps": 10**9, "set": {"patch": 
         (ONES, {"methd": "sct"}, UsageError, "did you mean 'method'"),
         (ONES, {"bad_bands": [1, 2]}, UsageError, "count from 1"),
         (ONES, {"axes": "rows,rows,cols"}, UsageError, "axes takes"),
+        (ONES, {"out": 2}, UsageError, "expected a path"),
         (ONES, {"model": 3}, UsageError, "takes a path"),
         (ONES, {"model": b"junk"}, InputError, "not a model"),
         (ONES, {"wavelengths": [400, 500]}, InputError, "must be 4 values"),
