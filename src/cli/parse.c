@@ -168,10 +168,11 @@ static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
 {
     const char *pattern = line->entry->command->arguments, *output = output_in(line->entry->command);
     const char *end = output ? output : pattern + strlen(pattern);
-    int most = 0;
+    int most = 0, needed = 0;
     for (const char *word = pattern; word < end; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        if (line->count < ++most && *word != '[')
+        most++;
+        if (*word != '[' && line->count < ++needed)
             return cbl_fail(err, CBL_ERR_USAGE, "%.*s is missing; the arguments are %s", length, word,
                             pattern);
         word += length;

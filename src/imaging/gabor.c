@@ -80,3 +80,17 @@ void cbl_gabor_filter(const cbl_gabor *bank, const cbl_tile *in, int channels, c
             if (out->valid[cbl_tile_index(out, row, col)])
                 respond(cbl_tile_pixel(out, row, col) + first, bank, in, channels, row, col);
 }
+
+void cbl_gabor_kernels(const cbl_gabor *bank, bool imaginary, float *kernels)
+{
+    const int count = (2 * bank->reach + 1) * (2 * bank->reach + 1), part = imaginary ? IMAGINARY : REAL;
+    for (int a = 0; a < CBL_GABOR_ANGLES; a++) {
+        double sum = 0, envelope = 0;
+        for (int t = 0; t < count; t++) {
+            sum += bank->taps[t].parts[part][a];
+            envelope += bank->taps[t].parts[ENVELOPE][a];
+        }
+        for (const tap *t = bank->taps; t < bank->taps + count; t++)
+            *kernels++ = (float)((t->parts[part][a] - t->parts[ENVELOPE][a] * sum / envelope) / envelope);
+    }
+}

@@ -7,11 +7,12 @@
  * turned patch keeps each response in its channel, as the direction of a texture can be a class's mark. */
 #include "classify/network/network.h"
 
+#include "classify/methods/gabor_cnn.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
 #include "classify/network/pooled.h"
-#include "imaging/gabor.h"
 
 enum { FILTERED = 3, MAPS = 32 };
 
@@ -34,25 +35,19 @@ static const cbl_option options[] = {
     {0},
 };
 
-typedef struct {
-    cbl_block_filter base;
-    cbl_gabor bank;
-    int threads;
-} gabor_filter;
-
 static cbl_status apply(const cbl_block_filter *filter, const cbl_tile *spectra, const cbl_tile *features,
                         cbl_tile *out, cbl_error *err)
 {
     (void)spectra, (void)err;
-    const gabor_filter *self = (const gabor_filter *)filter;
+    const cbl_gabor_cnn_filter *self = (const cbl_gabor_cnn_filter *)filter;
     const int components = features->bands;
     const cbl_window w = out->window;
-    cbl_gabor_filter(&self->bank, features, CBL_MIN(FILTERED, components), out, components, self->threads);
+    cbl_gabor_filter(&self->bank, features, self->filtered, out, components, self->threads);
     for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++) {
             float *to = cbl_tile_pixel(out, row, col);
             memcpy(to, cbl_tile_pixel(features, row, col), components * sizeof *to);
-            for (int c = components; c < out->bands; c++) to[c] *= GAIN;
+            for (int c = components; c < out->bands; c++) to[c] *= self->gain;
         }
     return CBL_OK;
 }
@@ -61,10 +56,12 @@ static cbl_status open_filter(const cbl_block_filter **filter, const cbl_predict
                               cbl_error *err)
 {
     const gabor_options *o = prediction->options;
-    gabor_filter *self = CBL_NEW(prediction->pool, gabor_filter, 1);
+    cbl_gabor_cnn_filter *self = CBL_NEW(prediction->pool, cbl_gabor_cnn_filter, 1);
     if (!self) return cbl_out_of_memory(err);
     CBL_TRY(cbl_gabor_new(&self->bank, prediction->pool, o->frequency, err));
-    const int responses = CBL_GABOR_ANGLES * CBL_MIN(FILTERED, prediction->channels);
+    self->filtered = CBL_MIN(FILTERED, prediction->channels);
+    self->gain = GAIN;
+    const int responses = CBL_GABOR_ANGLES * self->filtered;
     self->base = (cbl_block_filter){self->bank.reach, prediction->channels + responses, .apply = apply};
     self->threads = prediction->job->threads;
     *filter = &self->base;

@@ -18,16 +18,6 @@ enum { BLOCK = 2 * CBL_ROW_BLOCK };
 /* Kernel values below exp(this) weigh nothing, and would slow the products as subnormal numbers. */
 static const float LOWEST_EXPONENT = -50;
 
-/* The arrays in a model. */
-typedef struct {
-    int count, channels, classes;
-    float gamma;
-    const int32_t *counts;   /* of each class's vectors */
-    const float *vectors;    /* count x channels */
-    const float *weights;    /* count x (classes - 1) */
-    const float *thresholds; /* for the pairs (0, 1), (0, 2) ... (1, 2) ... */
-} machine;
-
 /* One thread's matrices, each with a row for every pixel of the block. */
 typedef struct {
     float *pixels, *kernel, *sides;
@@ -36,7 +26,7 @@ typedef struct {
 
 typedef struct {
     cbl_predictor base;
-    machine machine;
+    cbl_svm_machine machine;
     const cbl_kernels *kernels;
     float *packed_vectors, **packed_weights, *half_norms; /* the last is -|v|^2 / 2 */
     int threads;
@@ -53,7 +43,7 @@ static float squared_norm(const float *x, int count)
 
 static void evaluate_kernel(const svm_predictor *self, const workspace *w, int rows)
 {
-    const machine *m = &self->machine;
+    const cbl_svm_machine *m = &self->machine;
     self->kernels->product(&(cbl_product){.rows = rows,
                                           .taps = 1,
                                           .depth = m->channels,
@@ -74,7 +64,7 @@ static void evaluate_kernel(const svm_predictor *self, const workspace *w, int r
 }
 
 /* `sides` is classes x (classes - 1): a class has no weight against itself. */
-static void vote(const machine *m, const float *sides, float *votes, float *scores)
+static void vote(const cbl_svm_machine *m, const float *sides, float *votes, float *scores)
 {
     const float *threshold = m->thresholds;
     const int others = m->classes - 1;
@@ -95,7 +85,7 @@ static void vote(const machine *m, const float *sides, float *votes, float *scor
 static void predict_block(const svm_predictor *self, const workspace *w, const cbl_patch *patches, int rows,
                           float *scores)
 {
-    const machine *m = &self->machine;
+    const cbl_svm_machine *m = &self->machine;
     const size_t others = m->classes - 1, contests = m->classes * others, channels = m->channels;
     for (int r = 0; r < rows; r++)
         memcpy(w->pixels + r * channels, patches[r].corner, channels * sizeof(float));
@@ -122,8 +112,8 @@ static void predict(cbl_predictor *predictor, const cbl_patches *patches, float 
                       (int)CBL_MIN(BLOCK, patches->count - first), scores + first * self->machine.classes);
 }
 
-static cbl_status load_machine(machine *m, const cbl_archive *state, int channels, int classes,
-                               cbl_error *err)
+cbl_status cbl_svm_load(cbl_svm_machine *m, const cbl_archive *state, int channels, int classes,
+                        cbl_error *err)
 {
     const void *gamma, *counts, *vectors, *weights, *thresholds;
     int shape[2] = {-1, channels};
@@ -133,7 +123,8 @@ static cbl_status load_machine(machine *m, const cbl_archive *state, int channel
     CBL_TRY(cbl_archive_get(state, "svm.weights", CBL_F32, 2, (int[]){shape[0], classes - 1}, &weights, err));
     CBL_TRY(cbl_archive_get(state, "svm.thresholds", CBL_F32, 1, (int[]){classes * (classes - 1) / 2},
                             &thresholds, err));
-    *m = (machine){shape[0], channels, classes, *(const float *)gamma, counts, vectors, weights, thresholds};
+    *m = (cbl_svm_machine){shape[0], channels, classes, *(const float *)gamma,
+                           counts,   vectors,  weights, thresholds};
 
     if (!(m->gamma >= 0) || isinf(m->gamma)) return cbl_fail(err, CBL_ERR_INPUT, "its gamma is %g", m->gamma);
     int64_t total = 0;
@@ -156,7 +147,7 @@ static float *pack(const cbl_kernels *kernels, cbl_pool *pool, cbl_weights matri
 
 static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
-    const machine *m = &self->machine;
+    const cbl_svm_machine *m = &self->machine;
     const size_t count = m->count, channels = m->channels, others = m->classes - 1,
                  contests = m->classes * others;
     size_t floats = count * (channels + others) + (channels + count + contests) * BLOCK * self->threads;
@@ -190,6 +181,6 @@ cbl_status cbl_svm_open(cbl_predictor **predictor, const cbl_prediction *predict
     *self = (svm_predictor){
         .base.predict = predict, .kernels = cbl_kernels_select(), .threads = prediction->job->threads};
     *predictor = &self->base;
-    CBL_TRY(load_machine(&self->machine, &model->state, prediction->channels, model->classes.count, err));
+    CBL_TRY(cbl_svm_load(&self->machine, &model->state, prediction->channels, model->classes.count, err));
     return prepare(self, prediction->job, prediction->pool, err);
 }

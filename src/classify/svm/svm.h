@@ -39,4 +39,18 @@ cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_
 /* Adds the machines to `state`. The samples must be sorted by class. */
 cbl_status cbl_svm_train(cbl_archive *state, const cbl_job *job, const cbl_samples *samples,
                          cbl_svm_setting setting, cbl_error *err);
+
+/* The arrays in a model. */
+typedef struct {
+    int count, channels, classes;
+    float gamma;
+    const int32_t *counts;   /* of each class's vectors */
+    const float *vectors;    /* count x channels */
+    const float *weights;    /* count x (classes - 1) */
+    const float *thresholds; /* for the pairs (0, 1), (0, 2) ... (1, 2) ... */
+} cbl_svm_machine;
+
+/* Checks them. */
+cbl_status cbl_svm_load(cbl_svm_machine *m, const cbl_archive *state, int channels, int classes,
+                        cbl_error *err);
 cbl_status cbl_svm_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err);

@@ -13,13 +13,18 @@ enum {
     CBL_EIGEN_HIGH_PASS_MARGIN = 2,
 };
 
+static inline const cbl_filter *cbl_eigen_local_mean(void)
+{
+    static const cbl_filter mean = {1, 1, -2, 5, {1 / 9.0F, 2 / 9.0F, 3 / 9.0F, 2 / 9.0F, 1 / 9.0F}};
+    return &mean;
+}
+
 /* Fills the window of `detail` with `x` less its local mean. */
 static inline cbl_status cbl_eigen_high_pass(const cbl_job *job, const cbl_tile *x, cbl_tile *detail,
                                              cbl_error *err)
 {
-    static const cbl_filter mean = {1, 1, -2, 5, {1 / 9.0F, 2 / 9.0F, 3 / 9.0F, 2 / 9.0F, 1 / 9.0F}};
     cbl_window to = detail->window;
-    CBL_TRY(cbl_resample(job, &mean, x, detail, err));
+    CBL_TRY(cbl_resample(job, cbl_eigen_local_mean(), x, detail, err));
     for (int row = to.row; row < to.row + to.rows; row++) {
         const float *from = cbl_tile_pixel(x, row, to.col);
         float *line = cbl_tile_pixel(detail, row, to.col);

@@ -79,3 +79,8 @@ void cbl_eigen_add(const cbl_enlarger *enlarger, cbl_tile *out)
     const runner *r = enlarger->state;
     if (r->sharpener.count) cbl_mix_bands(enlarger->job, r->to_bands, &r->fine, out, out);
 }
+
+const cbl_sharpener *cbl_eigen_sharpener(const cbl_enlarger *enlarger)
+{
+    return &((const runner *)enlarger->state)->sharpener;
+}

@@ -108,6 +108,24 @@ void cbl_sharpener_close(cbl_sharpener *s)
     for (int i = 0; i < CBL_COUNT(s->streams); i++) cbl_stream_free(s->streams[i]);
 }
 
+cbl_eigen_feed cbl_sharpener_feed(const cbl_sharpener *s, int component)
+{
+    cbl_eigen_feed feed;
+    for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
+        feed.sources[i] = i ? CBL_MIN(i, s->count) - 1 : component;
+        feed.gains[i] = i <= s->count ? (float)(1 / s->components[feed.sources[i]].level) : 0;
+        feed.noises[i] = feed.gains[i] * (float)s->components[feed.sources[i]].noise;
+    }
+    return feed;
+}
+
+cbl_eigen_view cbl_sharpener_view(int index)
+{
+    /* In this order, any first few differ as much as they can. */
+    static const uint8_t symmetries[MOST_VIEWS] = {0, 3, 1, 2, 4, 7, 5, 6};
+    return (cbl_eigen_view){symmetries[index] & 1, symmetries[index] & 2, symmetries[index] & 4};
+}
+
 /* One run of the network: one component, under one of the square's symmetries. */
 typedef struct {
     const cbl_sharpener *sharpener;
@@ -115,7 +133,7 @@ typedef struct {
     cbl_tile *residual;
     cbl_window seen, wanted; /* on the small grid */
     int component;
-    bool flipped_rows, flipped_cols, transposed;
+    cbl_eigen_view view;
     int passes_done, passes;
 } pass;
 
@@ -123,36 +141,29 @@ typedef struct {
 static void locate(const pass *p, int scale, int *row, int *col)
 {
     cbl_window seen = cbl_window_enlarged(p->seen, scale);
-    int r = p->transposed ? *col : *row, c = p->transposed ? *row : *col;
-    *row = seen.row + (p->flipped_rows ? seen.rows - 1 - r : r);
-    *col = seen.col + (p->flipped_cols ? seen.cols - 1 - c : c);
+    int r = p->view.transposed ? *col : *row, c = p->view.transposed ? *row : *col;
+    *row = seen.row + (p->view.flipped_rows ? seen.rows - 1 - r : r);
+    *col = seen.col + (p->view.flipped_cols ? seen.cols - 1 - c : c);
 }
 
 static int cols_of(const pass *p)
 {
-    return p->transposed ? p->seen.rows : p->seen.cols;
+    return p->view.transposed ? p->seen.rows : p->seen.cols;
 }
 
 static cbl_status give_features(void *context, int first, int count, float *values, cbl_error *err)
 {
     (void)err;
     const pass *p = context;
-    const cbl_sharpener *s = p->sharpener;
-    int sources[CBL_EIGEN_IMAGES];
-    float gains[CBL_EIGEN_IMAGES], noises[CBL_EIGEN_IMAGES];
-    for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
-        sources[i] = i ? CBL_MIN(i, s->count) - 1 : p->component;
-        gains[i] = i <= s->count ? (float)(1 / s->components[sources[i]].level) : 0;
-        noises[i] = gains[i] * (float)s->components[sources[i]].noise;
-    }
+    const cbl_eigen_feed feed = cbl_sharpener_feed(p->sharpener, p->component);
     for (int r = first; r < first + count; r++)
         for (int c = 0; c < cols_of(p); c++, values += CBL_EIGEN_INPUTS) {
             int row = r, col = c;
             locate(p, 1, &row, &col);
             const float *x = cbl_tile_pixel(p->detail, row, col);
             for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
-                values[i] = gains[i] * x[sources[i]];
-                values[CBL_EIGEN_IMAGES + i] = noises[i];
+                values[i] = feed.gains[i] * x[feed.sources[i]];
+                values[CBL_EIGEN_IMAGES + i] = feed.noises[i];
             }
         }
     return CBL_OK;
@@ -187,17 +198,17 @@ static cbl_status report(void *context, double fraction, cbl_error *err)
 static cbl_status run_pass(cbl_sharpener *s, pass *p, cbl_error *err)
 {
     const cbl_enlarger *enlarger = s->enlarger;
-    cbl_stream **stream = &s->streams[p->transposed];
-    if (!*stream || s->stream_cols[p->transposed] != cols_of(p)) {
+    cbl_stream **stream = &s->streams[p->view.transposed];
+    if (!*stream || s->stream_cols[p->view.transposed] != cols_of(p)) {
         cbl_stream_free(*stream);
-        s->stream_cols[p->transposed] = cols_of(p);
+        s->stream_cols[p->view.transposed] = cols_of(p);
         CBL_TRY(cbl_stream_compile(stream, enlarger->job, &enlarger->upscaling->model->graph, cols_of(p),
                                    NULL, err));
     }
-    int rows = p->transposed ? p->seen.cols : p->seen.rows,
-        count = p->transposed ? p->wanted.cols : p->wanted.rows;
-    int first = p->transposed ? p->wanted.col - p->seen.col : p->wanted.row - p->seen.row;
-    if (p->transposed ? p->flipped_cols : p->flipped_rows) first = rows - first - count;
+    int rows = p->view.transposed ? p->seen.cols : p->seen.rows,
+        count = p->view.transposed ? p->wanted.cols : p->wanted.rows;
+    int first = p->view.transposed ? p->wanted.col - p->seen.col : p->wanted.row - p->seen.row;
+    if (p->view.transposed ? p->view.flipped_cols : p->view.flipped_rows) first = rows - first - count;
     return cbl_stream_run(
         *stream, &(cbl_stream_image){rows, first, first + count, give_features, take_residual, report, p},
         err);
@@ -206,16 +217,12 @@ static cbl_status run_pass(cbl_sharpener *s, pass *p, cbl_error *err)
 /* Adds what bicubic misses to `residual`, which is on the network's own fine grid. */
 static cbl_status run_network(cbl_sharpener *s, const cbl_tile *detail, cbl_tile *residual, cbl_error *err)
 {
-    /* In this order, any first few differ as much as they can. */
-    static const uint8_t symmetries[MOST_VIEWS] = {0, 3, 1, 2, 4, 7, 5, 6};
     pass p = {s, detail, residual, .wanted = cbl_window_reduced(residual->window, s->learned_blur.down)};
     p.seen = cbl_window_grow(p.wanted, s->needs.reach, detail->window);
     for (int k = 0; k < s->count; k++) p.passes += s->components[k].views;
     for (; p.component < s->count; p.component++)
         for (int view = 0; view < s->components[p.component].views; view++, p.passes_done++) {
-            p.flipped_rows = symmetries[view] & 1;
-            p.flipped_cols = symmetries[view] & 2;
-            p.transposed = symmetries[view] & 4;
+            p.view = cbl_sharpener_view(view);
             CBL_TRY(run_pass(s, &p, err));
         }
     return CBL_OK;

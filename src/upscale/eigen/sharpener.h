@@ -3,6 +3,7 @@
 
 #include "nn/stream.h"
 #include "upscale/eigen/eigen.h"
+#include "upscale/eigen/features.h"
 
 typedef struct {
     double level, noise; /* of the high-passed image, as deviations; the network is told of the noise */
@@ -38,3 +39,19 @@ void cbl_sharpener_assume(cbl_sharpener *s, const cbl_filter *blur);
 cbl_status cbl_sharpen(cbl_sharpener *s, cbl_pool *pool, const cbl_tile *small, cbl_window core,
                        cbl_tile *fine, cbl_error *err);
 void cbl_sharpener_close(cbl_sharpener *s);
+
+/* What the network is given for one component: each image is a component's detail, times a gain. */
+typedef struct {
+    int sources[CBL_EIGEN_IMAGES];
+    float gains[CBL_EIGEN_IMAGES], noises[CBL_EIGEN_IMAGES];
+} cbl_eigen_feed;
+cbl_eigen_feed cbl_sharpener_feed(const cbl_sharpener *s, int component);
+
+/* One of the square's symmetries. The flips come first. */
+typedef struct {
+    bool flipped_rows, flipped_cols, transposed;
+} cbl_eigen_view;
+cbl_eigen_view cbl_sharpener_view(int index);
+
+/* That of an enlarger of eigen, after its survey. */
+const cbl_sharpener *cbl_eigen_sharpener(const cbl_enlarger *enlarger);

@@ -16,6 +16,8 @@
  * Our choices: the skip, the anchor, Adam with the L1 loss, and no biases, so that units do not matter. The
  * network's part in A is ours too, and brings most of the gain; level=false leaves it to the differences.
  * Bands are taken by rising wavelength, and bad or constant ones are only interpolated. */
+#include "upscale/methods/sdcnn.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,13 +118,15 @@ static void close_sdcnn(cbl_enlarger *enlarger)
 
 static cbl_status choose_bands(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err)
 {
+    (void)source;
     runner *r = enlarger->state;
-    const cbl_cube_info *info = &source->info;
+    const cbl_cube_info *info = enlarger->info;
+    const double *squares = enlarger->statistics.squares;
     r->bands = cbl_bands_by_wavelength(info->wavelengths, info->bands, &r->pool);
     r->pivots = CBL_NEW(&r->pool, double, info->bands);
     if (r->pool.failed) return cbl_out_of_memory(err);
     for (int i = 0; i < info->bands; i++)
-        if (!cbl_band_is_bad(info, r->bands[i]) && enlarger->statistics.squares[r->bands[i]] > 0)
+        if (!cbl_band_is_bad(info, r->bands[i]) && (!squares || squares[r->bands[i]] > 0))
             r->bands[r->count++] = r->bands[i];
     double anchor = ((const run_options *)enlarger->upscaling->options)->anchor;
     for (int k = 0; k < r->count - 1; k++) r->pivots[k] = 1 / (2 + anchor - (k ? r->pivots[k - 1] : 0));
@@ -246,6 +250,32 @@ static cbl_status enlarge(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_
     cbl_status status = find_detail(r, &pool, in, err);
     cbl_pool_free(&pool);
     return status ? status : cbl_resample_add(enlarger->job, &r->bicubic, in, out, err);
+}
+
+/* Both maps are linear, so each column is what becomes of one unit vector. */
+cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_enlarger *enlarger,
+                              cbl_error *err)
+{
+    CBL_TRY(choose_bands(enlarger, NULL, err));
+    runner r = *(const runner *)enlarger->state;
+    const size_t bands = enlarger->info->bands, count = r.count;
+    const cbl_enlarger plain = {.statistics = {CBL_NEW(pool, double, bands), .deviation = 1}};
+    *mixing = (cbl_sdcnn_mixing){r.reach, r.count, r.bands, CBL_NEW(pool, float, count *count),
+                                 CBL_NEW(pool, float, bands *count)};
+    float *pixel = CBL_NEW(pool, float, bands);
+    if (pool->failed) return cbl_out_of_memory(err);
+    r.enlarger = &plain;
+    const bool level = ((const run_options *)enlarger->upscaling->options)->level;
+    for (size_t k = 0; k < count; k++) {
+        memset(pixel, 0, bands * sizeof *pixel);
+        pixel[r.bands[k]] = 1;
+        for (r.image = 0; r.image < r.count; r.image++)
+            mixing->to_images[r.image * count + k] = value_of_image(&r, pixel);
+        if (k == count - 1 && !level) break;
+        integrate(&r, pixel);
+        for (size_t b = 0; b < bands; b++) mixing->to_bands[b * count + k] = pixel[b];
+    }
+    return CBL_OK;
 }
 
 const cbl_upscale_method cbl_method_sdcnn = {

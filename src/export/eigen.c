@@ -1,0 +1,95 @@
+/* What upscale/eigen/sharpener.c does. A graph cannot find principal components, so those of the sample are
+ * frozen in it, with their levels, their noise and the passes that each gets. */
+#include "export/upscalers.h"
+#include "upscale/eigen/features.h"
+#include "upscale/eigen/sharpener.h"
+
+static const char *flip(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
+{
+    for (int axis = 2; axis < 4; axis++)
+        if (axis == 2 ? view.flipped_rows : view.flipped_cols) {
+            const char *back = cbl_onnx_integers(onnx, CBL_INTS(-1));
+            x = cbl_onnx_op(onnx, "Slice", x, back, cbl_onnx_integers(onnx, CBL_INTS(INT32_MIN)),
+                            cbl_onnx_integers(onnx, CBL_INTS(axis)), back);
+        }
+    return x;
+}
+
+static const char *transpose(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
+{
+    return view.transposed ? cbl_onnx_transpose(onnx, x, CBL_INTS(0, 1, 3, 2)) : x;
+}
+
+static const char *features_of(cbl_onnx *onnx, const cbl_sharpener *s, const char *detail, int component)
+{
+    const cbl_eigen_feed feed = cbl_sharpener_feed(s, component);
+    float *matrix = CBL_NEW(&onnx->pool, float, (size_t)CBL_EIGEN_INPUTS * s->count),
+          bias[CBL_EIGEN_INPUTS] = {0};
+    for (int i = 0; matrix && i < CBL_EIGEN_IMAGES; i++) {
+        matrix[i * s->count + feed.sources[i]] = feed.gains[i];
+        bias[CBL_EIGEN_IMAGES + i] = feed.noises[i];
+    }
+    return cbl_onnx_mix(onnx, detail, matrix, bias, CBL_EIGEN_INPUTS, s->count);
+}
+
+/* What bicubic interpolation misses of one component. */
+static cbl_status run_views(cbl_upscaler_export *e, const cbl_sharpener *s, const char *detail, int k,
+                            const char **sum, cbl_error *err)
+{
+    cbl_onnx *onnx = e->onnx;
+    const cbl_eigen_component *c = &s->components[k];
+    const char *features = features_of(onnx, s, detail, k);
+    for (int v = 0; v < c->views; v++) {
+        const cbl_eigen_view view = cbl_sharpener_view(v);
+        const char *y = transpose(onnx, flip(onnx, features, view), view);
+        CBL_TRY(cbl_onnx_run(&e->network, &y, err));
+        y = flip(onnx, transpose(onnx, y, view), view);
+        *sum = v ? cbl_onnx_op(onnx, "Add", *sum, y) : y;
+    }
+    *sum = cbl_onnx_op(onnx, "Mul", *sum, cbl_onnx_scalar(onnx, (float)(c->level * c->share / c->views)));
+    return CBL_OK;
+}
+
+static cbl_status sharpen(cbl_upscaler_export *e, const cbl_sharpener *s, const char **x, cbl_error *err)
+{
+    cbl_onnx *onnx = e->onnx;
+    const size_t count = s->count, bands = e->bands;
+    float *forth = CBL_NEW(&onnx->pool, float, count *bands),
+          *back = CBL_NEW(&onnx->pool, float, count *bands);
+    float *shares = CBL_NEW(&onnx->pool, float, count);
+    const char **residuals = CBL_NEW(&onnx->pool, const char *, count + 1);
+    if (onnx->pool.failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < count * bands; i++)
+        forth[i] = back[i % bands * count + i / bands] = (float)e->enlarger.components.axes[i];
+
+    const char *small = cbl_onnx_mix(onnx, *x, forth, NULL, s->count, e->bands);
+    const char *converted = cbl_onnx_resample(onnx, small, s->count, &s->conversion, 0);
+    const char *detail = cbl_onnx_op(onnx, "Sub", converted,
+                                     cbl_onnx_resample(onnx, converted, s->count, cbl_eigen_local_mean(), 0));
+    for (int k = 0; k < s->count; k++) {
+        shares[k] = (float)s->components[k].share;
+        CBL_TRY(run_views(e, s, detail, k, &residuals[k], err));
+    }
+    const char *change = cbl_onnx_op(onnx, "Mul", cbl_onnx_op(onnx, "Sub", converted, small),
+                                     cbl_onnx_per_band(onnx, shares, s->count));
+    change = cbl_onnx_resample(onnx, change, s->count, &e->bicubic, 0);
+    change = cbl_onnx_op(onnx, "Add", change, cbl_onnx_concat(onnx, 1, residuals));
+    change = cbl_onnx_mix(onnx, change, back, NULL, e->bands, s->count);
+    *x = cbl_onnx_op(onnx, "Add", change, cbl_onnx_resample(onnx, *x, e->bands, &e->bicubic, 0));
+    return CBL_OK;
+}
+
+cbl_status cbl_export_eigen(cbl_upscaler_export *e, const char **x, cbl_error *err)
+{
+    const cbl_upscaling *u = e->enlarger.upscaling;
+    if (!e->sample)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "a graph cannot find a cube's principal components; give a typical small cube as "
+                        "--cube, to take them from");
+    CBL_TRY(u->method->survey(&e->enlarger, e->sample, err));
+    const cbl_sharpener *s = cbl_eigen_sharpener(&e->enlarger);
+    if (s->count) return sharpen(e, s, x, err);
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "%s has no component above its noise; give a larger or more detailed --cube",
+                    e->sample->name);
+}
