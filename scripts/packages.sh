@@ -33,3 +33,9 @@ create_venv() {
     python3 -m venv "$1"
     "$1/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" >&2
 }
+
+# keep_venv FOLDER REQUIREMENT... does that, unless the folder already has exactly those.
+keep_venv() {
+    [[ $(cat "$1/installed" 2>/dev/null) != "${*:2}" ]] || return 0
+    create_venv "$@" && echo "${*:2}" >"$1/installed"
+}

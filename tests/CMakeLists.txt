@@ -26,3 +26,10 @@ endforeach()
 if(TARGET cubelens_mpi AND TEST cli_ranks)
   set_tests_properties(cli_ranks PROPERTIES ENVIRONMENT MPIRUN=${MPIEXEC_EXECUTABLE} TIMEOUT 300)
 endif()
+if(TARGET cubelens_tool AND NOT absent_libraries)
+  # scripts/test installs ONNX Runtime.
+  add_test(NAME export_onnx WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND sh -c
+    "[ -f .cache/onnx/installed ] || exit 77; exec .cache/onnx/bin/python tests/export/check_onnx.py \"$0\""
+    $<TARGET_FILE:cubelens_tool>)
+  set_tests_properties(export_onnx PROPERTIES SKIP_RETURN_CODE 77)
+endif()

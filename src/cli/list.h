@@ -22,6 +22,7 @@ CBL_COMMAND(suggest)
 /* Push-broom cameras */
 CBL_COMMAND(scan_classify)
 CBL_COMMAND(scan_upscale)
+
 /* Deployment */
 CBL_COMMAND(export)
 

@@ -110,7 +110,7 @@ class Classifiers(Case):
         self.tool("classify cube.npy map.npy --model m.safetensors --wavelength-file nm.txt")
         graph = self.export("m.safetensors")
         side = graph.get_inputs()[0].shape[-1]
-        patches = sliding_window_view(self.cube, (side, side), axis=(0, 1))[::2, ::2]
+        patches = sliding_window_view(sliding_window_view(self.cube, side, 0), side, 1)[::2, ::2]
         (scores,) = graph.run(["scores"], {"patches": patches.reshape(-1, *patches.shape[2:])})
         ids = np.array(json.loads(graph.get_modelmeta().custom_metadata_map["class_ids"]))
         rows, cols = patches.shape[:2]
@@ -130,7 +130,9 @@ class Classifiers(Case):
             "rnn": ["cell=plain"],
         }
         for method in json.loads(self.tool("methods --json"))["methods"]:
-            if method["task"] == "classify" and any(option["name"] == "batch" for option in method["options"]):
+            if method["task"] == "classify" and any(
+                option["name"] == "batch" for option in method["options"]
+            ):
                 for settings in variants.get(method["name"], [""]):
                     with self.subTest(f"{method['name']} {settings}"):
                         self.check(f"{method['name']} {settings}")
