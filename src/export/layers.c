@@ -102,13 +102,13 @@ static const char *constant(const cbl_onnx_layer *l, const cbl_param *param, con
     return own.name;
 }
 
-static const char *convolve(const cbl_onnx_layer *l, const char *type, form f)
+static const char *convolve(const cbl_onnx_layer *l, form f)
 {
     const cbl_param *weight = l->node->params[0];
     int64_t dims[5] = {weight->dims[4], weight->dims[3]};
     for (int i = 0; i < f.count; i++) dims[2 + i] = weight->dims[f.first + i];
     const char *x = reform(l->onnx, l->inputs[0], l->in, form_of(l->in), f);
-    return cbl_onnx_op(l->onnx, type, x, constant(l, weight, dims, 2 + f.count),
+    return cbl_onnx_op(l->onnx, "Conv", x, constant(l, weight, dims, 2 + f.count),
                        constant(l, l->node->params[1], CBL_INTS(l->node->shape.c)));
 }
 
@@ -116,26 +116,12 @@ static const char *conv(const cbl_onnx_layer *l)
 {
     const cbl_sliding whole = {{l->in.d, l->in.h, l->in.w}, {1, 1, 1}, {0}};
     if (l->network->any_size || memcmp(l->node->attributes, &whole, sizeof whole) != 0)
-        return set_kernel(l, convolve(l, "Conv", form_for_kernel(l)), form_for_kernel(l));
+        return set_kernel(l, convolve(l, form_for_kernel(l)), form_for_kernel(l));
     /* A dense layer. */
     const int64_t inputs = (int64_t)cbl_sample_positions(l->in) * l->in.c, maps = l->node->shape.c;
     return cbl_onnx_op(l->onnx, "Conv", cbl_onnx_reshape(l->onnx, l->inputs[0], CBL_INTS(-1, inputs, 1, 1)),
                        constant(l, l->node->params[0], CBL_INTS(maps, inputs, 1, 1)),
                        constant(l, l->node->params[1], CBL_INTS(maps)));
-}
-
-static const char *conv_transposed(const cbl_onnx_layer *l)
-{
-    const cbl_sliding *k = l->node->attributes;
-    const cbl_shape x = l->in, y = l->node->shape;
-    const form f = form_for_kernel(l);
-    const int from[] = {x.d, x.h, x.w}, to[] = {y.d, y.h, y.w};
-    int64_t extra[3];
-    for (int i = 0; i < 3; i++)
-        extra[i] = to[i] - ((from[i] - 1) * k->stride[i] + k->size[i] - 2 * k->pad[i]);
-    const char *result = convolve(l, "ConvTranspose", f);
-    cbl_onnx_set_integers(l->onnx, "output_padding", extra + f.first, f.count);
-    return set_kernel(l, result, f);
 }
 
 static const char *pool(const cbl_onnx_layer *l)
@@ -224,7 +210,7 @@ static const struct {
     {&cbl_op_batch_norm, .convert = batch_norm},
     {&cbl_op_concat, .convert = concat},
     {&cbl_op_conv, .convert = conv},
-    {&cbl_op_conv_transposed, .convert = conv_transposed},
+
     {&cbl_op_crop, .convert = crop},
     {&cbl_op_dropout, .convert = dropout},
     {&cbl_op_global_mean, .convert = global_mean},

@@ -99,9 +99,10 @@ class Classifiers(Case):
 
     def train(self, method: str) -> None:
         name, *settings = method.split()
+        steps = 400 if name in ("sae", "dbn") else 40  # sigmoids start slowly
         self.tool(
             "train classifier cube.npy --labels labels.npy -o m.safetensors --validate none --bad-bands 4"
-            f" --wavelength-file nm.txt --steps 40 --method {name} {' '.join(f'--set {s}' for s in settings)}"
+            f" --wavelength-file nm.txt --steps {steps} --method {' --set '.join([name, *settings])}"
         )
 
     def check(self, method: str) -> None:
