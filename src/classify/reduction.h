@@ -24,19 +24,18 @@ typedef struct {
 extern const char *const cbl_reduce_names[];
 
 /* Entries of an option table, where `field` is a cbl_reduction in `type`, and the defaults are strings. */
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes none around a member
 #define CBL_REDUCTION_OPTIONS(type, field, default_reduce, default_pcs)                                      \
     {CBL_FLAG("reduce", type, field.reduce, CHOICE), .initial = (default_reduce),                            \
      .choices = cbl_reduce_names, .help = "how to reduce the bands to components"},                          \
-    {                                                                                                        \
-        CBL_FLAG("pcs", type, field.pcs, INT), .initial = (default_pcs), .min = 1, .max = 512,               \
-                                               .help = "most components to keep; implies a reduction"        \
-    }
+    {CBL_FLAG("pcs", type, field.pcs, INT), .initial = (default_pcs), .min = 1, .max = 512,                  \
+     .help = "most components to keep; implies a reduction"}
 #define CBL_WINDOW_OPTION(type, field)                                                                       \
-    {                                                                                                        \
-        CBL_FLAG("window", type, field.window, INT),                                                         \
-            .initial = "1", .min = 1, .max = 99,                                                             \
-            .help = "side of a square whose mean replaces each pixel; odd"                                   \
-    }
+    {CBL_FLAG("window", type, field.window, INT), .initial = "1", .min = 1, .max = 99,                       \
+     .help = "side of a square whose mean replaces each pixel; odd"}
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
 
 /* For a method's `options`, of `size` bytes, once the user's `settings` are assigned. Those that give pcs
  * where nothing would be reduced get PCA, or an error if they ask for that too. The window must be odd. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "linalg/rows.h"
 
 enum { MEMORY = CBL_LBFGS_MEMORY, MOST_TRIES = 30 };
 /* Of the fall that the slope promises, a step must reach this share (Armijo's rule), or else shrink. */
@@ -23,20 +24,6 @@ void cbl_lbfgs_restart(cbl_lbfgs *s)
     s->value = s->evaluate(s->context, s->x, s->gradient);
 }
 
-static double dot(const double *a, const double *b, size_t size)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < size; i++) sum += a[i] * b[i];
-    return sum;
-}
-
-static void add_multiple(double *restrict y, const double *restrict x, double factor, size_t size)
-{
-#pragma omp simd
-    for (size_t i = 0; i < size; i++) y[i] += factor * x[i];
-}
-
 /* The gradient times an estimate of the inverse Hessian, by the two-loop recursion. */
 static void find_direction(const cbl_lbfgs *s)
 {
@@ -45,8 +32,8 @@ static void find_direction(const cbl_lbfgs *s)
     double *d = memcpy(s->direction, s->gradient, n * sizeof *d), shares[MEMORY] = {0}, factor = 1;
     for (int age = s->count - 1; age >= oldest; age--) {
         const int i = age % MEMORY;
-        shares[i] = dot(s->steps + i * n, d, n) / s->curvatures[i];
-        add_multiple(d, s->turns + i * n, -shares[i], n);
+        shares[i] = cbl_dot(s->steps + i * n, d, n) / s->curvatures[i];
+        cbl_add_multiple(d, s->turns + i * n, -shares[i], n);
     }
     if (s->count) {
         const int newest = (s->count - 1) % MEMORY;
@@ -58,7 +45,8 @@ static void find_direction(const cbl_lbfgs *s)
     for (size_t j = 0; j < n; j++) d[j] *= factor * s->scales[j];
     for (int age = oldest; age < s->count; age++) {
         const int i = age % MEMORY;
-        add_multiple(d, s->steps + i * n, shares[i] - dot(s->turns + i * n, d, n) / s->curvatures[i], n);
+        cbl_add_multiple(d, s->steps + i * n, shares[i] - cbl_dot(s->turns + i * n, d, n) / s->curvatures[i],
+                         n);
     }
 }
 
@@ -70,7 +58,7 @@ static void remember(cbl_lbfgs *s)
         step[j] = s->x[j] - s->last_x[j];
         turn[j] = s->gradient[j] - s->last_gradient[j];
     }
-    s->curvatures[slot] = dot(step, turn, n);
+    s->curvatures[slot] = cbl_dot(step, turn, n);
     if (!(s->curvatures[slot] > 0)) s->count = 0;
 }
 
@@ -78,12 +66,12 @@ double cbl_lbfgs_step(cbl_lbfgs *s)
 {
     const size_t n = s->size, bytes = n * sizeof(double);
     find_direction(s);
-    const double slope = dot(s->gradient, s->direction, n), before = s->value;
+    const double slope = cbl_dot(s->gradient, s->direction, n), before = s->value;
     memcpy(s->last_x, s->x, bytes);
     memcpy(s->last_gradient, s->gradient, bytes);
     double length = 1;
     for (int tries = 0; tries < MOST_TRIES && slope > 0; tries++, length *= SHRINK) {
-        add_multiple(s->x, s->direction, -length, n);
+        cbl_add_multiple(s->x, s->direction, -length, n);
         s->value = s->evaluate(s->context, s->x, s->gradient);
         if (s->value <= before - ENOUGH * length * slope) {
             remember(s);

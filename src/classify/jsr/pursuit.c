@@ -13,6 +13,7 @@
 
 #include "base/numbers.h"
 #include "kernels/matrix.h"
+#include "linalg/rows.h"
 
 enum { RUN = 64 };
 /* An atom whose squared distance from those chosen is less than this ends the pursuit. */
@@ -105,34 +106,19 @@ static int next_atom(const cbl_pursuit *p, const workspace *w)
     const size_t atoms = p->atoms;
     float *restrict norms = memset(w->norms, 0, atoms * sizeof *norms);
     const float *restrict overlaps = w->overlaps, least = p->dictionary.lift > 0 ? 0 : -INFINITY;
+    const float kept = p->setting.norm == CBL_NORM_L2 ? 1 : 0; /* so one loop gives the sum or the maximum */
     for (size_t i = 0; i < p->pixels; i++) {
         const float share = w->count ? (float)w->y[(w->count - 1) * p->pixels + i] : 0;
         float *to = w->correlations + i * atoms;
         const float *from = w->count > 1 ? to : w->first + slot_of(p, w, i) * atoms;
-        if (p->setting.norm == CBL_NORM_MAX) {
 #pragma omp simd
-            for (size_t a = 0; a < atoms; a++) {
-                const float left = to[a] = from[a] - share * overlaps[a], counted = CBL_MAX(left, least),
-                            square = counted * counted;
-                norms[a] = CBL_MAX(norms[a], square);
-            }
-        } else {
-#pragma omp simd
-            for (size_t a = 0; a < atoms; a++) {
-                const float left = to[a] = from[a] - share * overlaps[a], counted = CBL_MAX(left, least);
-                norms[a] += counted * counted;
-            }
+        for (size_t a = 0; a < atoms; a++) {
+            const float left = to[a] = from[a] - share * overlaps[a], counted = CBL_MAX(left, least),
+                        norm = kept * norms[a] + counted * counted;
+            norms[a] = CBL_MAX(norms[a], norm);
         }
     }
     return cbl_best_class(norms, (int)atoms);
-}
-
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
-    return sum;
 }
 
 /* By modified Gram-Schmidt. False where the atom adds nothing. */
@@ -142,10 +128,10 @@ static bool add_atom(const cbl_pursuit *p, workspace *w, int atom)
     double *q = w->q + step * length, *r = w->r + step * p->most;
     for (size_t c = 0; c < length; c++) q[c] = p->dictionary.atoms[atom * length + c];
     for (size_t j = 0; j < step; j++) {
-        r[j] = dot(q, w->q + j * length, length);
-        for (size_t c = 0; c < length; c++) q[c] -= r[j] * w->q[j * length + c];
+        r[j] = cbl_dot(q, w->q + j * length, length);
+        cbl_add_multiple(q, w->q + j * length, -r[j], length);
     }
-    const double pivot = dot(q, q, length);
+    const double pivot = cbl_dot(q, q, length);
     if (!(pivot >= LEAST_PIVOT)) return false;
     r[step] = sqrt(pivot);
     for (size_t c = 0; c < length; c++) w->axis[c] = (float)(q[c] /= r[step]);
@@ -168,8 +154,7 @@ static void subtract_fit(double *rest, const cbl_pursuit *p, const workspace *w,
     memcpy(rest, w->y + row * p->pixels, p->pixels * sizeof *rest);
     for (int j = first; j < w->count; j++) {
         if (class >= 0 && p->dictionary.owners[w->chosen[j]] != class) continue;
-        const double factor = w->r[j * p->most + row];
-        for (size_t i = 0; i < p->pixels; i++) rest[i] -= factor * w->s[j * p->pixels + i];
+        cbl_add_multiple(rest, w->s + j * p->pixels, -w->r[j * p->most + row], p->pixels);
     }
 }
 
@@ -180,7 +165,7 @@ static void score_classes(const cbl_pursuit *p, const workspace *w, double energ
         subtract_fit(s, p, w, row, row + 1, -1);
         for (size_t i = 0; i < p->pixels; i++) s[i] /= w->r[row * p->most + row];
     }
-    const double explained = dot(w->y, w->y, w->count * p->pixels);
+    const double explained = cbl_dot(w->y, w->y, w->count * p->pixels);
     for (int k = 0; k < p->dictionary.classes; k++) scores[k] = NAN;
     float highest = -INFINITY;
     for (int j = 0; j < w->count; j++) {
@@ -189,7 +174,7 @@ static void score_classes(const cbl_pursuit *p, const workspace *w, double energ
         double own = explained;
         for (int row = 0; row < w->count; row++) {
             subtract_fit(w->rest, p, w, row, row, class);
-            own -= dot(w->rest, w->rest, p->pixels);
+            own -= cbl_dot(w->rest, w->rest, p->pixels);
         }
         scores[class] = (float)(own / energy);
         highest = CBL_MAX(highest, scores[class]);
