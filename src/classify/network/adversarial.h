@@ -15,7 +15,7 @@ typedef struct {
     {CBL_FIELD(cbl_gan_options, maps, INT), .initial = (first_maps), .min = 1, .max = 256, \
      .help = "maps of the discriminator's first layer and of the generator's last; each stage doubles them"}, \
     {CBL_FIELD(cbl_gan_options, dropout, REAL), .initial = "0.3", .min = 0, .max = 0.9, \
-     .help = "share of the discriminator's last maps that a step drops"}, \
+     .help = "share of the discriminator's features that a step drops"}, \
     {CBL_FIELD(cbl_gan_options, adversarial, REAL), .initial = "0.1", .min = 1e-3, .max = 100, \
      .help = "weight of telling real from generated samples, against that of telling the classes"}, \
     {CBL_FIELD(cbl_gan_options, generated, REAL), .initial = "0.03", .min = 0, .max = 1, \

@@ -37,7 +37,7 @@ int cbl_discriminator(cbl_graph *g, int patch, const void *options)
     int x = s.is_spectrum ? cbl_reshape(g, patch, 1, 1, s.length, 1) : patch;
     for (int i = 0; i < s.count; i++)
         x = activate(g, cbl_conv(g, cbl_graph_name(g, "conv%d", i + 1), x, o->maps << i, s.kernel), i > 0);
-    return activate(g, cbl_dense(g, "dense", cbl_dropout(g, x, o->dropout), FEATURES), false);
+    return cbl_dropout(g, activate(g, cbl_dense(g, "dense", x, FEATURES), false), o->dropout);
 }
 
 int cbl_generator(cbl_graph *g, int code, cbl_shape sample, int maps)

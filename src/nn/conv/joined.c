@@ -9,7 +9,7 @@
 #include "nn/sliding.h"
 #include "nn/team.h"
 
-enum { THIN = 32, FEWEST_SAMPLES = 4, GROUP_POSITIONS = 192 };
+enum { THIN = 32, THINNEST = 8, FEWEST_SAMPLES = 4, GROUP_POSITIONS = 192 };
 
 typedef struct {
     int size, stride, pad;        /* along the joined axis */
@@ -40,9 +40,11 @@ static cbl_convolution along_columns(const cbl_convolution *conv)
 
 static bool suits(const cbl_convolution *conv)
 {
-    const cbl_shape x = conv->x.shape;
-    return x.c < THIN && conv->x.stride == (size_t)x.c && x.n >= FEWEST_SAMPLES &&
-           along_columns(conv).kernel.size[2] > 1;
+    const cbl_convolution c = along_columns(conv);
+    const int pad = c.kernel.pad[2];
+    /* Without gradients to gain on, only the thinnest inputs repay a padded copy. */
+    return c.x.shape.c < (pad && !c.step->training ? THINNEST : THIN) && c.x.stride == (size_t)c.x.shape.c &&
+           c.x.shape.n >= FEWEST_SAMPLES && c.kernel.size[2] > 1 && pad <= c.x.shape.w;
 }
 
 /* The layer over runs that start `stride` columns apart, in lines of `cols` columns. */
