@@ -184,6 +184,12 @@ static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
                         line->args[most], pattern);
     if (output) line->args[line->count++] = line->output;
     line->fills_folder = fills_folder(line);
+    if (line->entry->command->run_many && !line->fills_folder && *line->args[1] &&
+        !*cbl_extension(line->args[1]))
+        return cbl_fail(
+            err, CBL_ERR_USAGE,
+            "%s: the extension chooses the format, so add one such as .tif; or end a folder's name in /",
+            line->args[1]);
     return CBL_OK;
 }
 

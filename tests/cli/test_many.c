@@ -101,6 +101,7 @@ TEST(mistakes_are_refused_before_any_work)
         2, "a cube of band images",
         "mkdir p q; cubelens convert in/a.npy p/1.tif --bands 1; cp p/1.tif p/2.tif; cp p/* q; " UPSCALE
         "p/ q/");
+    shell_ends(2, "end a folder's name in /", UPSCALE "in/a.npy out");
     shell_ends(2, "--format takes", UPSCALE "in/* out --format png");
     shell_ends(2, "for an output folder", UPSCALE "in/a.npy out.tif --format tif");
     shell_ends(2, "one scene", "cubelens upscale in/* out --guide in/c.tif");

@@ -5,7 +5,7 @@
 #include "support/shell.h"
 
 #define UPSCALE "cubelens upscale --scale 2 --method sct --threads 1 --json "
-#define BENCHMARK "cubelens benchmark recipe.json --data . --runs 2 --threads 1 --json "
+#define BENCHMARK "cubelens benchmark recipe.json --data . --runs 2 --json "
 /* $MPIRUN comes from the build. */
 #define TWO "\"$MPIRUN\" -n 2 "
 
@@ -60,6 +60,9 @@ TEST(ranks_share_the_runs_of_a_benchmark)
         psnr[i] = json_number_value(
             json_object_get(json_array_get(json_object_get(run.json, "results"), 1), "psnr"));
     }
+    /* One rank has the cores that two share, unless the launcher binds them. */
+    shell_ok("threads() { grep -rho -m1 '\"threads\": [0-9]*' $1/runs | cut -d' ' -f2 | sort -u; };"
+             "test -n \"$OMP_NUM_THREADS\" -o $(threads two) -le $((($(threads one) + 1) / 2))");
     assert_true(psnr[0] > 10 && psnr[0] == psnr[1]);
     shell_ok("(cd one; find . | sort) > list; (cd two; find . | sort) | cmp list");
 }

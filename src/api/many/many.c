@@ -11,6 +11,7 @@
 #include "api/result.h"
 #include "base/numbers.h"
 #include "base/slot.h"
+#include "io/paths.h"
 
 const cbl_option cbl_many_option_table[] = {
     {CBL_FIELD(cbl_many_options, format, TEXT), .placeholder = "EXT",
@@ -154,6 +155,13 @@ static cbl_status do_item(batch *b, int index, json_t *files, cbl_error *err)
         b->ledger.progress.start_fraction += 1.0 / b->plan.count; /* it says nothing of the time left */
     if (!status && !is_skipped) status = make(b, &record, err);
     if (status && !strstr(err->message, item->input)) cbl_error_prefix(err, "%s", item->input);
+
+    if (status == CBL_ERR_INPUT && b->plan.count == 1 && cbl_is_folder(item->input)) {
+        const cbl_error cause = *err;
+        cbl_error_set(err,
+                      "%s (a folder is one cube of band images; for the cubes in it, add /* to its name)",
+                      cause.message);
+    }
 
     const cbl_crew *crew = cbl_call_crew(b->call);
     json_t *entry = json_pack("{so so ss so* so}", "input", cbl_json_text(item->input), "output",
