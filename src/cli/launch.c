@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,6 +137,28 @@ static cbl_status share_host(cbl_options *options, company c, cbl_error *err)
     return set_default(options, "ram", whole.ram / CBL_MAX(c.on_host, 1), err);
 }
 
+static volatile sig_atomic_t code_on_hanging;
+
+static void give_up(int number)
+{
+    (void)number;
+    static const char text[] = "cubelens: MPI did not shut down\n";
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    _exit(code_on_hanging);
+}
+
+void cbl_launch_end(cbl_launch *launch, int code)
+{
+    enum { PATIENCE_SECONDS = 30 };
+    if (!launch->mpi) return;
+    code_on_hanging = code;
+    signal(SIGALRM, give_up);
+    alarm(PATIENCE_SECONDS);
+    launch->mpi->finish();
+    alarm(0);
+    launch->mpi = NULL;
+}
+
 static const char *start_mpi(cbl_launch *launch)
 {
     const char *cause;
@@ -174,10 +197,7 @@ cbl_status cbl_launch_start(cbl_launch *launch, const cbl_command_line *line, ch
     if (obstacle) return share_host(line->options, c, err);
 
     CBL_TRY(meet(&c, launch, argv, err));
-    if (!can_share || !c.have_one_command) {
-        launch->mpi->finish();
-        launch->mpi = NULL;
-    }
+    if (!can_share || !c.have_one_command) cbl_launch_end(launch, EXIT_FAILURE);
     launch->is_echo = c.have_one_command && launch->rank > 0;
     if (can_share || !c.have_one_command) return share_host(line->options, c, err);
     launch->is_idle = launch->rank > 0;

@@ -15,3 +15,5 @@ typedef struct {
 cbl_launch cbl_launch_find(void);
 /* Settles this rank's part in the line's command, and gives it its share of the host's threads and memory. */
 cbl_status cbl_launch_start(cbl_launch *launch, const cbl_command_line *line, char **argv, cbl_error *err);
+/* Ends MPI, once everything is printed. Should that hang, the process exits with `code` after a while. */
+void cbl_launch_end(cbl_launch *launch, int code);

@@ -97,6 +97,8 @@ int main(int argc, char **argv)
     if (status == CBL_ERR_USAGE && line.entry)
         fprintf(stderr, "See 'cubelens %s --help'.\n", line.entry->command->name);
     cbl_command_line_free(&line);
+    const int code = status == CBL_OK ? EXIT_DONE : status == CBL_ERR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    cbl_launch_end(&launch, code);
     cbl_console_pass_signal_on();
-    return status == CBL_OK ? EXIT_DONE : status == CBL_ERR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    return code;
 }

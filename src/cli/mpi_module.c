@@ -5,6 +5,13 @@
 #include <string.h>
 #include <time.h>
 
+enum { POLL_NANOSECONDS = 200000, PARTING_NANOSECONDS = 20000000 };
+
+static void pause_for(long nanoseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
 static bool start(int *rank, int *size)
 {
     int level;
@@ -18,7 +25,7 @@ static bool start(int *rank, int *size)
 static void wait_for(MPI_Request *request)
 {
     for (int is_done = 0; MPI_Request_get_status(*request, &is_done, MPI_STATUS_IGNORE), !is_done;)
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        pause_for(POLL_NANOSECONDS);
     MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
@@ -50,8 +57,15 @@ static char *poll_text(int *rank)
     return text;
 }
 
+/* MPICH 4.0 over TCP never ends if a rank answers another's farewell before it has begun its own. So all
+ * first meet, and then leave MPI alone for a moment. */
 static void finish(void)
 {
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), !is_done;)
+        pause_for(POLL_NANOSECONDS);
+    pause_for(PARTING_NANOSECONDS);
     MPI_Finalize();
 }
 

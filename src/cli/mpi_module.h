@@ -15,7 +15,7 @@ typedef struct {
     void (*send)(int rank, const char *text);
     /* The next text that has arrived, which the caller frees; or NULL, at once. */
     char *(*poll)(int *rank);
-    /* It spins until all ranks have called it. */
+    /* Waits until all ranks have called it. */
     void (*finish)(void);
 } cbl_mpi_functions;
 

@@ -118,5 +118,4 @@ void cbl_ranks_close(cbl_ranks *ranks, cbl_status status, const json_t *result, 
         json_decref(outcome);
         free(receive(ranks, &(int){0}));
     }
-    mpi->finish();
 }

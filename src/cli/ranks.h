@@ -26,6 +26,6 @@ typedef struct {
 
 /* The launch must have started MPI. Only rank 0 keeps its console's progress. */
 cbl_status cbl_ranks_open(cbl_ranks *ranks, const cbl_launch *launch, cbl_console *console, cbl_error *err);
-/* Takes the outcome of this rank's call; `result` may be NULL. Sleeps until every rank has one, and ends MPI.
+/* Takes the outcome of this rank's call; `result` may be NULL. Sleeps until every rank has one.
  */
 void cbl_ranks_close(cbl_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err);

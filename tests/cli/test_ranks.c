@@ -30,6 +30,8 @@ TEST(two_ranks_give_one_result_with_the_files_of_one_rank)
     assert_true(run_number(run, "made") == 6);
     shell_ok("diff -r one two -x .cubelens");
     assert_true(run_number(shell_ok("rm in/bad.npy two/3.npy; " TWO UPSCALE "in/* two"), "skipped") == 5);
+    /* As between machines, where MPICH's shutdown can hang. */
+    shell_ok("UCX_TLS=self,tcp UCX_NET_DEVICES=lo timeout 25 " TWO UPSCALE "in/* two");
     shell_ends(2, "give --scale", TWO "cubelens upscale in/* three");
 }
 
