@@ -142,11 +142,11 @@ INLINE vec relu(vec v)
 #endif
 
 /* The lanes of two vectors in turn, from lane `first` on. */
-#define TURNS_2(first) first, first + LANES
-#define TURNS_4(first) TURNS_2(first), TURNS_2(first + 1)
-#define TURNS_8(first) TURNS_4(first), TURNS_4(first + 2)
+#define TURNS_2(first) first, (first) + LANES
+#define TURNS_4(first) TURNS_2(first), TURNS_2((first) + 1)
+#define TURNS_8(first) TURNS_4(first), TURNS_4((first) + 2)
 #if defined(__AVX512F__)
-#define TURNS(first) TURNS_8(first), TURNS_8(first + 4)
+#define TURNS(first) TURNS_8(first), TURNS_8((first) + 4)
 #elif defined(__AVX2__)
 #define TURNS(first) TURNS_8(first)
 #else

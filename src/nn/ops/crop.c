@@ -50,7 +50,7 @@ static void forward(const cbl_step *step)
     for (cbl_range left = my_lines(y.shape); left.first < left.end; left.first++)
         step->kernels->combine(&(cbl_combination){.rows = y.shape.w,
                                                   .cols = y.shape.c,
-                                                  .terms = {{origin(step, x, left.first), x.stride}},
+                                                  .terms = {{origin(step, x, left.first), x.stride, NULL}},
                                                   .y = cbl_tensor_at(y, left.first * y.shape.w),
                                                   .y_stride = y.stride});
 }
@@ -63,7 +63,7 @@ static void backward(const cbl_step *step)
         step->kernels->combine(&(cbl_combination){
             .rows = dy.shape.w,
             .cols = dy.shape.c,
-            .terms = {{cbl_tensor_at(dy, left.first * dy.shape.w), dy.stride}, {line, dx.stride}},
+            .terms = {{cbl_tensor_at(dy, left.first * dy.shape.w), dy.stride}, {line, dx.stride, NULL}},
             .y = line,
             .y_stride = dx.stride});
     }

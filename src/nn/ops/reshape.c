@@ -29,11 +29,12 @@ static void copy(const cbl_kernels *kernels, cbl_tensor from, cbl_gradient to)
         size_t i = left.first;
         size_t count = CBL_MIN(left.end - i, CBL_MIN(from_run - i % from_run, to_run - i % to_run));
         float *y = cbl_tensor_at(to.tensor, i / to_run) + i % to_run;
-        kernels->combine(&(cbl_combination){
-            .rows = 1,
-            .cols = (int)count,
-            .terms = {{cbl_tensor_at(from, i / from_run) + i % from_run}, {to.fresh ? NULL : y}},
-            .y = y});
+        kernels->combine(
+            &(cbl_combination){.rows = 1,
+                               .cols = (int)count,
+                               .terms = {{.data = cbl_tensor_at(from, i / from_run) + i % from_run},
+                                         {.data = to.fresh ? NULL : y}},
+                               .y = y});
         left.first += count;
     }
 }
