@@ -63,7 +63,7 @@ static void backward(const cbl_step *step)
         step->kernels->combine(&(cbl_combination){
             .rows = dy.shape.w,
             .cols = dy.shape.c,
-            .terms = {{cbl_tensor_at(dy, left.first * dy.shape.w), dy.stride}, {line, dx.stride, NULL}},
+            .terms = {{cbl_tensor_at(dy, left.first * dy.shape.w), dy.stride, NULL}, {line, dx.stride, NULL}},
             .y = line,
             .y_stride = dx.stride});
     }
