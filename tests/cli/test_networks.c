@@ -79,6 +79,26 @@ TEST(every_method_maps_alike_after_loading_and_in_other_tiles)
     }
 }
 
+TEST(every_form_of_the_spectral_networks_learns)
+{
+    make_scene(BANDS);
+    static const char *const forms[][3] = {
+        {"sae", "input=spectral", "noise=0"},  {"sae", "input=joint", "patch=3"},
+        {"dbn", "input=spatial", "patch=3"},   {"dbn", "preset=article", "units=24"},
+        {"cnn1d", "kernel=7", "maps=4"},       {"cnn1d", "preset=article", "maps=4"},
+        {"rnn", "cell=plain", "group=5"},      {"rnn", "cell=lstm", "units=8"},
+        {"rnn", "preset=article", "units=16"}, {"crnn", "stride=2", "units=8"},
+        {"cnn-ppf", "maps=4", "patch=3"},      {"cnn-ppf", "preset=article", "maps=4"},
+    };
+    for (int i = 0; i < CBL_COUNT(forms); i++) {
+        print_message("%s %s\n", forms[i][0], forms[i][1]);
+        run_ok(TRAINING("m.safetensors"), "--method", forms[i][0], "--set", forms[i][1], "--set", forms[i][2],
+               "--set=batch=12", "--set=rate=0.01", "--steps=120", "--overwrite");
+        assert_in_range(count_wrong("m.safetensors"), 0, PIXELS / 20);
+    }
+    run_fails(2, "leave out head=", TRAINING("x.safetensors"), "--method=cnn-ppf", "--set=head=svm");
+}
+
 TEST(each_head_classifies_the_features)
 {
     make_scene(BANDS);
@@ -164,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_method_maps_alike_after_loading_and_in_other_tiles),
+        SCRATCH_TEST(every_form_of_the_spectral_networks_learns),
         SCRATCH_TEST(each_head_classifies_the_features),
         SCRATCH_TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels),
         SCRATCH_TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies),

@@ -1,8 +1,7 @@
 /* A 1-D convolutional network on the spectrum. With B bands and k = ceil(B / 9):
  *     conv k with 20 maps -> max pool ceil(k / 5) -> tanh -> dense 100 -> tanh -> scores.
  * Source: Hu, Huang, Wei, Zhang and Li, Journal of Sensors, 2015.
- * Our choices: the default has more maps, batch norm and ReLU, which learn in far fewer steps. Both presets
- * train by Adam. */
+ * Our choices: the default has 16 maps, batch norm, ReLU and dropout. Both presets train by Adam. */
 #include "classify/network/network.h"
 #include "classify/network/spectra.h"
 

@@ -47,9 +47,11 @@ static int build(cbl_graph *g, int pair, const void *values)
 
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
 {
-    if (((const cbl_network_options *)values)->head != CBL_HEAD_SOFTMAX)
-        return cbl_fail(err, CBL_ERR_USAGE,
-                        "cnn-ppf classifies by the vote of pairs, so it takes no other head");
+    const cbl_network_options *o = values;
+    if (o->head != CBL_HEAD_SOFTMAX || o->pretrain != CBL_PRETRAIN_NONE)
+        return cbl_fail(
+            err, CBL_ERR_USAGE,
+            "cnn-ppf learns from labelled pairs and lets them vote; leave out head= and pretrain=");
     return cbl_network_input(values, wanted, err);
 }
 

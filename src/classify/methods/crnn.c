@@ -1,6 +1,6 @@
 /* A convolutional recurrent network on the spectrum:
  *     twice (conv 5 -> batch norm -> ReLU -> max pool 2) -> recurrent layer -> scores.
- * Source: Wu and Prasad, Remote Sensing 9(3), 2017, as Li et al. 2019 describe it. They give no sizes.
+ * Source: Wu and Prasad, Remote Sensing 9(3), 2017, as Li et al. 2019 describe it, without sizes.
  * Our choices: the sizes. By default the first convolution strides over a long spectrum, and all the states
  * are read. */
 #include "classify/network/network.h"

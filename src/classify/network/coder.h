@@ -21,7 +21,8 @@ void cbl_coder_prepare(cbl_coder *coder, cbl_pool *pool);
 /* Both take `rows` x `visible` values, add the mean gradient to the parameters', and return the mean squared
  * difference between the values and their reconstruction. */
 
-/* As an auto-encoder with tied weights, which gives back `v` from a copy with a share `noise` of it zeroed.
+/* As an auto-encoder with tied weights, which gives back `v` from a copy with a share `noise` of it zeroed
+ * and the rest scaled up to match.
  * The loss is the binary cross-entropy or, for real values, |down(up(v)) - v|^2 / 2q. */
 double cbl_coder_reconstruct(const cbl_coder *coder, const float *v, double noise, cbl_random *random);
 /* As a restricted Boltzmann machine, by one step of contrastive divergence. With p = up(v), h drawn from p,
