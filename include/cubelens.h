@@ -166,6 +166,9 @@ CBL_API cbl_status cbl_preview(const char *in, const char *png, const cbl_option
                                cbl_result **result, cbl_error *err);
 /* `name` may be NULL for every method. */
 CBL_API cbl_status cbl_methods(const char *name, cbl_result **result, cbl_error *err);
+/* Draws a model as a web page. A classifier's feature maps need the options "cube" and "labels". */
+CBL_API cbl_status cbl_inspect(const char *model, const char *page, const cbl_options *options,
+                               cbl_result **result, cbl_error *err);
 
 /* ---- Upscaling ---- */
 

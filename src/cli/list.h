@@ -27,5 +27,6 @@ CBL_COMMAND(scan_upscale)
 CBL_COMMAND(export)
 
 /* Reference */
+CBL_COMMAND(inspect)
 CBL_COMMAND(benchmark)
 CBL_COMMAND(methods)

@@ -1,0 +1,188 @@
+#include "report/pages/inspection.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "model/bands.h"
+#include "report/chart.h"
+#include "report/figure.h"
+#include "report/pages/feature_maps.h"
+#include "report/pages/training.h"
+#include "report/pages/weights.h"
+#include "report/words.h"
+
+enum { MAP_SIDE = 512, MOST_AXES = 3, MOST_ARRAYS = 64 };
+
+static void write_summary(cbl_page *page, const cbl_inspection *in, int layers)
+{
+    const cbl_model *model = in->model;
+    const bool classifies = model->task == CBL_TASK_CLASSIFY;
+    cbl_html(page, "<p class=\"lead\">A model that %s, trained with the method %s.</p>\n",
+             classifies ? cbl_say(page, "tells %d classes apart", model->classes.count)
+                        : cbl_say(page, "enlarges images %d times", model->scale),
+             model->method);
+    if (!layers) {
+        cbl_page_caution(page, "It has no network, and so no kernels or feature maps.");
+    } else {
+        const double learned = (double)cbl_params_learned(&model->params);
+        cbl_page_headlines(page,
+                           (cbl_fact[]){{"Layers", cbl_say_count(page, layers), "Those with weights."},
+                                        {"Numbers learned", cbl_say_count(page, learned), "In all layers."},
+                                        {0}});
+    }
+    if (classifies && !in->cube)
+        cbl_html(page,
+                 "<p>With <code>--cube</code> and <code>--labels</code>, this page also shows %s.</p>\n",
+                 layers ? "feature maps, and the class map" : "the class map");
+}
+
+/* Nothing for a model that takes the bands as they are. */
+static void write_components(cbl_page *page, const cbl_model *model)
+{
+    const cbl_array *axes = cbl_archive_find(&model->state, "features.axes");
+    const int *places = cbl_model_band_places(model, &page->pool);
+    double *weights = CBL_NEW(&page->pool, double, (size_t)MOST_AXES * model->bands);
+    if (!axes || axes->type != CBL_F32 || axes->rank != 2 || !axes->count || !places || !weights) return;
+    cbl_series series[MOST_AXES];
+    const int count = CBL_MIN(MOST_AXES, axes->dims[0]), bands = axes->dims[1];
+    for (int k = 0; k < count; k++, weights += model->bands) {
+        const float *axis = (const float *)axes->data + (size_t)k * bands;
+        double peak = 0;
+        for (int b = 0; b < bands; b++) peak = fmax(peak, fabsf(axis[b]));
+        for (int b = 0; b < model->bands; b++)
+            weights[b] = places[b] >= 0 && places[b] < bands ? axis[places[b]] / peak : NAN;
+        series[k] = (cbl_series){cbl_say(page, "Component %d", k + 1), weights, cbl_chart_colours[k], false};
+    }
+    cbl_page_section(page, "The input");
+    cbl_html(page, "<p>The model first mixes %d bands into %s.</p>\n", bands,
+             cbl_say_many(page, axes->dims[0], "component"));
+    cbl_page_spectra(page,
+                     (cbl_chart){"The first components", "Each is scaled to its largest weight.",
+                                 .y_label = "Weight of the band", .series = series, .count = count},
+                     &(cbl_cube_info){.bands = model->bands,
+                                      .wavelengths = model->wavelengths,
+                                      .bad_bands = model->bad_bands});
+}
+
+static void write_arrays(cbl_page *page, const cbl_archive *state)
+{
+    cbl_page_section(page, "What it holds");
+    cbl_html(page,
+             "<div class=\"scroll\"><table><thead><tr><th>Array</th><th>Shape</th></tr></thead><tbody>\n");
+    for (const cbl_array *a = state->arrays; a < state->arrays + CBL_MIN(state->count, MOST_ARRAYS); a++) {
+        cbl_html(page, "<tr><th>%s</th><td>", a->name);
+        for (int i = 0; i < a->rank; i++) cbl_html(page, "%s%d", i ? " × " : "", a->dims[i]);
+        cbl_html(page, "</td></tr>\n");
+    }
+    cbl_html(page, "</tbody></table></div>\n");
+}
+
+static bool holds(cbl_window w, int row, int col)
+{
+    return row >= w.row && row < w.row + w.rows && col >= w.col && col < w.col + w.cols;
+}
+
+/* The whole of a small cube. Of a large one, which might take hours, the part with the most examples. */
+static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *examples)
+{
+    const int rows = CBL_MIN(info->rows, MAP_SIDE * MAP_SIDE / CBL_MIN(info->cols, MAP_SIDE));
+    const int cols = CBL_MIN(info->cols, MAP_SIDE * MAP_SIDE / rows);
+    const cbl_example *end = examples->items + examples->count;
+    cbl_window best = {0};
+    int most = 0;
+    for (const cbl_example *centre = examples->items; centre < end; centre++) {
+        const cbl_window w = {CBL_MAX(0, CBL_MIN(centre->row - rows / 2, info->rows - rows)),
+                              CBL_MAX(0, CBL_MIN(centre->col - cols / 2, info->cols - cols)), rows, cols};
+        int count = 0;
+        for (const cbl_example *e = examples->items; e < end; e++) count += holds(w, e->row, e->col);
+        if (count > most) best = w;
+        most = CBL_MAX(most, count);
+    }
+    return best;
+}
+
+/* Maps the ground around the window too, so that its pixels get the classes that a whole map gives them. */
+static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspection *in, cbl_window window,
+                             cbl_error *err)
+{
+    cbl_classifier_setup setup;
+    CBL_TRY(cbl_classifier_recall(&setup, &page->pool, in->model, err));
+    const cbl_window around =
+        cbl_window_grow(window, cbl_method_reach(&setup.input), cbl_whole_window(&in->cube->info));
+    window.row -= around.row;
+    window.col -= around.col;
+    CBL_TRY(cbl_overview_start(map, page, window, 1, err));
+    map->holds_ids = true;
+    cbl_job job = *page->job;
+    job.listener.notice = NULL; /* finding the examples has told of the bands */
+    int64_t counts[CBL_MAX_CLASSES] = {0};
+    cbl_source *view;
+    CBL_TRY(cbl_view_window(&view, in->cube, around, err));
+    const cbl_status status = cbl_classifier_map(in->model, &job, view, &map->sink, counts, NULL, err);
+    cbl_source_free(view);
+    return status;
+}
+
+static cbl_status paint_labels(cbl_overview *truth, cbl_page *page, const cbl_labels *labels,
+                               cbl_window window, cbl_error *err)
+{
+    CBL_TRY(cbl_overview_start(truth, page, window, 1, err));
+    truth->holds_ids = true;
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(labels, window, i)) >= 0;) {
+        const cbl_label *label = &labels->items[i];
+        cbl_overview_add_pixel(truth, label->row - window.row, label->col - window.col,
+                               &(float){(float)label->id});
+    }
+    return CBL_OK;
+}
+
+static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error *err)
+{
+    const cbl_cube_info *info = &in->cube->info;
+    const cbl_window window = window_to_map(info, in->examples);
+    cbl_colour_bands colours;
+    cbl_overview picture, truth, map;
+    cbl_stretch stretch;
+    CBL_TRY(cbl_choose_colour_bands(&colours, info, NULL, &page->pool, err));
+    cbl_prefer_infrared(&colours, info);
+    CBL_TRY(cbl_overview_of_cube(&picture, page, in->cube, window, &colours, err));
+    CBL_TRY(cbl_overview_stretch(&stretch, &picture, err));
+    CBL_TRY(paint_labels(&truth, page, in->labels, window, err));
+    CBL_TRY(map_window(&map, page, in, window, err));
+
+    const cbl_classes *classes = &in->model->classes;
+    cbl_page_section(page, "The class map");
+    if (cbl_window_pixels(window) < cbl_window_pixels(cbl_whole_window(info)))
+        cbl_html(page,
+                 "<p>Only a part of the image is mapped here: %d rows from row %d, and %d columns from "
+                 "column %d.</p>\n",
+                 window.rows, window.row, window.cols, window.col);
+    cbl_page_figures(
+        page,
+        (cbl_figure[]){{&picture, "Image", cbl_say_colours(page, &colours, info), .stretch = &stretch},
+                       {&truth, "Labels", cbl_say_file(page, in->labels->name), .classes = classes},
+                       {&map, "Map", "The model’s classes.", .classes = classes}},
+        3);
+    cbl_page_legend(page, classes);
+    return CBL_OK;
+}
+
+cbl_status cbl_report_inspection(cbl_page *page, const cbl_inspection *in, cbl_error *err)
+{
+    const cbl_model *model = in->model;
+    int layers = 0;
+    for (int i = 0; i < model->graph.count; i++) layers += cbl_is_layer(&model->graph.nodes[i]);
+    cbl_page_begin(page, "Inside a model", cbl_say_file(page, model->name));
+    write_summary(page, in, layers);
+    if (in->cube) CBL_TRY(write_maps(page, in, err));
+    write_components(page, model);
+    if (layers) cbl_page_kernels(page, model);
+    if (layers && in->cube) CBL_TRY(cbl_page_feature_maps(page, model, in->examples, err));
+    if (layers)
+        cbl_page_layers(page, &model->graph);
+    else
+        write_arrays(page, &model->state);
+    cbl_page_section(page, "Settings");
+    cbl_page_model(page, model);
+    return cbl_page_finish(page, err);
+}
