@@ -132,6 +132,17 @@ TEST(losses_have_their_known_values)
     assert_near(cbl_loss_logistic(net, y, (float[]){1, 0, 0.5F, 0}), (4 * log(2) + 500) / 4, 1e-4);
 }
 
+/* One pair is alike and 0.5 apart. Of the two others, one is 0.8 apart and one is past the margin. */
+TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones)
+{
+    int y = cbl_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2));
+    compile((cbl_net_config){3, .training = true});
+    run_forward((float[]){0, 0, 0.3F, 0.4F, 0.78F, 1.04F});
+    assert_near(cbl_loss_contrastive(net, y, (int[]){4, 4, 1}), 0.25 / 2 + 0.04 / 4, 1e-6);
+    const float gradient[] = {-0.3F, -0.4F, 0.3F + 0.06F, 0.4F + 0.08F, -0.06F, -0.08F};
+    assert_all_near(cbl_net_gradient(net, y).data, gradient, 6, 1e-6);
+}
+
 /* Batch norm to fold, fused sums, views, a copied concatenation, shared layers and skips of unequal length.
  */
 static void build_tangle(int rows, int cols)
@@ -257,6 +268,7 @@ int main(void)
         NN_TEST(a_net_runs_only_what_its_outputs_need),
         NN_TEST(batch_norm_standardises_and_keeps_running_averages),
         NN_TEST(losses_have_their_known_values),
+        NN_TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones),
         NN_TEST(planning_does_not_change_the_result),
         NN_TEST(a_node_that_would_be_fused_can_be_read_by_name),
         NN_TEST(bands_give_the_result_of_the_whole_image),

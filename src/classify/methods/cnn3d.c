@@ -19,7 +19,7 @@ typedef struct {
 } cnn3d_options;
 
 static const cbl_option options[] = {
-    CBL_PATCH_OPTIONS("pca", "30", "11"),
+    CBL_PATCH_OPTIONS("mnf", "20", "7"),
     {CBL_FIELD(cnn3d_options, form, CHOICE), .initial = "reduced",
      .choices = (const char *const[]){"reduced", "pooled", NULL},
      .help = "small kernels and a mean, or the article's layers, which were made for patch=27"},
@@ -27,10 +27,9 @@ static const cbl_option options[] = {
      .help = "maps of the first convolution; later ones have more"},
     {CBL_FIELD(cnn3d_options, depth, INT), .initial = "7", .min = 1, .max = 256,
      .help = "bands or components that a kernel spans; in the reduced form, the first kernel"},
-    {CBL_FIELD(cnn3d_options, dropout, REAL), .initial = "0", .min = 0, .max = 0.9,
-     .help = "share of the values dropped in training"},
+    CBL_DROPOUT_OPTION(cnn3d_options, "0"),
     CBL_STEP_OPTIONS("32", "0.005"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 
@@ -62,12 +61,12 @@ static int build(cbl_graph *g, int patch, const void *values)
 static const char *article(const void *values)
 {
     (void)values;
-    return "reduce=none patch=27 form=pooled maps=32 depth=32 dropout=0.5 batch=100 rate=0.001";
+    return "reduce=none patch=27 form=pooled maps=32 depth=32 dropout=0.5 batch=100 rate=0.001 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 2000, .optimiser = CBL_ADAM_COSINE(0.3),
+    const cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3),
                                        .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }

@@ -25,13 +25,12 @@ typedef struct {
 } gabor_options;
 
 static const cbl_option options[] = {
-    CBL_PATCH_OPTIONS("pca", "20", "15"),
+    CBL_PATCH_OPTIONS("mnf", "20", "7"),
     {CBL_FIELD(gabor_options, frequency, REAL), .initial = "0.2", .min = 0.05, .max = 0.5,
      .help = "of the filters, in cycles per pixel"},
-    {CBL_FIELD(gabor_options, dropout, REAL), .initial = "0.1", .min = 0, .max = 0.9,
-     .help = "share of the values dropped in training"},
+    CBL_DROPOUT_OPTION(gabor_options, "0.1"),
     CBL_STEP_OPTIONS("64", "0.005"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 
@@ -83,12 +82,12 @@ static int build(cbl_graph *g, int patch, const void *values)
 static const char *article(const void *values)
 {
     (void)values;
-    return "pcs=3 patch=27 dropout=0.5 batch=100";
+    return "reduce=pca pcs=3 patch=27 dropout=0.5 batch=100 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 2000, .optimiser = CBL_ADAM_COSINE(0.3),
+    const cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3),
                                        .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }

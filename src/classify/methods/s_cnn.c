@@ -17,11 +17,11 @@ typedef struct {
 } s_cnn_options;
 
 static const cbl_option options[] = {
-    CBL_PATCH_OPTIONS("pca", "30", "11"),
+    CBL_PATCH_OPTIONS("mnf", "20", "7"),
     {CBL_FIELD(s_cnn_options, maps, INT), .initial = "32", .min = 1, .max = 512,
      .help = "maps of the first two convolutions; the third has twice as many"},
     CBL_STEP_OPTIONS("64", "0.003"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "linear-svm"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "linear-svm"),
     {0},
 };
 
@@ -92,12 +92,12 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
 static const char *article(const void *values)
 {
     (void)values;
-    return "reduce=none patch=9 maps=64 batch=128 rate=0.001";
+    return "reduce=none patch=9 maps=64 batch=128 rate=0.001 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 2000, .optimiser = CBL_ADAM_COSINE(0.3),
+    const cbl_network_recipe recipe = {build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3),
                                        .train = train};
     return cbl_fit_network(run, &recipe, err);
 }

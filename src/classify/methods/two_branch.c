@@ -18,15 +18,14 @@ typedef struct {
 } two_branch_options;
 
 static const cbl_option options[] = {
-    CBL_PATCH_OPTIONS("pca", "30", "11"),
+    CBL_PATCH_OPTIONS("mnf", "20", "7"),
     {CBL_FIELD(two_branch_options, mean, SWITCH), .initial = "false",
      .help = "give the spatial branch only the mean over the bands"},
     {CBL_FIELD(two_branch_options, units, INT), .initial = "400", .min = 1, .max = 4096,
      .help = "of the dense layer that joins the branches"},
-    {CBL_FIELD(two_branch_options, dropout, REAL), .initial = "0.3", .min = 0, .max = 0.9,
-     .help = "share of the joined values dropped in training"},
+    CBL_DROPOUT_OPTION(two_branch_options, "0.5"),
     CBL_STEP_OPTIONS("64", "0.003"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 
@@ -80,12 +79,12 @@ static int build(cbl_graph *g, int patch, const void *values)
 static const char *article(const void *values)
 {
     (void)values;
-    return "reduce=none patch=21 mean=true units=400 dropout=0 batch=128 rate=0.001";
+    return "reduce=none patch=21 mean=true units=400 dropout=0 batch=128 rate=0.001 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 2000, .optimiser = CBL_ADAM_COSINE(0.3),
+    const cbl_network_recipe recipe = {build, .steps = 6000, .optimiser = CBL_ADAM_COSINE(0.3),
                                        .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }

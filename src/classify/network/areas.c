@@ -82,8 +82,7 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
 cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
 {
     const cbl_samples *samples = &network->fit->samples;
-    if (area == 1 || network->options->augment > CBL_AUGMENT_TURNS)
-        return cbl_train_on_classes(network, &network->layers, &network->batches, true, err);
+    if (area == 1) return cbl_train_on_classes(network, &network->layers, &network->batches, true, err);
     cbl_pool *pool = network->fit->scratch;
     const int side = samples->patches.side + area - 1, batch = network->options->batch;
     trainer t = {network,

@@ -1,7 +1,8 @@
 /* Augmentation as in Li et al. 2019, section V-A. Each kind applies to half of the draws.
  *     transformation    y = f(x) + g n, for a flip or turn f and Gaussian noise n
  *     mixture           y = a x_i + (1 - a) x_j within a class, with a = exp(-|x_i - x_j|^2 / (2 s^2))
- * Our choices: g is a fraction of each channel's deviation within classes, and s makes the median a 1/2. */
+ * Our choices: g is a fraction of each channel's deviation within classes, and s makes the median a 1/2.
+ * Borders are our own: few labels show few edges between classes, so a network would blur them. */
 #include "classify/network/batches.h"
 
 #include <float.h>
@@ -12,7 +13,7 @@
 #include "base/numbers.h"
 #include "imaging/clusters.h"
 
-enum { ORIENTATIONS = 8, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
+enum { ORIENTATIONS = 8, MOST_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
 static const double NOISE_SHARE = 0.3;
 
 void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, unsigned orientation)
@@ -54,14 +55,32 @@ static void add_noise(float *to, const cbl_batches *b, cbl_random *random)
         for (size_t c = 0; c < channels; c++) to[at + c] += b->noise_scales[c] * noise[at + c];
 }
 
+/* Beyond a random line that passes near the centre, another sample of any class takes over. */
+static void add_border(float *to, const cbl_batches *b, cbl_random *random)
+{
+    const cbl_patches *patches = &b->samples->patches;
+    const int margin = patches->side / 2;
+    const size_t neighbour = cbl_random_below(random, patches->count);
+    cbl_copy_patch(b->other, patches, neighbour, cbl_random_below(random, ORIENTATIONS));
+    const double angle = 2 * M_PI * cbl_random_uniform(random), down = sin(angle), across = cos(angle);
+    const double distance = (1 + margin * cbl_random_uniform(random)) / 2;
+    size_t at = 0;
+    for (int i = -margin; i <= margin; i++)
+        for (int j = -margin; j <= margin; j++, at += patches->channels)
+            if (i * down + j * across > distance)
+                memcpy(to + at, b->other + at, patches->channels * sizeof *to);
+}
+
 void cbl_load_sample(float *to, const cbl_batches *b, size_t index, cbl_random *random)
 {
     const cbl_augmentation kind = b->augmentation;
     cbl_copy_patch(to, &b->samples->patches, index, kind ? cbl_random_below(random, ORIENTATIONS) : 0);
-    if ((kind == CBL_AUGMENT_MIXTURE || kind == CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
+    if ((kind == CBL_AUGMENT_MIXTURE || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
         mix(to, b, b->samples->classes[index], random);
-    if ((kind == CBL_AUGMENT_TRANSFORM || kind == CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
+    if ((kind == CBL_AUGMENT_TRANSFORM || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
         add_noise(to, b, random);
+    for (int i = 0; i < MOST_BORDERS && kind == CBL_AUGMENT_BORDERS; i++)
+        if (cbl_random_below(random, 2)) add_border(to, b, random);
 }
 
 void cbl_draw_samples(float *to, int *classes, const cbl_batches *b, int count, cbl_random *random)

@@ -1,7 +1,8 @@
 #include "classify/network/options.h"
 
 const char *const cbl_preset_names[] = {"default", "article", NULL};
-const char *const cbl_augmentation_names[] = {"none", "turns", "transform", "mixture", "all", NULL};
+const char *const cbl_augmentation_names[] = {"none", "turns",   "transform", "mixture",
+                                              "all",  "borders", NULL};
 const char *const cbl_pretraining_names[] = {"none",    "autoencoder", "gan", "clusters",
                                              "k-means", "layers",      NULL};
 const char *const cbl_head_names[] = {"softmax", "svm", "linear-svm", "elm", NULL};

@@ -11,6 +11,7 @@ typedef enum {
     CBL_AUGMENT_TRANSFORM, /* noise */
     CBL_AUGMENT_MIXTURE,   /* of two samples of a class */
     CBL_AUGMENT_ALL,
+    CBL_AUGMENT_BORDERS, /* all, and made-up edges with other classes */
 } cbl_augmentation;
 
 typedef enum {
@@ -64,7 +65,8 @@ extern const char *const cbl_preset_names[],
 #define CBL_FEW_LABEL_OPTIONS(augment_by, pretrain_by, head_kind) \
     {CBL_FIELD(cbl_network_options, augment, CHOICE), .initial = (augment_by), \
      .choices = cbl_augmentation_names, \
-     .help = "vary the samples by flips and turns; and also by noise, by mixing two of a class, or by both"}, \
+     .help = "vary the samples by flips and turns; and also by noise, by mixing two of a class, by both, " \
+             "or by both and made-up borders with other samples"}, \
     {CBL_FIELD(cbl_network_options, pretrain, CHOICE), .initial = (pretrain_by), \
      .choices = cbl_pretraining_names, .help = "how to learn from the scene without labels first"}, \
     {CBL_FLAG("pretrain-steps", cbl_network_options, pretrain_steps, INT), .min = 1, .max = 1e9, \
