@@ -8,6 +8,9 @@ function(add_kernels isa)
   target_compile_definitions(kernels_${isa} PRIVATE CBL_ISA=${isa})
   # Strict C11 otherwise forbids fused multiply-adds.
   target_compile_options(kernels_${isa} PRIVATE -ffp-contract=fast ${ARGN})
+  if(CUBELENS_BOARD)
+    target_compile_options(kernels_${isa} PRIVATE -O3)
+  endif()
   if(CUBELENS_FUZZ)
     # They parse nothing, and Clang takes many minutes to instrument and optimise their unrolled loops.
     target_compile_options(kernels_${isa} PRIVATE -O0 -g0 -fno-sanitize=undefined,fuzzer-no-link)

@@ -2,9 +2,13 @@
 # This file is included by the build, which runs it again as a script whenever the models change.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.safetensors)
+  if(CUBELENS_BOARD)
+    list(FILTER models INCLUDE REGEX "/eigen-[^/]*$")
+  endif()
   set(source ${PROJECT_BINARY_DIR}/shipped_models.c)
   add_custom_command(OUTPUT ${source}
-    COMMAND ${CMAKE_COMMAND} "-Dmodels=${models}" -Dsource=${source} -P ${CMAKE_CURRENT_LIST_FILE}
+    COMMAND ${CMAKE_COMMAND} "-Dmodels=${models}" -Dsource=${source} -Dhalve=${CUBELENS_BOARD}
+      -P ${CMAKE_CURRENT_LIST_FILE}
     DEPENDS ${models} ${CMAKE_CURRENT_LIST_FILE}
     VERBATIM)
   target_sources(cubelens PRIVATE ${source})
@@ -17,9 +21,20 @@ file(WRITE ${source} "#include \"upscale/shipped.h\"\nconst cbl_shipped_model cb
 foreach(model ${models})
   string(REGEX MATCH "([^/]+)-x([0-9]+)\\.safetensors$" name ${model})
   set(key "\"${CMAKE_MATCH_1}\", ${CMAKE_MATCH_2}")
-  file(SIZE ${model} size)
   file(READ ${model} digits HEX)
+  set(start 0)
+  if(halve)
+    # After the header, whose length comes first, there are only little-endian floats.
+    string(REGEX MATCH "^(..)(..)(..)" length "${digits}")
+    math(EXPR start "8 + 0x${CMAKE_MATCH_3}${CMAKE_MATCH_2}${CMAKE_MATCH_1}")
+    file(READ ${model} header LIMIT ${start} HEX)
+    file(READ ${model} floats OFFSET ${start} HEX)
+    string(REGEX REPLACE "....(....)" "\\1" halves "${floats}")
+    set(digits ${header}${halves})
+  endif()
+  string(LENGTH "${digits}" length)
+  math(EXPR size "${length} / 2")
   string(REGEX REPLACE "(..)" "\\\\x\\1" escapes "${digits}")
-  file(APPEND ${source} "{${key}, (const unsigned char *)\"${escapes}\", ${size}},\n")
+  file(APPEND ${source} "{${key}, (const unsigned char *)\"${escapes}\", ${size}, ${start}},\n")
 endforeach()
 file(APPEND ${source} "{0}};\n")

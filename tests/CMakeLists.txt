@@ -9,9 +9,7 @@ target_compile_definitions(test_support PUBLIC
 
 # Each FOLDER/test_NAME.c is a program, and the test FOLDER_NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
-if(CUBELENS_ENGINE_ONLY)
-  list(FILTER test_sources INCLUDE REGEX "^(kernels|nn)/")
-elseif(absent_libraries)
+if(absent_libraries)
   # The others make their files with those libraries.
   list(FILTER test_sources INCLUDE REGEX "^(kernels|linalg|nn)/")
 else()

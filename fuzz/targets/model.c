@@ -3,23 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/numbers.h"
 #include "base/random.h"
 #include "model/model.h"
 #include "support.h"
-
-/* See docs/model-file.md. Nearly every change would otherwise end at the checksum. */
-static void correct_checksum(uint8_t *bytes, size_t size)
-{
-    enum { AT = 8 + sizeof "{\"__metadata__\":{\"checksum\":\"" - 1, WIDTH = 10 };
-    if (size < AT + WIDTH) return;
-    char text[32];
-    snprintf(text, sizeof text, "%*lu", WIDTH,
-             crc32_z(crc32_z(0, bytes, AT), bytes + AT + WIDTH, size - AT - WIDTH));
-    memcpy(bytes + AT, text, WIDTH);
-}
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
@@ -75,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     cbl_pool pool = {0};
     uint8_t *bytes = cbl_pool_copy(&pool, data, size, 1);
     if (!bytes) return 0;
-    correct_checksum(bytes, size);
+    cbl_archive_seal(bytes, size); /* or nearly every change would end at the checksum */
     cbl_model *model;
     cbl_error err;
     if (!cbl_model_decode(&model, bytes, size, "input", &err))

@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "api/options.h"
 #include "base/numbers.h"
@@ -34,6 +37,14 @@ static void pass_notice(void *user, const char *message)
 {
     const cbl_listener *listener = &((const cbl_scan *)user)->options->listener;
     if (listener->notice) listener->notice(listener->user, message);
+}
+
+/* Averaging the frames takes more than a strip does, and glibc would keep that for good. */
+static void return_free_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 static cbl_status check_description(const cbl_call *call, cbl_error *err)
@@ -69,6 +80,7 @@ static cbl_status prepare(cbl_scan *s, cbl_error *err)
     layout->line_bytes = s->ring.line_bytes;
     layout->cols = blank->info.cols * layout->rows;
     cbl_source_free(blank);
+    return_free_memory();
     CBL_TRY(status);
     const double values = (double)layout->rows * layout->cols * layout->bands;
     CBL_TRY(cbl_require_memory(&s->job, 2 * values * sizeof(float), "one finished line", err));
@@ -138,7 +150,9 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     s->queue.write = enqueue;
     strips->sink = &s->queue;
     CBL_TRY(cbl_open_lines(&s->lines, &s->ring, &s->job, &s->line, &s->read, err));
+    return_free_memory();
     CBL_TRY(s->kind->start(s, err));
+    return_free_memory();
     CBL_TRY(cbl_scan_require_delay(s, strips->tiling.margin, err));
     const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
     strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);

@@ -42,6 +42,8 @@ cbl_status cbl_archive_get(const cbl_archive *archive, const char *name, cbl_dty
 /* Both check every size and offset, and the checksum. The caller adds the file's name to a message. */
 cbl_status cbl_archive_decode(cbl_archive *archive, const void *bytes, size_t size, cbl_error *err);
 cbl_status cbl_archive_read(cbl_archive *archive, const char *path, cbl_error *err);
+/* Puts the right checksum into the bytes of a file that have been changed. */
+void cbl_archive_seal(void *bytes, size_t size);
 /* Writes straight to `path`, normally an output's temporary file. Equal archives give equal bytes. */
 cbl_status cbl_archive_write(const cbl_archive *archive, const char *path, cbl_error *err);
 /* The same bytes, in `pool`. */

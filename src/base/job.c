@@ -13,8 +13,11 @@
 #include "base/numbers.h"
 #include "base/worker.h"
 
-/* What the process takes before any work, mostly for GDAL's libraries; and the least left for the work. */
-enum { PROGRAM_BYTES = 64 << 20, LEAST_WORK_BYTES = 16 << 20 };
+/* What the process takes before any work, mostly for GDAL's libraries. The build for boards says less. */
+#ifndef CBL_PROGRAM_MB
+#define CBL_PROGRAM_MB 64
+#endif
+enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, LEAST_WORK_BYTES = 16 << 20 };
 
 const cbl_option cbl_job_option_table[] = {
     {CBL_FIELD(cbl_job, threads, INT), .min = 1, .max = 1024,

@@ -70,9 +70,9 @@ static cbl_status parse_bytes(const char *text, size_t *field, cbl_error *err)
     if (prefix) bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
     const char *rest = prefix ? end + 1 : end;
     bool unit = !*rest || !strcasecmp(rest, "B") || !strcasecmp(rest, "iB");
-    if (!unit || !(bytes >= 1 && bytes < (double)PTRDIFF_MAX))
+    if (!unit || !(bytes >= 1 && bytes < (double)INT64_MAX))
         return cbl_fail(err, CBL_ERR_USAGE, "expected a size such as 512M or 2G, not '%s'", text);
-    *field = (size_t)bytes;
+    *field = (size_t)fmin(bytes, (double)PTRDIFF_MAX); /* all that a 32-bit process can have */
     return CBL_OK;
 }
 

@@ -51,6 +51,14 @@ static void format_checksum(char text[CHECKSUM_WIDTH + 1], uLong crc)
     snprintf(text, CHECKSUM_WIDTH + 1, "%*" PRIu32, CHECKSUM_WIDTH, (uint32_t)crc);
 }
 
+void cbl_archive_seal(void *bytes, size_t size)
+{
+    if (size < CHECKSUM_END) return;
+    char checksum[CHECKSUM_WIDTH + 1];
+    format_checksum(checksum, crc_of_start(bytes, size));
+    memcpy((char *)bytes + CHECKSUM_AT, checksum, CHECKSUM_WIDTH);
+}
+
 /* ---- Writing ---- */
 
 /* The header's text, with a blank checksum. NULL when out of memory. */

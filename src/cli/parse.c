@@ -7,9 +7,13 @@
 #include "io/format.h"
 #include "io/paths.h"
 
+#ifndef CBL_COMMAND_LIST
+#define CBL_COMMAND_LIST "cli/list.h"
+#endif
+
 const cbl_entry cbl_commands[] = {
 #define CBL_COMMAND(id) {&cbl_command_##id, &cbl_operation_##id},
-#include "cli/list.h"
+#include CBL_COMMAND_LIST
     {0},
 };
 

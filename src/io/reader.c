@@ -22,6 +22,9 @@ cbl_status cbl_set_size(cbl_cube_info *info, double rows, double cols, double ba
             "%.0f rows, %.0f columns and %.0f bands are beyond the limits of %d pixels a side, %d "
             "bands and 2^48 values",
             rows, cols, bands, CBL_MAX_SIDE, CBL_MAX_BANDS);
+    if (rows * cols > (double)SIZE_MAX)
+        return cbl_fail(err, CBL_ERR_INPUT, "%.0f x %.0f pixels are more than a 32-bit build can count", rows,
+                        cols);
     info->rows = (int)rows;
     info->cols = (int)cols;
     info->bands = (int)bands;

@@ -1,7 +1,27 @@
 #include "upscale/shipped.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* A lower half comes back as the middle of its range, which is as good as having rounded. */
+static cbl_status decode(cbl_model **model, const cbl_shipped_model *shipped, const char *name,
+                         cbl_error *err)
+{
+    const size_t start = shipped->halved_from, size = 2 * shipped->size - start;
+    if (!start) return cbl_model_decode(model, shipped->bytes, shipped->size, name, err);
+    unsigned char *bytes = malloc(size);
+    if (!bytes) return cbl_out_of_memory(err);
+    memcpy(bytes, shipped->bytes, start);
+    for (size_t from = start, to = start; to < size; from += 2, to += 4) {
+        const unsigned char *upper = shipped->bytes + from;
+        memcpy(bytes + to, (unsigned char[]){0, upper[0] || upper[1] ? 0x80 : 0, upper[0], upper[1]}, 4);
+    }
+    cbl_archive_seal(bytes, size);
+    const cbl_status status = cbl_model_decode(model, bytes, size, name, err);
+    free(bytes);
+    return status;
+}
 
 cbl_status cbl_shipped_model_load(cbl_model **model, const char *method, int scale, bool or_smaller,
                                   cbl_error *err)
@@ -12,13 +32,18 @@ cbl_status cbl_shipped_model_load(cbl_model **model, const char *method, int sca
         if (strcmp(shipped->method, method) != 0) continue;
         bool is_largest = !shipped[1].method || strcmp(shipped[1].method, method) != 0;
         if (shipped->scale == scale || (or_smaller && is_largest && shipped->scale < scale)) {
-            CBL_TRY(cbl_model_decode(model, shipped->bytes, shipped->size, name, err));
+            CBL_TRY(decode(model, shipped, name, err));
             (*model)->sorts_bands = true; /* they state no wavelengths, but were trained on rising ones */
             return CBL_OK;
         }
         size_t length = strlen(scales);
         snprintf(scales + length, sizeof scales - length, "%s%d", length ? ", " : "", shipped->scale);
     }
+    if (!*scales)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "this build leaves out the weights of %s; pass them with --model, such as "
+                        "models/%s-x%d.safetensors from the sources",
+                        method, method, scale);
     return cbl_fail(
         err, CBL_ERR_USAGE,
         "%s has no shipped weights for scale %d (only %s); make some with `cubelens train upscaler` "

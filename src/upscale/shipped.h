@@ -8,6 +8,7 @@ typedef struct {
     int scale;
     const unsigned char *bytes;
     size_t size;
+    size_t halved_from; /* from this byte on, only the upper half of each float is kept; 0 for nowhere */
 } cbl_shipped_model;
 
 /* By method and rising scale; ends with {0}. */
