@@ -6,7 +6,7 @@
 #include "model/bands.h"
 
 /* Taller strips spend less on their margins. These keep a camera of 1,000 x 200 floats within 64 MB. */
-enum { STRIP_BYTES = 6500000, LOWEST_STRIP = 4, USUAL_STRIP = 32, TALLEST_STRIP = 64, WIDEST_TILE = 100 };
+enum { STRIP_BYTES = 5000000, LOWEST_STRIP = 4, USUAL_STRIP = 32, TALLEST_STRIP = 64, WIDEST_TILE = 72 };
 
 typedef struct {
     cbl_scan scan;

@@ -24,6 +24,8 @@ const cbl_kernels *cbl_kernels_for(cbl_isa isa)
 #if defined(__x86_64__)
     case CBL_ISA_AVX2:
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &cbl_kernels_avx2 : NULL;
+#endif
+#ifdef CBL_WITH_AVX512
     case CBL_ISA_AVX512:
         return __builtin_cpu_supports("avx512f") ? &cbl_kernels_avx512 : NULL;
 #endif
@@ -50,7 +52,7 @@ const cbl_kernels *cbl_kernels_select(void)
 
 const cbl_kernels *cbl_kernels_bf16(const cbl_kernels *kernels)
 {
-#if defined(__x86_64__)
+#ifdef CBL_WITH_AVX512
     if (kernels == &cbl_kernels_avx512 && __builtin_cpu_supports("avx512bf16"))
         return &cbl_kernels_avx512_bf16;
 #endif

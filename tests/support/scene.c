@@ -1,5 +1,7 @@
 #include "support/scene.h"
 
+#include <stdio.h>
+
 #include "support/tool.h"
 
 uint16_t *scratch_scene(const char *more)
@@ -21,6 +23,7 @@ uint16_t *scratch_scene(const char *more)
                                               "ENVI\nsamples = %d\nlines = %d\nbands = %d\ndata type = "
                                               "12\ninterleave = bil\ndata ignore value = 0\n%s\n",
                                               SCENE_COLS, SCENE_ROWS, SCENE_BANDS, more));
+    remove(scratch("labels.npy"));
     scratch_cube("labels.npy", &(cbl_cube_info){SCENE_ROWS, SCENE_COLS, .bands = 1}, labels);
     return lines;
 }
