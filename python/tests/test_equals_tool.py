@@ -133,3 +133,25 @@ def test_commands_that_write_files() -> None:
     cubelens.suggest(cube, "own.csv", model=classifier, labels=np.load("train.npy"))
     for ending in ("png", "csv"):
         assert Path(f"own.{ending}").read_bytes() == Path(f"tool.{ending}").read_bytes()
+
+
+def test_a_network_in_memory_is_exported_and_inspected() -> None:
+    cube, train = np.load("cube.npy"), np.load("train.npy")
+    classifier = cubelens.Classifier("cnn2d", steps=1, validate="none").fit(cube, train)
+    classifier.save("model")
+    tool("export model tool.onnx")
+    cubelens.export(classifier, "own.onnx")
+    assert Path("own.onnx").read_bytes() == Path("tool.onnx").read_bytes()
+    drawn = tool("inspect model a.html --cube cube.npy --labels train.npy")
+    assert cubelens.inspect(classifier, "a.html", cube=cube, labels=train, overwrite=True) == drawn
+
+
+def test_many_cubes_go_on_past_a_bad_one() -> None:
+    classifier = cubelens.Classifier(validate="none").fit("cube.npy", "train.npy")
+    with pytest.raises(cubelens.InputError, match="absent") as failure:
+        cubelens.classify_many(["absent.npy", "cube.npy"], "maps", model=classifier)
+    assert failure.value.result and [file["status"] for file in failure.value.result["files"]] == [
+        "failed",
+        "made",
+    ]
+    assert_array_equal(np.load("maps/cube.npy"), classifier.predict("cube.npy"))
