@@ -10,7 +10,7 @@
 #include "kernels/matrix.h"
 
 enum { RUN = 2 * CBL_ROW_BLOCK };
-/* Features are of the order of 1. */
+/* Features are of the order of 1, so a mean size beyond this comes from an undeclared fill value. */
 static const float FILL = 1e4f;
 
 int cbl_model_good_bands(const cbl_model *model)
@@ -97,6 +97,19 @@ static void project_run(const cbl_features *f, const cbl_tile *tile, size_t firs
                      NULL);
 }
 
+/* A fill would swamp the features of its neighbours, so it becomes a pixel without data. */
+static void hide_fills(float *x, bool *valid, int count, int channels)
+{
+    for (int j = 0; j < count; j++, x += channels) {
+        float size = 0;
+#pragma omp simd reduction(+ : size)
+        for (int c = 0; c < channels; c++) size += fabsf(x[c]);
+        if (size <= FILL * (float)channels) continue;
+        memset(x, 0, channels * sizeof *x);
+        valid[j] = false;
+    }
+}
+
 static cbl_status new_block(cbl_feature_block *block, cbl_pool *pool, cbl_window core, int margin,
                             int channels, const cbl_tile *validity, cbl_error *err)
 {
@@ -119,24 +132,16 @@ static cbl_status project(cbl_feature_block *block, cbl_pool *pool, const cbl_fe
     if (!centred) return cbl_out_of_memory(err);
 #pragma omp parallel for num_threads(threads)
     for (int i = 0; i < core.rows; i++)
-        for (int j = 0; j < core.cols; j += RUN)
-            project_run(f, tile, cbl_tile_index(tile, core.row + i, core.col + j),
-                        CBL_MIN(RUN, core.cols - j), centred + omp_get_thread_num() * room,
-                        block->values + ((size_t)i * core.cols + j) * f->components);
+        for (int j = 0; j < core.cols; j += RUN) {
+            const size_t first = (size_t)i * core.cols + j;
+            const int count = CBL_MIN(RUN, core.cols - j);
+            float *to = block->values + first * f->components;
+            project_run(f, tile, cbl_tile_index(tile, core.row + i, core.col + j), count,
+                        centred + omp_get_thread_num() * room, to);
+            hide_fills(to, block->valid + first, count, f->components);
+        }
     free(centred);
     return CBL_OK;
-}
-
-void cbl_hide_fills(const cbl_tile *features)
-{
-    for (size_t i = 0; i < cbl_window_pixels(features->window); i++) {
-        float *x = features->values + i * features->bands, size = 0;
-#pragma omp simd reduction(+ : size)
-        for (int c = 0; c < features->bands; c++) size += fabsf(x[c]);
-        if (size <= FILL * (float)features->bands) continue;
-        memset(x, 0, features->bands * sizeof *x);
-        features->valid[i] = false;
-    }
 }
 
 cbl_status cbl_features_project(float *components, const cbl_features *f, const cbl_tile *tile, int threads,
@@ -147,7 +152,7 @@ cbl_status cbl_features_project(float *components, const cbl_features *f, const 
     const cbl_status status = project(&block, &pool, f, tile, tile->window, threads, err);
     for (size_t p = 0; !status && p < cbl_window_pixels(tile->window); p++)
         for (size_t i = p * f->components; i < (p + 1) * f->components; i++)
-            components[i] = tile->valid[p] ? block.values[i] : NAN;
+            components[i] = block.valid[p] ? block.values[i] : NAN;
     cbl_pool_free(&pool);
     return status;
 }
@@ -160,9 +165,9 @@ static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *sc
     if (!f->radius) return project(block, pool, f, tile, core, threads, err);
     cbl_feature_block single;
     CBL_TRY(project(&single, scratch, f, tile, cbl_window_grow(core, f->radius, tile->window), threads, err));
-    CBL_TRY(new_block(block, pool, core, 0, f->components, tile, err));
-    cbl_tile in = cbl_block_tile(&single), out = cbl_block_tile(block);
-    cbl_hide_fills(&in);
+    const cbl_tile in = cbl_block_tile(&single);
+    CBL_TRY(new_block(block, pool, core, 0, f->components, &in, err));
+    cbl_tile out = cbl_block_tile(block);
     return cbl_box_mean(&out, &in, f->radius, threads, err);
 }
 
@@ -174,8 +179,9 @@ static cbl_status compute_plain(cbl_feature_block *block, cbl_pool *pool, cbl_po
     cbl_feature_block unfiltered;
     CBL_TRY(average(&unfiltered, scratch, scratch, f, tile,
                     cbl_window_grow(core, f->filter->reach, tile->window), threads, err));
-    CBL_TRY(new_block(block, pool, core, 0, f->channels, tile, err));
-    cbl_tile in = cbl_block_tile(&unfiltered), out = cbl_block_tile(block);
+    const cbl_tile in = cbl_block_tile(&unfiltered);
+    CBL_TRY(new_block(block, pool, core, 0, f->channels, &in, err));
+    cbl_tile out = cbl_block_tile(block);
     return f->filter->apply(f->filter, f->spectra ? f->spectra : tile, &in, &out, err);
 }
 
@@ -204,7 +210,7 @@ cbl_status cbl_features_compute(cbl_feature_block *block, cbl_pool *pool, const 
                                       cbl_window_grow(core, margin, tile->window), threads, err);
     if (!status && margin) {
         const cbl_tile plain = cbl_block_tile(block);
-        status = new_block(block, pool, core, margin, features->channels, tile, err);
+        status = new_block(block, pool, core, margin, features->channels, &plain, err);
         if (!status) mirror_into(block, &plain, threads);
     }
     cbl_pool_free(&scratch);

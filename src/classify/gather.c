@@ -17,6 +17,8 @@ static const double AMPLE_BYTES = 512 << 20;
 /* A value is a file's undeclared fill where it is past the first, and so many times a typical pixel's peak.
  */
 static const double LEAST_FILL = 1e15, FILL_FACTOR = 1e6;
+/* So is one, such as -9999, that is at most this and the same in every band. */
+static const float NEGATIVE_FILL = -999;
 
 /* A cell's labels: `count` of them in `box`, which `tile` holds with the margin, cut to the cube. */
 typedef struct {
@@ -111,6 +113,13 @@ typedef struct {
     double log_peaks, peaks; /* the sum and the count, without black pixels */
 } surveyor;
 
+static bool is_negative_fill(const float *spectrum, int bands)
+{
+    bool is_fill = bands > 1 && spectrum[0] <= NEGATIVE_FILL;
+    for (int b = 1; b < bands && is_fill; b++) is_fill = spectrum[b] == spectrum[0];
+    return is_fill;
+}
+
 static cbl_status survey_cell(void *context, const cell_labels *cell, cbl_error *err)
 {
     (void)err;
@@ -122,7 +131,7 @@ static cbl_status survey_cell(void *context, const cell_labels *cell, cbl_error 
         if (!tile->valid[cbl_tile_index(tile, label->row, label->col)]) continue;
         const float *spectrum = cbl_tile_pixel(tile, label->row, label->col),
                     peak = cbl_peak(spectrum, tile->bands, NULL);
-        if (peak > s->limit) continue;
+        if (peak > s->limit || is_negative_fill(spectrum, tile->bands)) continue;
         survey->valid[cell->first + i] = true;
         survey->peak = fmaxf(survey->peak, peak);
         s->log_peaks += peak > 0 ? logf(peak) : 0;

@@ -12,7 +12,8 @@ typedef struct {
     const cbl_labels *labels;
 } cbl_scene;
 
-/* What the labelled pixels that have data hold. A fill such as 1e30 is no data, even if undeclared. */
+/* What the labelled pixels that have data hold. A fill such as 1e30 or -9999 is no data, even if undeclared.
+ */
 typedef struct {
     bool *valid;             /* for each label, scene after scene */
     float *lowest, *highest; /* for each band */

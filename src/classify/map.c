@@ -45,9 +45,10 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
     CBL_TRY(
         cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->margin, m->job->threads, err));
     CBL_TRY(cbl_tile_alloc(&own, &m->piece_pool, piece, scores->bands, err));
+    const cbl_tile data = {.window = block.core};
     for (int row = piece.row; row < piece.row + piece.rows; row++)
         memcpy(own.valid + cbl_tile_index(&own, row, piece.col),
-               in->valid + cbl_tile_index(in, row, piece.col), piece.cols * sizeof(bool));
+               block.valid + cbl_tile_index(&data, row, piece.col), piece.cols * sizeof(bool));
 
     m->scorer.start += m->scorer.share;
     m->scorer.share =

@@ -17,19 +17,24 @@ static float true_id(int pixel)
     return (float[]){2, 7, 30}[3 * pixel / PIXELS];
 }
 
-static void make_scene(int bands)
+/* One pixel has `hole` in a band. */
+static const char *holed_cube(const char *name, int bands, float hole)
 {
-    static float values[PIXELS * BANDS], ids[PIXELS];
+    static float values[PIXELS * BANDS];
     cbl_random random = cbl_random_stream(5, bands);
-    for (int i = 0; i < PIXELS; i++) {
+    for (int i = 0; i < PIXELS; i++)
         for (int b = 0; b < bands; b++)
             values[i * bands + b] =
                 (float)(2000 + 600 * (3 * b / bands == 3 * i / PIXELS) + 40 * cbl_random_normal(&random));
-        ids[i] = i % 3 ? 0 : true_id(i);
-    }
-    values[HOLE * (size_t)bands] = NAN;
-    cube = scratch_cube(bands == BANDS ? "cube.npy" : "other.npy",
-                        &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = bands}, values);
+    values[HOLE * (size_t)bands] = hole;
+    return scratch_cube(name, &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = bands}, values);
+}
+
+static void make_scene(int bands)
+{
+    float ids[PIXELS];
+    for (int i = 0; i < PIXELS; i++) ids[i] = i % 3 ? 0 : true_id(i);
+    cube = holed_cube(bands == BANDS ? "cube.npy" : "other.npy", bands, NAN);
     if (bands == BANDS)
         labels = scratch_cube("labels.npy", &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = 1}, ids);
 }
@@ -79,6 +84,21 @@ TEST(every_method_maps_alike_after_loading_and_in_other_tiles)
     }
 }
 
+TEST(every_method_takes_an_undeclared_fill_as_no_data)
+{
+    make_scene(BANDS);
+    const char *const cubes[] = {cube, holed_cube("filled.npy", BANDS, 1e30f)};
+    const char *const maps[] = {scratch("a.npy"), scratch("b.npy")};
+    for (const cbl_classify_method *const *m = cbl_classify_methods; *m; m++) {
+        print_message("%s\n", (*m)->name);
+        for (int i = 0; i < 2; i++)
+            run_ok("classify", cubes[i], maps[i], "--labels", labels, "--validate=none", "--threads=1",
+                   "--method", (*m)->name, (*m)->article ? "--set=batch=4" : "--quiet", "--steps=3",
+                   "--overwrite");
+        assert_true(files_equal(maps[0], maps[1]));
+    }
+}
+
 TEST(every_form_of_the_spectral_networks_learns)
 {
     make_scene(BANDS);
@@ -88,7 +108,7 @@ TEST(every_form_of_the_spectral_networks_learns)
         {"cnn1d", "kernel=7", "maps=4"},       {"cnn1d", "preset=article", "maps=4"},
         {"rnn", "cell=plain", "group=5"},      {"rnn", "cell=lstm", "units=8"},
         {"rnn", "preset=article", "units=16"}, {"crnn", "stride=2", "units=8"},
-        {"cnn-ppf", "maps=4", "patch=3"},      {"cnn-ppf", "preset=article", "maps=4"},
+        {"cnn-ppf", "maps=8", "patch=3"},      {"cnn-ppf", "preset=article", "maps=4"},
     };
     for (int i = 0; i < CBL_COUNT(forms); i++) {
         print_message("%s %s\n", forms[i][0], forms[i][1]);
@@ -184,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_method_maps_alike_after_loading_and_in_other_tiles),
+        SCRATCH_TEST(every_method_takes_an_undeclared_fill_as_no_data),
         SCRATCH_TEST(every_form_of_the_spectral_networks_learns),
         SCRATCH_TEST(each_head_classifies_the_features),
         SCRATCH_TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels),

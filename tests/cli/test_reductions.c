@@ -67,6 +67,22 @@ TEST(an_undeclared_fill_does_not_spread)
     }
 }
 
+/* As when polygons overlap the border of a scene in reflectance. */
+TEST(labels_on_an_undeclared_9999_are_left_out)
+{
+    enum { BANDS = 4 };
+    float *values = make_scene(BANDS, 4);
+    for (int i = 0; i < PIXELS * BANDS; i++) values[i] = i / BANDS % SIDE == 1 ? -9999 : values[i] / 100;
+    cube = scratch_cube("filled.npy", &(cbl_cube_info){.rows = SIDE, .cols = SIDE, .bands = BANDS}, values);
+    static const char *const methods[] = {"cascade", "svm", "jsr"};
+    for (int i = 0; i < CBL_COUNT(methods); i++) {
+        const tool_run run = run_ok(CLASSIFY, "--validate=none", "--method", methods[i]);
+        assert_contains(run.err, "4 of the 80 labelled pixels have no data");
+        assert_near(run_number(run, "unclassified"), SIDE, 0);
+        assert_near(accuracy(truth), 0.95, 0.01);
+    }
+}
+
 /* Once centred, the two classes are x and -x. */
 TEST(jsr_tells_opposite_classes_apart)
 {
@@ -92,6 +108,7 @@ int main(void)
         SCRATCH_TEST(validation_does_not_let_lda_see_what_it_holds_out),
         SCRATCH_TEST(a_window_averages_noise_away),
         SCRATCH_TEST(an_undeclared_fill_does_not_spread),
+        SCRATCH_TEST(labels_on_an_undeclared_9999_are_left_out),
         SCRATCH_TEST(jsr_tells_opposite_classes_apart),
         SCRATCH_TEST(no_setting_is_silently_ignored),
     };

@@ -4,7 +4,6 @@
  * belongs to. Source: Benediktsson, Palmason and Sveinsson, IEEE TGRS 43(3), 2005, with the SVM of Li et al.
  * 2019. Our choices: reconstruction has no finite reach, so it stops after `geodesic` steps, and a map does
  * not depend on tiles. The survey takes pcs=3. */
-#include "classify/features.h"
 #include "classify/svm/svm.h"
 #include "imaging/morphology.h"
 
@@ -46,7 +45,6 @@ static cbl_status apply(const cbl_block_filter *filter, const cbl_tile *spectra,
 {
     (void)spectra;
     const emp_filter *self = (const emp_filter *)filter;
-    cbl_hide_fills(features);
     return cbl_profile_apply(out, features, self->profile, self->threads, err);
 }
 
