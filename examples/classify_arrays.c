@@ -5,7 +5,8 @@
 enum { ROWS = 12, COLS = 20, BANDS = 8, LEAF = 1, SOIL = 2 };
 
 static float values[ROWS][COLS][BANDS];
-static const cbl_image cube = {.data = values, .type = CBL_FLOAT32, .rows = ROWS, .cols = COLS, .bands = BANDS};
+static const cbl_image cube = {
+    .data = values, .type = CBL_FLOAT32, .rows = ROWS, .cols = COLS, .bands = BANDS};
 
 /* Stands in for a camera: leaf to the left of `edge`, and soil to the right. */
 static void capture(int edge)

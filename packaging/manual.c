@@ -73,9 +73,10 @@ void print_manual(void)
     puts(".SH NAME\ncubelens \\- upscale and classify hyperspectral images\n.SH SYNOPSIS");
     print_text("cubelens COMMAND INPUT... [OUTPUT] [FLAGS]");
     puts(".SH DESCRIPTION");
-    print_text("Inputs come first and the output last, whose extension chooses its format. Flags go anywhere. "
-               "Bands count from 1. An output appears whole or not at all, and never replaces an input. The "
-               "result goes to stdout, and progress and notices to stderr.");
+    print_text(
+        "Inputs come first and the output last, whose extension chooses its format. Flags go anywhere. "
+        "Bands count from 1. An output appears whole or not at all, and never replaces an input. The "
+        "result goes to stdout, and progress and notices to stderr.");
     for (const cbl_entry *entry = cbl_commands; entry->command; entry++)
         print_item(entry->command->name, entry->command->summary);
     puts(".SH FLAGS OF EVERY COMMAND");

@@ -183,8 +183,8 @@ static cbl_status on_commit(cbl_warden *warden, const char *temporary, const cha
     }
     CBL_TRY(take_print(ledger, &print, temporary, NULL, err));
     CBL_TRY(put(json_object_get(r->own, "outputs"), key, print, err));
-r->has_written = true;
-return save(r, err);
+    r->has_written = true;
+    return save(r, err);
 }
 
 /* Sorts the files of one of the old lists into those that are as they were made, and those that are not. */

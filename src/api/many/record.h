@@ -45,7 +45,7 @@ typedef struct {
     const char *path;
     cbl_claim claim;
     json_t *old, *own;
-bool has_written;
+    bool has_written;
     bool is_anothers; /* the old record is of another cube of this name */
     json_t *spoilt;   /* fingerprints of outputs that have changed since they were made */
     cbl_pool pool;
