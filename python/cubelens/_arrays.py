@@ -37,6 +37,8 @@ def _three_axes(image: Image, name: str, role: Role, axes: str | None) -> np.nda
         array = array.astype(np.float64)
     if array.ndim < 3:
         return array[(None,) * (3 - array.ndim)] if role == "frame" else array[..., None]
+    if role == "map" and len(array) == 1 and array.shape[2] > 1:  # as rasterio reads one band
+        return array[0, ..., None]
     if not axes:
         return array
     order = axes.lower().replace(" ", "").replace("columns", "cols").split(",")

@@ -35,6 +35,7 @@ IMAGE_OPTIONS: dict[str, Role] = {
     "dark": "frame",
     "white": "frame",
 }
+REPEATABLE_IMAGES = ("labels", "exclude", "pool")
 
 logger = logging.getLogger("cubelens")
 
@@ -69,6 +70,8 @@ def _encode(text: Any) -> bytes:
 def _text(value: Any) -> str:
     if is_path(value):
         return os.fsdecode(value)
+    if isinstance(value, np.ndarray):
+        return _text(value.tolist())
     if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
     return ",".join(map(_text, value)) if isinstance(value, Iterable) else str(value)
@@ -114,7 +117,8 @@ class Call:
         given = {name.rstrip("_").replace("_", "-"): v for name, v in options.items() if v is not None}
         self._on_progress: Callable[[Progress], object] | None = given.pop("progress", None)
         self._quiet = given.pop("quiet", False)
-        self._axes: str | None = given.pop("axes", None)
+        self._axes = {flag: _text(given.pop(flag)) for flag in ("axes", "estimate-axes") if flag in given}
+        self._used_on_arrays: set[str] = set()
         self._wavelengths = None if is_path(given.get("wavelengths")) else given.pop("wavelengths", None)
         for name, value in given.items():
             for text in self._texts(name, value):
@@ -126,11 +130,7 @@ class Call:
 
     def _texts(self, name: str, value: Any) -> list[str]:
         """The option's values, as the tool's flag would take them."""
-        if (
-            name in IMAGE_OPTIONS
-            and is_several(value, 3 if name == "cube" else 2)
-            and name not in ("dark", "white")
-        ):
+        if name in REPEATABLE_IMAGES and is_several(value, 2):
             return [self.input(f"{name} {i + 1}", v, IMAGE_OPTIONS[name]) for i, v in enumerate(value)]
         if name in IMAGE_OPTIONS:
             return [self.input(name, value, IMAGE_OPTIONS[name])]
@@ -146,32 +146,47 @@ class Call:
 
     def input(self, name: str, source: Any, role: Role) -> str:
         """What stands for a path or an array in the arguments of `run`."""
-        if is_path(source):
-            if role in ("cube", "any") and name != "guide" and self._wavelengths is not None:
-                raise UsageError(
-                    "a list of wavelengths goes with an array; for a file, give wavelength_file, "
-                    "or choose bands with wavelengths='430..950'"
-                )
-            if self._axes and role != "map" and name != "guide":
-                self._use("set", b"axes", _encode(self._axes))
-            return os.fsdecode(source)
         is_cube = role in ("cube", "any") and name != "guide"
+        flag = "estimate-axes" if name == "estimate" else "axes"
+        axes = self._axes.get(flag) if is_cube or role == "frame" else None
+        if is_path(source):
+            if is_cube:
+                self._refuse_wavelengths()
+            if axes:
+                self._use("set", flag.encode(), _encode(axes))
+            return os.fsdecode(source)
+        if is_cube:
+            self._used_on_arrays |= {flag, "wavelengths"}
         image = Image(source, wavelengths=self._wavelengths if is_cube else None)
         name = f"<{name}>"
-        native = to_native(image, name, role, self._axes if is_cube or role == "frame" else None)
-        stated = self._axes or image.wavelengths is not None or self._quiet
+        native = to_native(image, name, role, axes)
+        stated = axes or image.wavelengths is not None or self._quiet
         if is_cube and not stated and native.rows != native.cols == native.bands:
             logger.warning(
                 "%s: reading %d x %d x %d as rows x columns x bands; if the bands come first, give "
-                "axes='bands,rows,cols'",
-                *(name, *image.shape),
+                "%s='bands,rows,cols'",
+                *(name, *image.shape, flag.replace("-", "_")),
             )
         self._borrowed.append(native)
         self._use("add_image", name.encode(), ctypes.byref(native))
         return name
 
+    def _refuse_wavelengths(self) -> None:
+        if self._wavelengths is not None:
+            raise UsageError(
+                "a list of wavelengths goes with an array; for a file, give wavelength_file, "
+                "or choose bands with wavelengths='430..950'"
+            )
+
+    def _pass_on_unused(self) -> None:
+        """What no array has taken is for files, such as those of a list, or for the library to refuse."""
+        if "wavelengths" not in self._used_on_arrays:
+            self._refuse_wavelengths()
+        for flag in self._axes.keys() - self._used_on_arrays:
+            self._use("set", flag.encode(), _encode(self._axes[flag]))
+
     def model(self, name: str, model: Any) -> str:
-        """The same for a model: a path, a file's bytes, or a Classifier."""
+        """As `input`, for a model: a path, a file's bytes, or a Classifier."""
         if is_path(model):
             return os.fsdecode(model)
         if not hasattr(model, "__bytes__") and not isinstance(model, (bytes, bytearray)):
@@ -188,6 +203,7 @@ class Call:
 
     def run(self, command: str, *args: Path | list[str] | None) -> Outcome:
         """Calls cbl_COMMAND. A list stands for two arguments: the paths, and their number."""
+        self._pass_on_unused()
         arguments: list[Any] = []
         for arg in args:
             if isinstance(arg, list):

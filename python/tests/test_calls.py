@@ -26,6 +26,8 @@ ENDLESS: Any = {"scale": 2, "method": "sdcnn", "steps": 10**9, "set": {"patch": 
         (ONES, {"methd": "sct"}, UsageError, "did you mean 'method'"),
         (ONES, {"bad_bands": [1, 2]}, UsageError, "count from 1"),
         (ONES, {"axes": "rows,rows,cols"}, UsageError, "axes takes"),
+        (ONES, {"estimate_axes": "bands,rows,cols"}, UsageError, "unknown option 'estimate-axes'"),
+        (ONES, {"mask": [ONES[..., 0], ONES[..., 1]]}, InputError, "a map has one band"),
         (ONES, {"out": 2}, UsageError, "expected a path"),
         (ONES, {"model": 3}, UsageError, "takes a path"),
         (ONES, {"model": b"junk"}, InputError, "not a model"),
@@ -45,6 +47,18 @@ ENDLESS: Any = {"scale": 2, "method": "sdcnn", "steps": 10**9, "set": {"patch": 
 def test_errors_become_exceptions(cube: Any, options: Any, error: type[Exception], words: str) -> None:
     with pytest.raises(error, match=words):
         cubelens.upscale(cube, scale=2, **options)
+
+
+def test_wavelengths_are_refused_for_many_files() -> None:
+    with pytest.raises(UsageError, match="wavelength_file"):
+        cubelens.upscale_many(["cube.npy"], "large", scale=2, wavelengths=400 + np.arange(20))
+
+
+@pytest.mark.parametrize("value", [-1, 2.5, 65536, 2**32 + 2])
+def test_labels_that_are_no_class_ids_are_refused(value: float) -> None:
+    labels = np.load("train.npy")
+    with pytest.raises(InputError, match="whole numbers from 1 to 65535"):
+        cubelens.classify("cube.npy", labels=np.where(labels == 2, np.array([value]), labels))
 
 
 def test_a_classifier_guards_its_files() -> None:

@@ -63,6 +63,26 @@ def test_guide_and_compare() -> None:
     )
 
 
+def test_axes_reach_every_cube_that_the_flag_does() -> None:
+    cube, train, order = np.load("cube.npy"), np.load("train.npy"), "bands,rows,cols"
+    planes = cube.transpose(2, 0, 1)
+    np.save("planes.npy", planes)
+    np.save("other.npy", cube + 1)
+    scores = tool(f"compare planes.npy other.npy --axes {order}")
+    assert cubelens.compare(planes, cube + 1, axes=order) == scores
+    assert cubelens.compare(cube, planes + 1, estimate_axes=order.split(",")) == scores
+
+    cubelens.upscale_many(["planes.npy"], "large", scale=2, method="bicubic", axes=order)
+    assert_array_equal(np.load("large/planes.npy"), cubelens.upscale(cube, scale=2, method="bicubic"))
+
+    tool("train classifier cube.npy --labels train.npy -o tool.model --validate none")
+    Path("pairs.csv").write_text("image,labels\nplanes.npy,train.npy\n")
+    cubelens.train_classifier(None, "own.model", list="pairs.csv", validate="none", axes=order)
+    expected = cubelens.classify(cube, model="tool.model")
+    assert_array_equal(cubelens.classify(cube, model="own.model"), expected)
+    assert_array_equal(cubelens.classify(planes, labels=train[None], validate="none", axes=order), expected)
+
+
 def test_classifier() -> None:
     cube, train, labels = np.load("cube.npy"), np.load("train.npy"), np.load("labels.npy")
     trained = tool(
