@@ -79,8 +79,9 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_page_open(&s->page, job, err));
 
     cbl_inspection inspection = {.model = s->model};
-    call->result = json_pack("{so sI}", "method", cbl_json_text(s->model->method), "parameters",
-                             (json_int_t)cbl_params_learned(&s->model->params));
+    const json_int_t learned = (json_int_t)cbl_params_learned(&s->model->params);
+    call->result = json_pack("{so so*}", "method", cbl_json_text(s->model->method), "parameters",
+                             learned ? json_integer(learned) : NULL);
     if (s->cube) {
         CBL_TRY(cbl_find_examples(&s->examples, &s->page.pool, job, s->model, s->cube, &s->labels, err));
         if (s->pair) CBL_TRY(choose_pair(s, ids, err));

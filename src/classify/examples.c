@@ -114,7 +114,10 @@ static cbl_status find(cbl_examples *examples, cbl_pool *pool, const cbl_job *jo
     CBL_TRY(choose(examples, pool, &samples, classes, err));
     for (cbl_example *e = examples->items; e < examples->items + examples->count; e++) {
         const int known = cbl_class_index(&model->classes, e->class.id);
-        if (known >= 0) e->class = model->classes.items[known];
+        if (known < 0) continue;
+        const char *name = e->class.name;
+        e->class = model->classes.items[known];
+        if (!e->class.name) e->class.name = name;
     }
     return CBL_OK;
 }

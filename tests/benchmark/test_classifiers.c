@@ -194,6 +194,17 @@ TEST(a_network_starts_from_one_model_of_another_scene)
     assert_contains(file_contents(scratch("out/results.md"), NULL), "| 3 | default |");
 }
 
+TEST(methods_that_learn_from_test_pixels_are_called_transductive)
+{
+    set_up("'steps': 1, 'methods': {'G': {'method': 'gan1d'}, 'S': {'method': 'sae'}, "
+           "'L': {'method': 'gan1d', 'set': {'unlabelled': false}}}");
+    run_ok(BENCHMARK);
+    const char *tables = file_contents(scratch("out/results.md"), NULL);
+    assert_contains(tables, "G is transductive");
+    assert_contains(tables, "S is transductive");
+    assert_int_equal(count_words(tables, "is transductive"), 2);
+}
+
 TEST(maps_of_the_users_own_are_scored_on_each_runs_split)
 {
     set_up("'runs': 2");
@@ -259,6 +270,7 @@ int main(void)
         SCRATCH_TEST(rounds_add_true_labels_from_a_pool_that_is_apart_from_the_test_pixels),
         SCRATCH_TEST(a_mask_fixes_the_split_and_a_case_without_it_is_left_out),
         SCRATCH_TEST(a_network_starts_from_one_model_of_another_scene),
+        SCRATCH_TEST(methods_that_learn_from_test_pixels_are_called_transductive),
         SCRATCH_TEST(maps_of_the_users_own_are_scored_on_each_runs_split),
         SCRATCH_TEST(the_surveys_scenes_are_found_as_they_are_distributed),
         SCRATCH_TEST(one_recipe_has_every_classifier),

@@ -115,6 +115,19 @@ TEST(every_classifier_gets_a_page)
     }
 }
 
+TEST(classes_that_the_model_lacks_are_named_and_those_left_out_are_counted)
+{
+    make_scene();
+    run_ok(TRAIN, "--method=cnn1d", "--steps=1");
+    const char *points = scratch_text("points.csv", "row,col,class\n0,0,hole\n1,1,oats\n9,1,<b>&rye\n");
+    run_ok(INSPECT, "--cube", cube, "--labels", points);
+    const char *page = read_page(scratch("m.html"));
+    assert_contains(page, "&#60;b&#62;&#38;rye</li>");
+    assert_null(strstr(page, "<b>&"));
+    assert_contains(page, "oats, input");
+    assert_contains(page, "Only 2 of the 3 labelled classes");
+}
+
 TEST(an_upscaler_shows_its_kernels_and_takes_no_scene)
 {
     make_scene();
@@ -129,8 +142,10 @@ TEST(an_upscaler_shows_its_kernels_and_takes_no_scene)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(the_pictures_are_the_models_own_kernels_and_maps),
-                                       SCRATCH_TEST(every_classifier_gets_a_page),
-                                       SCRATCH_TEST(an_upscaler_shows_its_kernels_and_takes_no_scene)};
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(the_pictures_are_the_models_own_kernels_and_maps),
+        SCRATCH_TEST(every_classifier_gets_a_page),
+        SCRATCH_TEST(classes_that_the_model_lacks_are_named_and_those_left_out_are_counted),
+        SCRATCH_TEST(an_upscaler_shows_its_kernels_and_takes_no_scene)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

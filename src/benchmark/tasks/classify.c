@@ -231,6 +231,12 @@ static cbl_status map_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_erro
     return json_object_update_new(step->result, names) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+static bool learns_without_labels(const json_t *options)
+{
+    const char *pretraining = cbl_text_at(options, "pretrain");
+    return has(options, "unlabelled") || (*pretraining && strcmp(pretraining, "none") != 0);
+}
+
 static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
@@ -240,10 +246,9 @@ static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
         CBL_TRY(cbl_bench_add_picks(bench, run, &c->split, &c->model, &labels, err));
         CBL_TRY(cbl_bench_train_classifier(bench, run, &labels, &c->model, err));
     }
-    const char *pretraining = cbl_text_at(json_object_get(c->model.result, "options"), "pretrain");
-    if (*pretraining && strcmp(pretraining, "none") != 0)
+    if (learns_without_labels(json_object_get(c->model.result, "options")))
         cbl_bench_note(bench, cbl_bench_text(bench,
-                                             "%s is transductive: it is pre-trained on the whole scene, test "
+                                             "%s is transductive: it also learns from the whole scene, test "
                                              "pixels included, though without their labels.",
                                              run->method_name));
     c->score.outputs[0] = c->map = cbl_bench_path(bench, "%s.tif", c->score.name);

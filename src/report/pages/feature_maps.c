@@ -176,7 +176,7 @@ static cbl_status compile(tracer *t, cbl_error *err)
 }
 
 cbl_status cbl_page_feature_maps(cbl_page *page, const cbl_model *model, const cbl_examples *examples,
-                                 cbl_error *err)
+                                 int classes, cbl_error *err)
 {
     tracer t = {page, model, examples, NULL};
     CBL_TRY(compile(&t, err));
@@ -185,8 +185,13 @@ cbl_status cbl_page_feature_maps(cbl_page *page, const cbl_model *model, const c
         page,
         "<p>A typical labelled pixel of each class, and the first few maps that the first layer makes of "
         "it. Each is stretched to its own range, and is mid-grey or level where it is constant. Of a map "
-        "with three axes, the first slice is drawn. Under each class are the pixel’s row and column, from "
-        "0.</p>\n");
+        "with three axes, the first slice is drawn. Batch norm has no column of its own. Under each class "
+        "are the pixel’s row and column, from 0.</p>\n");
+    if (examples->count < classes)
+        cbl_html(
+            page,
+            "<p class=\"note\">Only %d of the %d labelled classes are drawn: the first that have data.</p>\n",
+            examples->count, classes);
     int firsts[MOST_BRANCHES];
     const int branches = cbl_first_layers(&model->graph, firsts, MOST_BRANCHES);
     for (int i = 0; i < branches; i++) write_branch(&t, firsts[i]);

@@ -4,6 +4,7 @@
 #include "classify/examples.h"
 #include "report/page.h"
 
-/* Two sections: the first layer's maps for every class, and every layer's for the examples' pair. */
+/* Two sections: the first layer's maps for every class, and every layer's for the examples' pair. The labels
+ * have `classes`. */
 cbl_status cbl_page_feature_maps(cbl_page *page, const cbl_model *model, const cbl_examples *examples,
-                                 cbl_error *err);
+                                 int classes, cbl_error *err);

@@ -136,6 +136,20 @@ static cbl_status paint_labels(cbl_overview *truth, cbl_page *page, const cbl_la
     return CBL_OK;
 }
 
+/* The model's, and those that only the labels have. */
+static cbl_status list_classes(cbl_classes *classes, cbl_page *page, const cbl_inspection *in, cbl_error *err)
+{
+    const cbl_classes *known = &in->model->classes, *labelled = &in->labels->classes;
+    cbl_class *items = CBL_NEW(&page->pool, cbl_class, known->count + labelled->count);
+    if (!items) return cbl_out_of_memory(err);
+    *classes = (cbl_classes){0, items};
+    for (int k = 0; k < known->count; k++) items[classes->count++] = known->items[k];
+    for (int k = 0; k < labelled->count; k++)
+        if (cbl_class_index(known, labelled->items[k].id) < 0) items[classes->count++] = labelled->items[k];
+    cbl_sort_classes(items, classes->count);
+    return CBL_OK;
+}
+
 static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error *err)
 {
     const cbl_cube_info *info = &in->cube->info;
@@ -150,7 +164,8 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
     CBL_TRY(paint_labels(&truth, page, in->labels, window, err));
     CBL_TRY(map_window(&map, page, in, window, err));
 
-    const cbl_classes *classes = &in->model->classes;
+    cbl_classes classes;
+    CBL_TRY(list_classes(&classes, page, in, err));
     cbl_page_section(page, "The class map");
     if (cbl_window_pixels(window) < cbl_window_pixels(cbl_whole_window(info)))
         cbl_html(page,
@@ -160,10 +175,10 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
     cbl_page_figures(
         page,
         (cbl_figure[]){{&picture, "Image", cbl_say_colours(page, &colours, info), .stretch = &stretch},
-                       {&truth, "Labels", cbl_say_file(page, in->labels->name), .classes = classes},
-                       {&map, "Map", "The model’s classes.", .classes = classes}},
+                       {&truth, "Labels", cbl_say_file(page, in->labels->name), .classes = &classes},
+                       {&map, "Map", "The model’s classes.", .classes = &classes}},
         3);
-    cbl_page_legend(page, classes);
+    cbl_page_legend(page, &classes);
     return CBL_OK;
 }
 
@@ -177,7 +192,8 @@ cbl_status cbl_report_inspection(cbl_page *page, const cbl_inspection *in, cbl_e
     if (in->cube) CBL_TRY(write_maps(page, in, err));
     write_components(page, model);
     if (layers) cbl_page_kernels(page, model);
-    if (layers && in->cube) CBL_TRY(cbl_page_feature_maps(page, model, in->examples, err));
+    if (layers && in->cube)
+        CBL_TRY(cbl_page_feature_maps(page, model, in->examples, in->labels->classes.count, err));
     if (layers)
         cbl_page_layers(page, &model->graph);
     else
