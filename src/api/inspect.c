@@ -67,7 +67,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     cbl_job *job = &call->job;
-    int ids[2];
+    int ids[2] = {0};
     if (!s->cube_path != !s->label_paths.count || (s->pair && !s->cube_path))
         return cbl_fail(err, CBL_ERR_USAGE, "feature maps need both --cube and --labels");
     if (s->pair && (!cbl_parse_whole_numbers(s->pair, ids, 2) || ids[0] == ids[1]))

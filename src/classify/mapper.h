@@ -12,8 +12,8 @@ typedef struct {
     int spectra_reach; /* within which it needs the bands themselves as well */
 } cbl_mapper_needs;
 
-/* Free *mapper even after a failure. */
-cbl_status cbl_mapper_open(cbl_mapper **mapper, const cbl_model *model, const cbl_job *job, cbl_error *err);
+/* Free *opened even after a failure. */
+cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job, cbl_error *err);
 cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *mapper);
 /* Matches the bands, and checks the units. *view has the model's bands, and belongs to the mapper. */
 cbl_status cbl_mapper_take(cbl_mapper *mapper, cbl_source *cube, cbl_source **view, cbl_error *err);

@@ -44,9 +44,10 @@ static void check_kernels(page_image image, const cbl_archive *model, const char
             low = fminf(low, weights[tap * 32 + k]);
             high = fmaxf(high, weights[tap * 32 + k]);
         }
-        for (int tap = 0; tap < 16; tap++)
-            assert_near(image_pixel(image, k / 16 * 13 + tap / 4 * 3, k % 16 * 13 + tap % 4 * 3)[0],
-                        255 * (weights[tap * 32 + k] - low) / (high - low), 0.51);
+        for (int tap = 0; tap < 16; tap++) {
+            const int grey = image_pixel(image, k / 16 * 13 + tap / 4 * 3, k % 16 * 13 + tap % 4 * 3)[0];
+            assert_near(grey, 255 * (weights[tap * 32 + k] - low) / (high - low), 0.51);
+        }
     }
     assert_int_equal(image_pixel(image, 12, 0)[3], 0);
 }
@@ -69,8 +70,10 @@ static void check_first_map(page_image image, const cbl_archive *model, const js
         low = fmin(low, map[i]);
         high = fmax(high, map[i]);
     }
-    for (int i = 0; i < 12 * 12; i++)
-        assert_near(image_pixel(image, i / 12, i % 12)[0], 255 * (map[i] - low) / (high - low), 0.6);
+    for (int i = 0; i < 12 * 12; i++) {
+        const int grey = image_pixel(image, i / 12, i % 12)[0];
+        assert_near(grey, 255 * (map[i] - low) / (high - low), 0.6);
+    }
 }
 
 TEST(the_pictures_are_the_models_own_kernels_and_maps)
