@@ -73,9 +73,8 @@ cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_ups
     while (i < CBL_COUNT(exporters) && exporters[i].method != upscaling->method) i++;
     if (i == CBL_COUNT(exporters))
         return cbl_fail(err, CBL_ERR_INPUT, "%s has no form in ONNX", upscaling->method->name);
-    /* A method for any sensor has no use for the bands that it was trained on, but for their number. */
-    cbl_cube_info own = {1, 1, model->bands,
-                         .wavelengths = upscaling->method->any_bands ? NULL : model->wavelengths};
+    /* A method for any sensor takes only the number and order of the bands that it was trained on. */
+    cbl_cube_info own = {1, 1, model->bands, .wavelengths = model->wavelengths};
     if (!upscaling->method->any_bands) own.bad_bands = model->bad_bands;
     const cbl_cube_info *info = sample ? &sample->info : &own;
     cbl_task task = cbl_task_start(job, "exporting", 0);

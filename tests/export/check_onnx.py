@@ -71,6 +71,16 @@ class Upscalers(Case):
         )
         self.check(self.export("m.safetensors"), "--model m.safetensors", CUBE[60:71, 60:70, 10:70:10])
 
+    def test_a_trained_sdcnn_takes_bands_in_the_order_of_its_training_cube(self) -> None:
+        np.save(self.folder / "sharp.npy", CUBE[:48, :48, 10:70:10])
+        np.savetxt(self.folder / "nm.txt", [900, 500, 700, 600, 800, 400])
+        self.tool(
+            "train upscaler sharp.npy -o m.safetensors --method sdcnn --scale 2 --steps 10 --set patch=16"
+            " --wavelength-file nm.txt"
+        )
+        flags = "--model m.safetensors --wavelength-file nm.txt"
+        self.check(self.export("m.safetensors"), flags, CUBE[:14, :13, 10:70:10])
+
     def test_methods_for_any_sensor_follow_their_cube(self) -> None:
         small = CUBE[30:51, 30:47, 5:100:8].copy()
         small[:, :, 4] = 7
