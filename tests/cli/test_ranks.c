@@ -48,6 +48,23 @@ TEST(an_idle_rank_takes_what_is_left)
         assert_int_equal(json_integer_value(json_object_get(json_array_get(files, i), "rank")), i > 0);
 }
 
+TEST(the_same_command_finishes_after_a_rank_is_killed)
+{
+    require_mpi();
+    add_cubes(1);
+    /* Tiny tiles would take minutes over each of the large cubes, so both ranks are writing when one dies. */
+    const tool_run run = shell_ok(
+        "for name in a b; do cp " INDIAN_PINES "/cube.npy in/$name.npy; done;" TWO
+        "sh -c 'echo $$ > rank; exec " UPSCALE "in/* out --tile 2' >&2 & launcher=$!;"
+        "timeout 60 sh -c 'until ls out/.cubelens-*/a.npy out/.cubelens-*/b.npy; do sleep 0.05; done' >&2;"
+        "kill -KILL $(cat rank); wait $launcher || ls out");
+    assert_string_equal(run.out, "0.npy\n");
+    scratch_pines("in/a.npy", 20);
+    scratch_pines("in/b.npy", 40);
+    assert_true(run_number(shell_ok(TWO UPSCALE "in/* out"), "made") == 2);
+    assert_string_equal(shell_ok("LC_ALL=C ls -A out").out, ".cubelens\n0.npy\na.npy\nb.npy\n");
+}
+
 TEST(ranks_share_the_runs_of_a_benchmark)
 {
     require_mpi();
@@ -101,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(two_ranks_give_one_result_with_the_files_of_one_rank),
         SCRATCH_TEST(an_idle_rank_takes_what_is_left),
+        SCRATCH_TEST(the_same_command_finishes_after_a_rank_is_killed),
         SCRATCH_TEST(ranks_share_the_runs_of_a_benchmark),
         SCRATCH_TEST(other_commands_run_once_unless_they_differ),
         SCRATCH_TEST(without_mpi_nothing_is_written_twice),
