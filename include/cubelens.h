@@ -10,7 +10,7 @@
  *         fprintf(stderr, "%s\n", err.message);
  *     cbl_options_free(options);
  *
- * They also take and give images and models in memory; see "In memory" below.
+ * The functions also take and give images and models in memory; see "In memory" below.
  *
  * The library never prints, exits or handles signals. A call that fails leaves no output, and sets *result to
  * NULL. `options` may be NULL for the defaults; `result` and `err` may be NULL when they are not wanted.
@@ -70,7 +70,7 @@ typedef struct {
 typedef struct cbl_options cbl_options;
 
 CBL_API cbl_options *cbl_options_new(void); /* NULL when out of memory */
-/* `name` is a flag of the tool without its dashes; a switch takes "true" or "false". Both strings are
+/* `name` is a flag of the tool without the leading "--"; a switch takes "true" or "false". Both strings are
  * copied, and checked by the call that uses them. Those that the tool lets you repeat add up; others keep the
  * last value. */
 CBL_API cbl_status cbl_options_set(cbl_options *options, const char *name, const char *value, cbl_error *err);
@@ -111,7 +111,8 @@ typedef struct {
 } cbl_class;
 
 /* A cube, or with one band a map, labels or a mask. It is read just as a file is: NaN is missing, a class id
- * of 0 is unlabelled, and options such as "bad-bands" apply. Leave whatever is unknown 0 or NULL. */
+ * of 0 is unlabelled, and options such as "bad-bands" apply. Leave whatever is unknown 0 or NULL. For
+ * another order of axes, give strides: the option "axes" is for files. */
 typedef struct {
     const void *data; /* the first band of the top left pixel; it need not be aligned */
     cbl_type type;
@@ -144,8 +145,7 @@ CBL_API cbl_status cbl_options_add_model(cbl_options *options, const char *name,
 CBL_API cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err);
 
 /* Each returns what the call wrote to `name`, which belongs to the result; or NULL. An image is a C array: a
- * cube has CBL_FLOAT32 with NaN for what is missing, and a map CBL_UINT8, or CBL_UINT16 if its ids need it.
- */
+ * cube has CBL_FLOAT32 with NaN for what is missing, and a map CBL_UINT8, or CBL_UINT16 for larger ids. */
 CBL_API const cbl_image *cbl_result_image(const cbl_result *result, const char *name);
 CBL_API const void *cbl_result_model(const cbl_result *result, const char *name, size_t *size);
 
@@ -203,7 +203,7 @@ CBL_API cbl_status cbl_suggest(const char *cube, const char *points, const cbl_o
 /* Each writes one output for each input into `folder`, with one model, and skips those that are up to date.
  * The option "format" chooses their extension. A cube that fails does not stop the others: the call then
  * returns CBL_ERR_INPUT and, unlike any other, still gives a result, whose "files" say what became of each.
- */
+ * Free it in that case too. The cubes, and any frames or mask, must be files. */
 CBL_API cbl_status cbl_upscale_many(const char *const *cubes, int count, const char *folder,
                                     const cbl_options *options, cbl_result **result, cbl_error *err);
 /* Needs the option "model". */
