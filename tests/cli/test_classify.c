@@ -32,6 +32,15 @@ TEST(svm_reaches_its_accuracy_on_indian_pines)
     assert_true(run_number(run_ok("assess", map, "--labels", test, "--json"), "oa") > 0.78);
 }
 
+/* On this draw, a kernel that reaches no neighbour has the best score in the folds, by luck. */
+TEST(svm_tunes_soundly_on_five_labels_a_class)
+{
+    const char *train = scratch("train.npy"), *test = scratch("test.npy"), *map = scratch("map.png");
+    run_ok("split", LABELS, train, test, "--per-class", "5", "--seed", "143");
+    run_ok("classify", CUBE, map, "--labels", train, "--method", "svm", "--validate", "none");
+    assert_true(run_number(run_ok("assess", map, "--labels", test, "--json"), "oa") > 0.4);
+}
+
 TEST(the_default_reaches_its_accuracy_on_indian_pines)
 {
     const char *train = scratch("train.npy"), *test = scratch("test.npy"), *map = scratch("map.png");
@@ -119,6 +128,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(svm_reaches_its_accuracy_on_indian_pines),
+        SCRATCH_TEST(svm_tunes_soundly_on_five_labels_a_class),
         SCRATCH_TEST(the_default_reaches_its_accuracy_on_indian_pines),
         SCRATCH_TEST(a_saved_default_gives_the_same_map),
         SCRATCH_TEST(a_saved_network_gives_the_same_map_and_resumes),

@@ -6,6 +6,7 @@
 #include "classify/svm/solver.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
@@ -21,6 +22,10 @@ enum {
     LEEWAY = 4, /* powers past one that suits the samples, where that lies outside those */
 };
 
+/* The most that gamma |x - y|^2 may be between a typical sample and its nearest. With a sharper kernel,
+ * classes are decided by sums below the solver's tolerance, and a good score in the folds is luck. */
+static const double SHARPEST = 3;
+
 /* Earlier entries win ties. The first is slow on noise, so it is tried only if the second has learnt
  * something. Those past the usual ones are tried only if the one ten times smaller was clearly the best so
  * far. */
@@ -34,6 +39,7 @@ typedef struct {
     double deadline;
     float *distances;         /* squared, between all samples */
     double spread;            /* their mean */
+    double *gaps;             /* squared, from each sample to its nearest, in rising order */
     struct svm_node *kernel;  /* a row for each sample: its number from 1, its kernel values, an end mark */
     int *fold_of;             /* the fold that tests a sample; -1 for none */
     int tested, guess_errors; /* samples in all folds, and those outside the commonest class */
@@ -64,6 +70,17 @@ static double measure_distances(const search *s)
     double total = 0;
     for (size_t i = 0; i < n * n; i++) total += s->distances[i];
     return total / (double)(n * (n - 1));
+}
+
+static void measure_gaps(const search *s)
+{
+    const size_t n = s->samples.patches.count;
+    for (size_t i = 0; i < n; i++) {
+        s->gaps[i] = INFINITY;
+        for (size_t j = 0; j < n; j++)
+            if (j != i) s->gaps[i] = CBL_MIN(s->gaps[i], s->distances[i * n + j]);
+    }
+    qsort(s->gaps, n, sizeof *s->gaps, cbl_compare_reals);
 }
 
 /* To a machine with a threshold, -|x - y|^2 / 2 is the same kernel as x . y. Here it is divided by half the
@@ -177,7 +194,9 @@ static trial best_penalty(const search *s, double gamma)
 static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
     const int lowest = centre < LOWEST_POWER ? centre - LEEWAY : LOWEST_POWER;
-    const int highest = centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER, grid = highest - lowest + 1;
+    const double sharpest = fmax(centre, floor(log2(SHARPEST / s->gaps[s->samples.patches.count / 2])));
+    const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER);
+    const int grid = highest - lowest + 1;
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
     CBL_TRY(cbl_task_report(&task, 0, "", err));
     *best = best_penalty(s, exp2(centre));
@@ -198,12 +217,14 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
     const size_t n = s->samples.patches.count;
     s->distances = CBL_NEW(&s->pool, float, (n * n));
     s->kernel = CBL_NEW(&s->pool, struct svm_node, (n + 2) * n);
+    s->gaps = CBL_NEW(&s->pool, double, n);
     s->fold_of = CBL_NEW(&s->pool, int, n);
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(deal_folds(s, err));
 
     s->spread = measure_distances(s);
     if (!isnormal(s->spread)) s->spread = 1;
+    measure_gaps(s);
     trial best;
     if (isnan(s->given.gamma))
         CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->spread)), err));
