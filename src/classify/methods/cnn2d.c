@@ -25,7 +25,7 @@ static const cbl_option options[] = {
      .help = "seven padded convolutions, or three with pooling, which were made for patch=27"},
     {CBL_FIELD(cnn2d_options, residual, SWITCH), .initial = "false", .help = "add shortcuts to form a"},
     CBL_STEP_OPTIONS("64", "0.005"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 
@@ -58,7 +58,8 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
 
 static const char *article(const void *values)
 {
-    return ((const cnn2d_options *)values)->form == FORM_A ? "pcs=10 batch=100" : "pcs=1 patch=27 batch=100";
+    return ((const cnn2d_options *)values)->form == FORM_A ? "pcs=10 batch=100 augment=turns"
+                                                           : "pcs=1 patch=27 batch=100 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)

@@ -2,7 +2,7 @@
  * every band through the layers of network/pooled.h, with kernels 32 bands deep, 32, 64 and 128 maps, and
  * dropout. With 200 bands, that is over 10^10 multiply-adds a pixel.
  * Source: Chen, Jiang, Li, Jia and Ghamisi, IEEE TGRS 54(10), 2016.
- * Our choices: the default is a reduced model on principal components. Its three kernels are 3 x 3 on the
+ * Our choices: the default is a reduced model on MNF components. Its three kernels are 3 x 3 on the
  * ground and step two components at a time. The mean over the ground then feeds a dense layer. Both forms
  * have batch norm, train with Adam, and cut a kernel to the bands that are left. */
 #include "classify/network/network.h"

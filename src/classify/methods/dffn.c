@@ -5,7 +5,7 @@
  * Source: Song, Li, Fang and Lu, IEEE TGRS 56(6), 2018.
  * Our choices: the article takes 20,000 steps of SGD on batches of 100. To get by on a thirtieth of that
  * work, the default patch is smaller and has more components, and training uses Adam with a cosine schedule,
- * strong weight decay, smoothed labels, and flipped and turned patches. Components have unit variance rather
+ * strong weight decay, smoothed labels, and augmented patches. Components have unit variance rather
  * than unit range, and convolutions start from He initialisation by their inputs. */
 #include "classify/network/network.h"
 
@@ -19,7 +19,7 @@ static const cbl_option options[] = {
     {CBL_FIELD(dffn_options, blocks, INT), .initial = "4", .min = 1, .max = 32,
      .help = "residual blocks in each stage"},
     CBL_STEP_OPTIONS("64", "0.005"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 
@@ -52,7 +52,7 @@ static int build(cbl_graph *g, int patch, const void *values)
 static const char *article(const void *values)
 {
     (void)values;
-    return "pcs=3 patch=25 batch=100";
+    return "pcs=3 patch=25 batch=100 augment=turns";
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)

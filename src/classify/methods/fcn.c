@@ -5,7 +5,7 @@
  * Our choices: batch norm after every layer, in place of local response normalisation after some; and no
  * padding, so that a pixel's class does not depend on where a block ends; a 3 x 3 maximum brings the 1 x 1
  * maps to the size of the others. The article sees only 3 x 3 pixels, in every band. The default sees more,
- * through a further 3 x 3 convolution for each ring of the patch, and takes principal components and fewer
+ * through a further 3 x 3 convolution for each ring of the patch, and takes MNF components and fewer
  * maps. */
 #include "classify/network/whole_blocks.h"
 

@@ -3,7 +3,7 @@
  * network/pooled.h classify patches of them. The article has three components and 27 x 27 patches.
  * Source: Chen, Zhu, Ghamisi, Jia, Li and Tang, IEEE GRSL 14(12), 2017.
  * Our choices: the filters' frequency and shape, and batch norm. Three components lose much of what tells
- * crops apart, so the default has more of them, of which it still filters three, and a smaller patch. A
+ * crops apart, so the default has 20 MNF components, of which it still filters three, and a smaller patch. A
  * turned patch keeps each response in its channel, as the direction of a texture can be a class's mark. */
 #include "classify/network/network.h"
 

@@ -9,7 +9,7 @@ static const cbl_option options[] = {
     CBL_PATCH_OPTIONS("mnf", "16", "11"),
     CBL_GAN_OPTIONS("32", "false"),
     CBL_STEP_OPTIONS("32", "0.005"),
-    CBL_FEW_LABEL_OPTIONS("turns", "none", "softmax"),
+    CBL_FEW_LABEL_OPTIONS("borders", "none", "softmax"),
     {0},
 };
 

@@ -3,8 +3,8 @@
  * SVM then classifies the features. The article's patches are small and have every band.
  * Source: Liu, Yu, Zhang, Yu, Fu and Wei, IEEE TGRS 56(4), 2018.
  * Our choices: three 3 x 3 convolutions with batch norm, a global mean, and dense layers of 128 and 64. Any
- * two patches of a batch make a pair, and the two kinds of pair weigh the same. The default takes principal
- * components, a wider patch and fewer maps. With head=softmax, cross-entropy is added to the loss. */
+ * two patches of a batch make a pair, and the two kinds of pair weigh the same. The default takes MNF
+ * components, a smaller patch and fewer maps. With head=softmax, cross-entropy is added to the loss. */
 #include "classify/network/network.h"
 
 #include "base/numbers.h"

@@ -1,9 +1,10 @@
 /* Two-branch CNN. One branch takes the pixel's spectrum through conv 16, pool 5 and conv 16, with 20 maps.
  * The other takes a 21 x 21 patch of the mean over the bands through conv 3 x 3, pool 2 and conv 3 x 3, with
- * 30 maps. Each convolution keeps its size. Both results are joined, and feed a dense layer of 400. Source:
- * Yang, Zhao and Chan, IEEE TGRS 55(8), 2017. Our choices: the mean over bands shows texture, but not what
- * the neighbours are made of. So by default both branches take principal components, the spatial one all of
- * them, on a smaller patch. Training uses batch norm and Adam. */
+ * 30 maps. Each convolution keeps its size. Both results are joined, and feed a dense layer of 400.
+ * Source: Yang, Zhao and Chan, IEEE TGRS 55(8), 2017.
+ * Our choices: the mean over bands shows texture, but not what the neighbours are made of. So by default both
+ * branches take MNF components, the spatial one all of them, on a smaller patch. Training uses batch norm and
+ * Adam. */
 #include "classify/network/network.h"
 
 #include "base/numbers.h"
