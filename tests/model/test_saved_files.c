@@ -4,7 +4,7 @@
 
 #define FORMAT_1 SOURCE_DIR "/tests/model/format-1"
 static const char pines[] = INDIAN_PINES "/cube.npy";
-static const char rdcnn_1[] = FORMAT_1 "/rdcnn.safetensors", svm_1[] = FORMAT_1 "/svm.safetensors";
+static const char rdcnn_1[] = FORMAT_1 "/rdcnn.safetensors";
 static const char eigen_1[] = FORMAT_1 "/eigen.safetensors";
 static const char cascade_2[] = SOURCE_DIR "/tests/model/format-2/cascade.safetensors";
 
@@ -35,10 +35,27 @@ static void assert_class_sizes(tool_run run, const double *pixels)
     }
 }
 
-TEST(a_classifier_of_format_1)
+TEST(the_classifiers_of_format_1)
 {
-    assert_class_sizes(run_ok("classify", four_bands(), scratch("map.npy"), "--model", svm_1, "--json"),
-                       (double[]){8871, 4713, 7441});
+    static const struct {
+        const char *path;
+        double pixels[3];
+    } models[] = {
+#define MODEL(name) FORMAT_1 "/" name ".safetensors"
+        {MODEL("svm"), {8871, 4713, 7441}},     {MODEL("emp"), {9125, 5096, 6804}},
+        {MODEL("jsr"), {10724, 1940, 8361}},    {MODEL("epf"), {10658, 2778, 7589}},
+        {MODEL("elm"), {10316, 2402, 8307}},    {MODEL("logistic"), {10946, 1946, 8133}},
+        {MODEL("forest"), {11839, 1850, 7336}}, {MODEL("sae"), {9920, 1582, 9523}},
+        {MODEL("rnn"), {8618, 5188, 7219}},     {MODEL("cnn-ppf"), {8495, 3431, 9099}},
+        {MODEL("cnn3d"), {10778, 1057, 9190}},  {MODEL("fcn"), {12021, 2746, 6258}},
+        {MODEL("gan3d"), {11184, 1867, 7974}},
+    };
+    const char *cube = four_bands(), *map = scratch("map.npy");
+    for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+        print_message("%s\n", models[i].path);
+        assert_class_sizes(run_ok("classify", cube, map, "--model", models[i].path, "--overwrite", "--json"),
+                           models[i].pixels);
+    }
 }
 
 /* It was trained on these bands stored the other way round, by falling wavelength. */
@@ -54,7 +71,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(an_upscaler_of_format_1),
-        SCRATCH_TEST(a_classifier_of_format_1),
+        SCRATCH_TEST(the_classifiers_of_format_1),
         SCRATCH_TEST(a_classifier_of_format_2),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
