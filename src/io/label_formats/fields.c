@@ -68,11 +68,17 @@ static cbl_status describe_fields(json_t *facts, const char *const *names, int c
     return json_object_update_new(facts, added) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-bool cbl_recognise_suggestions(cbl_label_reading *reading, const char *const *names, int count)
+static bool are_suggestions(const char *const *names, int count)
 {
     static const char *const marks[] = {"rank", "row", "col", "class", "guess"};
     for (int i = 0; i < CBL_COUNT(marks); i++)
         if (named_field(names, count, marks[i]) < 0) return false;
+    return true;
+}
+
+bool cbl_recognise_suggestions(cbl_label_reading *reading, const char *const *names, int count)
+{
+    if (!are_suggestions(names, count)) return false;
     if (reading->options->are_shared) {
         static const cbl_label_options plain[] = {{.only_places = false}, {.only_places = true}};
         reading->options = &plain[reading->options->only_places];
@@ -96,7 +102,8 @@ cbl_status cbl_choose_class_field(int *field, cbl_label_reading *reading, const 
         return cbl_fail(err, CBL_ERR_INPUT, "it has no field '%.200s'; give --field with %s", wanted, list);
     if (*field < 0)
         return cbl_fail(err, CBL_ERR_INPUT, "which field holds the classes? Give --field with %s", list);
-    if (!wanted && !reading->is_repeat && (count > 1 || !is_listed(names[0], sure_names)))
+    const bool is_sure = count == 1 ? is_listed(names[0], sure_names) : are_suggestions(names, count);
+    if (!wanted && !reading->is_repeat && !is_sure)
         cbl_notice(reading->job, "%s: the classes are taken from '%s'; --field picks another",
                    reading->draft->labels.name, names[*field]);
     return CBL_OK;
