@@ -18,6 +18,11 @@ static const double bar_delay = 0.5, bar_interval = 0.1, first_interval = 3, lon
 
 static volatile sig_atomic_t caught_signal;
 
+bool cbl_console_is_cancelled(void)
+{
+    return caught_signal;
+}
+
 void cbl_console_pass_signal_on(void)
 {
     if (!caught_signal) return;
@@ -40,9 +45,13 @@ void cbl_console_clear(cbl_console *console)
     console->bar_is_showing = false;
 }
 
-/* Such as "42%, 1 min 05 s left, step 120". */
+/* Such as "42%, 1 min 05 s left, step 120". A stream, which has no known end, has only the detail. */
 static void describe(cbl_cell *line, const cbl_progress *progress)
 {
+    if (progress->fraction == 0 && *progress->detail) {
+        cbl_cell_append(line, "%s", progress->detail);
+        return;
+    }
     cbl_cell_append(line, "%d%%", (int)(100 * progress->fraction));
     int left = (int)ceil(fmin(progress->seconds_left, 1e9));
     if (left >= 3600)

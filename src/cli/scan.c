@@ -1,28 +1,37 @@
 /* The two commands that take raw lines on stdin, and give finished ones on stdout. */
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "api/result.h"
 #include "cli/command.h"
+#include "cli/console.h"
+
+enum { PATIENCE_MS = 200 };
 
 typedef struct {
     cbl_scan *scan;
     cbl_scan_layout layout;
     char *line;
-    FILE *out;
+    int out;
     json_int_t lines;
 } filter;
 
-/* *size falls short only at the end. Unlike read, poll gives way to the signals that cancel. */
+/* Unlike read and write, poll gives way to a signal. The time limit is for one that came just before it. */
+static cbl_status wait_for(int descriptor, short event, cbl_error *err)
+{
+    while (!cbl_console_is_cancelled())
+        if (poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, PATIENCE_MS) > 0) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_CANCELLED, "cancelled while scanning");
+}
+
+/* *size falls short only at the end. */
 static cbl_status read_line(const filter *f, size_t *size, cbl_error *err)
 {
     for (*size = 0; *size < f->layout.line_bytes;) {
-        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1) < 0)
-            return cbl_fail(err, CBL_ERR_CANCELLED, "cancelled while scanning");
+        CBL_TRY(wait_for(STDIN_FILENO, POLLIN, err));
         const ssize_t got = read(STDIN_FILENO, f->line + *size, f->layout.line_bytes - *size);
         if (got < 0) return cbl_fail(err, CBL_ERR_INPUT, "cannot read standard input: %s", strerror(errno));
         if (got == 0) break;
@@ -31,12 +40,22 @@ static cbl_status read_line(const filter *f, size_t *size, cbl_error *err)
     return CBL_OK;
 }
 
-static cbl_status write_line(filter *f, const void *finished, cbl_error *err)
+static cbl_status cannot_write(cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write to standard output: %s", strerror(errno));
+}
+
+static cbl_status write_line(filter *f, const char *finished, cbl_error *err)
 {
     if (!finished) return CBL_OK;
+    for (size_t size = 0; size < f->layout.finished_bytes;) {
+        CBL_TRY(wait_for(f->out, POLLOUT, err));
+        const ssize_t put = write(f->out, finished + size, f->layout.finished_bytes - size);
+        if (put < 0) return cannot_write(err);
+        size += put;
+    }
     f->lines++;
-    if (fwrite(finished, f->layout.finished_bytes, 1, f->out) && !fflush(f->out)) return CBL_OK;
-    return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write to standard output: %s", strerror(errno));
+    return CBL_OK;
 }
 
 static cbl_status pass_lines(filter *f, cbl_error *err)
@@ -67,8 +86,8 @@ static cbl_status run(filter *f, const char *type, cbl_result **result, cbl_erro
         return cbl_fail(err, CBL_ERR_USAGE,
                         "raw lines come on standard input and leave on standard output; redirect both");
     /* The lines keep stdout to themselves, and the summary goes to stderr. */
-    if (!(f->out = fdopen(dup(STDOUT_FILENO), "wb")) || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-        return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write to standard output: %s", strerror(errno));
+    f->out = dup(STDOUT_FILENO);
+    if (f->out < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return cannot_write(err);
     const cbl_scan_layout l = f->layout = cbl_scan_get_layout(f->scan);
     if (!(f->line = malloc(l.line_bytes))) return cbl_out_of_memory(err);
     CBL_TRY(pass_lines(f, err));
@@ -81,9 +100,9 @@ static cbl_status run(filter *f, const char *type, cbl_result **result, cbl_erro
 
 static cbl_status run_scan(cbl_scan *scan, const char *type, cbl_result **result, cbl_error *err)
 {
-    filter f = {.scan = scan};
+    filter f = {.scan = scan, .out = -1};
     const cbl_status status = run(&f, type, result, err);
-    if (f.out) fclose(f.out);
+    if (f.out >= 0) close(f.out);
     free(f.line);
     cbl_scan_free(scan);
     return status;

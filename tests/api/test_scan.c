@@ -1,6 +1,11 @@
 /* A stream of lines gives what the same lines give as a file. */
+#include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "classify/method.h"
 #include "io/io.h"
@@ -231,6 +236,38 @@ TEST(the_tool_filters_standard_input)
     run = run_shell("cd \"$1\" && head -c 2000 scene.img | " SCAN);
     assert_int_equal(run.code, 1);
     assert_contains(run.err, "after 2 lines and 80 bytes");
+    check_run(run_shell("cd \"$1\" && " SCAN " < /dev/null"), 1, "is empty", __FILE__, __LINE__);
+}
+
+/* Starts on endless input, and returns once results come through the pipe *reader, which nothing empties. */
+static pid_t start_endless(int *reader)
+{
+    assert_int_equal(mkfifo(scratch("pipe"), 0600), 0);
+    const char *command =
+        "exec \"$0\" scan upscale --scale 2 --method bicubic --cols 64 --bands 64 --type uint8 "
+        "--interleave bil < /dev/zero > \"$1\"";
+    const pid_t child =
+        start_program((const char *const[]){"/bin/sh", "-c", command, TOOL_PATH, scratch("pipe"), NULL});
+    *reader = open(scratch("pipe"), O_RDONLY);
+    assert_int_equal(read(*reader, &(char){0}, 1), 1);
+    assert_int_equal(remove(scratch("pipe")), 0);
+    return child;
+}
+
+TEST(the_tool_stops_for_a_reader_that_left_and_for_a_signal_while_one_stalls)
+{
+    int reader;
+    pid_t child = start_endless(&reader);
+    close(reader);
+    check_run(finish_program(child), 1, "cannot write", __FILE__, __LINE__);
+
+    child = start_endless(&reader);
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+    assert_int_equal(kill(child, SIGTERM), 0);
+    alarm(60); /* a hang fails */
+    check_run(finish_program(child), 128 + SIGTERM, "cancelled", __FILE__, __LINE__);
+    alarm(0);
+    close(reader);
 }
 
 int main(void)
@@ -243,6 +280,7 @@ int main(void)
         SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
         SCRATCH_TEST(mistakes_are_refused_before_the_first_line),
         SCRATCH_TEST(the_tool_filters_standard_input),
+        SCRATCH_TEST(the_tool_stops_for_a_reader_that_left_and_for_a_signal_while_one_stalls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -123,6 +123,9 @@ TEST(an_envi_position_is_carried_along_without_gdal)
         scratch_scene(positions[i]);
         run_ok("convert", scratch("scene.hdr"), scratch("want.hdr"), "--window=3,5,4,4", "--overwrite");
         json_t *want = json_incref(run_ok("info", scratch("want.hdr"), "--json").json);
+        /* GDAL respells a CRS that it writes, so the input's is the one to keep. */
+        json_object_set(want, "crs",
+                        json_object_get(run_ok("info", scratch("scene.hdr"), "--json").json, "crs"));
         for (const char **board = boards; *board; board++) {
             board_ok(*board, "convert $0/scene.hdr $0/got.hdr --window=3,5,4,4");
             const json_t *got = run_ok("info", scratch("got.hdr"), "--json").json;
