@@ -156,6 +156,9 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     CBL_TRY(cbl_scan_require_delay(s, strips->tiling.margin, err));
     const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
     strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);
+    if (affordable < (size_t)CBL_MIN(strips->rows, strips->tiling.margin))
+        cbl_notice(&s->job,
+                   "most of the work goes into margins, for lack of memory; more --ram is much faster");
     strips->rows = (int)CBL_MIN((size_t)strips->rows, affordable);
     if (s->job.tile) strips->cols = s->job.tile;
     CBL_TRY(cbl_hold_memory(&s->job, &s->pool, (double)line * strips->rows, "the finished lines", err));

@@ -237,6 +237,12 @@ TEST(the_tool_filters_standard_input)
     assert_int_equal(run.code, 1);
     assert_contains(run.err, "after 2 lines and 80 bytes");
     check_run(run_shell("cd \"$1\" && " SCAN " < /dev/null"), 1, "is empty", __FILE__, __LINE__);
+#define ONE_WIDE_LINE                                                                                        \
+    "head -c 200000 /dev/zero | \"$0\" scan upscale --scale 2 --method bicubic --delay 8 --cols 1000 "       \
+    "--bands 200 --type uint8 --interleave bil > /dev/null --ram "
+    assert_contains(run_shell(ONE_WIDE_LINE "90M").err, "more --ram is much faster");
+    run = run_shell(ONE_WIDE_LINE "1G");
+    assert_true(run.code == 0 && !strstr(run.err, "--ram"));
 }
 
 /* Starts on endless input, and returns once results come through the pipe *reader, which nothing empties. */

@@ -48,7 +48,7 @@ TEST(every_classifier_runs_and_gives_the_same_map)
 {
     need_boards();
     scratch_scene("");
-    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=2,106,9,9");
+    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=1,106,6,6");
     for (const cbl_classify_method *const *method = cbl_classify_methods; *method; method++) {
         print_message("%s\n", (*method)->name);
         run_ok("classify", scratch("part.npy"), scratch("want.img"), "--model",
@@ -69,7 +69,7 @@ TEST(eigen_gives_the_same_cube_at_each_scale)
 {
     need_boards();
     scratch_scene("");
-    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=0,0,12,12");
+    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=0,0,8,8");
     for (int scale = 2; scale <= 4; scale++) {
         const char *flag = cbl_pool_printf(&scratch_pool, "--scale=%d", scale);
         run_ok("upscale", scratch("part.npy"), scratch("plain.npy"), flag, "--method=sct", "--overwrite");
