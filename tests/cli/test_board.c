@@ -48,7 +48,8 @@ TEST(every_classifier_runs_and_gives_the_same_map)
 {
     need_boards();
     scratch_scene("");
-    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=1,106,6,6");
+    /* Small, since it is emulated, but with two classes and a gap. */
+    run_ok("convert", scratch("scene.hdr"), scratch("part.npy"), "--window=5,112,6,6");
     for (const cbl_classify_method *const *method = cbl_classify_methods; *method; method++) {
         print_message("%s\n", (*method)->name);
         run_ok("classify", scratch("part.npy"), scratch("want.img"), "--model",
