@@ -103,7 +103,8 @@ TEST(a_long_stream_of_wide_float_lines_is_mapped_with_any_delay)
     const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
     const char *cube = scratch_cube("cube.npy", &(cbl_cube_info){ROWS, COLS, .bands = 200}, pines.values),
                *model = scratch("m.safetensors");
-    run_ok("split", INDIAN_PINES "/labels.npy", scratch("train.npy"), scratch("test.npy"), "--per-class=5");
+    const char *labels = INDIAN_PINES "/labels.npy";
+    run_ok("split", labels, scratch("train.npy"), scratch("test.npy"), "--per-class=5");
     const char *const views[] = {"--set=features=wide", "--set=features=spectrum"}, *const delays[] = {"33",
                                                                                                        "4"};
     for (int i = 0; i < 2; i++) {
@@ -131,7 +132,9 @@ TEST(a_stream_outlasts_its_row_numbers_and_may_end_within_the_delay)
                                           "model", model, "wavelength-file", wavelengths);
     const float *map = scanned(cbl_scan_classify, settings, lines, COUNT, PERIOD);
     assert_all_near(map + 40, map + 40 + PERIOD, COUNT - 100, 0);
-    assert_true(memcmp((const char *)(map + 40), map + 41, PERIOD * sizeof *map) != 0);
+    int changes = 0;
+    for (int i = 40; i < 40 + PERIOD; i++) changes += map[i] != map[i + 1];
+    assert_true(changes > 0);
 
     scratch_cube("short.npy", &(cbl_cube_info){PERIOD, 1, .bands = 4}, *lines);
     const float *want =

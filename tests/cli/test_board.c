@@ -175,18 +175,18 @@ TEST(lines_of_1000_by_200_are_classified_within_64_mb)
 {
     enum { COLS = 1000, BANDS = 200, LINES = 120 };
     if (!*boards || strchr(*boards, ' ')) skip();
-    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    const char *cube = INDIAN_PINES "/cube.npy", *labels = INDIAN_PINES "/labels.npy";
+    const cbl_tile pines = read_cube(cube);
     float *line = CBL_NEW(&scratch_pool, float, (size_t)COLS *BANDS);
     scratch_cube("dark.npy", &(cbl_cube_info){1, COLS, .bands = BANDS}, line);
     for (int i = 0; i < COLS * BANDS; i++) line[i] = 1;
     scratch_cube("white.npy", &(cbl_cube_info){1, COLS, .bands = BANDS}, line);
-    run_ok("split", INDIAN_PINES "/labels.npy", scratch("train.npy"), scratch("test.npy"), "--fraction=0.12",
-           "--seed=100");
+    run_ok("split", labels, scratch("train.npy"), scratch("test.npy"), "--fraction=0.12", "--seed=100");
     assert_int_equal(mkfifo(scratch("lines"), 0600), 0);
     const char *const methods[][2] = {
         {"cascade", "--set=smoothing=wide"}, {"svm", "--set=gamma=0.01"}, {"sae", "--steps=3"}};
     for (int m = 0; m < CBL_COUNT(methods); m++) {
-        run_ok("train", "classifier", INDIAN_PINES "/cube.npy", "--labels", scratch("train.npy"), "-o",
+        run_ok("train", "classifier", cube, "--labels", scratch("train.npy"), "-o",
                scratch("model.safetensors"), "--validate=none", "--bad-bands=104", "--method", methods[m][0],
                methods[m][1], "--overwrite");
         const pid_t process = start_board(
