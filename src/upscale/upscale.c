@@ -121,27 +121,27 @@ static cbl_status first_pass(pipeline *p, const cbl_job *job, cbl_source *source
     return cbl_sct_damp(&e->sct, &p->pool, job, &e->components, err);
 }
 
-cbl_tiling cbl_upscaler_tiling(cbl_upscaler *p, bool more_to_come)
+cbl_tiling cbl_upscaler_tiling(cbl_upscaler *upscaler, bool more_to_come)
 {
-    const cbl_upscaling *u = p->upscaling;
-    const cbl_enlarger *enlarger = &p->enlarger;
+    const cbl_upscaling *u = upscaler->upscaling;
+    const cbl_enlarger *enlarger = &upscaler->enlarger;
     cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
     bool whole = u->method->enlarge;
     int bands = enlarger->info->bands;
     int margin = whole ? enlarger->margin + enlarger->sct.margin
                        : CBL_MAX(enlarger->margin, cbl_filter_margin(&bicubic) + enlarger->sct.margin);
-    p->rings = enlarger->statistics.has_missing || more_to_come ? CBL_MIN(margin, GAP_RINGS) : 0;
+    upscaler->rings = enlarger->statistics.has_missing || more_to_come ? CBL_MIN(margin, GAP_RINGS) : 0;
     size_t sct_bytes = u->sct ? (whole * (size_t)u->scale * u->scale + 2) * bands * sizeof(float) : 0;
     return (cbl_tiling){.task = task_name,
-                        .margin = margin + p->rings,
+                        .margin = margin + upscaler->rings,
                         .up = u->scale,
                         .out_bands = bands,
-                        .pixel_bytes = enlarger->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
+                        .pixel_bytes = enlarger->pixel_bytes + sct_bytes + (upscaler->rings ? bands : 0),
                         .column_bytes = enlarger->column_bytes,
-                        .fixed_bytes = enlarger->fixed_bytes + p->pool.bytes,
+                        .fixed_bytes = enlarger->fixed_bytes + upscaler->pool.bytes,
                         .process = upscale_tile,
                         .emit = whole ? NULL : enlarge_piece,
-                        .context = p};
+                        .context = upscaler};
 }
 
 cbl_status cbl_upscaler_open(cbl_upscaler **upscaler, const cbl_job *job, const cbl_upscaling *upscaling,
@@ -158,20 +158,20 @@ cbl_status cbl_upscaler_open(cbl_upscaler **upscaler, const cbl_job *job, const 
     return method->survey ? method->survey(&p->enlarger, source, err) : CBL_OK;
 }
 
-bool cbl_upscaler_saw_nothing(const cbl_upscaler *p)
+bool cbl_upscaler_saw_nothing(const cbl_upscaler *upscaler)
 {
-    return p->upscaling->model && p->enlarger.statistics.deviation == 0;
+    return upscaler->upscaling->model && upscaler->enlarger.statistics.deviation == 0;
 }
 
-void cbl_upscaler_free(cbl_upscaler *p)
+void cbl_upscaler_free(cbl_upscaler *upscaler)
 {
-    if (!p) return;
-    if (p->upscaling->method->close) p->upscaling->method->close(&p->enlarger);
-    cbl_pool_free(&p->tile_pool);
-    cbl_pool_free(&p->ring_pool);
-    cbl_pool_free(&p->estimate_pool);
-    cbl_pool_free(&p->pool);
-    free(p);
+    if (!upscaler) return;
+    if (upscaler->upscaling->method->close) upscaler->upscaling->method->close(&upscaler->enlarger);
+    cbl_pool_free(&upscaler->tile_pool);
+    cbl_pool_free(&upscaler->ring_pool);
+    cbl_pool_free(&upscaler->estimate_pool);
+    cbl_pool_free(&upscaler->pool);
+    free(upscaler);
 }
 
 cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscaling *upscaling, cbl_source *source,

@@ -11,7 +11,7 @@ static const cbl_job job = {.threads = 1};
 static cbl_batches open_batches(cbl_fit *fit, cbl_patches patches, const int *classes, cbl_augmentation kind)
 {
     cbl_batches batches;
-    *fit = (cbl_fit){&job, .samples = {patches, 2, classes}, .scratch = &scratch_pool};
+    *fit = (cbl_fit){&job, .samples = {patches, 2, .classes = classes}, .scratch = &scratch_pool};
     assert_ok(cbl_batches_open(&batches, fit, kind, &err));
     return batches;
 }

@@ -80,8 +80,8 @@ void cbl_layers_start(cbl_layers *layers, const cbl_network *network);
 void cbl_layers_free(cbl_layers *layers);
 
 /* The cross-entropy of a net in training against `targets`, with a share `smoothing` of each spread over all
- * classes (Szegedy et al., CVPR 2016). Sets the gradient of `scores`; a target of -1 takes no part. */
-double cbl_smoothed_loss(cbl_net *net, int scores, const int *targets, float smoothing);
+ * classes (Szegedy et al., CVPR 2016). Sets the gradient of `node`; a target of -1 takes no part. */
+double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoothing);
 
 /* A square convolution that is padded by size / 2, and batch norm. */
 int cbl_conv_norm(cbl_graph *graph, const char *name, int x, int maps, int size, int stride);
