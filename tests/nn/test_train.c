@@ -87,6 +87,27 @@ TEST(groups_freeze_and_follow_their_phases)
     assert_near(params.items[1]->value[0], 1, 0.2);
 }
 
+static cbl_status see_50_and_70(void *context, int step, cbl_random *random, double *loss, cbl_error *error)
+{
+    (void)context, (void)step, (void)random, (void)error;
+    for (int i = 0; i < BATCH; i++) cbl_net_value(net, 0).data[i] = i % 2 ? 50 : 70;
+    cbl_net_forward(net);
+    *loss = 0;
+    return CBL_OK;
+}
+
+TEST(a_short_run_leaves_batch_norm_nothing_of_its_start)
+{
+    new_graph(NULL);
+    cbl_batch_norm(&graph, "norm", cbl_input(&graph, "x", 1, 1, 1, 1));
+    cbl_params_initialise(&params, 0);
+    compile((cbl_net_config){BATCH, .training = true});
+    assert_ok(train((cbl_training){&params, .phases = {{"loss", see_50_and_70}}, .default_steps = 3},
+                    (cbl_train_options){0}));
+    assert_near(cbl_params_find(&params, "norm.mean")->value[0], 60, 1e-4);
+    assert_near(cbl_params_find(&params, "norm.variance")->value[0], 100. * BATCH / (BATCH - 1), 1e-3);
+}
+
 static bool go_on_to_a_third(void *user, const cbl_progress *progress)
 {
     (void)user;
@@ -144,6 +165,7 @@ int main(void)
         NN_TEST(schedules_have_their_shapes),
         NN_TEST(the_loop_finds_a_planted_map),
         NN_TEST(groups_freeze_and_follow_their_phases),
+        NN_TEST(a_short_run_leaves_batch_norm_nothing_of_its_start),
         NN_TEST(a_cancelled_run_resumes_to_the_same_bytes),
         NN_TEST(a_long_history_keeps_the_means_of_spans),
         NN_TEST(spent_minutes_end_the_run_after_one_step),
