@@ -73,10 +73,10 @@ static cbl_options *options_of(const char *const *pairs)
 
 TEST(upscaling_an_image_equals_the_tool)
 {
-    run_ok("upscale", cube_file(), scratch("large.npy"), "--scale", "2", "--threads", "1");
+    run_ok("upscale", cube_file(), scratch("large.npy"), "--scale=2", "--set=passes=2", "--threads=1");
     const cbl_image *large;
     cbl_result *result;
-    assert_ok(cbl_upscale_image(&cube, &large, OPTIONS("scale", "2"), &result, &err));
+    assert_ok(cbl_upscale_image(&cube, &large, OPTIONS("scale", "2", "set", "passes=2"), &result, &err));
     assert_true(large->type == CBL_FLOAT32 && large->rows == 2 * ROWS && large->cols == 2 * COLS);
     assert_all_near(large->data, read_cube(scratch("large.npy")).values, 4 * VALUES, 0);
     assert_true(isnan(((const float *)large->data)[(8 * 2 * COLS + 12) * BANDS]));
@@ -253,7 +253,7 @@ TEST(calls_at_once_share_their_options)
     assert_ok(cbl_convert("<cube>", scratch("cube.tif"), plain, NULL, &err));
     assert_ok(cbl_convert("<cube>", scratch("cube.mat"), plain, NULL, &err));
     errand alone[] = {
-        {cbl_upscale, "<cube>", .options = scaled},
+        {cbl_upscale, "<cube>", .options = OPTIONS("scale", "2", "set", "passes=2", "threads", "2")},
         {cbl_degrade, scratch("cube.tif"), .options = scaled},
         {cbl_convert, scratch("cube.mat"), .options = plain},
         {cbl_classify, "<cube>", .options = OPTIONS("labels", "<labels>", "validate", "none")},

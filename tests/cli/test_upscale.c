@@ -43,7 +43,7 @@ TEST(tiles_and_threads_do_not_change_the_result)
     for (int i = 0; i < CBL_COUNT(methods); i++) {
         const float *whole = upscaled(in, methods[i], "--threads", "1");
         assert_all_near(upscaled(in, methods[i], "--threads", "3"), whole, 4 * VALUES, rounding);
-        assert_all_near(upscaled(in, methods[i], "--tile", "13"), whole, 4 * VALUES, rounding);
+        assert_all_near(upscaled(in, methods[i], "--tile", "23"), whole, 4 * VALUES, rounding);
     }
 }
 

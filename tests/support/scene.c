@@ -1,6 +1,7 @@
 #include "support/scene.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "support/tool.h"
 
@@ -32,6 +33,7 @@ const char *scratch_model(const char *method)
 {
     const char *model = scratch("model.safetensors");
     run_ok("train", "classifier", scratch("scene.hdr"), "--labels", scratch("labels.npy"), "-o", model,
-           "--method", method, "--steps=12", "--validate=none", "--threads=1", "--overwrite");
+           "--method", method, "--steps=12", "--validate=none", "--threads=1", "--overwrite",
+           strcmp(method, "dffn") ? NULL : "--set=patch=5"); /* its own is slow under the sanitizers */
     return model;
 }
