@@ -109,7 +109,7 @@ class Classifiers(Case):
 
     def train(self, method: str) -> None:
         name, *settings = method.split()
-        steps = 400 if name in ("sae", "dbn") else 40  # sigmoids start slowly
+        steps = 400 if name in ("sae", "dbn") else 64  # sigmoids start slowly
         self.tool(
             "train classifier cube.npy --labels labels.npy -o m.safetensors --validate none --bad-bands 4"
             f" --wavelength-file nm.txt --steps {steps} --method {' --set '.join([name, *settings])}"
@@ -139,6 +139,7 @@ class Classifiers(Case):
             "cnn-ppf": ["patch=3", "patch=3 vote=majority"],
             "crnn": ["cell=gru window=3", "cell=lstm"],
             "rnn": ["cell=plain"],
+            "dffn": ["patch=7 blocks=1"],
         }
         for method in json.loads(self.tool("methods --json"))["methods"]:
             if method["task"] == "classify" and any(
