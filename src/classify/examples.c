@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "classify/gather.h"
+#include "imaging/clusters.h"
 
 enum { CANDIDATES = 12 }; /* in a class */
 
@@ -28,19 +29,6 @@ static cbl_status thin_out(cbl_labels *kept, cbl_pool *pool, const cbl_labels *l
     return CBL_OK;
 }
 
-static const float *centre_of(const cbl_patches *patches, size_t index)
-{
-    const cbl_patch patch = patches->items[index];
-    return patch.corner + patches->side / 2 * (patch.stride + patches->channels);
-}
-
-static double distance(const float *a, const float *b, int count)
-{
-    double sum = 0;
-    for (int i = 0; i < count; i++) sum += ((double)a[i] - b[i]) * ((double)a[i] - b[i]);
-    return sum;
-}
-
 /* Adds the class's mean features to `mean`. Returns the sample nearest to them, or -1 if there is none. */
 static ptrdiff_t most_typical(float *mean, const cbl_samples *samples, int class)
 {
@@ -49,13 +37,14 @@ static ptrdiff_t most_typical(float *mean, const cbl_samples *samples, int class
     for (size_t i = 0; i < patches->count; i++) {
         if (samples->classes[i] != class) continue;
         members++;
-        for (int c = 0; c < patches->channels; c++) mean[c] += (centre_of(patches, i)[c] - mean[c]) / members;
+        for (int c = 0; c < patches->channels; c++)
+            mean[c] += (cbl_patch_centre(patches, i)[c] - mean[c]) / members;
     }
     ptrdiff_t best = -1;
     double least = 0;
     for (size_t i = 0; i < patches->count; i++) {
         if (samples->classes[i] != class) continue;
-        const double apart = distance(centre_of(patches, i), mean, patches->channels);
+        const double apart = cbl_squared_distance(cbl_patch_centre(patches, i), mean, patches->channels);
         if (best >= 0 && !(apart < least)) continue;
         least = apart;
         best = (ptrdiff_t)i;
@@ -75,7 +64,7 @@ static cbl_status choose(cbl_examples *e, cbl_pool *pool, const cbl_samples *sam
         const ptrdiff_t i = most_typical(mean, samples, k);
         if (i < 0) continue;
         for (int other = 0; other < e->count; other++) {
-            const double apart = distance(mean, means + (size_t)other * e->channels, e->channels);
+            const double apart = cbl_squared_distance(mean, means + (size_t)other * e->channels, e->channels);
             if (!(apart < least)) continue;
             least = apart;
             e->pair[0] = other;

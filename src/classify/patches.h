@@ -17,6 +17,13 @@ typedef struct {
     const cbl_patch *items;
 } cbl_patches;
 
+/* The features of the pixel that a patch is centred on. */
+static inline const float *cbl_patch_centre(const cbl_patches *patches, size_t index)
+{
+    const cbl_patch patch = patches->items[index];
+    return patch.corner + patches->side / 2 * (patch.stride + patches->channels);
+}
+
 /* The features of a window of the cube, and of the margin that its patches need. */
 typedef struct {
     cbl_window core;

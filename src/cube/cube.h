@@ -51,6 +51,11 @@ static inline size_t cbl_window_pixels(cbl_window window)
     return (size_t)window.rows * window.cols;
 }
 
+static inline bool cbl_window_holds(cbl_window w, int row, int col)
+{
+    return row >= w.row && row < w.row + w.rows && col >= w.col && col < w.col + w.cols;
+}
+
 static inline cbl_window cbl_whole_window(const cbl_cube_info *info)
 {
     return (cbl_window){0, 0, info->rows, info->cols};

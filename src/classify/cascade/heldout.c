@@ -28,9 +28,8 @@ static int by_address(const void *left, const void *right)
 static const float *features_at(const cbl_place *place, const int *tap)
 {
     const cbl_tile tile = cbl_block_tile(place->block);
-    const cbl_window w = tile.window;
     const int row = place->row + tap[0], col = place->col + tap[1];
-    const bool inside = row >= w.row && row < w.row + w.rows && col >= w.col && col < w.col + w.cols;
+    const bool inside = cbl_window_holds(tile.window, row, col);
     return inside && tile.valid[cbl_tile_index(&tile, row, col)] ? cbl_tile_pixel(&tile, row, col) : NULL;
 }
 

@@ -21,16 +21,11 @@ typedef struct {
     int sparsity_count, norms;
 } tuner;
 
-static const float *centre_of(const cbl_patches *patches, size_t i)
-{
-    return patches->items[i].corner + patches->side / 2 * (patches->items[i].stride + patches->channels);
-}
-
 static float typical_length(const cbl_patches *patches)
 {
     double squares = 0;
     for (size_t i = 0; i < patches->count; i++)
-        for (int c = 0; c < patches->channels; c++) squares += pow(centre_of(patches, i)[c], 2);
+        for (int c = 0; c < patches->channels; c++) squares += pow(cbl_patch_centre(patches, i)[c], 2);
     return (float)sqrt(squares / (double)patches->count);
 }
 
@@ -42,7 +37,7 @@ static cbl_status make_dictionary(cbl_dictionary *dictionary, cbl_pool *pool, co
     float *atoms = CBL_NEW(pool, float, patches->count *length);
     if (!atoms) return cbl_out_of_memory(err);
     for (size_t i = 0; i < patches->count; i++)
-        cbl_unit_pixel(atoms + i * length, centre_of(patches, i), patches->channels, lift);
+        cbl_unit_pixel(atoms + i * length, cbl_patch_centre(patches, i), patches->channels, lift);
     *dictionary = (cbl_dictionary){(int)patches->count, patches->channels, samples->class_count, lift, atoms,
                                    samples->classes};
     return CBL_OK;

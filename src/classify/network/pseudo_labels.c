@@ -20,11 +20,8 @@ static cbl_status find_clusters(cbl_samples *pseudo, const cbl_network *network,
     float *pixels = CBL_NEW(pool, float, patches->count *dims);
     int *clusters = CBL_NEW(pool, int, patches->count);
     if (pool->failed) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < patches->count; i++) {
-        const cbl_patch patch = patches->items[i];
-        memcpy(pixels + i * dims, patch.corner + patches->side / 2 * (patch.stride + patches->channels),
-               dims * sizeof *pixels);
-    }
+    for (size_t i = 0; i < patches->count; i++)
+        memcpy(pixels + i * dims, cbl_patch_centre(patches, i), dims * sizeof *pixels);
     *pseudo = (cbl_samples){*patches,
                             CBL_MIN(CLUSTERS_PER_CLASS * network->fit->samples.class_count, MOST_CLUSTERS),
                             .classes = clusters};

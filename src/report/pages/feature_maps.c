@@ -143,8 +143,7 @@ static void write_pair(const tracer *t)
 {
     cbl_page *page = t->page;
     const cbl_graph *graph = &t->model->graph;
-    int layers = 0;
-    for (int i = 0; i < graph->count; i++) layers += cbl_is_layer(&graph->nodes[i]);
+    const int layers = cbl_count_layers(graph);
     cbl_page_section(page, "Two classes, layer by layer");
     cbl_html(
         page,

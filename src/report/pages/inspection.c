@@ -77,11 +77,6 @@ static void write_arrays(cbl_page *page, const cbl_archive *state)
     cbl_html(page, "</tbody></table></div>\n");
 }
 
-static bool holds(cbl_window w, int row, int col)
-{
-    return row >= w.row && row < w.row + w.rows && col >= w.col && col < w.col + w.cols;
-}
-
 /* The whole of a small cube. Of a large one, which might take hours, the part with the most examples. */
 static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *examples)
 {
@@ -94,7 +89,8 @@ static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *e
         const cbl_window w = {CBL_MAX(0, CBL_MIN(centre->row - rows / 2, info->rows - rows)),
                               CBL_MAX(0, CBL_MIN(centre->col - cols / 2, info->cols - cols)), rows, cols};
         int count = 0;
-        for (const cbl_example *e = examples->items; e < end; e++) count += holds(w, e->row, e->col);
+        for (const cbl_example *e = examples->items; e < end; e++)
+            count += cbl_window_holds(w, e->row, e->col);
         if (count > most) best = w;
         most = CBL_MAX(most, count);
     }
@@ -185,8 +181,7 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
 cbl_status cbl_report_inspection(cbl_page *page, const cbl_inspection *in, cbl_error *err)
 {
     const cbl_model *model = in->model;
-    int layers = 0;
-    for (int i = 0; i < model->graph.count; i++) layers += cbl_is_layer(&model->graph.nodes[i]);
+    const int layers = cbl_count_layers(&model->graph);
     cbl_page_begin(page, "Inside a model", cbl_say_file(page, model->name));
     write_summary(page, in, layers);
     if (in->cube) CBL_TRY(write_maps(page, in, err));

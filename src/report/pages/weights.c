@@ -15,6 +15,13 @@ bool cbl_is_layer(const cbl_node *node)
     return node->params[0] && node->params[0]->kind == CBL_PARAM_WEIGHT;
 }
 
+int cbl_count_layers(const cbl_graph *graph)
+{
+    int count = 0;
+    for (int i = 0; i < graph->count; i++) count += cbl_is_layer(&graph->nodes[i]);
+    return count;
+}
+
 int cbl_first_layers(const cbl_graph *graph, int *nodes, int most)
 {
     bool is_learned[CBL_MAX_NODES] = {0};

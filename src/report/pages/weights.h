@@ -6,6 +6,7 @@
 
 /* Whether it is a convolution, a dense or a recurrent layer, or any other with weights. */
 bool cbl_is_layer(const cbl_node *node);
+int cbl_count_layers(const cbl_graph *graph);
 /* Lists up to `most` layers that no other layer feeds, one for each branch, and returns their number. */
 int cbl_first_layers(const cbl_graph *graph, int *nodes, int most);
 /* Such as "32 maps of 24 × 24". */

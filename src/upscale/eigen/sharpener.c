@@ -181,7 +181,7 @@ static cbl_status take_residual(void *context, int first, int count, const float
         for (int c = 0; c < cols_of(p) * scale; c++, values++) {
             int row = r, col = c;
             locate(p, scale, &row, &col);
-            if (row >= to.row && row < to.row + to.rows && col >= to.col && col < to.col + to.cols)
+            if (cbl_window_holds(to, row, col))
                 cbl_tile_pixel(p->residual, row, col)[p->component] += weight * *values;
         }
     return CBL_OK;

@@ -54,8 +54,7 @@ static void spread(cbl_tile *tile, cbl_window inner)
                 line * sizeof(float));
     for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++) {
-            bool inside = row >= inner.row && row < inner.row + inner.rows && col >= inner.col &&
-                          col < inner.col + inner.cols;
+            bool inside = cbl_window_holds(inner, row, col);
             for (int b = 0; !inside && b < tile->bands; b++) cbl_tile_pixel(tile, row, col)[b] = NAN;
         }
 }
