@@ -1,7 +1,7 @@
 /* The file of `classify --table`: a row for each class, with its size and its mean spectrum. */
 #pragma once
 
-#include "classify/tally.h"
+#include "classify/class_totals.h"
 #include "model/model.h"
 
 /* Fills and closes the output's temporary file. The tally has the bands that `model` uses of `cube`. */

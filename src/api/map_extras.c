@@ -5,7 +5,7 @@
 
 #include "api/class_csv.h"
 #include "base/json.h"
-#include "classify/features.h"
+#include "classify/features/features.h"
 #include "io/ground.h"
 #include "io/paths.h"
 

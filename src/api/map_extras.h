@@ -2,9 +2,9 @@
  */
 #pragma once
 
+#include "classify/class_totals.h"
 #include "classify/classify.h"
-#include "classify/confidence.h"
-#include "classify/tally.h"
+#include "classify/validate/confidence.h"
 #include "io/io.h"
 #include "report/pages/map.h"
 

@@ -1,5 +1,5 @@
+#include "classify/suggest.h"
 #include "api/call.h"
-#include "classify/picker.h"
 #include "io/labels.h"
 #include "io/suggestions.h"
 

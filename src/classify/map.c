@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "classify/features.h"
+#include "classify/features/features.h"
+#include "classify/features/units.h"
 #include "classify/mapper.h"
 #include "classify/scorer.h"
-#include "classify/units.h"
 
 enum { LARGEST_PIECE = 160, SMALLEST_PIECE = 10 };
 

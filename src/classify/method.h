@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/option.h"
-#include "classify/reduction.h"
-#include "classify/samples.h"
+#include "classify/features/reduction.h"
+#include "classify/samples/samples.h"
 #include "model/model.h"
 #include "nn/train.h"
 

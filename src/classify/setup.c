@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "classify/network/options.h"
+#include "classify/methods/networks/common/options.h"
 
 static cbl_status start(cbl_classifier_setup *setup, cbl_pool *pool, const char *name, cbl_error *err)
 {

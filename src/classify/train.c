@@ -6,10 +6,10 @@
 
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "classify/confidence.h"
-#include "classify/scenes.h"
-#include "classify/unlabelled.h"
-#include "classify/validate.h"
+#include "classify/samples/scenes.h"
+#include "classify/samples/unlabelled.h"
+#include "classify/validate/confidence.h"
+#include "classify/validate/validate.h"
 
 enum {
     NETWORK_FOLDS = 4, /* of which one is run */

@@ -1,11 +1,11 @@
-/* From raw patches to scores: the stages of classify/features.c, the network and its head. No stage pads, so
- * the patch is wide enough for all of them. */
+/* From raw patches to scores: the stages of classify/features/features.c, the network and its head. No stage
+ * pads, so the patch is wide enough for all of them. */
 #include <string.h>
 
 #include "base/json.h"
-#include "classify/features.h"
-#include "classify/methods/gabor_cnn.h"
-#include "classify/network/whole_blocks.h"
+#include "classify/features/features.h"
+#include "classify/methods/networks/common/fully_convolutional.h"
+#include "classify/methods/networks/gabor_cnn.h"
 #include "classify/scorer.h"
 #include "export/export.h"
 #include "export/heads.h"

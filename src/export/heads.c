@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-#include "classify/affine.h"
-#include "classify/svm/svm.h"
+#include "classify/methods/linear/affine.h"
+#include "classify/methods/svm/svm.h"
 
 /* x weights' + bias. */
 static const char *affine(cbl_onnx *onnx, const char *x, const float *weights, const float *bias, int outputs,
@@ -70,7 +70,7 @@ static const char *sides_of(cbl_onnx *onnx, const cbl_svm_machine *m, const char
     return cbl_onnx_reshape(onnx, cbl_onnx_concat(onnx, 1, sides), CBL_INTS(-1, m->classes, m->classes));
 }
 
-/* The scores of classify/svm/predict.c. */
+/* The scores of classify/methods/svm/predict.c. */
 cbl_status cbl_onnx_svm(cbl_onnx *onnx, const cbl_prediction *prediction, const char **x, cbl_error *err)
 {
     cbl_svm_machine m;

@@ -7,6 +7,7 @@
 /* Each replaces *x, which is N x prediction->channels. */
 cbl_status cbl_onnx_svm(cbl_onnx *onnx, const cbl_prediction *prediction, const char **x, cbl_error *err);
 cbl_status cbl_onnx_elm(cbl_onnx *onnx, const cbl_prediction *prediction, const char **x, cbl_error *err);
-/* Replaces *x, which holds patches, by the vote of their pairs; see classify/network/pairs.h. */
+/* Replaces *x, which holds patches, by the vote of their pairs; see
+ * classify/methods/networks/common/pixel_pairs.h. */
 cbl_status cbl_onnx_pairs(cbl_onnx_network *network, const cbl_prediction *prediction, bool by_majority,
                           const char **x, cbl_error *err);

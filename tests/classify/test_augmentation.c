@@ -1,7 +1,7 @@
 /* Augmentation, on patches that are simple enough to work out by hand. */
 #include <math.h>
 
-#include "classify/network/batches.h"
+#include "classify/methods/networks/training/batches.h"
 #include "support/files.h"
 
 enum { DRAWS = 4000 };

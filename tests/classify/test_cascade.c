@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "classify/gather.h"
-#include "classify/trial.h"
+#include "classify/samples/gather.h"
+#include "classify/validate/holdout.h"
 #include "support/numbers.h"
 
 enum { ROWS = 72, COLS = 40, PIXELS = ROWS * COLS, CLASSES = 4, MOST_BANDS = 300 };

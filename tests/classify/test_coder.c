@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "classify/classify.h"
-#include "classify/network/coder.h"
+#include "classify/methods/networks/training/sigmoid_layer.h"
 #include "nn/net.h"
 #include "support/numbers.h"
 

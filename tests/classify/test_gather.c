@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "classify/gather.h"
+#include "classify/samples/gather.h"
 #include "support/check.h"
 
 enum { ROWS = 150, COLS = 7, BANDS = 2 };

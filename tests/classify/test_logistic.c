@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "classify/logistic.h"
+#include "classify/validate/platt.h"
 #include "support/check.h"
 
 enum { COUNT = 20000 };

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "classify/jsr/pursuit.h"
+#include "classify/methods/jsr/pursuit.h"
 #include "linalg/small.h"
 #include "support/numbers.h"
 

@@ -4,10 +4,10 @@
  * The first 300 train, and the next 1,000 test. */
 #include <math.h>
 
-#include "classify/elm.h"
-#include "classify/forest/forest.h"
-#include "classify/softmax.h"
-#include "classify/svm/svm.h"
+#include "classify/methods/forest/forest.h"
+#include "classify/methods/linear/elm_fit.h"
+#include "classify/methods/linear/softmax.h"
+#include "classify/methods/svm/svm.h"
 #include "imaging/ica.h"
 #include "imaging/lda.h"
 #include "support/files.h"

@@ -1,7 +1,7 @@
 /* A ridge's weights against the conditions for their minimum, in plain loops. */
 #include <math.h>
 
-#include "classify/cascade/ridge.h"
+#include "classify/methods/cascade/ridge.h"
 #include "support/numbers.h"
 
 enum { COUNT = 500, CHANNELS = 5, FIRST = 1, INPUTS = 3, CLASSES = 3 };

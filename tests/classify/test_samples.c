@@ -1,4 +1,4 @@
-#include "classify/samples.h"
+#include "classify/samples/samples.h"
 #include "support/numbers.h"
 
 enum { COUNT = 120, FOLDS = 5 };

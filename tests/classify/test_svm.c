@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "classify/svm/solver.h"
+#include "classify/methods/svm/solver.h"
 #include "support/check.h"
 
 enum { CHANNELS = 7, MOST = 1000 };

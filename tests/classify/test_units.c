@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "classify/units.h"
+#include "classify/features/units.h"
 #include "support/check.h"
 
 enum { SIDE = 200 };

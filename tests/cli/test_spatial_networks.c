@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "classify/features.h"
+#include "classify/features/features.h"
 #include "classify/scorer.h"
 #include "support/cubes.h"
 #include "support/numbers.h"

@@ -12,7 +12,7 @@
 #include "benchmark/tasks/classify_labels.h"
 #include "benchmark/tasks/classify_models.h"
 #include "benchmark/tasks/classify_tables.h"
-#include "classify/picker.h"
+#include "classify/suggest.h"
 #include "report/pages/gallery.h"
 #include "report/words.h"
 

@@ -1,6 +1,6 @@
 /* A build without LIBSVM runs support vector machines, but cannot train them. */
 #include "base/absent.h"
-#include "classify/svm/svm.h"
+#include "classify/methods/svm/svm.h"
 
 static cbl_status refuse(cbl_error *err)
 {

@@ -4,7 +4,7 @@
  * belongs to. Source: Benediktsson, Palmason and Sveinsson, IEEE TGRS 43(3), 2005, with the SVM of Li et al.
  * 2019. Our choices: reconstruction has no finite reach, so it stops after `geodesic` steps, and a map does
  * not depend on tiles. The survey takes pcs=3. */
-#include "classify/svm/svm.h"
+#include "classify/methods/svm/svm.h"
 #include "imaging/morphology.h"
 
 typedef struct {

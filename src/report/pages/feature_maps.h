@@ -1,7 +1,7 @@
 /* What a classifying network makes of a typical pixel of each class. */
 #pragma once
 
-#include "classify/examples.h"
+#include "classify/samples/typical_pixels.h"
 #include "report/page.h"
 
 /* Two sections: the first layer's maps for every class, and every layer's for the examples' pair. The labels

@@ -1,7 +1,7 @@
 /* The page of `inspect`. */
 #pragma once
 
-#include "classify/examples.h"
+#include "classify/samples/typical_pixels.h"
 #include "report/page.h"
 
 typedef struct {

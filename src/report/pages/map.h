@@ -1,7 +1,7 @@
 /* The page of `classify`. */
 #pragma once
 
-#include "classify/tally.h"
+#include "classify/class_totals.h"
 #include "cube/source.h"
 #include "model/model.h"
 #include "nn/history.h"

@@ -1,0 +1,51 @@
+/* Cross-validation of the cascade's views: held-out scores, and the evidence in them. */
+#pragma once
+
+#include "classify/methods/cascade/cascade.h"
+
+enum { CBL_HELDOUT_FOLDS = 5 };
+
+/* The pixels that smoothing mixes into the held-out ones. Each has CBL_MOST_TAPS entries. */
+typedef struct {
+    size_t count;
+    cbl_patch *pixels; /* each once */
+    int *entries;      /* indices into `pixels` */
+    float *weights[CBL_CASCADE_SMOOTHINGS];
+} cbl_neighbours;
+
+typedef struct {
+    cbl_samples train, test;
+    size_t first; /* of its tested samples, among all */
+    cbl_neighbours neighbours;
+    cbl_ridge ridges[CBL_CASCADE_VIEWS]; /* each is placed when it is first tried */
+    cbl_pool pool;
+} cbl_heldout_fold;
+
+/* Zeroed folds are empty. */
+typedef struct {
+    cbl_job job; /* of one fold */
+    int threads, classes;
+    cbl_cascade_layout layout;
+    cbl_heldout_fold folds[CBL_HELDOUT_FOLDS];
+    size_t tested;
+    double groups;       /* as many equal ones as would tell as much: (sum of sizes)^2 / sum of squares */
+    double class_groups; /* that have a tested class, on average */
+    int *truth;          /* for each tested sample */
+    int *clusters;       /* for each, the first that was held out with it as one group */
+    float *room;
+    double *cluster_sums;
+    cbl_pool pool;
+} cbl_heldout;
+
+/* Takes as many of the samples as time and memory allow. Free the folds even after a failure. */
+cbl_status cbl_heldout_deal(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
+                            cbl_cascade_layout layout, cbl_error *err);
+void cbl_heldout_free(cbl_heldout *folds);
+/* Fills `smoothings` x tested x classes held-out scores, for the first so many ways to smooth them. */
+cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_member member, int smoothings,
+                             cbl_error *err);
+
+/* cbl_brier_loss of the tested samples. */
+double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores);
+/* How much lower the sum of `losses` is than that of `rival`, less so many standard errors. */
+double cbl_heldout_gain(const cbl_heldout *folds, const float *losses, const float *rival, double errors);

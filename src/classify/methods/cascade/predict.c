@@ -1,0 +1,176 @@
+/* A model's arrays, and running it. "cascade.layout" holds the number of components, the smoothing of the
+ * scores, and for each ridge the stages that it takes, or 0 for the spectrum. */
+#include <math.h>
+#include <omp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "classify/methods/cascade/cascade.h"
+
+enum { COMPONENTS, SMOOTHING, FIRST_MEMBER, RUN = 4 * CBL_ROW_BLOCK, PARTS = 5, NAME_SIZE = 40 };
+
+/* One array of a ridge. */
+typedef struct {
+    char name[NAME_SIZE];
+    int rank, dims[2];
+    const float *data;
+} part;
+
+static void list_parts(part *parts, const cbl_ridge *r, int member)
+{
+    const part all[PARTS] = {{"gamma", 1, {1}, &r->gamma},
+                             {"offsets", 1, {r->inputs}, r->offsets},
+                             {"axes", 2, {r->dims, r->inputs}, r->axes},
+                             {"centres", 2, {r->count, r->dims}, r->centres},
+                             {"weights", 2, {r->classes, r->count}, r->weights}};
+    for (int i = 0; i < PARTS; i++) {
+        parts[i] = all[i];
+        snprintf(parts[i].name, NAME_SIZE, "cascade.%d.%.8s", member + 1, all[i].name);
+    }
+}
+
+cbl_status cbl_cascade_store(cbl_archive *state, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
+                             int components, cbl_error *err)
+{
+    int32_t *layout =
+        cbl_archive_add(state, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + choice->count});
+    if (!layout) return cbl_out_of_memory(err);
+    layout[COMPONENTS] = components;
+    layout[SMOOTHING] = choice->smoothing;
+    for (int m = 0; m < choice->count; m++) {
+        layout[FIRST_MEMBER + m] = cbl_cascade_views[choice->members[m].view].stages;
+        part parts[PARTS];
+        list_parts(parts, &ridges[m], m);
+        for (const part *p = parts; p < parts + PARTS; p++) {
+            float *stored = cbl_archive_add(state, p->name, CBL_F32, p->rank, p->dims);
+            if (!stored) return cbl_out_of_memory(err);
+            memcpy(stored, p->data, cbl_archive_find(state, p->name)->count * sizeof *stored);
+        }
+    }
+    return CBL_OK;
+}
+
+typedef struct {
+    cbl_predictor base;
+    cbl_cascade_layout layout;
+    int count, smoothing, threads;
+    const int32_t *stages; /* for each ridge */
+    cbl_ridge ridges[CBL_CASCADE_MEMBERS];
+    size_t room;
+    float *rooms; /* for each thread */
+} cascade;
+
+static cbl_status load_layout(cascade *self, const cbl_prediction *prediction, cbl_error *err)
+{
+    const cbl_archive *state = &prediction->model->state;
+    const void *data;
+    int length = -1;
+    CBL_TRY(cbl_archive_get(state, "cascade.layout", CBL_I32, 1, &length, &data, err));
+    const int32_t *stored = data;
+    self->count = length - FIRST_MEMBER;
+    bool sound = self->count >= 1 && self->count <= CBL_CASCADE_MEMBERS && stored[COMPONENTS] >= 1 &&
+                 stored[COMPONENTS] <= prediction->bands && stored[SMOOTHING] >= 0 &&
+                 stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS;
+    int stages = 1; /* the first guides the smoothing of the scores */
+    bool uses_spectrum = false;
+    for (int i = FIRST_MEMBER; i < length; i++) {
+        sound &= stored[i] >= 0 && stored[i] <= CBL_CASCADE_STAGES;
+        stages = CBL_MAX(stages, stored[i]);
+        uses_spectrum |= !stored[i];
+    }
+    part parts[PARTS];
+    list_parts(parts, self->ridges, self->count);
+    if (!sound || cbl_archive_find(state, parts->name))
+        return cbl_fail(err, CBL_ERR_INPUT, "its cascade has an unknown layout");
+    self->smoothing = stored[SMOOTHING];
+    self->stages = stored + FIRST_MEMBER;
+    self->layout = cbl_cascade_full_layout(stored[COMPONENTS], prediction->bands);
+    if (prediction->for_samples) return CBL_OK;
+    self->layout.stages = stages;
+    if (!uses_spectrum) self->layout.bins = 0;
+    return CBL_OK;
+}
+
+cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
+                              cbl_error *err)
+{
+    cascade model = {.layout = cbl_cascade_full_layout(prediction->channels, prediction->bands)};
+    if (!prediction->for_samples) CBL_TRY(load_layout(&model, prediction, err));
+    if (model.layout.components != prediction->channels)
+        return cbl_fail(err, CBL_ERR_INPUT, "it has %d components, but its cascade takes %d",
+                        prediction->channels, model.layout.components);
+    return cbl_cascade_filter_new(filter, model.layout, prediction, err);
+}
+
+static cbl_status load_ridge(cascade *self, int member, const cbl_model *model, cbl_error *err)
+{
+    const cbl_cascade_layout layout = self->layout;
+    const int stages = self->stages[member];
+    cbl_ridge *r = &self->ridges[member];
+    *r = (cbl_ridge){stages ? 0 : layout.stages * layout.components,
+                     stages ? stages * layout.components : layout.bins, -1, -1,
+                     .classes = model->classes.count};
+    part parts[PARTS];
+    const void *data[PARTS];
+    list_parts(parts, r, member);
+    part *centres = &parts[3]; /* whose shape gives that of the others */
+    CBL_TRY(cbl_archive_get(&model->state, centres->name, CBL_F32, 2, centres->dims, data, err));
+    r->count = centres->dims[0];
+    r->dims = centres->dims[1];
+    list_parts(parts, r, member);
+    for (int i = 0; i < PARTS; i++)
+        CBL_TRY(cbl_archive_get(&model->state, parts[i].name, CBL_F32, parts[i].rank, parts[i].dims, &data[i],
+                                err));
+    r->gamma = *(const float *)data[0];
+    r->offsets = data[1];
+    r->axes = data[2];
+    r->centres = data[3];
+    r->weights = data[4];
+    if (r->count < 1 || r->dims < 1 || !(r->gamma > 0) || isinf(r->gamma))
+        return cbl_fail(err, CBL_ERR_INPUT, "it has a kernel with %d x %d centres and gamma %g", r->count,
+                        r->dims, r->gamma);
+    return CBL_OK;
+}
+
+static void predict(cbl_predictor *predictor, const cbl_patches *patches, float *scores)
+{
+    const cascade *self = (cascade *)predictor;
+    const size_t classes = self->ridges->classes;
+#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (patches->count > RUN)
+    for (size_t first = 0; first < patches->count; first += RUN) {
+        const size_t count = CBL_MIN(RUN, patches->count - first);
+        float *own = scores + first * classes;
+        memset(own, 0, count * classes * sizeof *own);
+        for (int m = 0; m < self->count; m++)
+            cbl_ridge_add_scores(own, &self->ridges[m], patches->items + first, count,
+                                 self->rooms + omp_get_thread_num() * self->room);
+        for (size_t i = 0; i < count * classes; i++) own[i] /= (float)self->count;
+    }
+}
+
+static cbl_status refine(cbl_predictor *predictor, const cbl_feature_block *features, const cbl_tile *scores,
+                         cbl_tile *out, cbl_error *err)
+{
+    const cascade *self = (cascade *)predictor;
+    return cbl_cascade_smooth_scores(out, scores, features, self->layout.components, self->smoothing,
+                                     self->threads, err);
+}
+
+cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err)
+{
+    cascade *self = CBL_NEW(prediction->pool, cascade, 1);
+    if (!self) return cbl_out_of_memory(err);
+    *predictor = &self->base;
+    self->threads = prediction->job->threads;
+    CBL_TRY(load_layout(self, prediction, err));
+    self->base = (cbl_predictor){predict, self->smoothing ? refine : NULL,
+                                 .reach = cbl_bilateral_reach(cbl_cascade_smoothings[self->smoothing])};
+    for (int m = 0; m < self->count; m++) {
+        CBL_TRY(load_ridge(self, m, prediction->model, err));
+        CBL_TRY(cbl_ridge_pack(&self->ridges[m], prediction->pool, err));
+        self->room = CBL_MAX(self->room, cbl_ridge_room(&self->ridges[m]));
+    }
+    self->rooms = CBL_NEW(prediction->pool, float, self->room * self->threads);
+    return self->rooms ? CBL_OK : cbl_out_of_memory(err);
+}

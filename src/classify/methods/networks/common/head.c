@@ -1,0 +1,85 @@
+#include "classify/methods/networks/common/head.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "classify/methods/linear/elm_fit.h"
+#include "classify/methods/networks/common/runner.h"
+#include "classify/methods/svm/svm.h"
+
+enum { MOST_SAMPLES = 10000 };
+
+static cbl_patches as_patches(cbl_patch *items, const float *values, size_t count, size_t width)
+{
+    for (size_t i = 0; i < count; i++) items[i] = (cbl_patch){values + i * width, width};
+    return (cbl_patches){count, 1, (int)width, items};
+}
+
+/* Replaces the fit's samples by their features. */
+static cbl_status extract(cbl_fit *fit, const cbl_patch_runner *runner, cbl_error *err)
+{
+    const double affordable = 0.2 * (double)fit->job->ram / (double)(runner->width * sizeof(float));
+    cbl_samples drawn;
+    CBL_TRY(cbl_samples_draw(&drawn, fit->scratch, &fit->samples,
+                             (size_t)fmax(1, fmin(MOST_SAMPLES, affordable)), fit->job->seed, err));
+    const size_t count = drawn.patches.count;
+    float *values = CBL_NEW(fit->scratch, float, count * runner->width);
+    cbl_patch *items = CBL_NEW(fit->scratch, cbl_patch, count);
+    if (fit->scratch->failed) return cbl_out_of_memory(err);
+    cbl_runner_run(runner, &drawn.patches, values);
+
+    fit->samples = drawn;
+    fit->samples.patches = as_patches(items, values, count, runner->width);
+    fit->pixels = count;
+    return CBL_OK;
+}
+
+cbl_status cbl_head_fit(cbl_fit *fit, double deadline, cbl_error *err)
+{
+    const cbl_patches *patches = &fit->samples.patches;
+    cbl_patch_runner runner;
+    cbl_fit own = *fit;
+    CBL_TRY(cbl_runner_open(&runner, fit->job, &fit->model->graph, patches->side, patches->channels, err));
+    const cbl_status status = extract(&own, &runner, err);
+    cbl_net_free(runner.net);
+    CBL_TRY(status);
+    const cbl_head kind = ((const cbl_network_options *)fit->options)->head;
+    if (kind == CBL_HEAD_ELM)
+        CBL_TRY(cbl_elm_fit(&own, &(cbl_elm_setting){CBL_ELM_UNITS, NAN, NAN}, deadline, err));
+    else
+        CBL_TRY(cbl_svm_fit(&own, &(cbl_svm_setting){NAN, kind == CBL_HEAD_SVM ? NAN : 0}, deadline, err));
+    fit->parameters = own.parameters;
+    return CBL_OK;
+}
+
+cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *prediction, size_t width, size_t most,
+                         cbl_error *err)
+{
+    const cbl_head kind = ((const cbl_network_options *)prediction->options)->head;
+    const cbl_model *model = prediction->model;
+    *head = (cbl_network_head){.width = width};
+    if (kind == CBL_HEAD_SOFTMAX && width != (size_t)model->classes.count)
+        return cbl_fail(err, CBL_ERR_INPUT, "its network does not give %d scores", model->classes.count);
+    if (kind == CBL_HEAD_SOFTMAX) return CBL_OK;
+
+    if (!(head->items = CBL_NEW(prediction->pool, cbl_patch, most))) return cbl_out_of_memory(err);
+    cbl_prediction on_features = *prediction;
+    on_features.side = 1;
+    on_features.channels = (int)width;
+    return (kind == CBL_HEAD_ELM ? cbl_elm_open : cbl_svm_open)(&head->predictor, &on_features, err);
+}
+
+void cbl_head_predict(const cbl_network_head *head, const float *values, size_t count, float *scores)
+{
+    if (!head->predictor) {
+        memcpy(scores, values, count * head->width * sizeof *scores);
+        return;
+    }
+    const cbl_patches features = as_patches(head->items, values, count, head->width);
+    head->predictor->predict(head->predictor, &features, scores);
+}
+
+void cbl_head_close(cbl_network_head *head)
+{
+    if (head->predictor && head->predictor->close) head->predictor->close(head->predictor);
+}

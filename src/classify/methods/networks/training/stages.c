@@ -1,0 +1,53 @@
+/* How pre-training and the final fit share --steps, --minutes and the checkpoint. Only the final fit keeps
+ * one, which holds all that came before. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "classify/methods/networks/common/network.h"
+
+/* Of --minutes, at most. */
+static const double PRETRAINING_SHARE = 0.3;
+/* Of the rate, for layers from another model. */
+static const double FINE_TUNING_PACE = 0.1;
+
+static void apply_transfer(cbl_training *training, const cbl_network *network)
+{
+    training->borrowed = &network->borrowed;
+    training->borrowed_pace = network->options->transfer == CBL_TRANSFER_FROZEN ? 0 : FINE_TUNING_PACE;
+}
+
+cbl_status cbl_network_pretrain(cbl_network *network, cbl_training training, double share, cbl_error *err)
+{
+    const cbl_train_options *whole = &network->limits;
+    const cbl_network_recipe *recipe = network->recipe;
+    int steps = recipe->pretraining_steps ? recipe->pretraining_steps : recipe->steps;
+    if (whole->steps) steps = CBL_MIN(steps, whole->steps);
+    if (network->options->pretrain_steps) steps = network->options->pretrain_steps;
+
+    const double now = cbl_now(), left = whole->minutes - (now - whole->start_time) / 60;
+    const double part = PRETRAINING_SHARE * share / (1 - PRETRAINING_SHARE * network->pretrained);
+    const cbl_train_options limits = {(int)ceil(share * steps), isnan(left) ? NAN : fmax(1e-9, part * left),
+                                      .start_time = now};
+    network->pretrained += share;
+    training.task = "pre-training";
+    apply_transfer(&training, network);
+    cbl_train_summary summary;
+    return cbl_train(network->job, &training, &limits, &summary, err);
+}
+
+cbl_status cbl_network_train(cbl_network *network, cbl_training training, cbl_error *err)
+{
+    const cbl_model *model = network->fit->model;
+    json_t *identity = json_pack("{sO sO sO*}", "options", model->options, "data",
+                                 json_object_get(model->training, "data_checksum"), "--from",
+                                 json_object_get(model->training, "transfer"));
+    if (!identity) return cbl_out_of_memory(err);
+    training.identity = identity;
+    training.default_steps = network->recipe->steps;
+    apply_transfer(&training, network);
+    const cbl_status status =
+        cbl_train(network->job, &training, &network->limits, &network->fit->summary, err);
+    json_decref(identity);
+    return status;
+}

@@ -1,0 +1,250 @@
+/* Cross-validation, by groups, over a grid of C and gamma. All the runs of one gamma share a precomputed
+ * kernel, and go in parallel. LIBSVM's own cross-validation would draw from the process's rand().
+ *
+ * The grid's edges cost the most, above all where classes overlap, so they are tried only while they
+ * promise something. Counts of errors are compared in units of their standard error, sqrt(errors). */
+#include "classify/methods/svm/solver.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "labels/labels.h"
+
+enum {
+    FOLDS = 5,
+    MOST_SAMPLES = 2000,
+    BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and room for the solvers' caches */
+    MANY_ERRORS = 100,
+    LOWEST_POWER = -8, /* of 2, for gamma */
+    HIGHEST_POWER = 4,
+    LEEWAY = 4, /* powers past one that suits the samples, where that lies outside those */
+};
+
+/* The most that gamma |x - y|^2 may be between a typical sample and its nearest. With a sharper kernel,
+ * classes are decided by sums below the solver's tolerance, and a good score in the folds is luck. */
+static const double SHARPEST = 3;
+
+/* Earlier entries win ties. The first is slow on noise, so it is tried only if the second has learnt
+ * something. Those past the usual ones are tried only if the one ten times smaller was clearly the best so
+ * far. */
+static const double penalties[] = {100, 10, 1, 0.1, 0.01, 1000, 1e4};
+enum { USUAL_PENALTIES = 5 };
+
+typedef struct {
+    const cbl_job *job;
+    cbl_samples samples;
+    cbl_svm_setting given;
+    double deadline;
+    float *distances;         /* squared, between all samples */
+    double spread;            /* their mean */
+    double *gaps;             /* squared, from each sample to its nearest, in rising order */
+    struct svm_node *kernel;  /* a row for each sample: its number from 1, its kernel values, an end mark */
+    int *fold_of;             /* the fold that tests a sample; -1 for none */
+    int tested, guess_errors; /* samples in all folds, and those outside the commonest class */
+    struct svm_problem folds[FOLDS];
+    cbl_pool pool;
+} search;
+
+static struct svm_node *kernel_row(const search *s, size_t i)
+{
+    return s->kernel + i * (s->samples.patches.count + 2);
+}
+
+/* Returns the mean. */
+static double measure_distances(const search *s)
+{
+    const cbl_patches *patches = &s->samples.patches;
+    const size_t n = patches->count;
+#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic, 16)
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < i; j++) {
+            const float *x = patches->items[i].corner, *y = patches->items[j].corner;
+            float sum = 0;
+#pragma omp simd reduction(+ : sum)
+            for (int c = 0; c < patches->channels; c++) sum += (x[c] - y[c]) * (x[c] - y[c]);
+            s->distances[i * n + j] = s->distances[j * n + i] = sum;
+        }
+    }
+    double total = 0;
+    for (size_t i = 0; i < n * n; i++) total += s->distances[i];
+    return total / (double)(n * (n - 1));
+}
+
+static void measure_gaps(const search *s)
+{
+    const size_t n = s->samples.patches.count;
+    for (size_t i = 0; i < n; i++) {
+        s->gaps[i] = INFINITY;
+        for (size_t j = 0; j < n; j++)
+            if (j != i) s->gaps[i] = CBL_MIN(s->gaps[i], s->distances[i * n + j]);
+    }
+    qsort(s->gaps, n, sizeof *s->gaps, cbl_compare_reals);
+}
+
+/* To a machine with a threshold, -|x - y|^2 / 2 is the same kernel as x . y. Here it is divided by half the
+ * spread, so that one grid of C suits features of any scale. */
+static double kernel_value(const search *s, double gamma, float distance)
+{
+    return gamma > 0 ? exp(-gamma * distance) : -distance / s->spread;
+}
+
+static void fill_kernel(const search *s, double gamma)
+{
+    const size_t n = s->samples.patches.count;
+#pragma omp parallel for num_threads(s->job->threads)
+    for (size_t i = 0; i < n; i++) {
+        struct svm_node *node = kernel_row(s, i);
+        *node++ = (struct svm_node){0, (double)i + 1};
+        for (size_t j = 0; j < n; j++)
+            *node++ = (struct svm_node){(int)j + 1, kernel_value(s, gamma, s->distances[i * n + j])};
+        node->index = -1;
+    }
+}
+
+static cbl_status deal_folds(search *s, cbl_error *err)
+{
+    const int n = (int)s->samples.patches.count, *classes = s->samples.classes;
+    CBL_TRY(cbl_samples_deal(s->fold_of, &s->samples, FOLDS, s->job->seed, err));
+    int sizes[CBL_MAX_CLASSES] = {0}, commonest = 0;
+    for (int i = 0; i < n; i++) {
+        if (s->fold_of[i] < 0) continue;
+        s->tested++;
+        sizes[classes[i]]++;
+        commonest = CBL_MAX(commonest, sizes[classes[i]]);
+    }
+    s->guess_errors = s->tested - commonest;
+    for (int f = 0; f < FOLDS; f++) {
+        struct svm_problem *fold = &s->folds[f];
+        *fold =
+            (struct svm_problem){0, CBL_NEW(&s->pool, double, n), CBL_NEW(&s->pool, struct svm_node *, n)};
+        if (s->pool.failed) return cbl_out_of_memory(err);
+        for (int i = 0; i < n; i++) {
+            if (s->fold_of[i] == f) continue;
+            fold->y[fold->l] = classes[i];
+            fold->x[fold->l++] = kernel_row(s, i);
+        }
+    }
+    return CBL_OK;
+}
+
+/* A run that the deadline cuts off gets every sample wrong. */
+static int count_errors(const search *s, int fold, double c)
+{
+    const size_t n = s->samples.patches.count, cache = s->job->ram / 2 / s->job->threads;
+    if (cbl_now() >= s->deadline) return (int)n;
+    struct svm_model *solved = cbl_svm_solve(&s->folds[fold], PRECOMPUTED, (cbl_svm_setting){c, 0}, cache);
+    int errors = 0;
+    for (size_t i = 0; i < n; i++)
+        if (s->fold_of[i] == fold)
+            errors += (int)svm_predict(solved, kernel_row(s, i)) != s->samples.classes[i];
+    svm_free_and_destroy_model(&solved);
+    return errors;
+}
+
+/* Adds the errors of each of `cs`, with the present kernel. */
+static void cross_validate(const search *s, const double *cs, int count, int *errors)
+{
+#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic) reduction(+ : errors[:count])
+    for (int run = 0; run < count * FOLDS; run++)
+        errors[run / FOLDS] += count_errors(s, run % FOLDS, cs[run / FOLDS]);
+}
+
+static bool is_clearly_worse(int errors, int than, double standard_errors)
+{
+    return errors - than > standard_errors * sqrt(errors);
+}
+
+/* Few errors prove nothing: where one class has nearly all the labels, the rest may need a high C. */
+static bool is_guesswork(const search *s, int errors)
+{
+    return errors > CBL_MAX(MANY_ERRORS, s->tested / 4) && !is_clearly_worse(s->guess_errors, errors, 1);
+}
+
+typedef struct {
+    cbl_svm_setting setting;
+    int errors;
+} trial;
+
+static trial best_penalty(const search *s, double gamma)
+{
+    const bool is_free = isnan(s->given.c);
+    const double *cs = is_free ? penalties : &s->given.c;
+    int errors[CBL_COUNT(penalties)] = {0}, tried = is_free ? USUAL_PENALTIES : 1, best = 0;
+    fill_kernel(s, gamma);
+    if (is_free) cross_validate(s, cs + 1, tried - 1, errors + 1);
+    if (is_free && is_guesswork(s, errors[1]))
+        errors[0] = s->tested;
+    else
+        cross_validate(s, cs, 1, errors);
+    for (int largest = 0; is_free && tried < CBL_COUNT(penalties); largest = tried++) {
+        bool leads = true;
+        for (int i = 0; i < tried; i++)
+            leads &= i == largest || is_clearly_worse(errors[i], errors[largest], 1);
+        if (!leads) break;
+        cross_validate(s, &cs[tried], 1, &errors[tried]);
+    }
+    for (int i = 1; i < tried; i++)
+        if (errors[i] < errors[best]) best = i;
+    return (trial){{cs[best], gamma}, errors[best]};
+}
+
+/* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. */
+static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
+{
+    const int lowest = centre < LOWEST_POWER ? centre - LEEWAY : LOWEST_POWER;
+    const double sharpest = fmax(centre, floor(log2(SHARPEST / s->gaps[s->samples.patches.count / 2])));
+    const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER);
+    const int grid = highest - lowest + 1;
+    cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
+    CBL_TRY(cbl_task_report(&task, 0, "", err));
+    *best = best_penalty(s, exp2(centre));
+    int left[2] = {highest - centre, centre - lowest}; /* upward, downward */
+    for (int turn = 0; left[0] + left[1] > 0 && cbl_now() < s->deadline; turn++) {
+        const int side = turn % 2, away = turn / 2 + 1;
+        if (!left[side]) continue;
+        CBL_TRY(cbl_task_report(&task, 1 - (double)(left[0] + left[1]) / grid, "", err));
+        trial next = best_penalty(s, exp2(side ? centre - away : centre + away));
+        left[side] = is_clearly_worse(next.errors, best->errors, 3) ? 0 : left[side] - 1;
+        if (next.errors < best->errors) *best = next;
+    }
+    return cbl_task_report(&task, 1, "", err);
+}
+
+static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err)
+{
+    const size_t n = s->samples.patches.count;
+    s->distances = CBL_NEW(&s->pool, float, (n * n));
+    s->kernel = CBL_NEW(&s->pool, struct svm_node, (n + 2) * n);
+    s->gaps = CBL_NEW(&s->pool, double, n);
+    s->fold_of = CBL_NEW(&s->pool, int, n);
+    if (s->pool.failed) return cbl_out_of_memory(err);
+    CBL_TRY(deal_folds(s, err));
+
+    s->spread = measure_distances(s);
+    if (!isnormal(s->spread)) s->spread = 1;
+    measure_gaps(s);
+    trial best;
+    if (isnan(s->given.gamma))
+        CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->spread)), err));
+    else
+        best = best_penalty(s, s->given.gamma);
+    if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
+    *setting = best.setting;
+    if (setting->gamma == 0) setting->c *= 2 / s->spread;
+    return CBL_OK;
+}
+
+cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_samples *samples,
+                        double deadline, cbl_error *err)
+{
+    if (!isnan(setting->c) && !isnan(setting->gamma)) return CBL_OK;
+    search s = {.job = job, .given = *setting, .deadline = deadline};
+    size_t most = (size_t)fmin(MOST_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
+    cbl_svm_silence();
+    cbl_status status = cbl_samples_draw(&s.samples, &s.pool, samples, most, job->seed, err);
+    if (!status) status = run_search(&s, setting, err);
+    cbl_pool_free(&s.pool);
+    return status;
+}

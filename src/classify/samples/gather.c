@@ -1,0 +1,304 @@
+#include "classify/samples/gather.h"
+
+#include <math.h>
+#include <zlib.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "imaging/covariance.h"
+
+/* The cube is read in cells of at most this side, each cut down to the labels in it. */
+enum { CELL_SIDE = 64 };
+
+/* Of the budget: the samples' features, and the part of that for the pixels themselves. */
+static const double SAMPLES_SHARE = 0.4, OWN_SHARE = 0.15;
+/* Neighbours beyond this many bytes would add little to tuning or validation. */
+static const double AMPLE_BYTES = 512 << 20;
+/* A value is a file's undeclared fill where it is past the first, and so many times a typical pixel's peak.
+ */
+static const double LEAST_FILL = 1e15, FILL_FACTOR = 1e6;
+/* So is one, such as -9999, that is at most this and the same in every band. */
+static const float NEGATIVE_FILL = -999;
+
+/* A cell's labels: `count` of them in `box`, which `tile` holds with the margin, cut to the cube. */
+typedef struct {
+    int scene;
+    const cbl_labels *labels;
+    size_t first; /* labels in the scenes before */
+    cbl_tile tile;
+    cbl_window box;
+    size_t count;
+    double done; /* the share of all labels, these included */
+} cell_labels;
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_scene *scenes;
+    int count, margin;
+    size_t pixel_bytes; /* that `visit` needs */
+    cbl_status (*visit)(void *context, const cell_labels *cell, cbl_error *err);
+    void *context;
+} walk;
+
+static size_t count_labels(const cbl_scene *scenes, int count)
+{
+    size_t total = 0;
+    for (int i = 0; i < count; i++) total += scenes[i].labels->count;
+    return total;
+}
+
+/* Counts the labels in a cell, and finds the smallest window that holds them. */
+static size_t bound_labels(const cbl_labels *labels, cbl_window cell, cbl_window *box)
+{
+    int top = 0, bottom = 0, left = CBL_MAX_SIDE, right = 0;
+    size_t count = 0;
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(labels, cell, i)) >= 0; count++) {
+        bottom = labels->items[i].row;
+        if (!count) top = bottom;
+        left = CBL_MIN(left, labels->items[i].col);
+        right = CBL_MAX(right, labels->items[i].col);
+    }
+    *box = (cbl_window){top, left, bottom - top + 1, right - left + 1};
+    return count;
+}
+
+static cbl_status visit_cells(const walk *w, cell_labels *at, int side, cbl_error *err)
+{
+    const double total = (double)count_labels(w->scenes, w->count);
+    cbl_task task = cbl_task_start(w->job, "reading labelled pixels", 0);
+    CBL_TRY(cbl_task_report(&task, 0, "", err));
+    size_t done = 0;
+    for (; at->scene < w->count; at->scene++, at->first = done) {
+        cbl_source *cube = w->scenes[at->scene].cube;
+        const cbl_window whole = cbl_whole_window(&cube->info);
+        at->labels = w->scenes[at->scene].labels;
+        for (cbl_window cell = {0}; cbl_window_next(&cell, whole, side, side);) {
+            at->count = bound_labels(at->labels, cell, &at->box);
+            if (!at->count) continue;
+            done += at->count;
+            at->done = (double)done / total;
+            at->tile.window = cbl_window_grow(at->box, w->margin, whole);
+            CBL_TRY(cbl_source_read(cube, &at->tile, err));
+            CBL_TRY(w->visit(w->context, at, err));
+            CBL_TRY(cbl_task_report(&task, at->done, "", err));
+        }
+    }
+    return CBL_OK;
+}
+
+static cbl_status walk_labels(const walk *w, cbl_error *err)
+{
+    const int bands = w->scenes[0].cube->info.bands;
+    int side = 2 * CELL_SIDE;
+    size_t bytes;
+    do {
+        side /= 2;
+        bytes = cbl_block_size((cbl_window){0, 0, side, side}, w->margin, 1) *
+                (bands * sizeof(float) + w->pixel_bytes);
+    } while (side > 1 && bytes > w->job->ram / 3);
+    CBL_TRY(cbl_require_memory(w->job, (double)bytes, "reading one patch", err));
+
+    cbl_pool pool = {0};
+    cell_labels at = {0};
+    cbl_window largest = {0, 0, side + 2 * w->margin, side + 2 * w->margin};
+    cbl_status status = cbl_tile_alloc(&at.tile, &pool, largest, bands, err);
+    if (!status) status = visit_cells(w, &at, side, err);
+    cbl_pool_free(&pool);
+    return status;
+}
+
+typedef struct {
+    cbl_survey *survey;
+    double limit;            /* of a pixel's peak */
+    double log_peaks, peaks; /* the sum and the count, without black pixels */
+} surveyor;
+
+static bool is_negative_fill(const float *spectrum, int bands)
+{
+    bool is_fill = bands > 1 && spectrum[0] <= NEGATIVE_FILL;
+    for (int b = 1; b < bands && is_fill; b++) is_fill = spectrum[b] == spectrum[0];
+    return is_fill;
+}
+
+static cbl_status survey_cell(void *context, const cell_labels *cell, cbl_error *err)
+{
+    (void)err;
+    surveyor *s = context;
+    cbl_survey *survey = s->survey;
+    const cbl_tile *tile = &cell->tile;
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+        const cbl_label *label = &cell->labels->items[i];
+        if (!tile->valid[cbl_tile_index(tile, label->row, label->col)]) continue;
+        const float *spectrum = cbl_tile_pixel(tile, label->row, label->col),
+                    peak = cbl_peak(spectrum, tile->bands, NULL);
+        if (peak > s->limit || is_negative_fill(spectrum, tile->bands)) continue;
+        survey->valid[cell->first + i] = true;
+        survey->peak = fmaxf(survey->peak, peak);
+        s->log_peaks += peak > 0 ? logf(peak) : 0;
+        s->peaks += peak > 0;
+        for (int b = 0; b < tile->bands; b++) {
+            survey->lowest[b] = CBL_MIN(survey->lowest[b], spectrum[b]);
+            survey->highest[b] = CBL_MAX(survey->highest[b], spectrum[b]);
+        }
+        cbl_levels_include(&survey->levels, spectrum, tile->bands);
+        uLong checksum = crc32(0, (const Bytef *)(int[]){label->row, label->col, label->id}, 3 * sizeof(int));
+        survey->checksum += crc32(checksum, (const Bytef *)spectrum, tile->bands * sizeof *spectrum);
+    }
+    return CBL_OK;
+}
+
+static cbl_status survey_all(surveyor *s, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
+                             int count, cbl_error *err)
+{
+    const int bands = scenes[0].cube->info.bands;
+    cbl_survey *survey = s->survey;
+    *survey = (cbl_survey){.valid = CBL_NEW(pool, bool, count_labels(scenes, count)),
+                           .lowest = CBL_NEW(pool, float, bands),
+                           .highest = CBL_NEW(pool, float, bands)};
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (int b = 0; b < bands; b++) {
+        survey->lowest[b] = INFINITY;
+        survey->highest[b] = -INFINITY;
+    }
+    return walk_labels(&(walk){job, scenes, count, 0, 0, survey_cell, s}, err);
+}
+
+cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
+                             int count, cbl_error *err)
+{
+    surveyor s = {survey, .limit = INFINITY};
+    CBL_TRY(survey_all(&s, pool, job, scenes, count, err));
+    s.limit = fmax(LEAST_FILL, FILL_FACTOR * exp(s.log_peaks / fmax(1, s.peaks)));
+    return survey->peak > s.limit ? survey_all(&s, pool, job, scenes, count, err) : CBL_OK;
+}
+
+typedef struct {
+    const cbl_label_observer *observer;
+    const cbl_features *features;
+    int threads;
+} observation;
+
+static cbl_status observe_cell(void *context, const cell_labels *cell, cbl_error *err)
+{
+    const observation *o = context;
+    cbl_pool pool = {0};
+    cbl_feature_block block;
+    const cbl_status status =
+        cbl_features_compute(&block, &pool, o->features, &cell->tile, cell->box, 0, o->threads, err);
+    for (ptrdiff_t i = -1; !status && (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+        const cbl_label *label = &cell->labels->items[i];
+        o->observer->see(o->observer->context, cell->first + i, label->id,
+                         cbl_block_patch(&block, label->row, label->col).corner);
+    }
+    cbl_pool_free(&pool);
+    return status;
+}
+
+cbl_status cbl_observe_labels(const cbl_label_observer *observer, const cbl_job *job, const cbl_scene *scenes,
+                              int count, const cbl_features *features, cbl_error *err)
+{
+    observation o = {observer, features, job->threads};
+    const size_t pixel_bytes = cbl_features_pixel_bytes(features, 0);
+    return walk_labels(&(walk){job, scenes, count, features->reach, pixel_bytes, observe_cell, &o}, err);
+}
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_classes *known;
+    const cbl_features *features;
+    const cbl_method_input *input;
+    cbl_patch *patches;
+    cbl_place *places;
+    int *classes;
+    double bytes; /* of features so far */
+    cbl_pool *pool, scratch;
+} gatherer;
+
+static double block_bytes(const gatherer *g, cbl_window core)
+{
+    return (double)(cbl_block_size(core, g->input->margin, g->features->channels) * sizeof(float));
+}
+
+static cbl_status keep_part(const cbl_feature_block **kept, gatherer *g, const cbl_feature_block *block,
+                            cbl_window core, cbl_error *err)
+{
+    g->bytes += block_bytes(g, core);
+    CBL_TRY(
+        cbl_require_memory(g->job, (double)g->pool->bytes + block_bytes(g, core), "the training set", err));
+    cbl_feature_block *part = CBL_NEW(g->pool, cbl_feature_block, 1);
+    *kept = part;
+    return part ? cbl_block_crop(part, g->pool, block, core, err) : cbl_out_of_memory(err);
+}
+
+/* Close labels share one block of features. Scattered ones take less room with a block each. A cell whose
+ * labels' neighbours would take the samples past their share of memory goes without those. */
+static cbl_status keep_cell(gatherer *g, const cell_labels *cell, cbl_error *err)
+{
+    int reach = g->input->score_reach;
+    cbl_window core = cbl_window_grow(cell->box, reach, cell->tile.window);
+    double each = (double)cell->count * block_bytes(g, (cbl_window){0, 0, 2 * reach + 1, 2 * reach + 1});
+    const double allowed = fmin(AMPLE_BYTES, SAMPLES_SHARE * (double)g->job->ram) * (1 + 3 * cell->done) / 4;
+    if (g->bytes + fmin(each, block_bytes(g, core)) > allowed) {
+        reach = 0;
+        core = cell->box;
+        each = (double)cell->count * block_bytes(g, (cbl_window){0, 0, 1, 1});
+    }
+    const bool together = block_bytes(g, core) <= each;
+
+    cbl_feature_block block;
+    const cbl_feature_block *kept = NULL;
+    CBL_TRY(cbl_features_compute(&block, &g->scratch, g->features, &cell->tile, core, g->input->margin,
+                                 g->job->threads, err));
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+        const cbl_label *label = &cell->labels->items[i];
+        const cbl_window around = cbl_window_grow((cbl_window){label->row, label->col, 1, 1}, reach, core);
+        if (!kept || !together) CBL_TRY(keep_part(&kept, g, &block, together ? core : around, err));
+        g->patches[cell->first + i] = cbl_block_patch(kept, label->row, label->col);
+        g->places[cell->first + i] = (cbl_place){cell->scene, label->row, label->col, kept};
+        g->classes[cell->first + i] = cbl_class_index(g->known, label->id);
+    }
+    return CBL_OK;
+}
+
+static cbl_status gather_cell(void *context, const cell_labels *cell, cbl_error *err)
+{
+    gatherer *g = context;
+    cbl_status status = keep_cell(g, cell, err);
+    cbl_pool_free(&g->scratch);
+    return status;
+}
+
+static double sample_bytes(const cbl_features *features)
+{
+    return (double)(features->channels * sizeof(float) + sizeof(cbl_patch) + sizeof(cbl_place));
+}
+
+size_t cbl_most_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input)
+{
+    return (size_t)fmin(input->most_pixels, fmax(1, OWN_SHARE * (double)job->ram / sample_bytes(features)));
+}
+
+cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_job *job,
+                              const cbl_scene *scenes, int count, const cbl_classes *classes,
+                              const cbl_features *features, const cbl_method_input *input, cbl_error *err)
+{
+    const size_t total = count_labels(scenes, count);
+    CBL_TRY(cbl_require_memory(job, (double)total * sample_bytes(features), "the training set", err));
+    gatherer g = {job,
+                  classes,
+                  features,
+                  input,
+                  CBL_NEW(pool, cbl_patch, total),
+                  CBL_NEW(pool, cbl_place, total),
+                  CBL_NEW(pool, int, total),
+                  .pool = pool};
+    if (pool->failed) return cbl_out_of_memory(err);
+    *samples = (cbl_samples){{total, 2 * input->margin + 1, features->channels, g.patches},
+                             classes->count,
+                             g.classes,
+                             g.places,
+                             NULL};
+    const int margin = features->reach + input->margin + input->score_reach;
+    const size_t pixel_bytes = cbl_features_pixel_bytes(features, input->margin);
+    return walk_labels(&(walk){job, scenes, count, margin, pixel_bytes, gather_cell, &g}, err);
+}

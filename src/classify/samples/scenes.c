@@ -1,0 +1,169 @@
+#include "classify/samples/scenes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "classify/samples/subsample.h"
+
+/* In nm: how far a sensor's bands drift between captures. */
+static const double DRIFT = 3;
+
+static bool has_same_bands(const cbl_cube_info *a, const cbl_cube_info *b)
+{
+    bool same = a->bands == b->bands;
+    for (int i = 0; same && a->wavelengths && b->wavelengths && i < a->bands; i++)
+        same = fabs(a->wavelengths[i] - b->wavelengths[i]) <= DRIFT;
+    return same;
+}
+
+cbl_status cbl_scenes_new_model(cbl_model **model, const cbl_training_set *set, const char *method,
+                                cbl_error *err)
+{
+    *model = NULL;
+    cbl_cube_info info = set->cubes[0]->info;
+    bool *bad = calloc(info.bands, sizeof *bad);
+    if (!bad) return cbl_out_of_memory(err);
+    for (int c = 0; c < set->count; c++) {
+        const cbl_cube_info *other = &set->cubes[c]->info;
+        if (!other->bad_bands || !has_same_bands(&info, other)) continue;
+        for (int b = 0; b < info.bands; b++) bad[b] |= other->bad_bands[b];
+        info.bad_bands = bad;
+    }
+    const cbl_status status = cbl_model_new(model, CBL_TASK_CLASSIFY, method, &info, err);
+    free(bad);
+    return status;
+}
+
+static cbl_status open_view(void *context, int index, bool again, cbl_source **view, cbl_error *err)
+{
+    const cbl_scenes *s = context;
+    cbl_model named = *s->model; /* in messages, for the cube that gave it its bands */
+    if (index > 0) named.name = s->set->cubes[0]->name;
+    return cbl_view_model_bands(view, again ? &(cbl_job){0} : s->job, s->set->cubes[index], &named, err);
+}
+
+/* `keep` has a flag for each label, cube after cube. */
+static cbl_status keep_labels(cbl_scenes *s, const bool *keep, cbl_error *err)
+{
+    s->label_count = 0;
+    for (cbl_labels *labels = s->labels; labels < s->labels + s->set->count; labels++) {
+        size_t count = 0;
+        for (size_t i = 0; i < labels->count; i++) count += keep[i];
+        cbl_label *items = count < labels->count ? CBL_NEW(&s->pool, cbl_label, count) : labels->items;
+        if (s->pool.failed) return cbl_out_of_memory(err);
+        for (size_t i = 0, kept = 0; count < labels->count && i < labels->count; i++)
+            if (keep[i]) items[kept++] = labels->items[i];
+        keep += labels->count;
+        labels->items = items;
+        labels->count = count;
+        s->label_count += count;
+    }
+    return CBL_OK;
+}
+
+/* For each label, the position of its class among `classes`. NULL when out of memory. */
+static int *class_indices(const cbl_scenes *s, cbl_pool *pool, const cbl_classes *classes)
+{
+    int *indices = CBL_NEW(pool, int, s->label_count), *next = indices;
+    for (const cbl_labels *labels = s->labels; indices && labels < s->labels + s->set->count; labels++)
+        for (size_t i = 0; i < labels->count; i++) *next++ = cbl_class_index(classes, labels->items[i].id);
+    return indices;
+}
+
+static cbl_status set_classes(cbl_scenes *s, cbl_model *model, cbl_error *err)
+{
+    const cbl_classes *all = &s->set->classes;
+    const int *indices = class_indices(s, &s->pool, all);
+    bool *occurs = CBL_NEW(&s->pool, bool, all->count);
+    cbl_class *items = CBL_NEW(&s->pool, cbl_class, all->count);
+    if (s->pool.failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < s->label_count; i++) occurs[indices[i]] = true;
+    int count = 0;
+    for (int k = 0; k < all->count; k++)
+        if (occurs[k])
+            items[count++] = all->items[k];
+        else
+            cbl_notice(s->job, "class %d has no pixel with data, so the model will not know it",
+                       all->items[k].id);
+    if (count < 2)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "%s gives only class %d to train on; label at least one more, such as the background",
+                        s->set->name, items[0].id);
+    return cbl_model_set_classes(model, &(cbl_classes){count, items}, err);
+}
+
+static cbl_status keep_usable(cbl_scenes *s, const bool *valid, cbl_error *err)
+{
+    const size_t all = s->label_count;
+    const char *cube = s->set->count > 1 ? "the cubes" : s->set->cubes[0]->name;
+    CBL_TRY(keep_labels(s, valid, err));
+    if (!s->label_count)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "no pixel labelled in %s has data in every good band of %s; check --nodata, and list "
+                        "bands without data in --bad-bands",
+                        s->set->name, cube);
+    if (s->label_count < all)
+        cbl_notice(s->job, "%zu of the %zu labelled pixels have no data in %s, and are left out",
+                   all - s->label_count, all, cube);
+    return CBL_OK;
+}
+
+cbl_status cbl_scenes_open(cbl_scenes *s, cbl_survey *survey, const cbl_job *job, const cbl_training_set *set,
+                           cbl_model *model, cbl_error *err)
+{
+    *s = (cbl_scenes){.job = job, .set = set, .model = model, .views = {.open = open_view, .context = s}};
+    s->items = CBL_NEW(&s->pool, cbl_scene, set->count);
+    s->placed = cbl_pool_copy(&s->pool, set->labels, set->count, sizeof *s->placed);
+    s->labels = CBL_NEW(&s->pool, cbl_labels, set->count);
+    cbl_source **views = CBL_NEW(&s->pool, cbl_source *, set->count);
+    if (s->pool.failed) return cbl_out_of_memory(err);
+    for (int c = 0; c < set->count; c++) {
+        s->labels[c] = *set->labels[c].labels;
+        s->items[c].labels = s->placed[c].labels = &s->labels[c];
+        s->label_count += s->labels[c].count;
+        CBL_TRY(cbl_labels_check_grid(&s->labels[c], &set->cubes[c]->info, set->cubes[c]->name, err));
+        CBL_TRY(cbl_shelf_add(&views[c], &s->pool, &s->views, c, err));
+        s->items[c].cube = views[c];
+        if (c == 0)
+            CBL_TRY(cbl_model_measure_bands(model, views[0], err)); /* the others are matched by them */
+    }
+    CBL_TRY(cbl_units_agree(views, set->count, err));
+    CBL_TRY(cbl_survey_labels(survey, &s->pool, job, s->items, set->count, err));
+    CBL_TRY(keep_usable(s, survey->valid, err));
+    CBL_TRY(set_classes(s, model, err));
+    return cbl_units_store(model, s->items[0].cube, survey->levels, err);
+}
+
+static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t most, cbl_error *err)
+{
+    const cbl_classes *classes = &s->model->classes;
+    CBL_TRY(cbl_require_memory(s->job, (double)s->label_count * (sizeof(int) + sizeof(size_t)),
+                               "drawing from the labels", err));
+    const int *indices = class_indices(s, scratch, classes);
+    s->drawn = CBL_NEW(&s->pool, bool, s->label_count);
+    if (!indices || !s->drawn) return cbl_out_of_memory(err);
+    cbl_draw draw;
+    CBL_TRY(
+        cbl_draw_by_class(&draw, scratch, indices, s->label_count, classes->count, most, s->job->seed, err));
+    for (size_t i = 0; i < draw.count; i++) s->drawn[draw.indices[i]] = true;
+    cbl_notice(
+        s->job,
+        "training on a random %zu of the %zu labelled pixels; --set pixels=N allows more, within --ram",
+        draw.count, s->label_count);
+    return CBL_OK;
+}
+
+cbl_status cbl_scenes_draw(cbl_scenes *s, size_t most, cbl_error *err)
+{
+    if (!most || s->label_count <= most) return CBL_OK;
+    cbl_pool scratch = {0};
+    const cbl_status status = mark_drawn(s, &scratch, most, err);
+    cbl_pool_free(&scratch);
+    return status ? status : keep_labels(s, s->drawn, err);
+}
+
+void cbl_scenes_free(cbl_scenes *scenes)
+{
+    cbl_shelf_close(&scenes->views);
+    cbl_pool_free(&scenes->pool);
+}

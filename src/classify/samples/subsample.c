@@ -1,0 +1,36 @@
+#include "classify/samples/subsample.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+enum { FEWEST_OF_A_CLASS = 10 };
+
+cbl_status cbl_draw_by_class(cbl_draw *draw, cbl_pool *pool, const int *classes, size_t total,
+                             int class_count, size_t most, int seed, cbl_error *err)
+{
+    const size_t even = most / class_count,
+                 fewest = CBL_MAX(1, CBL_MAX(even / 8, CBL_MIN(FEWEST_OF_A_CLASS, even)));
+    size_t *order = CBL_NEW(pool, size_t, total), *sizes = CBL_NEW(pool, size_t, class_count);
+    size_t *next = CBL_NEW(pool, size_t, class_count), *ends = CBL_NEW(pool, size_t, class_count);
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < total; i++) {
+        order[i] = i;
+        sizes[classes[i]]++;
+    }
+    size_t count = 0;
+    for (int k = 0; k < class_count; k++) {
+        size_t share = total > most ? CBL_MAX(fewest, sizes[k] * most / total) : sizes[k];
+        next[k] = count;
+        ends[k] = count += CBL_MIN(sizes[k], share);
+    }
+
+    *draw = (cbl_draw){count, CBL_NEW(pool, size_t, count)};
+    if (!draw->indices) return cbl_out_of_memory(err);
+    cbl_random random = cbl_random_stream(seed, 0);
+    cbl_random_shuffle(&random, order, total);
+    for (size_t i = 0; i < total; i++) {
+        int k = classes[order[i]];
+        if (next[k] < ends[k]) draw->indices[next[k]++] = order[i];
+    }
+    return CBL_OK;
+}

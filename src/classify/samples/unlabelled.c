@@ -1,0 +1,82 @@
+#include "classify/samples/unlabelled.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+
+enum { WINDOW_SIDE = 12, MOST_WINDOWS = 256 };
+static const double MEMORY_SHARE = 0.15;
+/* Features are of the order of 1, so one beyond this comes from an undeclared fill. */
+static const float LARGEST_FEATURE = 1000;
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_features *features;
+    int margin;
+    cbl_tile tile;
+    cbl_patch *items;
+    size_t count;
+    cbl_pool *pool, scratch;
+} gatherer;
+
+static double count_windows(const cbl_source *cube)
+{
+    return (double)cbl_divide_up(cube->info.rows, WINDOW_SIDE) *
+           (double)cbl_divide_up(cube->info.cols, WINDOW_SIDE);
+}
+
+static cbl_status take_window(gatherer *g, cbl_source *cube, cbl_window core, cbl_error *err)
+{
+    g->tile.window = cbl_window_grow(core, g->margin + g->features->reach, cbl_whole_window(&cube->info));
+    CBL_TRY(cbl_source_read(cube, &g->tile, err));
+    cbl_feature_block block;
+    CBL_TRY(
+        cbl_features_compute(&block, g->pool, g->features, &g->tile, core, g->margin, g->job->threads, err));
+    for (size_t i = 0; i < cbl_block_size(core, g->margin, block.channels); i++)
+        if (!(fabsf(block.values[i]) < LARGEST_FEATURE)) return CBL_OK;
+    for (int i = 0; i < core.rows * core.cols; i++)
+        if (block.valid[i])
+            g->items[g->count++] =
+                cbl_block_patch(&block, core.row + i / core.cols, core.col + i % core.cols);
+    return CBL_OK;
+}
+
+/* Selection sampling: each window is taken with the chance wanted / left, so files are read in order. */
+static cbl_status take_windows(gatherer *g, const cbl_scene *scenes, int count, size_t wanted, cbl_error *err)
+{
+    double left = 0;
+    for (int i = 0; i < count; i++) left += count_windows(scenes[i].cube);
+    const double total = left;
+    const cbl_task task = cbl_task_start(g->job, "reading unlabelled pixels", 0);
+    cbl_random random = cbl_random_stream(g->job->seed, 2);
+    for (int i = 0; i < count; i++) {
+        const cbl_window whole = cbl_whole_window(&scenes[i].cube->info);
+        for (cbl_window core = {0}; cbl_window_next(&core, whole, WINDOW_SIDE, WINDOW_SIDE);) {
+            if (cbl_random_uniform(&random) * left-- >= (double)wanted) continue;
+            wanted--;
+            CBL_TRY(take_window(g, scenes[i].cube, core, err));
+            CBL_TRY(cbl_task_report(&task, wanted ? 1 - left / total : 1, "", err));
+        }
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_gather_unlabelled(cbl_patches *patches, cbl_pool *pool, const cbl_job *job,
+                                 const cbl_scene *scenes, int count, const cbl_features *features, int margin,
+                                 cbl_error *err)
+{
+    const cbl_window core = {0, 0, WINDOW_SIDE, WINDOW_SIDE};
+    const double window_bytes = (double)(cbl_block_size(core, margin, features->channels) * sizeof(float));
+    const size_t windows = (size_t)fmin(MOST_WINDOWS, MEMORY_SHARE * (double)job->ram / window_bytes);
+    gatherer g = {job, features, margin, .items = CBL_NEW(pool, cbl_patch, windows * cbl_window_pixels(core)),
+                  .pool = pool};
+    if (!g.items) return cbl_out_of_memory(err);
+    const int side = WINDOW_SIDE + 2 * (margin + features->reach);
+    cbl_status status =
+        cbl_tile_alloc(&g.tile, &g.scratch, (cbl_window){0, 0, side, side}, scenes->cube->info.bands, err);
+    if (!status) status = take_windows(&g, scenes, count, windows, err);
+    cbl_pool_free(&g.scratch);
+    *patches = (cbl_patches){g.count, 2 * margin + 1, features->channels, g.items};
+    return status;
+}

@@ -1,0 +1,242 @@
+#include "classify/validate/validate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "base/progress.h"
+#include "base/random.h"
+#include "classify/validate/confidence.h"
+#include "classify/validate/holdout.h"
+#include "classify/validate/report.h"
+
+enum {
+    MOST_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
+    FEWEST_CUBES = 3,    /* for a method to tune itself by holding out cubes */
+    /* Probes are single training samples that a fold sets aside, to calibrate the confidence among the
+       labels. */
+    PROBE_EVERY = 10,  /* samples of a class, or more */
+    MOST_PROBES = 500, /* in a fold, roughly */
+    FEWEST_PROBES = 20,
+    WIDEST_SPACING = CBL_LANDMARK_REACH / 2,
+};
+/* Of a fold's time; scoring takes the rest. */
+static const double FITTING_SHARE = 0.85;
+
+typedef struct {
+    const cbl_validation *v;
+    const cbl_model *model;
+    cbl_job job; /* of the trials, whose progress counts towards `task` */
+    cbl_task task;
+    int folds, folds_done;
+    cbl_vote *votes;
+    cbl_outcome *outcomes, *probes; /* of the votes; and of those probes that lay among the labels */
+    double *gaps;                   /* from each of those to the nearest label */
+    size_t count, probe_count;
+    cbl_pool pool, fold_pool;
+} validator;
+
+int *cbl_tuning_groups(const cbl_folds *plan, const size_t *indices, size_t count, cbl_pool *pool)
+{
+    int *groups = CBL_NEW(pool, int, count), cubes = 0;
+    bool *seen = CBL_NEW(pool, bool, plan->units);
+    if (pool->failed) return NULL;
+    for (size_t i = 0; i < count && plan->held_out == CBL_HOLD_CUBES; i++) {
+        const int unit = plan->roles[indices ? indices[i] : i].unit;
+        cubes += !seen[unit];
+        seen[unit] = true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const cbl_role *role = &plan->roles[indices ? indices[i] : i];
+        groups[i] = cubes >= FEWEST_CUBES ? role->unit : role->patch;
+    }
+    return groups;
+}
+
+/* The samples of one fold. It scores only the classes that it trains on. In `test`, the probes come last. */
+typedef struct {
+    size_t *train, *test;
+    size_t train_count, test_count, probe_count;
+    int test_classes;
+} division;
+
+/* Each class starts at its own place in the cycle, and so in the folds, but always keeps its first two
+ * samples. */
+static void set_probes_aside(division *d, const cbl_samples *samples, int fold)
+{
+    const size_t every = CBL_MAX(PROBE_EVERY, d->train_count / MOST_PROBES), count = d->train_count;
+    size_t seen[CBL_MAX_CLASSES] = {0};
+    d->train_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int k = samples->classes[d->train[i]];
+        if (++seen[k] > 2 && (seen[k] + 2 * (size_t)fold + 3 * (size_t)k) % every == 0)
+            d->test[d->test_count + d->probe_count++] = d->train[i];
+        else
+            d->train[d->train_count++] = d->train[i];
+    }
+}
+
+static cbl_status divide(division *d, cbl_pool *pool, const cbl_validation *v, int fold, cbl_error *err)
+{
+    const size_t count = v->samples->patches.count;
+    const int *classes = v->samples->classes;
+    *d = (division){.train = CBL_NEW(pool, size_t, count), .test = CBL_NEW(pool, size_t, count)};
+    if (pool->failed) return cbl_out_of_memory(err);
+    bool trained[CBL_MAX_CLASSES] = {0}, tested[CBL_MAX_CLASSES] = {0};
+    int known = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (v->plan->roles[i].barred >> fold & 1) continue;
+        d->train[d->train_count++] = i;
+        known += !trained[classes[i]];
+        trained[classes[i]] = true;
+    }
+    for (size_t i = 0; i < count && known > 1; i++) {
+        if (v->plan->roles[i].fold != fold || !trained[classes[i]]) continue;
+        d->test[d->test_count++] = i;
+        d->test_classes += !tested[classes[i]];
+        tested[classes[i]] = true;
+    }
+    cbl_random random = cbl_random_stream(v->job->seed, fold);
+    if (d->test_count > MOST_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
+    d->test_count = CBL_MIN(d->test_count, MOST_SCORED);
+    if (v->cube && v->plan->held_out != CBL_HOLD_PIXELS) set_probes_aside(d, v->samples, fold);
+    return CBL_OK;
+}
+
+static bool report_trial(void *user, const cbl_progress *progress)
+{
+    const validator *self = user;
+    const double within = self->v->setup->input.is_network ? progress->fraction : 0;
+    return !cbl_task_report(&self->task, (self->folds_done + within) / self->folds, progress->detail,
+                            &(cbl_error){0});
+}
+
+static cbl_status record_fold(validator *self, const division *d, const float *scores, cbl_error *err)
+{
+    const cbl_samples *samples = self->v->samples;
+    cbl_landmarks landmarks = {0};
+    if (d->probe_count)
+        CBL_TRY(cbl_landmarks_of(&landmarks, &self->fold_pool, samples, d->train, d->train_count, err));
+    for (size_t i = 0; i < d->test_count + d->probe_count; i++, scores += samples->class_count) {
+        const size_t at = d->test[i];
+        const cbl_vote vote = {samples->classes[at], cbl_best_class(scores, samples->class_count),
+                               self->v->plan->roles[at].unit};
+        const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count), vote.truth == vote.given};
+        if (i < d->test_count) {
+            self->outcomes[self->count] = outcome;
+            self->votes[self->count++] = vote;
+            continue;
+        }
+        float gap;
+        cbl_landmarks_distances(&gap, &landmarks,
+                                (cbl_window){samples->places[at].row, samples->places[at].col, 1, 1});
+        if (gap > WIDEST_SPACING) continue;
+        self->gaps[self->probe_count] = gap;
+        self->probes[self->probe_count++] = outcome;
+    }
+    return CBL_OK;
+}
+
+static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error *err)
+{
+    const cbl_validation *v = self->v;
+    cbl_pool *pool = &self->fold_pool;
+    division d;
+    cbl_samples all = *v->samples, train, test;
+    cbl_classifier_setup setup = *v->setup;
+    CBL_TRY(divide(&d, pool, v, fold, err));
+    CBL_TRY(cbl_refit_features(&all, &setup, pool, &self->job, self->model, &v->origin, d.train,
+                               d.train_count, err));
+    CBL_TRY(cbl_samples_select(&train, pool, &all, d.train, d.train_count, err));
+    CBL_TRY(cbl_samples_select(&test, pool, &all, d.test, d.test_count + d.probe_count, err));
+    train.groups = cbl_tuning_groups(v->plan, d.train, d.train_count, pool);
+    float *scores = CBL_NEW(pool, float, (test.patches.count * test.class_count));
+    if (pool->failed) return cbl_out_of_memory(err);
+
+    cbl_train_options limits = v->limits;
+    limits.start_time = cbl_now();
+    limits.minutes = isinf(seconds) ? NAN : FITTING_SHARE * seconds / 60;
+    CBL_TRY(cbl_trial(scores, &self->job, self->model, &setup, &limits, &train, &test, err));
+    return record_fold(self, &d, scores, err);
+}
+
+/* The folds that score anything, from the one with the most classes, which is all that a network runs. */
+static cbl_status order_folds(validator *self, int order[CBL_MOST_FOLDS], cbl_error *err)
+{
+    int classes[CBL_MOST_FOLDS];
+    for (int fold = 0; fold < self->v->plan->count; fold++) {
+        division d;
+        CBL_TRY(divide(&d, &self->fold_pool, self->v, fold, err));
+        cbl_pool_free(&self->fold_pool);
+        if (!(classes[fold] = d.test_classes)) continue;
+        int at = self->folds++;
+        for (; at > 0 && classes[order[at - 1]] <= classes[fold]; at--) order[at] = order[at - 1];
+        order[at] = fold;
+    }
+    if (self->v->setup->input.is_network) self->folds = CBL_MIN(self->folds, 1);
+    return CBL_OK;
+}
+
+/* A hurried fit would understate the accuracy, so short of time, there are fewer folds. */
+static cbl_status run_folds(validator *self, cbl_error *err)
+{
+    const cbl_validation *v = self->v;
+    const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
+    int order[CBL_MOST_FOLDS];
+    CBL_TRY(order_folds(self, order, err));
+    for (double needed = 0; self->folds_done < self->folds; self->folds_done++) {
+        CBL_TRY(cbl_task_report(&self->task, (double)self->folds_done / self->folds, "", err));
+        const double start = cbl_now(), left = deadline - start;
+        if (left <= needed) break;
+        const double seconds = fmin(left, fmax(left / (self->folds - self->folds_done), 2 * v->fit_seconds));
+        CBL_TRY(run_fold(self, order[self->folds_done], seconds, err));
+        cbl_pool_free(&self->fold_pool);
+        needed = cbl_now() - start;
+    }
+    return CBL_OK;
+}
+
+static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
+{
+    const cbl_validation *v = self->v;
+    cbl_confidence confidence = {.away = cbl_logistic_fit(self->outcomes, self->count),
+                                 .flatters = v->plan->held_out >= CBL_HOLD_BLOCKS};
+    if (self->probe_count < FEWEST_PROBES) return cbl_confidence_store(model, &confidence, err);
+    confidence.among = cbl_logistic_fit(self->probes, self->probe_count);
+    qsort(self->gaps, self->probe_count, sizeof *self->gaps, cbl_compare_reals);
+    confidence.spacing = self->gaps[self->probe_count * 9 / 10];
+    CBL_TRY(cbl_confidence_store(model, &confidence, err));
+    cbl_landmarks landmarks;
+    CBL_TRY(cbl_landmarks_of(&landmarks, &self->pool, v->samples, NULL, v->samples->patches.count, err));
+    return cbl_landmarks_store(model, &landmarks, v->cube, err);
+}
+
+static cbl_status run(json_t **record, cbl_model *model, validator *self, cbl_error *err)
+{
+    const cbl_validation *v = self->v;
+    const size_t samples = v->samples->patches.count;
+    self->votes = CBL_NEW(&self->pool, cbl_vote, samples);
+    self->outcomes = CBL_NEW(&self->pool, cbl_outcome, samples);
+    const size_t probes = CBL_MOST_FOLDS * (samples / PROBE_EVERY + model->classes.count);
+    self->probes = CBL_NEW(&self->pool, cbl_outcome, probes);
+    self->gaps = CBL_NEW(&self->pool, double, probes);
+    if (self->pool.failed) return cbl_out_of_memory(err);
+    CBL_TRY(run_folds(self, err));
+    if (self->count) CBL_TRY(calibrate(model, self, err));
+    if (!record) return CBL_OK;
+    *record = cbl_verdict(&(cbl_evidence){v->plan, &model->classes, self->votes, self->count,
+                                          self->folds_done, self->folds_done < self->folds, v->job->seed});
+    return *record ? CBL_OK : cbl_out_of_memory(err);
+}
+
+cbl_status cbl_validate(json_t **record, cbl_model *model, const cbl_validation *validation, cbl_error *err)
+{
+    validator self = {validation, model, *validation->job,
+                      .task = cbl_task_start(validation->job, "validating", 0)};
+    self.job.listener = (cbl_listener){.progress = report_trial, .user = &self};
+    self.job.overwrite = true; /* the checkpoint of an earlier hold-out */
+    const cbl_status status = run(record, model, &self, err);
+    cbl_pool_free(&self.fold_pool);
+    cbl_pool_free(&self.pool);
+    return status;
+}
