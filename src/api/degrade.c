@@ -2,7 +2,7 @@
 #include "api/call.h"
 #include "imaging/blur.h"
 #include "io/io.h"
-#include "upscale/fusion/merged.h"
+#include "upscale/guide/merged_bands.h"
 
 typedef struct {
     int scale;

@@ -6,8 +6,8 @@
 #include "imaging/blur.h"
 #include "io/ground.h"
 #include "io/io.h"
-#include "upscale/fusion/merged.h"
-#include "upscale/fusion/overlap.h"
+#include "upscale/guide/merged_bands.h"
+#include "upscale/guide/overlap.h"
 
 static const double weak_agreement = 0.25;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "upscale/fusion/match.h"
+#include "upscale/guide/registration.h"
 
 typedef struct {
     const char *path;

@@ -7,7 +7,7 @@
 #include "io/io.h"
 #include "model/reordering.h"
 #include "report/pages/upscale.h"
-#include "upscale/adapt.h"
+#include "upscale/train/adapt.h"
 
 typedef struct {
     cbl_upscale_choice how;

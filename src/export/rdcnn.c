@@ -1,4 +1,4 @@
-/* What upscale/network_run.c does: standardise, interpolate, run the network, and go back to the cube's
+/* What upscale/methods/rdcnn/run.c does: standardise, interpolate, run the network, and go back to the cube's
  * units. Bands that are constant, or were bad in training, are only interpolated. */
 #include "export/upscalers.h"
 

@@ -1,6 +1,6 @@
-/* What upscale/methods/sdcnn.c does. The network takes the differences between bands, and their mean, as one
- * batch. Which bands take part is settled now, by the sample; without one, all do. */
-#include "upscale/methods/sdcnn.h"
+/* What upscale/methods/sdcnn/sdcnn.c does. The network takes the differences between bands, and their mean,
+ * as one batch. Which bands take part is settled now, by the sample; without one, all do. */
+#include "upscale/methods/sdcnn/sdcnn.h"
 
 #include "base/numbers.h"
 #include "export/upscalers.h"

@@ -7,7 +7,7 @@
  * components may hold signal, so the noise is bounded by the quietest places of the weakest one. */
 #pragma once
 
-#include "upscale/statistics.h"
+#include "upscale/first_pass.h"
 
 enum { CBL_MOST_COMPONENT_BANDS = 2048 }; /* the eigenvectors of more cost too much */
 

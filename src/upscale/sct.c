@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "kernels/kernels.h"
 #include "linalg/linalg.h"
-#include "upscale/response.h"
+#include "upscale/frequency_response.h"
 
 enum { UP_BICUBIC, UP_ADJOINT };
 

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "imaging/blur.h"
 #include "support/numbers.h"
-#include "upscale/response.h"
+#include "upscale/frequency_response.h"
 #include "upscale/upscale.h"
 
 enum { ROWS = 13, COLS = 18, BANDS = 12 };

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "support/numbers.h"
-#include "upscale/whitening.h"
+#include "upscale/train/whitening.h"
 
 enum { BANDS = 4, INPUTS = 9 * BANDS, BATCH = 64, BATCHES = 60 };
 

@@ -1,8 +1,8 @@
-/* The part of an upscaling's page that tests it one scale down. See upscale/rehearsal.h. */
+/* The part of an upscaling's page that tests it one scale down. See upscale/wald.h. */
 #pragma once
 
 #include "report/overview.h"
-#include "upscale/rehearsal.h"
+#include "upscale/wald.h"
 
 enum { CBL_TEST_TRUTH, CBL_TEST_BICUBIC, CBL_TEST_METHOD, CBL_TEST_VERSIONS };
 

@@ -1,0 +1,37 @@
+/* How well a guide, reduced to a cube's grid, agrees with the cube. Each of its bands should be a mixture of
+ * the cube's, so we regress its detail on theirs, in a sample of both. Noise in the cube lowers the share
+ * that is explained, but does not move its peak. */
+#pragma once
+
+#include "upscale/guide/sample.h"
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_pair_sample *sample;
+    /* The cube's detail; the guide reduced, and its detail, both with the margin. */
+    cbl_tile cube[CBL_MOST_SITES], reduced[CBL_MOST_SITES], guide[CBL_MOST_SITES];
+    double *rows;
+} cbl_comparison;
+
+typedef struct {
+    double misfit;    /* the mean over the guide's bands of log(the share that is not explained) */
+    double explained; /* the largest share, beyond what as many random bands would explain */
+    double pixels;    /* that took part */
+    bool cube_varies;
+} cbl_agreement;
+
+enum { CBL_MOST_COMPARED_BANDS = 32 }; /* of the cube */
+
+/* `margin`, in the cube's pixels, is the largest offset that will be tried. */
+cbl_status cbl_comparison_start(cbl_comparison *c, cbl_pool *pool, const cbl_job *job,
+                                const cbl_pair_sample *sample, int margin, cbl_error *err);
+/* Call after the sample's cube has changed, or to undo cbl_comparison_exclude. */
+void cbl_comparison_reset(cbl_comparison *c);
+/* Reduces `guide`, which is like the sample's, with a filter for each axis. */
+cbl_status cbl_comparison_reduce(cbl_comparison *c, const cbl_tile *guide, const cbl_filter *down,
+                                 const cbl_filter *across, cbl_error *err);
+/* From now on, leaves out the pixels that the last reduction lacks. */
+void cbl_comparison_exclude(cbl_comparison *c);
+/* With the reduced guide read that many pixels further on. If `levelled`, every pixel counts alike, so that a
+ * few strong edges cannot agree by chance. */
+cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool levelled);

@@ -1,0 +1,134 @@
+#include "upscale/methods/eigen/blur_estimate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "imaging/blur.h"
+#include "upscale/gaps.h"
+#include "upscale/methods/eigen/features.h"
+
+enum { SIDE = 48, WINDOWS = 9, TRIES = 64, RINGS = 6 };
+
+static const double untried_share =
+    0.4; /* safe in a smooth scene, where errors follow the blurs' variances */
+
+typedef struct {
+    cbl_sharpener sharpener; /* with three passes, for the components that have most of the error */
+    cbl_source *components;
+    cbl_filter guess, box;
+    cbl_sct sct; /* for the box */
+    /* The squared norms of Z_guess - Z_box, Z_box - S and S - B. */
+    double risk, learned, linear;
+    double gain_sum, gain_squares, pixels; /* of |Z_box - B| in the first component */
+    int windows;
+} trial;
+
+static cbl_status try_window(trial *t, cbl_pool *pool, cbl_window window, cbl_error *err)
+{
+    cbl_sharpener *s = &t->sharpener;
+    const cbl_job *job = s->enlarger->job;
+    size_t pixels = cbl_window_pixels(window), valid = 0;
+    cbl_tile small, bicubic, corrected, if_box, if_guess;
+    CBL_TRY(cbl_tile_alloc(&small, pool, window, s->count, err));
+    CBL_TRY(cbl_source_read(t->components, &small, err));
+    double *means = CBL_NEW(pool, double, s->count);
+    uint8_t *ring = CBL_NEW(pool, uint8_t, pixels * s->count);
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (size_t p = 0; p < pixels; p++) {
+        valid += small.valid[p];
+        for (int k = 0; small.valid[p] && k < s->count; k++)
+            means[k] += (small.values[p * s->count + k] - means[k]) / (double)valid;
+    }
+    if (valid == 0) return CBL_OK;
+    cbl_fill_gaps(&small, ring, RINGS, means, 1);
+
+    int scale = t->box.down;
+    cbl_filter enlarge = cbl_bicubic_enlarge(scale);
+    cbl_window fine = cbl_window_enlarged(window, scale);
+    CBL_TRY(cbl_tile_alloc(&bicubic, pool, fine, s->count, err));
+    CBL_TRY(cbl_resample(job, &enlarge, &small, &bicubic, err));
+    CBL_TRY(cbl_tile_alloc(&corrected, pool, fine, s->count, err));
+    memcpy(corrected.values, bicubic.values, cbl_window_pixels(fine) * s->count * sizeof(float));
+    CBL_TRY(cbl_sct_apply(&t->sct, job, &small, &bicubic, &corrected, err));
+    cbl_sharpener_assume(s, &t->box);
+    CBL_TRY(cbl_sharpen(s, pool, &small, window, &if_box, err));
+    cbl_sharpener_assume(s, &t->guess);
+    CBL_TRY(cbl_sharpen(s, pool, &small, window, &if_guess, err));
+    for (int row = fine.row; row < fine.row + fine.rows; row++)
+        for (int col = fine.col; col < fine.col + fine.cols; col++) {
+            if (!small.valid[cbl_tile_index(&small, row / scale, col / scale)]) continue;
+            size_t at = cbl_tile_index(&bicubic, row, col) * s->count;
+            double gain = fabsf(if_box.values[at] - bicubic.values[at]);
+            t->gain_sum += gain, t->gain_squares += gain * gain, t->pixels++;
+            for (size_t i = at; i < at + s->count; i++) {
+                t->risk += pow(if_guess.values[i] - if_box.values[i], 2);
+                t->learned += pow(if_box.values[i] - corrected.values[i], 2);
+                t->linear += pow(corrected.values[i] - bicubic.values[i], 2);
+            }
+        }
+    t->windows++;
+    return CBL_OK;
+}
+
+/* Windows follow Roberts's R2 sequence, whose every start is evenly spread. */
+static cbl_status try_windows(trial *t, cbl_error *err)
+{
+    const cbl_cube_info *info = &t->components->info;
+    bool is_small = cbl_window_pixels(cbl_whole_window(info)) <= (size_t)WINDOWS * SIDE * SIDE;
+    cbl_window window = is_small ? cbl_whole_window(info)
+                                 : (cbl_window){0, 0, CBL_MIN(SIDE, info->rows), CBL_MIN(SIDE, info->cols)};
+    for (int i = 0; i < (is_small ? 1 : TRIES) && t->windows < WINDOWS; i++) {
+        window.row = (int)(fmod(0.5 + 0.754877666 * i, 1) * (info->rows - window.rows));
+        window.col = (int)(fmod(0.5 + 0.569840291 * i, 1) * (info->cols - window.cols));
+        cbl_pool pool = {0};
+        cbl_status status = try_window(t, &pool, window, err);
+        cbl_pool_free(&pool);
+        CBL_TRY(status);
+    }
+    return CBL_OK;
+}
+
+static cbl_status run(trial *t, cbl_pool *pool, cbl_source *cube, cbl_error *err)
+{
+    const cbl_enlarger *enlarger = t->sharpener.enlarger;
+    CBL_TRY(cbl_blur_filter(&t->box, "box", t->guess.down, err));
+    CBL_TRY(cbl_sharpener_choose(&t->sharpener, pool,
+                                 &(cbl_eigen_running){CBL_EIGEN_GUIDES, CBL_EIGEN_GUIDES}, err));
+    if (t->sharpener.count == 0) return CBL_OK;
+    cbl_sct_options options;
+    cbl_option_defaults(cbl_sct_option_table, &options);
+    t->sct = cbl_sct_of(&options, &t->box);
+    CBL_TRY(cbl_view_components(&t->components, enlarger->job, cube, &enlarger->components,
+                                t->sharpener.count, err));
+    return try_windows(t, err);
+}
+
+static double safe_share(const trial *t)
+{
+    if (!(t->risk > 0 && t->linear > 0)) return untried_share;
+    double scale = t->box.down, room = sqrt(t->linear / t->risk), structure = sqrt(t->learned / t->linear);
+    double sparsity = sqrt(t->gain_squares * t->pixels) / t->gain_sum;
+    double for_edges = pow(fmin(1, room / (0.35 + 0.045 * scale)), 2);
+    double for_texture = fmin(1, fmin(pow(structure / (0.8 + 0.11 * scale), 2), sparsity / 2.2));
+    return (0.56 + 0.64 / scale) * for_edges * for_texture;
+}
+
+cbl_status cbl_eigen_safe_blur(cbl_filter *blur, const cbl_sharpener *sharpener, cbl_source *cube,
+                               cbl_error *err)
+{
+    trial t = {{sharpener->enlarger, sharpener->learned_blur, .needs = sharpener->needs}, .guess = *blur};
+    cbl_pool pool = {0};
+    cbl_status status = run(&t, &pool, cube, err);
+    cbl_source_free(t.components);
+    cbl_sharpener_close(&t.sharpener);
+    cbl_pool_free(&pool);
+    CBL_TRY(status);
+    float share = (float)safe_share(&t);
+    for (int i = 0; i < blur->taps; i++) {
+        int tap = blur->first + i;
+        blur->weights[i] =
+            share * blur->weights[i] + (tap >= 0 && tap < t.box.taps ? (1 - share) * t.box.weights[tap] : 0);
+    }
+    return CBL_OK;
+}

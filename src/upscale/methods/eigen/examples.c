@@ -1,0 +1,221 @@
+#include "upscale/methods/eigen/examples.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "kernels/matrix.h"
+#include "upscale/components.h"
+#include "upscale/methods/eigen/features.h"
+#include "upscale/train/crop.h"
+
+enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS, IMAGES = CBL_EIGEN_IMAGES, GUIDES = CBL_EIGEN_GUIDES };
+enum { MOST_SHAPES = 10 };
+
+/* The shares of examples that get each treatment. */
+static const double warped_share = 0.7, inverted_share = 0.2, added_share = 0.15, covered_share = 0.35,
+                    noisy_share = 0.25, other_blur_share = 0.1, few_guides_share = 0.05;
+/* How often each component is the one to sharpen, as a running sum. The first has most of the error. */
+static const double component_shares[COMPONENTS] = {0.55, 0.73, 0.85, 0.91, 0.95, 0.97, 0.99, 1};
+/* Natural logarithms: of a warp's zoom, of a guide's gain, and of noise over the level. */
+static const double zoom_middle = 0.15, zoom_range = 0.4, gain_range = 0.6, least_noise = -4,
+                    most_noise = 0.3;
+
+static bool chance(const cbl_eigen_examples *e, cbl_random *random, double share)
+{
+    return cbl_random_uniform(random) < share && !e->plain;
+}
+
+/* One example in the making. Its images are the guides, and then one weaker component. */
+typedef struct {
+    const cbl_eigen_examples *examples;
+    cbl_job job;
+    cbl_random random;
+    cbl_pool pool;
+    int component;
+    cbl_tile fine, small;
+} example;
+
+/* Each image is one component at unit level, plus some of the others. A weaker one enters no louder than it
+ * is. Only the first, which is brightness, has a natural sign. */
+static void draw_mixture(example *x, const double *levels, float mixture[COMPONENTS][IMAGES])
+{
+    cbl_random *random = &x->random;
+    double amount = x->examples->plain ? 0 : cbl_random_uniform(random);
+    for (int j = 0; j < IMAGES; j++) {
+        int own = j < GUIDES ? j : CBL_MAX(j, x->component);
+        double sign = chance(x->examples, random, j ? 0.5 : inverted_share) ? -1 : 1;
+        for (int k = 0; k < COMPONENTS; k++) {
+            double weight = k == own ? 1 : amount * cbl_random_normal(random) * (j ? 0.7 : 1.5);
+            double level = fmax(levels[k], levels[own]);
+            mixture[k][j] = level > 0 ? (float)(sign * weight / level) : 0;
+        }
+    }
+}
+
+static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
+{
+    const cbl_eigen_examples *e = x->examples;
+    cbl_crop crop = cbl_crop_place(&e->scenes, e->side * e->blur.down, &x->random);
+    crop.warped = chance(e, &x->random, warped_share);
+    crop.zoom = exp(zoom_middle + cbl_random_within(&x->random, zoom_range) +
+                    cbl_random_within(&x->random, zoom_range));
+    crop.angle = cbl_random_within(&x->random, M_PI / 4);
+    cbl_tile components;
+    CBL_TRY(cbl_tile_alloc(&components, &x->pool, layer->window, COMPONENTS, err));
+    CBL_TRY(cbl_crop_read(&crop, &x->pool, &components, err));
+
+    float mixture[COMPONENTS][IMAGES];
+    draw_mixture(x, e->levels[crop.scene - e->scenes.items], mixture);
+    const float *packed = cbl_pack_matrix(&x->pool, mixture[0], COMPONENTS, IMAGES, false);
+    if (!packed) return cbl_out_of_memory(err);
+    cbl_mix_bands(&x->job, packed, &components, NULL, layer);
+    return CBL_OK;
+}
+
+/* Shows `layer`, shifted to another colour, inside a random rectangle or ellipse with a soft rim. That adds
+ * the occluding edges of fields and roofs, which indoor scenes have few of. */
+static void cover(example *x, const cbl_tile *layer, double softness)
+{
+    cbl_random *random = &x->random;
+    cbl_window w = layer->window;
+    double top = w.row + w.rows * cbl_random_uniform(random),
+           left = w.col + w.cols * cbl_random_uniform(random);
+    double angle = cbl_random_within(random, M_PI), along = cos(angle), aside = sin(angle);
+    double length = w.rows * exp(-1.7 + cbl_random_within(random, 1.5));
+    double width = fmax(0.7, length * exp(-3 * pow(cbl_random_uniform(random), 2)));
+    bool round = cbl_random_bits(random) & 1;
+    float shift[IMAGES];
+    for (int j = 0; j < IMAGES; j++) shift[j] = (float)(2 * cbl_random_normal(random));
+    double reach = hypot(length, width) + softness;
+    cbl_window box = cbl_window_grow((cbl_window){(int)top, (int)left, 1, 1}, (int)reach + 1, w);
+    for (int row = box.row; row < box.row + box.rows; row++)
+        for (int col = box.col; col < box.col + box.cols; col++) {
+            double u = fabs(along * (row - top) + aside * (col - left));
+            double v = fabs(along * (col - left) - aside * (row - top));
+            double outside = CBL_MAX(u - length, v - width);
+            if (outside >= softness) continue;
+            if (round) { /* the level set over its slope */
+                double a = u / length, b = v / width, radius = sqrt(a * a + b * b) + 1e-9;
+                outside = (radius - 1) * radius / sqrt(pow(a / length, 2) + pow(b / width, 2) + 1e-18);
+            }
+            double t = CBL_MIN(1, CBL_MAX(0, 0.5 - 0.5 * outside / softness));
+            float share = (float)(t * t * (3 - 2 * t)), *to = cbl_tile_pixel(&x->fine, row, col);
+            const float *from = cbl_tile_pixel(layer, row, col);
+            for (int j = 0; j < IMAGES; j++) to[j] += share * (from[j] + shift[j] - to[j]);
+        }
+}
+
+static cbl_status draw_sharp(example *x, cbl_error *err)
+{
+    CBL_TRY(draw_layer(x, &x->fine, err));
+    double kind = cbl_random_uniform(&x->random);
+    if (x->examples->plain || kind >= added_share + covered_share) return CBL_OK;
+    cbl_tile layer;
+    CBL_TRY(cbl_tile_alloc(&layer, &x->pool, x->fine.window, IMAGES, err));
+    CBL_TRY(draw_layer(x, &layer, err));
+    if (kind < added_share) {
+        for (size_t i = 0; i < cbl_window_pixels(layer.window) * IMAGES; i++)
+            x->fine.values[i] += layer.values[i];
+        return CBL_OK;
+    }
+    double softness = 1.3 * exp(0.4 + cbl_random_within(&x->random, 0.5));
+    for (size_t shapes = 1 + cbl_random_below(&x->random, MOST_SHAPES); shapes > 0; shapes--)
+        cover(x, &layer, softness);
+    return CBL_OK;
+}
+
+static void measure_levels(const cbl_tile *detail, double *levels)
+{
+    size_t pixels = cbl_window_pixels(detail->window);
+    for (int j = 0; j < detail->bands; j++) {
+        double sum = 0;
+        for (size_t p = 0; p < pixels; p++) sum += pow(detail->values[p * detail->bands + j], 2);
+        levels[j] = sqrt(sum / (double)pixels);
+    }
+}
+
+/* Noise is the same in every band, so it matters more in each weaker component. */
+static void add_noise(example *x, int own, const double *levels, double *noises)
+{
+    cbl_random *random = &x->random;
+    double relative[IMAGES] = {1};
+    for (int j = 1; j < IMAGES; j++) relative[j] = relative[j - 1] * exp(1.6 * cbl_random_uniform(random));
+    double wanted = exp(least_noise + (most_noise - least_noise) * cbl_random_uniform(random));
+    for (int j = 0; j < IMAGES; j++) noises[j] = levels[j] * fmin(wanted * relative[j] / relative[own], 3);
+    for (size_t i = 0; i < cbl_window_pixels(x->small.window) * IMAGES; i++)
+        x->small.values[i] += (float)(noises[i % IMAGES] * cbl_random_normal(random));
+}
+
+static cbl_status reduce(example *x, cbl_error *err)
+{
+    const cbl_eigen_examples *e = x->examples;
+    if (!chance(e, &x->random, other_blur_share))
+        return cbl_resample(&x->job, &e->blur, &x->fine, &x->small, err);
+    size_t other = cbl_random_below(&x->random, CBL_EIGEN_OTHER_BLURS);
+    cbl_tile reduced;
+    CBL_TRY(cbl_tile_alloc(&reduced, &x->pool, x->small.window, IMAGES, err));
+    CBL_TRY(cbl_resample(&x->job, &e->other_blurs[other], &x->fine, &reduced, err));
+    return cbl_resample(&x->job, &e->conversions[other], &reduced, &x->small, err);
+}
+
+/* An example is an image of its own, so that the network learns what happens at the edges of one. */
+static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
+{
+    const cbl_eigen_examples *e = x->examples;
+    int scale = e->blur.down, side = e->side;
+    for (double u = cbl_random_uniform(&x->random); u >= component_shares[x->component];) x->component++;
+    int own = CBL_MIN(x->component, GUIDES);
+    cbl_window core = {0, 0, side, side};
+    cbl_tile detail, bicubic;
+    CBL_TRY(cbl_tile_alloc(&x->fine, &x->pool, cbl_window_enlarged(core, scale), IMAGES, err));
+    CBL_TRY(cbl_tile_alloc(&x->small, &x->pool, core, IMAGES, err));
+    CBL_TRY(cbl_tile_alloc(&detail, &x->pool, core, IMAGES, err));
+    CBL_TRY(cbl_tile_alloc(&bicubic, &x->pool, cbl_window_enlarged(core, scale), IMAGES, err));
+    CBL_TRY(draw_sharp(x, err));
+    CBL_TRY(reduce(x, err));
+
+    double levels[IMAGES] = {0}, noises[IMAGES] = {0};
+    CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, &detail, err));
+    measure_levels(&detail, levels);
+    if (chance(e, &x->random, noisy_share)) {
+        add_noise(x, own, levels, noises);
+        CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, &detail, err));
+        measure_levels(&detail, levels);
+    }
+    /* Where an image is far below its level in the scene, it is mostly the camera's noise, and counts less.
+     */
+    double gains[IMAGES];
+    for (int j = 0; j < IMAGES; j++) gains[j] = 1 / hypot(levels[j], 0.5);
+    int guides = chance(e, &x->random, few_guides_share) ? own + 1 : GUIDES;
+    for (int i = 0; i < IMAGES; i++) {
+        int j = i ? i - 1 : own;
+        double gain = j == own     ? gains[j]
+                      : j < guides ? gains[j] * exp(cbl_random_within(&x->random, gain_range))
+                                   : 0;
+        for (size_t p = 0; p < cbl_window_pixels(core); p++) {
+            input[p * CBL_EIGEN_INPUTS + i] = (float)gain * detail.values[p * IMAGES + j];
+            input[p * CBL_EIGEN_INPUTS + IMAGES + i] = (float)(gain * noises[j]);
+        }
+    }
+    cbl_filter enlarge = cbl_bicubic_enlarge(scale);
+    CBL_TRY(cbl_resample(&x->job, &enlarge, &x->small, &bicubic, err));
+    for (size_t p = 0; p < cbl_window_pixels(bicubic.window); p++)
+        output[p] = (float)gains[own] * (x->fine.values[p * IMAGES + own] - bicubic.values[p * IMAGES + own]);
+    return CBL_OK;
+}
+
+cbl_status cbl_eigen_examples_draw(const cbl_eigen_examples *examples, cbl_random *random, int count,
+                                   float *inputs, float *outputs, cbl_error *err)
+{
+    size_t pixels = (size_t)examples->side * examples->side, scale = examples->blur.down;
+    uint64_t seed = cbl_random_bits(random);
+    bool failed = false;
+#pragma omp parallel for num_threads(examples->job->threads) schedule(dynamic) reduction(|| : failed)
+    for (int i = 0; i < count; i++) {
+        example x = {examples, {.threads = 1}, .random = cbl_random_stream(seed, i)};
+        if (draw(&x, inputs + i * pixels * CBL_EIGEN_INPUTS, outputs + i * pixels * scale * scale, NULL))
+            failed = true;
+        cbl_pool_free(&x.pool);
+    }
+    return failed ? cbl_out_of_memory(err) : CBL_OK;
+}

@@ -1,0 +1,32 @@
+/* The fit of `regress`: how each component of a cube changes with the bands of a guide. The maths is in
+ * methods/regress.c. */
+#pragma once
+
+#include "upscale/guide/sample.h"
+
+enum { CBL_MOST_FITTED_COMPONENTS = 16, CBL_DETAIL_REACH = 2 };
+
+typedef struct {
+    int guides, components;
+    double width; /* the deviation of the local window, in the cube's pixels; 0 for none */
+    /* These take the guide's bands and the components to units in which their detail is about 1. All else is
+     * in those units. */
+    float guide_gains[CBL_MOST_GUIDE_BANDS], gain;
+    double moments[CBL_MOST_GUIDE_BANDS * CBL_MOST_GUIDE_BANDS];      /* of the guide's detail */
+    double slopes[CBL_MOST_GUIDE_BANDS * CBL_MOST_FITTED_COMPONENTS]; /* guides x components */
+    double noises[CBL_MOST_GUIDE_BANDS];                              /* variances, on the fine grid */
+    double unexplained[CBL_MOST_FITTED_COMPONENTS];                   /* shares of the Laplacian's variance */
+} cbl_slopes;
+
+/* For the whole scene. Set the first three fields before. */
+cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, const cbl_pair_sample *sample,
+                          const cbl_filter *blur, cbl_error *err);
+
+/* How far a pixel's slopes look, and the memory that they take for each pixel. */
+int cbl_slopes_reach(const cbl_slopes *fit);
+size_t cbl_slopes_bytes(const cbl_slopes *fit);
+/* Gives each pixel guides x components slopes, in the images' own units. `guide` is reduced to the window of
+ * `cube`. Pixels that are NaN in either, or not `valid`, take no part. */
+cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *job, const cbl_slopes *fit,
+                               const cbl_tile *cube, const bool *valid, const cbl_tile *guide,
+                               cbl_error *err);

@@ -1,0 +1,175 @@
+#include "upscale/methods/unmixing/fusion.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "upscale/gaps.h"
+#include "upscale/guide/sample.h"
+#include "upscale/methods/unmixing/algebra.h"
+#include "upscale/methods/unmixing/spectral_response.h"
+
+enum { GAP_RINGS = 6 };
+static const double least_explained = 0.5; /* of a band of the guide, by a mixture of the cube's */
+
+typedef struct {
+    cbl_fusion_solver *solve;
+    cbl_fusion fusion;
+    int *bands;     /* the cube's band for each of x */
+    double *floors; /* a value of the cube is floor + span x */
+    double span;
+    cbl_pool kept;
+} state;
+
+cbl_status cbl_fusion_open(cbl_enlarger *e, cbl_fusion_solver *solve, double fine_floats, double small_floats,
+                           double bytes, cbl_error *err)
+{
+    const cbl_upscaling *u = e->upscaling;
+    const double bands = e->info->bands, guides = u->guide->info.bands, block = u->scale * u->scale;
+    if (bands > CBL_MOST_COMPONENT_BANDS)
+        return cbl_fail(err, CBL_ERR_INPUT, "the cube has %.0f bands, and %s takes up to %d", bands,
+                        u->method->name, CBL_MOST_COMPONENT_BANDS);
+    double floats = block * (fine_floats + bands + 3 * guides + 3) + small_floats + 4 * bands + guides;
+    bytes += floats * sizeof(float) * (double)cbl_window_pixels(cbl_whole_window(e->info));
+    cbl_status status =
+        cbl_require_memory(e->job, bytes + 8 * bands * bands * sizeof(double), u->method->name, err);
+    if (status) return cbl_context(err, status, "only %s streams", cbl_default_upscale_method(true)->name);
+    state *s = e->state = calloc(1, sizeof *s);
+    if (!s) return cbl_out_of_memory(err);
+    s->solve = solve;
+    s->fusion = (cbl_fusion){e->job, u->options, u->blur, !u->blur_is_guess,
+                             .random = cbl_random_stream(e->job->seed, 0)};
+    return CBL_OK;
+}
+
+static cbl_status load_cube(state *s, const cbl_enlarger *e, cbl_source *source, cbl_error *err)
+{
+    cbl_fusion *f = &s->fusion;
+    const int all = source->info.bands;
+    const size_t pixels = cbl_window_pixels(cbl_whole_window(e->info));
+    uint8_t *ring = cbl_pool_alloc(&f->pool, pixels, all);
+    s->bands = CBL_NEW(&s->kept, int, all);
+    s->floors = CBL_NEW(&s->kept, double, all);
+    if (!ring || s->kept.failed) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_tile_alloc(&f->x, &f->pool, cbl_whole_window(e->info), all, err));
+    CBL_TRY(cbl_source_read(source, &f->x, err));
+    cbl_fill_gaps(&f->x, ring, GAP_RINGS, e->statistics.mean, f->job->threads);
+    f->x.bands = 0;
+    for (int b = 0; b < all; b++)
+        if (!cbl_band_is_bad(e->info, b) && e->statistics.squares[b] > 0) s->bands[f->x.bands++] = b;
+    for (size_t p = 0; p < pixels; p++)
+        for (int b = 0; b < f->x.bands; b++)
+            f->x.values[p * f->x.bands + b] = f->x.values[p * all + s->bands[b]];
+    return CBL_OK;
+}
+
+/* A band keeps its zero, unless it is negative somewhere, or lies far above it. */
+static void normalise_cube(state *s)
+{
+    const cbl_tile *x = &s->fusion.x;
+    const size_t count = cbl_value_count(x);
+    double range = 0;
+    for (int b = 0; b < x->bands; b++) s->floors[b] = x->values[b];
+    for (size_t i = 0; i < count; i++) s->floors[i % x->bands] = fmin(s->floors[i % x->bands], x->values[i]);
+    for (size_t i = 0; i < count; i++) range = fmax(range, x->values[i] - s->floors[i % x->bands]);
+    for (int b = 0; b < x->bands; b++) s->floors[b] = fmax(fmin(0, s->floors[b]), s->floors[b] - range);
+    for (size_t i = 0; i < count; i++) s->span = fmax(s->span, x->values[i] - s->floors[i % x->bands]);
+    for (size_t i = 0; i < count; i++)
+        x->values[i] = (float)((x->values[i] - s->floors[i % x->bands]) / s->span);
+}
+
+/* Keeps the bands of the guide that are mixtures of the cube's, and takes them to its units. */
+static cbl_status calibrate_guide(cbl_fusion *f, const char *name, cbl_error *err)
+{
+    const int all = f->y.bands, bands = f->x.bands;
+    cbl_tile reduced;
+    cbl_spectral_response r;
+    CBL_TRY(cbl_tile_alloc(&reduced, &f->pool, f->x.window, all, err));
+    CBL_TRY(cbl_resample(f->job, &f->blur, &f->y, &reduced, err));
+    CBL_TRY(cbl_fit_spectral_response(&r, &f->pool, f->job, &f->x, &reduced, err));
+    int kept[CBL_MOST_GUIDE_BANDS], count = 0;
+    double sums[CBL_MOST_GUIDE_BANDS] = {0};
+    f->response = r.weights;
+    for (int g = 0; g < all; g++) {
+        if (!(r.explained[g] >= least_explained)) continue;
+        for (int b = 0; b < bands; b++) sums[g] += r.weights[g * bands + b];
+        for (int b = 0; b < bands; b++) f->response[count * bands + b] = r.weights[g * bands + b] / sums[g];
+        kept[count++] = g;
+    }
+    if (!count)
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "no band of %s is near a positive mixture of the cube's bands, which this "
+                        "method needs; %s does not",
+                        name, cbl_default_upscale_method(true)->name);
+    if (count < all)
+        cbl_notice(f->job, "%d of the bands of %s are no mixture of the cube's, and are left out",
+                   all - count, name);
+    f->y.bands = count;
+    for (size_t p = 0; p < cbl_window_pixels(f->y.window); p++)
+        for (int i = 0; i < count; i++)
+            f->y.values[p * count + i] =
+                (float)((f->y.values[p * all + kept[i]] - r.offsets[kept[i]]) / sums[kept[i]]);
+    return CBL_OK;
+}
+
+static cbl_status fill_guide(cbl_fusion *f, cbl_error *err)
+{
+    const int scale = f->blur.down, cols = f->y.window.cols;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
+    cbl_tile small, smooth;
+    CBL_TRY(cbl_tile_alloc(&small, &f->pool, f->x.window, f->y.bands, err));
+    CBL_TRY(cbl_tile_alloc(&smooth, &f->pool, f->y.window, f->y.bands, err));
+    CBL_TRY(cbl_times(f->job, &small, &f->x, f->response, CBL_TRANSPOSED, err));
+    CBL_TRY(cbl_resample(f->job, &bicubic, &small, &smooth, err));
+    for (size_t p = 0; p < cbl_window_pixels(f->y.window); p++) {
+        float *pixel = f->y.values + p * f->y.bands;
+        if (cbl_all_present(pixel, f->y.bands) &&
+            f->x.valid[cbl_tile_index(&f->x, (int)(p / cols) / scale, (int)(p % cols) / scale)])
+            continue;
+        for (int g = 0; g < f->y.bands; g++) pixel[g] = smooth.values[p * f->y.bands + g];
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_fusion_survey(cbl_enlarger *e, cbl_source *source, cbl_error *err)
+{
+    state *s = e->state;
+    cbl_fusion *f = &s->fusion;
+    cbl_source *guide = e->upscaling->guide;
+    f->task = cbl_task_start(f->job, "fusing", 0);
+    CBL_TRY(load_cube(s, e, source, err));
+    if (!f->x.bands) return CBL_OK; /* a flat cube has no detail to restore */
+    normalise_cube(s);
+    CBL_TRY(cbl_tile_alloc(&f->y, &f->pool, cbl_whole_window(&guide->info), guide->info.bands, err));
+    CBL_TRY(cbl_source_read(guide, &f->y, err));
+    CBL_TRY(calibrate_guide(f, guide->name, err));
+    CBL_TRY(fill_guide(f, err));
+    CBL_TRY(cbl_tile_alloc(&f->z, &s->kept, f->y.window, f->x.bands, err));
+    CBL_TRY(s->solve(f, err));
+    cbl_pool_free(&f->pool);
+    e->fixed_bytes = s->kept.bytes;
+    return cbl_task_report(&f->task, 1, "", err);
+}
+
+/* It replaces the enlargement of the bands that were fused. */
+void cbl_fusion_add(const cbl_enlarger *e, cbl_tile *out)
+{
+    const state *s = e->state;
+    const cbl_tile *z = &s->fusion.z;
+    const cbl_window w = out->window;
+    for (int row = w.row; z->values && row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            const float *from = cbl_tile_pixel(z, row, col);
+            float *to = cbl_tile_pixel(out, row, col);
+            for (int b = 0; b < z->bands; b++) to[s->bands[b]] = (float)(s->floors[b] + s->span * from[b]);
+        }
+}
+
+void cbl_fusion_close(cbl_enlarger *e)
+{
+    state *s = e->state;
+    if (!s) return;
+    cbl_pool_free(&s->fusion.pool);
+    cbl_pool_free(&s->kept);
+    free(s);
+}

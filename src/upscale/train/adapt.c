@@ -1,0 +1,121 @@
+#include "upscale/train/adapt.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "upscale/wald.h"
+
+enum { DEFAULT_STEPS = 500, LEAST_PATCH = 6 /* small pixels */ };
+static const double rate_share = 0.15; /* of the rate that the model was trained with */
+static const double least_gain = 0.01; /* in dB */
+
+typedef struct {
+    const cbl_job *job;
+    const cbl_upscaling *upscaling;
+    cbl_source *cube, *taught;
+    cbl_window held_out;
+    cbl_model *model;
+} adapter;
+
+/* Cuts across the longer side. Of the last quarter, the middle is held out, as much as is worth the time. */
+static cbl_window divide(adapter *a)
+{
+    const cbl_cube_info *info = &a->cube->info;
+    int side = cbl_rehearsal_side(a->job, info, a->upscaling->scale);
+    cbl_window taught = cbl_whole_window(info);
+    bool is_tall = info->rows >= info->cols;
+    int *length = is_tall ? &taught.rows : &taught.cols, across = is_tall ? info->cols : info->rows;
+    int quarter = *length / 4, width = CBL_MIN(side, across), start = (across - width) / 2;
+    *length -= quarter;
+    quarter = CBL_MIN(quarter, side);
+    a->held_out =
+        is_tall ? (cbl_window){*length, start, quarter, width} : (cbl_window){start, *length, width, quarter};
+    return taught;
+}
+
+static cbl_status measure(double *gain, const adapter *a, const cbl_model *model, cbl_error *err)
+{
+    cbl_upscaling upscaling = *a->upscaling;
+    upscaling.model = model;
+    upscaling.blur_is_guess = false;
+    cbl_rehearsal rehearsal = {0};
+    cbl_status status =
+        cbl_rehearse(&rehearsal, a->job, &upscaling, &upscaling.blur, a->cube, a->held_out, err);
+    *gain = rehearsal.gain;
+    cbl_rehearsal_free(&rehearsal);
+    return status;
+}
+
+/* The model's own options, with a lower rate and a patch that leaves room to move. */
+static cbl_status choose_options(void **options, const adapter *a, int patch, cbl_error *err)
+{
+    const cbl_upscale_method *method = a->upscaling->method;
+    json_t *values = json_copy(a->upscaling->model->options);
+    double rate = rate_share * json_number_value(json_object_get(values, "rate"));
+    patch = (int)CBL_MIN(patch, json_integer_value(json_object_get(values, "patch")));
+    *options = cbl_pool_alloc(&a->model->pool, 1, method->options_size);
+    cbl_status status =
+        json_object_update_new(values, json_pack("{sf si}", "rate", rate, "patch", patch)) || !*options
+            ? cbl_out_of_memory(err)
+            : cbl_option_load(method->options, values, *options, err);
+    json_decref(values);
+    return status;
+}
+
+static cbl_status fine_tune(adapter *a, int patch, cbl_train_options limits, int *steps, cbl_error *err)
+{
+    const cbl_model *start = a->upscaling->model;
+    void *options;
+    cbl_model_free(a->model);
+    CBL_TRY(cbl_model_new(&a->model, CBL_TASK_UPSCALE, start->method, &a->cube->info, err));
+    a->model->name = "the adapted model";
+    a->model->scale = start->scale;
+    a->model->blur = start->blur;
+    CBL_TRY(choose_options(&options, a, patch, err));
+    if (!limits.steps && isnan(limits.minutes)) limits.steps = DEFAULT_STEPS;
+    cbl_upscaler_fit fit = {a->job, &a->taught, 1, NAN, options, &limits, .model = a->model, .start = start};
+    CBL_TRY(a->upscaling->method->fit(&fit, err));
+    *steps = fit.summary.steps;
+    return CBL_OK;
+}
+
+static cbl_status adapt(cbl_adaptation *result, adapter *a, const cbl_train_options *limits, cbl_error *err)
+{
+    cbl_window taught = divide(a);
+    int patch = CBL_MIN(taught.rows, taught.cols) * 2 / 3, least = LEAST_PATCH * a->upscaling->model->scale;
+    if (patch >= least) CBL_TRY(measure(&result->before, a, a->upscaling->model, err));
+    if (isnan(result->before)) {
+        cbl_notice(a->job, "%s is too small, empty or flat to test an adapted model on, so none is trained",
+                   a->cube->name);
+        return CBL_OK;
+    }
+    CBL_TRY(cbl_view_window(&a->taught, a->cube, taught, err));
+    cbl_status status = fine_tune(a, patch, *limits, &result->steps, err);
+    /* Between its gaps, a cube may still have room for the smallest patches. */
+    if (status == CBL_ERR_INPUT) status = fine_tune(a, least, *limits, &result->steps, err);
+    if (status == CBL_ERR_INPUT) {
+        cbl_notice(a->job,
+                   "no model could be adapted to %s, which may have too many gaps; the original is used",
+                   a->cube->name);
+        return CBL_OK;
+    }
+    if (status) return cbl_context(err, status, "--adapt");
+    CBL_TRY(measure(&result->after, a, a->model, err));
+    bool is_better = result->after >= result->before + least_gain;
+    cbl_notice(a->job,
+               "adapting changed the gain on the held-out part from %.2f to %.2f dB, so the %s model is used",
+               result->before, result->after, is_better ? "adapted" : "original");
+    if (is_better) result->model = a->model;
+    return CBL_OK;
+}
+
+cbl_status cbl_adapt(cbl_adaptation *adaptation, const cbl_job *job, const cbl_upscaling *upscaling,
+                     cbl_source *cube, const cbl_train_options *limits, cbl_error *err)
+{
+    *adaptation = (cbl_adaptation){.before = NAN, .after = NAN};
+    adapter a = {job, upscaling, .cube = cube};
+    cbl_status status = adapt(adaptation, &a, limits, err);
+    cbl_source_free(a.taught);
+    if (!adaptation->model) cbl_model_free(a.model);
+    return status;
+}

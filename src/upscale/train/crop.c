@@ -1,0 +1,108 @@
+#include "upscale/train/crop.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "kernels/kernels.h"
+
+enum { CUBIC_TAPS = 4, WARP_TAPS = CUBIC_TAPS * CUBIC_TAPS };
+
+cbl_crop cbl_crop_place(const cbl_scenes *scenes, int side, cbl_random *random)
+{
+    const cbl_scene *scene = scenes->items;
+    size_t corner = cbl_random_below(random, scenes->corner_count);
+    for (; corner >= scene->corner_count; scene++) corner -= scene->corner_count;
+    size_t cols = scene->tile.window.cols - (scene->corners ? 0 : side - 1);
+    if (scene->corners) corner = scene->corners[corner];
+    uint64_t bits = cbl_random_bits(random);
+    return (cbl_crop){scene,    {(int)(corner / cols), (int)(corner % cols), side, side},
+                      bits & 1, bits & 2,
+                      bits & 4, .zoom = 1};
+}
+
+/* One coordinate's part of a pixel's index in the scene, and of its stand-in's. */
+typedef struct {
+    int32_t actual, stand_in;
+} offset;
+
+static offset offset_at(const cbl_crop *crop, int at, bool along_rows)
+{
+    cbl_window scene = crop->scene->tile.window;
+    int side = crop->window.rows;
+    if (along_rows ? crop->flipped_rows : crop->flipped_cols) at = side - 1 - at;
+    int start = along_rows ? crop->window.row : crop->window.col, stride = along_rows ? scene.cols : 1;
+    return (offset){cbl_mirror(start + at, along_rows ? scene.rows : scene.cols) * stride,
+                    (start + cbl_mirror(at, side)) * stride};
+}
+
+/* The offsets of the coordinates -reach..reach on one of the crop's axes, as a pointer to that of 0. */
+static const offset *offsets_of(const cbl_crop *crop, cbl_pool *pool, int reach, bool along_rows)
+{
+    offset *table = CBL_NEW(pool, offset, 2 * (size_t)reach + 1);
+    for (int at = -reach; table && at <= reach; at++) table[reach + at] = offset_at(crop, at, along_rows);
+    return table ? table + reach : NULL;
+}
+
+typedef struct {
+    const offset *rows, *cols;
+    const bool *valid; /* NULL for a scene without gaps */
+} addresses;
+
+static int32_t index_at(const addresses *a, int row, int col)
+{
+    int32_t index = a->rows[row].actual + a->cols[col].actual;
+    return !a->valid || a->valid[index] ? index : a->rows[row].stand_in + a->cols[col].stand_in;
+}
+
+/* cbl_cubic at the four pixels around a fraction t. */
+static void cubic_weights(float t, float *w)
+{
+    w[0] = ((1 - 0.5F * t) * t - 0.5F) * t;
+    w[1] = (1.5F * t - 2.5F) * t * t + 1;
+    w[3] = 0.5F * (t - 1) * t * t;
+    w[2] = 1 - w[0] - w[1] - w[3];
+}
+
+static void interpolate(const addresses *a, double row, double col, int32_t *index, float *weights)
+{
+    int top = (int)row - (row < 0), left = (int)col - (col < 0);
+    float down[CUBIC_TAPS], across[CUBIC_TAPS];
+    cubic_weights((float)(row - top), down);
+    cubic_weights((float)(col - left), across);
+    for (int i = 0; i < CUBIC_TAPS; i++)
+        for (int j = 0; j < CUBIC_TAPS; j++) {
+            *index++ = index_at(a, top - 1 + i, left - 1 + j);
+            *weights++ = down[i] * across[j];
+        }
+}
+
+cbl_status cbl_crop_read(const cbl_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err)
+{
+    const cbl_kernels *kernels = cbl_kernels_select();
+    const cbl_tile *scene = &crop->scene->tile;
+    cbl_window to = tile->window;
+    double centre = crop->window.rows / 2.0;
+    double along = crop->zoom * cos(crop->angle), aside = crop->zoom * sin(crop->angle);
+    double extent = centre + abs(to.row) + abs(to.col) + to.rows + to.cols;
+    int reach = (int)(extent * (1 + crop->zoom)) + CUBIC_TAPS, taps = crop->warped ? WARP_TAPS : 1;
+    addresses a = {offsets_of(crop, pool, reach, !crop->transposed),
+                   offsets_of(crop, pool, reach, crop->transposed),
+                   crop->scene->corners ? scene->valid : NULL};
+    int32_t *index = CBL_NEW(pool, int32_t, (size_t)to.cols * taps);
+    float *weights = CBL_NEW(pool, float, (size_t)to.cols *taps);
+    if (!a.rows || !a.cols || !index || !weights) return cbl_out_of_memory(err);
+
+    for (int row = to.row; row < to.row + to.rows; row++) {
+        for (int i = 0, col = to.col; i < to.cols; i++, col++)
+            if (crop->warped)
+                interpolate(&a, centre + along * (row - centre) - aside * (col - centre),
+                            centre + aside * (row - centre) + along * (col - centre), index + i * WARP_TAPS,
+                            weights + i * WARP_TAPS);
+            else
+                index[i] = index_at(&a, row, col), weights[i] = 1;
+        kernels->mix_rows(&(cbl_row_mix){to.cols, taps, tile->bands, index, weights, scene->values,
+                                         .y = cbl_tile_pixel(tile, row, to.col)});
+    }
+    return CBL_OK;
+}
