@@ -39,13 +39,13 @@ function(optional_library name)
 endfunction()
 
 optional_library(GDAL MODULES gdal
-  USERS "io/(gdal_[a-z]+|ground|offline)" "io/formats/(geotiff[a-z_]*|png|jpeg|envi_gdal)" io/products/enmap
-        "io/label_formats/(picture|vector[a-z_]*)")
-optional_library(HDF5 MODULES hdf5 USERS "io/formats/hdf5[a-z_]*")
-optional_library(MATIO MODULES matio USERS "io/formats/mat_(file|write)")
+  USERS "io/gdal/.*" "io/formats/(geotiff/.*|png|jpeg|envi/gdal)" io/products/enmap
+        "io/labels/(picture|vector[a-z_]*)")
+optional_library(HDF5 MODULES hdf5 USERS "io/formats/hdf5/.*")
+optional_library(MATIO MODULES matio USERS "io/formats/mat/write.*")
 optional_library(BLAS MODULES lapacke openblas USERS linalg/blas)
 list(APPEND modules libutf8proc)
-optional_library(LIBZIP MODULES libzip USERS io/formats/npz)
+optional_library(LIBZIP MODULES libzip USERS io/formats/numpy/npz)
 optional_library(KISSFFT MODULES kissfft-float USERS linalg/fourier)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET ${modules})
 target_link_libraries(cubelens_dependencies INTERFACE PkgConfig::PACKAGES)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/labels.h"
+#include "io/labels/labels.h"
 
 const char *fuzz_file(const char *name, const void *data, size_t size)
 {

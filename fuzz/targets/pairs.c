@@ -1,5 +1,5 @@
 /* The list that --list names. */
-#include "io/pairs.h"
+#include "io/text/pair_list.h"
 #include "support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

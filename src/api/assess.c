@@ -1,6 +1,6 @@
 #include "api/call.h"
 #include "api/class_table.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 #include "labels/accuracy.h"
 #include "labels/matching.h"
 #include "report/pages/accuracy.h"

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "io/csv.h"
+#include "io/text/csv.h"
 #include "model/bands.h"
 
 static void put_number(FILE *file, double value, int digits)

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "cube/tiling.h"
 #include "io/io.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 typedef struct {
     const char *bands, *wavelengths, *window;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
-#include "io/ground.h"
+#include "io/gdal/ground.h"
 
 static cbl_status open_cube(void *context, int index, bool again, cbl_source **cube, cbl_error *err)
 {

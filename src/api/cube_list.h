@@ -3,8 +3,8 @@
 
 #include "classify/classify.h"
 #include "cube/shelf.h"
-#include "io/labels.h"
-#include "io/pairs.h"
+#include "io/labels/labels.h"
+#include "io/text/pair_list.h"
 
 /* Starts zeroed, and must not move once it is open. */
 typedef struct {

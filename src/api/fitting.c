@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/progress.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 enum {
     MOST_LISTED = 6,                     /* classes in a notice */

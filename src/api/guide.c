@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "imaging/blur.h"
-#include "io/ground.h"
+#include "io/gdal/ground.h"
 #include "io/io.h"
 #include "upscale/guide/merged_bands.h"
 #include "upscale/guide/overlap.h"

@@ -1,6 +1,6 @@
 #include "api/call.h"
 #include "cube/tiling.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 #include "model/model.h"
 
 typedef struct {

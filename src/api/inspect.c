@@ -1,7 +1,7 @@
 #include "api/call.h"
 #include "api/class_table.h"
-#include "io/labels.h"
-#include "io/text.h"
+#include "io/labels/labels.h"
+#include "io/text/text.h"
 #include "labels/matching.h"
 #include "report/pages/inspection.h"
 

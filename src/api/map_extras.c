@@ -6,7 +6,7 @@
 #include "api/class_csv.h"
 #include "base/json.h"
 #include "classify/features/features.h"
-#include "io/ground.h"
+#include "io/gdal/ground.h"
 #include "io/paths.h"
 
 const cbl_option cbl_map_extras_option_table[] = {

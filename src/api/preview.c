@@ -1,6 +1,6 @@
 #include "api/call.h"
 #include "io/io.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "report/picture.h"
 
 typedef struct {

@@ -10,7 +10,7 @@
 #include "api/options.h"
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "io/samples.h"
+#include "io/storage/samples.h"
 
 /* Rows start again after so many lines: a multiple of any stride that a network may align its work to. */
 enum { ROW_CYCLE = 55440, LONGEST_DELAY = 10000 };

@@ -1,8 +1,8 @@
 #include "labels/split.h"
 #include "api/call.h"
 #include "api/class_table.h"
-#include "io/labels.h"
-#include "io/text.h"
+#include "io/labels/labels.h"
+#include "io/text/text.h"
 
 typedef struct {
     cbl_split_rule rule;

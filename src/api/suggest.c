@@ -1,7 +1,7 @@
 #include "classify/suggest.h"
 #include "api/call.h"
-#include "io/labels.h"
-#include "io/suggestions.h"
+#include "io/labels/labels.h"
+#include "io/labels/suggestions.h"
 
 typedef struct {
     const char *model_path;

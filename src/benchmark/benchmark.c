@@ -6,7 +6,7 @@
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"
 #include "io/paths.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "report/pages/benchmark.h"
 #include "report/words.h"
 

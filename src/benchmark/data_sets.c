@@ -13,7 +13,7 @@
 #include "base/numbers.h"
 #include "base/suggest.h"
 #include "io/paths.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "report/words.h"
 
 enum { DEEPEST = 4, MOST_PATHS = 200000 };

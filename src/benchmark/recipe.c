@@ -9,7 +9,7 @@
 #include "base/suggest.h"
 #include "benchmark/data_sets.h"
 #include "io/paths.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "report/words.h"
 
 enum { MOST_ANCESTORS = 8, MOST_ENTRIES = 1000 };

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "benchmark/summary.h"
-#include "io/csv.h"
+#include "io/text/csv.h"
 #include "report/words.h"
 
 /* A list of objects, under the keys of the first. */

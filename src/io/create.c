@@ -8,7 +8,7 @@
 #include "base/slot.h"
 #include "io/format.h"
 #include "io/paths.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 const cbl_option cbl_write_option_table[] = {
     {CBL_FLAG("co", cbl_write_options, creation, TEXTS), .placeholder = "KEY=VALUE",

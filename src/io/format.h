@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "io/io.h"
-#include "io/samples.h"
+#include "io/storage/samples.h"
 
 typedef enum { CBL_WANT_CUBE, CBL_WANT_MAP, CBL_WANT_EITHER } cbl_want;
 

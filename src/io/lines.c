@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/corrected.h"
-#include "io/formats/envi.h"
+#include "io/calibration/corrected.h"
+#include "io/formats/envi/envi.h"
 
 static const char *const type_names[] = {"uint8", "uint16",  "uint32",  "int8", "int16",
                                          "int32", "float32", "float64", NULL};

@@ -3,8 +3,8 @@
 
 #include "io/format.h"
 #include "io/survey.h"
-#include "io/text.h"
-#include "io/wavelengths.h"
+#include "io/text/text.h"
+#include "io/text/wavelengths.h"
 
 /* Leaves either both gains and offsets, or neither. */
 static cbl_status settle_calibration(cbl_reader *reader, cbl_error *err)

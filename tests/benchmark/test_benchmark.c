@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "benchmark/recipe.h"
-#include "io/csv.h"
+#include "io/text/csv.h"
 #include "report/words.h"
 #include "support/cubes.h"
 #include "support/pages.h"

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "benchmark/recipe.h"
 #include "classify/method.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 #include "io/paths.h"
 #include "report/words.h"
 #include "support/cubes.h"

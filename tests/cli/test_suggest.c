@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 #include "report/words.h"
 #include "support/cubes.h"
 #include "support/tool.h"

@@ -5,7 +5,7 @@
 #include <ogr_srs_api.h>
 
 #include "io/fixture.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 
 static cbl_labels labels; /* from the last call of try_labels */
 

@@ -12,7 +12,7 @@
 
 #include "base/numbers.h"
 #include "base/output.h"
-#include "io/formats/envi.h"
+#include "io/formats/envi/envi.h"
 
 enum { BLOCK_BYTES = 1 << 20 };
 

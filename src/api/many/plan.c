@@ -9,7 +9,7 @@
 #include "api/many/record.h"
 #include "base/numbers.h"
 #include "io/format.h"
-#include "io/formats/envi.h"
+#include "io/formats/envi/envi.h"
 #include "io/io.h"
 
 const cbl_many_extra cbl_many_extras[CBL_MANY_EXTRAS] = {

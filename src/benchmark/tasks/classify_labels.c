@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "benchmark/command.h"
 #include "benchmark/data_sets.h"
-#include "io/labels.h"
+#include "io/labels/labels.h"
 #include "labels/matching.h"
 #include "labels/merge.h"
 #include "labels/split.h"

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "base/absent.h"
-#include "io/ground.h"
+#include "io/gdal/ground.h"
 
 #define UTM_NAME "PROJCS[\"WGS 84 / UTM zone "
 

@@ -1,6 +1,6 @@
 /* An ENVI header's map position without GDAL. The transform is worked out as GDAL does it. The words that
  * name the CRS are passed on to an ENVI output as they came. */
-#include "io/formats/envi.h"
+#include "io/formats/envi/envi.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "io/crs.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 enum { UTM_NORTH = 32600, UTM_SOUTH = 32700, UTM_ZONES = 60, DEGREES = 4326 };
 

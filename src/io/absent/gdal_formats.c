@@ -1,9 +1,9 @@
 /* What a build without GDAL says of the files that need it. */
 #include "base/absent.h"
 #include "io/format.h"
-#include "io/label_formats/picture.h"
-#include "io/label_formats/reading.h"
-#include "io/label_formats/vector_points.h"
+#include "io/labels/picture.h"
+#include "io/labels/reading.h"
+#include "io/labels/vector_points.h"
 #include "io/products/enmap_files.h"
 #include "io/signatures.h"
 

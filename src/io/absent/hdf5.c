@@ -1,5 +1,5 @@
 /* What a build without libhdf5 says of the files that need it. */
-#include "io/formats/hdf5.h"
+#include "io/formats/hdf5/hdf5.h"
 
 #include "base/absent.h"
 #include "io/signatures.h"

@@ -1,6 +1,6 @@
 /* A build without matio reads .mat files, but cannot write them. */
 #include "base/absent.h"
-#include "io/formats/mat.h"
+#include "io/formats/mat/mat.h"
 
 cbl_status cbl_mat_create(cbl_writer *writer, cbl_error *err)
 {

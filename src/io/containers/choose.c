@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/text.h"
+#include "io/text/text.h"
 
 enum { MOST_PREVIEW_BANDS = 4 };
 

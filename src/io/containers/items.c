@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/text.h"
+#include "io/text/text.h"
 
 enum { MOST_METADATA_BYTES = 64 << 20 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 #define CBL_PRODUCT(name) extern const cbl_product cbl_product_##name;
 #include "io/products/list.h"

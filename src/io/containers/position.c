@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #include "io/crs.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 void cbl_set_crs(cbl_source *source, const char *text)
 {

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "io/paths.h"
-#include "io/stack.h"
+#include "io/storage/stack.h"
 
 typedef struct {
     const char *path;

@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "io/gdal_support.h"
+#include "io/gdal/support.h"
 #include "io/products/enmap_files.h"
-#include "io/text.h"
+#include "io/text/text.h"
 
 typedef struct {
     cbl_reader reader;

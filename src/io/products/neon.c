@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "io/containers/container.h"
-#include "io/formats/envi.h"
-#include "io/text.h"
+#include "io/formats/envi/envi.h"
+#include "io/text/text.h"
 
 static const cbl_item *find_cube(const cbl_container *self)
 {

@@ -1,0 +1,214 @@
+/* A pixel is valid only if all its good bands are, so one dead element takes a whole column with it. What has
+ * no signal is therefore set aside from the largest part to the smallest: bands, columns, single elements. */
+#include "io/calibration/calibration.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+#include "io/survey.h"
+#include "io/text/text.h"
+
+static const double least_snr = 3;           /* of a band, against the dark frame's noise */
+static const double faintest_band = 0.001;   /* of the brightest band: four counts in 12 bits */
+static const double faintest_element = 0.02; /* of its band; far below any vignetting */
+static const double most_dead = 0.1;         /* of the columns, in a good band */
+static const double most_void = 0.25;        /* of the columns; beyond it, dead elements are bridged */
+
+typedef struct {
+    cbl_calibration *calibration;
+    cbl_frame dark, white; /* without means where not given */
+    bool *unlit;           /* the bands that calibration makes bad */
+    int dead_columns, void_columns;
+    cbl_pool pool;
+} fitting;
+
+static float *signals_of(const cbl_calibration *c, int col)
+{
+    return c->signals + (size_t)col * c->bands;
+}
+
+static void subtract_frames(const fitting *f)
+{
+    const cbl_calibration *c = f->calibration;
+    for (int col = 0; col < c->cols; col++)
+        for (int b = 0; b < c->bands; b++) {
+            double dark = f->dark.means ? cbl_frame_mean(&f->dark, col, b) : 0;
+            double white = f->white.means ? cbl_frame_mean(&f->white, col, b) : dark + 1;
+            c->darks[(size_t)col * c->bands + b] = (float)dark;
+            signals_of(c, col)[b] = (float)(white - dark);
+        }
+}
+
+static void set_band_aside(const fitting *f, int band)
+{
+    f->unlit[band] = f->unlit[band] || !f->calibration->bad_bands[band];
+    f->calibration->bad_bands[band] = true;
+}
+
+/* A band's typical signal is the upper quartile of its columns: the white tile may not span the swath. */
+static cbl_status judge_signals(fitting *f, cbl_error *err)
+{
+    const cbl_calibration *c = f->calibration;
+    double *typical = CBL_NEW(&f->pool, double, c->bands), *sorted = CBL_NEW(&f->pool, double, c->cols);
+    if (f->pool.failed) return cbl_out_of_memory(err);
+    double brightest = 0;
+    for (int b = 0; b < c->bands; b++) {
+        for (int col = 0; col < c->cols; col++) sorted[col] = fmax(signals_of(c, col)[b], 0);
+        qsort(sorted, c->cols, sizeof *sorted, cbl_compare_reals);
+        typical[b] = sorted[3 * c->cols / 4];
+        if (!c->bad_bands[b]) brightest = fmax(brightest, typical[b]);
+    }
+    for (int b = 0; b < c->bands; b++) {
+        double noise = f->dark.means && f->white.means ? f->dark.noise[b] : 0;
+        bool is_lit = typical[b] > fmax(least_snr * noise, faintest_band * brightest);
+        if (!is_lit) set_band_aside(f, b);
+        for (int col = 0; col < c->cols; col++)
+            if (!is_lit || signals_of(c, col)[b] <= faintest_element * typical[b])
+                signals_of(c, col)[b] = NAN;
+    }
+    return CBL_OK;
+}
+
+static int dead_in_column(const cbl_calibration *c, int col)
+{
+    int dead = 0;
+    for (int b = 0; b < c->bands; b++) dead += !c->bad_bands[b] && isnan(signals_of(c, col)[b]);
+    return dead;
+}
+
+static int good_bands(const cbl_calibration *c)
+{
+    int good = 0;
+    for (int b = 0; b < c->bands; b++) good += !c->bad_bands[b];
+    return good;
+}
+
+static void judge_elements(fitting *f)
+{
+    cbl_calibration *c = f->calibration;
+    const int good = good_bands(c);
+    for (int col = 0; col < c->cols; col++) {
+        if (2 * dead_in_column(c, col) <= good) continue;
+        for (int b = 0; b < c->bands; b++) signals_of(c, col)[b] = NAN;
+        f->dead_columns++;
+    }
+    const int live = c->cols - f->dead_columns;
+    for (int b = 0; b < c->bands; b++) {
+        int dead = -f->dead_columns;
+        for (int col = 0; col < c->cols; col++) dead += isnan(signals_of(c, col)[b]) != 0;
+        if (dead > fmax(2, most_dead * live)) set_band_aside(f, b);
+    }
+    for (int col = 0; col < c->cols; col++) f->void_columns += dead_in_column(c, col) > 0;
+    f->void_columns -= f->dead_columns;
+    c->bridges = f->void_columns > fmax(4, most_void * live);
+}
+
+static cbl_status report(fitting *f, const char *cube, const cbl_job *job, cbl_error *err)
+{
+    const cbl_calibration *c = f->calibration;
+    if (!good_bands(c) || f->dead_columns == c->cols)
+        return cbl_fail(
+            err, CBL_ERR_INPUT,
+            "cannot calibrate %s: the white frame is saturated, or no brighter than the dark one, "
+            "in every band; check that --dark and --white are not swapped",
+            cube);
+    const char *unlit = cbl_format_bands(f->unlit, c->bands, &f->pool);
+    if (!unlit) return cbl_out_of_memory(err);
+    if (*unlit)
+        cbl_notice(job, "%s: bands whose reference frames are saturated or have no signal count as bad: %s",
+                   cube, unlit);
+    if (c->bridges)
+        cbl_notice(
+            job,
+            "%s: %d of its %d columns have dead or saturated elements, which are interpolated from the "
+            "bands beside them",
+            cube, f->void_columns, c->cols);
+    int masked = f->dead_columns + (c->bridges ? 0 : f->void_columns);
+    if (masked)
+        cbl_notice(
+            job,
+            "%s: %d of its %d columns are masked, where the reference frames are saturated or have no signal",
+            cube, masked, c->cols);
+    bool clips = false;
+    for (int b = 0; b < c->bands; b++) clips = clips || isfinite(c->ceilings[b]);
+    if (clips) cbl_notice(job, "%s: values at the detector's full scale are masked as saturated", cube);
+    return CBL_OK;
+}
+
+static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *dark, cbl_reader *white,
+                      const cbl_job *job, cbl_error *err)
+{
+    cbl_calibration *c = f->calibration;
+    const cbl_cube_info *info = &cube->source.info;
+    if (dark) CBL_TRY(cbl_check_frame(dark, cube, job, err));
+    if (white) CBL_TRY(cbl_check_frame(white, cube, job, err));
+    *c = (cbl_calibration){.bands = info->bands,
+                           .ceilings = CBL_NEW(pool, float, info->bands),
+                           .peaks = CBL_NEW(pool, cbl_peak, info->bands),
+                           .bad_bands = CBL_NEW(pool, bool, info->bands)};
+    if (pool->failed) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_survey_values(&cube->source, job, cbl_add_peaks, c->peaks, err));
+    if (white) CBL_TRY(cbl_survey_values(&white->source, job, cbl_add_peaks, c->peaks, err));
+    cbl_set_ceilings(c->ceilings, c->peaks, cube);
+    if (dark) CBL_TRY(cbl_average_frame(&f->dark, &dark->source, c->ceilings, job, &f->pool, err));
+    if (white) CBL_TRY(cbl_average_frame(&f->white, &white->source, c->ceilings, job, &f->pool, err));
+
+    c->cols = CBL_MAX(f->dark.cols, f->white.cols);
+    c->darks = CBL_NEW(pool, float, (size_t)c->cols * c->bands);
+    c->signals = CBL_NEW(pool, float, (size_t)c->cols * c->bands);
+    f->unlit = CBL_NEW(&f->pool, bool, c->bands);
+    if (pool->failed || f->pool.failed) return cbl_out_of_memory(err);
+    for (int b = 0; b < c->bands; b++) c->bad_bands[b] = cbl_band_is_bad(info, b);
+    subtract_frames(f);
+    CBL_TRY(judge_signals(f, err));
+    judge_elements(f);
+    CBL_TRY(report(f, cube->source.name, job, err));
+    if (good_bands(c) == c->bands) c->bad_bands = NULL;
+    return CBL_OK;
+}
+
+cbl_status cbl_calibration_fit(cbl_calibration *calibration, cbl_pool *pool, cbl_reader *cube,
+                               cbl_reader *dark, cbl_reader *white, const cbl_job *job, cbl_error *err)
+{
+    fitting f = {.calibration = calibration};
+    cbl_status status = fit(&f, pool, cube, dark, white, job, err);
+    cbl_pool_free(&f.pool);
+    return status;
+}
+
+/* Fills each run of dead elements linearly from the live ones around it, or from the one at an end. */
+static void bridge(const cbl_calibration *c, const float *signals, float *spectrum)
+{
+    for (int last = -1, next = 0; next <= c->bands; next++) {
+        if (next < c->bands && (isnan(signals[next]) || (c->bad_bands && c->bad_bands[next]))) continue;
+        if (last < 0 && next == c->bands) return;
+        for (int b = last + 1; b < next; b++) {
+            if (c->bad_bands && c->bad_bands[b]) continue;
+            float from = spectrum[last < 0 ? next : last], to = spectrum[next == c->bands ? last : next];
+            float share = (float)(b - last) / (float)(next - last);
+            spectrum[b] = (1 - share) * from + share * to;
+        }
+        last = next;
+    }
+}
+
+void cbl_calibration_apply(const cbl_calibration *calibration, cbl_tile *tile)
+{
+    const cbl_calibration *c = calibration;
+    const cbl_window w = tile->window;
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            const size_t first = c->cols == 1 ? 0 : (size_t)col * c->bands;
+            const float *darks = c->darks + first, *signals = c->signals + first;
+            float *spectrum = cbl_tile_pixel(tile, row, col);
+#pragma omp simd
+            for (int b = 0; b < c->bands; b++) {
+                float value = (spectrum[b] - darks[b]) / signals[b];
+                bool is_sound = (spectrum[b] < c->ceilings[b]) & (fabsf(value) <= FLT_MAX);
+                spectrum[b] = is_sound ? value : NAN;
+            }
+            if (c->bridges) bridge(c, signals, spectrum);
+        }
+}

@@ -1,0 +1,19 @@
+/* Flat-field calibration of a line-scan camera: (value - dark) / (white - dark), for each element of its
+ * detector, which is one column and one band. */
+#pragma once
+
+#include "io/calibration/frames.h"
+
+typedef struct {
+    int cols, bands;        /* `cols` is 1 where the frames are single spectra */
+    float *darks, *signals; /* cols x bands; the signal, white - dark, is NaN for a dead element */
+    float *ceilings;        /* for each band */
+    cbl_peak *peaks;        /* that they follow from */
+    bool *bad_bands;        /* the cube's, and those without signal */
+    bool bridges;           /* dead elements take the values of the bands beside them */
+} cbl_calibration;
+
+/* Either frame may be NULL. The arrays belong to `pool`. */
+cbl_status cbl_calibration_fit(cbl_calibration *calibration, cbl_pool *pool, cbl_reader *cube,
+                               cbl_reader *dark, cbl_reader *white, const cbl_job *job, cbl_error *err);
+void cbl_calibration_apply(const cbl_calibration *calibration, cbl_tile *tile);

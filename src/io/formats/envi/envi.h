@@ -1,0 +1,83 @@
+/* ENVI: a raw array, and beside it a text header of "key = value" lines. GDAL misreads too many ordinary
+ * headers, and takes truncated data for zeros, so it is asked only about map projections. */
+#pragma once
+
+#include <stdio.h>
+
+#include "io/storage/raw.h"
+
+typedef struct {
+    const char *key;   /* in lower case, with single spaces */
+    const char *value; /* on one line, without its braces */
+} cbl_envi_entry;
+
+typedef struct {
+    int count;
+    cbl_envi_entry *entries;
+    cbl_pool *pool; /* owns the entries, and whatever is derived from them */
+} cbl_envi_header;
+
+/* ---- envi.c ---- */
+
+/* Reads the header at request->path for one line of a stream: it needs neither 'lines' nor a data file. */
+cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request, cbl_error *err);
+
+/* ---- envi_header.c ---- */
+
+/* Parses `text` in place. */
+cbl_status cbl_envi_parse(cbl_envi_header *header, char *text, cbl_pool *pool, cbl_error *err);
+/* NULL when the key is absent or its value empty. */
+const char *cbl_envi_text(const cbl_envi_header *header, const char *key);
+/* Leaves *value alone when the key is absent, unless it is negative, which marks the key as required. */
+cbl_status cbl_envi_whole(const cbl_envi_header *header, const char *key, double *value, cbl_error *err);
+
+typedef struct {
+    int count;
+    double *values; /* NULL when the key is absent */
+    bool repaired;  /* it had decimal commas */
+    bool has_points;
+} cbl_envi_list;
+
+/* Reads a list of any length. One with no decimal point and twice the `expected` numbers has decimal commas.
+ */
+cbl_status cbl_envi_numbers(const cbl_envi_header *header, const char *key, int expected, cbl_envi_list *list,
+                            cbl_error *err);
+/* The interleave "bip", "bil" or "bsq", in any letter case. */
+bool cbl_envi_order(const char *interleave, cbl_order *order);
+
+/* ---- envi_files.c ---- */
+
+/* NULL when there is none. */
+const char *cbl_envi_find_header(const char *data_path, cbl_pool *pool);
+/* `bytes` is the size that the header implies. */
+cbl_status cbl_envi_find_data(const char **data_path, const char *header_path, int64_t bytes, cbl_pool *pool,
+                              cbl_error *err);
+bool cbl_envi_is_data_name(const char *path);
+
+/* ---- envi_position.c ---- */
+
+cbl_status cbl_envi_get_position(cbl_source *source, const cbl_envi_header *header, const cbl_job *job,
+                                 cbl_error *err);
+/* The header lines that place the writer's grid on the map; empty when it has no place. */
+cbl_status cbl_envi_position_lines(const char **lines, cbl_writer *writer, cbl_error *err);
+
+/* ---- envi_gdal.c ---- */
+
+/* Sets the source's transform and CRS from header lines, as far as they can be understood. */
+cbl_status cbl_envi_interpret(cbl_source *source, const char *lines, cbl_error *err);
+/* A header that comes as near to the grid's position as it can, or NULL. */
+char *cbl_envi_placing_header(const cbl_cube_info *info, cbl_pool *pool);
+
+/* ---- envi_control.c ---- */
+
+cbl_status cbl_envi_get_control(cbl_source *source, const cbl_envi_header *header, const cbl_job *job,
+                                cbl_error *err);
+/* Where the header `lacks_transform`, as it cannot hold the writer's, the corners become control points. */
+void cbl_envi_print_control(FILE *file, cbl_writer *writer, bool lacks_transform);
+
+/* ---- envi_metadata.c and envi_write.c ---- */
+
+/* Everything in the header beyond the array's layout. */
+cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *header,
+                                 const cbl_request *request, cbl_error *err);
+cbl_status cbl_envi_create(cbl_writer *writer, cbl_error *err);

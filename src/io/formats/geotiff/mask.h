@@ -1,0 +1,14 @@
+/* What a TIFF hides with an alpha band, as mosaics from drones and gdalwarp do, or with an internal mask. */
+#pragma once
+
+#include "io/gdal/support.h"
+
+typedef struct {
+    GDALRasterBandH band; /* 0 where a pixel is missing; NULL if there is none */
+    GDALDatasetH owner;   /* of an internal mask; the caller closes it */
+} cbl_tiff_mask;
+
+/* The last band, if it is an opacity and no measurement; otherwise NULL. */
+GDALRasterBandH cbl_tiff_alpha(GDALDatasetH dataset);
+cbl_status cbl_tiff_find_internal_mask(cbl_tiff_mask *mask, const char *path, cbl_pool *pool, cbl_error *err);
+cbl_status cbl_tiff_mask_apply(const cbl_tiff_mask *mask, cbl_tile *tile, cbl_window window, cbl_error *err);

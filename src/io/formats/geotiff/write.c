@@ -1,0 +1,126 @@
+#include "io/formats/geotiff/geotiff.h"
+
+#include <cpl_string.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/gdal/control.h"
+
+/* The default is strips, not tiles: a row of tiles of every band can take gigabytes before it is complete. */
+enum { STRIP_ROW_BYTES = 4 << 20, MOST_STRIP_ROWS = 64 };
+
+static cbl_status check_option(const char *item, cbl_error *err)
+{
+    /* These would leave side files, lose metadata or change the type of the samples. */
+    static const char *const harmful[] = {
+        "TFW=", "RPB=", "RPCTXT=", "PROFILE=", "PIXELTYPE=", "NBITS=", "STREAMABLE_OUTPUT="};
+    for (int i = 0; i < CBL_COUNT(harmful); i++)
+        if (STARTS_WITH_CI(item, harmful[i]))
+            return cbl_fail(err, CBL_ERR_USAGE, "--co %s is not supported", item);
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, true);
+    bool valid = strchr(item, '=') &&
+                 GDALValidateCreationOptions(GDALGetDriverByName("GTiff"), (char *[]){(char *)item, NULL});
+    if (!cbl_gdal_leave(&scope, CBL_OK, NULL) && valid) return CBL_OK;
+    return cbl_fail(
+        err, CBL_ERR_USAGE,
+        "--co %s is not a GeoTIFF creation option, such as COMPRESS=DEFLATE; gdalinfo --format GTiff "
+        "lists them",
+        item);
+}
+
+static char **add_default(char **options, const char *key, const char *value)
+{
+    return CSLFetchNameValue(options, key) ? options : CSLSetNameValue(options, key, value);
+}
+
+static char **creation_options(const cbl_writer *writer)
+{
+    char **options = NULL;
+    for (int i = writer->creation.count - 1; i >= 0; i--) /* GDAL takes the first of a repeated key */
+        options = CSLAddString(options, writer->creation.items[i]);
+    options = add_default(options, "INTERLEAVE", "BAND");
+    options = add_default(options, "BIGTIFF", "IF_SAFER");
+    if (writer->content == CBL_CUBE) options = add_default(options, "PHOTOMETRIC", "MINISBLACK");
+    if (writer->content == CBL_MAP) options = add_default(options, "COMPRESS", "DEFLATE");
+    if (CSLFetchBoolean(options, "TILED", false)) return options;
+    size_t row_bytes = (size_t)writer->info.cols * writer->info.bands * writer->staging.type.size;
+    return add_default(
+        options, "BLOCKYSIZE",
+        CPLSPrintf("%d", (int)CBL_MIN(cbl_divide_up(STRIP_ROW_BYTES, row_bytes), MOST_STRIP_ROWS)));
+}
+
+static void set_number(GDALRasterBandH band, const char *key, double value, const char *domain)
+{
+    GDALSetMetadataItem(band, key, CPLSPrintf("%.12g", value), domain);
+}
+
+static void describe_band(GDALRasterBandH band, const cbl_cube_info *info, int b)
+{
+    if (info->wavelengths) {
+        GDALSetDescription(band, CPLSPrintf("%.7g nm", info->wavelengths[b]));
+        GDALSetMetadataItem(band, "wavelength_units", "Nanometers", NULL);
+        set_number(band, "wavelength", info->wavelengths[b], NULL);
+        set_number(band, "CENTRAL_WAVELENGTH_UM", info->wavelengths[b] / 1000, "IMAGERY");
+    }
+    if (info->fwhm) {
+        set_number(band, "fwhm", info->fwhm[b], NULL);
+        set_number(band, "FWHM_UM", info->fwhm[b] / 1000, "IMAGERY");
+    }
+    if (info->bad_bands) set_number(band, "bbl", !info->bad_bands[b], NULL);
+    if (info->has_nodata) GDALSetRasterNoDataValue(band, info->nodata);
+}
+
+/* QGIS labels a legend only from GDAL's category names, which a TIFF cannot hold. */
+static cbl_status write_legend(cbl_writer *writer, cbl_error *err)
+{
+    const cbl_classes *classes = &writer->classes;
+    int named = classes->count;
+    while (named && !classes->items[named - 1].name) named--;
+    if (!named) return CBL_OK;
+    const char *path = cbl_pool_printf(&writer->sink.pool, "%s.aux.xml", writer->path);
+    if (!path) return cbl_out_of_memory(err);
+    const bool overwrites = writer->job->overwrite;
+    writer->job->overwrite = true; /* one that is there describes a map that is gone, or about to be */
+    cbl_status status = cbl_output_open(&writer->header, writer->job, path, err);
+    writer->job->overwrite = overwrites;
+    CBL_TRY(status);
+
+    FILE *file = fopen(writer->header.temporary, "we");
+    if (!file) return cbl_write_failed(writer, strerror(errno), err);
+    fputs("<PAMDataset>\n<PAMRasterBand band=\"1\">\n<CategoryNames>\n", file);
+    for (int id = 0, i = 0; i < named; id++) {
+        const char *name = classes->items[i].id <= id ? classes->items[i++].name : NULL;
+        char *escaped = CPLEscapeString(name ? name : "", -1, CPLES_XML);
+        fprintf(file, "<Category>%s</Category>\n", escaped);
+        CPLFree(escaped);
+    }
+    fputs("</CategoryNames>\n</PAMRasterBand>\n</PAMDataset>\n", file);
+    bool failed = ferror(file);
+    return fclose(file) || failed ? cbl_write_failed(writer, strerror(errno), err) : CBL_OK;
+}
+
+cbl_status cbl_geotiff_create(cbl_writer *writer, cbl_error *err)
+{
+    cbl_gdal_writer *self = (cbl_gdal_writer *)writer;
+    for (int i = 0; i < writer->creation.count; i++) CBL_TRY(check_option(writer->creation.items[i], err));
+    char **options = creation_options(writer);
+    cbl_status status = cbl_gdal_create(self, options, err);
+    CSLDestroy(options);
+    if (status) return status;
+
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, true);
+    cbl_gdal_set_position(self->dataset, &writer->info);
+    cbl_gdal_set_control(self->dataset, writer);
+    for (int b = 0; b < writer->info.bands; b++)
+        describe_band(GDALGetRasterBand(self->dataset, b + 1), &writer->info, b);
+    if (writer->content == CBL_MAP) {
+        GDALRasterBandH band = GDALGetRasterBand(self->dataset, 1);
+        GDALSetRasterNoDataValue(band, 0);
+        cbl_gdal_set_classes(self->dataset, band, &writer->classes);
+    }
+    CBL_TRY(cbl_gdal_leave_writing(&scope, writer, err));
+    return write_legend(writer, err);
+}

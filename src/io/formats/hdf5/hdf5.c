@@ -1,0 +1,172 @@
+/* Opens an HDF5 file, and reads its datasets by whole chunks, so that none is inflated twice in a pass. */
+#include "io/formats/hdf5/items.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/signatures.h"
+
+enum {
+    PIECE_BYTES = 2 << 20,
+    SHORT_RUN_BYTES = 256,
+    CHUNK_COPIES = 4, /* ours; and the library's, packed and in a buffer that grows by doubling */
+};
+
+typedef struct {
+    hid_t dataset, type, space;
+    int file_axes[3];
+    size_t unit[3]; /* whole chunks, read together */
+    void *samples;
+} chunk_reader;
+
+static cbl_status damaged(cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_INPUT, "it is truncated or damaged: HDF5 cannot read it");
+}
+
+static hid_t open_dataset(const cbl_hdf5_reader *self, const cbl_item *array, cbl_pool *pool)
+{
+    char *path = cbl_pool_printf(pool, "%s", array->path);
+    size_t group = path ? strlen(array->owner) : 0;
+    for (size_t i = 0; group && i <= group; i++)
+        if (path[i] == self->container.separator) path[i] = '/';
+    return path ? H5Dopen2(self->file, path, H5P_DEFAULT) : H5I_INVALID_HID;
+}
+
+static bool read_box(const chunk_reader *reader, cbl_box box)
+{
+    hsize_t start[H5S_MAX_RANK] = {0}, count[H5S_MAX_RANK];
+    int rank = H5Sget_simple_extent_ndims(reader->space);
+    for (int axis = 0; axis < rank; axis++) count[axis] = 1;
+    for (int i = 0; i < 3; i++) {
+        if (reader->file_axes[i] < 0) continue;
+        start[reader->file_axes[i]] = box.start[i];
+        count[reader->file_axes[i]] = box.count[i];
+    }
+    hid_t memory = H5Screate_simple(rank, count, NULL);
+    bool found =
+        (!rank || H5Sselect_hyperslab(reader->space, H5S_SELECT_SET, start, NULL, count, NULL) >= 0) &&
+        H5Dread(reader->dataset, reader->type, memory, reader->space, H5P_DEFAULT, reader->samples) >= 0;
+    H5Sclose(memory);
+    return found;
+}
+
+static cbl_status unpack(void *context, cbl_store *store, cbl_box slab, cbl_error *err)
+{
+    const chunk_reader *reader = context;
+    for (cbl_box box = {0}; cbl_box_next(&box, slab, reader->unit);) {
+        bool found;
+        CBL_HDF5_QUIETLY(found = read_box(reader, box));
+        if (!found) return damaged(err);
+        CBL_TRY(cbl_store_write(store, box, reader->samples, err));
+    }
+    return CBL_OK;
+}
+
+static void close_chunks(void *item)
+{
+    const chunk_reader *reader = item;
+    CBL_HDF5_QUIETLY(H5Sclose(reader->space); H5Tclose(reader->type); H5Dclose(reader->dataset));
+}
+
+/* Sets the unit to one chunk. Returns the chunk's samples, which may reach beyond the array. */
+static double open_chunks(chunk_reader *reader, const cbl_hdf5_reader *self, const cbl_item *array,
+                          cbl_pool *pool)
+{
+    reader->dataset = open_dataset(self, array, pool);
+    reader->type = H5Dget_type(reader->dataset);
+    reader->space = H5Dget_space(reader->dataset);
+    hid_t creation = H5Dget_create_plist(reader->dataset);
+    hsize_t chunk[H5S_MAX_RANK];
+    int rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
+    H5Pclose(creation);
+    double samples = 1;
+    for (int axis = 0; axis < rank; axis++) samples *= (double)chunk[axis];
+    for (int i = 0; i < 3; i++) {
+        int axis = reader->file_axes[i] = array->file_axes[i];
+        reader->unit[i] = axis >= 0 && axis < rank && chunk[axis] ? CBL_MIN(chunk[axis], array->dims[i]) : 1;
+    }
+    return samples;
+}
+
+static cbl_status attach(cbl_container *container, const cbl_item *array, cbl_store *store, cbl_pool *pool,
+                         cbl_error *err)
+{
+    cbl_hdf5_reader *self = (cbl_hdf5_reader *)container;
+    if (array->offset > 0) {
+        cbl_store_in_file(store, self->plain, array->offset);
+        return CBL_OK;
+    }
+    chunk_reader *reader = cbl_pool_alloc_finalised(pool, sizeof *reader, close_chunks);
+    if (!reader) return cbl_out_of_memory(err);
+    double chunk_bytes;
+    CBL_HDF5_QUIETLY(chunk_bytes = open_chunks(reader, self, array, pool) * array->type.size);
+    if (reader->space < 0) return damaged(err);
+    if (chunk_bytes > PIECE_BYTES)
+        CBL_TRY(cbl_hold_memory(container->job, pool, CHUNK_COPIES * chunk_bytes,
+                                "unpacking one of its chunks", err));
+
+    size_t *unit = reader->unit, chunk_rows = unit[store->row_axis];
+    for (int i = 2; i >= 0; i--) {
+        size_t room = PIECE_BYTES / (unit[0] * unit[1] * unit[2] * store->sample_size);
+        unit[i] = CBL_MIN(unit[i] * CBL_MAX(room, 1), store->dims[i]);
+    }
+    store->by_planes =
+        unit[2] < CBL_MIN(store->dims[2], unit[1]) && unit[2] * store->sample_size < SHORT_RUN_BYTES;
+    reader->samples = cbl_pool_alloc(pool, unit[0] * unit[1] * unit[2], store->sample_size);
+    if (!reader->samples) return cbl_out_of_memory(err);
+    return cbl_store_on_demand(store, chunk_rows, unpack, reader, container->job, pool, err);
+}
+
+static void name_axes(cbl_container *container, cbl_item *array)
+{
+    cbl_hdf5_reader *self = (cbl_hdf5_reader *)container;
+    hid_t dataset;
+    CBL_HDF5_QUIETLY(dataset = open_dataset(self, array, cbl_container_pool(container));
+                     cbl_hdf5_name_axes(self, dataset, array); H5Dclose(dataset));
+}
+
+static void close_file(void *item)
+{
+    CBL_HDF5_QUIETLY(H5Fclose(*(hid_t *)item));
+}
+
+/* Without a lock, which many network drives refuse. */
+static hid_t open_file(const char *path)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return file;
+}
+
+cbl_status cbl_hdf5_open(cbl_hdf5_reader *self, const cbl_request *request, cbl_error *err)
+{
+    cbl_container *container = &self->container;
+    CBL_TRY(cbl_open_in_pool(&self->plain, request->path, cbl_container_pool(container), err));
+    hid_t *file = cbl_pool_alloc_finalised(cbl_container_pool(container), sizeof *file, close_file);
+    if (!file) return cbl_out_of_memory(err);
+    container->separator = self->is_matlab ? '.' : '/';
+    container->attach = attach;
+    container->name_axes = name_axes;
+    bool listed;
+    CBL_HDF5_QUIETLY(self->file = *file = open_file(request->path);
+                     listed = *file >= 0 && cbl_hdf5_list(self));
+    return listed || container->status ? cbl_container_open(container, request, err) : damaged(err);
+}
+
+static cbl_status open_hdf5(cbl_reader *reader, const cbl_request *request, cbl_error *err)
+{
+    return cbl_hdf5_open((cbl_hdf5_reader *)reader, request, err);
+}
+
+const cbl_format cbl_format_hdf5 = {
+    .name = "an HDF5 or netCDF file",
+    .extensions = {".h5", ".he5", ".hdf5"},
+    .has_variables = true,
+    .has_bare_arrays = true,
+    .recognises = cbl_recognises_hdf5,
+    .reader_size = sizeof(cbl_hdf5_reader),
+    .open = open_hdf5,
+};

@@ -1,0 +1,22 @@
+/* What the files that call libhdf5 share. */
+#pragma once
+
+#include <hdf5.h>
+
+#include "io/formats/hdf5/hdf5.h"
+
+/* Runs statements without HDF5's printing, which is set for each thread. */
+#define CBL_HDF5_QUIETLY(statements)                                                                         \
+    do {                                                                                                     \
+        H5E_BEGIN_TRY                                                                                        \
+        {                                                                                                    \
+            statements;                                                                                      \
+        }                                                                                                    \
+        H5E_END_TRY                                                                                          \
+    } while (0)
+
+/* Both belong inside CBL_HDF5_QUIETLY. */
+
+/* False when the file is damaged. An array's offset is negative unless it lies in the file as it is. */
+bool cbl_hdf5_list(cbl_hdf5_reader *self);
+void cbl_hdf5_name_axes(cbl_hdf5_reader *self, hid_t dataset, cbl_item *array);

@@ -1,0 +1,137 @@
+#include "io/crs.h"
+
+#include <cpl_string.h>
+#include <gdal_alg.h>
+#include <math.h>
+#include <ogr_srs_api.h>
+#include <string.h>
+
+#include "io/gdal/support.h"
+
+const char *cbl_crs_from_code(int code, cbl_pool *pool)
+{
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
+    char *wkt = NULL;
+    const char *text =
+        OSRImportFromEPSG(crs, code) || OSRExportToWkt(crs, &wkt) ? NULL : cbl_pool_printf(pool, "%s", wkt);
+    CPLFree(wkt);
+    OSRDestroySpatialReference(crs);
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* the result tells */
+    return text;
+}
+
+const char *cbl_gdal_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool)
+{
+    const char *name = crs ? OSRGetName(crs) : NULL, *const options[] = {"FORMAT=WKT2_2018", NULL},
+               *text = NULL;
+    char *wkt = NULL;
+    if (name && !STARTS_WITH_CI(name, "Undefined ") && !OSRExportToWktEx(crs, &wkt, options))
+        text = cbl_pool_printf(pool, "%s", wkt);
+    CPLFree(wkt);
+    return text;
+}
+
+const char *cbl_crs_from_text(const char *text, cbl_pool *pool)
+{
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
+    bool is_code = !text[strspn(text, "0123456789")];
+    const char *wkt = OSRSetFromUserInput(crs, is_code ? CPLSPrintf("EPSG:%.9s", text) : text)
+                          ? NULL
+                          : cbl_gdal_crs_text(crs, pool);
+    OSRRelease(crs);
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
+    return wkt;
+}
+
+bool cbl_crs_is_geographic(const char *crs)
+{
+    OGRSpatialReferenceH parsed = crs ? OSRNewSpatialReference(crs) : NULL;
+    bool is_geographic = parsed && OSRIsGeographic(parsed);
+    if (parsed) OSRRelease(parsed);
+    return is_geographic;
+}
+
+struct cbl_conversion {
+    void *control;                        /* GDAL's polynomials, */
+    OGRCoordinateTransformationH ways[2]; /* or else the way there and the way back */
+};
+
+static bool join(cbl_conversion *conversion, const char *from, const char *to)
+{
+    OGRSpatialReferenceH crs[2] = {OSRNewSpatialReference(from), OSRNewSpatialReference(to)};
+    bool joined = crs[0] && crs[1];
+    for (int i = 0; i < 2 && joined; i++) OSRSetAxisMappingStrategy(crs[i], OAMS_TRADITIONAL_GIS_ORDER);
+    if (joined && !OSRIsLocal(crs[0]) && !OSRIsLocal(crs[1]) && !OSRIsSame(crs[0], crs[1]))
+        for (int i = 0; i < 2 && joined; i++)
+            joined = (conversion->ways[i] = OCTNewCoordinateTransformation(crs[i], crs[1 - i]));
+    for (int i = 0; i < 2; i++)
+        if (crs[i]) OSRRelease(crs[i]);
+    return joined;
+}
+
+cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from, const char *to,
+                                  cbl_error *err)
+{
+    if (!(*conversion = calloc(1, sizeof **conversion))) return cbl_out_of_memory(err);
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    const bool joined = join(*conversion, from, to);
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
+    if (!joined || !(*conversion)->ways[0]) {
+        cbl_conversion_free(*conversion);
+        *conversion = NULL;
+    }
+    return joined ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "no conversion is known between their CRSs");
+}
+
+static void *fit_control_points(const cbl_control *control)
+{
+    GDAL_GCP *points = calloc(control->count, sizeof *points);
+    if (!points) return NULL;
+    for (int i = 0; i < control->count; i++) {
+        cbl_control_point p = cbl_control_point_at(control, i);
+        points[i] = (GDAL_GCP){"", "", p.col, p.row, p.x, p.y, p.z};
+    }
+    void *fit = GDALCreateGCPTransformer(control->count, points, 0, false); /* the order is gdalwarp's */
+    free(points);
+    return fit;
+}
+
+cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_control *control, cbl_error *err)
+{
+    if (!(*conversion = calloc(1, sizeof **conversion))) return cbl_out_of_memory(err);
+    cbl_gdal_scope scope;
+    cbl_gdal_enter(&scope, false);
+    (*conversion)->control = fit_control_points(control);
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
+    if ((*conversion)->control) return CBL_OK;
+    free(*conversion);
+    *conversion = NULL;
+    return cbl_fail(err, CBL_ERR_INPUT, "the control points span no area");
+}
+
+void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y)
+{
+    for (int i = 0; i < count && conversion->control; i++) {
+        int moved = false;
+        GDALGCPTransform(conversion->control, backwards, 1, &x[i], &y[i], &(double){0}, &moved);
+        if (!moved) x[i] = NAN;
+    }
+    if (conversion->control || !count) return;
+    CPLPushErrorHandler(CPLQuietErrorHandler);
+    OCTTransform(conversion->ways[backwards], count, x, y, NULL); /* leaves HUGE_VAL where it fails */
+    CPLPopErrorHandler();
+}
+
+void cbl_conversion_free(cbl_conversion *conversion)
+{
+    if (!conversion) return;
+    if (conversion->control) GDALDestroyGCPTransformer(conversion->control);
+    for (int i = 0; i < 2; i++)
+        if (conversion->ways[i]) OCTDestroyCoordinateTransformation(conversion->ways[i]);
+    free(conversion);
+}

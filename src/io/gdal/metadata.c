@@ -1,0 +1,76 @@
+/* Map positions and classes, to and from a GDAL dataset. */
+#include "io/gdal/control.h"
+
+#include <cpl_string.h>
+#include <math.h>
+
+#define NAME_PREFIX "CLASS_"
+
+void cbl_gdal_get_position(cbl_source *source, GDALDatasetH dataset)
+{
+    cbl_cube_info *info = &source->info;
+    info->has_transform = GDALGetGeoTransform(dataset, info->transform) == CE_None;
+    for (int term = 0; term < 6; term++) {
+        info->has_transform = info->has_transform && isfinite(info->transform[term]);
+        info->transform[term] += 0.0; /* turns -0 into 0 */
+    }
+    const char *crs = GDALGetProjectionRef(dataset);
+    if (crs && *crs) info->crs = cbl_pool_printf(&source->pool, "%s", crs);
+    cbl_gdal_get_control(source, dataset);
+}
+
+void cbl_gdal_set_position(GDALDatasetH dataset, const cbl_cube_info *info)
+{
+    cbl_cube_info copy = *info; /* GDAL wants terms that it may change */
+    if (info->has_transform) GDALSetGeoTransform(dataset, copy.transform);
+    if (info->crs) GDALSetProjection(dataset, info->crs);
+}
+
+static void collect_names(const char **names, GDALMajorObjectH owner)
+{
+    for (char **item = GDALGetMetadata(owner, NULL); item && *item; item++) {
+        if (!STARTS_WITH(*item, NAME_PREFIX)) continue;
+        char *end;
+        long id = strtol(*item + strlen(NAME_PREFIX), &end, 10);
+        if (*end == '=' && id > 0 && id <= CBL_MAX_CLASS_ID) names[id] = end + 1;
+    }
+}
+
+void cbl_gdal_get_classes(cbl_reader *reader, GDALDatasetH dataset)
+{
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    const char **names = CBL_NEW(&reader->source.pool, const char *, CBL_MAX_CLASS_ID + 1);
+    if (!names) return;
+    collect_names(names, dataset);
+    collect_names(names, band);
+    char **categories = GDALGetRasterCategoryNames(band);
+    for (int id = 0; categories && categories[id] && id <= CBL_MAX_CLASS_ID; id++)
+        if (!names[id]) names[id] = categories[id];
+
+    GDALColorTableH palette = GDALGetRasterColorTable(band);
+    for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
+        const GDALColorEntry *entry = palette ? GDALGetColorEntry(palette, id) : NULL;
+        if (entry)
+            cbl_reader_add_class(reader, id, names[id], (uint8_t[]){entry->c1, entry->c2, entry->c3});
+        else
+            cbl_reader_add_class(reader, id, names[id], NULL);
+    }
+}
+
+void cbl_gdal_set_classes(GDALDatasetH dataset, GDALMajorObjectH owner, const cbl_classes *classes)
+{
+    GDALColorTableH palette = GDALCreateColorTable(GPI_RGB);
+    for (int id = 0, i = 0; id == 0 || i < classes->count; id++) {
+        GDALColorEntry entry = {0, 0, 0, 255};
+        if (i < classes->count && classes->items[i].id <= id) {
+            const cbl_class *class = &classes->items[i++];
+            entry = (GDALColorEntry){class->colour[0], class->colour[1], class->colour[2], 255};
+            char key[32];
+            snprintf(key, sizeof key, NAME_PREFIX "%d", id);
+            if (class->name) GDALSetMetadataItem(owner, key, class->name, NULL);
+        }
+        GDALSetColorEntry(palette, id, &entry);
+    }
+    if (classes->count) GDALSetRasterColorTable(GDALGetRasterBand(dataset, 1), palette);
+    GDALDestroyColorTable(palette);
+}

@@ -1,0 +1,104 @@
+#include "io/labels/regrid.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "cube/tiling.h"
+#include "io/labels/projection.h"
+
+enum { SPAN = 64 }; /* pixels of the grid: about the side of a block, and as many as are projected at once */
+
+typedef struct {
+    cbl_labels *labels;
+    bool *seen;
+    const cbl_job *job;
+    const char *name;
+    cbl_window grid, part; /* the whole grid, and the part of the map that may fall on it */
+    int block;             /* in pixels of the map */
+    cbl_projection projection;
+} regridding;
+
+/* The pixels of `within` that the box touches. */
+static cbl_window window_of(cbl_box box, cbl_window within)
+{
+    if (!cbl_boxes_meet(box, cbl_box_of_window(within))) return (cbl_window){0};
+    const int col = (int)fmax(box.left, within.col), row = (int)fmax(box.low, within.row);
+    return (cbl_window){row, col, (int)ceil(fmin(box.high, within.row + within.rows)) - row,
+                        (int)ceil(fmin(box.right, within.col + within.cols)) - col};
+}
+
+/* Each pixel of the grid is labelled by the one block that holds its centre. */
+static cbl_status regrid_block(regridding *r, const cbl_tile *tile, cbl_window block, cbl_error *err)
+{
+    /* Rounding must not decide where a centre lies just between two pixels, as it does at half the
+     * resolution. */
+    const double nudge = 1e-6;
+    const cbl_box box = cbl_box_of_window(block);
+    const cbl_window target = window_of(cbl_project_box(&r->projection, CBL_FORWARD, box), r->grid);
+    if (!cbl_window_pixels(target)) return CBL_OK;
+    for (cbl_window run = {0}; cbl_window_next(&run, target, 1, SPAN);) {
+        double x[SPAN], y[SPAN];
+        for (int i = 0; i < run.cols; i++) {
+            x[i] = run.col + i + 0.5;
+            y[i] = run.row + 0.5;
+        }
+        cbl_project(&r->projection, CBL_BACK, run.cols, x, y);
+        for (int i = 0; i < run.cols; i++) {
+            const double col = x[i] + nudge, row = y[i] + nudge;
+            if (!(col >= box.left && col < box.right && row >= box.low && row < box.high)) continue;
+            const float id = *cbl_tile_pixel(tile, (int)row, (int)col);
+            if (id > 0)
+                CBL_TRY(
+                    cbl_labels_append(r->labels, r->job, (cbl_label){run.row, run.col + i, (int)id, 0}, err));
+        }
+    }
+    return CBL_OK;
+}
+
+static cbl_status regrid_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    regridding *r = context;
+    cbl_tile tile = *in; /* without a margin, it is the core */
+    tile.window.row = core.row + r->part.row;
+    tile.window.col = core.col + r->part.col;
+    for (cbl_window block = {0}; cbl_window_next(&block, tile.window, r->block, r->block);) {
+        bool is_labelled = false;
+        for (int row = block.row; row < block.row + block.rows; row++)
+            for (int col = block.col; col < block.col + block.cols; col++) {
+                int id;
+                CBL_TRY(cbl_class_id_at(&tile, row, col, r->name, &id, err));
+                if (id) is_labelled = r->seen[id] = true;
+            }
+        if (is_labelled) CBL_TRY(regrid_block(r, &tile, block, err));
+    }
+    return CBL_OK;
+}
+
+static cbl_status regrid(regridding *r, cbl_source *map, cbl_error *err)
+{
+    const cbl_box under = cbl_project_box(&r->projection, CBL_BACK, cbl_box_of_window(r->grid));
+    r->part = window_of(under, cbl_whole_window(&map->info));
+    if (!cbl_window_pixels(r->part)) return CBL_OK;
+    const double x = r->part.col + r->part.cols / 2.0, y = r->part.row + r->part.rows / 2.0;
+    const cbl_box pixel = cbl_project_box(&r->projection, CBL_FORWARD, (cbl_box){x, x + 1, y, y + 1});
+    r->block = (int)fmin(fmax(SPAN / (pixel.right - pixel.left), 1), 1024);
+
+    cbl_source *view = NULL;
+    CBL_TRY(cbl_view_window(&view, map, r->part, err));
+    cbl_tiling tiling = {.task = "reading labels", .process = regrid_tile, .context = r};
+    cbl_status status = cbl_run_tiles(r->job, view, NULL, &tiling, err);
+    cbl_source_free(view);
+    return status;
+}
+
+cbl_status cbl_regrid_labels(cbl_labels *labels, bool *seen, const cbl_job *job, cbl_source *map,
+                             const cbl_cube_info *grid, cbl_error *err)
+{
+    regridding r = {
+        .labels = labels, .seen = seen, .job = job, .name = map->name, .grid = cbl_whole_window(grid)};
+    cbl_status status = cbl_projection_open(&r.projection, &map->info, grid, err);
+    status = status ? cbl_context(err, status, "%s", map->name) : regrid(&r, map, err);
+    cbl_projection_close(&r.projection);
+    return status;
+}

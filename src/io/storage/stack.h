@@ -1,0 +1,14 @@
+/* A cube whose bands are separate images: files, or the pages of a TIFF. They are unpacked once, at the
+ * start. */
+#pragma once
+
+#include "io/storage/store.h"
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *path, *variable;
+} cbl_plane;
+
+/* The first plane gives the position and the no-data value; each may have a wavelength and a scale. */
+cbl_status cbl_stack_planes(cbl_store_reader *self, const cbl_plane *planes, int count, cbl_job *job,
+                            cbl_error *err);

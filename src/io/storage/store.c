@@ -1,0 +1,277 @@
+#include "io/storage/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+
+enum {
+    THINNEST_SLAB_BYTES = 1 << 20,
+    MODEST_BYTES = 32 << 20, /* of slabs kept in memory for a later pass */
+    FEWEST_SLOTS = 2,        /* a window may straddle two slabs */
+};
+
+double cbl_store_bytes(const cbl_store *store)
+{
+    return (double)store->dims[0] * (double)store->dims[1] * (double)store->dims[2] *
+           (double)store->sample_size;
+}
+
+cbl_box cbl_store_whole(const cbl_store *store)
+{
+    return (cbl_box){{0}, {store->dims[0], store->dims[1], store->dims[2]}};
+}
+
+bool cbl_store_fits_memory(const cbl_job *job, double bytes)
+{
+    return bytes <= (double)job->ram / 4;
+}
+
+/* Returns the bytes of the whole. */
+static size_t set_steps(size_t *steps, const size_t *dims, size_t sample_size)
+{
+    steps[2] = sample_size;
+    steps[1] = steps[2] * dims[2];
+    steps[0] = steps[1] * dims[1];
+    return steps[0] * dims[0];
+}
+
+static void cut_slabs(cbl_store *store, size_t thickness)
+{
+    cbl_box slab = cbl_store_whole(store);
+    store->thickness = slab.count[store->row_axis] = CBL_MIN(thickness, store->dims[store->row_axis]);
+    store->slab_bytes = set_steps(store->steps, slab.count, store->sample_size);
+    store->slots = cbl_divide_up(store->dims[store->row_axis], store->thickness);
+}
+
+static void close_file(void *item)
+{
+    FILE **file = item;
+    if (*file) fclose(*file);
+}
+
+cbl_status cbl_open_in_pool(FILE **file, const char *path, cbl_pool *pool, cbl_error *err)
+{
+    FILE **kept = cbl_pool_alloc_finalised(pool, sizeof(FILE *), close_file);
+    if (!kept) return cbl_out_of_memory(err);
+    *file = *kept = fopen(path, "rbe");
+    return *file ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "%s", strerror(errno));
+}
+
+/* /tmp is often memory, which is what we are short of. */
+static const char *temporary_folder(void)
+{
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
+}
+
+static cbl_status cannot_unpack(cbl_error *err)
+{
+    return cbl_fail(
+        err, CBL_ERR_MEMORY,
+        "it is too large to unpack in memory, and a temporary file in %s failed (%s); raise --ram, "
+        "or set TMPDIR to a folder with room",
+        temporary_folder(), strerror(errno));
+}
+
+static cbl_status make_room(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err)
+{
+    double bytes = (double)store->slots * (double)store->slab_bytes;
+    if (cbl_store_fits_memory(job, bytes)) {
+        CBL_TRY(cbl_hold_memory(job, pool, bytes, "unpacking it", err));
+        store->raw.memory = cbl_pool_alloc(pool, store->slots, store->slab_bytes);
+        return store->raw.memory ? CBL_OK : cbl_out_of_memory(err);
+    }
+    char *name = cbl_pool_printf(pool, "%s/cubelens-XXXXXX", temporary_folder());
+    FILE **kept = cbl_pool_alloc_finalised(pool, sizeof(FILE *), close_file);
+    if (!name || !kept) return cbl_out_of_memory(err);
+    int descriptor = mkstemp(name);
+    if (descriptor < 0) return cannot_unpack(err);
+    unlink(name);
+    fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+    store->raw.file = *kept = fdopen(descriptor, "r+b");
+    if (!*kept) close(descriptor);
+    return *kept ? CBL_OK : cbl_out_of_memory(err);
+}
+
+void cbl_store_in_file(cbl_store *store, FILE *file, int64_t offset)
+{
+    cut_slabs(store, SIZE_MAX);
+    store->raw = (cbl_raw){.file = file, .offset = offset};
+}
+
+cbl_status cbl_store_reserve(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err)
+{
+    cut_slabs(store, SIZE_MAX);
+    return make_room(store, job, pool, err);
+}
+
+/* A temporary file keeps every slab, so that none is unpacked twice. */
+cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker *unpack, void *context,
+                               cbl_job *job, cbl_pool *pool, cbl_error *err)
+{
+    cut_slabs(store, block_rows);
+    cut_slabs(store, store->thickness * CBL_MAX(THINNEST_SLAB_BYTES / store->slab_bytes, 1));
+    size_t few = CBL_MAX(CBL_MIN((size_t)MODEST_BYTES, job->ram / 4) / store->slab_bytes, FEWEST_SLOTS);
+    if (!store->scattered && cbl_store_fits_memory(job, (double)few * (double)store->slab_bytes))
+        store->slots = CBL_MIN(store->slots, few);
+    store->unpack = unpack;
+    store->context = context;
+    store->held = CBL_NEW(pool, size_t, store->slots);
+    if (!store->held) return cbl_out_of_memory(err);
+    CBL_TRY(make_room(store, job, pool, err));
+
+    /* Thin pieces would take a write for every few samples, so in a file the last axis becomes the slowest.
+     */
+    store->by_planes = store->by_planes && store->raw.file && !store->scattered;
+    if (store->by_planes) {
+        size_t depth = store->steps[1] / store->sample_size;
+        store->steps[0] /= depth;
+        store->steps[1] /= depth;
+        store->steps[2] = store->slab_bytes / depth;
+    }
+    return CBL_OK;
+}
+
+/* Moves `count` samples that are neighbours in the store, but `step` bytes apart in `samples`. */
+static bool move_spread(const cbl_store *store, size_t at, char *samples, size_t step, size_t count,
+                        bool writing)
+{
+    char line[1 << 14];
+    size_t size = store->sample_size;
+    for (size_t length; count; count -= length, at += length * size, samples += length * step) {
+        length = CBL_MIN(count, sizeof line / size);
+        for (size_t i = 0; writing && i < length; i++) memcpy(line + i * size, samples + i * step, size);
+        if (!cbl_raw_move(&store->raw, (int64_t)at, line, length * size, writing)) return false;
+        for (size_t i = 0; !writing && i < length; i++) memcpy(samples + i * step, line + i * size, size);
+    }
+    return true;
+}
+
+/* Moves the part of `box` that lies in one slab, in the longest runs that are contiguous on both sides. */
+static bool move_part(const cbl_store *store, size_t slab, cbl_box box, char *samples, bool writing)
+{
+    int axis = store->row_axis;
+    size_t steps[3], top = slab * store->thickness, first = CBL_MAX(box.start[axis], top);
+    set_steps(steps, box.count, store->sample_size);
+    samples += (first - box.start[axis]) * steps[axis];
+    box.count[axis] = CBL_MIN(box.start[axis] + box.count[axis], top + store->thickness) - first;
+    box.start[axis] = first - top;
+
+    size_t at = slab % store->slots * store->slab_bytes, run = store->sample_size;
+    for (int i = 0; i < 3; i++) at += box.start[i] * store->steps[i];
+    size_t spread = store->by_planes ? box.count[1] : 0;
+    if (spread) box.count[1] = 1;
+    for (int i = 2; !spread && i >= 0 && steps[i] == run && store->steps[i] == run; i--) {
+        run *= box.count[i];
+        box.count[i] = 1;
+    }
+    for (size_t i = 0; i < box.count[0]; i++)
+        for (size_t j = 0; j < box.count[1]; j++)
+            for (size_t k = 0; k < box.count[2]; k++) {
+                size_t place = at + i * store->steps[0] + j * store->steps[1] + k * store->steps[2];
+                char *part = samples + i * steps[0] + j * steps[1] + k * steps[2];
+                bool moved = spread ? move_spread(store, place, part, steps[1], spread, writing)
+                                    : cbl_raw_move(&store->raw, (int64_t)place, part, run, writing);
+                if (!moved) return false;
+            }
+    return true;
+}
+
+static cbl_status load_slab(cbl_store *store, size_t slab, cbl_error *err)
+{
+    size_t *held = &store->held[slab % store->slots];
+    if (*held == slab + 1) return CBL_OK;
+    int axis = store->row_axis;
+    cbl_box box = cbl_store_whole(store);
+    box.start[axis] = slab * store->thickness;
+    box.count[axis] = CBL_MIN(store->thickness, store->dims[axis] - box.start[axis]);
+    *held = 0;
+    CBL_TRY(store->unpack(store->context, store, box, err));
+    *held = slab + 1;
+    return CBL_OK;
+}
+
+cbl_status cbl_store_reshape(cbl_store *store, const size_t *dims, cbl_error *err)
+{
+    if (store->unpack) CBL_TRY(load_slab(store, 0, err));
+    memcpy(store->dims, dims, sizeof store->dims);
+    cut_slabs(store, SIZE_MAX);
+    return CBL_OK;
+}
+
+cbl_status cbl_store_read(cbl_store *store, cbl_box box, void *samples, cbl_error *err)
+{
+    size_t top = box.start[store->row_axis], bottom = top + box.count[store->row_axis];
+    for (size_t slab = top / store->thickness; slab * store->thickness < bottom; slab++) {
+        if (store->unpack) CBL_TRY(load_slab(store, slab, err));
+        if (!move_part(store, slab, box, samples, false))
+            return cbl_fail(err, CBL_ERR_INPUT, "%s", errno ? strerror(errno) : "it is truncated");
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_store_write(cbl_store *store, cbl_box box, const void *samples, cbl_error *err)
+{
+    size_t slab = box.start[store->row_axis] / store->thickness;
+    return move_part(store, slab, box, (char *)samples, true) ? CBL_OK : cannot_unpack(err);
+}
+
+cbl_status cbl_store_fill(cbl_store *store, cbl_stream_next *next, void *stream, cbl_error *err)
+{
+    char bytes[1 << 16];
+    for (size_t at = 0, size; at < store->slab_bytes; at += size) {
+        size = CBL_MIN(sizeof bytes, store->slab_bytes - at);
+        if (!next(stream, bytes, size))
+            return cbl_fail(err, CBL_ERR_INPUT, "it is truncated or damaged: an array cannot be unpacked");
+        if (!cbl_raw_move(&store->raw, (int64_t)at, bytes, size, true)) return cannot_unpack(err);
+    }
+    return CBL_OK;
+}
+
+bool cbl_box_next(cbl_box *piece, cbl_box whole, const size_t *unit)
+{
+    int axis = -1;
+    if (piece->count[0]) {
+        for (axis = 2; axis >= 0; axis--)
+            if ((piece->start[axis] += unit[axis]) < whole.start[axis] + whole.count[axis]) break;
+        if (axis < 0) return false;
+    }
+    for (int i = 0; i < 3; i++) {
+        if (i > axis) piece->start[i] = whole.start[i];
+        piece->count[i] = CBL_MIN(unit[i], whole.start[i] + whole.count[i] - piece->start[i]);
+    }
+    return true;
+}
+
+cbl_box cbl_box_of_window(cbl_window window, int bands, cbl_order order)
+{
+    const int starts[3] = {window.row, window.col, 0}, counts[3] = {window.rows, window.cols, bands};
+    cbl_box box;
+    for (int i = 0; i < 3; i++) {
+        box.start[i] = starts[order.axes[i]];
+        box.count[i] = counts[order.axes[i]];
+    }
+    return box;
+}
+
+static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err)
+{
+    cbl_box box = cbl_box_of_window(window, reader->source.info.bands, reader->staging.order);
+    return cbl_store_read(&((cbl_store_reader *)reader)->store, box, samples, err);
+}
+
+void cbl_store_reader_init(cbl_store_reader *self)
+{
+    const cbl_cube_info *info = &self->reader.source.info;
+    cbl_order order = self->reader.staging.order;
+    cbl_box whole = cbl_box_of_window(cbl_whole_window(info), info->bands, order);
+    memcpy(self->store.dims, whole.count, sizeof whole.count);
+    self->store.sample_size = self->reader.staging.type.size;
+    for (int i = 0; i < 3; i++)
+        if (order.axes[i] == CBL_ROWS) self->store.row_axis = i;
+    self->reader.fetch = fetch;
+}

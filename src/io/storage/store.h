@@ -1,0 +1,76 @@
+/* A 3-D array of samples that gives any box of itself, within the memory budget. It lies in an input file as
+ * it is, or it is unpacked: into memory if that takes at most a quarter of the budget, and else into a
+ * temporary file that has no name. Whatever it holds is released with the pool. */
+#pragma once
+
+#include "io/storage/raw.h"
+
+/* The axis that varies slowest comes first. */
+typedef struct {
+    size_t start[3], count[3];
+} cbl_box;
+
+enum { CBL_MAX_RANK = 32 }; /* of an array in a file */
+
+/* Reads a stream's next bytes. False unless it has them all. */
+typedef bool cbl_stream_next(void *stream, void *bytes, size_t size);
+
+typedef struct cbl_store cbl_store;
+
+/* Unpacks `box`, and hands it to cbl_store_write in pieces of its own choice. */
+typedef cbl_status cbl_unpacker(void *context, cbl_store *store, cbl_box box, cbl_error *err);
+
+struct cbl_store {
+    /* The owner sets these, and then calls one of the three functions that place the array. */
+    size_t dims[3], sample_size;
+    int row_axis;   /* along which reading advances */
+    bool scattered; /* reading does not advance, but jumps about */
+    bool by_planes; /* it is unpacked in pieces that are thin along the last axis */
+
+    /* The array is cut into slabs along row_axis. Slab k lies in slot k % slots. */
+    cbl_raw raw;
+    size_t thickness, slots, slab_bytes;
+    size_t steps[3]; /* the bytes between neighbours in a slab */
+    size_t *held;    /* for each slot, 1 + the slab that it holds */
+    cbl_unpacker *unpack;
+    void *context;
+};
+
+double cbl_store_bytes(const cbl_store *store);
+cbl_box cbl_store_whole(const cbl_store *store);
+bool cbl_store_fits_memory(const cbl_job *job, double bytes);
+
+/* The array lies at `offset` in a file that the caller keeps open. */
+void cbl_store_in_file(cbl_store *store, FILE *file, int64_t offset);
+/* Makes room for the whole array, for the caller to write or fill. */
+cbl_status cbl_store_reserve(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err);
+/* The array is unpacked as it is read, in slabs whose thickness is a multiple of `block_rows`. */
+cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker *unpack, void *context,
+                               cbl_job *job, cbl_pool *pool, cbl_error *err);
+
+/* Gives a scattered array of one slab another shape with as many samples. */
+cbl_status cbl_store_reshape(cbl_store *store, const size_t *dims, cbl_error *err);
+
+cbl_status cbl_store_read(cbl_store *store, cbl_box box, void *samples, cbl_error *err);
+/* Within one slab. */
+cbl_status cbl_store_write(cbl_store *store, cbl_box box, const void *samples, cbl_error *err);
+/* Fills a reserved array from a stream. */
+cbl_status cbl_store_fill(cbl_store *store, cbl_stream_next *next, void *stream, cbl_error *err);
+
+/* Like cbl_window_next, in pieces of up to `unit`, with the last axis the fastest. */
+bool cbl_box_next(cbl_box *piece, cbl_box whole, const size_t *unit);
+/* Every band of a window, in an array of the given order. */
+cbl_box cbl_box_of_window(cbl_window window, int bands, cbl_order order);
+
+/* ---- A reader whose samples are one store ---- */
+
+typedef struct {
+    cbl_reader reader;
+    cbl_store store;
+} cbl_store_reader;
+
+/* Shapes the store after the reader's size, type and order, and sets `fetch`. */
+void cbl_store_reader_init(cbl_store_reader *self);
+
+/* Opens a file until the pool is freed. */
+cbl_status cbl_open_in_pool(FILE **file, const char *path, cbl_pool *pool, cbl_error *err);
