@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "nn/cpu/team.h"
 #include "nn/plan.h"
-#include "nn/team.h"
 
 /* The gradients to clear before a step runs backward. */
 typedef struct {

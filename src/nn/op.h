@@ -4,7 +4,7 @@
 #include "base/option.h"
 #include "base/random.h"
 #include "kernels/kernels.h"
-#include "nn/barrier.h"
+#include "nn/cpu/barrier.h"
 #include "nn/graph.h"
 
 typedef struct {

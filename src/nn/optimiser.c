@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "kernels/denormals.h"
-#include "nn/team.h"
+#include "nn/cpu/team.h"
 
 static const float beta2 = 0.999F, epsilon = 1e-8F;
 

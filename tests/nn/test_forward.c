@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "nn/cpu/stream.h"
 #include "nn/fixture.h"
 #include "nn/loss.h"
-#include "nn/stream.h"
 
 static cbl_random random_state;
 

@@ -1,7 +1,7 @@
 /* Functions of one value. Each one's slope follows from its output. A ReLU after an op that fuses costs
  * nothing, as that op applies it. */
+#include "nn/cpu/team.h"
 #include "nn/layers.h"
-#include "nn/team.h"
 
 static void activate(const cbl_step *step, cbl_tensor x, cbl_tensor dy, cbl_gradient to)
 {

@@ -1,6 +1,6 @@
 /* y = a + b. Where one of them comes from an op that fuses, that op does the work. */
+#include "nn/cpu/team.h"
 #include "nn/layers.h"
-#include "nn/team.h"
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {

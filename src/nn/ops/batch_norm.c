@@ -5,8 +5,8 @@
 #include <omp.h>
 #include <string.h>
 
+#include "nn/cpu/team.h"
 #include "nn/layers.h"
-#include "nn/team.h"
 
 static const double epsilon = 1e-5, running_weight = 0.1;
 

@@ -1,6 +1,6 @@
 /* Joins channels. The planner makes this a view where it can, and these copies are the fallback. */
+#include "nn/cpu/team.h"
 #include "nn/layers.h"
-#include "nn/team.h"
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/conv/conv.h"
+#include "nn/cpu/conv/conv.h"
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 typedef struct {
     cbl_sliding kernel;

@@ -1,8 +1,8 @@
 /* A box cut out of each sample. */
 #include <string.h>
 
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 enum { AXES = 4 };
 

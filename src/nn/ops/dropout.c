@@ -2,8 +2,8 @@
  * does nothing. The mask is a function of the net's seed, the node and the value's place, so the backward
  * pass makes it again, and threads do not change it. Source: Srivastava et al., "Dropout: a simple way to
  * prevent neural networks from overfitting", JMLR 2014. */
+#include "nn/cpu/team.h"
 #include "nn/layers.h"
-#include "nn/team.h"
 
 static const cbl_option attribute_table[] = {
     {.name = "share", .type = CBL_OPT_REAL, .initial = "0.5", .min = 0, .max = 1},

@@ -3,8 +3,8 @@
  * Source: Shi et al., "Real-time single image and video super-resolution using an efficient sub-pixel
  * convolutional neural network", CVPR 2016. */
 
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 static const cbl_option attribute_table[] = {CBL_SIZE_ATTRIBUTE("factor", 0, 1), {0}};
 

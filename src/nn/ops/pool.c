@@ -2,8 +2,8 @@
  * threads share the samples and not the positions. */
 #include <string.h>
 
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 static const cbl_option attribute_table[] = {CBL_SLIDING_ATTRIBUTES, {0}};
 

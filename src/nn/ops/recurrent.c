@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/cells.h"
+#include "nn/cpu/cells.h"
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 static const cbl_option attribute_table[] = {
     {CBL_FIELD(cbl_recurrence, cell, CHOICE), .initial = "gru", .choices = cbl_cell_names},

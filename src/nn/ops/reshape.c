@@ -1,7 +1,7 @@
 /* The same values in the same order, in a sample of another shape. */
 #include "base/numbers.h"
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 static const cbl_option attribute_table[] = {CBL_SHAPE_ATTRIBUTES, {0}};
 

@@ -1,7 +1,7 @@
 /* Takes small images of the leading components to sharp ones. */
 #pragma once
 
-#include "nn/stream.h"
+#include "nn/cpu/stream.h"
 #include "upscale/methods/eigen/eigen.h"
 #include "upscale/methods/eigen/features.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "imaging/resample.h"
-#include "nn/stream.h"
+#include "nn/cpu/stream.h"
 #include "upscale/methods/rdcnn/network.h"
 
 typedef struct {

@@ -23,8 +23,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "nn/cpu/stream.h"
 #include "nn/layers.h"
-#include "nn/stream.h"
 #include "upscale/methods/sdcnn/differences.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* Sources: Hochreiter and Schmidhuber, Neural Computation 9(8), 1997, with the forget gate of Gers et al.,
  * 2000; Cho et al., EMNLP 2014; and for PRetanh, Mou, Ghamisi and Zhu, IEEE TGRS 55(7), 2017. */
-#include "nn/cells.h"
+#include "nn/cpu/cells.h"
 
 #include <string.h>
 

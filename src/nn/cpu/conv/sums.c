@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/conv/conv.h"
-#include "nn/team.h"
+#include "nn/cpu/conv/conv.h"
+#include "nn/cpu/team.h"
 
 static float *weight_sums(const cbl_step *step, int thread)
 {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/conv/conv.h"
+#include "nn/cpu/conv/conv.h"
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 enum { THIN = 32, THINNEST = 8, FEWEST_SAMPLES = 4, GROUP_POSITIONS = 192 };
 

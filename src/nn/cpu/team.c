@@ -1,4 +1,4 @@
-#include "nn/team.h"
+#include "nn/cpu/team.h"
 
 #include <omp.h>
 #include <string.h>

@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/conv/conv.h"
-#include "nn/team.h"
+#include "nn/cpu/conv/conv.h"
+#include "nn/cpu/team.h"
 
 /* A block's points, a slice's weights and the next slice's input fit in 1 MB of cache together. */
 enum { SLICE = 112, TRAINING_SLICE = 80, BLOCK_BYTES = 256 << 10, MOST_BLOCKS = 2 };

@@ -1,4 +1,4 @@
-#include "nn/barrier.h"
+#include "nn/cpu/barrier.h"
 
 #include <omp.h>
 

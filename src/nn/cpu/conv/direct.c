@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "nn/conv/conv.h"
+#include "nn/cpu/conv/conv.h"
+#include "nn/cpu/team.h"
 #include "nn/sliding.h"
-#include "nn/team.h"
 
 enum { CHUNK_POSITIONS = 1024 }; /* enough that a chunk's last, partial tile costs little */
 

@@ -1,7 +1,7 @@
 /* While the output's band starts at row y, a node's starts at y + lead, where its lead is just enough for
  * all its readers. A buffer holds the rows from the highest that is still read to the lowest that is written.
  * Those that the next band needs are put aside in between, so that buffers can share memory, and cache. */
-#include "nn/stream.h"
+#include "nn/cpu/stream.h"
 
 #include <limits.h>
 #include <omp.h>
@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "nn/cpu/team.h"
 #include "nn/plan.h"
-#include "nn/team.h"
 
 /* A band has about this many pixels for each thread, in a multiple of BAND_ROWS rows. Taller bands would
  * spend less on the rows that are put aside, but outgrow the cache. */
