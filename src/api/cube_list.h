@@ -2,7 +2,7 @@
 #pragma once
 
 #include "classify/classify.h"
-#include "cube/shelf.h"
+#include "cube/source_cache.h"
 #include "io/labels/labels.h"
 #include "io/text/pair_list.h"
 

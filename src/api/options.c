@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 cbl_options *cbl_options_new(void)
 {

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 enum { MAX_TABLE = 128 };
 

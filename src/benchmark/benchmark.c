@@ -1,7 +1,7 @@
 /* Runs each chosen method of a recipe on each test scene, in each chosen case. */
 #include <string.h>
 
-#include "api/crew.h"
+#include "api/ranks.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"

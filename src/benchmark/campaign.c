@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/claim.h"
+#include "base/file_lock.h"
 #include "base/numbers.h"
 #include "base/output.h"
 #include "io/paths.h"

@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "io/paths.h"
 #include "io/text/text.h"
 #include "report/words.h"

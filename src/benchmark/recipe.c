@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/output.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "benchmark/data_sets.h"
 #include "io/paths.h"
 #include "io/text/text.h"

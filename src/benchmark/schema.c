@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 enum { MOST_NAMES = 128, LONGEST_NAME = 64 };
 

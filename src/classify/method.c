@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 const cbl_classify_method *const cbl_classify_methods[] = {
 #define CBL_CLASSIFY_METHOD(name) &cbl_method_##name,

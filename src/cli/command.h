@@ -30,7 +30,7 @@ typedef struct {
 #define CBL_COMMAND(id)                                                                                      \
     extern const cbl_command cbl_command_##id;                                                               \
     extern const cbl_operation cbl_operation_##id;
-#include "cli/list.h"
+#include "cli/commands/list.h"
 #undef CBL_COMMAND
 
 typedef struct {

@@ -7,11 +7,11 @@
 
 #include "api/options.h"
 #include "api/result.h"
+#include "cli/batch.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/many.h"
+#include "cli/mpi/ranks.h"
 #include "cli/print.h"
-#include "cli/ranks.h"
 #include "io/io.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };

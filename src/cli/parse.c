@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "io/format.h"
 #include "io/paths.h"
 
 #ifndef CBL_COMMAND_LIST
-#define CBL_COMMAND_LIST "cli/list.h"
+#define CBL_COMMAND_LIST "cli/commands/list.h"
 #endif
 
 const cbl_entry cbl_commands[] = {

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 static const double min_sigma = 0.1, max_sigma = 64;
 

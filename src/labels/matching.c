@@ -1,6 +1,6 @@
 #include "labels/matching.h"
 
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 typedef struct {
     char text[400];

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 const cbl_upscale_method *const cbl_upscale_methods[] = {
 #define CBL_UPSCALE_METHOD(name) &cbl_method_##name,

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/option.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "support/check.h"
 
 typedef struct {

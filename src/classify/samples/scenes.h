@@ -2,7 +2,7 @@
 #pragma once
 
 #include "classify/samples/gather.h"
-#include "cube/shelf.h"
+#include "cube/source_cache.h"
 
 /* Starts zeroed, and must not move once it is open. The arrays have an entry for each cube. */
 typedef struct {

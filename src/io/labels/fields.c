@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "io/labels/reading.h"
 #include "io/text/csv.h"
 

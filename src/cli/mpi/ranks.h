@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 
-#include "api/crew.h"
+#include "api/ranks.h"
 #include "cli/console.h"
-#include "cli/launch.h"
+#include "cli/mpi/launch.h"
 
 /* It must not move once it is open. */
 typedef struct {

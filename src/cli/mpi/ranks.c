@@ -1,6 +1,6 @@
 /* A rank sends "take", and rank 0 answers with a number. Last, it sends its outcome as JSON, and rank 0
  * answers "end" once it has them all. */
-#include "cli/ranks.h"
+#include "cli/mpi/ranks.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 #include "api/class_table.h"
-#include "api/fitting.h"
+#include "api/training.h"
 #include "report/pages/training.h"
 
 typedef struct {

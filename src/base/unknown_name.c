@@ -1,4 +1,4 @@
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -9,9 +9,9 @@
  * files. */
 #pragma once
 
-#include "api/many/plan.h"
-#include "base/claim.h"
+#include "base/file_lock.h"
 #include "base/output.h"
+#include "batch/plan.h"
 
 #define CBL_RECORD_FOLDER ".cubelens"
 

@@ -1,6 +1,6 @@
 /* A classifier looks some lines back and as many ahead. Where it reduces the bands, each line is reduced as
  * it comes, into a second ring, and the raw lines that lie behind need not be kept. */
-#include "api/scan.h"
+#include "api/scan/scan.h"
 #include "base/numbers.h"
 #include "classify/mapper.h"
 #include "model/bands.h"

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity */
-#include "cli/launch.h"
+#include "cli/mpi/launch.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* What the tool does when mpirun or srun starts several of it. docs/many-cubes.md gives the rules. */
 #pragma once
 
-#include "cli/mpi_module.h"
+#include "cli/mpi/module.h"
 #include "cli/parse.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "api/scan.h"
+#include "api/scan/scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>

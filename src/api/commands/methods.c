@@ -1,7 +1,7 @@
 #include <strings.h>
 
 #include "api/call.h"
-#include "base/suggest.h"
+#include "base/unknown_name.h"
 #include "classify/classify.h"
 #include "upscale/method.h"
 #include "upscale/shipped.h"

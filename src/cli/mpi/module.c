@@ -1,4 +1,4 @@
-#include "cli/mpi_module.h"
+#include "cli/mpi/module.h"
 
 #include <mpi.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include <stdio.h>
 
+#include "api/batch.h"
 #include "api/class_table.h"
-#include "api/fitting.h"
-#include "api/many/many.h"
 #include "api/map_extras.h"
+#include "api/training.h"
 
 typedef struct {
     const char *model_path;

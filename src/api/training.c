@@ -1,4 +1,4 @@
-#include "api/fitting.h"
+#include "api/training.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "api/many/record.h"
+#include "batch/record.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/many/files.h"
 #include "base/json.h"
+#include "batch/files.h"
 
 /* The path from the ledger's folder, so that a project can be moved whole. JSON holds only UTF-8, so bytes
  * beyond ASCII are written as in a URL. */

@@ -1,8 +1,8 @@
-#include "api/scan.h"
+#include "upscale/upscale.h"
+#include "api/scan/scan.h"
 #include "api/upscale_choice.h"
 #include "base/numbers.h"
 #include "model/reordering.h"
-#include "upscale/upscale.h"
 
 /* The margin is known only after the first lines. This delay leaves most of them for a strip. */
 enum { USUAL_DELAY = 96, TALLEST_STRIP = 128, WIDEST_TILE = 512 };

@@ -1,4 +1,4 @@
-#include "api/crew.h"
+#include "api/ranks.h"
 
 #include <limits.h>
 

@@ -1,13 +1,13 @@
-#include "api/many/plan.h"
+#include "batch/plan.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "api/many/files.h"
-#include "api/many/record.h"
 #include "base/numbers.h"
+#include "batch/files.h"
+#include "batch/record.h"
 #include "io/format.h"
 #include "io/formats/envi/envi.h"
 #include "io/io.h"

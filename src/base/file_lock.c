@@ -1,5 +1,5 @@
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for flock */
-#include "base/claim.h"
+#include "base/file_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "cube/shelf.h"
+#include "cube/source_cache.h"
 
 typedef struct {
     cbl_source base;

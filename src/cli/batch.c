@@ -1,4 +1,4 @@
-#include "cli/many.h"
+#include "cli/batch.h"
 
 #include <stdio.h>
 

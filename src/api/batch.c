@@ -1,16 +1,16 @@
-#include "api/many/many.h"
+#include "api/batch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
-#include "api/crew.h"
-#include "api/many/plan.h"
-#include "api/many/record.h"
+#include "api/ranks.h"
 #include "api/result.h"
 #include "base/numbers.h"
 #include "base/slot.h"
+#include "batch/plan.h"
+#include "batch/record.h"
 #include "io/paths.h"
 
 const cbl_option cbl_many_option_table[] = {

@@ -1,4 +1,4 @@
-#include "api/many/files.h"
+#include "batch/files.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "upscale/upscale.h"
 
+#include "api/batch.h"
 #include "api/guide.h"
-#include "api/many/many.h"
 #include "api/upscale_choice.h"
 #include "base/progress.h"
 #include "io/io.h"
