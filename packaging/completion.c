@@ -13,9 +13,9 @@ static json_t *all_flags(const cbl_entry *entry)
     return flags;
 }
 
-static cbl_cell method_names(const cbl_command *command)
+static cbl_table_cell method_names(const cbl_command *command)
 {
-    cbl_cell words = {""};
+    cbl_table_cell words = {""};
     json_t *methods = methods_for(command), *method;
     size_t i;
     json_array_foreach (methods, i, method) cbl_cell_append(&words, " %s", text_of(method, "name"));
@@ -24,10 +24,10 @@ static cbl_cell method_names(const cbl_command *command)
 }
 
 /* The values that a flag can take, each after a space; empty if they cannot be listed. */
-static cbl_cell values_of(const json_t *flag, const cbl_command *command)
+static cbl_table_cell values_of(const json_t *flag, const cbl_command *command)
 {
     if (!strcmp(text_of(flag, "name"), "method")) return method_names(command);
-    cbl_cell words = {""};
+    cbl_table_cell words = {""};
     json_t *choice;
     size_t i;
     json_array_foreach (json_object_get(flag, "choices"), i, choice)
@@ -71,7 +71,7 @@ void print_bash(void)
         json_array_foreach (flags, i, flag) printf(" --%s", text_of(flag, "name"));
         printf("'\n        case $previous in\n");
         json_array_foreach (flags, i, flag) {
-            const cbl_cell values = values_of(flag, command);
+            const cbl_table_cell values = values_of(flag, command);
             if (*values.text) printf("        --%s) offers='%s' ;;\n", text_of(flag, "name"), values.text);
         }
         if (takes_method(command)) printf("        methods) offers='%s' ;;\n", method_names(NULL).text);
@@ -99,7 +99,7 @@ static void print_zsh_text(const char *text)
 static void print_zsh_flag(const json_t *flag, const cbl_command *command)
 {
     const char *value = cbl_option_placeholder(flag);
-    const cbl_cell values = values_of(flag, command);
+    const cbl_table_cell values = values_of(flag, command);
     printf(" \\\n        '*--%s%s[", text_of(flag, "name"), value ? "=" : "");
     print_zsh_text(text_of(flag, "help"));
     putchar(']');

@@ -36,7 +36,7 @@ static void print_flags(json_t *flags)
     json_t *flag;
     json_array_foreach (flags, i, flag) {
         const char *value = cbl_option_placeholder(flag);
-        cbl_cell term = {""};
+        cbl_table_cell term = {""};
         cbl_cell_append(&term, "--%s%s%s", text_of(flag, "name"), value ? " " : "", value ? value : "");
         print_item(term.text, cbl_option_help(flag).text);
     }
@@ -60,7 +60,7 @@ static void print_methods(void)
     json_t *methods = methods_for(NULL), *method;
     size_t i;
     json_array_foreach (methods, i, method) {
-        cbl_cell meaning = {""};
+        cbl_table_cell meaning = {""};
         cbl_cell_append(&meaning, "%s: %s", text_of(method, "task"), text_of(method, "summary"));
         print_item(text_of(method, "name"), meaning.text);
     }

@@ -113,7 +113,7 @@ static cbl_status run_operation(batch *b, cbl_call *call, cbl_record *record, cb
         if (b->item->extras[e])
             *(const char **)field_of(operation, state, cbl_many_extras[e].option) = b->item->extras[e];
     if (b->model_file) CBL_TRY(cbl_note_input(job, b->model_file, err));
-    job->warden = &record->warden;
+    job->hooks = &record->hooks;
 
     const cbl_status status = operation->run(call, state, err);
     operation->release(state);
@@ -163,23 +163,23 @@ static cbl_status do_item(batch *b, int index, json_t *files, cbl_error *err)
                       cause.message);
     }
 
-    const cbl_crew *crew = cbl_call_crew(b->call);
+    const cbl_ranks *ranks = cbl_call_ranks(b->call);
     json_t *entry = json_pack("{so so ss so* so}", "input", cbl_json_text(item->input), "output",
                               cbl_json_text(item->output), "status",
                               status       ? "failed"
                               : is_skipped ? "skipped"
                                            : "made",
-                              "rank", crew ? json_integer(crew->member) : NULL, status ? "error" : "result",
+                              "rank", ranks ? json_integer(ranks->member) : NULL, status ? "error" : "result",
                               status ? cbl_json_text(err->message) : json_incref(record.result));
     cbl_record_close(&record);
     if (json_array_set_new(files, index, entry)) return cbl_out_of_memory(err);
     return status == CBL_ERR_CANCELLED ? status : CBL_OK;
 }
 
-static cbl_status gather(cbl_crew *crew, json_t *files, cbl_error *err)
+static cbl_status gather(cbl_ranks *ranks, json_t *files, cbl_error *err)
 {
     const json_t *results;
-    CBL_TRY(crew->gather(crew, &results, err));
+    CBL_TRY(ranks->gather(ranks, &results, err));
     for (size_t r = 0; r < json_array_size(results); r++) {
         const json_t *theirs = json_object_get(json_array_get(results, r), "files");
         if (json_array_size(theirs) != json_array_size(files))
@@ -210,14 +210,14 @@ static cbl_status do_items(batch *b, cbl_error *err)
     call->result =
         json_pack("{so so}", "folder", cbl_json_text(call->paths[call->count - 1]), "files", files);
     if (!call->result) return cbl_out_of_memory(err);
-    cbl_share share = {.crew = cbl_call_crew(call)};
+    cbl_share share = {.ranks = cbl_call_ranks(call)};
     for (int i = 0; i < b->plan.count; i++) /* what another command is making is left until last */
-        if (share.crew ? cbl_share_next(&share) : !cbl_ledger_is_busy(&b->ledger, &b->plan.items[i]))
+        if (share.ranks ? cbl_share_next(&share) : !cbl_ledger_is_busy(&b->ledger, &b->plan.items[i]))
             CBL_TRY(do_item(b, i, files, err));
-    for (int i = 0; !share.crew && i < b->plan.count; i++)
+    for (int i = 0; !share.ranks && i < b->plan.count; i++)
         if (json_is_null(json_array_get(files, i))) CBL_TRY(do_item(b, i, files, err));
-    if (share.crew && share.crew->member > 0) return CBL_OK;
-    if (share.crew) CBL_TRY(gather(share.crew, files, err));
+    if (share.ranks && share.ranks->member > 0) return CBL_OK;
+    if (share.ranks) CBL_TRY(gather(share.ranks, files, err));
     static const char *const statuses[] = {"made", "skipped", "failed"};
     for (int s = 0; s < CBL_COUNT(statuses); s++)
         if (json_object_set_new(call->result, statuses[s], json_integer(count_with(files, statuses[s]))))

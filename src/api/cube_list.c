@@ -57,7 +57,7 @@ static void place_cubes(cbl_placed_labels *placed, const cbl_cube_list *list, cb
 cbl_status cbl_cube_list_open(cbl_training_set *set, cbl_cube_list *list, cbl_job *job, const char *path,
                               const cbl_read_options *read, const cbl_label_options *label, cbl_error *err)
 {
-    *list = (cbl_cube_list){.job = job, .read = *read, .shelf = {.open = open_cube, .context = list}};
+    *list = (cbl_cube_list){.job = job, .read = *read, .cache = {.open = open_cube, .context = list}};
     CBL_TRY(cbl_read_pairs(&list->pairs, job, path, err));
     const int count = list->pairs.count;
     cbl_source **cubes = CBL_NEW(&job->pool, cbl_source *, count);
@@ -67,9 +67,9 @@ cbl_status cbl_cube_list_open(cbl_training_set *set, cbl_cube_list *list, cbl_jo
     const cbl_task task = cbl_task_start(job, "reading labels", 0);
     for (int c = 0; c < count; c++) {
         const cbl_pair *pair = &list->pairs.items[c];
-        cbl_status status = cbl_shelf_add(&cubes[c], &job->pool, &list->shelf, c, err);
+        cbl_status status = cbl_source_cache_add(&cubes[c], &job->pool, &list->cache, c, err);
         if (!status)
-            status = cbl_label_set_add(&list->labels, job, pair->labels, list->shelf.current, label, err);
+            status = cbl_label_set_add(&list->labels, job, pair->labels, list->cache.current, label, err);
         if (status) return cbl_context(err, status, "%s, line %d", path, pair->line);
         CBL_TRY(cbl_task_report(&task, (c + 1.0) / count, "", err));
     }
@@ -82,7 +82,7 @@ cbl_status cbl_cube_list_open(cbl_training_set *set, cbl_cube_list *list, cbl_jo
 
 void cbl_cube_list_free(cbl_cube_list *list)
 {
-    cbl_shelf_close(&list->shelf);
+    cbl_source_cache_close(&list->cache);
     cbl_job_free(&list->again);
     cbl_label_set_free(&list->labels);
 }

@@ -12,7 +12,7 @@ typedef struct {
     cbl_read_options read;
     cbl_pair_list pairs;
     cbl_label_set labels;
-    cbl_shelf shelf;
+    cbl_source_cache cache;
 } cbl_cube_list;
 
 /* A row's own dark, white and mask replace those of `read`. */

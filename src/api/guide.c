@@ -63,7 +63,7 @@ cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scal
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s has %d times the pixels of %s each way, not %d; leave out --scale", g->path,
                         g->given.scale, cube->name, scale);
-    CBL_TRY(cbl_view_merged(&g->merged, g->file, CBL_MOST_GUIDE_BANDS, err));
+    CBL_TRY(cbl_view_merged(&g->merged, g->file, CBL_MAX_GUIDE_BANDS, err));
     g->match = (cbl_match){g->given, blur ? blur : CBL_DEFAULT_BLUR, .finds_blur = !blur,
                            .keeps_place = g->keeps_place};
     CBL_TRY(cbl_match_guide(&g->match, job, g->overlap, g->merged, err));

@@ -12,7 +12,7 @@ struct cbl_options {
     cbl_setting *settings;
     int count;
     cbl_listener listener;
-    struct cbl_crew *crew; /* see api/ranks.h */
+    struct cbl_ranks *ranks; /* see api/ranks.h */
     cbl_slot *slots;
     cbl_pool pool;
 };

@@ -4,16 +4,16 @@
 
 #include "api/options.h"
 
-cbl_crew *cbl_call_crew(const cbl_call *call)
+cbl_ranks *cbl_call_ranks(const cbl_call *call)
 {
-    return call->options ? call->options->crew : NULL;
+    return call->options ? call->options->ranks : NULL;
 }
 
 bool cbl_share_next(cbl_share *share)
 {
-    if (!share->crew) return true;
+    if (!share->ranks) return true;
     if (share->taken <= share->passed) {
-        const int piece = share->crew->take(share->crew);
+        const int piece = share->ranks->take(share->ranks);
         share->taken = piece == INT_MAX ? INT_MAX : piece + 1;
     }
     return share->taken == ++share->passed;

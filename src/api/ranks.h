@@ -4,23 +4,23 @@
 
 #include "api/call.h"
 
-typedef struct cbl_crew cbl_crew;
-struct cbl_crew {
+typedef struct cbl_ranks cbl_ranks;
+struct cbl_ranks {
     int member;
     /* The number of the next piece that nobody has taken, from 0; INT_MAX once the work is called off. The
      * others get none before the leader has asked, so it can first prepare what they need. */
-    int (*take)(cbl_crew *crew);
+    int (*take)(cbl_ranks *ranks);
     /* For the leader: waits until the others' calls have ended, and fails if one did. *results, which the
-     * crew owns, lists what they gave. */
-    cbl_status (*gather)(cbl_crew *crew, const json_t **results, cbl_error *err);
+     * ranks owns, lists what they gave. */
+    cbl_status (*gather)(cbl_ranks *ranks, const json_t **results, cbl_error *err);
 };
 
 /* NULL for a call that is made alone. */
-cbl_crew *cbl_call_crew(const cbl_call *call);
+cbl_ranks *cbl_call_ranks(const cbl_call *call);
 
-/* A member's way through the pieces. It starts zeroed but for the crew, which may be NULL. */
+/* A member's way through the pieces. It starts zeroed but for the ranks, which may be NULL. */
 typedef struct {
-    cbl_crew *crew;
+    cbl_ranks *ranks;
     int passed, taken; /* `taken` counts from 1 */
 } cbl_share;
 

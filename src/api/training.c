@@ -6,7 +6,7 @@
 #include "io/text/text.h"
 
 enum {
-    MOST_LISTED = 6,                     /* classes in a notice */
+    MAX_LISTED = 6,                      /* classes in a notice */
     LABEL_BYTES = sizeof(cbl_label) + 8, /* with what training notes about it */
 };
 
@@ -74,13 +74,13 @@ static void notice_label_counts(const cbl_training_set *set, const cbl_job *job)
     char list[512] = "";
     for (int k = 0; k < count; k++) {
         const cbl_class *class = &set->classes.items[k];
-        if (count > MOST_LISTED && k != least && k != most) continue;
+        if (count > MAX_LISTED && k != least && k != most) continue;
         if (class->name)
             cbl_append_item(list, sizeof list, "%zu of '%s'", sizes[k], class->name);
         else
             cbl_append_item(list, sizeof list, "%zu of class %d", sizes[k], class->id);
     }
-    if (count > MOST_LISTED)
+    if (count > MAX_LISTED)
         cbl_notice(job, "%s: %zu labelled pixels in %d classes; the extremes: %s", set->name, total, count,
                    list);
     else

@@ -8,10 +8,10 @@
 typedef struct {
     const char *path;
     int file;
-} cbl_claim;
+} cbl_file_lock;
 
 /* Sleeps while another process holds it, reporting `fraction` of `task` so that it can be cancelled. Borrows
  * `path`. */
-cbl_status cbl_claim_take(cbl_claim *claim, const char *path, const cbl_task *task, double fraction,
-                          cbl_error *err);
-void cbl_claim_release(cbl_claim *claim);
+cbl_status cbl_file_lock_acquire(cbl_file_lock *claim, const char *path, const cbl_task *task,
+                                 double fraction, cbl_error *err);
+void cbl_file_lock_release(cbl_file_lock *claim);

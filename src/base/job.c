@@ -17,7 +17,7 @@
 #ifndef CBL_PROGRAM_MB
 #define CBL_PROGRAM_MB 64
 #endif
-enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, LEAST_WORK_BYTES = 16 << 20 };
+enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, MIN_WORK_BYTES = 16 << 20 };
 
 const cbl_option cbl_job_option_table[] = {
     {CBL_FIELD(cbl_job, threads, INT), .min = 1, .max = 1024,
@@ -92,7 +92,7 @@ static double unreserved_memory(void)
         bytes = (double)limit.rlim_cur - (isinf(taken) ? 0 : taken);
     if (!getrlimit(RLIMIT_DATA, &limit) && limit.rlim_cur != RLIM_INFINITY)
         bytes = fmin(bytes, (double)limit.rlim_cur);
-    return fmax(bytes, 2.0 * LEAST_WORK_BYTES);
+    return fmax(bytes, 2.0 * MIN_WORK_BYTES);
 }
 
 cbl_job cbl_job_default(void)
@@ -104,7 +104,7 @@ cbl_job cbl_job_default(void)
 
 void cbl_job_allow_for_program(cbl_job *job)
 {
-    job->program_bytes = CBL_MIN(job->ram - CBL_MIN(job->ram, LEAST_WORK_BYTES), PROGRAM_BYTES);
+    job->program_bytes = CBL_MIN(job->ram - CBL_MIN(job->ram, MIN_WORK_BYTES), PROGRAM_BYTES);
     job->ram -= job->program_bytes;
 }
 
@@ -146,7 +146,7 @@ cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what
 {
     if (bytes <= (double)job->ram) return CBL_OK;
     bytes += (double)job->held_bytes;
-    size_text needed = format_size(bytes + (bytes > LEAST_WORK_BYTES ? PROGRAM_BYTES : 0));
+    size_text needed = format_size(bytes + (bytes > MIN_WORK_BYTES ? PROGRAM_BYTES : 0));
     size_text budget = format_size((double)(job->ram + job->held_bytes + job->program_bytes));
     return cbl_fail(err, CBL_ERR_MEMORY, "%s needs %s of memory, but the budget is %s; raise it with --ram",
                     what, needed.text, budget.text);

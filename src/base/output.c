@@ -99,7 +99,7 @@ cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err)
         return cbl_fail(err, CBL_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         return cbl_fail(err, CBL_ERR_INPUT, "%s is a pipe or a device; save it as a file first", path);
-    if (job->warden) CBL_TRY(job->warden->reads(job->warden, path, err));
+    if (job->hooks) CBL_TRY(job->hooks->reads(job->hooks, path, err));
     return record(job, (struct cbl_job_file){.path = path, .file = identify(&status)}, err);
 }
 
@@ -119,7 +119,7 @@ static cbl_status fail_to_write(const char *path, cbl_error *err)
 
 cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
 {
-    *output = (cbl_output){.warden = job->warden};
+    *output = (cbl_output){.hooks = job->hooks};
     if (cbl_find_slot(job, path))
         return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but this output can only be a file", path);
     if (!*base_name(path)) return cbl_fail(err, CBL_ERR_OUTPUT, "the output '%s' needs a file name", path);
@@ -138,8 +138,8 @@ cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, c
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s is %s; name a file to write", path,
                         S_ISDIR(status.st_mode) ? "a folder" : "a pipe or a device");
     CBL_TRY(record(job, entry, err));
-    if (entry.file.known && job->warden)
-        CBL_TRY(job->warden->replaces(job->warden, path, err));
+    if (entry.file.known && job->hooks)
+        CBL_TRY(job->hooks->replaces(job->hooks, path, err));
     else if (entry.file.known && !job->overwrite)
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s already exists; add --overwrite to replace it", path);
     output->path = job->files->path;
@@ -184,8 +184,8 @@ static cbl_status force_to_disk(const cbl_output *output, cbl_error *err)
 static cbl_status prepare_to_move(const cbl_output *output, cbl_error *err)
 {
     CBL_TRY(force_to_disk(output, err));
-    cbl_warden *warden = output->warden;
-    return warden ? warden->commits(warden, output->temporary, output->path, err) : CBL_OK;
+    cbl_file_hooks *hooks = output->hooks;
+    return hooks ? hooks->commits(hooks, output->temporary, output->path, err) : CBL_OK;
 }
 
 static cbl_status move_into_place(cbl_output *output, cbl_error *err)

@@ -5,13 +5,13 @@
 #include "base/workspace.h"
 
 /* Follows a job's files, for a caller that keeps a record of them. Each function can refuse. */
-typedef struct cbl_warden cbl_warden;
-struct cbl_warden {
-    cbl_status (*reads)(cbl_warden *warden, const char *path, cbl_error *err);
+typedef struct cbl_file_hooks cbl_file_hooks;
+struct cbl_file_hooks {
+    cbl_status (*reads)(cbl_file_hooks *hooks, const char *path, cbl_error *err);
     /* Decides, in place of job->overwrite, whether an existing file may be replaced. */
-    cbl_status (*replaces)(cbl_warden *warden, const char *path, cbl_error *err);
+    cbl_status (*replaces)(cbl_file_hooks *hooks, const char *path, cbl_error *err);
     /* `temporary` is complete, and about to become `path`. */
-    cbl_status (*commits)(cbl_warden *warden, const char *temporary, const char *path, cbl_error *err);
+    cbl_status (*commits)(cbl_file_hooks *hooks, const char *temporary, const char *path, cbl_error *err);
 };
 
 /* What GDAL reads along with a file, without our knowing: its name or its stem with one of these endings, in
@@ -27,7 +27,7 @@ typedef struct {
     const char *path;        /* the final name */
     const char *temporary;   /* an empty file of the same name in the workspace; NULL once finished */
     cbl_workspace workspace; /* any other files put there go with it */
-    cbl_warden *warden;
+    cbl_file_hooks *hooks;
     struct cbl_slot *slot; /* of a model that is kept in memory, which has no temporary file */
 } cbl_output;
 

@@ -45,6 +45,14 @@ void *cbl_pool_alloc(cbl_pool *pool, size_t count, size_t size)
     return contents(block);
 }
 
+void *cbl_pool_alloc_array(cbl_pool *pool, const size_t *lengths, size_t rank, size_t size)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < rank; i++)
+        if (__builtin_mul_overflow(count, lengths[i], &count)) count = SIZE_MAX;
+    return cbl_pool_alloc(pool, count, size);
+}
+
 void *cbl_pool_alloc_finalised(cbl_pool *pool, size_t size, void (*finalise)(void *item))
 {
     void *item = cbl_pool_alloc(pool, 1, size);

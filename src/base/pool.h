@@ -14,7 +14,12 @@ typedef struct {
 
 /* Zeroed and aligned to 64 bytes. NULL when out of memory, or when count x size overflows. */
 void *cbl_pool_alloc(cbl_pool *pool, size_t count, size_t size);
-#define CBL_NEW(pool, type, count) ((type *)cbl_pool_alloc(pool, count, sizeof(type)))
+/* The same for an array with these lengths, whose product is checked too. */
+void *cbl_pool_alloc_array(cbl_pool *pool, const size_t *lengths, size_t rank, size_t size);
+/* CBL_NEW(pool, float, rows, cols) allocates rows x cols floats. It takes one length or more. */
+#define CBL_NEW(pool, type, ...)                                                                             \
+    ((type *)cbl_pool_alloc_array(pool, (const size_t[]){__VA_ARGS__},                                       \
+                                  sizeof((const size_t[]){__VA_ARGS__}) / sizeof(size_t), sizeof(type)))
 
 /* One item, which is passed to `finalise` when the pool is freed. */
 void *cbl_pool_alloc_finalised(cbl_pool *pool, size_t size, void (*finalise)(void *item));

@@ -30,9 +30,9 @@ static void *work(void *context)
             pthread_cond_wait(&worker->changed, &worker->lock);
             continue;
         }
-        cbl_errand errand = worker->queue[worker->finished % CBL_MOST_ERRANDS];
+        cbl_work_item work_item = worker->queue[worker->finished % CBL_MAX_WORK_ITEMS];
         pthread_mutex_unlock(&worker->lock);
-        cbl_status status = errand.run(errand.context, errand.item, &worker->error);
+        cbl_status status = work_item.run(work_item.context, work_item.item, &worker->error);
         pthread_mutex_lock(&worker->lock);
         worker->status = status;
         worker->finished++;
@@ -52,15 +52,16 @@ void cbl_worker_start(cbl_worker *worker, const cbl_job *job)
     if (pthread_create(&worker->thread, NULL, work, worker)) worker->job = NULL;
 }
 
-size_t cbl_worker_post(cbl_worker *worker, cbl_errand errand)
+size_t cbl_worker_post(cbl_worker *worker, cbl_work_item work_item)
 {
     if (!worker->job) {
-        if (!worker->status) worker->status = errand.run(errand.context, errand.item, &worker->error);
+        if (!worker->status)
+            worker->status = work_item.run(work_item.context, work_item.item, &worker->error);
         return ++worker->posted;
     }
     pthread_mutex_lock(&worker->lock);
-    assert(worker->status || worker->posted - worker->finished < CBL_MOST_ERRANDS);
-    worker->queue[worker->posted++ % CBL_MOST_ERRANDS] = errand;
+    assert(worker->status || worker->posted - worker->finished < CBL_MAX_WORK_ITEMS);
+    worker->queue[worker->posted++ % CBL_MAX_WORK_ITEMS] = work_item;
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     return worker->posted;

@@ -122,9 +122,9 @@ static cbl_status save(cbl_record *r, cbl_error *err)
     return CBL_ERR_OUTPUT;
 }
 
-static cbl_status on_read(cbl_warden *warden, const char *path, cbl_error *err)
+static cbl_status on_read(cbl_file_hooks *hooks, const char *path, cbl_error *err)
 {
-    cbl_record *r = (cbl_record *)warden;
+    cbl_record *r = (cbl_record *)hooks;
     const char *key = key_of(r->ledger, &r->pool, path);
     if (entry(r->own, "inputs", key)) return CBL_OK;
     json_t *print, *known = json_object_get(r->ledger->prints, key);
@@ -132,7 +132,7 @@ static cbl_status on_read(cbl_warden *warden, const char *path, cbl_error *err)
     CBL_TRY(put(json_object_get(r->own, "inputs"), key, print, err));
     CBL_TRY(put(r->ledger->prints, key, json_incref(print), err));
     const cbl_paths sides = cbl_side_files(&r->pool, path);
-    for (int s = 0; s < sides.count; s++) CBL_TRY(on_read(warden, sides.paths[s], err));
+    for (int s = 0; s < sides.count; s++) CBL_TRY(on_read(hooks, sides.paths[s], err));
     return CBL_OK;
 }
 
@@ -147,9 +147,9 @@ static json_int_t size_in(const json_t *print)
     return json_integer_value(json_object_get(print, "size"));
 }
 
-static cbl_status on_replace(cbl_warden *warden, const char *path, cbl_error *err)
+static cbl_status on_replace(cbl_file_hooks *hooks, const char *path, cbl_error *err)
 {
-    cbl_record *r = (cbl_record *)warden;
+    cbl_record *r = (cbl_record *)hooks;
     const char *key = key_of(r->ledger, &r->pool, path);
     if (json_object_get(r->ledger->protected, inode_of(&r->pool, path)))
         return cbl_fail(err, CBL_ERR_OUTPUT,
@@ -167,9 +167,9 @@ static cbl_status on_replace(cbl_warden *warden, const char *path, cbl_error *er
     return size_in(found) < size_in(made) ? CBL_OK : refuse_changed(path, err); /* on_commit looks closer */
 }
 
-static cbl_status on_commit(cbl_warden *warden, const char *temporary, const char *path, cbl_error *err)
+static cbl_status on_commit(cbl_file_hooks *hooks, const char *temporary, const char *path, cbl_error *err)
 {
-    cbl_record *r = (cbl_record *)warden;
+    cbl_record *r = (cbl_record *)hooks;
     const cbl_ledger *ledger = r->ledger;
     const char *key = key_of(ledger, &r->pool, path);
     const json_t *found = json_object_get(r->spoilt, key);
@@ -231,7 +231,7 @@ static cbl_status compare(cbl_record *r, bool *is_current, cbl_error *err)
         if (json_object_set(json_object_get(r->own, "outputs"), key, entry(r->own, "earlier", key)))
             return CBL_OK;
     json_object_foreach (inputs, key, print) {
-        CBL_TRY(on_read(&r->warden, path_of(r->ledger, &r->pool, key), err));
+        CBL_TRY(on_read(&r->hooks, path_of(r->ledger, &r->pool, key), err));
         if (!cbl_same_content(print, entry(r->own, "inputs", key))) return CBL_OK;
     }
     *is_current = json_object_size(inputs) == json_object_size(json_object_get(r->own, "inputs"));
@@ -258,7 +258,7 @@ cbl_status cbl_record_open(cbl_record *r, cbl_ledger *ledger, const cbl_many_ite
     r->own = json_pack("{ss so s{} s{} s{}}", "source", source, "settings", list_settings(r, item), "inputs",
                        "outputs", "earlier");
     if (!r->own || !r->spoilt || r->pool.failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_claim_take(&r->claim, lock, &ledger->progress, ledger->done, err));
+    CBL_TRY(cbl_file_lock_acquire(&r->claim, lock, &ledger->progress, ledger->done, err));
 
     json_t *old = json_load_file(r->path, 0, NULL);
     if (!json_is_string(json_object_get(old, "source"))) {
@@ -293,7 +293,7 @@ cbl_status cbl_record_finish(cbl_record *r, json_t *result, cbl_error *err)
 
 void cbl_record_close(cbl_record *r)
 {
-    cbl_claim_release(&r->claim);
+    cbl_file_lock_release(&r->claim);
     json_decref(r->result);
     json_decref(r->old);
     json_decref(r->own);

@@ -38,12 +38,12 @@ bool cbl_ledger_is_busy(const cbl_ledger *ledger, const cbl_many_item *item);
 void cbl_ledger_close(cbl_ledger *ledger);
 
 typedef struct {
-    cbl_warden warden; /* for the job that makes the outputs */
-    json_t *result;    /* once they are up to date */
+    cbl_file_hooks hooks; /* for the job that makes the outputs */
+    json_t *result;       /* once they are up to date */
 
     cbl_ledger *ledger;
     const char *path;
-    cbl_claim claim;
+    cbl_file_lock claim;
     json_t *old, *own;
     bool has_written;
     bool is_anothers; /* the old record is of another cube of this name */

@@ -10,7 +10,7 @@
 #include "report/pages/benchmark.h"
 #include "report/words.h"
 
-enum { MOST_RUNS = 100 };
+enum { MAX_RUNS = 100 };
 
 typedef struct {
     const char *data, *methods, *cases;
@@ -29,7 +29,7 @@ static const cbl_option options_table[] = {
     {CBL_FIELD(state, quick, SWITCH), .help = "use the recipe's quick setting, which takes minutes"},
     {CBL_FIELD(state, methods, TEXT), .placeholder = "A,B", .help = "only these of the recipe's methods"},
     {CBL_FIELD(state, cases, TEXT), .placeholder = "A,B", .help = "only these of its cases, such as x4"},
-    {CBL_FIELD(state, runs, INT), .min = 1, .max = MOST_RUNS, .placeholder = "N",
+    {CBL_FIELD(state, runs, INT), .min = 1, .max = MAX_RUNS, .placeholder = "N",
      .help = "repeat each method with this many seeds (default: as the recipe says, or 1)"},
     {CBL_FIELD(state, steps, INT), .min = 1, .max = 1e9, .placeholder = "N",
      .help = "train each network for this many steps, whatever the recipe says"},
@@ -103,8 +103,8 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     for (int i = 0; i < s->externals.count; i++) CBL_TRY(add_external(bench, s->externals.items[i], err));
     if (!s->runs)
         s->runs = json_object_get(bench->recipe, "runs") ? (int)cbl_number_at(bench->recipe, "runs") : 1;
-    if (s->runs > MOST_RUNS)
-        return cbl_fail(err, CBL_ERR_INPUT, "%s: 'runs' must be at most %d", recipe, MOST_RUNS);
+    if (s->runs > MAX_RUNS)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s: 'runs' must be at most %d", recipe, MAX_RUNS);
     if (json_object_set_new(bench->recipe, "runs", json_integer(s->runs))) return cbl_out_of_memory(err);
     bench->training_steps = s->steps;
     CBL_TRY(cbl_find_scenes(bench, s->data, err));
@@ -150,17 +150,17 @@ static cbl_status make_run(state *s, cbl_bench_run *run, cbl_error *err)
     return cbl_task_report(&bench->progress, bench->done, bench->label, err);
 }
 
-/* With a crew, makes only this member's share. The runs that need one trained network go together. */
-static cbl_status make_runs(state *s, cbl_crew *crew, cbl_error *err)
+/* With a ranks, makes only this member's share. The runs that need one trained network go together. */
+static cbl_status make_runs(state *s, cbl_ranks *ranks, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
-    cbl_share share = {.crew = crew};
+    cbl_share share = {.ranks = ranks};
     cbl_bench_run run = {0};
     json_object_foreach (bench->cases, run.case_name, run.conditions)
         json_object_foreach (bench->methods, run.method_name, run.method) {
             run.external = external_folder(s, run.method_name);
             const bool trains = json_object_get(run.method, "train");
-            for (run.run = 1; run.run <= (run.external ? !crew * external_runs(s) : s->runs); run.run++) {
+            for (run.run = 1; run.run <= (run.external ? !ranks * external_runs(s) : s->runs); run.run++) {
                 const bool has_all = trains && cbl_share_next(&share);
                 for (run.scene = bench->scenes; run.scene < bench->scenes + bench->scene_count; run.scene++) {
                     if (!run.scene->is_test) continue;
@@ -212,15 +212,15 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_bench *bench = &s->bench;
     CBL_TRY(cbl_bench_start(bench, &call->job, call->paths[1], err));
     CBL_TRY(plan(s, call->paths[0], err));
-    cbl_crew *crew = cbl_call_crew(call);
-    if (crew && crew->member > 0) {
+    cbl_ranks *ranks = cbl_call_ranks(call);
+    if (ranks && ranks->member > 0) {
         call->result = json_object();
-        return make_runs(s, crew, err);
+        return make_runs(s, ranks, err);
     }
-    CBL_TRY(cbl_bench_claim_folder(bench, err));
-    if (crew) { /* the leader then finds every run done, as after an interruption */
-        CBL_TRY(make_runs(s, crew, err));
-        CBL_TRY(crew->gather(crew, &(const json_t *){NULL}, err));
+    CBL_TRY(cbl_bench_lock_folder(bench, err));
+    if (ranks) { /* the leader then finds every run done, as after an interruption */
+        CBL_TRY(make_runs(s, ranks, err));
+        CBL_TRY(ranks->gather(ranks, &(const json_t *){NULL}, err));
         json_array_clear(bench->runs);
     }
     CBL_TRY(make_runs(s, NULL, err));

@@ -80,7 +80,7 @@ static bool has_visible_files(const char *folder)
     return found;
 }
 
-cbl_status cbl_bench_claim_folder(cbl_bench *bench, cbl_error *err)
+cbl_status cbl_bench_lock_folder(cbl_bench *bench, cbl_error *err)
 {
     const char *folder = bench->folder;
     CBL_TRY(cbl_make_folders(cbl_bench_path(bench, "%s", ""), &bench->pool, err));
@@ -186,14 +186,14 @@ static cbl_status do_step(cbl_bench *bench, cbl_bench_step *step, cbl_error *err
         cbl_bench_pack(bench, "{sO sO}", "settings", step->settings, "result", step->result), err);
 }
 
-/* The members of a crew may need the same step: one makes it, and the others wait and find it done. */
+/* The members of a ranks may need the same step: one makes it, and the others wait and find it done. */
 cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
     const char *lock = cbl_bench_path(bench, "%s.lock", step->name);
     CBL_TRY(cbl_make_folders(lock, &bench->pool, err));
-    cbl_claim claim;
-    CBL_TRY(cbl_claim_take(&claim, lock, &bench->progress, bench->done, err));
+    cbl_file_lock claim;
+    CBL_TRY(cbl_file_lock_acquire(&claim, lock, &bench->progress, bench->done, err));
     const cbl_status status = do_step(bench, step, err);
-    cbl_claim_release(&claim);
+    cbl_file_lock_release(&claim);
     return status;
 }

@@ -47,7 +47,7 @@ typedef struct {
 
 cbl_status cbl_bench_start(cbl_bench *bench, cbl_job *job, const char *folder, cbl_error *err);
 /* Makes and locks the folder. Refuses one that holds anything but this recipe's earlier work. */
-cbl_status cbl_bench_claim_folder(cbl_bench *bench, cbl_error *err);
+cbl_status cbl_bench_lock_folder(cbl_bench *bench, cbl_error *err);
 void cbl_bench_free(cbl_bench *bench);
 
 /* What these give lasts as long as the benchmark. A lack of memory shows in bench->pool.failed, and texts are

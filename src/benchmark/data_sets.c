@@ -16,7 +16,7 @@
 #include "io/text/text.h"
 #include "report/words.h"
 
-enum { DEEPEST = 4, MOST_PATHS = 200000 };
+enum { DEEPEST = 4, MAX_PATHS = 200000 };
 
 const cbl_key cbl_data_set_keys[] = {
     {"files", CBL_KEY_TEXTS, .required = true},
@@ -38,9 +38,9 @@ static cbl_status add_entry(listing *l, const char *folder, const char *name, in
 {
     const char *path = cbl_bench_text(l->bench, "%s%s", folder, name);
     if (*name == '.' || !strcmp(name, "__MACOSX") || !strcmp(path, l->results)) return CBL_OK;
-    if (l->found.count == MOST_PATHS)
+    if (l->found.count == MAX_PATHS)
         return cbl_fail(err, CBL_ERR_INPUT,
-                        "--data has more than %d files; name a folder closer to the data sets", MOST_PATHS);
+                        "--data has more than %d files; name a folder closer to the data sets", MAX_PATHS);
     bool is_folder = cbl_is_folder(path);
     if (is_folder) path = cbl_bench_text(l->bench, "%s/", path);
     l->found.paths = cbl_pool_grow(&l->bench->pool, l->found.paths, l->found.count, sizeof path);

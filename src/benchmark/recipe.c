@@ -12,7 +12,7 @@
 #include "io/text/text.h"
 #include "report/words.h"
 
-enum { MOST_ANCESTORS = 8, MOST_ENTRIES = 1000 };
+enum { MAX_ANCESTORS = 8, MAX_ENTRIES = 1000 };
 
 static const cbl_bench_task *const tasks[] = {
 #define CBL_BENCH_TASK(name) &cbl_bench_task_##name,
@@ -125,9 +125,8 @@ static cbl_status assemble(cbl_bench *bench, const char *name, bool quick, int d
     json_t *own = NULL;
     CBL_TRY(read_recipe(bench, name, &own, err));
     const char *parent = cbl_text_at(own, "extends");
-    if (*parent && depth == MOST_ANCESTORS)
-        return cbl_fail(err, CBL_ERR_INPUT, "%s extends itself, or more than %d others", name,
-                        MOST_ANCESTORS);
+    if (*parent && depth == MAX_ANCESTORS)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s extends itself, or more than %d others", name, MAX_ANCESTORS);
     if (*parent)
         CBL_TRY(assemble(bench, strpbrk(parent, "./") ? beside(bench, name, parent) : parent, quick,
                          depth + 1, whole, err));
@@ -206,8 +205,8 @@ static cbl_status check_entries(cbl_bench *bench, const json_t *recipe, const ch
     json_t *entries = json_object_get(recipe, key), *entry;
     const char *name;
     int count = 0;
-    if (json_object_size(entries) > MOST_ENTRIES)
-        return cbl_fail(err, CBL_ERR_INPUT, "'%s' has more than %d entries", key, MOST_ENTRIES);
+    if (json_object_size(entries) > MAX_ENTRIES)
+        return cbl_fail(err, CBL_ERR_INPUT, "'%s' has more than %d entries", key, MAX_ENTRIES);
     json_object_foreach (entries, name, entry) {
         if (json_is_null(entry)) continue;
         count++;

@@ -6,7 +6,7 @@
 
 #include "base/unknown_name.h"
 
-enum { MOST_NAMES = 128, LONGEST_NAME = 64 };
+enum { MAX_NAMES = 128, LONGEST_NAME = 64 };
 
 static bool is_plain_object(const json_t *object)
 {
@@ -63,8 +63,8 @@ static cbl_status check_value(const cbl_key *key, const json_t *value, cbl_error
 cbl_status cbl_check_keys(const json_t *object, const cbl_key *keys, const cbl_key *more, cbl_error *err)
 {
     if (!json_is_object(object)) return cbl_fail(err, CBL_ERR_INPUT, "expected an object in { }");
-    const cbl_key *all[MOST_NAMES];
-    const char *names[MOST_NAMES], *name;
+    const cbl_key *all[MAX_NAMES];
+    const char *names[MAX_NAMES], *name;
     int count = 0;
     for (; keys->name; keys++) all[count++] = keys;
     for (; more && more->name; more++) all[count++] = more;
@@ -81,11 +81,11 @@ cbl_status cbl_check_keys(const json_t *object, const cbl_key *keys, const cbl_k
 
 cbl_status cbl_fail_unknown_member(cbl_error *err, const char *kind, const char *name, const json_t *object)
 {
-    const char *names[MOST_NAMES], *key;
+    const char *names[MAX_NAMES], *key;
     int count = 0;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
-        if (count < MOST_NAMES) names[count++] = key;
+        if (count < MAX_NAMES) names[count++] = key;
     return cbl_fail_unknown(err, kind, name, names, count);
 }
 

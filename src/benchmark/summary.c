@@ -11,7 +11,7 @@ static json_t *result_of(cbl_bench *bench, const char *case_name, const char *me
     const json_t *published = json_object_get(json_object_get(entry, "published"), case_name);
     json_t *row = cbl_bench_pack(bench, "{ss ss si si si}", "case", case_name, "method", method, "scenes",
                                  g.scenes, "runs", g.repeats, "failures", g.failures);
-    for (const cbl_metric *m = bench->task->metrics; m->key; m++) {
+    for (const cbl_bench_metric *m = bench->task->metrics; m->key; m++) {
         cbl_bench_set_real(bench, row, m->key, cbl_group_mean(&g, m->key));
         cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_deviation", m->key),
                            cbl_group_deviation(&g, m->key));
@@ -35,7 +35,7 @@ static void tabulate_scores(cbl_tables *t, const json_t *results, bool has_many_
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         cbl_start_row(t, "Method", cbl_say_method(t, result));
-        for (const cbl_metric *m = t->bench->task->metrics; m->key; m++) {
+        for (const cbl_bench_metric *m = t->bench->task->metrics; m->key; m++) {
             const char *published = cbl_bench_text(t->bench, "%s_published", m->key);
             const double deviation = cbl_number_at(result, cbl_bench_text(t->bench, "%s_deviation", m->key));
             cbl_put_cell(t, m->label,
@@ -49,7 +49,7 @@ static void tabulate_scores(cbl_tables *t, const json_t *results, bool has_many_
 
 static void tabulate_scenes(cbl_tables *t, const char *case_name, const json_t *results)
 {
-    const cbl_metric *m = t->bench->task->metrics;
+    const cbl_bench_metric *m = t->bench->task->metrics;
     cbl_start_table(t, cbl_bench_text(t->bench, "%s of each scene", m->label));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);

@@ -38,7 +38,7 @@ static json_t *list_runs(cbl_bench *bench)
     for (size_t i = 0; i < json_array_size(bench->runs); i++) {
         json_t *row = json_object(), *run = json_array_get(bench->runs, i);
         for (int k = 0; k < CBL_COUNT(before); k++) put_column(row, run, before[k]);
-        for (const cbl_metric *m = bench->task->metrics; m->key; m++) put_column(row, run, m->key);
+        for (const cbl_bench_metric *m = bench->task->metrics; m->key; m++) put_column(row, run, m->key);
         for (const char *const *key = bench->task->run_columns; *key; key++) put_column(row, run, *key);
         put_column(row, run, "error");
         rows = cbl_json_append(rows, row);

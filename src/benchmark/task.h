@@ -8,7 +8,7 @@
 typedef struct {
     const char *key, *label;
     int decimals;
-} cbl_metric;
+} cbl_bench_metric;
 
 /* One method on one scene, in one of the recipe's cases. */
 typedef struct {
@@ -24,7 +24,7 @@ struct cbl_bench_task {
     const char *name;
     const cbl_key *keys, *data_keys, *case_keys, *method_keys; /* beside those that every recipe has */
     const cbl_key *published_keys;                             /* beside the metrics; may be NULL */
-    const cbl_metric *metrics;                                 /* the main one first; ends with {0} */
+    const cbl_bench_metric *metrics;                           /* the main one first; ends with {0} */
     const char *const *run_columns; /* the other facts that runs.csv lists; ends with NULL */
     const char *conventions, *timing,
         *repeats;              /* for the notes: what figures and times mean, and how runs differ */

@@ -9,7 +9,7 @@ cbl_status cbl_tally_start(cbl_tally *tally, cbl_pool *pool, int classes, int ba
                          bands,
                          CBL_NEW(pool, int64_t, classes),
                          CBL_NEW(pool, double, classes),
-                         CBL_NEW(pool, double, (size_t)classes *bands),
+                         CBL_NEW(pool, double, classes, bands),
                          pixel_area};
     if (pool->failed) return cbl_out_of_memory(err);
     for (int k = 0; k < classes && isnan(pixel_area.first); k++) tally->areas[k] = NAN;

@@ -13,7 +13,7 @@ cbl_status cbl_scorer_open(cbl_scorer *scorer, const cbl_classify_method *method
     *scorer = (cbl_scorer){.classes = classes,
                            .patches = CBL_NEW(pool, cbl_patch, RUN),
                            .places = CBL_NEW(pool, size_t, RUN),
-                           .scores = CBL_NEW(pool, float, (size_t)classes *RUN)};
+                           .scores = CBL_NEW(pool, float, classes, RUN)};
     return pool->failed ? cbl_out_of_memory(err) : method->open(&scorer->predictor, prediction, err);
 }
 

@@ -20,7 +20,7 @@
 #include "classify/validate/confidence.h"
 
 /* Doubling the cells' side leaves at least a quarter of them, which must still exceed the picks. */
-enum { MOST_CELLS = 8 * CBL_MOST_PICKS, CAPACITY = 2 * MOST_CELLS };
+enum { MAX_CELLS = 8 * CBL_MAX_PICKS, CAPACITY = 2 * MAX_CELLS };
 static const double MEAN_ODDS = 20;
 
 const char *const cbl_pick_strategy_names[] = {
@@ -68,7 +68,7 @@ static void thin_out(picker *p)
         size_t kept = 0;
         for (size_t i = 0; i < p->count; i++)
             if (!kept || p->list[i].cell != p->list[kept - 1].cell) p->list[kept++] = p->list[i];
-        if ((p->count = kept) <= MOST_CELLS) return;
+        if ((p->count = kept) <= MAX_CELLS) return;
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "classify/classify.h"
 
-enum { CBL_MOST_PICKS = 10000 };
+enum { CBL_MAX_PICKS = 10000 };
 
 typedef enum { CBL_PICK_MARGIN, CBL_PICK_ENTROPY, CBL_PICK_RANDOM } cbl_pick_strategy;
 extern const char *const cbl_pick_strategy_names[];

@@ -18,7 +18,7 @@ enum {
 };
 /* Of --minutes, for the fit on all labels; and for a confidence that was asked for, however late that fit
  * ends. */
-static const double FIT_SHARE = 0.6, LEAST_SHARE = 0.1;
+static const double FIT_SHARE = 0.6, MIN_SHARE = 0.1;
 
 typedef struct {
     const cbl_job *job;
@@ -40,7 +40,7 @@ static cbl_status plan_folds(trainer *t, bool random, cbl_error *err)
     const cbl_method_input *input = &t->setup.input;
     const int folds = input->is_network              ? NETWORK_FOLDS
                       : t->sites.count > MANY_LABELS ? FEW_FOLDS
-                                                     : CBL_MOST_FOLDS;
+                                                     : CBL_MAX_FOLDS;
     const cbl_fold_rule rule = {random, folds, cbl_method_reach(input)};
     CBL_TRY(cbl_folds_plan(&t->plan, &t->pool, &t->sites, rule, t->job->seed, err));
     for (int i = 0, kept = 0; t->plans_on_all && t->scenes.drawn && i < t->sites.count; i++)
@@ -151,7 +151,7 @@ static cbl_status validate(trainer *t, double spent, double fit_seconds, cbl_err
     v.limits.steps = t->fit.summary.steps;
     v.limits.minutes -= spent / 60;
     if (request->needs_confidence)
-        v.limits.minutes = fmax(v.limits.minutes, LEAST_SHARE * request->limits.minutes);
+        v.limits.minutes = fmax(v.limits.minutes, MIN_SHARE * request->limits.minutes);
     v.limits.checkpoint = request->held_out_checkpoint;
     if (request->scheme == CBL_VALIDATE_RANDOM) CBL_TRY(plan_folds(t, true, err));
 

@@ -24,7 +24,7 @@ typedef struct {
     /* In place of `run`, where the last argument is a folder. May be NULL. */
     cbl_status (*run_many)(const char *const *cubes, int count, const char *folder,
                            const cbl_options *options, cbl_result **result, cbl_error *err);
-    bool shares_runs; /* among a crew, as run_many does its cubes */
+    bool shares_runs; /* among a ranks, as run_many does its cubes */
 } cbl_command;
 
 #define CBL_COMMAND(id)                                                                                      \

@@ -46,7 +46,7 @@ void cbl_console_clear(cbl_console *console)
 }
 
 /* Such as "42%, 1 min 05 s left, step 120". A stream, which has no known end, has only the detail. */
-static void describe(cbl_cell *line, const cbl_progress *progress)
+static void describe(cbl_table_cell *line, const cbl_progress *progress)
 {
     if (progress->fraction == 0 && *progress->detail) {
         cbl_cell_append(line, "%s", progress->detail);
@@ -65,7 +65,7 @@ static void describe(cbl_cell *line, const cbl_progress *progress)
 
 static void draw_bar(cbl_console *console, const cbl_progress *progress)
 {
-    cbl_cell line = {""};
+    cbl_table_cell line = {""};
     cbl_cell_append(&line, "%s [", progress->task);
     for (int i = 1; i <= BAR_WIDTH; i++)
         cbl_cell_append(&line, "%c", i <= progress->fraction * BAR_WIDTH ? '#' : '.');
@@ -92,7 +92,7 @@ static void show(cbl_console *console, const cbl_progress *progress)
         draw_bar(console, progress);
         console->next_time = now + bar_interval;
     } else {
-        cbl_cell line = {""};
+        cbl_table_cell line = {""};
         describe(&line, progress);
         fprintf(stderr, "%s: %s\n", progress->task, line.text);
         console->interval = fmin(2 * console->interval, longest_interval);

@@ -38,11 +38,11 @@ static void print_result(const cbl_command_line *line, const cbl_result *result)
 static cbl_status run_on_ranks(const cbl_command_line *line, const cbl_launch *launch, cbl_console *console,
                                cbl_result **result, cbl_error *err)
 {
-    cbl_ranks ranks;
+    cbl_mpi_ranks ranks;
     CBL_TRY(cbl_ranks_open(&ranks, launch, console, err));
-    line->options->crew = &ranks.crew;
+    line->options->ranks = &ranks.shared;
     const cbl_status status = call_library(line, result, err);
-    line->options->crew = NULL;
+    line->options->ranks = NULL;
     cbl_ranks_close(&ranks, status, *result ? (*result)->object : NULL, err);
     return launch->rank == 0 ? status : CBL_OK;
 }

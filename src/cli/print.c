@@ -10,7 +10,7 @@
 
 enum { LONGEST_LIST = 20, LIST_ENDS = 3 };
 
-void cbl_cell_append(cbl_cell *cell, const char *format, ...)
+void cbl_cell_append(cbl_table_cell *cell, const char *format, ...)
 {
     size_t used = strlen(cell->text);
     va_list args;
@@ -19,9 +19,9 @@ void cbl_cell_append(cbl_cell *cell, const char *format, ...)
     va_end(args);
 }
 
-static void append_value(cbl_cell *cell, const json_t *value);
+static void append_value(cbl_table_cell *cell, const json_t *value);
 
-static void append_list(cbl_cell *cell, const json_t *list)
+static void append_list(cbl_table_cell *cell, const json_t *list)
 {
     size_t count = json_array_size(list);
     bool abridged = count > LONGEST_LIST;
@@ -37,7 +37,7 @@ static void append_list(cbl_cell *cell, const json_t *list)
     if (count == 0) cbl_cell_append(cell, "none");
 }
 
-static void append_members(cbl_cell *cell, const json_t *object)
+static void append_members(cbl_table_cell *cell, const json_t *object)
 {
     const char *key, *separator = "";
     json_t *value;
@@ -48,7 +48,7 @@ static void append_members(cbl_cell *cell, const json_t *object)
     }
 }
 
-static void append_value(cbl_cell *cell, const json_t *value)
+static void append_value(cbl_table_cell *cell, const json_t *value)
 {
     double real = json_real_value(value);
     switch (value ? json_typeof(value) : JSON_NULL) {
@@ -79,9 +79,9 @@ static void append_value(cbl_cell *cell, const json_t *value)
     }
 }
 
-cbl_cell cbl_format_value(const json_t *value)
+cbl_table_cell cbl_format_value(const json_t *value)
 {
-    cbl_cell cell = {""};
+    cbl_table_cell cell = {""};
     append_value(&cell, value);
     return cell;
 }
@@ -122,7 +122,7 @@ static void print_row(const json_t *row, const column *columns, size_t count, in
 {
     int gap = indent;
     for (const column *c = columns; c < columns + count; c++) {
-        cbl_cell cell = cbl_format_value(cell_of(row, c));
+        cbl_table_cell cell = cbl_format_value(cell_of(row, c));
         const char *text = !row && c->key ? c->key : cell.text;
         int spare = c->width - text_width(text);
         printf("%*s%s", gap + (c->numeric ? spare : 0), "", text);

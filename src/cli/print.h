@@ -7,12 +7,12 @@
 
 typedef struct {
     char text[4096];
-} cbl_cell;
+} cbl_table_cell;
 
 /* Adds to the text, as far as it fits. */
-void cbl_cell_append(cbl_cell *cell, const char *format, ...) CBL_PRINTF(2);
+void cbl_cell_append(cbl_table_cell *cell, const char *format, ...) CBL_PRINTF(2);
 /* A value on one line: "-" for null, yes or no, a rounded number, or a list whose middle may be left out. */
-cbl_cell cbl_format_value(const json_t *value);
+cbl_table_cell cbl_format_value(const json_t *value);
 
 /* One member to a line. Objects are indented under their key, and lists of objects or lists are tables. */
 void cbl_print_object(const json_t *object);

@@ -8,7 +8,7 @@
 enum {
     PROBES = 6,     /* windows each way */
     PROBE_SIDE = 8, /* pixels */
-    MOST_SAMPLES = PROBES * PROBES * PROBE_SIDE * PROBE_SIDE,
+    MAX_SAMPLES = PROBES * PROBES * PROBE_SIDE * PROBE_SIDE,
     SCANNED_VALUES = 1 << 19,
 };
 
@@ -22,7 +22,7 @@ double cbl_spectrum_level(const float *spectrum, int bands)
 static cbl_status add_window(cbl_cube_sample *s, cbl_source *cube, cbl_tile *tile, cbl_error *err)
 {
     CBL_TRY(cbl_source_read(cube, tile, err));
-    for (size_t p = 0; p < cbl_window_pixels(tile->window) && s->count < MOST_SAMPLES; p++) {
+    for (size_t p = 0; p < cbl_window_pixels(tile->window) && s->count < MAX_SAMPLES; p++) {
         const float *spectrum = tile->values + p * tile->bands;
         double level = tile->valid[p] ? cbl_spectrum_level(spectrum, tile->bands) : 0;
         if (level == 0) continue;
@@ -50,7 +50,7 @@ static cbl_status add_windows(cbl_cube_sample *s, cbl_source *cube, cbl_error *e
     const int rows = CBL_MIN(PROBE_SIDE, info->rows), cols = CBL_MIN(PROBE_SIDE, info->cols);
     const int wide = CBL_MIN(info->cols, CBL_MAX(cols, SCANNED_VALUES / rows / info->bands));
     cbl_tile tile;
-    s->levels = CBL_NEW(&s->pool, double, MOST_SAMPLES);
+    s->levels = CBL_NEW(&s->pool, double, MAX_SAMPLES);
     s->means = CBL_NEW(&s->pool, double, info->bands);
     s->deviations = CBL_NEW(&s->pool, double, info->bands);
     CBL_TRY(cbl_tile_alloc(&tile, &s->pool, (cbl_window){0, 0, rows, wide}, info->bands, err));
@@ -62,7 +62,7 @@ static cbl_status add_windows(cbl_cube_sample *s, cbl_source *cube, cbl_error *e
     }
     if (s->count) return CBL_OK;
     tile.window = (cbl_window){0};
-    while (s->count < MOST_SAMPLES && cbl_window_next(&tile.window, cbl_whole_window(info), rows, wide))
+    while (s->count < MAX_SAMPLES && cbl_window_next(&tile.window, cbl_whole_window(info), rows, wide))
         CBL_TRY(add_window(s, cube, &tile, err));
     return CBL_OK;
 }

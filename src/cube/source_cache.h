@@ -10,9 +10,10 @@ typedef struct {
     void *context;
     cbl_source *current; /* may be NULL */
     int index;           /* of `current` */
-} cbl_shelf;
+} cbl_source_cache;
 
-/* Opens source `index` as shelf->current, and gives a stand-in that opens it again when need be. The stand-in
+/* Opens source `index` as cache->current, and gives a stand-in that opens it again when need be. The stand-in
  * has a copy of its size, bands and place, and belongs to `pool`: do not free it. */
-cbl_status cbl_shelf_add(cbl_source **stand_in, cbl_pool *pool, cbl_shelf *shelf, int index, cbl_error *err);
-void cbl_shelf_close(cbl_shelf *shelf);
+cbl_status cbl_source_cache_add(cbl_source **stand_in, cbl_pool *pool, cbl_source_cache *cache, int index,
+                                cbl_error *err);
+void cbl_source_cache_close(cbl_source_cache *cache);

@@ -11,7 +11,7 @@
 
 typedef struct {
     cbl_tile tile;
-    size_t ticket; /* of the errand that last used it */
+    size_t ticket; /* of the work_item that last used it */
 } buffer;
 
 typedef struct {
@@ -68,7 +68,7 @@ static cbl_status write_tile(void *sink, void *tile, cbl_error *err)
 static void request(stream *s, buffer *in, cbl_window core)
 {
     in->tile.window = cbl_window_grow(core, s->plan.tiling.margin, cbl_whole_window(s->plan.info));
-    in->ticket = cbl_worker_post(&s->worker, (cbl_errand){read_tile, s, &in->tile});
+    in->ticket = cbl_worker_post(&s->worker, (cbl_work_item){read_tile, s, &in->tile});
 }
 
 static cbl_status work_on(stream *s, cbl_tile *in, cbl_window core, cbl_error *err)
@@ -82,7 +82,7 @@ static cbl_status work_on(stream *s, cbl_tile *in, cbl_window core, cbl_error *e
         out->tile.window = cbl_plan_output(p, piece);
         CBL_TRY(t->emit ? t->emit(t->context, in, piece, &out->tile, err)
                         : t->process(t->context, in, core, &out->tile, err));
-        out->ticket = cbl_worker_post(&s->worker, (cbl_errand){write_tile, s->sink, &out->tile});
+        out->ticket = cbl_worker_post(&s->worker, (cbl_work_item){write_tile, s->sink, &out->tile});
     }
     return CBL_OK;
 }

@@ -51,7 +51,7 @@ static const char *add_gabor_responses(cbl_onnx *onnx, const cbl_gabor_cnn_filte
 {
     const int side = 2 * filter->bank.reach + 1, maps = filter->filtered * CBL_GABOR_ANGLES;
     const size_t bank = (size_t)CBL_GABOR_ANGLES * side * side;
-    float *weights = CBL_NEW(&onnx->pool, float, bank * filter->filtered);
+    float *weights = CBL_NEW(&onnx->pool, float, bank, filter->filtered);
     const char *first = cbl_onnx_slice(onnx, x, 1, 0, filter->filtered), *squares[2];
     for (int part = 0; part < 2; part++) {
         for (int c = 0; weights && c < filter->filtered; c++)

@@ -23,8 +23,7 @@ static const char *transpose(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
 static const char *features_of(cbl_onnx *onnx, const cbl_sharpener *s, const char *detail, int component)
 {
     const cbl_eigen_feed feed = cbl_sharpener_feed(s, component);
-    float *matrix = CBL_NEW(&onnx->pool, float, (size_t)CBL_EIGEN_INPUTS * s->count),
-          bias[CBL_EIGEN_INPUTS] = {0};
+    float *matrix = CBL_NEW(&onnx->pool, float, CBL_EIGEN_INPUTS, s->count), bias[CBL_EIGEN_INPUTS] = {0};
     for (int i = 0; matrix && i < CBL_EIGEN_IMAGES; i++) {
         matrix[i * s->count + feed.sources[i]] = feed.gains[i];
         bias[CBL_EIGEN_IMAGES + i] = feed.noises[i];
@@ -54,8 +53,8 @@ static cbl_status sharpen(cbl_upscaler_export *e, const cbl_sharpener *s, const 
 {
     cbl_onnx *onnx = e->onnx;
     const size_t count = s->count, bands = e->bands;
-    float *forth = CBL_NEW(&onnx->pool, float, count *bands),
-          *back = CBL_NEW(&onnx->pool, float, count *bands);
+    float *forth = CBL_NEW(&onnx->pool, float, count, bands),
+          *back = CBL_NEW(&onnx->pool, float, count, bands);
     float *shares = CBL_NEW(&onnx->pool, float, count);
     const char **residuals = CBL_NEW(&onnx->pool, const char *, count + 1);
     if (onnx->pool.failed) return cbl_out_of_memory(err);

@@ -56,7 +56,7 @@ static const char *sides_of(cbl_onnx *onnx, const cbl_svm_machine *m, const char
 {
     const size_t classes = m->classes;
     const char **sides = CBL_NEW(&onnx->pool, const char *, classes + 1);
-    float *weights = CBL_NEW(&onnx->pool, float, m->count *classes);
+    float *weights = CBL_NEW(&onnx->pool, float, m->count, classes);
     if (onnx->pool.failed) return "";
     for (size_t k = 0, first = 0; k < classes; first += m->counts[k++]) {
         const size_t end = first + m->counts[k];
@@ -77,7 +77,7 @@ cbl_status cbl_onnx_svm(cbl_onnx *onnx, const cbl_prediction *prediction, const 
     CBL_TRY(cbl_svm_load(&m, &prediction->model->state, prediction->channels,
                          prediction->model->classes.count, err));
     const size_t n = m.classes;
-    float *signs = CBL_NEW(&onnx->pool, float, n *n), *offsets = CBL_NEW(&onnx->pool, float, n *n);
+    float *signs = CBL_NEW(&onnx->pool, float, n, n), *offsets = CBL_NEW(&onnx->pool, float, n, n);
     if (onnx->pool.failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < n; i++) {
         offsets[i * n + i] = FLT_MAX; /* no class loses to itself */
@@ -113,7 +113,7 @@ cbl_status cbl_onnx_pairs(cbl_onnx_network *network, const cbl_prediction *predi
     cbl_onnx *onnx = network->onnx;
     const int pairs = prediction->side * prediction->side, channels = prediction->channels,
               classes = prediction->model->classes.count;
-    int64_t *members = CBL_NEW(&onnx->pool, int64_t, 2 * (size_t)pairs);
+    int64_t *members = CBL_NEW(&onnx->pool, int64_t, 2, pairs);
     for (int i = 0; members && i < 2 * pairs; i++) members[i] = i % 2 ? i / 2 : pairs / 2;
     const char *y =
         cbl_onnx_to_sequence(onnx, *x, (cbl_shape){1, 1, prediction->side, prediction->side, channels});

@@ -46,7 +46,7 @@ const char *cbl_onnx_resample(cbl_onnx *onnx, const char *x, int bands, const cb
     const int up = filter->up, taps = filter->taps, maps = bands * up * up;
     for (int axis = 2; axis < 4; axis++)
         x = mirror(onnx, x, axis, beyond - filter->first, beyond + filter->first + taps - 1);
-    float *weights = CBL_NEW(&onnx->pool, float, (size_t)maps *taps *taps), *next = weights;
+    float *weights = CBL_NEW(&onnx->pool, float, maps, taps, taps), *next = weights;
     for (int map = 0; weights && map < maps; map++)
         for (int t = 0; t < taps * taps; t++)
             *next++ = filter->weights[map / up % up * taps + t / taps] *

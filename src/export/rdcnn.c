@@ -21,7 +21,7 @@ static const char *replace_unused_bands(cbl_upscaler_export *e, const char *x, c
 {
     cbl_onnx *onnx = e->onnx;
     const int bands = e->bands;
-    float *ranks = CBL_NEW(&onnx->pool, float, (size_t)bands *bands);
+    float *ranks = CBL_NEW(&onnx->pool, float, bands, bands);
     for (int b = 0; ranks && b < bands; b++)
         for (int other = 0; other < bands; other++)
             ranks[(size_t)b * bands + other] = (float)(other <= b ? bands + 1 + other : bands - other);

@@ -27,7 +27,7 @@ static const char *matrices(cbl_onnx *onnx, const cbl_param *param, int cell)
 /* ONNX has a second set, for the state, which stays zero. */
 static const char *biases(cbl_onnx *onnx, const cbl_param *param, int cell)
 {
-    float *values = CBL_NEW(&onnx->pool, float, 2 * param->count);
+    float *values = CBL_NEW(&onnx->pool, float, 2, param->count);
     for (size_t i = 0; values && i < param->count; i++) {
         const size_t gate = i / param->dims[1];
         values[i] =

@@ -38,7 +38,7 @@ static cbl_status survey(cbl_upscaler_export *e, cbl_error *err)
     cbl_pool *pool = &e->onnx->pool;
     CBL_TRY(method->open(enlarger, err));
     if (!e->sample) return CBL_OK;
-    const bool with_detail = method->any_blur && e->bands <= CBL_MOST_COMPONENT_BANDS;
+    const bool with_detail = method->any_blur && e->bands <= CBL_MAX_COMPONENT_BANDS;
     CBL_TRY(cbl_measure_cube(&enlarger->statistics, pool, enlarger->job, e->sample, with_detail, err));
     return cbl_components_find(&enlarger->components, pool, enlarger->job, enlarger->info,
                                &enlarger->statistics, NAN, err);

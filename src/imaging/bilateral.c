@@ -31,8 +31,8 @@ cbl_status cbl_planes_new(cbl_planes *planes, cbl_pool *pool, cbl_window window,
     const size_t row_stride = window.cols + 2 * (size_t)border;
     /* An odd number of cache lines keeps the planes from sharing a few of the cache's sets. */
     const size_t stride =
-        (cbl_divide_up(row_stride * (window.rows + 2 * (size_t)border), CBL_LINE) | 1) * CBL_LINE;
-    float *values = CBL_NEW(pool, float, stride *channels);
+        (cbl_divide_up(row_stride * (window.rows + 2 * (size_t)border), CBL_CACHE_LINE) | 1) * CBL_CACHE_LINE;
+    float *values = CBL_NEW(pool, float, stride, channels);
     if (!values) return cbl_out_of_memory(err);
     *planes = (cbl_planes){window, border, channels, row_stride, stride, values + border * (row_stride + 1)};
     return CBL_OK;
@@ -87,8 +87,8 @@ void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int t
 void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guide,
                           cbl_bilateral_pass pass, cbl_window wanted, int threads)
 {
-    int taps[CBL_MOST_TAPS][2];
-    ptrdiff_t offsets[CBL_MOST_TAPS];
+    int taps[CBL_MAX_TAPS][2];
+    ptrdiff_t offsets[CBL_MAX_TAPS];
     const int count = cbl_bilateral_taps(pass, taps);
     for (int t = 0; t < count; t++) offsets[t] = taps[t][0] * (ptrdiff_t)in->row_stride + taps[t][1];
     const cbl_kernels *kernels = cbl_kernels_select();

@@ -19,7 +19,7 @@ static inline int cbl_bilateral_reach(cbl_bilateral_pass pass)
     return 2 * pass.step;
 }
 
-/* Lists up to CBL_MOST_TAPS neighbours as {down, across}, and returns their number. */
+/* Lists up to CBL_MAX_TAPS neighbours as {down, across}, and returns their number. */
 int cbl_bilateral_taps(cbl_bilateral_pass pass, int (*taps)[2]);
 
 /* A window of an image with one plane for each channel, and a border. */

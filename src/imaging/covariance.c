@@ -19,9 +19,9 @@ cbl_status cbl_covariance_start(cbl_covariance *c, cbl_pool *pool, const cbl_job
                           bands,
                           ignored,
                           .mean = CBL_NEW(pool, double, bands),
-                          .matrix = CBL_NEW(pool, double, (size_t)bands *bands),
+                          .matrix = CBL_NEW(pool, double, bands, bands),
                           .origin = CBL_NEW(pool, double, bands),
-                          .block = CBL_NEW(pool, double, (size_t)BLOCK *bands)};
+                          .block = CBL_NEW(pool, double, BLOCK, bands)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 

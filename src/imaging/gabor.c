@@ -19,7 +19,7 @@ cbl_status cbl_gabor_new(cbl_gabor *bank, cbl_pool *pool, double frequency, cbl_
 {
     const int reach = cbl_gabor_reach(frequency);
     const double s = SPREAD / frequency;
-    tap *next = CBL_NEW(pool, tap, (size_t)(2 * reach + 1) * (2 * reach + 1));
+    tap *next = CBL_NEW(pool, tap, 2 * reach + 1, 2 * reach + 1);
     if (!next) return cbl_out_of_memory(err);
     *bank = (cbl_gabor){reach, next};
     for (int y = -reach; y <= reach; y++)

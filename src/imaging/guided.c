@@ -8,7 +8,7 @@
 #include "linalg/small.h"
 
 /* Bands are filtered a few at a time, so that memory does not grow with them. */
-enum { RUN = 4, MOST_TERMS = CBL_MOST_GUIDE_BANDS + 1 };
+enum { RUN = 4, MAX_TERMS = CBL_MAX_GUIDANCE_CHANNELS + 1 };
 
 typedef struct {
     const cbl_tile *in, *guide;
@@ -29,7 +29,7 @@ static cbl_status measure_guide(guided *g, cbl_tile *products, double eps, cbl_e
 #pragma omp parallel for num_threads(g->threads)
     for (size_t i = 0; i < pixels; i++) {
         float *mean = g->moments.values + i * g->moments.bands, *square = mean + n;
-        double covariance[MOST_TERMS * MOST_TERMS], inverse[MOST_TERMS * MOST_TERMS] = {0};
+        double covariance[MAX_TERMS * MAX_TERMS], inverse[MAX_TERMS * MAX_TERMS] = {0};
         for (size_t a = 0; a < n; a++)
             for (size_t b = 0; b < n; b++)
                 covariance[a * n + b] = square[a * n + b] - (double)mean[a] * mean[b] + (a == b ? eps : 0);
@@ -92,7 +92,7 @@ static cbl_status filter_run(guided *g, cbl_tile *out, int first, cbl_error *err
 
 static cbl_tile tile_like(const cbl_tile *in, cbl_pool *pool, int bands)
 {
-    return (cbl_tile){in->window, bands, CBL_NEW(pool, float, cbl_window_pixels(in->window) * bands),
+    return (cbl_tile){in->window, bands, CBL_NEW(pool, float, cbl_window_pixels(in->window), bands),
                       in->valid};
 }
 

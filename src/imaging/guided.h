@@ -7,7 +7,7 @@
 
 #include "cube/cube.h"
 
-enum { CBL_MOST_GUIDE_BANDS = 3 };
+enum { CBL_MAX_GUIDANCE_CHANNELS = 3 };
 
 /* The guided filter (He, Sun and Tang, IEEE TPAMI 35(6), 2013). In each window, a band p is fitted by a . I +
  * b, with a = (cov(I, I) + eps)^-1 cov(I, p), and a pixel gets the mean of the fits that hold it. So it

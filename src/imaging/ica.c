@@ -13,7 +13,7 @@
 #include "kernels/matrix.h"
 #include "linalg/linalg.h"
 
-enum { MOST_ROUNDS = 200, WANTED_PIXELS = 1 << 15, RUN = 10 * CBL_ROW_BLOCK };
+enum { MAX_ROUNDS = 200, WANTED_PIXELS = 1 << 15, RUN = 10 * CBL_ROW_BLOCK };
 /* Of 1 - |cos| between a row and its last value. */
 static const double SETTLED = 1e-6;
 
@@ -73,8 +73,8 @@ static cbl_status iterate(double *w, double *last, const solver *s, cbl_error *e
     }
     CBL_TRY(decorrelate(w, s, err));
     const cbl_task task = cbl_task_start(s->job, "finding independent components", 0);
-    for (int round = 0, moving = 1; round < MOST_ROUNDS && moving; round++) {
-        CBL_TRY(cbl_task_report(&task, (double)round / MOST_ROUNDS, "", err));
+    for (int round = 0, moving = 1; round < MAX_ROUNDS && moving; round++) {
+        CBL_TRY(cbl_task_report(&task, (double)round / MAX_ROUNDS, "", err));
         memcpy(last, w, n * n * sizeof *w);
         update_rows(s, w);
         CBL_TRY(decorrelate(w, s, err));

@@ -7,7 +7,7 @@
 
 static const double RIDGE = 0.01;
 /* Of the whole variance, for g where classes do not vary within themselves; and of the first e. */
-static const double LEAST_RIDGE = 1e-8, FAINTEST = 1e-10;
+static const double MIN_RIDGE = 1e-8, FAINTEST = 1e-10;
 
 cbl_status cbl_lda_start(cbl_lda *lda, cbl_pool *pool, const cbl_job *job, int bands, int classes,
                          cbl_error *err)
@@ -51,7 +51,7 @@ cbl_status cbl_lda_finish(double *axes, int count, cbl_lda *lda, cbl_pool *pool,
     }
     cbl_add_gram(job, between, means, lda->classes, all->bands);
     const double whole = trace(all->matrix, bands), within = whole - trace(between, bands),
-                 ridge = whole > 0 ? fmax(RIDGE * within, LEAST_RIDGE * whole) / (double)bands : 1;
+                 ridge = whole > 0 ? fmax(RIDGE * within, MIN_RIDGE * whole) / (double)bands : 1;
     for (size_t i = 0; i < bands * bands; i++) {
         whitening[i] -= between[i];
         between[i] = 0;

@@ -11,7 +11,7 @@
 
 enum { WANTED_PIXELS = 1 << 18, FEWEST_PIXELS = WANTED_PIXELS / 16 };
 /* Both of a band's variance. A weaker direction is rounding; and every band has at least this much noise. */
-static const double FAINTEST = 1e-9, LEAST_NOISE = 1e-7;
+static const double FAINTEST = 1e-9, MIN_NOISE = 1e-7;
 
 typedef struct {
     cbl_covariance spectra, steps;
@@ -94,8 +94,8 @@ static cbl_status solve(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, const 
 
     /* The steps were halved. The negative puts the least noise first. */
     standardise(noise, mnf->deviations, bands);
-    for (size_t i = 0; i < bands * bands; i++) noise[i] = -2 * noise[i] - (i % (bands + 1) ? 0 : LEAST_NOISE);
-    double *turn = CBL_NEW(pool, double, (size_t)mnf->count * mnf->count);
+    for (size_t i = 0; i < bands * bands; i++) noise[i] = -2 * noise[i] - (i % (bands + 1) ? 0 : MIN_NOISE);
+    double *turn = CBL_NEW(pool, double, mnf->count, mnf->count);
     if (!turn) return cbl_out_of_memory(err);
     cbl_matrix_product(job, mnf->axes, whitening, noise, mnf->count, mnf->bands, mnf->bands, false);
     cbl_matrix_product(job, turn, mnf->axes, whitening, mnf->count, mnf->bands, mnf->count, true);
@@ -131,7 +131,7 @@ cbl_status cbl_mnf_fit(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, cbl_sou
                      0,
                      s.spectra.mean,
                      CBL_NEW(pool, double, bands),
-                     CBL_NEW(pool, double, (size_t)bands *bands),
+                     CBL_NEW(pool, double, bands, bands),
                      CBL_NEW(pool, double, bands)};
     return pool->failed ? cbl_out_of_memory(err) : solve(mnf, pool, job, &s, err);
 }

@@ -188,7 +188,7 @@ static cbl_status measure(cbl_quality *quality, comparison *c, int scale, cbl_er
         c->threads[t] = (sums){.errors = CBL_NEW(&c->pool, double, bands),
                                .truth = CBL_NEW(&c->pool, double, bands),
                                .estimate = CBL_NEW(&c->pool, double, bands),
-                               .work = CBL_NEW(&c->pool, double, CBL_SSIM_WORK *bands)};
+                               .work = CBL_NEW(&c->pool, double, CBL_SSIM_WORK, bands)};
     if (!c->threads || c->pool.failed) return cbl_out_of_memory(err);
     cbl_tiling tiling = {
         .task = "comparing",

@@ -48,8 +48,8 @@ int cbl_filter_margin(const cbl_filter *filter)
 static cbl_row_mix axis_taps(cbl_pool *pool, const cbl_filter *filter, int start, int count, int in_start,
                              int in_count)
 {
-    int32_t *index = CBL_NEW(pool, int32_t, (size_t)count * filter->taps);
-    float *weights = CBL_NEW(pool, float, (size_t)count * filter->taps);
+    int32_t *index = CBL_NEW(pool, int32_t, count, filter->taps);
+    float *weights = CBL_NEW(pool, float, count, filter->taps);
     for (int i = 0; i < count && index && weights; i++) {
         int first = (start + i) / filter->up * filter->down + filter->first - in_start;
         int phase = (start + i) % filter->up;
@@ -70,7 +70,7 @@ static cbl_status resample(const cbl_job *job, const cbl_filter *vertical, const
     cbl_pool pool = {0};
     cbl_row_mix rows = axis_taps(&pool, vertical, to.row, to.rows, from.row, from.rows);
     cbl_row_mix cols = axis_taps(&pool, horizontal, to.col, to.cols, from.col, from.cols);
-    float *lines = CBL_NEW(&pool, float, line_length * job->threads);
+    float *lines = CBL_NEW(&pool, float, line_length, job->threads);
     if (pool.failed) {
         cbl_pool_free(&pool);
         return cbl_out_of_memory(err);

@@ -8,7 +8,7 @@
 enum {
     PIECE_VALUES = 1 << 19,
     /* With more values than this, a single band that declares no classes is an image. */
-    MOST_UNDECLARED_CLASSES = 255,
+    MAX_UNDECLARED_CLASSES = 255,
 };
 
 static cbl_status visit_pieces(cbl_source *source, const cbl_job *job, cbl_visitor *visit, void *context,
@@ -83,7 +83,7 @@ cbl_status cbl_survey_classes(cbl_classes *classes, cbl_reader *reader, const cb
     if (source->info.bands != 1 || source->info.wavelengths || reader->gains || reader->is_cube)
         return CBL_OK;
     id_census census = {.present = CBL_NEW(&source->pool, bool, CBL_MAX_CLASS_ID + 1),
-                        .most = declared->count ? CBL_MAX_CLASS_ID : MOST_UNDECLARED_CLASSES,
+                        .most = declared->count ? CBL_MAX_CLASS_ID : MAX_UNDECLARED_CLASSES,
                         .is_map = true};
     if (!census.present) return cbl_out_of_memory(err);
     CBL_TRY(cbl_survey_values(source, job, look_for_ids, &census, err));

@@ -94,7 +94,7 @@ typedef struct {
     float *y;
 } cbl_row_mix;
 
-enum { CBL_GUIDES = 8, CBL_MOST_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
+enum { CBL_GUIDES = 8, CBL_MAX_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
 
 /* A run of pixels in planes that lie `stride` apart, CBL_GUIDES of them in the guide g.
  * y[c][i] = the mean over t of x[c][i + offsets[t]], weighted as `decay` gives
@@ -130,7 +130,7 @@ typedef struct {
     void (*descend)(const cbl_descent *p);
 } cbl_kernels;
 
-enum { CBL_LINE = 16 }; /* floats in a cache line */
+enum { CBL_CACHE_LINE = 16 }; /* floats in a cache line */
 
 /* Asks for a cache line in the second level. Without the empty statement, GCC takes a function that only
  * prefetches to do nothing, and drops its calls. */

@@ -150,7 +150,7 @@ static void decay(float *x, int count, float shift, float rate)
 static void bilateral(const cbl_bilateral *p)
 {
     for (int i = 0; i < p->pixels; i++) {
-        float weights[CBL_MOST_TAPS] = {0};
+        float weights[CBL_MAX_TAPS] = {0};
         for (int t = 0; t < p->taps; t++)
             for (const float *g = p->guide + i; g < p->guide + i + CBL_GUIDES * p->stride; g += p->stride)
                 weights[t] += (g[p->offsets[t]] - *g) * (g[p->offsets[t]] - *g);

@@ -59,7 +59,7 @@ cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, const cbl_labels *truth, 
 {
     CBL_TRY(list_classes(accuracy, truth, mapped, known, err));
     const size_t count = accuracy->classes.count;
-    accuracy->confusion = CBL_NEW(&accuracy->pool, int64_t, count * count);
+    accuracy->confusion = CBL_NEW(&accuracy->pool, int64_t, count, count);
     accuracy->of_class = CBL_NEW(&accuracy->pool, cbl_class_accuracy, count);
     if (accuracy->pool.failed) return cbl_out_of_memory(err);
 

@@ -125,22 +125,22 @@ void cbl_draft_pool_fates(cbl_label_draft *original, cbl_label_draft *repeat)
 
 void cbl_draft_report(cbl_label_draft *draft, const cbl_job *job)
 {
-    enum { MOST_LISTED = 8 };
+    enum { MAX_LISTED = 8 };
     static const char *const reasons[CBL_LANDED] = {"without a class (empty, or 0)", "without coordinates",
                                                     "outside the image",
                                                     "wholly in conflict with other classes"};
     for (cbl_fate fate = 0; fate < CBL_LANDED; fate++) {
-        char list[MOST_LISTED * 24] = "";
+        char list[MAX_LISTED * 24] = "";
         int count = 0, used = 0;
         for (int i = 0; i < draft->feature_count; i++)
-            if (draft->features[i].fate == fate && count++ < MOST_LISTED)
+            if (draft->features[i].fate == fate && count++ < MAX_LISTED)
                 used += snprintf(list + used, sizeof list - used, "%s%" PRId64, used ? ", " : "",
                                  draft->features[i].number);
         draft->labels.lost += count;
         if (count)
             cbl_notice(job, "%s: lost %d of %d features, %s: %s%s %s%s", draft->labels.name, count,
                        draft->feature_count, reasons[fate], draft->numbered, count > 1 ? "s" : "", list,
-                       count > MOST_LISTED ? ", ..." : "");
+                       count > MAX_LISTED ? ", ..." : "");
     }
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     cbl_members members;
     int folds, buffer;
     int8_t *fold_of;
-    uint8_t *distances[CBL_MOST_FOLDS]; /* to the sites that each fold holds out */
+    uint8_t *distances[CBL_MAX_FOLDS]; /* to the sites that each fold holds out */
     cbl_pool attempt, pool;
 } planner;
 
@@ -121,11 +121,11 @@ static int compare_cards(const void *first, const void *second)
 }
 
 /* Gives a unit to the fold that has the least of its classes so far. `shares` is classes x folds. */
-static void deal_unit(planner *p, int unit, double (*shares)[CBL_MOST_FOLDS], int *sizes)
+static void deal_unit(planner *p, int unit, double (*shares)[CBL_MAX_FOLDS], int *sizes)
 {
     const int *own = p->members.items + p->members.starts[unit], count = cbl_part_size(&p->members, unit);
     const int *class_sizes = p->sites->class_sizes;
-    double costs[CBL_MOST_FOLDS] = {0};
+    double costs[CBL_MAX_FOLDS] = {0};
     for (int i = 0; i < count; i++) {
         const int k = class_of(p, own[i]);
         for (int f = 0; f < p->rule.folds; f++) costs[f] += shares[k][f] / class_sizes[k];
@@ -146,8 +146,8 @@ static void deal_unit(planner *p, int unit, double (*shares)[CBL_MOST_FOLDS], in
 static cbl_status deal(planner *p, cbl_error *err)
 {
     card *cards = CBL_NEW(&p->attempt, card, p->units.count);
-    double(*shares)[CBL_MOST_FOLDS] = cbl_pool_alloc(&p->attempt, p->sites->class_count, sizeof *shares);
-    int *tally = CBL_NEW(&p->attempt, int, p->sites->class_count), sizes[CBL_MOST_FOLDS] = {0};
+    double(*shares)[CBL_MAX_FOLDS] = cbl_pool_alloc(&p->attempt, p->sites->class_count, sizeof *shares);
+    int *tally = CBL_NEW(&p->attempt, int, p->sites->class_count), sizes[CBL_MAX_FOLDS] = {0};
     if (p->attempt.failed) return cbl_out_of_memory(err);
     cbl_random random = cbl_random_stream(p->seed, 0);
     for (int unit = 0; unit < p->units.count; unit++) {

@@ -3,7 +3,7 @@
 
 #include "labels/sites.h"
 
-enum { CBL_MOST_FOLDS = 5, CBL_NO_FOLD = -1 };
+enum { CBL_MAX_FOLDS = 5, CBL_NO_FOLD = -1 };
 
 /* From the most demanding. Blocks are cut from regions, so they lie on both sides of a fold. */
 typedef enum { CBL_HOLD_CUBES, CBL_HOLD_REGIONS, CBL_HOLD_BLOCKS, CBL_HOLD_PIXELS } cbl_hold;

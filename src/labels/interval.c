@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 
-enum { RESAMPLES = 2000, TAIL = RESAMPLES / 40, MOST_UNITS = 2000 };
+enum { RESAMPLES = 2000, TAIL = RESAMPLES / 40, MAX_UNITS = 2000 };
 
 static void add(cbl_unit_score *sum, cbl_unit_score unit)
 {
@@ -21,7 +21,7 @@ void cbl_accuracy_interval(double interval[2], cbl_unit_score *units, int count,
 {
     cbl_random random = cbl_random_stream(seed, 0);
     /* Merging independent units at random leaves the variance of their sum as it is. */
-    while (count > MOST_UNITS) {
+    while (count > MAX_UNITS) {
         cbl_unit_score *drawn = &units[cbl_random_below(&random, count)], merged = *drawn;
         *drawn = units[--count];
         add(&units[cbl_random_below(&random, count)], merged);

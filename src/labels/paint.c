@@ -14,8 +14,8 @@ enum {
     CALM = 24,    /* a neighbourhood within this is flat */
     UNMIXED = 40, /* a colour this far from every mix of two paints is a paint itself */
     UNMIXED_IF_NOISY = 110,
-    LEAST_CONTRAST = 64, /* colours that are all closer than this are ids, and not paint */
-    MOST_SHADES = 1 << 18,
+    MIN_CONTRAST = 64, /* colours that are all closer than this are ids, and not paint */
+    MAX_SHADES = 1 << 18,
     CELL = 8,
     CELLS = 256 / CELL, /* of a coarse histogram */
 };
@@ -134,8 +134,8 @@ static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_t
     (void)out;
     const counting *c = context;
     cbl_paint_census *census = c->census;
-    for (int row = core.row; row < core.row + core.rows && census->shade_count < MOST_SHADES - 1; row++)
-        for (int col = core.col; col < core.col + core.cols && census->shade_count < MOST_SHADES - 1; col++) {
+    for (int row = core.row; row < core.row + core.rows && census->shade_count < MAX_SHADES - 1; row++)
+        for (int col = core.col; col < core.col + core.cols && census->shade_count < MAX_SHADES - 1; col++) {
             int around[9];
             look_around(around, in, row, col);
             if (around[4] == CBL_TRANSPARENT) {
@@ -263,10 +263,10 @@ static void accept_areas(jury *j)
  */
 static void accept_peaks(jury *j, int *unexplained)
 {
-    enum { MOST_PAINTS = 64 }; /* bounds the time that a photograph takes */
+    enum { MAX_PAINTS = 64 }; /* bounds the time that a photograph takes */
     const cbl_paint *paints = j->census->paints;
     for (size_t i = 0; i < j->count; i++) unexplained[i] = j->shades[i]->peak ? 256 : 0;
-    for (int done = 0; j->census->count <= MOST_PAINTS;) {
+    for (int done = 0; j->census->count <= MAX_PAINTS;) {
         size_t worst = 0;
         for (size_t i = 0; i < j->count; i++) {
             for (int p = done; p < j->census->count; p++)
@@ -302,7 +302,7 @@ static cbl_status choose_paints(cbl_paint_census *census, cbl_pool *scratch, cbl
 {
     jury j = {.census = census,
               .shades = CBL_NEW(scratch, shade *, census->shade_count),
-              .flat_pixels = CBL_NEW(scratch, size_t, (CELLS + 2) * (CELLS + 2) * (CELLS + 2))};
+              .flat_pixels = CBL_NEW(scratch, size_t, CELLS + 2, CELLS + 2, CELLS + 2)};
     int *unexplained = CBL_NEW(scratch, int, census->shade_count);
     census->paints = CBL_NEW(&census->pool, cbl_paint, CBL_MAX_CLASSES + 1);
     if (scratch->failed || !census->paints) return cbl_out_of_memory(err);
@@ -323,10 +323,10 @@ static cbl_status choose_paints(cbl_paint_census *census, cbl_pool *scratch, cbl
     }
     qsort((void *)j.shades, j.count, sizeof(shade *), compare_shades);
     j.is_noisy = ripples >= 6;
-    census->has_blends = 3 * blends >= j.count && contrast >= LEAST_CONTRAST;
-    census->is_photograph = j.count >= MOST_SHADES - 1;
+    census->has_blends = 3 * blends >= j.count && contrast >= MIN_CONTRAST;
+    census->is_photograph = j.count >= MAX_SHADES - 1;
     if (census->is_photograph || !j.count) return CBL_OK;
-    if (contrast < LEAST_CONTRAST || (census->is_grey && !census->has_blends)) {
+    if (contrast < MIN_CONTRAST || (census->is_grey && !census->has_blends)) {
         for (size_t i = 0; i < j.count; i++) accept(&j, j.shades[i]);
     } else if (!accept_all_but_strays(&j)) {
         census->is_photograph = false;

@@ -36,7 +36,7 @@ typedef struct {
     double x0, y0, x1, y1;
 } edge;
 
-static edge edge_before(const cbl_shape *shape, int vertex)
+static edge edge_before(const cbl_geometry *shape, int vertex)
 {
     int top = vertex - (shape->y[vertex - 1] <= shape->y[vertex]), bottom = 2 * vertex - 1 - top;
     return (edge){shape->x[top], shape->y[top], shape->x[bottom], shape->y[bottom]};
@@ -105,7 +105,7 @@ static cbl_status paint_middle(brush *b, sweep *s, double y, cbl_error *err)
     return paint_point(b, x, y, err);
 }
 
-static cbl_status paint_polygon(brush *b, const cbl_shape *shape, sweep *s, cbl_error *err)
+static cbl_status paint_polygon(brush *b, const cbl_geometry *shape, sweep *s, cbl_error *err)
 {
     const int rows = b->labels->grid.rows, cols = b->labels->grid.cols;
     double bottom = shape->y[0];
@@ -125,12 +125,12 @@ static cbl_status paint_polygon(brush *b, const cbl_shape *shape, sweep *s, cbl_
     return b->labels->count > before ? CBL_OK : paint_middle(b, s, (top + bottom) / 2, err);
 }
 
-cbl_status cbl_rasterise(cbl_labels *labels, const cbl_job *job, const cbl_shape *shape, cbl_label label,
+cbl_status cbl_rasterise(cbl_labels *labels, const cbl_job *job, const cbl_geometry *shape, cbl_label label,
                          cbl_error *err)
 {
     brush b = {labels, job, label};
     if (shape->count <= 1) return shape->count ? paint_point(&b, shape->x[0], shape->y[0], err) : CBL_OK;
-    if (shape->kind == CBL_LINE) {
+    if (shape->kind == CBL_POLYLINE) {
         for (int v = 1; v < shape->count; v++) CBL_TRY(paint_segment(&b, edge_before(shape, v), err));
         return CBL_OK;
     }

@@ -3,18 +3,18 @@
 
 #include "labels/labels.h"
 
-typedef enum { CBL_POINT, CBL_LINE, CBL_POLYGON } cbl_shape_kind;
+typedef enum { CBL_POINT, CBL_POLYLINE, CBL_POLYGON } cbl_geometry_kind;
 
 /* In pixels: 0, 0 is the outer corner of the first one. */
 typedef struct {
-    cbl_shape_kind kind;
+    cbl_geometry_kind kind;
     int count;
     double *x, *y;
     bool *starts; /* for each vertex, whether a ring starts there; a ring ends where it started */
-} cbl_shape;
+} cbl_geometry;
 
 /* Appends a copy of `label` for each pixel of labels->grid that the shape covers. A polygon covers the pixels
  * whose centres it holds, and neighbours share none; one that holds no centre gets the pixel under its
  * middle. A line covers the pixels that it runs through. */
-cbl_status cbl_rasterise(cbl_labels *labels, const cbl_job *job, const cbl_shape *shape, cbl_label label,
+cbl_status cbl_rasterise(cbl_labels *labels, const cbl_job *job, const cbl_geometry *shape, cbl_label label,
                          cbl_error *err);

@@ -10,7 +10,7 @@
 #include "linalg/linalg.h"
 #include "linalg/rows.h"
 
-enum { MOST_STEPS_A_VALUE = 60 };
+enum { MAX_STEPS_A_VALUE = 60 };
 
 typedef struct {
     size_t n;
@@ -110,7 +110,7 @@ static bool diagonalise(solver *s)
         while (first > 0 && !is_split_after(s, first - 1)) first--;
         if (first == last)
             last--;
-        else if (steps++ < MOST_STEPS_A_VALUE * s->n)
+        else if (steps++ < MAX_STEPS_A_VALUE * s->n)
             step(s, first, last);
         else
             return false;

@@ -32,7 +32,7 @@ cbl_status cbl_fourier_new(cbl_fourier **made, cbl_pool *pool, const cbl_job *jo
                            job->threads,
                            {plan(pool, rows, 0), plan(pool, rows, 1)},
                            {plan(pool, cols, 0), plan(pool, cols, 1)},
-                           CBL_NEW(pool, kiss_fft_cpx, (size_t)CBL_MAX(rows, cols) * job->threads)};
+                           CBL_NEW(pool, kiss_fft_cpx, CBL_MAX(rows, cols), job->threads)};
     *made = cbl_pool_copy(pool, &fourier, 1, sizeof fourier);
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }

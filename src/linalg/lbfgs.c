@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "linalg/rows.h"
 
-enum { MEMORY = CBL_LBFGS_MEMORY, MOST_TRIES = 30 };
+enum { MEMORY = CBL_LBFGS_MEMORY, MAX_TRIES = 30 };
 /* Of the fall that the slope promises, a step must reach this share (Armijo's rule), or else shrink. */
 static const double ENOUGH = 1e-4, SHRINK = 0.3;
 
@@ -70,7 +70,7 @@ double cbl_lbfgs_step(cbl_lbfgs *s)
     memcpy(s->last_x, s->x, bytes);
     memcpy(s->last_gradient, s->gradient, bytes);
     double length = 1;
-    for (int tries = 0; tries < MOST_TRIES && slope > 0; tries++, length *= SHRINK) {
+    for (int tries = 0; tries < MAX_TRIES && slope > 0; tries++, length *= SHRINK) {
         cbl_add_multiple(s->x, s->direction, -length, n);
         s->value = s->evaluate(s->context, s->x, s->gradient);
         if (s->value <= before - ENOUGH * length * slope) {

@@ -62,7 +62,7 @@ cbl_status cbl_solve_nonnegative(double *x, const double *a, int stride, const d
                  stride,
                  size,
                  x,
-                 CBL_NEW(&pool, double, (size_t)size *size),
+                 CBL_NEW(&pool, double, size, size),
                  CBL_NEW(&pool, double, size),
                  .free = CBL_NEW(&pool, int, size)};
     bool failed = pool.failed;

@@ -49,7 +49,7 @@ bool cbl_optimiser_update(const cbl_optimiser *optimiser, const cbl_moving_param
     {
         cbl_float_mode mode = cbl_flush_denormals();
         for (const cbl_moving_param *moving = group; moving < group + count; moving++) {
-            cbl_range mine = cbl_my_share(moving->param->count, CBL_LINE);
+            cbl_range mine = cbl_my_share(moving->param->count, CBL_CACHE_LINE);
             cbl_descent own = shared;
             own.count = mine.end - mine.first;
             own.gradient = moving->param->gradient + mine.first;

@@ -19,7 +19,7 @@ typedef struct {
     size_t count;
     float *value;
     float *gradient; /* backward passes add to it */
-    double haste;    /* a statistic's least step towards a batch's; high while a training run is young */
+    double momentum; /* a statistic's least step towards a batch's; high while a training run is young */
 } cbl_param;
 
 /* A zeroed set is empty. */

@@ -104,7 +104,7 @@ cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *g
     cbl_pool *pool = &plan->pool;
     plan->nodes = CBL_NEW(pool, cbl_planned_node, graph->count);
     plan->steps = CBL_NEW(pool, cbl_planned_step, graph->count);
-    plan->buffers = CBL_NEW(pool, cbl_buffer, 2 * (size_t)graph->count);
+    plan->buffers = CBL_NEW(pool, cbl_buffer, 2, graph->count);
     plan->barrier = cbl_pool_copy(pool, &(cbl_barrier)CBL_BARRIER_INITIALISER, 1, sizeof(cbl_barrier));
     fusion f = {plan, CBL_NEW(pool, int, graph->count), CBL_NEW(pool, bool, graph->count)};
     if (pool->failed) return cbl_out_of_memory(err);
@@ -147,7 +147,7 @@ cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err)
         if (plan->pool.failed) return cbl_out_of_memory(err);
         scratch_size = CBL_MAX(scratch_size, cbl_round_up(step->scratch_size, 16));
     }
-    float *scratch = CBL_NEW(&plan->pool, float, scratch_size * plan->job->threads);
+    float *scratch = CBL_NEW(&plan->pool, float, scratch_size, plan->job->threads);
     for (int i = 0; i < plan->step_count; i++) {
         plan->steps[i].step.scratch = scratch;
         plan->steps[i].step.scratch_size = scratch_size;

@@ -126,7 +126,7 @@ static cbl_status take_step(run *r, double losses[], cbl_error *err)
     const cbl_training *training = r->training;
     int step = r->state.step;
     /* So that a short run's statistics owe nothing to their start, and little to the first weights. */
-    for (int i = 0; i < training->params->count; i++) training->params->items[i]->haste = 6.0 / (step + 6);
+    for (int i = 0; i < training->params->count; i++) training->params->items[i]->momentum = 6.0 / (step + 6);
     for (int phase = 0; phase < CBL_MAX_PHASES && training->phases[phase].run; phase++) {
         cbl_random random = cbl_random_stream(r->job->seed, (uint64_t)step * CBL_MAX_PHASES + phase);
         double loss = 0;

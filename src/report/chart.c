@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "report/words.h"
 
-enum { MOST_INTERVALS = 6, LEAP = 3, PALEST = 170, MOST_DOTS = 16, SHORTEST_RUN = 8 };
+enum { MAX_INTERVALS = 6, LEAP = 3, PALEST = 170, MAX_DOTS = 16, SHORTEST_RUN = 8 };
 
 const uint8_t cbl_chart_colours[][3] = {{23, 105, 170},  {217, 115, 13}, {20, 140, 105}, {160, 167, 176},
                                         {204, 121, 167}, {86, 180, 233}, {28, 37, 48},   {136, 34, 85}};
@@ -41,7 +41,7 @@ static void settle(axis *a, double least_step)
         a->low -= size / 2;
         a->high += size > 0 ? size / 2 : 1;
     }
-    a->step = fmax(cbl_round_step((a->high - a->low) / MOST_INTERVALS), least_step);
+    a->step = fmax(cbl_round_step((a->high - a->low) / MAX_INTERVALS), least_step);
 }
 
 static axis fit_x(const cbl_chart *chart)
@@ -167,7 +167,7 @@ void cbl_page_chart(cbl_page *page, const cbl_chart *chart)
     cbl_html(page, "\n<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     for (int s = 0; s < chart->count; s++) write_line(page, chart, &chart->series[s], &x, &y);
     cbl_html(page, "</svg>");
-    for (int s = 0; chart->points <= MOST_DOTS && s < chart->count; s++)
+    for (int s = 0; chart->points <= MAX_DOTS && s < chart->count; s++)
         write_dots(page, chart, &chart->series[s], &x, &y);
     cbl_html(page, "</svg></div><p class=\"axis x\">%s</p>", chart->x_label);
     write_legend(page, chart);

@@ -9,7 +9,7 @@
 #include "report/image.h"
 #include "report/words.h"
 
-enum { MOST_STRIPS = 16, SMOOTH_SIDE = 500 /* an image with a longer side is not shown as square pixels */ };
+enum { MAX_STRIPS = 16, SMOOTH_SIDE = 500 /* an image with a longer side is not shown as square pixels */ };
 static const double LONGEST_UNCUT = 3.5; /* length over breadth */
 
 /* Even in lightness, so that it survives grey print and colour blindness. */
@@ -28,8 +28,7 @@ static layout lay_out(const cbl_overview *o, bool may_cut)
     int length = CBL_MAX(o->rows, o->cols), breadth = CBL_MIN(o->rows, o->cols);
     double shape = (double)length / breadth;
     layout l = {.tall = o->rows > o->cols, .strips = 1};
-    if (may_cut && shape > LONGEST_UNCUT && length > 64)
-        l.strips = (int)fmin(round(sqrt(shape)), MOST_STRIPS);
+    if (may_cut && shape > LONGEST_UNCUT && length > 64) l.strips = (int)fmin(round(sqrt(shape)), MAX_STRIPS);
     l.length = (int)cbl_divide_up(length, l.strips);
     l.pitch = breadth + 1 + l.length / 64;
     int across = (l.strips - 1) * l.pitch + breadth;

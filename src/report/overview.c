@@ -8,7 +8,7 @@
 
 enum {
     LONGEST_SIDE = 8192,
-    MOST_SAMPLES = 1 << 16,
+    MAX_SAMPLES = 1 << 16,
     BRIEF_PASS = 1 << 24, /* values; a shorter one is not worth a progress bar */
 };
 
@@ -97,7 +97,7 @@ cbl_status cbl_overview_of_cube(cbl_overview *overview, cbl_page *page, cbl_sour
 cbl_status cbl_overview_stretch(cbl_stretch *stretch, const cbl_overview *overview, cbl_error *err)
 {
     size_t cells = (size_t)overview->rows * overview->cols, seen = 0, count = 0;
-    size_t stride = cbl_divide_up(cells, MOST_SAMPLES);
+    size_t stride = cbl_divide_up(cells, MAX_SAMPLES);
     cbl_pool pool = {0};
     float *samples[3];
     for (int c = 0; c < 3; c++) samples[c] = CBL_NEW(&pool, float, cbl_divide_up(cells, stride));

@@ -11,7 +11,7 @@
 #include "io/paths.h"
 
 /* A cell takes up to 16 bytes, so eight pictures take a quarter of the budget at most. */
-enum { BUDGET_PER_CELL = 512, LEAST_CELLS = 1024, MOST_CELLS = 600000 };
+enum { BUDGET_PER_CELL = 512, MIN_CELLS = 1024, MAX_CELLS = 600000 };
 
 extern const char cbl_page_css[]; /* page.css, through cmake/Stylesheet.cmake */
 
@@ -32,7 +32,7 @@ cbl_status cbl_page_open(cbl_page *page, cbl_job *job, cbl_error *err)
     if (!cbl_has_extension(page->path, ".html") && !cbl_has_extension(page->path, ".htm"))
         return cbl_fail(err, CBL_ERR_USAGE, "a report is a web page, so '%s' must end in .html", page->path);
     page->job = job;
-    page->most_cells = CBL_MIN(CBL_MAX(job->ram / BUDGET_PER_CELL, LEAST_CELLS), MOST_CELLS);
+    page->most_cells = CBL_MIN(CBL_MAX(job->ram / BUDGET_PER_CELL, MIN_CELLS), MAX_CELLS);
     CBL_TRY(cbl_output_open(&page->output, job, page->path, err));
     page->file = fopen(page->output.temporary, "we");
     return page->file ? CBL_OK : fail_to_write(page, err);

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "report/stretch.h"
 
-enum { MOST_SAMPLES = 1 << 18 }; /* for the stretch, on a regular grid */
+enum { MAX_SAMPLES = 1 << 18 }; /* for the stretch, on a regular grid */
 
 typedef struct {
     const cbl_colour_bands *colours;
@@ -50,7 +50,7 @@ cbl_status cbl_draw_cube(const cbl_job *job, cbl_source *cube, const cbl_colour_
                          cbl_sink *sink, cbl_error *err)
 {
     drawing s = {.colours = colours, .step = 1};
-    while (grid_size(&cube->info, s.step) > MOST_SAMPLES) s.step++;
+    while (grid_size(&cube->info, s.step) > MAX_SAMPLES) s.step++;
     cbl_pool pool = {0};
     for (int c = 0; c < 3; c++) s.samples[c] = CBL_NEW(&pool, float, grid_size(&cube->info, s.step));
     cbl_tiling sampling = {.task = "measuring the contrast", .process = sample_tile, .context = &s};

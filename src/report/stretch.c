@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double CLIPPED = 0.02, PLEASANT_MEDIAN = 0.4, LEAST_GAMMA = 1 / 2.2;
+static const double CLIPPED = 0.02, PLEASANT_MEDIAN = 0.4, MIN_GAMMA = 1 / 2.2;
 
 static int compare_floats(const void *left, const void *right)
 {
@@ -32,7 +32,7 @@ cbl_stretch cbl_stretch_fit(float *const samples[3], size_t count, bool balanced
         if (balanced) s.range[c] = widest;
         if (s.range[c] > 0) median += (samples[c][last / 2] - s.low[c]) / s.range[c] / 3;
     }
-    s.gamma = median < PLEASANT_MEDIAN ? fmax(log(PLEASANT_MEDIAN) / log(median), LEAST_GAMMA) : 1;
+    s.gamma = median < PLEASANT_MEDIAN ? fmax(log(PLEASANT_MEDIAN) / log(median), MIN_GAMMA) : 1;
     return s;
 }
 

@@ -9,11 +9,11 @@
 #include "report/words.h"
 
 enum {
-    MOST_GROUPS = 8,
-    MOST_ITEMS = 256,
-    MOST_CURVES = 64,
-    MOST_POINTS = 256, /* of a curve */
-    MOST_SIDE = 256,
+    MAX_GROUPS = 8,
+    MAX_ITEMS = 256,
+    MAX_CURVES = 64,
+    MAX_POINTS = 256, /* of a curve */
+    MAX_SIDE = 256,
     CURVE_HEIGHT = 99,
 };
 
@@ -53,10 +53,10 @@ static int level(float value, range r, int top)
 }
 
 /* Keeps every nth place, so that at most `most` are left. */
-static void thin(cbl_axis *axis, int most)
+static void thin(cbl_overview_axis *axis, int most)
 {
     const size_t step = cbl_divide_up(axis->count, most);
-    *axis = (cbl_axis){(int)cbl_divide_up(axis->count, step), axis->stride * step};
+    *axis = (cbl_overview_axis){(int)cbl_divide_up(axis->count, step), axis->stride * step};
 }
 
 static void write_curves(cbl_page *page, const cbl_tiles *t, int across, const char *description)
@@ -106,11 +106,11 @@ void cbl_page_tiles(cbl_page *page, cbl_tiles t, int across, const char *descrip
 {
     if (t.cols.count == 1) t = (cbl_tiles){t.values, t.groups, t.items, t.cols, t.rows};
     const bool are_curves = t.rows.count == 1 && t.cols.count > 1;
-    thin(&t.rows, MOST_SIDE);
-    thin(&t.cols, are_curves ? MOST_POINTS : MOST_SIDE);
+    thin(&t.rows, MAX_SIDE);
+    thin(&t.cols, are_curves ? MAX_POINTS : MAX_SIDE);
     const int all = t.items.count, fitting = (int)(page->most_cells / t.rows.count / t.cols.count);
-    const int most = are_curves ? MOST_CURVES : CBL_MIN(MOST_ITEMS, CBL_MAX(1, fitting));
-    t.groups.count = CBL_MIN(t.groups.count, CBL_MIN(MOST_GROUPS, most));
+    const int most = are_curves ? MAX_CURVES : CBL_MIN(MAX_ITEMS, CBL_MAX(1, fitting));
+    t.groups.count = CBL_MIN(t.groups.count, CBL_MIN(MAX_GROUPS, most));
     t.items.count = CBL_MIN(all, t.groups.count > 1 ? CBL_MIN(across, most / t.groups.count) : most);
     (are_curves ? write_curves : write_mosaic)(page, &t, CBL_MIN(across, t.items.count), description);
     if (t.items.count < all) cbl_html(page, "<small>The first %d of %d.</small>", t.items.count, all);

@@ -6,12 +6,12 @@
 typedef struct {
     int count;
     size_t stride; /* floats from one to the next */
-} cbl_axis;
+} cbl_overview_axis;
 
 /* A view of `values` as groups x items tiles, each of rows x cols. */
 typedef struct {
     const float *values;
-    cbl_axis groups, items, rows, cols;
+    cbl_overview_axis groups, items, rows, cols;
 } cbl_tiles;
 
 /* Draws each tile in grey, stretched to its own range, with gaps between them; mid-grey if it is constant.

@@ -113,7 +113,7 @@ double cbl_component_share(const cbl_components *c, int k)
 
 float *cbl_components_pack(const cbl_components *c, cbl_pool *pool, int count, bool back)
 {
-    float *axes = CBL_NEW(pool, float, (size_t)count * c->bands);
+    float *axes = CBL_NEW(pool, float, count, c->bands);
     if (!axes) return NULL;
     for (size_t i = 0; i < (size_t)CBL_MIN(count, c->count) * c->bands; i++) axes[i] = (float)c->axes[i];
     return back ? cbl_pack_matrix(pool, axes, count, c->bands, false)

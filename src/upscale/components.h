@@ -9,7 +9,7 @@
 
 #include "upscale/first_pass.h"
 
-enum { CBL_MOST_COMPONENT_BANDS = 2048 }; /* the eigenvectors of more cost too much */
+enum { CBL_MAX_COMPONENT_BANDS = 2048 }; /* the eigenvectors of more cost too much */
 
 typedef struct {
     int count, bands;  /* a component for each good band; none where the cube is too small to tell */

@@ -134,7 +134,7 @@ static cbl_status measure(cbl_cube_statistics *statistics, cbl_pool *pool, const
     *statistics = (cbl_cube_statistics){.mean = CBL_NEW(pool, double, bands),
                                         .count = CBL_NEW(pool, double, bands),
                                         .squares = CBL_NEW(pool, double, bands),
-                                        .detail = with_detail ? CBL_NEW(pool, double, bands *bands) : NULL};
+                                        .detail = with_detail ? CBL_NEW(pool, double, bands, bands) : NULL};
     int good = 0;
     for (int b = 0; b < info->bands; b++) good += !cbl_band_is_bad(info, b);
     if (with_detail && good < FEW_BANDS) statistics->samples = CBL_NEW(pool, float, SAMPLE_VALUES);
@@ -142,7 +142,7 @@ static cbl_status measure(cbl_cube_statistics *statistics, cbl_pool *pool, const
               info,
               statistics,
               CBL_NEW(pool, band_sums, bands),
-              with_detail ? CBL_NEW(pool, double, DETAIL_BATCH *bands) : NULL,
+              with_detail ? CBL_NEW(pool, double, DETAIL_BATCH, bands) : NULL,
               .row_step = (int)CBL_MAX(1, CBL_MIN(row_step, (size_t)info->rows))};
     p.largest_size = *limit;
     p.size_capacity = with_detail ? CBL_MIN(cbl_window_pixels(cbl_whole_window(info)), 3 * DETAIL_PIXELS) : 0;

@@ -53,7 +53,7 @@ typedef struct {
 } cbl_upscaler_fit;
 
 /* In dB. A network that has learned nothing still moves the score by a few hundredths. */
-#define CBL_LEAST_TRAINING_GAIN 0.05
+#define CBL_MIN_TRAINING_GAIN 0.05
 
 struct cbl_upscale_method {
     const char *name, *summary, *source;

@@ -49,8 +49,8 @@ static cbl_status find_damping(float *packed, cbl_pool *pool, const cbl_job *job
                                cbl_error *err)
 {
     size_t bands = c->bands;
-    double *axes = CBL_NEW(pool, double, c->count *bands), *sum = CBL_NEW(pool, double, bands *bands);
-    float *matrix = CBL_NEW(pool, float, bands *bands);
+    double *axes = CBL_NEW(pool, double, c->count, bands), *sum = CBL_NEW(pool, double, bands, bands);
+    float *matrix = CBL_NEW(pool, float, bands, bands);
     if (!packed || pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < c->count * bands; i++)
         axes[i] = c->axes[i] * sqrt(cbl_component_share(c, (int)(i / bands)));

@@ -112,7 +112,7 @@ static cbl_status first_pass(pipeline *p, const cbl_job *job, cbl_source *source
     e->statistics.has_missing = true; /* for all that plain interpolation, which needs no pass, can tell */
     if (!u->sct && !u->model && !u->guide) return CBL_OK;
     double noise = u->sct ? u->sct->noise : NAN;
-    bool with_detail = source->info.bands <= CBL_MOST_COMPONENT_BANDS &&
+    bool with_detail = source->info.bands <= CBL_MAX_COMPONENT_BANDS &&
                        (u->method->any_blur || u->guide || (u->sct && noise != 0));
     CBL_TRY(cbl_measure_cube(&e->statistics, &p->pool, job, source, with_detail, err));
     CBL_TRY(cbl_components_find(&e->components, &p->pool, job, &source->info, &e->statistics, noise, err));

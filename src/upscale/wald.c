@@ -10,8 +10,8 @@
 
 enum {
     LONGEST_SIDE = 256,
-    LEAST_SIDE = 4,    /* of the reduced window */
-    LEAST_PIXELS = 36, /* with data, likewise */
+    MIN_SIDE = 4,    /* of the reduced window */
+    MIN_PIXELS = 36, /* with data, likewise */
     STAGES = 3,
 };
 static const double rounding = 1e-6; /* an error below this part of the values is float32's own */
@@ -32,20 +32,20 @@ static bool report_stage(void *user, const cbl_progress *progress)
     return cbl_task_report(&r->task, (double)r->stage / STAGES, "", NULL) == CBL_OK;
 }
 
-int cbl_rehearsal_side(const cbl_job *job, const cbl_cube_info *info, int scale)
+int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale)
 {
     double pixel_bytes = (2 + 1.0 / scale / scale) * info->bands * sizeof(float);
     return (int)fmin(sqrt((double)job->ram / 4 / pixel_bytes), LONGEST_SIDE) / scale * scale;
 }
 
 /* Two ends of one array. */
-static cbl_status make_store(cbl_sink **sink, cbl_source **source, float **values, cbl_rehearsal *rehearsal,
+static cbl_status make_store(cbl_sink **sink, cbl_source **source, float **values, cbl_wald_test *wald,
                              const cbl_cube_info *info, cbl_error *err)
 {
-    *values = cbl_pool_alloc(&rehearsal->pool, cbl_window_pixels(cbl_whole_window(info)),
-                             info->bands * sizeof(float));
+    *values =
+        cbl_pool_alloc(&wald->pool, cbl_window_pixels(cbl_whole_window(info)), info->bands * sizeof(float));
     if (!*values) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_source_of_array(source, info, *values, rehearsal->truth->name, err));
+    CBL_TRY(cbl_source_of_array(source, info, *values, wald->truth->name, err));
     return cbl_sink_of_array(sink, info, *values, err);
 }
 
@@ -63,28 +63,28 @@ static bool can_be_judged(const float *values, const cbl_cube_info *info)
         for (int b = 0; b < info->bands; b++)
             varies |= !cbl_band_is_bad(info, b) && fabsf(values[b] - first[b]) > rounding * fabsf(first[b]);
     }
-    return complete >= LEAST_PIXELS && varies;
+    return complete >= MIN_PIXELS && varies;
 }
 
-static cbl_status attempt(cbl_attempt *a, cbl_rehearsal *rehearsal, runner *r, const cbl_upscaling *upscaling,
+static cbl_status attempt(cbl_attempt *a, cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling,
                           cbl_error *err)
 {
     cbl_sink *sink = NULL;
     float *values;
     double noise;
     r->stage++;
-    if (!(a->band_rmse = CBL_NEW(&rehearsal->pool, double, r->info->bands))) return cbl_out_of_memory(err);
-    cbl_status status = make_store(&sink, &a->restored, &values, rehearsal, r->info, err);
+    if (!(a->band_rmse = CBL_NEW(&wald->pool, double, r->info->bands))) return cbl_out_of_memory(err);
+    cbl_status status = make_store(&sink, &a->restored, &values, wald, r->info, err);
     if (!status) status = cbl_upscale_cube(&r->job, upscaling, r->reduced, sink, &noise, err);
     cbl_sink_free(sink);
     CBL_TRY(status);
     /* Any peak serves, as neither PSNR nor SSIM is used. */
     return cbl_measure_quality_in_detail(&a->quality, &(cbl_quality_detail){.band_rmse = a->band_rmse},
-                                         &r->job, rehearsal->truth, a->restored, 1, upscaling->scale, err);
+                                         &r->job, wald->truth, a->restored, 1, upscaling->scale, err);
 }
 
 /* The guide's part of the window, reduced to the window's own grid. */
-static cbl_status reduce_guide(cbl_rehearsal *rehearsal, runner *r, cbl_source *guide, cbl_window window,
+static cbl_status reduce_guide(cbl_wald_test *wald, runner *r, cbl_source *guide, cbl_window window,
                                const cbl_filter *blur, cbl_error *err)
 {
     cbl_source *part;
@@ -92,61 +92,61 @@ static cbl_status reduce_guide(cbl_rehearsal *rehearsal, runner *r, cbl_source *
     cbl_cube_info info = cbl_cube_rescaled(&part->info, 1, blur->down);
     cbl_sink *sink = NULL;
     float *values;
-    cbl_status status = make_store(&sink, &r->guide, &values, rehearsal, &info, err);
+    cbl_status status = make_store(&sink, &r->guide, &values, wald, &info, err);
     if (!status) status = cbl_degrade_cube(&r->job, part, sink, blur, 0, err);
     cbl_sink_free(sink);
     cbl_source_free(part);
     return status;
 }
 
-static cbl_status run(cbl_rehearsal *rehearsal, runner *r, const cbl_upscaling *upscaling,
-                      const cbl_filter *blur, cbl_error *err)
+static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling, const cbl_filter *blur,
+                      cbl_error *err)
 {
     cbl_cube_info small = cbl_cube_rescaled(r->info, 1, upscaling->scale);
     cbl_sink *sink = NULL;
     float *values;
-    cbl_status status = make_store(&sink, &r->reduced, &values, rehearsal, &small, err);
-    if (!status) status = cbl_degrade_cube(&r->job, rehearsal->truth, sink, blur, 0, err);
+    cbl_status status = make_store(&sink, &r->reduced, &values, wald, &small, err);
+    if (!status) status = cbl_degrade_cube(&r->job, wald->truth, sink, blur, 0, err);
     cbl_sink_free(sink);
     if (status || !can_be_judged(values, &small)) return status;
 
     const cbl_upscaling plain = {.method = &cbl_method_bicubic, .scale = upscaling->scale};
-    CBL_TRY(attempt(&rehearsal->bicubic, rehearsal, r, &plain, err));
-    CBL_TRY(attempt(&rehearsal->method, rehearsal, r, upscaling, err));
-    double gain = 20 * log10(rehearsal->bicubic.quality.rmse / rehearsal->method.quality.rmse);
-    if (isfinite(gain)) rehearsal->gain = gain;
+    CBL_TRY(attempt(&wald->bicubic, wald, r, &plain, err));
+    CBL_TRY(attempt(&wald->method, wald, r, upscaling, err));
+    double gain = 20 * log10(wald->bicubic.quality.rmse / wald->method.quality.rmse);
+    if (isfinite(gain)) wald->gain = gain;
     return CBL_OK;
 }
 
-cbl_status cbl_rehearse(cbl_rehearsal *rehearsal, const cbl_job *job, const cbl_upscaling *upscaling,
-                        const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err)
+cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *upscaling,
+                             const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err)
 {
     const int scale = upscaling->scale;
-    rehearsal->gain = NAN;
+    wald->gain = NAN;
     window.rows -= window.rows % scale;
     window.cols -= window.cols % scale;
-    if (CBL_MIN(window.rows, window.cols) < LEAST_SIDE * scale) return CBL_OK;
-    CBL_TRY(cbl_view_window(&rehearsal->truth, cube, window, err));
+    if (CBL_MIN(window.rows, window.cols) < MIN_SIDE * scale) return CBL_OK;
+    CBL_TRY(cbl_view_window(&wald->truth, cube, window, err));
 
-    runner r = {*job, cbl_task_start(job, "testing one scale down", 0), .info = &rehearsal->truth->info};
+    runner r = {*job, cbl_task_start(job, "testing one scale down", 0), .info = &wald->truth->info};
     r.job.listener = (cbl_listener){.progress = report_stage, .user = &r};
     r.job.profile = NULL;
     r.job.profiles = false;
     cbl_status status =
-        upscaling->guide ? reduce_guide(rehearsal, &r, upscaling->guide, window, blur, err) : CBL_OK;
+        upscaling->guide ? reduce_guide(wald, &r, upscaling->guide, window, blur, err) : CBL_OK;
     cbl_upscaling smaller = *upscaling;
     smaller.guide = r.guide;
-    if (!status) status = run(rehearsal, &r, &smaller, blur, err);
+    if (!status) status = run(wald, &r, &smaller, blur, err);
     cbl_source_free(r.guide);
     cbl_source_free(r.reduced);
     return status ? status : cbl_task_report(&r.task, 1, "", err);
 }
 
-void cbl_rehearsal_free(cbl_rehearsal *rehearsal)
+void cbl_wald_test_free(cbl_wald_test *wald)
 {
-    cbl_source_free(rehearsal->truth);
-    cbl_source_free(rehearsal->method.restored);
-    cbl_source_free(rehearsal->bicubic.restored);
-    cbl_pool_free(&rehearsal->pool);
-    *rehearsal = (cbl_rehearsal){0};
+    cbl_source_free(wald->truth);
+    cbl_source_free(wald->method.restored);
+    cbl_source_free(wald->bicubic.restored);
+    cbl_pool_free(&wald->pool);
+    *wald = (cbl_wald_test){0};
 }

@@ -11,17 +11,17 @@ typedef struct {
     double *band_rmse;
 } cbl_attempt;
 
-/* A zeroed rehearsal is empty. */
+/* A zeroed wald is empty. */
 typedef struct {
     cbl_source *truth; /* a view of the window */
     cbl_attempt method, bicubic;
     double gain; /* in dB; NaN where the window is too small, too empty or too flat to tell */
     cbl_pool pool;
-} cbl_rehearsal;
+} cbl_wald_test;
 
 /* The side of the largest window that is worth the time, and whose copies take a quarter of the budget. */
-int cbl_rehearsal_side(const cbl_job *job, const cbl_cube_info *info, int scale);
-/* `blur` reduces the window, whatever the upscaling assumes. Free the rehearsal even after a failure. */
-cbl_status cbl_rehearse(cbl_rehearsal *rehearsal, const cbl_job *job, const cbl_upscaling *upscaling,
-                        const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err);
-void cbl_rehearsal_free(cbl_rehearsal *rehearsal);
+int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale);
+/* `blur` reduces the window, whatever the upscaling assumes. Free the wald even after a failure. */
+cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *upscaling,
+                             const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err);
+void cbl_wald_test_free(cbl_wald_test *wald);

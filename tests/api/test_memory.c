@@ -238,11 +238,11 @@ typedef struct {
     const char *in;
     const cbl_options *options;
     cbl_result *result;
-} errand;
+} work_item;
 
-static void *run_errand(void *item)
+static void *run_work_item(void *item)
 {
-    errand *e = item;
+    work_item *e = item;
     e->command(e->in, "<out>", e->options, &e->result, NULL);
     return NULL;
 }
@@ -252,7 +252,7 @@ TEST(calls_at_once_share_their_options)
     const cbl_options *plain = OPTIONS("threads", "2"), *scaled = OPTIONS("scale", "2", "threads", "2");
     assert_ok(cbl_convert("<cube>", scratch("cube.tif"), plain, NULL, &err));
     assert_ok(cbl_convert("<cube>", scratch("cube.mat"), plain, NULL, &err));
-    errand alone[] = {
+    work_item alone[] = {
         {cbl_upscale, "<cube>", .options = OPTIONS("scale", "2", "set", "passes=2", "threads", "2")},
         {cbl_degrade, scratch("cube.tif"), .options = scaled},
         {cbl_convert, scratch("cube.mat"), .options = plain},
@@ -261,14 +261,14 @@ TEST(calls_at_once_share_their_options)
          .options = OPTIONS("labels", "<labels>", "method", "svm", "validate", "none")},
     };
     enum { KINDS = CBL_COUNT(alone), THREADS = 2 * KINDS };
-    errand together[THREADS];
+    work_item together[THREADS];
     pthread_t threads[THREADS];
     for (int t = 0; t < THREADS; t++) {
         together[t] = alone[t % KINDS];
-        assert_int_equal(pthread_create(&threads[t], NULL, run_errand, &together[t]), 0);
+        assert_int_equal(pthread_create(&threads[t], NULL, run_work_item, &together[t]), 0);
     }
     for (int t = 0; t < THREADS; t++) pthread_join(threads[t], NULL);
-    for (int k = 0; k < KINDS; k++) run_errand(&alone[k]);
+    for (int k = 0; k < KINDS; k++) run_work_item(&alone[k]);
     for (int t = 0; t < THREADS; t++) {
         const cbl_image *got = cbl_result_image(together[t].result, "<out>");
         const cbl_image *want = cbl_result_image(alone[t % KINDS].result, "<out>");

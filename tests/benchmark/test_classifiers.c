@@ -55,7 +55,7 @@ static float *read_ids(const char *path, int top)
 static float *add_scene(const char *cube, const char *labels, int top)
 {
     const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
-    float *values = CBL_NEW(&scratch_pool, float, (size_t)PIXELS *BANDS);
+    float *values = CBL_NEW(&scratch_pool, float, PIXELS, BANDS);
     for (int i = 0; i < PIXELS * BANDS; i++)
         values[i] =
             cbl_tile_pixel(&pines, top + i / BANDS / SIDE, top + i / BANDS % SIDE)[5 + 15 * (i % BANDS)];

@@ -6,13 +6,13 @@
 #include "classify/validate/holdout.h"
 #include "support/numbers.h"
 
-enum { ROWS = 72, COLS = 40, PIXELS = ROWS * COLS, CLASSES = 4, MOST_BANDS = 300 };
+enum { ROWS = 72, COLS = 40, PIXELS = ROWS * COLS, CLASSES = 4, MAX_BANDS = 300 };
 
 static const cbl_job plain_job = {.threads = 1, .ram = 1 << 28};
 static const cbl_texts no_settings;
 
 static cbl_cube_info info;
-static float values[PIXELS * MOST_BANDS], truth[PIXELS], ids[PIXELS], map[PIXELS];
+static float values[PIXELS * MAX_BANDS], truth[PIXELS], ids[PIXELS], map[PIXELS];
 
 static int fields(int pixel)
 {
@@ -90,7 +90,7 @@ static cbl_status keep_scores(void *context, const cbl_tile *spectra, const cbl_
 /* Fills `map`, and returns the scores. */
 static float *classify(const run *r, const cbl_job *job)
 {
-    float *scores = CBL_NEW(&scratch_pool, float, (size_t)PIXELS *CLASSES);
+    float *scores = CBL_NEW(&scratch_pool, float, PIXELS, CLASSES);
     int64_t counts[CLASSES] = {0};
     cbl_sink *sink = NULL;
     assert_ok(cbl_sink_of_array(&sink, &r->ids->info, map, &err));
@@ -128,7 +128,7 @@ TEST(it_smooths_noisy_fields_but_not_pixel_sized_classes)
 
 TEST(it_takes_any_number_of_bands_with_or_without_noise)
 {
-    static const int bands[] = {1, 2, 3, 12, MOST_BANDS};
+    static const int bands[] = {1, 2, 3, 12, MAX_BANDS};
     for (int i = 0; i < 5; i++) {
         make_scene(fields, bands[i], 0, i % 2 ? 1 : 3);
         assert_true(accuracy(&no_settings) > 0.99);

@@ -39,7 +39,7 @@ static void train_and_predict(int *classes, const cbl_samples *train, cbl_svm_se
     assert_ok(cbl_svm_train(&model.state, &job, train, setting, &err));
     assert_ok(
         cbl_svm_open(&predictor, &(cbl_prediction){&job, &model, NULL, 1, CHANNELS, .pool = &pool}, &err));
-    float *scores = CBL_NEW(&pool, float, test->count * train->class_count);
+    float *scores = CBL_NEW(&pool, float, test->count, train->class_count);
     predictor->predict(predictor, test, scores);
     for (size_t i = 0; i < test->count; i++)
         classes[i] = cbl_best_class(scores + i * train->class_count, train->class_count);

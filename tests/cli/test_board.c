@@ -177,7 +177,7 @@ TEST(lines_of_1000_by_200_are_classified_within_64_mb)
     if (!*boards || strchr(*boards, ' ')) skip();
     const char *cube = INDIAN_PINES "/cube.npy", *labels = INDIAN_PINES "/labels.npy";
     const cbl_tile pines = read_cube(cube);
-    float *line = CBL_NEW(&scratch_pool, float, (size_t)COLS *BANDS);
+    float *line = CBL_NEW(&scratch_pool, float, COLS, BANDS);
     scratch_cube("dark.npy", &(cbl_cube_info){1, COLS, .bands = BANDS}, line);
     for (int i = 0; i < COLS * BANDS; i++) line[i] = 1;
     scratch_cube("white.npy", &(cbl_cube_info){1, COLS, .bands = BANDS}, line);

@@ -161,8 +161,8 @@ TEST(the_shift_and_the_blur_are_found)
 TEST(a_guide_that_does_not_fit_is_refused_with_the_cause)
 {
     const float *guide = degrade(CORNER, CORNER, "gauss");
-    float *flipped = CBL_NEW(&scratch_pool, float, 3 * PIXELS),
-          *transposed = CBL_NEW(&scratch_pool, float, 3 * PIXELS);
+    float *flipped = CBL_NEW(&scratch_pool, float, 3, PIXELS),
+          *transposed = CBL_NEW(&scratch_pool, float, 3, PIXELS);
     for (int i = 0; i < 3 * PIXELS; i++) {
         int row = i / 3 / FINE, col = i / 3 % FINE;
         flipped[i] = guide[((FINE - 1 - row) * FINE + col) * 3 + i % 3];
@@ -236,7 +236,7 @@ static const char *save_photograph(const char *name, const char *driver, uint8_t
 TEST(a_photograph_is_linearised_and_its_transparent_part_left_out)
 {
     const float *guide = degrade(CORNER, CORNER, "gauss");
-    uint8_t *rgba = CBL_NEW(&scratch_pool, uint8_t, 4 * PIXELS);
+    uint8_t *rgba = CBL_NEW(&scratch_pool, uint8_t, 4, PIXELS);
     for (int i = 0; i < 4 * PIXELS; i++)
         rgba[i] =
             i % 4 == 3 ? 255 : (uint8_t)lround(255 * pow((guide[i / 4 * 3 + i % 4] - 2500) / 5500, 1 / 2.2));
@@ -260,8 +260,8 @@ TEST(regress_does_not_depend_on_tiles_or_threads)
     for (int i = 0; i < 3 * PIXELS; i++) guide[i] = i % 997 == 0 || i > 3 * FINE * 70 ? NAN : guide[i];
     /* Three copies side by side, so that tiles are narrower than the scene with their margins too. */
     const float *cube = read_cube(scratch("small.npy")).values;
-    float *wide_cube = CBL_NEW(&scratch_pool, float, 3 * SIDE * SIDE * BANDS),
-          *wide_guide = CBL_NEW(&scratch_pool, float, 9 * PIXELS);
+    float *wide_cube = CBL_NEW(&scratch_pool, float, 3, SIDE, SIDE, BANDS),
+          *wide_guide = CBL_NEW(&scratch_pool, float, 9, PIXELS);
     for (int i = 0; i < 3 * SIDE * SIDE * BANDS; i++)
         wide_cube[i] = cube[i / (3 * SIDE * BANDS) * SIDE * BANDS + i % (SIDE * BANDS)];
     for (int i = 0; i < 9 * PIXELS; i++) wide_guide[i] = guide[i / (9 * FINE) * 3 * FINE + i % (3 * FINE)];

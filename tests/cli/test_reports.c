@@ -12,7 +12,7 @@ enum { BANDS = 4 };
 /* Smooth waves, which every upscaler restores fairly well. */
 static float *waves(int rows, int cols)
 {
-    float *values = CBL_NEW(&scratch_pool, float, (size_t)rows *cols *BANDS);
+    float *values = CBL_NEW(&scratch_pool, float, rows, cols, BANDS);
     for (int p = 0; p < rows * cols; p++) {
         int row = p / cols, col = p % cols;
         for (int b = 0; b < BANDS; b++)

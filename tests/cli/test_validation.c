@@ -65,7 +65,7 @@ static void save_window(const scene *s, cbl_window box, const char *name)
                           .transform = {5e5 + 30 * box.col, 30, 0, 58e5 - 30 * box.row, 0, -30}};
     for (int file = 0; file < 2; file++) {
         const size_t bands = info.bands = file ? 1 : BANDS, width = box.cols * bands;
-        float *part = CBL_NEW(&scratch_pool, float, box.rows *width);
+        float *part = CBL_NEW(&scratch_pool, float, box.rows, width);
         for (int row = 0; row < box.rows; row++)
             memcpy(part + row * width,
                    (file ? s->labels : s->values) + ((box.row + row) * s->size + box.col) * bands,

@@ -67,7 +67,7 @@ static record check_shift(cbl_job job, int margin, int up, int down)
     cbl_source source = places(60, 90, 3);
     cbl_cube_info info = cbl_cube_rescaled(&source.info, up, down);
     info.bands = 1;
-    float *values = CBL_NEW(&scratch_pool, float, (size_t)info.rows *info.cols);
+    float *values = CBL_NEW(&scratch_pool, float, info.rows, info.cols);
     cbl_sink *sink;
     record r;
     assert_ok(cbl_sink_of_array(&sink, &info, values, &err));

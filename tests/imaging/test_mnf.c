@@ -3,9 +3,9 @@
 #include "imaging/mnf.h"
 #include "support/numbers.h"
 
-enum { SIDE = 48, PIXELS = SIDE * SIDE, MOST_BANDS = 6 };
+enum { SIDE = 48, PIXELS = SIDE * SIDE, MAX_BANDS = 6 };
 
-static float values[PIXELS * MOST_BANDS];
+static float values[PIXELS * MAX_BANDS];
 
 static cbl_mnf fit(int bands, const bool *bad, int tile)
 {
@@ -26,19 +26,19 @@ TEST(a_faint_clean_signal_comes_before_loud_noise)
     cbl_random random = cbl_random_stream(2, 0);
     for (size_t i = 0; i < PIXELS; i++) {
         const float noise = (float)(100 * cbl_random_normal(&random)), ramp = (float)(i % SIDE);
-        float *x = values + i * MOST_BANDS;
+        float *x = values + i * MAX_BANDS;
         x[0] = x[3] = 5000 + noise;
         x[1] = 3000 + noise + ramp;
         x[2] = 7;
         x[4] = NAN;
         x[5] = (float)cbl_random_normal(&random);
     }
-    const bool bad[MOST_BANDS] = {[4] = true};
-    const cbl_mnf mnf = fit(MOST_BANDS, bad, 0), tiled = fit(MOST_BANDS, bad, 11);
+    const bool bad[MAX_BANDS] = {[4] = true};
+    const cbl_mnf mnf = fit(MAX_BANDS, bad, 0), tiled = fit(MAX_BANDS, bad, 11);
     assert_int_equal(mnf.count, 3);
     const double ramp_variance = (SIDE * SIDE - 1) / 12.0, weight = 1 / sqrt(ramp_variance);
-    const double want[MOST_BANDS] = {-weight / 2, weight, 0, -weight / 2, 0, 0};
-    for (int b = 0; b < MOST_BANDS; b++) {
+    const double want[MAX_BANDS] = {-weight / 2, weight, 0, -weight / 2, 0, 0};
+    for (int b = 0; b < MAX_BANDS; b++) {
         assert_near(mnf.axes[b], want[b], 1e-3);
         assert_near(tiled.axes[b], mnf.axes[b], 1e-8);
     }

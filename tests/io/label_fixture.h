@@ -98,7 +98,7 @@ static inline const char *save_raster(GDALDatasetH raster, const char *name, con
 static inline void assert_labels_are(GDALDatasetH raster)
 {
     const int rows = labels.grid.rows, cols = labels.grid.cols;
-    uint8_t *want = CBL_NEW(&scratch_pool, uint8_t, rows * cols);
+    uint8_t *want = CBL_NEW(&scratch_pool, uint8_t, rows, cols);
     move_bytes(raster, GF_Read, want);
     GDALClose(raster);
     for (int p = 0; p < rows * cols; p++) assert_int_equal(id_at(&labels, p / cols, p % cols), want[p]);

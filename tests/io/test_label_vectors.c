@@ -183,7 +183,7 @@ TEST(a_raster_on_another_grid_lands_as_gdal_warps_it)
                                    .crs = wkt_of(4326),
                                    .has_transform = true,
                                    .transform = {9.0003, sizes[i], 0, 45.1536, 0, -sizes[i]}};
-        uint8_t *ids = CBL_NEW(&scratch_pool, uint8_t, 200 * 210);
+        uint8_t *ids = CBL_NEW(&scratch_pool, uint8_t, 200, 210);
         for (int p = 0; p < 200 * 210; p++) ids[p] = (uint8_t)cbl_random_below(&random, 4);
         GDALDatasetH raster = blank_raster(own), want = blank_raster(grid);
         move_bytes(raster, GF_Write, ids);
@@ -222,7 +222,7 @@ TEST(cubes_share_a_file_and_its_ids)
 /* Wheat on the left and water on the right, but for a strip without data. */
 static const char *save_flight_line(int rows, int cols)
 {
-    float *values = CBL_NEW(&scratch_pool, float, rows *cols * 3);
+    float *values = CBL_NEW(&scratch_pool, float, rows, cols, 3);
     cbl_random random = cbl_random_stream(2, 0);
     for (int i = 0; i < rows * cols * 3; i++) {
         const int row = i / 3 / cols, col = i / 3 % cols;

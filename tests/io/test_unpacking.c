@@ -16,7 +16,7 @@ static int16_t value_at(size_t row, size_t col, size_t band)
 
 static int16_t *tall_cube(void)
 {
-    int16_t *values = CBL_NEW(&scratch_pool, int16_t, (size_t)TALL * WIDE * DEEP);
+    int16_t *values = CBL_NEW(&scratch_pool, int16_t, TALL, WIDE, DEEP);
     for (int i = 0; i < TALL * WIDE * DEEP; i++)
         values[i] = value_at(i / DEEP / WIDE, i / DEEP % WIDE, i % DEEP);
     return values;

@@ -40,7 +40,7 @@ static cbl_rows random_rows(int rows, int taps, int depth)
 {
     cbl_rows a = {.data = values((size_t)rows * (depth + GAP)), .stride = depth + GAP};
     if (pick(0, 1)) return a;
-    int32_t *index = CBL_NEW(&scratch_pool, int32_t, (size_t)taps * rows);
+    int32_t *index = CBL_NEW(&scratch_pool, int32_t, taps, rows);
     for (int i = 0; i < taps * rows; i++) index[i] = i / 30 % 3 == 1 ? -1 : pick(-1, rows - 1);
     return (cbl_rows){a.data, a.stride, index, rows, CBL_NEW(&scratch_pool, float, depth)};
 }
@@ -162,7 +162,7 @@ static void check_moments(int cols)
     p.b_centre = maybe(values(cols));
     double *results[2];
     for (int side = 0; side < 2; side++) {
-        p.sums = results[side] = CBL_NEW(&scratch_pool, double, 2 * stride);
+        p.sums = results[side] = CBL_NEW(&scratch_pool, double, 2, stride);
         p.products = p.sums + stride;
         p.sums[0] = p.products[0] = 5;
         (side ? fast : reference)->moments(&p);
@@ -175,7 +175,7 @@ static void check_mix_rows(int cols)
 {
     int count = pick(1, 5), taps = pick(1, 9);
     size_t size = (size_t)count * cols + GAP;
-    int32_t *index = CBL_NEW(&scratch_pool, int32_t, (size_t)count * taps);
+    int32_t *index = CBL_NEW(&scratch_pool, int32_t, count, taps);
     for (int i = 0; i < count * taps; i++) index[i] = pick(0, 6);
     float *want = values(size), *got = copy_values(want, size), *weights = values((size_t)count * taps);
     cbl_row_mix p = {count, taps, cols, index, weights, values((size_t)7 * cols), cols % 3 == 0, want};
@@ -199,9 +199,9 @@ static void check_decay(int count)
 static void check_bilateral(int pixels)
 {
     enum { REACH = 9 };
-    const int channels = pick(1, 9), taps = pick(1, CBL_MOST_TAPS);
+    const int channels = pick(1, 9), taps = pick(1, CBL_MAX_TAPS);
     const size_t stride = pixels + 2 * REACH;
-    ptrdiff_t offsets[CBL_MOST_TAPS] = {0};
+    ptrdiff_t offsets[CBL_MAX_TAPS] = {0};
     for (int t = 1; t < taps; t++) offsets[t] = pick(-REACH, REACH);
     float *want = values(channels * stride), *got = copy_values(want, channels * stride);
     cbl_bilateral p = {pixels,

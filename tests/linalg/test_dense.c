@@ -9,7 +9,7 @@ static const cbl_job job = {.threads = 2};
 static double *random_matrix(int rows, int cols, double size)
 {
     cbl_random random = cbl_random_stream(rows, cols);
-    double *matrix = CBL_NEW(&scratch_pool, double, (size_t)rows *cols);
+    double *matrix = CBL_NEW(&scratch_pool, double, rows, cols);
     for (int i = 0; i < rows * cols; i++) matrix[i] = size * (2 * cbl_random_uniform(&random) - 1);
     return matrix;
 }
@@ -17,7 +17,7 @@ static double *random_matrix(int rows, int cols, double size)
 /* X'X, whose rank is at most `count`. Below the diagonal is NaN, which nothing may read. */
 static double *gram(const double *x, int count, int n)
 {
-    double *sum = CBL_NEW(&scratch_pool, double, (size_t)n *n);
+    double *sum = CBL_NEW(&scratch_pool, double, n, n);
     cbl_add_gram(&job, sum, x, count, n);
     for (int i = 0; i < n; i++)
         for (int j = 0; j < i; j++) sum[i * n + j] = NAN;

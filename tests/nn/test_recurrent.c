@@ -44,7 +44,7 @@ static double next_state(cbl_cell_kind cell, int unit, const float *x, const dou
 
 static float *reference(cbl_cell_kind cell, const float *x)
 {
-    float *states = CBL_NEW(&scratch_pool, float, (size_t)SAMPLES *LENGTH *UNITS), *y = states;
+    float *states = CBL_NEW(&scratch_pool, float, SAMPLES, LENGTH, UNITS), *y = states;
     for (int sample = 0; sample < SAMPLES; sample++) {
         double h[UNITS] = {0}, c[UNITS] = {0};
         for (int time = 0; time < LENGTH; time++, x += INPUTS, y += UNITS) {
@@ -80,7 +80,7 @@ TEST(every_cell_follows_its_formulas)
 /* Trains towards zeros, in batches that follow each other. */
 static void add_gradients(const float *x, int batch)
 {
-    const float *zeros = CBL_NEW(&scratch_pool, float, (size_t)SAMPLES *LENGTH *UNITS);
+    const float *zeros = CBL_NEW(&scratch_pool, float, SAMPLES, LENGTH, UNITS);
     compile((cbl_net_config){.batch = batch, .training = true});
     for (size_t first = 0; first < SAMPLES; first += batch) {
         run_forward(x + first * LENGTH * INPUTS);

@@ -8,7 +8,7 @@
 uint16_t *scratch_scene(const char *more)
 {
     const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
-    uint16_t *lines = CBL_NEW(&scratch_pool, uint16_t, (size_t)SCENE_PIXELS * SCENE_BANDS), *next = lines;
+    uint16_t *lines = CBL_NEW(&scratch_pool, uint16_t, SCENE_PIXELS, SCENE_BANDS), *next = lines;
     float *labels = CBL_NEW(&scratch_pool, float, SCENE_PIXELS);
     for (int row = 0; row < SCENE_ROWS; row++)
         for (int b = 0; b < SCENE_BANDS; b++)

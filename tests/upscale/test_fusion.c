@@ -44,7 +44,7 @@ static void plant(const char *blur)
                      .x = new_tile(small, BANDS),
                      new_tile(fine, GUIDES),
                      new_tile(fine, BANDS),
-                     CBL_NEW(&scratch_pool, double, GUIDES *BANDS),
+                     CBL_NEW(&scratch_pool, double, GUIDES, BANDS),
                      cbl_random_stream(1, 0),
                      cbl_task_start(&job, "test", 0)};
     truth = new_tile(fine, BANDS);

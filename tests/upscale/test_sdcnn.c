@@ -10,7 +10,7 @@ enum { SIDE = 24, BANDS = 5, PIXELS = SIDE * SIDE, FINE = 4 * PIXELS };
 static float *corner_of_pines(void)
 {
     cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
-    float *values = CBL_NEW(&scratch_pool, float, (size_t)PIXELS *BANDS);
+    float *values = CBL_NEW(&scratch_pool, float, PIXELS, BANDS);
     for (int i = 0; i < PIXELS * BANDS; i++)
         values[i] = cbl_tile_pixel(&pines, i / BANDS / SIDE, i / BANDS % SIDE)[10 + 8 * (i % BANDS)];
     return values;
@@ -72,7 +72,7 @@ TEST(bands_go_by_wavelength_and_a_bad_one_touches_no_other)
     static const int order[] = {3, -1, 0, 4, 1, 2};
     enum { COUNT = CBL_COUNT(order) };
     const float *x = corner_of_pines(), *want = enlarged(&all_bands, x, "sdcnn", "--quiet");
-    float *shuffled = CBL_NEW(&scratch_pool, float, (size_t)PIXELS *COUNT);
+    float *shuffled = CBL_NEW(&scratch_pool, float, PIXELS, COUNT);
     for (int i = 0; i < PIXELS * COUNT; i++)
         shuffled[i] = order[i % COUNT] < 0 ? (float)(i % 7) * 1e4F : x[i / COUNT * BANDS + order[i % COUNT]];
     const cbl_cube_info info = {SIDE, SIDE, COUNT, .wavelengths = (double[]){700, 550, 400, 800, 500, 600}};

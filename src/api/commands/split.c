@@ -34,7 +34,7 @@ static cbl_status choose_classes(state *s, cbl_pool *pool, cbl_error *err)
     CBL_TRY(cbl_parse_ranges(&ranges, s->classes, "classes", pool, err));
     bool *wanted = CBL_NEW(pool, bool, classes->count);
     if (!wanted) return cbl_out_of_memory(err);
-    for (const cbl_range *range = ranges.items; range < ranges.items + ranges.count; range++) {
+    for (const cbl_band_range *range = ranges.items; range < ranges.items + ranges.count; range++) {
         bool found = false;
         for (int k = 0; k < classes->count; k++)
             if (classes->items[k].id >= range->first && classes->items[k].id <= range->last)

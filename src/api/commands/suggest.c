@@ -19,7 +19,7 @@ typedef struct {
 static const cbl_option options_table[] = {
     {CBL_FLAG("model", state, model_path, TEXT), .required = true, .placeholder = "FILE",
      .help = "a model from 'train classifier'"},
-    {CBL_FLAG("count", state, rule.count, INT), .initial = "50", .min = 1, .max = CBL_MOST_PICKS,
+    {CBL_FLAG("count", state, rule.count, INT), .initial = "50", .min = 1, .max = CBL_MAX_PICKS,
      .placeholder = "N", .help = "how many points to pick"},
     {CBL_FLAG("labels", state, label_files, TEXTS), .placeholder = "LABELS",
      .help = "pick no pixel that is in this file; may be repeated"},

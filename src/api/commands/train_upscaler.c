@@ -114,7 +114,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_upscaler_fit fit = {job,     s->cubes,   s->cube_count,     s->snr,
                             options, &s->limits, .model = s->model, .start = s->start};
     CBL_TRY(s->method->fit(&fit, err));
-    if (!(fit.gain >= CBL_LEAST_TRAINING_GAIN))
+    if (!(fit.gain >= CBL_MIN_TRAINING_GAIN))
         cbl_notice(
             job,
             "the model is saved, but it is no better than bicubic on its own training cubes (%+.2f dB); "

@@ -63,7 +63,7 @@ static cbl_status check_description(const cbl_call *call, cbl_error *err)
     return CBL_OK;
 }
 
-/* A rehearsal on a blank line finds wrong files at once. Its notices would only come again. */
+/* A wald on a blank line finds wrong files at once. Its notices would only come again. */
 static cbl_status prepare(cbl_scan *s, cbl_error *err)
 {
     const cbl_call call = {.options = s->options};

@@ -16,7 +16,7 @@
 #include "report/pages/gallery.h"
 #include "report/words.h"
 
-enum { MOST_ROUNDS = 1000 };
+enum { MAX_ROUNDS = 1000 };
 
 static const cbl_key keys[] = {
     {"steps", .type = CBL_KEY_COUNT},
@@ -63,7 +63,8 @@ static const cbl_key method_keys[] = {
 
 static const cbl_key published_keys[] = {{"classes", .type = CBL_KEY_REALS}, {0}};
 
-static const cbl_metric metrics[] = {{"oa", "OA (%)", 2}, {"aa", "AA (%)", 2}, {"kappa", "Kappa", 4}, {0}};
+static const cbl_bench_metric metrics[] = {
+    {"oa", "OA (%)", 2}, {"aa", "AA (%)", 2}, {"kappa", "Kappa", 4}, {0}};
 
 CBL_TWO_PATHS(classify)
 
@@ -93,11 +94,11 @@ static cbl_status check_case(cbl_bench *bench, const json_t *c, cbl_error *err)
                         "'fraction' and 'pool' must be above 0 and below 1, such as 0.1 for 10%%");
     if (has(c, "fixed") && (has(c, "pool") || has(c, "by_region") || has(c, "buffer")))
         return cbl_fail(err, CBL_ERR_INPUT, "a 'fixed' split takes no 'pool', 'by_region' or 'buffer'");
-    if (cbl_number_at(c, "buffer") > 1000 || cbl_number_at(c, "rounds") > MOST_ROUNDS ||
-        cbl_number_at(c, "count") > CBL_MOST_PICKS)
+    if (cbl_number_at(c, "buffer") > 1000 || cbl_number_at(c, "rounds") > MAX_ROUNDS ||
+        cbl_number_at(c, "count") > CBL_MAX_PICKS)
         return cbl_fail(err, CBL_ERR_INPUT,
-                        "the limits are 1000 for 'buffer', %d for 'rounds' and %d for 'count'", MOST_ROUNDS,
-                        CBL_MOST_PICKS);
+                        "the limits are 1000 for 'buffer', %d for 'rounds' and %d for 'count'", MAX_ROUNDS,
+                        CBL_MAX_PICKS);
     if (has(c, "rounds") && !(has(c, "count") && sizes && (has(c, "pool") || has(c, "fixed"))))
         return cbl_fail(err, CBL_ERR_INPUT,
                         "'rounds' needs a 'count' to pick in each, a 'pool' or a 'fixed' split to pick from, "
@@ -290,7 +291,7 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
 {
     if (!has(bench->recipe, "maps")) return CBL_OK;
     cbl_gallery_map *maps = CBL_NEW(&bench->pool, cbl_gallery_map, json_object_size(bench->methods) + 1);
-    cbl_class *items = CBL_NEW(&bench->pool, cbl_class, 2 * CBL_MAX_CLASSES);
+    cbl_class *items = CBL_NEW(&bench->pool, cbl_class, 2, CBL_MAX_CLASSES);
     if (bench->pool.failed) return cbl_out_of_memory(err);
     cbl_gallery gallery = {
         cbl_bench_text(bench, "%s: maps of %s", case_name, scene->name), scene->path, maps, 1, {0, items}};

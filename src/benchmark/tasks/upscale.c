@@ -51,7 +51,7 @@ static const cbl_key method_keys[] = {
     {0},
 };
 
-static const cbl_metric metrics[] = {
+static const cbl_bench_metric metrics[] = {
     {"psnr", "PSNR (dB)", 2},
     {"rmse", "RMSE", 4},
     {"ssim", "SSIM", 4},

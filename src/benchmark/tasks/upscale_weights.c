@@ -100,7 +100,7 @@ static cbl_status find_trained(cbl_bench *bench, const cbl_bench_run *run, const
     CBL_TRY(cbl_bench_do(bench, &step, err));
     remove(cbl_bench_text(bench, "%s.checkpoint", weights->path));
 
-    if (!(cbl_number_at(step.result, "training_gain_db") >= CBL_LEAST_TRAINING_GAIN))
+    if (!(cbl_number_at(step.result, "training_gain_db") >= CBL_MIN_TRAINING_GAIN))
         cbl_bench_note(
             bench,
             cbl_bench_text(

@@ -15,7 +15,7 @@
 static const double FAINTEST_COMPONENT = 1e-11;
 
 /* Bounds on the shares of a component. What looks like noise may be things the size of a pixel. */
-static const double LEAST_SIGNAL = 0.25, LEAST_NOISE = 0.04;
+static const double MIN_SIGNAL = 0.25, MIN_NOISE = 0.04;
 
 /* A pixel with a value this many times any labelled one would swamp the components. */
 static const double OUTLIER = 100;
@@ -87,8 +87,8 @@ static cbl_status fit_mnf(cbl_model *model, cbl_pool *pool, const cbl_job *job, 
     double *factors = CBL_NEW(pool, double, components), guide_variance = 0;
     if (!factors) return cbl_out_of_memory(err);
     for (int k = 0; k < components; k++) {
-        const double noise = fmin(1, fmax(LEAST_NOISE, mnf.noise_fractions[k]));
-        factors[k] = fmax(LEAST_SIGNAL, 1 - noise) * pow(noise, -0.25);
+        const double noise = fmin(1, fmax(MIN_NOISE, mnf.noise_fractions[k]));
+        factors[k] = fmax(MIN_SIGNAL, 1 - noise) * pow(noise, -0.25);
         if (k < CBL_GUIDES) guide_variance += factors[k] * factors[k];
     }
     for (int k = 0; k < components; k++) factors[k] /= sqrt(guide_variance);
@@ -117,7 +117,7 @@ static cbl_status fit_lda(cbl_model *model, discriminator *d, const cbl_job *job
     const int components = CBL_MIN(reduction.pcs, CBL_MIN(bands, classes - 1));
     CBL_TRY(cbl_lda_start(&d->lda, &d->pool, job, bands, classes, err));
     float *offsets = CBL_NEW(&d->pool, float, bands), *scales = CBL_NEW(&d->pool, float, bands);
-    double *axes = CBL_NEW(&d->pool, double, (size_t)components *bands), *mean = d->lda.all.mean;
+    double *axes = CBL_NEW(&d->pool, double, components, bands), *mean = d->lda.all.mean;
     if (d->pool.failed) return cbl_out_of_memory(err);
     map_range(offsets, scales, survey, bands);
     const cbl_features ranged = {bands,           bands,           offsets, scales, .channels = bands,

@@ -16,7 +16,7 @@ static const double SAMPLES_SHARE = 0.4, OWN_SHARE = 0.15;
 static const double AMPLE_BYTES = 512 << 20;
 /* A value is a file's undeclared fill where it is past the first, and so many times a typical pixel's peak.
  */
-static const double LEAST_FILL = 1e15, FILL_FACTOR = 1e6;
+static const double MIN_FILL = 1e15, FILL_FACTOR = 1e6;
 /* So is one, such as -9999, that is at most this and the same in every band. */
 static const float NEGATIVE_FILL = -999;
 
@@ -168,7 +168,7 @@ cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *
 {
     surveyor s = {survey, .limit = INFINITY};
     CBL_TRY(survey_all(&s, pool, job, scenes, count, err));
-    s.limit = fmax(LEAST_FILL, FILL_FACTOR * exp(s.log_peaks / fmax(1, s.peaks)));
+    s.limit = fmax(MIN_FILL, FILL_FACTOR * exp(s.log_peaks / fmax(1, s.peaks)));
     return survey->peak > s.limit ? survey_all(&s, pool, job, scenes, count, err) : CBL_OK;
 }
 

@@ -148,7 +148,7 @@ static cbl_status deal_groups(int *fold_of, dealer *d, int folds, int seed, cbl_
 {
     const size_t count = d->samples->patches.count, classes = d->samples->class_count;
     run *runs = CBL_NEW(&d->pool, run, count);
-    size_t *held = CBL_NEW(&d->pool, size_t, (classes + 1) * folds), run_count = 0;
+    size_t *held = CBL_NEW(&d->pool, size_t, classes + 1, folds), run_count = 0;
     if (d->pool.failed) return cbl_out_of_memory(err);
     qsort(d->members, count, sizeof *d->members, by_group);
     cbl_random random = cbl_random_stream(seed, 1);

@@ -122,7 +122,7 @@ cbl_status cbl_scenes_open(cbl_scenes *s, cbl_survey *survey, const cbl_job *job
         s->items[c].labels = s->placed[c].labels = &s->labels[c];
         s->label_count += s->labels[c].count;
         CBL_TRY(cbl_labels_check_grid(&s->labels[c], &set->cubes[c]->info, set->cubes[c]->name, err));
-        CBL_TRY(cbl_shelf_add(&views[c], &s->pool, &s->views, c, err));
+        CBL_TRY(cbl_source_cache_add(&views[c], &s->pool, &s->views, c, err));
         s->items[c].cube = views[c];
         if (c == 0)
             CBL_TRY(cbl_model_measure_bands(model, views[0], err)); /* the others are matched by them */
@@ -164,6 +164,6 @@ cbl_status cbl_scenes_draw(cbl_scenes *s, size_t most, cbl_error *err)
 
 void cbl_scenes_free(cbl_scenes *scenes)
 {
-    cbl_shelf_close(&scenes->views);
+    cbl_source_cache_close(&scenes->views);
     cbl_pool_free(&scenes->pool);
 }

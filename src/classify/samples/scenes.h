@@ -15,7 +15,7 @@ typedef struct {
     const cbl_model *model;
     cbl_labels *labels; /* they borrow all but their items from the set's */
     size_t label_count;
-    cbl_shelf views;
+    cbl_source_cache views;
     cbl_pool pool;
 } cbl_scenes;
 

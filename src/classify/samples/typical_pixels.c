@@ -15,12 +15,12 @@ static cbl_status thin_out(cbl_labels *kept, cbl_pool *pool, const cbl_labels *l
     const cbl_classes *classes = &labels->classes;
     size_t *sizes = CBL_NEW(pool, size_t, classes->count), *seen = CBL_NEW(pool, size_t, classes->count);
     *kept = (cbl_labels){labels->name, labels->grid,
-                         .items = CBL_NEW(pool, cbl_label, (size_t)CANDIDATES * CBL_MOST_EXAMPLES)};
+                         .items = CBL_NEW(pool, cbl_label, CANDIDATES, CBL_MAX_EXAMPLES)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < labels->count; i++)
         sizes[cbl_class_index(classes, labels->items[i].id)] += valid[i];
     for (int k = 0, present = 0; k < classes->count; k++)
-        if (sizes[k] && ++present > CBL_MOST_EXAMPLES) sizes[k] = 0;
+        if (sizes[k] && ++present > CBL_MAX_EXAMPLES) sizes[k] = 0;
     for (size_t i = 0; i < labels->count; i++) {
         const int k = cbl_class_index(classes, labels->items[i].id);
         if (valid[i] && sizes[k] && (seen[k]++ * CANDIDATES + sizes[k] / 2) % sizes[k] < CANDIDATES)
@@ -56,10 +56,10 @@ static cbl_status choose(cbl_examples *e, cbl_pool *pool, const cbl_samples *sam
                          const cbl_classes *classes, cbl_error *err)
 {
     *e = (cbl_examples){.side = samples->patches.side, .channels = samples->patches.channels};
-    float *means = CBL_NEW(pool, float, (size_t)CBL_MOST_EXAMPLES * e->channels);
+    float *means = CBL_NEW(pool, float, CBL_MAX_EXAMPLES, e->channels);
     if (!means) return cbl_out_of_memory(err);
     double least = INFINITY;
-    for (int k = 0; k < classes->count && e->count < CBL_MOST_EXAMPLES; k++) {
+    for (int k = 0; k < classes->count && e->count < CBL_MAX_EXAMPLES; k++) {
         float *mean = means + (size_t)e->count * e->channels;
         const ptrdiff_t i = most_typical(mean, samples, k);
         if (i < 0) continue;

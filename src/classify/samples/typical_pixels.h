@@ -3,7 +3,7 @@
 
 #include "classify/classify.h"
 
-enum { CBL_MOST_EXAMPLES = 48 };
+enum { CBL_MAX_EXAMPLES = 48 };
 
 typedef struct {
     cbl_class class; /* the model's, or else the labels' */
@@ -13,9 +13,9 @@ typedef struct {
 
 typedef struct {
     int count;
-    cbl_example items[CBL_MOST_EXAMPLES]; /* of the first classes that have a pixel with data */
-    int side, channels;                   /* of the patches */
-    int pair[2];                          /* the two items whose classes' mean features are nearest */
+    cbl_example items[CBL_MAX_EXAMPLES]; /* of the first classes that have a pixel with data */
+    int side, channels;                  /* of the patches */
+    int pair[2];                         /* the two items whose classes' mean features are nearest */
 } cbl_examples;
 
 /* Of a few pixels spread through each class, takes the one whose features are nearest to their mean. The

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 
-enum { WINDOW_SIDE = 12, MOST_WINDOWS = 256 };
+enum { WINDOW_SIDE = 12, MAX_WINDOWS = 256 };
 static const double MEMORY_SHARE = 0.15;
 /* Features are of the order of 1, so one beyond this comes from an undeclared fill. */
 static const float LARGEST_FEATURE = 1000;
@@ -68,8 +68,8 @@ cbl_status cbl_gather_unlabelled(cbl_patches *patches, cbl_pool *pool, const cbl
 {
     const cbl_window core = {0, 0, WINDOW_SIDE, WINDOW_SIDE};
     const double window_bytes = (double)(cbl_block_size(core, margin, features->channels) * sizeof(float));
-    const size_t windows = (size_t)fmin(MOST_WINDOWS, MEMORY_SHARE * (double)job->ram / window_bytes);
-    gatherer g = {job, features, margin, .items = CBL_NEW(pool, cbl_patch, windows * cbl_window_pixels(core)),
+    const size_t windows = (size_t)fmin(MAX_WINDOWS, MEMORY_SHARE * (double)job->ram / window_bytes);
+    gatherer g = {job, features, margin, .items = CBL_NEW(pool, cbl_patch, windows, cbl_window_pixels(core)),
                   .pool = pool};
     if (!g.items) return cbl_out_of_memory(err);
     const int side = WINDOW_SIDE + 2 * (margin + features->reach);

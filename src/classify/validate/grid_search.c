@@ -9,7 +9,7 @@
 enum { FOLDS = 5 };
 /* To be left, a setting must lose this much more than another, in held-out samples. Otherwise classes that
  * every setting tells apart would drive the choice to an edge of the grid. */
-static const double LEAST_GAIN = 0.05;
+static const double MIN_GAIN = 0.05;
 
 typedef struct {
     const cbl_search *search;
@@ -76,7 +76,7 @@ static cbl_status try_row(searcher *s, int row, cbl_grid_point *best, double *le
     for (int i = 0, usual = best->col; i <= search->cols; i++) {
         const int col = i ? i - 1 : usual;
         const double loss = column_loss(s, col);
-        if (!(loss < *least - LEAST_GAIN)) continue;
+        if (!(loss < *least - MIN_GAIN)) continue;
         *least = loss;
         *best = (cbl_grid_point){row, col};
     }

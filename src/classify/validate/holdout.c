@@ -115,7 +115,7 @@ static cbl_status run_trial(float *scores, trial *t, const cbl_model *prepared,
     CBL_TRY(start_model(t, prepared, setup, &fit.samples, err));
     fit.model = t->model;
     const int known = fit.samples.class_count;
-    float *own = CBL_NEW(&t->pool, float, test->patches.count *known);
+    float *own = CBL_NEW(&t->pool, float, test->patches.count, known);
     if (!own) return cbl_out_of_memory(err);
     if (known > 1) {
         CBL_TRY(setup->method->fit(&fit, err));

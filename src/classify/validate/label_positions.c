@@ -6,15 +6,15 @@
 
 #include "base/numbers.h"
 
-enum { MOST_LANDMARKS = 5000, REACH = CBL_LANDMARK_REACH, CHECKED_PIXELS = 8 };
+enum { MAX_LANDMARKS = 5000, REACH = CBL_LANDMARK_REACH, CHECKED_PIXELS = 8 };
 
 static const char array_name[] = "confidence.landmarks", checksum_key[] = "cube_checksum";
 
 cbl_status cbl_landmarks_of(cbl_landmarks *landmarks, cbl_pool *pool, const cbl_samples *samples,
                             const size_t *indices, size_t count, cbl_error *err)
 {
-    const size_t stride = cbl_divide_up(samples->patches.count, MOST_LANDMARKS);
-    cbl_landmark *items = CBL_NEW(pool, cbl_landmark, CBL_MIN(count, MOST_LANDMARKS));
+    const size_t stride = cbl_divide_up(samples->patches.count, MAX_LANDMARKS);
+    cbl_landmark *items = CBL_NEW(pool, cbl_landmark, CBL_MIN(count, MAX_LANDMARKS));
     if (!items) return cbl_out_of_memory(err);
     *landmarks = (cbl_landmarks){0, items};
     for (size_t i = 0; i < count; i += stride) {
@@ -98,7 +98,7 @@ cbl_status cbl_landmarks_load(cbl_landmarks *landmarks, const cbl_model *model, 
     int shape[] = {-1, 2};
     const void *items;
     CBL_TRY(cbl_archive_get(&model->state, array_name, CBL_I32, 2, shape, &items, err));
-    const cbl_landmarks stored = {CBL_MIN(shape[0], MOST_LANDMARKS), items};
+    const cbl_landmarks stored = {CBL_MIN(shape[0], MAX_LANDMARKS), items};
     for (const cbl_landmark *mark = stored.items; mark < stored.items + stored.count; mark++)
         if (mark->row < 0 || mark->row >= cube->info.rows || mark->col < 0 || mark->col >= cube->info.cols)
             return CBL_OK;

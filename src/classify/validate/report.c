@@ -131,7 +131,7 @@ static json_t *describe(judge *j)
     const cbl_evidence *e = j->e;
     cbl_unit_score *units = CBL_NEW(&j->pool, cbl_unit_score, e->plan->units);
     if (!units || !measure(j)) return NULL;
-    for (const cbl_vote *vote = e->votes; vote < e->votes + e->count; vote++) {
+    for (const cbl_holdout_prediction *vote = e->votes; vote < e->votes + e->count; vote++) {
         units[vote->unit].pixels++;
         units[vote->unit].right += vote->truth == vote->given;
     }

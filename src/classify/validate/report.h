@@ -7,12 +7,12 @@
 /* A held-out pixel. Its classes are indices. */
 typedef struct {
     int truth, given, unit;
-} cbl_vote;
+} cbl_holdout_prediction;
 
 typedef struct {
     const cbl_folds *plan;
     const cbl_classes *classes;
-    const cbl_vote *votes;
+    const cbl_holdout_prediction *votes;
     size_t count;
     int folds;        /* that were run */
     bool out_of_time; /* for others */

@@ -11,12 +11,12 @@
 #include "classify/validate/report.h"
 
 enum {
-    MOST_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
-    FEWEST_CUBES = 3,    /* for a method to tune itself by holding out cubes */
+    MAX_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
+    FEWEST_CUBES = 3,   /* for a method to tune itself by holding out cubes */
     /* Probes are single training samples that a fold sets aside, to calibrate the confidence among the
        labels. */
-    PROBE_EVERY = 10,  /* samples of a class, or more */
-    MOST_PROBES = 500, /* in a fold, roughly */
+    PROBE_EVERY = 10, /* samples of a class, or more */
+    MAX_PROBES = 500, /* in a fold, roughly */
     FEWEST_PROBES = 20,
     WIDEST_SPACING = CBL_LANDMARK_REACH / 2,
 };
@@ -29,7 +29,7 @@ typedef struct {
     cbl_job job; /* of the trials, whose progress counts towards `task` */
     cbl_task task;
     int folds, folds_done;
-    cbl_vote *votes;
+    cbl_holdout_prediction *votes;
     cbl_outcome *outcomes, *probes; /* of the votes; and of those probes that lay among the labels */
     double *gaps;                   /* from each of those to the nearest label */
     size_t count, probe_count;
@@ -64,7 +64,7 @@ typedef struct {
  * samples. */
 static void set_probes_aside(division *d, const cbl_samples *samples, int fold)
 {
-    const size_t every = CBL_MAX(PROBE_EVERY, d->train_count / MOST_PROBES), count = d->train_count;
+    const size_t every = CBL_MAX(PROBE_EVERY, d->train_count / MAX_PROBES), count = d->train_count;
     size_t seen[CBL_MAX_CLASSES] = {0};
     d->train_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -97,8 +97,8 @@ static cbl_status divide(division *d, cbl_pool *pool, const cbl_validation *v, i
         tested[classes[i]] = true;
     }
     cbl_random random = cbl_random_stream(v->job->seed, fold);
-    if (d->test_count > MOST_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
-    d->test_count = CBL_MIN(d->test_count, MOST_SCORED);
+    if (d->test_count > MAX_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
+    d->test_count = CBL_MIN(d->test_count, MAX_SCORED);
     if (v->cube && v->plan->held_out != CBL_HOLD_PIXELS) set_probes_aside(d, v->samples, fold);
     return CBL_OK;
 }
@@ -119,8 +119,9 @@ static cbl_status record_fold(validator *self, const division *d, const float *s
         CBL_TRY(cbl_landmarks_of(&landmarks, &self->fold_pool, samples, d->train, d->train_count, err));
     for (size_t i = 0; i < d->test_count + d->probe_count; i++, scores += samples->class_count) {
         const size_t at = d->test[i];
-        const cbl_vote vote = {samples->classes[at], cbl_best_class(scores, samples->class_count),
-                               self->v->plan->roles[at].unit};
+        const cbl_holdout_prediction vote = {samples->classes[at],
+                                             cbl_best_class(scores, samples->class_count),
+                                             self->v->plan->roles[at].unit};
         const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count), vote.truth == vote.given};
         if (i < d->test_count) {
             self->outcomes[self->count] = outcome;
@@ -161,9 +162,9 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
 }
 
 /* The folds that score anything, from the one with the most classes, which is all that a network runs. */
-static cbl_status order_folds(validator *self, int order[CBL_MOST_FOLDS], cbl_error *err)
+static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_error *err)
 {
-    int classes[CBL_MOST_FOLDS];
+    int classes[CBL_MAX_FOLDS];
     for (int fold = 0; fold < self->v->plan->count; fold++) {
         division d;
         CBL_TRY(divide(&d, &self->fold_pool, self->v, fold, err));
@@ -182,7 +183,7 @@ static cbl_status run_folds(validator *self, cbl_error *err)
 {
     const cbl_validation *v = self->v;
     const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
-    int order[CBL_MOST_FOLDS];
+    int order[CBL_MAX_FOLDS];
     CBL_TRY(order_folds(self, order, err));
     for (double needed = 0; self->folds_done < self->folds; self->folds_done++) {
         CBL_TRY(cbl_task_report(&self->task, (double)self->folds_done / self->folds, "", err));
@@ -215,9 +216,9 @@ static cbl_status run(json_t **record, cbl_model *model, validator *self, cbl_er
 {
     const cbl_validation *v = self->v;
     const size_t samples = v->samples->patches.count;
-    self->votes = CBL_NEW(&self->pool, cbl_vote, samples);
+    self->votes = CBL_NEW(&self->pool, cbl_holdout_prediction, samples);
     self->outcomes = CBL_NEW(&self->pool, cbl_outcome, samples);
-    const size_t probes = CBL_MOST_FOLDS * (samples / PROBE_EVERY + model->classes.count);
+    const size_t probes = CBL_MAX_FOLDS * (samples / PROBE_EVERY + model->classes.count);
     self->probes = CBL_NEW(&self->pool, cbl_outcome, probes);
     self->gaps = CBL_NEW(&self->pool, double, probes);
     if (self->pool.failed) return cbl_out_of_memory(err);

@@ -4,7 +4,7 @@
 #include "cli/print.h"
 
 /* A wider confusion matrix is unreadable, and is left to --json. */
-enum { MOST_PRINTED_CLASSES = 32 };
+enum { MAX_PRINTED_CLASSES = 32 };
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)
 {
@@ -75,7 +75,7 @@ static void print(const json_t *result)
 
     const json_t *classes = json_object_get(result, "classes");
     print_classes(classes);
-    if (json_array_size(classes) <= MOST_PRINTED_CLASSES)
+    if (json_array_size(classes) <= MAX_PRINTED_CLASSES)
         print_confusion(classes, json_object_get(result, "confusion"));
 }
 

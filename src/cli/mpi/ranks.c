@@ -19,19 +19,19 @@ static void pause_longer(long *nanoseconds)
     nanosleep(&(struct timespec){.tv_nsec = *nanoseconds}, NULL);
 }
 
-static char *receive(const cbl_ranks *ranks, int *sender)
+static char *receive(const cbl_mpi_ranks *ranks, int *sender)
 {
     char *text;
     for (long pause = 0; !(text = ranks->launch->mpi->poll(sender));) pause_longer(&pause);
     return text;
 }
 
-static int next_piece(cbl_ranks *ranks)
+static int next_piece(cbl_mpi_ranks *ranks)
 {
     return ranks->is_stopped ? INT_MAX : ranks->next_piece++;
 }
 
-static void keep_outcome(cbl_ranks *ranks, int sender, const char *text)
+static void keep_outcome(cbl_mpi_ranks *ranks, int sender, const char *text)
 {
     json_t *outcome = json_loads(text, 0, NULL);
     int status = CBL_ERR_MEMORY;
@@ -47,7 +47,7 @@ static void keep_outcome(cbl_ranks *ranks, int sender, const char *text)
 
 static void *serve(void *data)
 {
-    cbl_ranks *ranks = data;
+    cbl_mpi_ranks *ranks = data;
     for (long pause = 0; !ranks->has_begun;) pause_longer(&pause);
     for (int working = ranks->launch->size - 1, sender; working > 0;) {
         char *text = receive(ranks, &sender), answer[16];
@@ -63,10 +63,10 @@ static void *serve(void *data)
     return NULL;
 }
 
-static int take(cbl_crew *crew)
+static int take(cbl_ranks *shared)
 {
-    cbl_ranks *ranks = (cbl_ranks *)crew;
-    if (crew->member == 0) {
+    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)shared;
+    if (shared->member == 0) {
         const int piece = next_piece(ranks);
         ranks->has_begun = true;
         return piece;
@@ -79,9 +79,9 @@ static int take(cbl_crew *crew)
     return piece;
 }
 
-static cbl_status gather(cbl_crew *crew, const json_t **results, cbl_error *err)
+static cbl_status gather(cbl_ranks *shared, const json_t **results, cbl_error *err)
 {
-    cbl_ranks *ranks = (cbl_ranks *)crew;
+    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)shared;
     ranks->has_begun = true;
     if (ranks->is_serving) pthread_join(ranks->server, NULL);
     ranks->is_serving = false;
@@ -89,9 +89,10 @@ static cbl_status gather(cbl_crew *crew, const json_t **results, cbl_error *err)
     return ranks->failure ? cbl_fail(err, ranks->failure, "%s", ranks->cause.message) : CBL_OK;
 }
 
-cbl_status cbl_ranks_open(cbl_ranks *ranks, const cbl_launch *launch, cbl_console *console, cbl_error *err)
+cbl_status cbl_ranks_open(cbl_mpi_ranks *ranks, const cbl_launch *launch, cbl_console *console,
+                          cbl_error *err)
 {
-    *ranks = (cbl_ranks){{launch->rank, take, gather}, launch, console, .quiet = console->quiet};
+    *ranks = (cbl_mpi_ranks){{launch->rank, take, gather}, launch, console, .quiet = console->quiet};
     if (launch->rank > 0) {
         console->quiet = console->hides_progress = true;
         return CBL_OK;
@@ -101,12 +102,12 @@ cbl_status cbl_ranks_open(cbl_ranks *ranks, const cbl_launch *launch, cbl_consol
     return ranks->is_serving ? CBL_OK : cbl_out_of_memory(err);
 }
 
-void cbl_ranks_close(cbl_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err)
+void cbl_ranks_close(cbl_mpi_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err)
 {
     const cbl_mpi_functions *mpi = ranks->launch->mpi;
-    if (ranks->crew.member == 0) {
+    if (ranks->shared.member == 0) {
         ranks->is_stopped = true;
-        gather(&ranks->crew, &(const json_t *){NULL}, NULL);
+        gather(&ranks->shared, &(const json_t *){NULL}, NULL);
         for (int rank = 1; rank < ranks->launch->size; rank++) mpi->send(rank, "end");
         json_decref(ranks->results);
     } else {

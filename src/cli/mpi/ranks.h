@@ -1,4 +1,4 @@
-/* MPI's ranks as a crew. Rank 0 works like the others, while a thread of it answers their requests. */
+/* MPI's ranks as a shared. Rank 0 works like the others, while a thread of it answers their requests. */
 #pragma once
 
 #include <pthread.h>
@@ -9,7 +9,7 @@
 
 /* It must not move once it is open. */
 typedef struct {
-    cbl_crew crew;
+    cbl_ranks shared;
     const cbl_launch *launch;
     cbl_console *console;
     bool quiet;
@@ -22,10 +22,11 @@ typedef struct {
     json_t *results;
     cbl_status failure; /* the first of another rank */
     cbl_error cause;
-} cbl_ranks;
+} cbl_mpi_ranks;
 
 /* The launch must have started MPI. Only rank 0 keeps its console's progress. */
-cbl_status cbl_ranks_open(cbl_ranks *ranks, const cbl_launch *launch, cbl_console *console, cbl_error *err);
+cbl_status cbl_ranks_open(cbl_mpi_ranks *ranks, const cbl_launch *launch, cbl_console *console,
+                          cbl_error *err);
 /* Takes the outcome of this rank's call; `result` may be NULL. Sleeps until every rank has one.
  */
-void cbl_ranks_close(cbl_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err);
+void cbl_ranks_close(cbl_mpi_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err);

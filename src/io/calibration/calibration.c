@@ -146,7 +146,7 @@ static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *
     if (white) CBL_TRY(cbl_check_frame(white, cube, job, err));
     *c = (cbl_calibration){.bands = info->bands,
                            .ceilings = CBL_NEW(pool, float, info->bands),
-                           .peaks = CBL_NEW(pool, cbl_peak, info->bands),
+                           .peaks = CBL_NEW(pool, cbl_band_maximum, info->bands),
                            .bad_bands = CBL_NEW(pool, bool, info->bands)};
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_survey_values(&cube->source, job, cbl_add_peaks, c->peaks, err));
@@ -156,8 +156,8 @@ static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *
     if (white) CBL_TRY(cbl_average_frame(&f->white, &white->source, c->ceilings, job, &f->pool, err));
 
     c->cols = CBL_MAX(f->dark.cols, f->white.cols);
-    c->darks = CBL_NEW(pool, float, (size_t)c->cols * c->bands);
-    c->signals = CBL_NEW(pool, float, (size_t)c->cols * c->bands);
+    c->darks = CBL_NEW(pool, float, c->cols, c->bands);
+    c->signals = CBL_NEW(pool, float, c->cols, c->bands);
     f->unlit = CBL_NEW(&f->pool, bool, c->bands);
     if (pool->failed || f->pool.failed) return cbl_out_of_memory(err);
     for (int b = 0; b < c->bands; b++) c->bad_bands[b] = cbl_band_is_bad(info, b);

@@ -34,12 +34,12 @@ cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, cons
 
 bool cbl_add_peaks(void *context, const cbl_tile *tile)
 {
-    cbl_peak *peaks = context;
+    cbl_band_maximum *peaks = context;
     const float *value = tile->values;
     for (size_t p = 0; p < cbl_window_pixels(tile->window); p++)
         for (int b = 0; b < tile->bands; b++, value++)
             if (*value >= peaks[b].value)
-                peaks[b] = (cbl_peak){*value, *value == peaks[b].value ? peaks[b].count + 1 : 1};
+                peaks[b] = (cbl_band_maximum){*value, *value == peaks[b].value ? peaks[b].count + 1 : 1};
     return true;
 }
 
@@ -59,15 +59,15 @@ static double stored_number(const cbl_reader *reader, int band, float value)
 
 /* Few headers state the bit depth, so the values must: a full scale that none exceeds. A camera with two
  * detectors has two, so a band may have its own, if it has more evidence than chance would give. */
-void cbl_set_ceilings(float *ceilings, const cbl_peak *peaks, const cbl_reader *cube)
+void cbl_set_ceilings(float *ceilings, const cbl_band_maximum *peaks, const cbl_reader *cube)
 {
-    enum { LEAST_OWN_LEVEL = 4095, LEAST_OWN_COUNT = 3 };
+    enum { MIN_OWN_LEVEL = 4095, MIN_OWN_COUNT = 3 };
     const int bands = cube->source.info.bands;
     double highest = 0;
     for (int b = 0; b < bands; b++) highest = fmax(highest, stored_number(cube, b, peaks[b].value));
     for (int b = 0; b < bands; b++) {
         double stored = stored_number(cube, b, peaks[b].value);
-        bool is_own = stored >= LEAST_OWN_LEVEL && peaks[b].count >= LEAST_OWN_COUNT;
+        bool is_own = stored >= MIN_OWN_LEVEL && peaks[b].count >= MIN_OWN_COUNT;
         ceilings[b] = is_full_scale(stored) && (stored == highest || is_own) ? peaks[b].value : INFINITY;
     }
 }

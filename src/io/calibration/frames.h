@@ -12,12 +12,12 @@ cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, cons
 typedef struct {
     float value;
     int64_t count;
-} cbl_peak;
+} cbl_band_maximum;
 
 /* A cbl_visitor, whose context has a peak for each band. */
 bool cbl_add_peaks(void *context, const cbl_tile *tile);
 /* For each band, the value from which on the detector is saturated, or infinity. */
-void cbl_set_ceilings(float *ceilings, const cbl_peak *peaks, const cbl_reader *cube);
+void cbl_set_ceilings(float *ceilings, const cbl_band_maximum *peaks, const cbl_reader *cube);
 
 typedef struct {
     int cols, bands;

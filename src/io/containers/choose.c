@@ -6,7 +6,7 @@
 
 #include "io/text/text.h"
 
-enum { MOST_PREVIEW_BANDS = 4 };
+enum { MAX_PREVIEW_BANDS = 4 };
 
 /* pixel = row + rows x column, so that such a matrix is a 3-D array as it stands. */
 bool cbl_is_pixel_matrix(cbl_container *self, const cbl_item *array, size_t *dims, cbl_order *order)
@@ -39,11 +39,11 @@ static int suitability(cbl_container *self, const cbl_item *array, const cbl_req
     if (cbl_is_pixel_matrix(self, array, as_cube, &order))
         last = as_cube[order.axes[0] == CBL_BANDS ? 0 : 2];
     else if (array->rank == 2 || (long_axes == 2 && want == CBL_WANT_MAP))
-        return want == CBL_WANT_CUBE ? 0 : array->rank == 3 || last > MOST_PREVIEW_BANDS ? 3 : 1;
+        return want == CBL_WANT_CUBE ? 0 : array->rank == 3 || last > MAX_PREVIEW_BANDS ? 3 : 1;
     else if (!array->column_major && dims[0] < last)
         last = dims[0]; /* the bands may come first */
     if (want == CBL_WANT_MAP) return 0;
-    if (last > MOST_PREVIEW_BANDS) return 5;
+    if (last > MAX_PREVIEW_BANDS) return 5;
     if (last < 2 || !cbl_find_wavelengths(self, array, last)) return 2;
     return array->type.size > 1 ? 5 : 4;
 }

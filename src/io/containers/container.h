@@ -126,4 +126,4 @@ cbl_status cbl_control_from_swath(cbl_container *self, const cbl_item *longitude
 typedef struct {
     bool (*recognises)(const cbl_container *self);
     cbl_status (*open)(cbl_container *self, const cbl_request *request, cbl_error *err);
-} cbl_product;
+} cbl_sensor_product;

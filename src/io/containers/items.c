@@ -8,17 +8,17 @@
 
 #include "io/text/text.h"
 
-enum { MOST_METADATA_BYTES = 64 << 20 };
+enum { MAX_METADATA_BYTES = 64 << 20 };
 
 static cbl_item *add_item(cbl_container *self, const char *owner, const char *name)
 {
     cbl_pool *pool = cbl_container_pool(self);
     if (self->status) return NULL;
-    if (self->count == CBL_MAX_ITEMS || pool->bytes > MOST_METADATA_BYTES) {
+    if (self->count == CBL_MAX_ITEMS || pool->bytes > MAX_METADATA_BYTES) {
         self->status =
             cbl_fail(&self->failure, CBL_ERR_INPUT,
                      "it is beyond the limits of %d arrays and attributes, and %d MB to describe them",
-                     CBL_MAX_ITEMS, MOST_METADATA_BYTES >> 20);
+                     CBL_MAX_ITEMS, MAX_METADATA_BYTES >> 20);
         return NULL;
     }
     cbl_item item = {.owner = cbl_pool_printf(pool, "%s", owner), .name = cbl_pool_printf(pool, "%s", name)};
@@ -46,7 +46,7 @@ cbl_item *cbl_add_array(cbl_container *self, const char *group, const char *name
                          : array->name;
     array->count = 1;
     array->rank = rank;
-    int kept[CBL_MAX_RANK], count = 0;
+    int kept[CBL_MAX_FILE_RANK], count = 0;
     for (int i = 0; i < rank; i++) {
         array->count *= (double)dims[i];
         if (dims[i] == 1 && array->rank > 3)

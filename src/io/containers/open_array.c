@@ -7,11 +7,11 @@
 #include "base/numbers.h"
 #include "io/text/text.h"
 
-#define CBL_PRODUCT(name) extern const cbl_product cbl_product_##name;
+#define CBL_PRODUCT(name) extern const cbl_sensor_product cbl_product_##name;
 #include "io/products/list.h"
 #undef CBL_PRODUCT
 
-static const cbl_product *const products[] = {
+static const cbl_sensor_product *const products[] = {
 #define CBL_PRODUCT(name) &cbl_product_##name,
 #include "io/products/list.h"
 #undef CBL_PRODUCT

@@ -9,7 +9,7 @@
 #include "io/containers/container.h"
 #include "io/paths.h"
 
-enum { TEXT_TYPE = 2, MOST_NAME_BYTES = 256 };
+enum { TEXT_TYPE = 2, MAX_NAME_BYTES = 256 };
 
 typedef struct {
     const char *name;
@@ -61,7 +61,7 @@ static char *next_bytes(netcdf_reader *self, size_t size)
 
 static const char *next_name(netcdf_reader *self)
 {
-    const char *name = next_bytes(self, next_number(self, self->count_bytes, MOST_NAME_BYTES));
+    const char *name = next_bytes(self, next_number(self, self->count_bytes, MAX_NAME_BYTES));
     return name ? name : "";
 }
 
@@ -93,9 +93,9 @@ static void add_attributes(netcdf_reader *self, const char *owner)
 
 static void add_variable(netcdf_reader *self)
 {
-    const char *name = next_name(self), *axis_names[CBL_MAX_RANK];
-    size_t dims[CBL_MAX_RANK];
-    int rank = (int)next_number(self, self->count_bytes, CBL_MAX_RANK);
+    const char *name = next_name(self), *axis_names[CBL_MAX_FILE_RANK];
+    size_t dims[CBL_MAX_FILE_RANK];
+    int rank = (int)next_number(self, self->count_bytes, CBL_MAX_FILE_RANK);
     bool has_records = false, is_text;
     for (int i = 0; i < rank; i++) {
         dimension axis =

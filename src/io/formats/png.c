@@ -120,13 +120,13 @@ static cbl_status finish_png(cbl_writer *writer, cbl_error *err)
 
 static cbl_status create_png(cbl_writer *writer, cbl_error *err)
 {
-    enum { MOST_PIXELS_A_SIDE = 1000000 }; /* libpng's limit */
+    enum { MAX_PIXELS_A_SIDE = 1000000 }; /* libpng's limit */
     if (writer->content == CBL_CUBE)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s: a PNG cannot hold a cube; use .tif, .hdr, .npy or .mat, or make a picture with "
                         "preview",
                         writer->path);
-    if (writer->info.rows > MOST_PIXELS_A_SIDE || writer->info.cols > MOST_PIXELS_A_SIDE)
+    if (writer->info.rows > MAX_PIXELS_A_SIDE || writer->info.cols > MAX_PIXELS_A_SIDE)
         return cbl_write_failed(writer, "a PNG has at most a million pixels a side", err);
     cbl_gdal_writer *self = (cbl_gdal_writer *)writer;
     CBL_TRY(cbl_gdal_create(self, NULL, err));

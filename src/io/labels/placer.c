@@ -9,7 +9,7 @@
 /* ---- What the coordinates are ---- */
 
 /* Pixel coordinates start at `origin`, and y runs down or, as QGIS shows an image without a position, up. */
-static cbl_status use_pixels(cbl_placer *placer, cbl_box extent, double origin, cbl_error *err)
+static cbl_status use_pixels(cbl_placer *placer, cbl_bounds extent, double origin, cbl_error *err)
 {
     const double down = extent.high + extent.low < 0 ? -1 : 1;
     const cbl_cube_info pixels = {.has_transform = true, .transform = {origin, 1, 0, origin, 0, down}};
@@ -27,7 +27,8 @@ static cbl_status use_crs(cbl_placer *placer, const char *crs, cbl_error *err)
 {
     const cbl_cube_info *grid = &placer->reading->onto->info;
     CBL_TRY(cbl_projection_open(&placer->projection, &(cbl_cube_info){.crs = crs}, grid, err));
-    placer->reach = cbl_project_box(&placer->projection, CBL_BACK, cbl_box_of_window(cbl_whole_window(grid)));
+    placer->reach =
+        cbl_project_box(&placer->projection, CBL_TO_SOURCE, cbl_bounds_of_window(cbl_whole_window(grid)));
     return CBL_OK;
 }
 
@@ -42,9 +43,9 @@ static cbl_status use_map(cbl_placer *placer, const cbl_coordinates *c, cbl_erro
             "georeferenced image, or --label-crs pixel if the coordinates count pixels",
             onto->name);
     CBL_TRY(use_crs(placer, c->crs, err));
-    const cbl_box e = c->extent, r = placer->reach;
+    const cbl_bounds e = c->extent, r = placer->reach;
     const char *advice = "check that they belong together, and the labels' CRS (--label-crs)";
-    if (cbl_boxes_meet((cbl_box){e.low, e.high, e.left, e.right}, r) && !cbl_boxes_meet(e, r))
+    if (cbl_boxes_meet((cbl_bounds){e.low, e.high, e.left, e.right}, r) && !cbl_boxes_meet(e, r))
         advice = "x and y seem to be swapped";
     else if (!cbl_crs_of(&onto->info))
         advice = "the image has no CRS, so the labels must be in its coordinates";
@@ -74,7 +75,7 @@ static cbl_status guess(cbl_placer *placer, cbl_coordinates *c, cbl_error *err)
 {
     cbl_label_reading *reading = placer->reading;
     const cbl_cube_info *grid = &reading->onto->info;
-    const cbl_box e = c->extent;
+    const cbl_bounds e = c->extent;
     if (counts_pixels(grid)) {
         if (c->kind == CBL_EITHER) c->kind = CBL_IN_PIXELS;
         return CBL_OK;
@@ -131,7 +132,7 @@ cbl_status cbl_placer_open(cbl_placer *placer, cbl_label_reading *reading, cbl_c
     if (c->kind != CBL_IN_PIXELS) return use_map(placer, c, err);
 
     const cbl_cube_info *grid = &reading->onto->info;
-    const cbl_box e = c->extent;
+    const cbl_bounds e = c->extent;
     if (!given && c->may_count_from_1 && e.left >= 1 && e.low >= 1 &&
         (e.right == grid->cols || e.high == grid->rows))
         return cbl_fail(err, CBL_ERR_INPUT,
@@ -151,7 +152,7 @@ bool cbl_means_pixels(const char *crs)
 
 static void add_vertex(cbl_placer *placer, double x, double y, bool starts)
 {
-    cbl_shape *shape = &placer->shape;
+    cbl_geometry *shape = &placer->shape;
     if (placer->pool.failed) return;
     if (shape->count == placer->capacity) {
         shape->x = cbl_pool_grow(&placer->pool, shape->x, shape->count, sizeof x);
@@ -170,7 +171,7 @@ static void add_vertex(cbl_placer *placer, double x, double y, bool starts)
  * far side of the Earth. */
 static void add_within_reach(cbl_placer *placer, double x, double y, bool starts)
 {
-    const cbl_box *r = &placer->reach;
+    const cbl_bounds *r = &placer->reach;
     add_vertex(placer, fmin(fmax(x, r->left), r->right), fmin(fmax(y, r->low), r->high), starts);
 }
 
@@ -179,7 +180,7 @@ static void add_within_reach(cbl_placer *placer, double x, double y, bool starts
 static void add_bent_edge(cbl_placer *placer, const double from[2], const double to[2])
 {
     enum { MESH = 32 };
-    const cbl_box *r = &placer->reach;
+    const cbl_bounds *r = &placer->reach;
     const double first[2] = {r->left, r->low},
                  step[2] = {(r->right - r->left) / MESH, (r->high - r->low) / MESH};
     for (double done = 0;;) {
@@ -207,7 +208,7 @@ void cbl_placer_vertex(cbl_placer *placer, double x, double y, bool starts)
     memcpy(placer->last, vertex, sizeof vertex);
 }
 
-static bool is_sound(const cbl_shape *shape)
+static bool is_sound(const cbl_geometry *shape)
 {
     for (int v = 0; v < shape->count; v++)
         if (!(fabs(shape->x[v]) + fabs(shape->y[v]) < 1e100)) return false;
@@ -218,8 +219,8 @@ static bool is_sound(const cbl_shape *shape)
 static bool is_within_reach(const cbl_placer *placer)
 {
     if (cbl_projection_is_linear(&placer->projection)) return true;
-    const cbl_box *r = &placer->reach;
-    cbl_box box = cbl_empty_box();
+    const cbl_bounds *r = &placer->reach;
+    cbl_bounds box = cbl_empty_box();
     for (int v = 0; v < placer->shape.count; v++) cbl_box_widen(&box, placer->shape.x[v], placer->shape.y[v]);
     return box.right > r->left && box.left < r->right && box.high > r->low && box.low < r->high;
 }
@@ -227,18 +228,19 @@ static bool is_within_reach(const cbl_placer *placer)
 static cbl_status place(cbl_placer *placer, int64_t number, int key, cbl_error *err)
 {
     cbl_label_reading *reading = placer->reading;
-    cbl_shape *shape = &placer->shape;
+    cbl_geometry *shape = &placer->shape;
     if (placer->pool.failed)
         return cbl_fail(err, CBL_ERR_MEMORY, "a feature has too many vertices for the memory; raise --ram");
     cbl_feature feature = {number, is_sound(shape) ? CBL_OUTSIDE : CBL_NO_PLACE, shape->kind == CBL_POINT};
     CBL_TRY(cbl_draft_add_feature(reading->draft, reading->job, feature, key, err));
     if (!key || !reading->onto || feature.fate == CBL_NO_PLACE || !is_within_reach(placer)) return CBL_OK;
-    cbl_project(&placer->projection, CBL_FORWARD, shape->count, shape->x, shape->y);
+    cbl_project(&placer->projection, CBL_TO_TARGET, shape->count, shape->x, shape->y);
     const cbl_label label = {.id = key, .feature = reading->draft->feature_count};
     return is_sound(shape) ? cbl_rasterise(&reading->draft->labels, reading->job, shape, label, err) : CBL_OK;
 }
 
-cbl_status cbl_placer_place(cbl_placer *placer, cbl_shape_kind kind, int64_t number, int key, cbl_error *err)
+cbl_status cbl_placer_place(cbl_placer *placer, cbl_geometry_kind kind, int64_t number, int key,
+                            cbl_error *err)
 {
     placer->shape.kind = kind;
     cbl_status status = place(placer, number, key, err);

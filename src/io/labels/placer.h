@@ -11,15 +11,15 @@ typedef struct {
     const char *crs;       /* or NULL */
     bool are_whole;        /* or end in .5, as pixels do */
     bool may_count_from_1; /* if they are pixels */
-    cbl_box extent;
+    cbl_bounds extent;
 } cbl_coordinates;
 
 /* A zeroed placer is closed. */
 typedef struct {
     cbl_label_reading *reading;
     cbl_projection projection;
-    cbl_box reach; /* holds the grid, in the file's coordinates */
-    cbl_shape shape;
+    cbl_bounds reach; /* holds the grid, in the file's coordinates */
+    cbl_geometry shape;
     int capacity;
     double last[2]; /* the previous vertex */
     cbl_pool pool;
@@ -30,7 +30,8 @@ cbl_status cbl_placer_open(cbl_placer *placer, cbl_label_reading *reading, cbl_c
                            cbl_error *err);
 /* Give a feature's vertices, and then place it. `starts` marks the first of a ring or line, and a point. */
 void cbl_placer_vertex(cbl_placer *placer, double x, double y, bool starts);
-cbl_status cbl_placer_place(cbl_placer *placer, cbl_shape_kind kind, int64_t number, int key, cbl_error *err);
+cbl_status cbl_placer_place(cbl_placer *placer, cbl_geometry_kind kind, int64_t number, int key,
+                            cbl_error *err);
 void cbl_placer_close(cbl_placer *placer);
 
 /* Whether this value of --label-crs, which may be NULL, stands for pixel coordinates. */

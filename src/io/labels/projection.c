@@ -5,18 +5,18 @@
 
 #include "base/numbers.h"
 
-cbl_box cbl_empty_box(void)
+cbl_bounds cbl_empty_box(void)
 {
-    return (cbl_box){INFINITY, -INFINITY, INFINITY, -INFINITY};
+    return (cbl_bounds){INFINITY, -INFINITY, INFINITY, -INFINITY};
 }
 
-void cbl_box_widen(cbl_box *box, double x, double y)
+void cbl_box_widen(cbl_bounds *box, double x, double y)
 {
     if (isfinite(x) && isfinite(y))
-        *box = (cbl_box){fmin(box->left, x), fmax(box->right, x), fmin(box->low, y), fmax(box->high, y)};
+        *box = (cbl_bounds){fmin(box->left, x), fmax(box->right, x), fmin(box->low, y), fmax(box->high, y)};
 }
 
-bool cbl_boxes_meet(cbl_box a, cbl_box b)
+bool cbl_boxes_meet(cbl_bounds a, cbl_bounds b)
 {
     return a.left <= b.right && b.left <= a.right && a.low <= b.high && b.low <= a.high;
 }
@@ -84,14 +84,16 @@ static void move_in_frame(const struct cbl_frame *frame, bool to_pixels, int cou
     }
 }
 
-void cbl_project(const cbl_projection *projection, cbl_direction direction, int count, double *x, double *y)
+void cbl_project(const cbl_projection *projection, cbl_projection_direction direction, int count, double *x,
+                 double *y)
 {
     move_in_frame(&projection->frames[direction], false, count, x, y);
-    if (projection->between) cbl_convert_points(projection->between, direction == CBL_BACK, count, x, y);
+    if (projection->between) cbl_convert_points(projection->between, direction == CBL_TO_SOURCE, count, x, y);
     move_in_frame(&projection->frames[!direction], true, count, x, y);
 }
 
-cbl_box cbl_project_box(const cbl_projection *projection, cbl_direction direction, cbl_box box)
+cbl_bounds cbl_project_box(const cbl_projection *projection, cbl_projection_direction direction,
+                           cbl_bounds box)
 {
     enum { STEPS = 10, SIDE = STEPS + 1 };
     double x[SIDE * SIDE], y[SIDE * SIDE];
@@ -101,9 +103,9 @@ cbl_box cbl_project_box(const cbl_projection *projection, cbl_direction directio
             y[i * SIDE + j] = box.low + (box.high - box.low) * i / STEPS;
         }
     cbl_project(projection, direction, CBL_COUNT(x), x, y);
-    cbl_box image = cbl_empty_box();
+    cbl_bounds image = cbl_empty_box();
     for (int i = 0; i < CBL_COUNT(x); i++) cbl_box_widen(&image, x[i], y[i]);
     if (image.left > image.right) return image;
     const double dx = (image.right - image.left) / STEPS, dy = (image.high - image.low) / STEPS;
-    return (cbl_box){image.left - dx, image.right + dx, image.low - dy, image.high + dy};
+    return (cbl_bounds){image.left - dx, image.right + dx, image.low - dy, image.high + dy};
 }

@@ -5,15 +5,15 @@
 
 typedef struct {
     double left, right, low, high;
-} cbl_box;
+} cbl_bounds;
 
 /* Holds nothing, until it is widened. */
-cbl_box cbl_empty_box(void);
-void cbl_box_widen(cbl_box *box, double x, double y);
-bool cbl_boxes_meet(cbl_box a, cbl_box b);
-static inline cbl_box cbl_box_of_window(cbl_window w)
+cbl_bounds cbl_empty_box(void);
+void cbl_box_widen(cbl_bounds *box, double x, double y);
+bool cbl_boxes_meet(cbl_bounds a, cbl_bounds b);
+static inline cbl_bounds cbl_bounds_of_window(cbl_window w)
 {
-    return (cbl_box){w.col, w.col + w.cols, w.row, w.row + w.rows};
+    return (cbl_bounds){w.col, w.col + w.cols, w.row, w.row + w.rows};
 }
 
 /* Whether a transform or control points place the grid, and the CRS that they do it in. */
@@ -29,7 +29,7 @@ typedef struct {
     cbl_conversion *between; /* NULL where the frames share a CRS */
 } cbl_projection;
 
-typedef enum { CBL_FORWARD, CBL_BACK } cbl_direction;
+typedef enum { CBL_TO_TARGET, CBL_TO_SOURCE } cbl_projection_direction;
 
 /* A grid without a position stands for plain coordinates in its CRS. Where either has no CRS, it is the
  * other's. */
@@ -38,6 +38,8 @@ cbl_status cbl_projection_open(cbl_projection *projection, const cbl_cube_info *
 void cbl_projection_close(cbl_projection *projection);
 bool cbl_projection_is_linear(const cbl_projection *projection);
 /* In place; x is the longitude or the easting. A point that has no image is not finite afterwards. */
-void cbl_project(const cbl_projection *projection, cbl_direction direction, int count, double *x, double *y);
+void cbl_project(const cbl_projection *projection, cbl_projection_direction direction, int count, double *x,
+                 double *y);
 /* Holds the image of the box, with a tenth to spare on each side. */
-cbl_box cbl_project_box(const cbl_projection *projection, cbl_direction direction, cbl_box box);
+cbl_bounds cbl_project_box(const cbl_projection *projection, cbl_projection_direction direction,
+                           cbl_bounds box);

@@ -13,7 +13,7 @@
 #include "labels/paint.h"
 
 /* A colour TIFF that is merely described may be an image. It is called a mask only if it is plainly one. */
-enum { LARGEST_DOUBTFUL_BYTES = 64 << 20, LEAST_PIXELS_A_PAINT = 32 };
+enum { LARGEST_DOUBTFUL_BYTES = 64 << 20, MIN_PIXELS_A_PAINT = 32 };
 
 typedef struct {
     cbl_label_reading *reading;
@@ -189,7 +189,7 @@ static bool has_large_areas(const raster *r)
 {
     size_t pixels = r->census.transparent;
     for (int p = 0; p < r->census.count; p++) pixels += r->census.paints[p].pixels;
-    return pixels >= (size_t)r->census.count * LEAST_PIXELS_A_PAINT;
+    return pixels >= (size_t)r->census.count * MIN_PIXELS_A_PAINT;
 }
 
 static cbl_status read_raster(raster *r, cbl_error *err)

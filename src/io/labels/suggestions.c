@@ -39,14 +39,14 @@ cbl_status cbl_suggestions_open(cbl_suggestion_file *file, cbl_job *job, const c
  * the one that readers use. So the aim is corrected until that one finds the pixel's centre. */
 static bool place_point(const cbl_projection *projection, const cbl_label *point, double *x, double *y)
 {
-    enum { MOST_ROUNDS = 30 };
+    enum { MAX_ROUNDS = 30 };
     const double centre[2] = {point->col + 0.5, point->row + 0.5};
     double aim[2] = {centre[0], centre[1]}, miss = INFINITY;
-    for (int round = 0; round < MOST_ROUNDS && miss > 1e-3; round++) {
+    for (int round = 0; round < MAX_ROUNDS && miss > 1e-3; round++) {
         *x = aim[0], *y = aim[1];
-        cbl_project(projection, CBL_FORWARD, 1, x, y);
+        cbl_project(projection, CBL_TO_TARGET, 1, x, y);
         double col = *x, row = *y;
-        cbl_project(projection, CBL_BACK, 1, &col, &row);
+        cbl_project(projection, CBL_TO_SOURCE, 1, &col, &row);
         aim[0] += centre[0] - col;
         aim[1] += centre[1] - row;
         miss = hypot(centre[0] - col, centre[1] - row);

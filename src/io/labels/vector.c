@@ -108,7 +108,7 @@ static cbl_coordinates survey_coordinates(const vector_file *v)
     cbl_coordinates c = {.crs = cbl_gdal_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reading->pool),
                          .extent = cbl_empty_box()};
     OGREnvelope e;
-    if (!OGR_L_GetExtent(v->layer, &e, true)) c.extent = (cbl_box){e.MinX, e.MaxX, e.MinY, e.MaxY};
+    if (!OGR_L_GetExtent(v->layer, &e, true)) c.extent = (cbl_bounds){e.MinX, e.MaxX, e.MinY, e.MaxY};
     /* GeoJSON is in degrees unless it says otherwise, but programs write metres and pixels into it all the
      * same. */
     const bool are_degrees =
@@ -133,7 +133,7 @@ static cbl_status place_parts(cbl_placer *placer, OGRGeometryH geometry, int64_t
     const OGRwkbGeometryType type = wkbFlatten(OGR_G_GetGeometryType(geometry));
     if (type == wkbPoint || type == wkbLineString) {
         trace(placer, geometry, false);
-        return cbl_placer_place(placer, type == wkbPoint ? CBL_POINT : CBL_LINE, number, key, err);
+        return cbl_placer_place(placer, type == wkbPoint ? CBL_POINT : CBL_POLYLINE, number, key, err);
     }
     const bool is_polygon = OGR_GT_IsSubClassOf(type, wkbPolygon);
     for (int i = 0; i < OGR_G_GetGeometryCount(geometry); i++) {

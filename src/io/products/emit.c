@@ -121,4 +121,4 @@ static cbl_status open_emit(cbl_container *self, const cbl_request *request, cbl
                                   cbl_find_array(self, "location/lat"), err);
 }
 
-const cbl_product cbl_product_emit = {recognises_emit, open_emit};
+const cbl_sensor_product cbl_product_emit = {recognises_emit, open_emit};

@@ -77,4 +77,4 @@ static cbl_status open_neon(cbl_container *self, const cbl_request *request, cbl
     return is_on_grid ? get_position(self, cube, err) : CBL_OK;
 }
 
-const cbl_product cbl_product_neon = {recognises_neon, open_neon};
+const cbl_sensor_product cbl_product_neon = {recognises_neon, open_neon};

@@ -201,4 +201,4 @@ static cbl_status open_prisma(cbl_container *self, const cbl_request *request, c
         cbl_find_array(self, "%.*sGeolocation Fields/Latitude%s", swath, array->owner, ending), err);
 }
 
-const cbl_product cbl_product_prisma = {recognises_prisma, open_prisma};
+const cbl_sensor_product cbl_product_prisma = {recognises_prisma, open_prisma};

@@ -10,7 +10,7 @@ typedef struct {
     size_t start[3], count[3];
 } cbl_box;
 
-enum { CBL_MAX_RANK = 32 }; /* of an array in a file */
+enum { CBL_MAX_FILE_RANK = 32 }; /* of an array in a file */
 
 /* Reads a stream's next bytes. False unless it has them all. */
 typedef bool cbl_stream_next(void *stream, void *bytes, size_t size);

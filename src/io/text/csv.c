@@ -5,7 +5,7 @@
 
 #include "io/text/text.h"
 
-enum { MOST_COLUMNS = 1 << 15, MOST_TITLE_LINES = 200, MOST_CELLS = 1 << 24 };
+enum { MAX_COLUMNS = 1 << 15, MAX_TITLE_LINES = 200, MAX_CELLS = 1 << 24 };
 
 typedef struct {
     const char *at;
@@ -42,7 +42,7 @@ static void scan_record(scanner *s)
         if (*s->at == '"') scan_quoted(s);
         while (*s->at && *s->at != '\n' && *s->at != s->separator) *s->out++ = *s->at++;
         *s->out++ = '\0';
-        if (column < MOST_COLUMNS && *(s->cells[column] = cbl_trim(cell))) s->count = column + 1;
+        if (column < MAX_COLUMNS && *(s->cells[column] = cbl_trim(cell))) s->count = column + 1;
         if (*s->at != s->separator) break;
         s->at++;
     }
@@ -89,7 +89,7 @@ static bool find_heading(scanner *s, const char *const *expected)
     for (const char *separator = ",;\t| "; *separator; separator++) {
         scanner line = start;
         line.separator = *separator;
-        for (; line.line <= MOST_TITLE_LINES; line.line++, line.at++) {
+        for (; line.line <= MAX_TITLE_LINES; line.line++, line.at++) {
             *s = line;
             if (!strncmp(s->at, "# ", 2) && *separator == ' ') s->at++; /* as NumPy writes a heading */
             scan_record(s);
@@ -132,8 +132,8 @@ static cbl_status read_rows(cbl_csv *csv, scanner *s, cbl_pool *pool, cbl_error 
                 "line %d has %d cells, under a heading of %d; put quotes around a cell that holds '%c'", line,
                 s->count, csv->columns, s->separator);
         if (repeats_heading(s, csv)) continue;
-        if (csv->count >= MOST_CELLS / csv->columns)
-            return cbl_fail(err, CBL_ERR_INPUT, "it has over %d cells, the limit for a table", MOST_CELLS);
+        if (csv->count >= MAX_CELLS / csv->columns)
+            return cbl_fail(err, CBL_ERR_INPUT, "it has over %d cells, the limit for a table", MAX_CELLS);
         if (!(csv->rows = cbl_pool_grow(pool, csv->rows, csv->count, sizeof *csv->rows))) break;
         csv->rows[csv->count++] = (cbl_csv_row){line, keep_cells(s, csv->columns, pool)};
     }
@@ -156,7 +156,7 @@ cbl_status cbl_parse_csv(cbl_csv *csv, const char *text, const char *const *expe
     scanner s = {.at = text,
                  .line = 1,
                  .out = CBL_NEW(pool, char, strlen(text) + 1),
-                 .cells = CBL_NEW(pool, const char *, MOST_COLUMNS)};
+                 .cells = CBL_NEW(pool, const char *, MAX_COLUMNS)};
     if (pool->failed) return cbl_out_of_memory(err);
     if (!find_heading(&s, expected))
         return cbl_fail(err, CBL_ERR_INPUT,

@@ -114,7 +114,7 @@ void cbl_append_item(char *list, size_t size, const char *format, ...)
     if (used >= size) memcpy(list + size - sizeof "...", "...", sizeof "...");
 }
 
-static bool parse_range(char *text, cbl_range *range)
+static bool parse_range(char *text, cbl_band_range *range)
 {
     char *dots = strstr(text, ".."), *dash = strchr(text, '-');
     const char *last = dots ? dots + 2 : dash ? dash + 1 : text;
@@ -127,7 +127,7 @@ cbl_status cbl_parse_ranges(cbl_ranges *ranges, const char *text, const char *op
                             cbl_error *err)
 {
     char *rest = cbl_pool_printf(pool, "%s", text);
-    *ranges = (cbl_ranges){.items = CBL_NEW(pool, cbl_range, strlen(text) / 2 + 1)};
+    *ranges = (cbl_ranges){.items = CBL_NEW(pool, cbl_band_range, strlen(text) / 2 + 1)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (char *piece; (piece = cbl_next_piece(&rest, ","));)
         if (!parse_range(piece, &ranges->items[ranges->count++]))
@@ -143,7 +143,7 @@ cbl_status cbl_parse_bands(bool *listed, int bands, const char *text, const char
     cbl_ranges ranges;
     CBL_TRY(cbl_parse_ranges(&ranges, text, option, pool, err));
     for (int i = 0; i < ranges.count; i++) {
-        cbl_range range = ranges.items[i];
+        cbl_band_range range = ranges.items[i];
         if (range.first < 1 || range.first != floor(range.first) || range.last != floor(range.last))
             return cbl_fail(err, CBL_ERR_USAGE, "--%s takes whole numbers that count from 1, not '%s'",
                             option, text);

@@ -23,11 +23,11 @@ void cbl_append_item(char *list, size_t size, const char *format, ...) CBL_PRINT
 
 typedef struct {
     double first, last;
-} cbl_range;
+} cbl_band_range;
 
 typedef struct {
     int count;
-    cbl_range *items;
+    cbl_band_range *items;
 } cbl_ranges;
 
 /* Reads a list such as "1..50,60"; "1-50" means the same. `option` names it in a message. */

@@ -11,7 +11,7 @@
 #include "base/output.h"
 #include "io/text/text.h"
 
-enum { MOST_COLUMNS = 64 };
+enum { MAX_COLUMNS = 64 };
 
 typedef struct {
     const char *text; /* in lower case */
@@ -39,7 +39,7 @@ typedef struct {
 } heading;
 
 /* Splits at separators outside quotes. A comma that is left can only be a decimal mark. */
-static int split_cells(char *line, char separator, char *cells[MOST_COLUMNS])
+static int split_cells(char *line, char separator, char *cells[MAX_COLUMNS])
 {
     int count = 0;
     bool quoted = false;
@@ -48,7 +48,7 @@ static int split_cells(char *line, char separator, char *cells[MOST_COLUMNS])
         if (*c == '"') {
             quoted = !quoted;
             *c = ' ';
-        } else if (*c == separator && !quoted && count < MOST_COLUMNS) {
+        } else if (*c == separator && !quoted && count < MAX_COLUMNS) {
             *c = '\0';
             cells[count++] = c + 1;
         } else if (*c == ',') {
@@ -63,7 +63,7 @@ static bool parse_heading(heading *h, char *line)
     static const char *const centre_words[] = {"wave", "wl", "wvl", "lambda", "centre", "center"};
     const char *separator = strpbrk(line, "\t;|");
     *h = (heading){.separator = *(separator ? separator : ","), .centre = -1, .width = -1};
-    char *cells[MOST_COLUMNS];
+    char *cells[MAX_COLUMNS];
     h->columns = split_cells(line, h->separator, cells);
     for (int i = h->columns - 1; i >= 0; i--) {
         bool is_width = strstr(cells[i], "fwhm") || strstr(cells[i], "width");
@@ -76,7 +76,7 @@ static bool parse_heading(heading *h, char *line)
 
 static cbl_status parse_row(listing *l, int band, const heading *h, char *line, cbl_error *err)
 {
-    char *cells[MOST_COLUMNS];
+    char *cells[MAX_COLUMNS];
     int count = split_cells(line, h->separator, cells);
     if (count > h->columns || count <= h->centre)
         return cbl_fail(err, CBL_ERR_INPUT, "%d cells, under a heading of %d", count, h->columns);
@@ -216,7 +216,7 @@ static cbl_status read_file(cbl_source *source, const cbl_job *job, const char *
                  .bands = bands,
                  .centres = CBL_NEW(&source->pool, double, bands),
                  .widths = CBL_NEW(&source->pool, double, bands),
-                 .numbers = CBL_NEW(scratch, double, 3 * (size_t)bands)};
+                 .numbers = CBL_NEW(scratch, double, 3, bands)};
     if (!l.copy || !l.centres || !l.widths || !l.numbers) return cbl_out_of_memory(err);
     CBL_TRY(read_listing(&l, job, path, err));
     source->info.wavelengths = l.centres;

@@ -26,7 +26,7 @@ INLINE void combine_rows(cbl_combination c) /* a copy, which the stores cannot a
     }
 }
 
-enum { THIN = 48, MOST_JOINED = THIN * LANES };
+enum { THIN = 48, MAX_JOINED = THIN * LANES };
 
 /* Thin rows without gaps are joined, this many at a time, so that they fill whole vectors. */
 INLINE int rows_to_join(size_t rows, int cols)
@@ -48,7 +48,7 @@ void SIMD(combine)(const cbl_combination *p)
     for (int i = 0; i < CBL_COUNT(p->terms); i++)
         if (p->terms[i].data && p->terms[i].stride != (size_t)p->cols) times = 1;
     if (times > 1) {
-        _Alignas(vec) float room[CBL_COUNT(p->terms) + 1][MOST_JOINED];
+        _Alignas(vec) float room[CBL_COUNT(p->terms) + 1][MAX_JOINED];
         cbl_combination joined = *p;
         joined.rows /= times;
         joined.y_stride = joined.cols *= times;
@@ -112,8 +112,8 @@ void SIMD(moments)(const cbl_moments *p)
     cbl_moments rest = *p;
     int times = p->a_stride == cols && (!p->b || p->b_stride == cols) ? rows_to_join(p->rows, p->cols) : 1;
     if (times > 1) {
-        _Alignas(vec) float centres[2][MOST_JOINED];
-        double sums[2 * MOST_JOINED];
+        _Alignas(vec) float centres[2][MAX_JOINED];
+        double sums[2 * MAX_JOINED];
         const size_t length = cols * times, rows = p->rows / times;
         memset(sums, 0, 2 * length * sizeof *sums);
         sum_moments(&(cbl_moments){rows, (int)length, p->a, p->b, length, length,

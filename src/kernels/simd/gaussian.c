@@ -25,7 +25,7 @@ INLINE void mix_channels(const cbl_bilateral *p, const vec *weights, vec share, 
 
 INLINE void filter_pixels(const cbl_bilateral *p, int first, int count)
 {
-    vec centre[CBL_GUIDES], weights[CBL_MOST_TAPS], total = {0};
+    vec centre[CBL_GUIDES], weights[CBL_MAX_TAPS], total = {0};
     UNROLL
     for (int g = 0; g < CBL_GUIDES; g++) centre[g] = load_part(p->guide + first + g * p->stride, count);
     for (int t = 0; t < p->taps; t++) {

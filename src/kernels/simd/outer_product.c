@@ -36,7 +36,8 @@ INLINE words words_of(const cbl_rows *from, block at, int rows_in_all, int col, 
         for (int i = 0; i < WORD_VALUES; i++) {
             int32_t row = m + i >= at.end ? -1 : gather ? gather[m + i] : m + i;
             rows[i] = row < 0 ? NULL : from->data + row * from->stride + col;
-            for (int n = 0; !gather && m + i + ahead < rows_in_all && n < vectors * LANES; n += CBL_LINE)
+            for (int n = 0; !gather && m + i + ahead < rows_in_all && n < vectors * LANES;
+                 n += CBL_CACHE_LINE)
                 cbl_prefetch(from->data + (m + i + ahead) * from->stride + CBL_MIN(col + n, cols - 1));
         }
         UNROLL

@@ -237,8 +237,8 @@ INLINE void prefetch_tile(const cbl_product *p, int first, int col, int rows, pa
         a_end = end == p->cols ? p->depth : CBL_MIN(end, p->depth);
     ROLLED
     for (size_t m = first + ROW_BLOCK; m < (size_t)CBL_MIN(first + ROW_BLOCK + rows, p->rows); m++) {
-        for (int n = col; n < end; n += CBL_LINE) cbl_prefetch(p->c + m * p->c_stride + n);
-        for (int k = col; k < a_end; k += CBL_LINE) cbl_prefetch(p->a.data + m * p->a.stride + k);
+        for (int n = col; n < end; n += CBL_CACHE_LINE) cbl_prefetch(p->c + m * p->c_stride + n);
+        for (int k = col; k < a_end; k += CBL_CACHE_LINE) cbl_prefetch(p->a.data + m * p->a.stride + k);
     }
 }
 

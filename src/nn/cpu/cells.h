@@ -4,7 +4,7 @@
 #include "kernels/kernels.h"
 #include "nn/recurrent.h"
 
-enum { CBL_MOST_GATES = 4 };
+enum { CBL_MAX_GATES = 4 };
 
 /* A plane is rows x units. What a step leaves behind is a run of planes: its gates first, its state last. */
 typedef struct {

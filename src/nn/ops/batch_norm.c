@@ -106,7 +106,7 @@ static void batch_affine(const cbl_step *step, workspace my)
         batch->mean[c] = (float)mean;
         batch->inverse_deviation[c] = (float)inverse_deviation;
         double unbiased = variance * count / fmax(1, count - 1);
-        const double weight = fmax(running_weight, p[MEAN]->haste);
+        const double weight = fmax(running_weight, p[MEAN]->momentum);
         p[MEAN]->value[c] += (float)(weight * (mean - p[MEAN]->value[c]));
         p[VARIANCE]->value[c] += (float)(weight * (unbiased - p[VARIANCE]->value[c]));
     }

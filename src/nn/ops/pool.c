@@ -19,8 +19,8 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     const cbl_sliding whole = {{x.d, x.h, x.w}, {1, 1, 1}, {0}};
     const cbl_sliding *kernel = step->node->op->attributes ? step->node->attributes : &whole;
     size_t taps = cbl_sliding_taps(kernel), positions = cbl_sample_positions(step->y.shape);
-    int32_t *index = CBL_NEW(pool, int32_t, taps * positions), count = 0;
-    windows w = {CBL_NEW(pool, int32_t, positions + 1), CBL_NEW(pool, int32_t, taps * positions), false};
+    int32_t *index = CBL_NEW(pool, int32_t, taps, positions), count = 0;
+    windows w = {CBL_NEW(pool, int32_t, positions + 1), CBL_NEW(pool, int32_t, taps, positions), false};
     if (pool->failed) return;
     cbl_sliding_index(kernel, x, step->y.shape, positions, index);
     for (size_t p = 0; p < positions; w.starts[++p] = count)

@@ -19,7 +19,7 @@ enum { WEIGHT, RECURRENT, BIAS, LEAK, PARAMS, BLOCK = CBL_ROW_BLOCK };
 
 typedef struct {
     const cbl_cell *cell;
-    float *packed[2][2][CBL_MOST_GATES]; /* by WEIGHT or RECURRENT, then plain or transposed */
+    float *packed[2][2][CBL_MAX_GATES]; /* by WEIGHT or RECURRENT, then plain or transposed */
     float *leaks;
     size_t length, kept; /* steps in all, and on the tape: inference needs only two */
     float *tape;         /* block by block, what each step leaves behind */
@@ -76,10 +76,11 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     if (params[LEAK]) state->leaks = CBL_NEW(pool, float, units);
     state->length = cbl_sample_positions(step->y.shape);
     state->kept = step->training ? state->length : 2;
-    state->tape = CBL_NEW(pool, float, step->y.shape.n * state->kept * cell->planes * units);
-    state->zeros = CBL_NEW(pool, float, units *BLOCK * cell->planes);
+    state->tape = CBL_NEW(pool, float, step->y.shape.n, state->kept, cell->planes, units);
+    state->zeros = CBL_NEW(pool, float, units, BLOCK, cell->planes);
     for (int p = 0; p < PARAMS; p++)
-        state->sums_at[p + 1] = state->sums_at[p] + cbl_round_up(params[p] ? params[p]->count : 0, CBL_LINE);
+        state->sums_at[p + 1] =
+            state->sums_at[p] + cbl_round_up(params[p] ? params[p]->count : 0, CBL_CACHE_LINE);
     if (step->training) step->scratch_size = state->sums_at[PARAMS] + units * BLOCK * (cell->gates + 2);
     step->flops = 2.0 * (double)(params[WEIGHT]->count + params[RECURRENT]->count) *
                   (double)cbl_positions(step->y.shape);
@@ -202,7 +203,7 @@ static void backward(const cbl_step *step)
     /* In a fixed order, so that runs repeat. */
     for (int p = 0; p < PARAMS && step->node->params[p]; p++) {
         cbl_param *param = step->node->params[p];
-        const cbl_range share = cbl_my_share(param->count, CBL_LINE);
+        const cbl_range share = cbl_my_share(param->count, CBL_CACHE_LINE);
         for (int thread = 0; thread < omp_get_num_threads(); thread++) {
             const float *sums = sums_of(step, thread, p);
             for (size_t i = share.first; i < share.end; i++) param->gradient[i] += sums[i];

@@ -25,7 +25,7 @@ static size_t run_length(cbl_tensor tensor)
 static void copy(const cbl_kernels *kernels, cbl_tensor from, cbl_gradient to)
 {
     size_t from_run = run_length(from), to_run = run_length(to.tensor);
-    for (cbl_range left = cbl_my_share(cbl_elements(from.shape), CBL_LINE); left.first < left.end;) {
+    for (cbl_range left = cbl_my_share(cbl_elements(from.shape), CBL_CACHE_LINE); left.first < left.end;) {
         size_t i = left.first;
         size_t count = CBL_MIN(left.end - i, CBL_MIN(from_run - i % from_run, to_run - i % to_run));
         float *y = cbl_tensor_at(to.tensor, i / to_run) + i % to_run;

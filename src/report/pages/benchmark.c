@@ -47,7 +47,7 @@ static void write_plot(cbl_page *page, const json_t *plot)
     const json_t *points = json_object_get(plot, "points");
     size_t size = json_array_size(points);
     if (size < 2) return;
-    double *x = CBL_NEW(&page->pool, double, size), *ys = CBL_NEW(&page->pool, double, size *size);
+    double *x = CBL_NEW(&page->pool, double, size), *ys = CBL_NEW(&page->pool, double, size, size);
     cbl_series *lines = CBL_NEW(&page->pool, cbl_series, size);
     if (page->pool.failed) return;
     cbl_chart chart = {cbl_text_at(plot, "y_label"),

@@ -5,7 +5,7 @@
 #include "report/chart.h"
 #include "report/words.h"
 
-enum { MOST_SHOWN = 48, MIX_UPS = 5 };
+enum { MAX_SHOWN = 48, MIX_UPS = 5 };
 
 static double cell_of(const json_t *matrix, int row, int col)
 {
@@ -101,7 +101,7 @@ static void write_mix_ups(cbl_page *page, const json_t *matrix, const cbl_class 
 
 void cbl_page_confusion(cbl_page *page, const json_t *matrix, const cbl_class *items, int count)
 {
-    if (count <= MOST_SHOWN)
+    if (count <= MAX_SHOWN)
         write_matrix(page, matrix, items, count);
     else
         cbl_html(page, "<p class=\"note\">A confusion matrix of %d classes is too large to show.</p>\n",

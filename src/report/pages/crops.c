@@ -59,7 +59,7 @@ static cbl_status read_truth(gallery *g, cbl_page *page, cbl_source *truth, cbl_
     int bands = (g->info = truth->info).bands;
     double *nm = CBL_NEW(&page->pool, double, bands);
     g->pictures = CBL_NEW(&page->pool, cbl_overview, crops->count + 1);
-    g->spectra = CBL_NEW(&page->pool, double, (size_t)(crops->count + 1) * bands);
+    g->spectra = CBL_NEW(&page->pool, double, crops->count + 1, bands);
     if (page->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_choose_colour_bands(&g->colours, &g->info, NULL, &page->pool, err));
     for (int b = 0; b < bands; b++)

@@ -10,7 +10,7 @@
 #include "report/tiles.h"
 #include "report/words.h"
 
-enum { MOST_BRANCHES = 2, MOST_STAGES = 3, FEW_MAPS = 4, MOST_LAYERS = 12, VALUES_ACROSS = 16 };
+enum { MAX_BRANCHES = 2, MAX_STAGES = 3, FEW_MAPS = 4, MAX_LAYERS = 12, VALUES_ACROSS = 16 };
 
 typedef struct {
     cbl_page *page;
@@ -40,7 +40,8 @@ static cbl_tiles maps_of(const tracer *t, int node)
 {
     const cbl_tensor x = cbl_net_value(t->net, node);
     const cbl_shape s = x.shape;
-    const cbl_axis one = {1, 0}, maps = {s.c, 1}, last = {s.w, x.stride}, middle = {s.h, s.w * x.stride};
+    const cbl_overview_axis one = {1, 0}, maps = {s.c, 1}, last = {s.w, x.stride},
+                            middle = {s.h, s.w * x.stride};
     if (s.d == 1) return (cbl_tiles){x.data, one, maps, s.h == s.w ? middle : one, last};
     return (cbl_tiles){x.data, one, maps, {s.d, s.h * middle.stride}, middle};
 }
@@ -74,11 +75,11 @@ static bool is_passed_over(const cbl_op *op)
 }
 
 /* A layer, and what follows it before the next layer or a join, such as an activation and a pooling. */
-static int list_stages(const cbl_graph *graph, int layer, int stages[MOST_STAGES])
+static int list_stages(const cbl_graph *graph, int layer, int stages[MAX_STAGES])
 {
     int count = 0;
     stages[count++] = layer;
-    for (int i = layer + 1, last = layer; i < graph->count && count < MOST_STAGES; i++) {
+    for (int i = layer + 1, last = layer; i < graph->count && count < MAX_STAGES; i++) {
         const cbl_node *node = &graph->nodes[i];
         if (!node->input_count || node->inputs[0] != last) continue;
         if (cbl_is_layer(node) || (node->input_count > 1 && node->op != &cbl_op_concat)) break;
@@ -100,7 +101,7 @@ static void write_branch(const tracer *t, int layer)
 {
     cbl_page *page = t->page;
     const cbl_graph *graph = &t->model->graph;
-    int stages[MOST_STAGES];
+    int stages[MAX_STAGES];
     const int count = list_stages(graph, layer, stages), input = input_of(graph, layer);
     cbl_html(page,
              "<h3>%s</h3>\n<table class=\"gallery\"><thead><tr><th>Class</th><th>Input<small>%s</small></th>",
@@ -150,11 +151,11 @@ static void write_pair(const tracer *t)
         "<p>The maps of %s, before any activation. Unless <code>--pair</code> names others, these are the "
         "two classes whose pixels look most alike to the network’s input.</p>\n"
         "<table class=\"gallery\"><thead><tr><th>Layer</th>",
-        layers > MOST_LAYERS ? cbl_say(page, "%d of the %d layers", MOST_LAYERS, layers) : "every layer");
+        layers > MAX_LAYERS ? cbl_say(page, "%d of the %d layers", MAX_LAYERS, layers) : "every layer");
     for (int i = 0; i < 2; i++) cbl_page_class_cell(page, &t->examples->items[t->examples->pair[i]].class);
     cbl_html(page, "</tr></thead><tbody>\n");
     for (int i = 0, seen = 0, shown = 0; i < graph->count; i++) {
-        if (!cbl_is_layer(&graph->nodes[i]) || seen++ * (MOST_LAYERS - 1) < shown * (layers - 1)) continue;
+        if (!cbl_is_layer(&graph->nodes[i]) || seen++ * (MAX_LAYERS - 1) < shown * (layers - 1)) continue;
         write_layer_of_pair(t, i);
         shown++;
     }
@@ -191,8 +192,8 @@ cbl_status cbl_page_feature_maps(cbl_page *page, const cbl_model *model, const c
             page,
             "<p class=\"note\">Only %d of the %d labelled classes are drawn: the first that have data.</p>\n",
             examples->count, classes);
-    int firsts[MOST_BRANCHES];
-    const int branches = cbl_first_layers(&model->graph, firsts, MOST_BRANCHES);
+    int firsts[MAX_BRANCHES];
+    const int branches = cbl_first_layers(&model->graph, firsts, MAX_BRANCHES);
     for (int i = 0; i < branches; i++) write_branch(&t, firsts[i]);
     if (examples->count > 1) write_pair(&t);
     cbl_net_free(t.net);

@@ -11,7 +11,7 @@
 #include "report/pages/weights.h"
 #include "report/words.h"
 
-enum { MAP_SIDE = 512, MOST_AXES = 3, MOST_ARRAYS = 64 };
+enum { MAP_SIDE = 512, MAX_AXES = 3, MAX_ARRAYS = 64 };
 
 static void write_summary(cbl_page *page, const cbl_inspection *in, int layers)
 {
@@ -41,10 +41,10 @@ static void write_components(cbl_page *page, const cbl_model *model)
 {
     const cbl_array *axes = cbl_archive_find(&model->state, "features.axes");
     const int *places = cbl_model_band_places(model, &page->pool);
-    double *weights = CBL_NEW(&page->pool, double, (size_t)MOST_AXES * model->bands);
+    double *weights = CBL_NEW(&page->pool, double, MAX_AXES, model->bands);
     if (!axes || axes->type != CBL_F32 || axes->rank != 2 || !axes->count || !places || !weights) return;
-    cbl_series series[MOST_AXES];
-    const int count = CBL_MIN(MOST_AXES, axes->dims[0]), bands = axes->dims[1];
+    cbl_series series[MAX_AXES];
+    const int count = CBL_MIN(MAX_AXES, axes->dims[0]), bands = axes->dims[1];
     for (int k = 0; k < count; k++, weights += model->bands) {
         const float *axis = (const float *)axes->data + (size_t)k * bands;
         double peak = 0;
@@ -69,7 +69,7 @@ static void write_arrays(cbl_page *page, const cbl_archive *state)
     cbl_page_section(page, "What it holds");
     cbl_html(page,
              "<div class=\"scroll\"><table><thead><tr><th>Array</th><th>Shape</th></tr></thead><tbody>\n");
-    for (const cbl_array *a = state->arrays; a < state->arrays + CBL_MIN(state->count, MOST_ARRAYS); a++) {
+    for (const cbl_array *a = state->arrays; a < state->arrays + CBL_MIN(state->count, MAX_ARRAYS); a++) {
         cbl_html(page, "<tr><th>%s</th><td>", a->name);
         for (int i = 0; i < a->rank; i++) cbl_html(page, "%s%d", i ? " × " : "", a->dims[i]);
         cbl_html(page, "</td></tr>\n");

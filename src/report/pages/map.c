@@ -10,7 +10,7 @@
 #include "report/pages/training.h"
 #include "report/words.h"
 
-enum { MOST_SPECTRA = 48, SPECTRA_PER_CHART = 8, LEVELS = 10 /* of confidence */ };
+enum { MAX_SPECTRA = 48, SPECTRA_PER_CHART = 8, LEVELS = 10 /* of confidence */ };
 
 struct cbl_map_report {
     cbl_page *page;
@@ -162,12 +162,12 @@ static bool is_among_largest(const cbl_tally *tally, int k)
     int larger = 0;
     for (int j = 0; j < tally->classes; j++)
         larger += tally->pixels[j] > tally->pixels[k] || (tally->pixels[j] == tally->pixels[k] && j < k);
-    return tally->pixels[k] && larger < MOST_SPECTRA;
+    return tally->pixels[k] && larger < MAX_SPECTRA;
 }
 
 static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_tally *tally)
 {
-    cbl_series series[MOST_SPECTRA];
+    cbl_series series[MAX_SPECTRA];
     int count = 0;
     double range[2] = {NAN, NAN};
     for (int k = 0; k < tally->classes; k++) {
@@ -184,7 +184,7 @@ static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_tal
     if (!count) return;
     cbl_page_section(page, "Mean spectra");
     cbl_html(page, "<p>Classes whose lines lie close together are harder to tell apart.</p>\n");
-    if (count == MOST_SPECTRA && count < tally->classes)
+    if (count == MAX_SPECTRA && count < tally->classes)
         cbl_html(page, "<p>Only the %d largest classes are drawn.</p>\n", count);
     const int charts = (int)cbl_divide_up(count, SPECTRA_PER_CHART);
     for (int c = 0; c < charts; c++) {

@@ -11,19 +11,19 @@
 
 enum { CLOSE_UP = 96 }; /* the side of the pictures, in pixels */
 
-static cbl_status keep(cbl_scale_test *test, cbl_page *page, const cbl_rehearsal *rehearsal, cbl_error *err)
+static cbl_status keep(cbl_scale_test *test, cbl_page *page, const cbl_wald_test *wald, cbl_error *err)
 {
-    const cbl_cube_info *info = &rehearsal->truth->info;
+    const cbl_cube_info *info = &wald->truth->info;
     test->window.rows = info->rows;
     test->window.cols = info->cols;
     cbl_overview whole;
-    CBL_TRY(cbl_overview_of_cube(&whole, page, rehearsal->truth, cbl_whole_window(info), test->scene->colours,
-                                 err));
+    CBL_TRY(
+        cbl_overview_of_cube(&whole, page, wald->truth, cbl_whole_window(info), test->scene->colours, err));
     cbl_window close_up = cbl_overview_most_detailed(&whole, CLOSE_UP, CLOSE_UP);
-    CBL_TRY(cbl_overview_of_cube(&test->pictures[CBL_TEST_TRUTH], page, rehearsal->truth, close_up,
+    CBL_TRY(cbl_overview_of_cube(&test->pictures[CBL_TEST_TRUTH], page, wald->truth, close_up,
                                  test->scene->colours, err));
     for (int v = CBL_TEST_BICUBIC; v <= CBL_TEST_METHOD; v++) {
-        const cbl_attempt *attempt = v == CBL_TEST_METHOD ? &rehearsal->method : &rehearsal->bicubic;
+        const cbl_attempt *attempt = v == CBL_TEST_METHOD ? &wald->method : &wald->bicubic;
         test->quality[v] = attempt->quality;
         test->band_rmse[v] = cbl_pool_copy(&page->pool, attempt->band_rmse, info->bands, sizeof(double));
         if (!test->band_rmse[v]) return cbl_out_of_memory(err);
@@ -37,15 +37,15 @@ cbl_status cbl_scale_test_run(cbl_scale_test *test, cbl_page *page, cbl_error *e
 {
     const cbl_job *job = page->job;
     const int scale = test->upscaling->scale,
-              side = CBL_MAX(cbl_rehearsal_side(job, &test->cube->info, scale), 1);
+              side = CBL_MAX(cbl_wald_window_side(job, &test->cube->info, scale), 1);
     cbl_filter blur;
     CBL_TRY(cbl_blur_filter(&blur, test->blur, scale, err));
     test->window = cbl_overview_most_detailed(test->scene, side, side);
-    cbl_rehearsal rehearsal = {0};
-    cbl_status status = cbl_rehearse(&rehearsal, job, test->upscaling, &blur, test->cube, test->window, err);
-    test->gain = rehearsal.gain;
-    if (!status && !isnan(rehearsal.gain)) status = keep(test, page, &rehearsal, err);
-    cbl_rehearsal_free(&rehearsal);
+    cbl_wald_test wald = {0};
+    cbl_status status = cbl_wald_test_run(&wald, job, test->upscaling, &blur, test->cube, test->window, err);
+    test->gain = wald.gain;
+    if (!status && !isnan(wald.gain)) status = keep(test, page, &wald, err);
+    cbl_wald_test_free(&wald);
     return status;
 }
 

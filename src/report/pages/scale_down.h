@@ -6,7 +6,7 @@
 
 enum { CBL_TEST_TRUTH, CBL_TEST_BICUBIC, CBL_TEST_METHOD, CBL_TEST_VERSIONS };
 
-/* What a page keeps of a rehearsal. The caller sets the first four. */
+/* What a page keeps of a wald. The caller sets the first four. */
 typedef struct {
     cbl_source *cube;
     const cbl_overview *scene; /* the whole cube, in colour */

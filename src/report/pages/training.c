@@ -7,7 +7,7 @@
 #include "report/pages/accuracy.h"
 #include "report/words.h"
 
-enum { MOST_NAMES = 24, TREND_PARTS = 16 };
+enum { MAX_NAMES = 24, TREND_PARTS = 16 };
 
 /* A centred mean, which narrows at the start so as not to flatten the first steep fall. */
 static void smooth(double *trend, const double *values, int count)
@@ -47,7 +47,7 @@ static const char *say_views(cbl_page *page, const cbl_model *model)
 {
     const json_t *views = json_object_get(model->training, "views");
     const char *text = NULL;
-    for (size_t i = 0; i < CBL_MIN(json_array_size(views), (size_t)MOST_NAMES); i++) {
+    for (size_t i = 0; i < CBL_MIN(json_array_size(views), (size_t)MAX_NAMES); i++) {
         const json_t *view = json_array_get(views, i);
         text = cbl_say(page, "%s%s%s (gamma %.2g, lambda %.2g)", text ? text : "", text ? ", " : "",
                        cbl_text_at(view, "features"), cbl_number_at(view, "gamma"),
@@ -98,12 +98,12 @@ static void write_upscaler(cbl_page *page, const cbl_trained *t)
 static const char *say_sources(cbl_page *page, const cbl_trained *t)
 {
     const char *text = "";
-    for (int i = 0; text && i < CBL_MIN(t->source_count, MOST_NAMES); i++) {
+    for (int i = 0; text && i < CBL_MIN(t->source_count, MAX_NAMES); i++) {
         const char *name = cbl_say_file(page, t->sources[i]);
         text = name ? cbl_say(page, "%s%s%s", text, i ? ", " : "", name) : NULL;
     }
-    return text && t->source_count > MOST_NAMES
-               ? cbl_say(page, "%s and %d more", text, t->source_count - MOST_NAMES)
+    return text && t->source_count > MAX_NAMES
+               ? cbl_say(page, "%s and %d more", text, t->source_count - MAX_NAMES)
                : text;
 }
 

@@ -8,7 +8,7 @@
 #include "report/tiles.h"
 #include "report/words.h"
 
-enum { MOST_BRANCHES = 4, MOST_LISTED = 200, TILES_ACROSS = 16, CURVES_ACROSS = 8, MOST_ROWS = 6 };
+enum { MAX_BRANCHES = 4, MAX_LISTED = 200, TILES_ACROSS = 16, CURVES_ACROSS = 8, MAX_ROWS = 6 };
 
 bool cbl_is_layer(const cbl_node *node)
 {
@@ -70,10 +70,10 @@ typedef struct {
  */
 static kernel_view view_of(cbl_page *page, const cbl_param *p)
 {
-    const cbl_axis one = {1, 0}, maps = {p->dims[p->rank - 1], 1};
-    const cbl_axis inputs = {p->rank > 1 ? p->dims[p->rank - 2] : 1, maps.count};
+    const cbl_overview_axis one = {1, 0}, maps = {p->dims[p->rank - 1], 1};
+    const cbl_overview_axis inputs = {p->rank > 1 ? p->dims[p->rank - 2] : 1, maps.count};
     const size_t tap = (size_t)inputs.count * maps.count;
-    const cbl_axis taps = {(int)(p->count / tap), tap};
+    const cbl_overview_axis taps = {(int)(p->count / tap), tap};
     if (p->rank < 5 && inputs.count == 1)
         return (kernel_view){{p->value, one, taps, one, maps}, "A curve for each gate, over the units."};
     if (p->rank < 5)
@@ -82,17 +82,17 @@ static kernel_view view_of(cbl_page *page, const cbl_param *p)
     if (taps.count == 1)
         return (kernel_view){{p->value, one, maps, one, inputs},
                              cbl_say(page, "A curve for each unit, over its %d inputs.", inputs.count)};
-    const cbl_axis last = {p->dims[2], tap}, middle = {p->dims[1], tap * last.count};
-    const cbl_axis first = {p->dims[0], middle.stride * middle.count};
+    const cbl_overview_axis last = {p->dims[2], tap}, middle = {p->dims[1], tap * last.count};
+    const cbl_overview_axis first = {p->dims[0], middle.stride * middle.count};
     const bool by_depth = first.count > 1; /* a volume is rows x columns x bands */
-    cbl_axis groups = by_depth ? last : inputs;
+    cbl_overview_axis groups = by_depth ? last : inputs;
     const char *caption = cbl_say(page, "%d kernels of %s.", maps.count, say_lengths(page, p->dims));
     if (groups.count > 1)
         caption = cbl_say(page, "%d kernels of %s, a column each. The rows are %s%d %s.", maps.count,
                           say_lengths(page, p->dims),
-                          groups.count > MOST_ROWS ? cbl_say(page, "the first %d of ", MOST_ROWS) : "",
+                          groups.count > MAX_ROWS ? cbl_say(page, "the first %d of ", MAX_ROWS) : "",
                           groups.count, by_depth ? "slices along the spectrum" : "input channels");
-    groups.count = CBL_MIN(groups.count, MOST_ROWS);
+    groups.count = CBL_MIN(groups.count, MAX_ROWS);
     return (kernel_view){{p->value, groups, maps, by_depth ? first : middle, by_depth ? middle : last},
                          caption};
 }
@@ -138,8 +138,8 @@ static void write_before_and_after(cbl_page *page, const cbl_model *model, const
 
 void cbl_page_kernels(cbl_page *page, const cbl_model *model)
 {
-    int firsts[MOST_BRANCHES];
-    const int count = cbl_first_layers(&model->graph, firsts, MOST_BRANCHES);
+    int firsts[MAX_BRANCHES];
+    const int count = cbl_first_layers(&model->graph, firsts, MAX_BRANCHES);
     cbl_page_section(page, "The first kernels");
     cbl_html(page, "<p>These weights meet the input itself, so they show the patterns that the network looks "
                    "for. Each tile or curve is stretched to its own range.</p>\n");
@@ -162,7 +162,7 @@ void cbl_page_layers(cbl_page *page, const cbl_graph *graph)
              "</th><th>Gives</th><th>Weights</th><th>Their root mean square</th></tr></thead><tbody>\n");
     int count = 0;
     for (const cbl_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        if (!cbl_is_layer(node) || ++count > MOST_LISTED) continue;
+        if (!cbl_is_layer(node) || ++count > MAX_LISTED) continue;
         double weights = 0, squares = 0;
         for (int k = 0; k < CBL_MAX_NODE_PARAMS && node->params[k]; k++) {
             const cbl_param *p = node->params[k];
@@ -179,6 +179,5 @@ void cbl_page_layers(cbl_page *page, const cbl_graph *graph)
             cbl_say_amount(page, sqrt(squares / weights), ""));
     }
     cbl_html(page, "</tbody></table></div>\n");
-    if (count > MOST_LISTED)
-        cbl_html(page, "<p class=\"note\">The first %d of %d.</p>\n", MOST_LISTED, count);
+    if (count > MAX_LISTED) cbl_html(page, "<p class=\"note\">The first %d of %d.</p>\n", MAX_LISTED, count);
 }

@@ -6,14 +6,14 @@
 #include "linalg/linalg.h"
 #include "linalg/small.h"
 
-enum { MOST_COLUMNS = CBL_MOST_COMPARED_BANDS + CBL_MOST_GUIDE_BANDS, BATCH = 256 };
+enum { MAX_COLUMNS = CBL_MAX_COMPARED_BANDS + CBL_MAX_GUIDE_BANDS, BATCH = 256 };
 static const double ridge = 1e-8, rounding = 1e-6;
 static const double detail_overlap = 1.7; /* neighbours share their detail, so this many count as one */
 
 cbl_status cbl_comparison_start(cbl_comparison *c, cbl_pool *pool, const cbl_job *job,
                                 const cbl_pair_sample *sample, int margin, cbl_error *err)
 {
-    *c = (cbl_comparison){job, sample, .rows = CBL_NEW(pool, double, BATCH *MOST_COLUMNS)};
+    *c = (cbl_comparison){job, sample, .rows = CBL_NEW(pool, double, BATCH, MAX_COLUMNS)};
     if (!c->rows) return cbl_out_of_memory(err);
     for (int s = 0; s < sample->count; s++) {
         cbl_window w = sample->cube[s].window;
@@ -90,8 +90,8 @@ static size_t add_up(double *gram, const cbl_comparison *c, int rows, int cols, 
 cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool levelled)
 {
     const int bands = c->cube->bands, guides = c->guide->bands, size = bands + guides;
-    double gram[MOST_COLUMNS * MOST_COLUMNS] = {0}, factor[CBL_MOST_COMPARED_BANDS * CBL_MOST_COMPARED_BANDS];
-    double weights[CBL_MOST_COMPARED_BANDS * CBL_MOST_GUIDE_BANDS];
+    double gram[MAX_COLUMNS * MAX_COLUMNS] = {0}, factor[CBL_MAX_COMPARED_BANDS * CBL_MAX_COMPARED_BANDS];
+    double weights[CBL_MAX_COMPARED_BANDS * CBL_MAX_GUIDE_BANDS];
     cbl_agreement result = {.pixels = (double)add_up(gram, c, rows, cols, levelled)};
     for (int i = 0; i < bands; i++) {
         for (int j = 0; j < i; j++) factor[i * bands + j] = gram[j * size + i];

@@ -9,7 +9,7 @@ typedef struct {
     const cbl_job *job;
     const cbl_pair_sample *sample;
     /* The cube's detail; the guide reduced, and its detail, both with the margin. */
-    cbl_tile cube[CBL_MOST_SITES], reduced[CBL_MOST_SITES], guide[CBL_MOST_SITES];
+    cbl_tile cube[CBL_MAX_SITES], reduced[CBL_MAX_SITES], guide[CBL_MAX_SITES];
     double *rows;
 } cbl_comparison;
 
@@ -20,7 +20,7 @@ typedef struct {
     bool cube_varies;
 } cbl_agreement;
 
-enum { CBL_MOST_COMPARED_BANDS = 32 }; /* of the cube */
+enum { CBL_MAX_COMPARED_BANDS = 32 }; /* of the cube */
 
 /* `margin`, in the cube's pixels, is the largest offset that will be tried. */
 cbl_status cbl_comparison_start(cbl_comparison *c, cbl_pool *pool, const cbl_job *job,

@@ -5,7 +5,7 @@
 #include "imaging/resample.h"
 
 /* More are averaged with their neighbours. */
-enum { CBL_MOST_GUIDE_BANDS = 12 };
+enum { CBL_MAX_GUIDE_BANDS = 12 };
 
 /* The curve by which a photograph encodes light. */
 typedef enum {

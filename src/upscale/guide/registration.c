@@ -13,9 +13,9 @@
 enum {
     REACH = 4,          /* of the search for a shift, in the cube's pixels */
     MARGIN = REACH + 4, /* with room for the blur and the detail */
-    LEAST_PIXELS = 64,
+    MIN_PIXELS = 64,
     PIXELS_PER_BAND = 40,
-    MOST_STEPS = 60,
+    MAX_STEPS = 60,
     FLIP_ROWS = 1,
     FLIP_COLS = 2,
     TRANSPOSE = 4,
@@ -37,7 +37,7 @@ typedef struct {
     cbl_match *match;
     cbl_source *cube, *guide; /* the cube with merged bands */
     cbl_pair_sample sample;
-    cbl_tile linear[CBL_MOST_SITES]; /* the sample's guide, under the tone that is being tried */
+    cbl_tile linear[CBL_MAX_SITES]; /* the sample's guide, under the tone that is being tried */
     cbl_comparison comparison;
     cbl_task task;
     double progress;
@@ -93,7 +93,7 @@ static cbl_status refine(matcher *m, trial *best, double *sigma, double step, cb
     const int scale = m->match->pose.scale;
     const int first = m->match->keeps_place ? 4 : 0, last = m->match->finds_blur ? 6 : 4;
     const trial start = *best;
-    for (int steps = 0; step >= finest_step && steps < MOST_STEPS; steps++) {
+    for (int steps = 0; step >= finest_step && steps < MAX_STEPS; steps++) {
         bool moved = false;
         for (int move = first; move < last; move++) {
             trial t = *best;
@@ -166,7 +166,7 @@ static cbl_status fit(matcher *m, trial *best, const trial *given, cbl_error *er
     CBL_TRY(reduce(m, &wide, err));
     cbl_comparison_exclude(&m->comparison);
     CBL_TRY(score(m, best, err));
-    if (best->agreement.pixels < LEAST_PIXELS) return CBL_OK;
+    if (best->agreement.pixels < MIN_PIXELS) return CBL_OK;
     CBL_TRY(refine(m, best, &sigma, scale / 4.0, err));
     CBL_TRY(choose_tone(m, best, err));
     if (m->match->pose.tone != CBL_TONE_LINEAR) CBL_TRY(refine(m, best, &sigma, scale / 16.0, err));
@@ -249,7 +249,7 @@ static cbl_status check_scene(matcher *m, const trial *given, cbl_agreement upri
 static cbl_status start(matcher *m, cbl_source *cube, cbl_error *err)
 {
     size_t supported = cbl_window_pixels(cbl_whole_window(&cube->info)) / PIXELS_PER_BAND;
-    CBL_TRY(cbl_view_merged(&m->cube, cube, (int)CBL_MIN(supported + 1, CBL_MOST_COMPARED_BANDS), err));
+    CBL_TRY(cbl_view_merged(&m->cube, cube, (int)CBL_MIN(supported + 1, CBL_MAX_COMPARED_BANDS), err));
     CBL_TRY(cbl_sample_pair(&m->sample, &m->pool, m->job, m->cube, m->guide, &m->match->pose, MARGIN, err));
     for (int s = 0; s < m->sample.count; s++)
         CBL_TRY(
@@ -270,13 +270,13 @@ static cbl_status run(matcher *m, cbl_error *err)
                         m->guide->name, m->cube->name);
     if (!m->sample.count) return CBL_OK;
     CBL_TRY(score(m, &given, err));
-    if (given.agreement.pixels < LEAST_PIXELS || !given.agreement.cube_varies) return CBL_OK;
+    if (given.agreement.pixels < MIN_PIXELS || !given.agreement.cube_varies) return CBL_OK;
 
     trial best = given;
     if (!match->keeps_place && cbl_agreement_at(&m->comparison, 0, 0, true).explained < surely_upright)
         search_widely(m, &best);
     CBL_TRY(fit(m, &best, &given, err));
-    if (best.agreement.pixels < LEAST_PIXELS) return CBL_OK;
+    if (best.agreement.pixels < MIN_PIXELS) return CBL_OK;
     CBL_TRY(reduce(m, &best, err));
     cbl_agreement levelled = cbl_agreement_at(&m->comparison, 0, 0, true);
     if (!match->keeps_place && levelled.explained < surely_upright)

@@ -13,6 +13,6 @@ typedef struct {
     double explained; /* the share of the guide's detail that the cube explains; NaN if it cannot tell */
 } cbl_match;
 
-/* The guide has at most CBL_MOST_GUIDE_BANDS. Fails, with the likely cause, when it shows something else. */
+/* The guide has at most CBL_MAX_GUIDE_BANDS. Fails, with the likely cause, when it shows something else. */
 cbl_status cbl_match_guide(cbl_match *match, cbl_job *job, cbl_source *cube, cbl_source *guide,
                            cbl_error *err);

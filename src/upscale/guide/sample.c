@@ -7,11 +7,11 @@
 #include "upscale/gaps.h"
 
 enum {
-    ENOUGH_PIXELS = 96 * 96,    /* of the cube */
-    MOST_FINE_PIXELS = 1 << 19, /* of the guide */
+    ENOUGH_PIXELS = 96 * 96,   /* of the cube */
+    MAX_FINE_PIXELS = 1 << 19, /* of the guide */
     SITE_SIDE = 32,
-    LEAST_SIDE = 24,
-    MOST_PLACES = 16, /* along each axis */
+    MIN_SIDE = 24,
+    MAX_PLACES = 16, /* along each axis */
 };
 
 bool cbl_all_present(const float *values, int count)
@@ -23,7 +23,7 @@ bool cbl_all_present(const float *values, int count)
 
 void cbl_fill_guide_gaps(cbl_tile *guide, uint8_t *ring, int rings, int threads)
 {
-    double missing[CBL_MOST_GUIDE_BANDS];
+    double missing[CBL_MAX_GUIDE_BANDS];
     for (int g = 0; g < guide->bands; g++) missing[g] = NAN;
     cbl_fill_gaps(guide, ring, rings, missing, threads);
 }
@@ -47,7 +47,7 @@ void cbl_take_detail(const cbl_tile *from, cbl_tile *to)
 /* Place `turn` of a grid over the cube, in an order that spreads the first few widely. */
 static cbl_window place(const cbl_cube_info *info, cbl_window size, int down, int across, int turn)
 {
-    enum { STRIDE = 101 }; /* a prime above MOST_PLACES, so that every place has its turn */
+    enum { STRIDE = 101 }; /* a prime above MAX_PLACES, so that every place has its turn */
     int index = (down / 2 * across + across / 2 + turn * STRIDE) % (down * across);
     int row = index / across, col = index % across;
     size.row = (int)((info->rows - size.rows) * (down > 1 ? row / (down - 1.0) : 0.5));
@@ -86,7 +86,7 @@ static cbl_status fill_specks(cbl_pair_sample *sample, cbl_pool *pool, const cbl
 
 static size_t wanted_pixels(int scale)
 {
-    return CBL_MIN(ENOUGH_PIXELS, MOST_FINE_PIXELS / scale / scale);
+    return CBL_MIN(ENOUGH_PIXELS, MAX_FINE_PIXELS / scale / scale);
 }
 
 bool cbl_sample_is_whole(const cbl_cube_info *cube, int scale)
@@ -102,15 +102,15 @@ cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_jo
     size_t wanted = wanted_pixels(scale);
     cbl_window size = cbl_whole_window(info);
     if (!cbl_sample_is_whole(info, scale)) {
-        int side = wanted < 4 * SITE_SIDE * SITE_SIDE ? LEAST_SIDE : SITE_SIDE;
+        int side = wanted < 4 * SITE_SIDE * SITE_SIDE ? MIN_SIDE : SITE_SIDE;
         size.rows = CBL_MIN(size.rows, side);
         size.cols = CBL_MIN(size.cols, side);
     }
     cbl_window fine = {0, 0, (size.rows + 2 * margin) * scale, (size.cols + 2 * margin) * scale};
-    int down = CBL_MIN(info->rows / size.rows, MOST_PLACES),
-        across = CBL_MIN(info->cols / size.cols, MOST_PLACES);
+    int down = CBL_MIN(info->rows / size.rows, MAX_PLACES),
+        across = CBL_MIN(info->cols / size.cols, MAX_PLACES);
     int most = (int)CBL_MIN(cbl_divide_up(wanted, cbl_window_pixels(size)),
-                            (size_t)CBL_MIN(down * across, CBL_MOST_SITES));
+                            (size_t)CBL_MIN(down * across, CBL_MAX_SITES));
     double site_values =
         (double)cbl_window_pixels(size) * info->bands + (double)cbl_window_pixels(fine) * guide->info.bands;
     CBL_TRY(cbl_require_memory(job, 2 * site_values * most * sizeof(float),

@@ -5,13 +5,13 @@
 #include "base/job.h"
 #include "upscale/guide/pose.h"
 
-enum { CBL_MOST_SITES = 16 };
+enum { CBL_MAX_SITES = 16 };
 
 typedef struct {
     int count;
     size_t pixels; /* of the cube, in all */
-    cbl_tile cube[CBL_MOST_SITES];
-    cbl_tile guide[CBL_MOST_SITES]; /* on the cube's fine grid, with the margin */
+    cbl_tile cube[CBL_MAX_SITES];
+    cbl_tile guide[CBL_MAX_SITES]; /* on the cube's fine grid, with the margin */
 } cbl_pair_sample;
 
 /* Whether the sample is one window, with all of the cube. */

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "upscale/wald.h"
 
-enum { DEFAULT_STEPS = 500, LEAST_PATCH = 6 /* small pixels */ };
+enum { DEFAULT_STEPS = 500, MIN_PATCH = 6 /* small pixels */ };
 static const double rate_share = 0.15; /* of the rate that the model was trained with */
 static const double least_gain = 0.01; /* in dB */
 
@@ -21,7 +21,7 @@ typedef struct {
 static cbl_window divide(adapter *a)
 {
     const cbl_cube_info *info = &a->cube->info;
-    int side = cbl_rehearsal_side(a->job, info, a->upscaling->scale);
+    int side = cbl_wald_window_side(a->job, info, a->upscaling->scale);
     cbl_window taught = cbl_whole_window(info);
     bool is_tall = info->rows >= info->cols;
     int *length = is_tall ? &taught.rows : &taught.cols, across = is_tall ? info->cols : info->rows;
@@ -38,11 +38,11 @@ static cbl_status measure(double *gain, const adapter *a, const cbl_model *model
     cbl_upscaling upscaling = *a->upscaling;
     upscaling.model = model;
     upscaling.blur_is_guess = false;
-    cbl_rehearsal rehearsal = {0};
+    cbl_wald_test wald = {0};
     cbl_status status =
-        cbl_rehearse(&rehearsal, a->job, &upscaling, &upscaling.blur, a->cube, a->held_out, err);
-    *gain = rehearsal.gain;
-    cbl_rehearsal_free(&rehearsal);
+        cbl_wald_test_run(&wald, a->job, &upscaling, &upscaling.blur, a->cube, a->held_out, err);
+    *gain = wald.gain;
+    cbl_wald_test_free(&wald);
     return status;
 }
 
@@ -82,7 +82,7 @@ static cbl_status fine_tune(adapter *a, int patch, cbl_train_options limits, int
 static cbl_status adapt(cbl_adaptation *result, adapter *a, const cbl_train_options *limits, cbl_error *err)
 {
     cbl_window taught = divide(a);
-    int patch = CBL_MIN(taught.rows, taught.cols) * 2 / 3, least = LEAST_PATCH * a->upscaling->model->scale;
+    int patch = CBL_MIN(taught.rows, taught.cols) * 2 / 3, least = MIN_PATCH * a->upscaling->model->scale;
     if (patch >= least) CBL_TRY(measure(&result->before, a, a->upscaling->model, err));
     if (isnan(result->before)) {
         cbl_notice(a->job, "%s is too small, empty or flat to test an adapted model on, so none is trained",

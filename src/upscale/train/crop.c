@@ -8,17 +8,17 @@
 
 enum { CUBIC_TAPS = 4, WARP_TAPS = CUBIC_TAPS * CUBIC_TAPS };
 
-cbl_crop cbl_crop_place(const cbl_scenes *scenes, int side, cbl_random *random)
+cbl_random_crop cbl_crop_place(const cbl_sharp_scenes *scenes, int side, cbl_random *random)
 {
-    const cbl_scene *scene = scenes->items;
+    const cbl_sharp_scene *scene = scenes->items;
     size_t corner = cbl_random_below(random, scenes->corner_count);
     for (; corner >= scene->corner_count; scene++) corner -= scene->corner_count;
     size_t cols = scene->tile.window.cols - (scene->corners ? 0 : side - 1);
     if (scene->corners) corner = scene->corners[corner];
     uint64_t bits = cbl_random_bits(random);
-    return (cbl_crop){scene,    {(int)(corner / cols), (int)(corner % cols), side, side},
-                      bits & 1, bits & 2,
-                      bits & 4, .zoom = 1};
+    return (cbl_random_crop){scene,    {(int)(corner / cols), (int)(corner % cols), side, side},
+                             bits & 1, bits & 2,
+                             bits & 4, .zoom = 1};
 }
 
 /* One coordinate's part of a pixel's index in the scene, and of its stand-in's. */
@@ -26,7 +26,7 @@ typedef struct {
     int32_t actual, stand_in;
 } offset;
 
-static offset offset_at(const cbl_crop *crop, int at, bool along_rows)
+static offset offset_at(const cbl_random_crop *crop, int at, bool along_rows)
 {
     cbl_window scene = crop->scene->tile.window;
     int side = crop->window.rows;
@@ -37,7 +37,7 @@ static offset offset_at(const cbl_crop *crop, int at, bool along_rows)
 }
 
 /* The offsets of the coordinates -reach..reach on one of the crop's axes, as a pointer to that of 0. */
-static const offset *offsets_of(const cbl_crop *crop, cbl_pool *pool, int reach, bool along_rows)
+static const offset *offsets_of(const cbl_random_crop *crop, cbl_pool *pool, int reach, bool along_rows)
 {
     offset *table = CBL_NEW(pool, offset, 2 * (size_t)reach + 1);
     for (int at = -reach; table && at <= reach; at++) table[reach + at] = offset_at(crop, at, along_rows);
@@ -77,7 +77,7 @@ static void interpolate(const addresses *a, double row, double col, int32_t *ind
         }
 }
 
-cbl_status cbl_crop_read(const cbl_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err)
+cbl_status cbl_crop_read(const cbl_random_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err)
 {
     const cbl_kernels *kernels = cbl_kernels_select();
     const cbl_tile *scene = &crop->scene->tile;
@@ -89,8 +89,8 @@ cbl_status cbl_crop_read(const cbl_crop *crop, cbl_pool *pool, cbl_tile *tile, c
     addresses a = {offsets_of(crop, pool, reach, !crop->transposed),
                    offsets_of(crop, pool, reach, crop->transposed),
                    crop->scene->corners ? scene->valid : NULL};
-    int32_t *index = CBL_NEW(pool, int32_t, (size_t)to.cols * taps);
-    float *weights = CBL_NEW(pool, float, (size_t)to.cols *taps);
+    int32_t *index = CBL_NEW(pool, int32_t, to.cols, taps);
+    float *weights = CBL_NEW(pool, float, to.cols, taps);
     if (!a.rows || !a.cols || !index || !weights) return cbl_out_of_memory(err);
 
     for (int row = to.row; row < to.row + to.rows; row++) {

@@ -6,17 +6,17 @@
 #include "upscale/train/scenes.h"
 
 typedef struct {
-    const cbl_scene *scene;
+    const cbl_sharp_scene *scene;
     cbl_window window; /* in the scene's tile */
     bool transposed, flipped_rows, flipped_cols;
     /* Optional: a step in the crop is `zoom` pixels of the scene, turned about the centre. */
     bool warped;
     double zoom, angle;
-} cbl_crop;
+} cbl_random_crop;
 
-cbl_crop cbl_crop_place(const cbl_scenes *scenes, int side, cbl_random *random);
+cbl_random_crop cbl_crop_place(const cbl_sharp_scenes *scenes, int side, cbl_random *random);
 /* Fills a tile whose window counts from the crop's corner, and may reach beyond it. Works in `pool`. */
-cbl_status cbl_crop_read(const cbl_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err);
+cbl_status cbl_crop_read(const cbl_random_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err);
 
 /* Uniform in -range..range. */
 static inline double cbl_random_within(cbl_random *random, double range)

@@ -14,7 +14,7 @@ static const double mixed_share = 0.5, inverted_share = 0.25;
 /* The share that is warped, and the logarithm of its step in the scene: a middle and a range. */
 static const struct {
     double share, middle, range;
-} warps[] = {[CBL_AUGMENT_MILD] = {0.4, 0, 0.25}, [CBL_AUGMENT_STRONG] = {0.7, 0.12, 0.35}};
+} warps[] = {[CBL_PAIRS_MILD] = {0.4, 0, 0.25}, [CBL_PAIRS_STRONG] = {0.7, 0.12, 0.35}};
 
 /* Another light: multiplies the gains by a curve that is smooth along the spectrum. */
 static void tint(cbl_random *random, float *gains, int bands)
@@ -39,7 +39,7 @@ static void reverse(float *values, int count)
 static cbl_status add_patch(const cbl_pair_source *source, cbl_pool *pool, cbl_random *random, double level,
                             cbl_tile *tile, double *signal, cbl_error *err)
 {
-    cbl_crop crop = cbl_crop_place(source->scenes, source->side, random);
+    cbl_random_crop crop = cbl_crop_place(source->scenes, source->side, random);
     int bands = tile->bands;
     size_t pixels = cbl_window_pixels(tile->window);
     cbl_tile patch;
@@ -47,7 +47,7 @@ static cbl_status add_patch(const cbl_pair_source *source, cbl_pool *pool, cbl_r
     float *gains = CBL_NEW(pool, float, bands);
     if (!gains) return cbl_out_of_memory(err);
     if (source->augment) level *= exp(cbl_random_within(random, level_range));
-    bool strong = source->augment == CBL_AUGMENT_STRONG;
+    bool strong = source->augment == CBL_PAIRS_STRONG;
     bool reversed = strong && cbl_random_uniform(random) < inverted_share;
     if (strong && cbl_random_uniform(random) < inverted_share) level = -level;
     for (int b = 0; b < bands; b++) gains[b] = (float)level;

@@ -9,15 +9,15 @@
 /* Patches are always flipped and turned. Mild augmentation also tints, warps and adds them. Strong warps
  * more, and inverts values and the order of bands, which pays only in runs long enough to learn the scenes by
  * heart. */
-typedef enum { CBL_AUGMENT_NONE, CBL_AUGMENT_MILD, CBL_AUGMENT_STRONG } cbl_augmentation;
+typedef enum { CBL_PAIRS_PLAIN, CBL_PAIRS_MILD, CBL_PAIRS_STRONG } cbl_pair_augmentation;
 
 typedef struct {
     const cbl_job *job;
-    const cbl_scenes *scenes;
+    const cbl_sharp_scenes *scenes;
     cbl_filter blur;
     int side;
     double snr; /* in dB; NaN for no noise */
-    cbl_augmentation augment;
+    cbl_pair_augmentation augment;
 } cbl_pair_source;
 
 /* Fills `count` patches of side x side x bands in each array. The result does not depend on the threads. */

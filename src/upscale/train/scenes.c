@@ -12,7 +12,7 @@ enum { WINDOW_PATCHES = 4 };                 /* the side of a drawn window */
 static const double most_bytes = 4 * 0x1p30; /* a run on a processor sees little more than this */
 
 typedef struct {
-    cbl_scenes *scenes;
+    cbl_sharp_scenes *scenes;
     cbl_pool *pool;
     const cbl_job *job;
     int side;
@@ -28,7 +28,7 @@ static bool report_part(void *user, const cbl_progress *part)
 }
 
 /* Each pixel learns the side of the largest square without gaps that ends there. */
-static cbl_status find_corners(const loader *l, cbl_scene *scene, cbl_error *err)
+static cbl_status find_corners(const loader *l, cbl_sharp_scene *scene, cbl_error *err)
 {
     int rows = scene->tile.window.rows, cols = scene->tile.window.cols, side = l->side;
     size_t pixels = cbl_window_pixels(scene->tile.window), valid = 0;
@@ -60,8 +60,8 @@ static double relative_rms(const cbl_cube_statistics *statistics, const cbl_cube
 static cbl_status load_window(const loader *l, cbl_source *cube, const cbl_cube_statistics *statistics,
                               cbl_window window, cbl_error *err)
 {
-    cbl_scenes *scenes = l->scenes;
-    cbl_scene scene = {.rms = relative_rms(statistics, &cube->info)};
+    cbl_sharp_scenes *scenes = l->scenes;
+    cbl_sharp_scene scene = {.rms = relative_rms(statistics, &cube->info)};
     size_t pixels = cbl_window_pixels(window), count = pixels * cube->info.bands;
     CBL_TRY(cbl_tile_alloc(&scene.tile, l->pool, window, cube->info.bands, err));
     CBL_TRY(cbl_source_read(cube, &scene.tile, err));
@@ -101,8 +101,8 @@ static cbl_status load_cube(loader *l, cbl_source *cube, double share, cbl_error
     return CBL_OK;
 }
 
-cbl_status cbl_scenes_load(cbl_scenes *scenes, cbl_pool *pool, const cbl_job *job, cbl_source *const *cubes,
-                           int count, int side, cbl_error *err)
+cbl_status cbl_scenes_load(cbl_sharp_scenes *scenes, cbl_pool *pool, const cbl_job *job,
+                           cbl_source *const *cubes, int count, int side, cbl_error *err)
 {
     double bytes = 0;
     for (int i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ cbl_status cbl_scenes_load(cbl_scenes *scenes, cbl_pool *pool, const cbl_job *jo
         cbl_notice(job,
                    "the cubes are too large to hold, so training uses windows that make up %.2g%% of each",
                    100 * share);
-    *scenes = (cbl_scenes){0};
+    *scenes = (cbl_sharp_scenes){0};
     loader l = {scenes, pool, job, side, cbl_task_start(job, "reading the cubes", 0), .cube_count = count};
     for (; l.cube < count; l.cube++) CBL_TRY(load_cube(&l, cubes[l.cube], share, err));
     if (scenes->count == 0)

@@ -10,16 +10,16 @@ typedef struct {
     /* The top left corners, as indices in the tile, of the patches that miss no value. NULL when all do. */
     uint32_t *corners;
     size_t corner_count;
-} cbl_scene;
+} cbl_sharp_scene;
 
 typedef struct {
-    cbl_scene *items;
+    cbl_sharp_scene *items;
     int count;
     size_t corner_count;
     uint32_t checksum; /* of the values, to tell whether a run resumes on the same data */
-} cbl_scenes;
+} cbl_sharp_scenes;
 
 /* Holds each cube whole or, where they exceed half of the budget, windows drawn from all over it. Every scene
  * has a patch of `side` pixels. `pool` owns the result. */
-cbl_status cbl_scenes_load(cbl_scenes *scenes, cbl_pool *pool, const cbl_job *job, cbl_source *const *cubes,
-                           int count, int side, cbl_error *err);
+cbl_status cbl_scenes_load(cbl_sharp_scenes *scenes, cbl_pool *pool, const cbl_job *job,
+                           cbl_source *const *cubes, int count, int side, cbl_error *err);

@@ -19,7 +19,7 @@ cbl_status cbl_whitening_start(cbl_whitening *w, cbl_pool *pool, const cbl_job *
     w->free_weights.value = cbl_pool_copy(pool, weights->value, weights->count, sizeof(float));
     w->free_weights.gradient = CBL_NEW(pool, float, weights->count);
     w->moments = CBL_NEW(pool, double, size);
-    w->samples = CBL_NEW(pool, double, (size_t)SAMPLE_BATCH * w->bands);
+    w->samples = CBL_NEW(pool, double, SAMPLE_BATCH, w->bands);
     w->matrices = CBL_NEW(pool, float, size);
     w->spare = CBL_NEW(pool, float, weights->count);
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;

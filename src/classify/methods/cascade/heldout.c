@@ -7,9 +7,9 @@
 #include "base/numbers.h"
 #include "classify/validate/brier.h"
 
-enum { MOST_SAMPLES = 1100 };
+enum { MAX_SAMPLES = 1100 };
 /* Without this doubt, a vanishing gain on labels that are all right anyway could pass for a clear one. */
-static const double LEAST_VARIANCE = 0.25;
+static const double MIN_VARIANCE = 0.25;
 
 /* A pixel at one entry of a held-out sample. */
 typedef struct {
@@ -43,9 +43,9 @@ static float likeness(const float *a, const float *b, int components, float shar
 /* The last smoothing has the taps of all the others. */
 static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_error *err)
 {
-    int taps[CBL_MOST_TAPS][2];
+    int taps[CBL_MAX_TAPS][2];
     const int tap_count = cbl_bilateral_taps(cbl_cascade_smoothings[CBL_CASCADE_SMOOTHINGS - 1], taps);
-    const size_t entries = fold->test.patches.count * CBL_MOST_TAPS;
+    const size_t entries = fold->test.patches.count * CBL_MAX_TAPS;
     cbl_neighbours *n = &fold->neighbours;
     n->pixels = CBL_NEW(&fold->pool, cbl_patch, entries);
     n->entries = CBL_NEW(&fold->pool, int, entries);
@@ -57,7 +57,7 @@ static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_er
             const float *own = fold->test.patches.items[i].corner,
                         *other = features_at(&fold->test.places[i], taps[t]);
             if (!other) continue;
-            *end++ = (mention){other, (int)i * CBL_MOST_TAPS + t};
+            *end++ = (mention){other, (int)i * CBL_MAX_TAPS + t};
             for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++)
                 if (CBL_MAX(abs(taps[t][0]), abs(taps[t][1])) <=
                     cbl_bilateral_reach(cbl_cascade_smoothings[s]))
@@ -125,8 +125,8 @@ cbl_status cbl_heldout_deal(cbl_heldout *folds, const cbl_job *job, const cbl_sa
         (cbl_heldout){*job, CBL_MIN(job->threads, CBL_HELDOUT_FOLDS), samples->class_count, .layout = layout};
     folds->job.threads = 1;
     /* A sample takes a place in each fold's ridges, its scores, and a row in each thread's kernel. */
-    const double each = 16000 + 150.0 * samples->class_count + 3.0 * MOST_SAMPLES * CBL_HELDOUT_FOLDS;
-    const size_t most = (size_t)fmin(MOST_SAMPLES, 0.4 * (double)job->ram / each);
+    const double each = 16000 + 150.0 * samples->class_count + 3.0 * MAX_SAMPLES * CBL_HELDOUT_FOLDS;
+    const size_t most = (size_t)fmin(MAX_SAMPLES, 0.4 * (double)job->ram / each);
     cbl_samples chosen;
     CBL_TRY(cbl_samples_draw(&chosen, &folds->pool, samples, most, job->seed, err));
     const size_t count = chosen.patches.count;
@@ -134,7 +134,7 @@ cbl_status cbl_heldout_deal(cbl_heldout *folds, const cbl_job *job, const cbl_sa
     folds->truth = CBL_NEW(&folds->pool, int, count);
     folds->clusters = CBL_NEW(&folds->pool, int, count);
     folds->cluster_sums = CBL_NEW(&folds->pool, double, count);
-    folds->room = CBL_NEW(&folds->pool, float, count *(2 * folds->classes + 1));
+    folds->room = CBL_NEW(&folds->pool, float, count, 2 * folds->classes + 1);
     if (folds->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_samples_deal(fold_of, &chosen, CBL_HELDOUT_FOLDS, job->seed, err));
     for (int f = 0; f < CBL_HELDOUT_FOLDS; f++) CBL_TRY(fill_fold(folds, f, &chosen, fold_of, err));
@@ -152,8 +152,8 @@ static void mix_neighbours(float *scores, const float *around, const int *entrie
                            size_t classes)
 {
     float total = 0;
-    for (int t = 0; t < CBL_MOST_TAPS; t++) total += weights[t];
-    for (int t = 0; t < CBL_MOST_TAPS; t++)
+    for (int t = 0; t < CBL_MAX_TAPS; t++) total += weights[t];
+    for (int t = 0; t < CBL_MAX_TAPS; t++)
         for (size_t k = 0; k < classes && weights[t] > 0; k++)
             scores[k] += weights[t] / total * around[entries[t] * classes + k];
 }
@@ -179,7 +179,7 @@ static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldou
     for (int s = 1; s < smoothings; s++)
         for (size_t i = 0; i < tests; i++)
             mix_neighbours(scores + (s * folds->tested + fold->first + i) * classes, around,
-                           n->entries + i * CBL_MOST_TAPS, n->weights[s] + i * CBL_MOST_TAPS, classes);
+                           n->entries + i * CBL_MAX_TAPS, n->weights[s] + i * CBL_MAX_TAPS, classes);
     return CBL_OK;
 }
 
@@ -221,5 +221,5 @@ double cbl_heldout_gain(const cbl_heldout *folds, const float *losses, const flo
         folds->cluster_sums[folds->clusters[i]] += deviation;
     }
     for (size_t i = 0; i < folds->tested; i++) by_group += folds->cluster_sums[i] * folds->cluster_sums[i];
-    return gain - errors * sqrt(fmax(by_sample, by_group) + LEAST_VARIANCE);
+    return gain - errors * sqrt(fmax(by_sample, by_group) + MIN_VARIANCE);
 }

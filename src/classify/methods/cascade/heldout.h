@@ -5,7 +5,7 @@
 
 enum { CBL_HELDOUT_FOLDS = 5 };
 
-/* The pixels that smoothing mixes into the held-out ones. Each has CBL_MOST_TAPS entries. */
+/* The pixels that smoothing mixes into the held-out ones. Each has CBL_MAX_TAPS entries. */
 typedef struct {
     size_t count;
     cbl_patch *pixels; /* each once */

@@ -6,7 +6,7 @@
 #include "imaging/covariance.h"
 #include "linalg/linalg.h"
 
-enum { MOST_DIMS = 64, MOST_DOUBT = 5 };
+enum { MAX_DIMS = 64, MAX_DOUBT = 5 };
 
 typedef struct {
     const cbl_job *job;
@@ -88,7 +88,7 @@ static cbl_status shrink_within(const scatter *s, double *variances, cbl_error *
     }
     mean = fmax(mean, fmax(1e-6 * spread, 1e-30)); /* classes without noise have only rounding */
     /* Few samples leave the weak directions unknown. */
-    const double unknown = fmin(MOST_DOUBT, pow((double)n / (double)s->samples->patches.count, 3));
+    const double unknown = fmin(MAX_DOUBT, pow((double)n / (double)s->samples->patches.count, 3));
     const double floor = fmax(s->metric->floor, unknown);
     CBL_TRY(cbl_symmetric_eigen(s->job, s->within, (int)n, variances, err));
     for (size_t k = 0; k < n; k++) {
@@ -103,7 +103,7 @@ static cbl_status shrink_within(const scatter *s, double *variances, cbl_error *
 static cbl_status find_axes(float *axes, int dims, scatter *s, cbl_error *err)
 {
     const int n = (int)s->inputs;
-    double *variances = CBL_NEW(&s->pool, double, n), *product = CBL_NEW(&s->pool, double, (size_t)n *n);
+    double *variances = CBL_NEW(&s->pool, double, n), *product = CBL_NEW(&s->pool, double, n, n);
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(shrink_within(s, variances, err));
     double *total = s->between;
@@ -137,7 +137,7 @@ static cbl_status place(cbl_ridge *ridge, cbl_pool *pool, scatter *s, size_t mos
     cbl_samples chosen = *s->samples;
     if (chosen.patches.count > most)
         CBL_TRY(cbl_samples_draw(&chosen, &s->pool, s->samples, most, s->job->seed, err));
-    const size_t count = chosen.patches.count, dims = CBL_MIN(s->inputs, MOST_DIMS);
+    const size_t count = chosen.patches.count, dims = CBL_MIN(s->inputs, MAX_DIMS);
     float *offsets = CBL_NEW(pool, float, s->inputs), *axes = CBL_NEW(pool, float, (dims * s->inputs));
     float *centres = CBL_NEW(pool, float, (count * dims));
     *ridge = (cbl_ridge){s->metric->first,   (int)s->inputs,     (int)dims,   (int)count,

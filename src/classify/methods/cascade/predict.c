@@ -171,6 +171,6 @@ cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *pre
         CBL_TRY(cbl_ridge_pack(&self->ridges[m], prediction->pool, err));
         self->room = CBL_MAX(self->room, cbl_ridge_room(&self->ridges[m]));
     }
-    self->rooms = CBL_NEW(prediction->pool, float, self->room * self->threads);
+    self->rooms = CBL_NEW(prediction->pool, float, self->room, self->threads);
     return self->rooms ? CBL_OK : cbl_out_of_memory(err);
 }

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "classify/methods/cascade/cascade.h"
 
-enum { MOST_BINS = 256 };
+enum { MAX_BINS = 256 };
 
 /* Farther neighbours must be more alike to count. */
 static const cbl_bilateral_pass passes[CBL_CASCADE_STAGES - 1] = {
@@ -14,7 +14,7 @@ const cbl_bilateral_pass cbl_cascade_smoothings[] = {{0}, {1, false, 1}, {2, tru
 
 cbl_cascade_layout cbl_cascade_full_layout(int components, int bands)
 {
-    return (cbl_cascade_layout){components, CBL_CASCADE_STAGES, CBL_MIN(bands, MOST_BINS)};
+    return (cbl_cascade_layout){components, CBL_CASCADE_STAGES, CBL_MIN(bands, MAX_BINS)};
 }
 
 int cbl_cascade_reach(int stages)

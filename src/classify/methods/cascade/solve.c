@@ -17,7 +17,7 @@ static const double JITTER = 1e-4;
 /* A class with less than this share of the mean class's labels is weighted up, so that it is not drowned. */
 static const double RARE = 0.02;
 /* Of the ratio that `balance` goes by. A greater one would raise the ripples of a rare class above others. */
-static const double MOST_IMBALANCE = 300;
+static const double MAX_IMBALANCE = 300;
 
 typedef struct {
     const cbl_job *job;
@@ -42,7 +42,7 @@ static void balance_scores(const problem *p)
     const cbl_ridge *r = p->ridge;
     const double mean = (double)p->samples->patches.count / r->classes;
     for (size_t k = 0; k < (size_t)r->classes; k++) {
-        const float factor = (float)pow(fmin(MOST_IMBALANCE, mean / fmax(1, p->class_sizes[k])), r->balance);
+        const float factor = (float)pow(fmin(MAX_IMBALANCE, mean / fmax(1, p->class_sizes[k])), r->balance);
         for (int c = 0; c < r->count; c++) p->weights[k * r->count + c] *= factor;
     }
 }
@@ -133,9 +133,9 @@ static cbl_status solve_by_nystrom(problem *p, double lambda, double deadline, s
     const size_t m = r->count;
     sums s = {.gram = CBL_NEW(&p->pool, double, (m * m)),
               .sides = CBL_NEW(&p->pool, double, (m * r->classes)),
-              .z = CBL_NEW(&p->pool, float, (size_t)BATCH * r->dims),
+              .z = CBL_NEW(&p->pool, float, BATCH, r->dims),
               .kernel = CBL_NEW(&p->pool, float, (BATCH * m)),
-              .rooms = CBL_NEW(&p->pool, float, p->job->threads *cbl_ridge_room(r)),
+              .rooms = CBL_NEW(&p->pool, float, p->job->threads, cbl_ridge_room(r)),
               .rows = CBL_NEW(&p->pool, double, (BATCH * m))};
     if (p->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(add_samples(p, &s, deadline, used, err));
@@ -171,7 +171,7 @@ static cbl_status solve(problem *p, double lambda, double deadline, size_t *used
 cbl_status cbl_ridge_solve(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
                            double lambda, double deadline, size_t *used, cbl_error *err)
 {
-    problem p = {job, samples, ridge, .weights = CBL_NEW(pool, float, (size_t)ridge->classes * ridge->count)};
+    problem p = {job, samples, ridge, .weights = CBL_NEW(pool, float, ridge->classes, ridge->count)};
     cbl_status status = solve(&p, lambda, deadline, used, err);
     if (!status) balance_scores(&p);
     cbl_pool_free(&p.pool);

@@ -14,7 +14,7 @@ enum {
     SPARSE_GROUPS = 20, /* for each class; with fewer, wider smoothing usually pays */
     FEW_LABELS = 20,    /* likewise, for a sharper kernel */
     FEWEST_GROUPS = 4,  /* likewise, for a gain to tell more than which of them happen to be alike */
-    MOST_STEPS = 3,
+    MAX_STEPS = 3,
     PIXEL_VIEWS = 48, /* the two of the spectrum */
     AMPLE_TESTS = 200,
 };
@@ -22,7 +22,7 @@ enum {
  * best a view is given up. */
 static const double STEP_EVIDENCE = 0.3, TEAM_EVIDENCE = 1, HOPELESS = 2.5;
 static const double HALF_AN_ERROR = 0.5, FEW_ERRORS = 0.02; /* as losses: in all, and for each sample */
-static const double GAMMA_STEP = 2.5, LAMBDA_STEP = 6, LEAST_LAMBDA = 3e-4, MOST_LAMBDA = 5;
+static const double GAMMA_STEP = 2.5, LAMBDA_STEP = 6, MIN_LAMBDA = 3e-4, MAX_LAMBDA = 5;
 
 typedef struct {
     cbl_cascade_member member;
@@ -57,7 +57,7 @@ static cbl_status evaluate(candidate *c, search *s, cbl_cascade_member member, i
 {
     cbl_heldout *folds = &s->folds;
     if (!c->scores) {
-        c->scores = CBL_NEW(&folds->pool, float, CBL_CASCADE_SMOOTHINGS * folds->tested * folds->classes);
+        c->scores = CBL_NEW(&folds->pool, float, CBL_CASCADE_SMOOTHINGS, folds->tested, folds->classes);
         c->losses = CBL_NEW(&folds->pool, float, folds->tested);
         if (folds->pool.failed) return cbl_out_of_memory(err);
     }
@@ -85,10 +85,10 @@ static bool has_time(const search *s)
 static cbl_status walk(candidate *view, search *s, double gamma_factor, double lambda_factor, int *steps,
                        cbl_error *err)
 {
-    for (*steps = 0; *steps < MOST_STEPS && has_time(s); ++*steps) {
+    for (*steps = 0; *steps < MAX_STEPS && has_time(s); ++*steps) {
         const cbl_cascade_member from = view->member,
                                  to = {from.view, from.gamma * gamma_factor, from.lambda * lambda_factor};
-        if (lambda_factor != 1 && (to.lambda < LEAST_LAMBDA || to.lambda > MOST_LAMBDA)) break;
+        if (lambda_factor != 1 && (to.lambda < MIN_LAMBDA || to.lambda > MAX_LAMBDA)) break;
         CBL_TRY(evaluate(&s->spare, s, to, 1, err));
         if (!beats(s, s->spare.losses, view->losses, STEP_EVIDENCE)) break;
         const candidate beaten = *view;
@@ -210,7 +210,7 @@ static cbl_status run_search(team *chosen, search *s, cbl_error *err)
 {
     const unsigned allowed = s->given.member.view < 0 ? (1U << CBL_CASCADE_VIEWS) - 1 : chosen->views;
     const size_t tested = s->folds.tested;
-    s->spare.scores = CBL_NEW(&s->folds.pool, float, CBL_CASCADE_SMOOTHINGS *tested * s->folds.classes);
+    s->spare.scores = CBL_NEW(&s->folds.pool, float, CBL_CASCADE_SMOOTHINGS, tested, s->folds.classes);
     s->spare.losses = CBL_NEW(&s->folds.pool, float, tested);
     s->usual_losses = CBL_NEW(&s->folds.pool, float, tested);
     if (s->folds.pool.failed) return cbl_out_of_memory(err);

@@ -64,7 +64,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
     const epf_options o = settled(run->options);
-    CBL_TRY(cbl_guide_fit(run, o.colour ? CBL_MOST_GUIDE_BANDS : 1, err));
+    CBL_TRY(cbl_guide_fit(run, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
     CBL_TRY(cbl_svm_method_fit(run, err));
     const bool guided = o.filter == GUIDED;
     return cbl_fit_record(
@@ -115,7 +115,7 @@ static cbl_status open_model(cbl_predictor **predictor, const cbl_prediction *pr
                             .classes = prediction->model->classes.count,
                             .threads = prediction->job->threads};
     *predictor = &self->base;
-    CBL_TRY(cbl_guide_load(&self->guide, prediction, o.colour ? CBL_MOST_GUIDE_BANDS : 1, err));
+    CBL_TRY(cbl_guide_load(&self->guide, prediction, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
     return cbl_svm_open(&self->svm, prediction, err);
 }
 

@@ -50,7 +50,7 @@ cbl_status cbl_guide_compute(cbl_tile *guide, cbl_pool *pool, const cbl_affine *
 {
     const cbl_window w = like->window;
     const size_t bands = layer->outputs;
-    *guide = (cbl_tile){w, layer->outputs, CBL_NEW(pool, float, cbl_window_pixels(w) * bands), like->valid};
+    *guide = (cbl_tile){w, layer->outputs, CBL_NEW(pool, float, cbl_window_pixels(w), bands), like->valid};
     if (!guide->values) return cbl_out_of_memory(err);
 #pragma omp parallel for num_threads(threads)
     for (int row = w.row; row < w.row + w.rows; row++) {

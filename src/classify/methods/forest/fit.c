@@ -55,7 +55,7 @@ static cbl_status start_threads(tree **growing, int *threads, cbl_fit *fit, cbl_
     *growing = CBL_NEW(fit->scratch, tree, *threads);
     for (int t = 0; *growing && t < *threads; t++)
         (*growing)[t] = (tree){cbl_grower_new(fit->scratch, &fit->samples, columns),
-                               CBL_NEW(fit->scratch, cbl_tree_node, CBL_NODES_A_SAMPLE * patches->count), 0};
+                               CBL_NEW(fit->scratch, cbl_tree_node, CBL_NODES_A_SAMPLE, patches->count), 0};
     return fit->scratch->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
 
 float *cbl_feature_columns(cbl_pool *pool, const cbl_patches *patches)
 {
-    float *columns = CBL_NEW(pool, float, patches->count * patches->channels);
+    float *columns = CBL_NEW(pool, float, patches->count, patches->channels);
     for (size_t i = 0; columns && i < patches->count; i++)
         for (int c = 0; c < patches->channels; c++)
             columns[c * patches->count + i] = patches->items[i].corner[c];

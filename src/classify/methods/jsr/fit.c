@@ -6,7 +6,7 @@
 #include "classify/methods/store_fit.h"
 #include "classify/validate/grid_search.h"
 
-enum { MOST_TUNED = 1500, USUAL_ROW = 2 };
+enum { MAX_TUNED = 1500, USUAL_ROW = 2 };
 
 /* Of a typical pixel's length. A greater one would make all atoms alike. */
 static const float LIFT = 0.1f;
@@ -34,7 +34,7 @@ static cbl_status make_dictionary(cbl_dictionary *dictionary, cbl_pool *pool, co
 {
     const cbl_patches *patches = &samples->patches;
     const size_t length = patches->channels + 1;
-    float *atoms = CBL_NEW(pool, float, patches->count *length);
+    float *atoms = CBL_NEW(pool, float, patches->count, length);
     if (!atoms) return cbl_out_of_memory(err);
     for (size_t i = 0; i < patches->count; i++)
         cbl_unit_pixel(atoms + i * length, cbl_patch_centre(patches, i), patches->channels, lift);
@@ -87,7 +87,7 @@ cbl_status cbl_jsr_fit(cbl_fit *fit, cbl_jsr_setting *setting, bool centred, dou
                                "patch, norm and sparsity",
                                setting->side ? 1 : CBL_COUNT(sides),
                                t.norms * t.sparsity_count,
-                               MOST_TUNED,
+                               MAX_TUNED,
                                deadline,
                                score_fold,
                                &t};

@@ -17,7 +17,7 @@
 
 enum { RUN = 64 };
 /* An atom whose squared distance from those chosen is less than this ends the pursuit. */
-static const double LEAST_PIVOT = 1e-10;
+static const double MIN_PIVOT = 1e-10;
 
 /* One thread's arrays. Pixels go column by column. */
 typedef struct {
@@ -132,7 +132,7 @@ static bool add_atom(const cbl_pursuit *p, workspace *w, int atom)
         cbl_add_multiple(q, w->q + j * length, -r[j], length);
     }
     const double pivot = cbl_dot(q, q, length);
-    if (!(pivot >= LEAST_PIVOT)) return false;
+    if (!(pivot >= MIN_PIVOT)) return false;
     r[step] = sqrt(pivot);
     for (size_t c = 0; c < length; c++) w->axis[c] = (float)(q[c] /= r[step]);
     for (size_t i = 0; i < p->pixels; i++) {

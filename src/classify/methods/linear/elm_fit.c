@@ -11,7 +11,7 @@
 #include "classify/validate/grid_search.h"
 #include "linalg/linalg.h"
 
-enum { MOST_TUNED = 1000, BATCH = 384, RANDOM_STREAM = 7 };
+enum { MAX_TUNED = 1000, BATCH = 384, RANDOM_STREAM = 7 };
 
 static const double gains[] = {0.125, 0.25, 0.5, 1, 2, 4, 8},
                     lambdas[] = {10, 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6};
@@ -81,7 +81,7 @@ static cbl_status score_fold(const void *context, const cbl_search_fold *fold, c
     cbl_affine hidden;
     CBL_TRY(draw_units(&hidden, pool, m, setting_at(m, (cbl_grid_point){fold->row, 0}).gain, err));
     float *floats = CBL_NEW(pool, float, (CBL_MAX(n, tests) * units));
-    double *h = CBL_NEW(pool, double, (n + tests) * units), *kernel = CBL_NEW(pool, double, (n + tests) * n),
+    double *h = CBL_NEW(pool, double, n + tests, units), *kernel = CBL_NEW(pool, double, n + tests, n),
            *matrix = CBL_NEW(pool, double, (n * n)), *duals = CBL_NEW(pool, double, (n * classes)),
            *scores = CBL_NEW(pool, double, (tests * classes));
     if (pool->failed) return cbl_out_of_memory(err);
@@ -105,7 +105,7 @@ static cbl_status tune(cbl_elm_setting *setting, const machine *m, const cbl_sam
 {
     /* A fold of n samples takes about 16 n^2 + 12 n units bytes, and each term may have a quarter of all. */
     const double quarter = (double)m->job->ram / 4,
-                 most = fmin(MOST_TUNED, fmin(sqrt(quarter / 16), quarter / 12 / setting->units));
+                 most = fmin(MAX_TUNED, fmin(sqrt(quarter / 16), quarter / 12 / setting->units));
     const cbl_search search = {m->job,
                                "gain and lambda",
                                isnan(setting->gain) ? CBL_COUNT(gains) : 1,
@@ -133,7 +133,7 @@ static cbl_status add_samples(double *gram, double *sides, cbl_fit *fit, const c
     if (fit->scratch->failed) return cbl_out_of_memory(err);
     const cbl_task task = cbl_task_start(fit->job, "fitting", 0);
     size_t used = 0;
-    for (size_t batch = 0; batch < batches && (used < MOST_TUNED || cbl_now() < deadline); batch++) {
+    for (size_t batch = 0; batch < batches && (used < MAX_TUNED || cbl_now() < deadline); batch++) {
         cbl_patch items[BATCH];
         cbl_patches patches = {0, 1, hidden->inputs, items};
         for (size_t i = batch; i < total; i += batches) items[patches.count++] = samples->patches.items[i];

@@ -9,7 +9,7 @@
 #include "classify/methods/store_fit.h"
 #include "classify/validate/grid_search.h"
 
-enum { MOST_TUNED = 2000, USUAL = 3 };
+enum { MAX_TUNED = 2000, USUAL = 3 };
 
 static const double lambdas[] = {1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6};
 
@@ -62,8 +62,8 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     const double deadline = cbl_fit_deadline(run);
     double lambda = ((const logistic_options *)run->options)->lambda;
     if (isnan(lambda)) {
-        const cbl_search search = {run->job,           "lambda",   1,
-                                   CBL_COUNT(lambdas), MOST_TUNED, (cbl_now() + deadline) / 2,
+        const cbl_search search = {run->job,           "lambda",  1,
+                                   CBL_COUNT(lambdas), MAX_TUNED, (cbl_now() + deadline) / 2,
                                    score_fold,         &search};
         cbl_grid_point best = {0, USUAL};
         CBL_TRY(cbl_search_grid(&best, &search, &run->samples, err));

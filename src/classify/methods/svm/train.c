@@ -54,7 +54,7 @@ static cbl_status pose(struct svm_problem *problem, cbl_pool *pool, const cbl_sa
     const int channels = samples->patches.channels;
     *problem = (struct svm_problem){(int)count, CBL_NEW(pool, double, count),
                                     CBL_NEW(pool, struct svm_node *, count)};
-    struct svm_node *node = CBL_NEW(pool, struct svm_node, count * (channels + 1));
+    struct svm_node *node = CBL_NEW(pool, struct svm_node, count, channels + 1);
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < count; i++) {
         problem->y[i] = samples->classes[i];

@@ -14,7 +14,7 @@
 
 enum {
     FOLDS = 5,
-    MOST_SAMPLES = 2000,
+    MAX_SAMPLES = 2000,
     BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and room for the solvers' caches */
     MANY_ERRORS = 100,
     LOWEST_POWER = -8, /* of 2, for gamma */
@@ -216,7 +216,7 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
 {
     const size_t n = s->samples.patches.count;
     s->distances = CBL_NEW(&s->pool, float, (n * n));
-    s->kernel = CBL_NEW(&s->pool, struct svm_node, (n + 2) * n);
+    s->kernel = CBL_NEW(&s->pool, struct svm_node, n + 2, n);
     s->gaps = CBL_NEW(&s->pool, double, n);
     s->fold_of = CBL_NEW(&s->pool, int, n);
     if (s->pool.failed) return cbl_out_of_memory(err);
@@ -241,7 +241,7 @@ cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_
 {
     if (!isnan(setting->c) && !isnan(setting->gamma)) return CBL_OK;
     search s = {.job = job, .given = *setting, .deadline = deadline};
-    size_t most = (size_t)fmin(MOST_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
+    size_t most = (size_t)fmin(MAX_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
     cbl_svm_silence();
     cbl_status status = cbl_samples_draw(&s.samples, &s.pool, samples, most, job->seed, err);
     if (!status) status = run_search(&s, setting, err);

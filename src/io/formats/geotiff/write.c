@@ -8,7 +8,7 @@
 #include "io/gdal/control.h"
 
 /* The default is strips, not tiles: a row of tiles of every band can take gigabytes before it is complete. */
-enum { STRIP_ROW_BYTES = 4 << 20, MOST_STRIP_ROWS = 64 };
+enum { STRIP_ROW_BYTES = 4 << 20, MAX_STRIP_ROWS = 64 };
 
 static cbl_status check_option(const char *item, cbl_error *err)
 {
@@ -48,7 +48,7 @@ static char **creation_options(const cbl_writer *writer)
     size_t row_bytes = (size_t)writer->info.cols * writer->info.bands * writer->staging.type.size;
     return add_default(
         options, "BLOCKYSIZE",
-        CPLSPrintf("%d", (int)CBL_MIN(cbl_divide_up(STRIP_ROW_BYTES, row_bytes), MOST_STRIP_ROWS)));
+        CPLSPrintf("%d", (int)CBL_MIN(cbl_divide_up(STRIP_ROW_BYTES, row_bytes), MAX_STRIP_ROWS)));
 }
 
 static void set_number(GDALRasterBandH band, const char *key, double value, const char *domain)

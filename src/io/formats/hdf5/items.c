@@ -122,7 +122,7 @@ static void interpret(cbl_hdf5_reader *self, cbl_item *array, hid_t dataset, hid
 
 static cbl_item *add_array(cbl_hdf5_reader *self, const char *path, int rank, const hsize_t *extent)
 {
-    size_t dims[CBL_MAX_RANK];
+    size_t dims[CBL_MAX_FILE_RANK];
     for (int i = 0; i < rank; i++) dims[i] = extent[i];
     const char *slash = strrchr(path, '/');
     char *group =

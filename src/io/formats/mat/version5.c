@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "io/paths.h"
 
-enum { DEEPEST_STRUCT = 8, MOST_NAME_BYTES = 255 };
+enum { DEEPEST_STRUCT = 8, MAX_NAME_BYTES = 255 };
 
 enum { TYPE_INT8 = 1, TYPE_UINT8, TYPE_INT16, TYPE_UINT16, TYPE_INT32, TYPE_UINT32, TYPE_SINGLE };
 enum { TYPE_DOUBLE = 9, TYPE_INT64 = 12, TYPE_UINT64, TYPE_MATRIX, TYPE_COMPRESSED, TYPE_UTF16 = 17 };
@@ -140,7 +140,7 @@ static void add_fields(stream *s, const char *path, int depth)
     const char *names = next_data(s, tag, CBL_MAX_ITEM_TEXT);
     size_t count = length && tag.size <= CBL_MAX_ITEM_TEXT ? tag.size / length : 0;
     for (size_t i = 0; i < count && !s->failed && !s->reader->container.status; i++) {
-        char field[MOST_NAME_BYTES + 1];
+        char field[MAX_NAME_BYTES + 1];
         snprintf(field, sizeof field, "%.*s", (int)length, names + i * length);
         skip_to(s, tag.end);
         tag = next_tag(s);
@@ -157,13 +157,13 @@ static void add_matrix(stream *s, const char *group, const char *field, int dept
     skip_to(s, tag.end);
     if (class == CLASS_OPAQUE) return; /* an object, laid out in another way */
     tag = next_tag(s);
-    size_t dims[CBL_MAX_RANK];
+    size_t dims[CBL_MAX_FILE_RANK];
     int rank = (int)(tag.size / 4);
-    if (rank > CBL_MAX_RANK) return;
+    if (rank > CBL_MAX_FILE_RANK) return;
     for (int i = rank - 1; i >= 0; i--) dims[i] = next_word(s);
     skip_to(s, tag.end);
     tag = next_tag(s);
-    const char *name = next_data(s, tag, MOST_NAME_BYTES);
+    const char *name = next_data(s, tag, MAX_NAME_BYTES);
     skip_to(s, tag.end);
     if (s->failed || (!field && !*name)) return;
 

@@ -60,10 +60,10 @@ static cbl_status finish_mat(cbl_writer *writer, cbl_error *err)
 
 cbl_status cbl_mat_create(cbl_writer *writer, cbl_error *err)
 {
-    enum { MOST_BYTES = INT32_MAX - 1024 };
+    enum { MAX_BYTES = INT32_MAX - 1024 };
     cbl_raw_writer *self = (cbl_raw_writer *)writer;
     int64_t bytes = cbl_raw_bytes(&writer->info, writer->staging.type);
-    if (bytes > MOST_BYTES)
+    if (bytes > MAX_BYTES)
         return cbl_write_failed(writer, "a .mat variable holds under 2 GB; use .hdr, .tif or .npy", err);
     CBL_TRY(cbl_hold_memory(writer->job, &writer->sink.pool, (double)bytes,
                             "a .mat output, which unlike .hdr, .tif and .npy is written whole,", err));

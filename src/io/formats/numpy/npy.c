@@ -11,7 +11,7 @@
 #include "io/paths.h"
 
 #define SIGNATURE "\x93NUMPY"
-enum { SIGNATURE_BYTES = 6, MOST_HEADER_BYTES = 1 << 16, WRITTEN_HEADER_BYTES = 128 };
+enum { SIGNATURE_BYTES = 6, MAX_HEADER_BYTES = 1 << 16, WRITTEN_HEADER_BYTES = 128 };
 
 static bool recognises_npy(const char *path, const char *head)
 {
@@ -33,7 +33,7 @@ static cbl_status read_dictionary(char **dictionary, int64_t *end, cbl_stream_ne
     int version = start[SIGNATURE_BYTES], length_bytes = version == 1 ? 2 : 4;
     if (version < 1 || version > 3 || !next(stream, length, length_bytes)) return damaged_header(err);
     size_t size = length[0] | length[1] << 8 | length[2] << 16 | (size_t)length[3] << 24;
-    if (size > MOST_HEADER_BYTES) return damaged_header(err);
+    if (size > MAX_HEADER_BYTES) return damaged_header(err);
     *dictionary = CBL_NEW(pool, char, size + 1);
     if (!*dictionary) return cbl_out_of_memory(err);
     *end = (int64_t)(sizeof start + length_bytes + size);
@@ -69,7 +69,8 @@ static cbl_status parse_type(cbl_sample_type *type, const char *descr, cbl_error
 static cbl_status parse_shape(size_t *dims, int *rank, const char *shape, cbl_error *err)
 {
     if (*shape++ != '(') return damaged_header(err);
-    for (*rank = 0; shape += strspn(shape, " ,L"), isdigit((unsigned char)*shape) && *rank < CBL_MAX_RANK;) {
+    for (*rank = 0;
+         shape += strspn(shape, " ,L"), isdigit((unsigned char)*shape) && *rank < CBL_MAX_FILE_RANK;) {
         char *end;
         dims[(*rank)++] = strtoull(shape, &end, 10);
         shape = end;

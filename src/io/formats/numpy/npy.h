@@ -7,7 +7,7 @@ typedef struct {
     int64_t bytes;        /* before the array */
     bool describes_array; /* if reading it fails nonetheless, that is only for the type */
     int rank;
-    size_t dims[CBL_MAX_RANK];
+    size_t dims[CBL_MAX_FILE_RANK];
     bool column_major;
     cbl_sample_type type;
 } cbl_npy_header;

@@ -48,7 +48,7 @@ static cbl_status add_member(npz_reader *self, zip_int64_t index, const char *fi
     if (member) zip_fclose(member);
     if (!header.describes_array) return cbl_context(err, status, "%s", name);
 
-    size_t dims[CBL_MAX_RANK];
+    size_t dims[CBL_MAX_FILE_RANK];
     for (int i = 0; i < header.rank; i++)
         dims[i] = header.dims[header.column_major ? header.rank - 1 - i : i];
     cbl_item *array = cbl_add_array(&self->container, "", name, header.rank, dims);

@@ -45,7 +45,7 @@ static void invert(const cbl_convolution *conv, direct *state, cbl_pool *pool)
     const mapping *forward = &state->forward;
     mapping *backward = &state->backward;
     size_t count = backward->positions;
-    backward->index = CBL_NEW(pool, int32_t, state->taps * count);
+    backward->index = CBL_NEW(pool, int32_t, state->taps, count);
     backward->order = CBL_NEW(pool, int32_t, count);
     int32_t *column_of = CBL_NEW(pool, int32_t, count);
     if (pool->failed) return;
@@ -80,7 +80,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     if (pointwise) return 0;
 
     state->zeros = CBL_NEW(pool, float, CBL_MAX(x.c, y.c));
-    state->forward.index = CBL_NEW(pool, int32_t, state->taps * outputs);
+    state->forward.index = CBL_NEW(pool, int32_t, state->taps, outputs);
     if (pool->failed) return 0;
     cbl_sliding_index(&conv->kernel, x, y, outputs, state->forward.index);
     if (conv->dx.tensor.data) invert(conv, state, pool);

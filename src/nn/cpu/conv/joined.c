@@ -63,8 +63,8 @@ static cbl_convolution over_runs(const cbl_convolution *conv, int cols, int stri
 static void plan_overlap(joined *j, cbl_shape x, int runs, cbl_pool *pool)
 {
     const int taps = (int)cbl_divide_up(j->size, j->stride);
-    int32_t *index = CBL_NEW(pool, int32_t, (size_t)x.w * taps);
-    float *weights = CBL_NEW(pool, float, (size_t)x.w *taps);
+    int32_t *index = CBL_NEW(pool, int32_t, x.w, taps);
+    float *weights = CBL_NEW(pool, float, x.w, taps);
     j->overlap = (cbl_row_mix){x.w, taps, x.c, .index = index, .weights = weights};
     for (int col = j->pad; col < j->pad + x.w && !pool->failed; col++)
         for (int t = 0; t < taps; t++, index++, weights++) {

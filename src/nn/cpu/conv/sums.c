@@ -21,7 +21,7 @@ size_t cbl_conv_sums_size(const cbl_step *step)
 {
     cbl_param *const *p = step->node->params;
     size_t floats = cbl_round_up(p[CBL_WEIGHT]->count, 2) + 2 * p[CBL_BIAS]->count;
-    return step->training ? cbl_round_up(floats, CBL_LINE) : 0;
+    return step->training ? cbl_round_up(floats, CBL_CACHE_LINE) : 0;
 }
 
 float *cbl_conv_start_sums(const cbl_step *step)

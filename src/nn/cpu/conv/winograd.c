@@ -12,7 +12,7 @@
 #include "nn/cpu/team.h"
 
 /* A block's points, a slice's weights and the next slice's input fit in 1 MB of cache together. */
-enum { SLICE = 112, TRAINING_SLICE = 80, BLOCK_BYTES = 256 << 10, MOST_BLOCKS = 2 };
+enum { SLICE = 112, TRAINING_SLICE = 80, BLOCK_BYTES = 256 << 10, MAX_BLOCKS = 2 };
 
 /* Slices of a convolution's inputs or of its outputs. */
 typedef struct {
@@ -108,8 +108,8 @@ typedef struct {
 /* Rows start on cache lines, and one more line between the matrices keeps them in different cache sets. */
 static points points_at(float *data, int tiles, int channels)
 {
-    size_t tile_stride = cbl_round_up(channels, CBL_LINE);
-    return (points){data, tile_stride, tiles * tile_stride + CBL_LINE};
+    size_t tile_stride = cbl_round_up(channels, CBL_CACHE_LINE);
+    return (points){data, tile_stride, tiles * tile_stride + CBL_CACHE_LINE};
 }
 
 static size_t points_size(int tiles, int channels)
@@ -133,7 +133,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
         state->backward = lay_tiles(conv->y.shape, conv->x.shape, 2 - pad[1], 2 - pad[2], false, pool);
     slicing s = slicing_of(conv, false);
     size_t bytes = sizeof(float) * CBL_POINTS * CBL_ROW_BLOCK * (s.depth_slice + s.cols_slice);
-    state->block = CBL_ROW_BLOCK * (int)CBL_MAX(1, CBL_MIN(MOST_BLOCKS, BLOCK_BYTES / bytes));
+    state->block = CBL_ROW_BLOCK * (int)CBL_MAX(1, CBL_MIN(MAX_BLOCKS, BLOCK_BYTES / bytes));
 
     return points_size(state->block, s.depth_slice) + points_size(state->block, s.cols_slice) +
            weight_points_size(conv) + (size_t)9 * s.depth * s.cols;
@@ -141,7 +141,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
 
 static size_t slice_size(const cbl_convolution *conv, slice at)
 {
-    return cbl_round_up(conv->kernels->packed_size(1, at.depth, at.cols), CBL_LINE);
+    return cbl_round_up(conv->kernels->packed_size(1, at.depth, at.cols), CBL_CACHE_LINE);
 }
 
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
@@ -227,7 +227,7 @@ static void prefetch(const cbl_winograd *transform, int point)
             for (int j = tile.first_col ? tile.first_col : first_col; j < tile.end_col; j++) {
                 const float *pixel =
                     transform->image + (tile.origin + i * transform->cols + j) * transform->stride;
-                for (int c = 0; c < transform->channels; c += CBL_LINE) cbl_prefetch(pixel + c);
+                for (int c = 0; c < transform->channels; c += CBL_CACHE_LINE) cbl_prefetch(pixel + c);
             }
     }
 }
@@ -359,7 +359,8 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
     slicing s = slicing_of(conv, false);
     int weights = s.depth * s.cols;
     /* The kernel's vectors run along its columns, so those are the side that fills them better. */
-    bool swapped = cbl_round_up(s.depth, CBL_LINE) * s.cols < cbl_round_up(s.cols, CBL_LINE) * s.depth;
+    bool swapped =
+        cbl_round_up(s.depth, CBL_CACHE_LINE) * s.cols < cbl_round_up(s.cols, CBL_CACHE_LINE) * s.depth;
     pass p = pass_of(conv, false);
     points du = points_at(p.m.data + CBL_POINTS * p.m.point_stride, 1, weights);
     memset(du.data, 0, weight_points_size(conv) * sizeof(float));

@@ -33,7 +33,7 @@ static cbl_status try_window(trial *t, cbl_pool *pool, cbl_window window, cbl_er
     CBL_TRY(cbl_tile_alloc(&small, pool, window, s->count, err));
     CBL_TRY(cbl_source_read(t->components, &small, err));
     double *means = CBL_NEW(pool, double, s->count);
-    uint8_t *ring = CBL_NEW(pool, uint8_t, pixels * s->count);
+    uint8_t *ring = CBL_NEW(pool, uint8_t, pixels, s->count);
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t p = 0; p < pixels; p++) {
         valid += small.valid[p];

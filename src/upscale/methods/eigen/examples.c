@@ -9,7 +9,7 @@
 #include "upscale/train/crop.h"
 
 enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS, IMAGES = CBL_EIGEN_IMAGES, GUIDES = CBL_EIGEN_GUIDES };
-enum { MOST_SHAPES = 10 };
+enum { MAX_SHAPES = 10 };
 
 /* The shares of examples that get each treatment. */
 static const double warped_share = 0.7, inverted_share = 0.2, added_share = 0.15, covered_share = 0.35,
@@ -55,7 +55,7 @@ static void draw_mixture(example *x, const double *levels, float mixture[COMPONE
 static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
 {
     const cbl_eigen_examples *e = x->examples;
-    cbl_crop crop = cbl_crop_place(&e->scenes, e->side * e->blur.down, &x->random);
+    cbl_random_crop crop = cbl_crop_place(&e->scenes, e->side * e->blur.down, &x->random);
     crop.warped = chance(e, &x->random, warped_share);
     crop.zoom = exp(zoom_middle + cbl_random_within(&x->random, zoom_range) +
                     cbl_random_within(&x->random, zoom_range));
@@ -119,7 +119,7 @@ static cbl_status draw_sharp(example *x, cbl_error *err)
         return CBL_OK;
     }
     double softness = 1.3 * exp(0.4 + cbl_random_within(&x->random, 0.5));
-    for (size_t shapes = 1 + cbl_random_below(&x->random, MOST_SHAPES); shapes > 0; shapes--)
+    for (size_t shapes = 1 + cbl_random_below(&x->random, MAX_SHAPES); shapes > 0; shapes--)
         cover(x, &layer, softness);
     return CBL_OK;
 }

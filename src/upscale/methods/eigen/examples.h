@@ -11,7 +11,7 @@ enum { CBL_EIGEN_SCENE_COMPONENTS = 8, CBL_EIGEN_OTHER_BLURS = 3 };
 
 typedef struct {
     const cbl_job *job;
-    cbl_scenes scenes;
+    cbl_sharp_scenes scenes;
     double (*levels)[CBL_EIGEN_SCENE_COMPONENTS]; /* of each scene's detail */
     int side;                                     /* in small pixels */
     bool plain;                                   /* only flips and turns, and no noise or other blur */

@@ -11,9 +11,9 @@ enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS };
 
 static cbl_status view_components(cbl_source **view, const cbl_job *job, cbl_source *cube, cbl_error *err)
 {
-    if (cube->info.bands > CBL_MOST_COMPONENT_BANDS)
+    if (cube->info.bands > CBL_MAX_COMPONENT_BANDS)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has %d bands, and eigen trains on at most %d", cube->name,
-                        cube->info.bands, CBL_MOST_COMPONENT_BANDS);
+                        cube->info.bands, CBL_MAX_COMPONENT_BANDS);
     cbl_job unreported = *job;
     unreported.listener.progress = NULL;
     cbl_pool pool = {0};

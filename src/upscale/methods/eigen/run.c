@@ -14,9 +14,9 @@ cbl_status cbl_eigen_open(cbl_enlarger *enlarger, cbl_error *err)
 {
     runner *r = enlarger->state = calloc(1, sizeof *r);
     if (!r) return cbl_out_of_memory(err);
-    if (enlarger->info->bands > CBL_MOST_COMPONENT_BANDS)
+    if (enlarger->info->bands > CBL_MAX_COMPONENT_BANDS)
         cbl_notice(enlarger->job, "eigen takes up to %d bands, so this cube gets bicubic and SCT alone",
-                   CBL_MOST_COMPONENT_BANDS);
+                   CBL_MAX_COMPONENT_BANDS);
     return cbl_sharpener_open(&r->sharpener, enlarger, err);
 }
 

@@ -10,7 +10,7 @@
 
 enum { SCT_ROUNDS = 4 }; /* the network leaves little to correct, and fewer rounds have a shorter reach */
 /* Unless the user says otherwise, a cube gets about this many pixels through the network, within limits. */
-enum { PIXEL_PASSES = 480000, FEWEST_PASSES = 5, MOST_PASSES = 20, MOST_VIEWS = 8 };
+enum { PIXEL_PASSES = 480000, FEWEST_PASSES = 5, MAX_PASSES = 20, MAX_VIEWS = 8 };
 static const double least_variance = 1e-5;    /* that gets the network, as a share of the first component's */
 static const double second_view_worth = 0.04; /* beside the first */
 /* The high-passed image of a scene has about this many times the variance of its finest detail. */
@@ -52,7 +52,7 @@ static void spend_passes(cbl_sharpener *s, int passes, int most_components)
         for (int k = 0; k < s->count; k++) {
             int views = s->components[k].views;
             double more = second_view_worth * all->variances[k] / views / views;
-            if (more > worth && views < MOST_VIEWS && views <= passes) best = k, worth = more;
+            if (more > worth && views < MAX_VIEWS && views <= passes) best = k, worth = more;
         }
         if (worth == 0) return;
         if (best == s->count) {
@@ -73,13 +73,13 @@ cbl_status cbl_sharpener_choose(cbl_sharpener *s, cbl_pool *pool, const cbl_eige
     if (all->count == 0) return CBL_OK;
     size_t affordable = PIXEL_PASSES / cbl_window_pixels(cbl_whole_window(s->enlarger->info));
     int passes =
-        options->passes ? options->passes : (int)CBL_MAX(FEWEST_PASSES, CBL_MIN(affordable, MOST_PASSES));
+        options->passes ? options->passes : (int)CBL_MAX(FEWEST_PASSES, CBL_MIN(affordable, MAX_PASSES));
     if (!(s->components = CBL_NEW(pool, cbl_eigen_component, options->components)))
         return cbl_out_of_memory(err);
     spend_passes(s, passes, CBL_MIN(options->components, all->count));
     int count = s->count;
     if (count == 0) return CBL_OK;
-    float *shares = CBL_NEW(pool, float, (size_t)count *count);
+    float *shares = CBL_NEW(pool, float, count, count);
     if (!shares) return cbl_out_of_memory(err);
     for (int k = 0; k < count; k++) {
         double error = network_error * all->variances[k];
@@ -122,7 +122,7 @@ cbl_eigen_feed cbl_sharpener_feed(const cbl_sharpener *s, int component)
 cbl_eigen_view cbl_sharpener_view(int index)
 {
     /* In this order, any first few differ as much as they can. */
-    static const uint8_t symmetries[MOST_VIEWS] = {0, 3, 1, 2, 4, 7, 5, 6};
+    static const uint8_t symmetries[MAX_VIEWS] = {0, 3, 1, 2, 4, 7, 5, 6};
     return (cbl_eigen_view){symmetries[index] & 1, symmetries[index] & 2, symmetries[index] & 4};
 }
 

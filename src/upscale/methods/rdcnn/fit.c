@@ -10,14 +10,14 @@ static cbl_status draw(void *context, cbl_random *random, bool scoring, int coun
                        float *sharp, cbl_error *err)
 {
     cbl_pair_source pairs = *(const cbl_pair_source *)context;
-    if (scoring) pairs.augment = CBL_AUGMENT_NONE;
+    if (scoring) pairs.augment = CBL_PAIRS_PLAIN;
     return cbl_draw_pairs(&pairs, random, count, bicubic, sharp, err);
 }
 
 static cbl_status train(cbl_regression *r, const cbl_fit_options *o, cbl_error *err)
 {
     const cbl_upscaler_fit *fit = r->fit;
-    cbl_scenes scenes;
+    cbl_sharp_scenes scenes;
     cbl_pair_source pairs = {fit->job, &scenes, .side = o->patch, .snr = fit->snr, .augment = o->augment};
     CBL_TRY(cbl_blur_filter(&pairs.blur, fit->model->blur, fit->model->scale, err));
     CBL_TRY(cbl_regression_compile(r, o->patch, err));

@@ -24,7 +24,7 @@
 #include "upscale/method.h"
 #include "upscale/methods/regress/slopes.h"
 
-enum { COMPONENTS = CBL_MOST_FITTED_COMPONENTS, GAP_REACH = 2, MOST_RINGS = 16 };
+enum { COMPONENTS = CBL_MAX_FITTED_COMPONENTS, GAP_REACH = 2, MAX_RINGS = 16 };
 
 typedef struct {
     int components;
@@ -86,9 +86,9 @@ static cbl_status survey(cbl_enlarger *e, cbl_source *source, cbl_error *err)
 {
     const cbl_upscaling *u = e->upscaling;
     const options *o = u->options;
-    if (e->info->bands > CBL_MOST_COMPONENT_BANDS)
+    if (e->info->bands > CBL_MAX_COMPONENT_BANDS)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has %d bands, and regress takes up to %d", source->name,
-                        e->info->bands, CBL_MOST_COMPONENT_BANDS);
+                        e->info->bands, CBL_MAX_COMPONENT_BANDS);
     if (!e->components.count) return CBL_OK; /* a cube without detail leaves nothing to fit */
     cbl_pool pool = {0};
     regressor *r = e->state = CBL_NEW(&pool, regressor, 1);
@@ -123,7 +123,7 @@ static cbl_status split_guide(cbl_tile *small, cbl_tile *fine, const cbl_enlarge
     uint8_t *ring = cbl_pool_alloc(pool, cbl_window_pixels(fine->window), guides);
     if (!ring) return cbl_out_of_memory(err);
     CBL_TRY(u->guide->read(u->guide, fine, err));
-    cbl_fill_guide_gaps(fine, ring, CBL_MIN(GAP_REACH * u->scale, MOST_RINGS), e->job->threads);
+    cbl_fill_guide_gaps(fine, ring, CBL_MIN(GAP_REACH * u->scale, MAX_RINGS), e->job->threads);
     CBL_TRY(cbl_resample(e->job, &u->blur, fine, small, err));
 
     cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);

@@ -9,8 +9,8 @@
 #include "linalg/small.h"
 
 enum {
-    GUIDES = CBL_MOST_GUIDE_BANDS,
-    COMPONENTS = CBL_MOST_FITTED_COMPONENTS,
+    GUIDES = CBL_MAX_GUIDE_BANDS,
+    COMPONENTS = CBL_MAX_FITTED_COMPONENTS,
     COLUMNS = GUIDES + COMPONENTS,
     PLACE = 12, /* the side of the squares in which the guide's noise is measured */
 };

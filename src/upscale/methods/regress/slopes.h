@@ -4,18 +4,18 @@
 
 #include "upscale/guide/sample.h"
 
-enum { CBL_MOST_FITTED_COMPONENTS = 16, CBL_DETAIL_REACH = 2 };
+enum { CBL_MAX_FITTED_COMPONENTS = 16, CBL_DETAIL_REACH = 2 };
 
 typedef struct {
     int guides, components;
     double width; /* the deviation of the local window, in the cube's pixels; 0 for none */
     /* These take the guide's bands and the components to units in which their detail is about 1. All else is
      * in those units. */
-    float guide_gains[CBL_MOST_GUIDE_BANDS], gain;
-    double moments[CBL_MOST_GUIDE_BANDS * CBL_MOST_GUIDE_BANDS];      /* of the guide's detail */
-    double slopes[CBL_MOST_GUIDE_BANDS * CBL_MOST_FITTED_COMPONENTS]; /* guides x components */
-    double noises[CBL_MOST_GUIDE_BANDS];                              /* variances, on the fine grid */
-    double unexplained[CBL_MOST_FITTED_COMPONENTS];                   /* shares of the Laplacian's variance */
+    float guide_gains[CBL_MAX_GUIDE_BANDS], gain;
+    double moments[CBL_MAX_GUIDE_BANDS * CBL_MAX_GUIDE_BANDS];      /* of the guide's detail */
+    double slopes[CBL_MAX_GUIDE_BANDS * CBL_MAX_FITTED_COMPONENTS]; /* guides x components */
+    double noises[CBL_MAX_GUIDE_BANDS];                             /* variances, on the fine grid */
+    double unexplained[CBL_MAX_FITTED_COMPONENTS];                  /* shares of the Laplacian's variance */
 } cbl_slopes;
 
 /* For the whole scene. Set the first three fields before. */

@@ -10,13 +10,14 @@
 static const float gain = 10;
 
 typedef struct {
-    cbl_scenes scenes;
+    cbl_sharp_scenes scenes;
     cbl_pair_source pairs;
     int scored_side;
     float *sharp;
 } examples;
 
-static cbl_status add_image(cbl_scenes *to, cbl_pool *pool, const cbl_scene *image, cbl_error *err)
+static cbl_status add_image(cbl_sharp_scenes *to, cbl_pool *pool, const cbl_sharp_scene *image,
+                            cbl_error *err)
 {
     if (!(to->items = cbl_pool_grow(pool, to->items, to->count, sizeof *image)))
         return cbl_out_of_memory(err);
@@ -27,13 +28,13 @@ static cbl_status add_image(cbl_scenes *to, cbl_pool *pool, const cbl_scene *ima
 
 /* Rewrites a scene in place as one image for each difference, and one for the level, which is listed as often
  * as they are together. The differences of a bad band are zero, and left out. */
-static cbl_status add_images(cbl_scenes *to, cbl_pool *pool, cbl_pool *work, const cbl_scene *scene,
-                             cbl_error *err)
+static cbl_status add_images(cbl_sharp_scenes *to, cbl_pool *pool, cbl_pool *work,
+                             const cbl_sharp_scene *scene, cbl_error *err)
 {
     size_t pixels = cbl_window_pixels(scene->tile.window), bands = scene->tile.bands;
     const float *values = cbl_pool_copy(work, scene->tile.values, pixels * bands, sizeof(float));
     if (!values) return cbl_out_of_memory(err);
-    cbl_scene level = *scene;
+    cbl_sharp_scene level = *scene;
     level.tile.bands = 1;
     level.rms /= sqrt((double)bands); /* as its noise is */
     for (size_t p = 0; p < pixels; p++) {
@@ -42,7 +43,7 @@ static cbl_status add_images(cbl_scenes *to, cbl_pool *pool, cbl_pool *work, con
     }
     CBL_TRY(add_image(to, pool, &level, err));
     for (size_t b = 1; b < bands; b++) {
-        cbl_scene difference = level;
+        cbl_sharp_scene difference = level;
         difference.rms = scene->rms * gain * M_SQRT2;
         difference.tile.values += b * pixels;
         bool varies = false;
@@ -57,12 +58,12 @@ static cbl_status add_images(cbl_scenes *to, cbl_pool *pool, cbl_pool *work, con
     return CBL_OK;
 }
 
-static cbl_status load(cbl_scenes *images, cbl_pool *pool, const cbl_upscaler_fit *fit, int side,
+static cbl_status load(cbl_sharp_scenes *images, cbl_pool *pool, const cbl_upscaler_fit *fit, int side,
                        cbl_error *err)
 {
-    cbl_scenes scenes;
+    cbl_sharp_scenes scenes;
     CBL_TRY(cbl_scenes_load(&scenes, pool, fit->job, fit->cubes, fit->cube_count, side, err));
-    *images = (cbl_scenes){.checksum = scenes.checksum};
+    *images = (cbl_sharp_scenes){.checksum = scenes.checksum};
     for (int i = 0; i < scenes.count; i++) {
         cbl_pool work = {0};
         cbl_status status = add_images(images, pool, &work, &scenes.items[i], err);
@@ -77,7 +78,7 @@ static cbl_status draw(void *context, cbl_random *random, bool scoring, int coun
 {
     const examples *e = context;
     cbl_pair_source pairs = e->pairs;
-    if (scoring) pairs.augment = CBL_AUGMENT_NONE;
+    if (scoring) pairs.augment = CBL_PAIRS_PLAIN;
     CBL_TRY(cbl_draw_pairs(&pairs, random, count, bicubic, e->sharp, err));
     size_t side = pairs.side, border = (side - e->scored_side) / 2;
     for (size_t i = 0; i < (size_t)count; i++)
@@ -91,11 +92,11 @@ static cbl_status train(cbl_regression *r, int patch, cbl_error *err)
 {
     const cbl_upscaler_fit *fit = r->fit;
     const cbl_graph *graph = &fit->model->graph;
-    examples e = {.pairs = {fit->job, &e.scenes, .side = patch, .snr = fit->snr, .augment = CBL_AUGMENT_MILD},
+    examples e = {.pairs = {fit->job, &e.scenes, .side = patch, .snr = fit->snr, .augment = CBL_PAIRS_MILD},
                   .scored_side = cbl_graph_shape(graph, graph->count - 1).w};
     CBL_TRY(cbl_blur_filter(&e.pairs.blur, fit->model->blur, fit->model->scale, err));
     CBL_TRY(cbl_regression_compile(r, patch, err));
-    if (!(e.sharp = CBL_NEW(&r->pool, float, (size_t)r->batch *patch *patch))) return cbl_out_of_memory(err);
+    if (!(e.sharp = CBL_NEW(&r->pool, float, r->batch, patch, patch))) return cbl_out_of_memory(err);
     CBL_TRY(load(&e.scenes, &r->pool, fit, patch, err));
     r->context = &e;
     return cbl_regression_train(r, e.scenes.checksum, err);

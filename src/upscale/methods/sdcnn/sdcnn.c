@@ -260,8 +260,8 @@ cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_enla
     runner r = *(const runner *)enlarger->state;
     const size_t bands = enlarger->info->bands, count = r.count;
     const cbl_enlarger plain = {.statistics = {CBL_NEW(pool, double, bands), .deviation = 1}};
-    *mixing = (cbl_sdcnn_mixing){r.reach, r.count, r.bands, CBL_NEW(pool, float, count *count),
-                                 CBL_NEW(pool, float, bands *count)};
+    *mixing = (cbl_sdcnn_mixing){r.reach, r.count, r.bands, CBL_NEW(pool, float, count, count),
+                                 CBL_NEW(pool, float, bands, count)};
     float *pixel = CBL_NEW(pool, float, bands);
     if (pool->failed) return cbl_out_of_memory(err);
     r.enlarger = &plain;

@@ -18,7 +18,7 @@ cbl_status cbl_times(const cbl_job *job, cbl_tile *to, const cbl_tile *from, con
                      cbl_error *err)
 {
     cbl_pool pool = {0};
-    float *values = CBL_NEW(&pool, float, (size_t)from->bands * to->bands);
+    float *values = CBL_NEW(&pool, float, from->bands, to->bands);
     for (int i = 0; values && i < from->bands * to->bands; i++) values[i] = (float)matrix[i];
     float *packed =
         values ? cbl_pack_matrix(&pool, values, from->bands, to->bands, how & CBL_TRANSPOSED) : NULL;

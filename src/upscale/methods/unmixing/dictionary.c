@@ -71,7 +71,7 @@ static cbl_status draw_pixels(cbl_tile *sample, cbl_fusion *f, int least, cbl_er
 {
     const size_t pixels = cbl_window_pixels(f->x.window), bands = f->x.bands;
     const int rows =
-        (int)cbl_divide_up(CBL_MAX(CBL_MIN(pixels, CBL_MOST_DICTIONARY_PIXELS), (size_t)least), ROW);
+        (int)cbl_divide_up(CBL_MAX(CBL_MIN(pixels, CBL_MAX_DICTIONARY_PIXELS), (size_t)least), ROW);
     size_t *order = CBL_NEW(&f->pool, size_t, pixels);
     if (!order) return cbl_out_of_memory(err);
     CBL_TRY(cbl_tile_alloc(sample, &f->pool, (cbl_window){0, 0, rows, ROW}, f->x.bands, err));
@@ -93,7 +93,7 @@ cbl_status cbl_learn_dictionary(double *atoms, cbl_fusion *f, int count, double 
                  atoms,
                  CBL_NEW(&f->pool, double, square),
                  CBL_NEW(&f->pool, double, square),
-                 .cross = CBL_NEW(&f->pool, double, (size_t)count * f->x.bands)};
+                 .cross = CBL_NEW(&f->pool, double, count, f->x.bands)};
     if (f->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(draw_pixels(&l.x, f, count, err));
     cbl_tile *tiles[] = {&l.matches, &l.codes, &l.unbounded, &l.multipliers, &l.wanted};

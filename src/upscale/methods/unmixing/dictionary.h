@@ -4,7 +4,7 @@
 
 #include "upscale/methods/unmixing/fusion.h"
 
-enum { CBL_MOST_DICTIONARY_PIXELS = 4096 }; /* a larger cube is sampled */
+enum { CBL_MAX_DICTIONARY_PIXELS = 4096 }; /* a larger cube is sampled */
 
 /* Fills count x bands `atoms`, where count is at most the cube's pixels. Reports progress up to `share`. */
 cbl_status cbl_learn_dictionary(double *atoms, cbl_fusion *f, int count, double share, cbl_error *err);

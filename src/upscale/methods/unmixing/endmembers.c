@@ -61,8 +61,8 @@ static cbl_status start(cloud *c, cbl_pool *pool, size_t count, int size, cbl_er
     *c = (cloud){size,
                  count,
                  CBL_NEW(pool, size_t, size),
-                 CBL_NEW(pool, double, count *size),
-                 CBL_NEW(pool, double, (size_t)size *size),
+                 CBL_NEW(pool, double, count, size),
+                 CBL_NEW(pool, double, size, size),
                  .direction = CBL_NEW(pool, double, size)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }

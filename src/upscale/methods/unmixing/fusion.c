@@ -26,9 +26,9 @@ cbl_status cbl_fusion_open(cbl_enlarger *e, cbl_fusion_solver *solve, double fin
 {
     const cbl_upscaling *u = e->upscaling;
     const double bands = e->info->bands, guides = u->guide->info.bands, block = u->scale * u->scale;
-    if (bands > CBL_MOST_COMPONENT_BANDS)
+    if (bands > CBL_MAX_COMPONENT_BANDS)
         return cbl_fail(err, CBL_ERR_INPUT, "the cube has %.0f bands, and %s takes up to %d", bands,
-                        u->method->name, CBL_MOST_COMPONENT_BANDS);
+                        u->method->name, CBL_MAX_COMPONENT_BANDS);
     double floats = block * (fine_floats + bands + 3 * guides + 3) + small_floats + 4 * bands + guides;
     bytes += floats * sizeof(float) * (double)cbl_window_pixels(cbl_whole_window(e->info));
     cbl_status status =
@@ -87,8 +87,8 @@ static cbl_status calibrate_guide(cbl_fusion *f, const char *name, cbl_error *er
     CBL_TRY(cbl_tile_alloc(&reduced, &f->pool, f->x.window, all, err));
     CBL_TRY(cbl_resample(f->job, &f->blur, &f->y, &reduced, err));
     CBL_TRY(cbl_fit_spectral_response(&r, &f->pool, f->job, &f->x, &reduced, err));
-    int kept[CBL_MOST_GUIDE_BANDS], count = 0;
-    double sums[CBL_MOST_GUIDE_BANDS] = {0};
+    int kept[CBL_MAX_GUIDE_BANDS], count = 0;
+    double sums[CBL_MAX_GUIDE_BANDS] = {0};
     f->response = r.weights;
     for (int g = 0; g < all; g++) {
         if (!(r.explained[g] >= least_explained)) continue;

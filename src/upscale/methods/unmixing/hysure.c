@@ -78,7 +78,7 @@ static cbl_status prepare_data(double *keep, cbl_tile *given, solver *s, const c
     cbl_fusion *f = s->f;
     const int channels = s->channels;
     const double mu = ((const options *)f->options)->mu;
-    double gram[MOST * MOST], *from_data = CBL_NEW(&f->pool, double, (size_t)channels * data->bands);
+    double gram[MOST * MOST], *from_data = CBL_NEW(&f->pool, double, channels, data->bands);
     if (!from_data) return cbl_out_of_memory(err);
     cbl_matrix_product(f->job, gram, seen, seen, channels, data->bands, channels, true);
     for (int i = 0; i < channels * channels; i++) gram[i] *= weight / mu, keep[i] = i % (channels + 1) == 0;
@@ -238,7 +238,7 @@ static cbl_status start(solver *s, cbl_error *err)
     const cbl_window small = {0, 0, bordered(f->x.window.rows), bordered(f->x.window.cols)},
                      fine = cbl_window_enlarged(small, scale);
     s->channels = (int)cbl_round_up(count, 2);
-    s->endmembers = CBL_NEW(&f->pool, double, (size_t)s->channels * f->x.bands);
+    s->endmembers = CBL_NEW(&f->pool, double, s->channels, f->x.bands);
     s->blur_power = CBL_NEW(&f->pool, float, cbl_window_pixels(fine));
     s->gain = CBL_NEW(&f->pool, float, cbl_window_pixels(fine));
     CBL_TRY(cbl_fourier_new(&s->fourier, &f->pool, f->job, fine.rows, fine.cols, err));
@@ -252,7 +252,7 @@ static cbl_status start(solver *s, cbl_error *err)
     CBL_TRY(denoise_cube(f, count, err));
     CBL_TRY(cbl_estimate_blur(&s->kernel, f, o->lambda_b, err));
     CBL_TRY(cbl_vca(s->endmembers, f, count, true, VCA_TRIES, err));
-    double seen[MOST * CBL_MOST_GUIDE_BANDS];
+    double seen[MOST * CBL_MAX_GUIDE_BANDS];
     cbl_matrix_product(f->job, seen, s->endmembers, f->response, s->channels, f->x.bands, f->y.bands, true);
     prepare_gains(s);
     CBL_TRY(prepare_data(s->cube_keep, &s->cube_given, s, &f->x, s->endmembers, 1, BORDER, err));
@@ -281,7 +281,7 @@ static cbl_status open_method(cbl_enlarger *e, cbl_error *err)
     const double scale = e->upscaling->scale, taps = pow(cbl_blur_kernel_side(e->upscaling->scale), 2);
     const double floats =
         (o->subspace + 1.5) * (9 * scale * scale + 4) * bordered(e->info->rows) * bordered(e->info->cols);
-    return cbl_fusion_open(e, solve, 3, e->info->bands + 3 * o->subspace + 2 * CBL_MOST_GUIDE_BANDS,
+    return cbl_fusion_open(e, solve, 3, e->info->bands + 3 * o->subspace + 2 * CBL_MAX_GUIDE_BANDS,
                            floats * sizeof(float) + taps * (taps + 256) * sizeof(double), err);
 }
 

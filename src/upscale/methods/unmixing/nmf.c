@@ -18,7 +18,7 @@ cbl_status cbl_nmf_start(cbl_nmf *n, cbl_pool *pool, const cbl_job *job, const c
                    v,
                    .w = CBL_NEW(pool, double, size),
                    delta,
-                   CBL_NEW(pool, double, (size_t)count *count),
+                   CBL_NEW(pool, double, count, count),
                    CBL_NEW(pool, double, size),
                    CBL_NEW(pool, double, size)};
     return pool->failed ? cbl_out_of_memory(err) : cbl_tile_alloc(&n->h, pool, v->window, count, err);
@@ -36,9 +36,8 @@ static cbl_status update_blocks(cbl_nmf *n, cbl_pool *pool, int times, cbl_error
 {
     const int count = n->h.bands, bands = n->v->bands;
     const size_t pixels = cbl_window_pixels(n->h.window);
-    float *w = CBL_NEW(pool, float, (size_t)count *bands), *gram = CBL_NEW(pool, float, (size_t)count *count);
-    float *bias = CBL_NEW(pool, float, count),
-          *work = CBL_NEW(pool, float, (size_t)2 * BLOCK * count * n->job->threads);
+    float *w = CBL_NEW(pool, float, count, bands), *gram = CBL_NEW(pool, float, count, count);
+    float *bias = CBL_NEW(pool, float, count), *work = CBL_NEW(pool, float, 2, BLOCK, count, n->job->threads);
     if (pool->failed) return cbl_out_of_memory(err);
     cbl_matrix_product(n->job, n->gram, n->w, n->w, count, bands, count, true);
     for (int i = 0; i < count * bands; i++) w[i] = (float)n->w[i];

@@ -83,11 +83,10 @@ cbl_status cbl_nonlocal_find(cbl_nonlocal *matches, cbl_fusion *f, double from, 
     const size_t pixels = cbl_window_pixels(f->y.window), work_size = 2 * (size_t)cols + 2;
     if (pixels > INT32_MAX)
         return cbl_fail(err, CBL_ERR_INPUT, "nssr takes guides of up to %d pixels", INT32_MAX);
-    *matches = (cbl_nonlocal){CBL_NEW(&f->pool, int32_t, pixels * CBL_MATCHES),
-                              CBL_NEW(&f->pool, float, pixels *CBL_MATCHES)};
-    search s = {rows, cols, bands, CBL_NEW(&f->pool, float, (size_t)(rows + 2) * (cols + 2) * bands),
-                matches};
-    float *work = CBL_NEW(&f->pool, float, work_size * f->job->threads), *value = s.planes;
+    *matches = (cbl_nonlocal){CBL_NEW(&f->pool, int32_t, pixels, CBL_MATCHES),
+                              CBL_NEW(&f->pool, float, pixels, CBL_MATCHES)};
+    search s = {rows, cols, bands, CBL_NEW(&f->pool, float, rows + 2, cols + 2, bands), matches};
+    float *work = CBL_NEW(&f->pool, float, work_size, f->job->threads), *value = s.planes;
     if (f->pool.failed) return cbl_out_of_memory(err);
     for (int band = 0; band < bands; band++)
         for (int row = -1; row <= rows; row++)

@@ -138,7 +138,7 @@ static cbl_status open_method(cbl_enlarger *e, cbl_error *err)
 {
     const options *o = e->upscaling->options;
     const int bands = e->info->bands;
-    double learning = (5.0 * o->atoms + bands) * CBL_MOST_DICTIONARY_PIXELS * sizeof(float);
+    double learning = (5.0 * o->atoms + bands) * CBL_MAX_DICTIONARY_PIXELS * sizeof(float);
     double matrices = 12.0 * o->atoms * CBL_MAX(o->atoms, bands) * sizeof(double);
     return cbl_fusion_open(e, solve,
                            3 * o->atoms + 2 * bands + 2 * CBL_MATCHES + e->upscaling->guide->info.bands + 2,

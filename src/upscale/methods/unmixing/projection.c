@@ -7,7 +7,7 @@
 #include "upscale/guide/pose.h"
 #include "upscale/methods/unmixing/algebra.h"
 
-enum { MOST_STEPS = 100 };
+enum { MAX_STEPS = 100 };
 static const double tolerance = 1e-3;
 /* Bands of a guide with nearly one response differ mostly by noise, which R+ would blow up. */
 static const double response_ridge = 1e-4;
@@ -15,7 +15,7 @@ static const double response_ridge = 1e-4;
 cbl_status cbl_back_project(cbl_fusion *f, cbl_error *err)
 {
     const int guides = f->y.bands, bands = f->x.bands;
-    double gram[CBL_MOST_GUIDE_BANDS * CBL_MOST_GUIDE_BANDS];
+    double gram[CBL_MAX_GUIDE_BANDS * CBL_MAX_GUIDE_BANDS];
     double *inverse = cbl_pool_copy(&f->pool, f->response, (size_t)guides * bands, sizeof *inverse);
     cbl_tile error;
     if (!inverse) return cbl_out_of_memory(err);
@@ -78,7 +78,7 @@ cbl_status cbl_proximal_step(cbl_proximal *p, cbl_tile *w, const cbl_tile *x, co
     memcpy(p->direction.values, p->residual.values, bytes);
     multiply_bands(p->squares, &p->residual, &p->residual);
     const double enough = tolerance * tolerance * total(p->squares, bands);
-    for (int step = 0; step < MOST_STEPS && total(p->squares, bands) > enough; step++) {
+    for (int step = 0; step < MAX_STEPS && total(p->squares, bands) > enough; step++) {
         CBL_TRY(cbl_resample(p->job, &p->round_trip, &p->direction, &p->image, err));
         add_bands(&p->image, &p->image, 1, weights, &p->direction);
         multiply_bands(p->steps, &p->direction, &p->image);

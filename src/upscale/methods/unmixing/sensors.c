@@ -39,8 +39,7 @@ cbl_status cbl_estimate_response(cbl_fusion *f, double smoothness, cbl_error *er
     const int scale = f->blur.down, reach = CBL_MAX(1, (int)lround(4.0 / scale)), bands = f->x.bands,
               guides = f->y.bands;
     const cbl_filter on_small = mean_filter(1, reach), on_fine = mean_filter(scale, reach);
-    double *gram = CBL_NEW(&f->pool, double, (size_t)bands *bands),
-           *rows = CBL_NEW(&f->pool, double, (size_t)BATCH *bands);
+    double *gram = CBL_NEW(&f->pool, double, bands, bands), *rows = CBL_NEW(&f->pool, double, BATCH, bands);
     cbl_tile x, y;
     if (f->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_tile_alloc(&x, &f->pool, f->x.window, bands, err));
@@ -65,8 +64,7 @@ cbl_status cbl_estimate_response(cbl_fusion *f, double smoothness, cbl_error *er
 static cbl_status take_known_blur(cbl_blur_kernel *kernel, cbl_fusion *f, cbl_error *err)
 {
     const cbl_filter *blur = &f->blur;
-    *kernel = (cbl_blur_kernel){blur->first, blur->taps,
-                                CBL_NEW(&f->pool, double, (size_t)blur->taps * blur->taps)};
+    *kernel = (cbl_blur_kernel){blur->first, blur->taps, CBL_NEW(&f->pool, double, blur->taps, blur->taps)};
     if (!kernel->weights) return cbl_out_of_memory(err);
     for (int i = 0; i < blur->taps * blur->taps; i++)
         kernel->weights[i] = (double)blur->weights[i / blur->taps] * blur->weights[i % blur->taps];
@@ -78,7 +76,7 @@ static cbl_status add_patches(double *gram, cbl_blur_kernel *kernel, cbl_fusion 
                               cbl_error *err)
 {
     const int scale = f->blur.down, side = kernel->side, size = side * side;
-    double *rows = CBL_NEW(&f->pool, double, (size_t)BATCH *size);
+    double *rows = CBL_NEW(&f->pool, double, BATCH, size);
     cbl_tile wanted;
     if (!rows) return cbl_out_of_memory(err);
     CBL_TRY(cbl_tile_alloc(&wanted, &f->pool, f->x.window, f->y.bands, err));
@@ -107,7 +105,7 @@ cbl_status cbl_estimate_blur(cbl_blur_kernel *kernel, cbl_fusion *f, double smoo
     const cbl_window inner = {border, border, f->x.window.rows - 2 * border, f->x.window.cols - 2 * border};
     if (f->blur_is_stated || inner.rows < 1 || inner.cols < 1) return take_known_blur(kernel, f, err);
     *kernel = (cbl_blur_kernel){-reach, side, CBL_NEW(&f->pool, double, size)};
-    double *gram = CBL_NEW(&f->pool, double, (size_t)size *size), sum = 0;
+    double *gram = CBL_NEW(&f->pool, double, size, size), sum = 0;
     if (f->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(add_patches(gram, kernel, f, inner, err));
     for (int i = 0; i < size; i++) {

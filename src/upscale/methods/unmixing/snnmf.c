@@ -19,7 +19,7 @@
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/projection.h"
 
-enum { MOST = 32 /* endmembers */, GUIDES = CBL_MOST_GUIDE_BANDS, MOST_SPECTRAL_STEPS = 1500 };
+enum { MOST = 32 /* endmembers */, GUIDES = CBL_MAX_GUIDE_BANDS, MAX_SPECTRAL_STEPS = 1500 };
 static const double penalty_growth = 1.01, tolerance = 1e-5, settled = 1e-4;
 
 typedef struct {
@@ -172,7 +172,7 @@ static cbl_status find_endmembers(solver *s, cbl_error *err)
     CBL_TRY(set_up(&n, s, err));
     double *unbounded = s->spare[0], *multiplier = memset(s->spare[1], 0, size * sizeof(double));
     double mu = 100, change = INFINITY;
-    for (int step = 0; step < MOST_SPECTRAL_STEPS && change > tolerance; step++) {
+    for (int step = 0; step < MAX_SPECTRAL_STEPS && change > tolerance; step++) {
         for (int i = 0; i < size; i++) unbounded[i] = n.target[i] + (mu * s->a[i] + multiplier[i]) / 2;
         CBL_TRY(solve_normal(unbounded, &n, s, mu / 2, err));
         change = 0;

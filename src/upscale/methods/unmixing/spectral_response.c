@@ -11,7 +11,7 @@ cbl_status cbl_fit_spectral_response(cbl_spectral_response *response, cbl_pool *
 {
     const int bands = cube->bands, size = bands + guide->bands;
     float *both = CBL_NEW(pool, float, size);
-    *response = (cbl_spectral_response){.weights = CBL_NEW(pool, double, (size_t)guide->bands *bands)};
+    *response = (cbl_spectral_response){.weights = CBL_NEW(pool, double, guide->bands, bands)};
     if (pool->failed) return cbl_out_of_memory(err);
     cbl_covariance c;
     CBL_TRY(cbl_covariance_start(&c, pool, job, size, NULL, err));

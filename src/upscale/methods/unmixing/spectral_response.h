@@ -8,8 +8,8 @@
 
 typedef struct {
     double *weights; /* the guide's bands x the cube's */
-    double offsets[CBL_MOST_GUIDE_BANDS];
-    double explained[CBL_MOST_GUIDE_BANDS]; /* shares of the variance; 0 for a flat band */
+    double offsets[CBL_MAX_GUIDE_BANDS];
+    double explained[CBL_MAX_GUIDE_BANDS]; /* shares of the variance; 0 for a flat band */
 } cbl_spectral_response;
 
 /* Uses the pixels that are valid in `cube`, and not NaN in `guide`. */

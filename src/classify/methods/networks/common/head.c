@@ -7,7 +7,7 @@
 #include "classify/methods/networks/common/runner.h"
 #include "classify/methods/svm/svm.h"
 
-enum { MOST_SAMPLES = 10000 };
+enum { MAX_SAMPLES = 10000 };
 
 static cbl_patches as_patches(cbl_patch *items, const float *values, size_t count, size_t width)
 {
@@ -21,9 +21,9 @@ static cbl_status extract(cbl_fit *fit, const cbl_patch_runner *runner, cbl_erro
     const double affordable = 0.2 * (double)fit->job->ram / (double)(runner->width * sizeof(float));
     cbl_samples drawn;
     CBL_TRY(cbl_samples_draw(&drawn, fit->scratch, &fit->samples,
-                             (size_t)fmax(1, fmin(MOST_SAMPLES, affordable)), fit->job->seed, err));
+                             (size_t)fmax(1, fmin(MAX_SAMPLES, affordable)), fit->job->seed, err));
     const size_t count = drawn.patches.count;
-    float *values = CBL_NEW(fit->scratch, float, count * runner->width);
+    float *values = CBL_NEW(fit->scratch, float, count, runner->width);
     cbl_patch *items = CBL_NEW(fit->scratch, cbl_patch, count);
     if (fit->scratch->failed) return cbl_out_of_memory(err);
     cbl_runner_run(runner, &drawn.patches, values);

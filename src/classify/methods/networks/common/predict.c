@@ -42,6 +42,6 @@ cbl_status cbl_open_network(cbl_predictor **predictor, const cbl_prediction *pre
     CBL_TRY(cbl_runner_open(&self->runner, prediction->job, &prediction->model->graph, prediction->side,
                             prediction->channels, err));
     CBL_TRY(cbl_head_open(&self->head, prediction, self->runner.width, RUN, err));
-    self->values = CBL_NEW(prediction->pool, float, RUN * self->runner.width);
+    self->values = CBL_NEW(prediction->pool, float, RUN, self->runner.width);
     return self->values ? CBL_OK : cbl_out_of_memory(err);
 }

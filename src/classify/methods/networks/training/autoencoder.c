@@ -79,7 +79,7 @@ static cbl_status run(trainer *t, cbl_network *network, cbl_error *err)
     cbl_layers_start(&t->layers, network);
     CBL_TRY(
         cbl_net_compile(&t->net, network->job, g, &(cbl_net_config){.batch = batch, .training = true}, err));
-    if (!(t->target = CBL_NEW(&g->pool, float, batch * network->batches.size))) return cbl_out_of_memory(err);
+    if (!(t->target = CBL_NEW(&g->pool, float, batch, network->batches.size))) return cbl_out_of_memory(err);
 
     const cbl_training training = {.params = &t->layers.params,
                                    .groups = {{.prefix = "", .optimiser = network->optimiser}},

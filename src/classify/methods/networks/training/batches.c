@@ -13,7 +13,7 @@
 #include "base/numbers.h"
 #include "imaging/clusters.h"
 
-enum { ORIENTATIONS = 8, MOST_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
+enum { ORIENTATIONS = 8, MAX_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
 static const double NOISE_SHARE = 0.3;
 
 void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, unsigned orientation)
@@ -79,7 +79,7 @@ void cbl_load_sample(float *to, const cbl_batches *b, size_t index, cbl_random *
         mix(to, b, b->samples->classes[index], random);
     if ((kind == CBL_AUGMENT_TRANSFORM || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
         add_noise(to, b, random);
-    for (int i = 0; i < MOST_BORDERS && kind == CBL_AUGMENT_BORDERS; i++)
+    for (int i = 0; i < MAX_BORDERS && kind == CBL_AUGMENT_BORDERS; i++)
         if (cbl_random_below(random, 2)) add_border(to, b, random);
 }
 

@@ -90,9 +90,9 @@ cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
                  area,
                  side,
                  CBL_NEW(pool, label, samples->patches.count),
-                 CBL_NEW(pool, float, (size_t)side *side * samples->patches.channels),
-                 CBL_NEW(pool, float, (size_t)2 * area * area),
-                 CBL_NEW(pool, int, (size_t)batch *area *area),
+                 CBL_NEW(pool, float, side, side, samples->patches.channels),
+                 CBL_NEW(pool, float, 2, area, area),
+                 CBL_NEW(pool, int, batch, area, area),
                  NULL};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < samples->patches.count; i++) {

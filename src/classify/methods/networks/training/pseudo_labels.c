@@ -9,7 +9,7 @@
 #include "classify/methods/networks/training/supervised.h"
 #include "imaging/clusters.h"
 
-enum { CLUSTERS_PER_CLASS = 3, MOST_CLUSTERS = 96, COMPONENTS = 10 };
+enum { CLUSTERS_PER_CLASS = 3, MAX_CLUSTERS = 96, COMPONENTS = 10 };
 
 static cbl_status find_clusters(cbl_samples *pseudo, const cbl_network *network, cbl_error *err)
 {
@@ -17,14 +17,14 @@ static cbl_status find_clusters(cbl_samples *pseudo, const cbl_network *network,
     const int dims =
         network->options->reduction.reduce ? CBL_MIN(COMPONENTS, patches->channels) : patches->channels;
     cbl_pool *pool = network->fit->scratch;
-    float *pixels = CBL_NEW(pool, float, patches->count *dims);
+    float *pixels = CBL_NEW(pool, float, patches->count, dims);
     int *clusters = CBL_NEW(pool, int, patches->count);
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < patches->count; i++)
         memcpy(pixels + i * dims, cbl_patch_centre(patches, i), dims * sizeof *pixels);
-    *pseudo = (cbl_samples){*patches,
-                            CBL_MIN(CLUSTERS_PER_CLASS * network->fit->samples.class_count, MOST_CLUSTERS),
-                            .classes = clusters};
+    *pseudo =
+        (cbl_samples){*patches, CBL_MIN(CLUSTERS_PER_CLASS * network->fit->samples.class_count, MAX_CLUSTERS),
+                      .classes = clusters};
     const cbl_points points = {pixels, patches->count, dims};
     return (network->options->pretrain == CBL_PRETRAIN_K_MEANS ? cbl_k_means : cbl_dp_means)(
         clusters, &pseudo->class_count, points, network->job, err);

@@ -9,8 +9,8 @@ void cbl_coder_prepare(cbl_coder *c, cbl_pool *pool)
     c->packed = CBL_NEW(pool, float, kernels->packed_size(1, c->visible, c->hidden));
     c->transposed = CBL_NEW(pool, float, kernels->packed_size(1, c->hidden, c->visible));
     for (int i = 0; i < 2; i++) {
-        c->v[i] = CBL_NEW(pool, float, (size_t)c->rows * c->visible);
-        c->h[i] = CBL_NEW(pool, float, (size_t)c->rows * c->hidden);
+        c->v[i] = CBL_NEW(pool, float, c->rows, c->visible);
+        c->h[i] = CBL_NEW(pool, float, c->rows, c->hidden);
     }
 }
 
