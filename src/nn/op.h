@@ -17,7 +17,7 @@ typedef struct {
 } cbl_gradient;
 
 /* A node as compiled, with the nodes that were fused into it. */
-typedef struct cbl_step {
+typedef struct {
     const cbl_node *node;
     const cbl_kernels *kernels;
     const cbl_kernels *bf16; /* for the products that gain from it; NULL in float32 */
@@ -37,9 +37,10 @@ typedef struct cbl_step {
     bool relu;
     bool is_centred; /* its only reader takes the mean away, so a bias has no gradient */
 
-    cbl_random random;           /* its own stream of the net's seed */
-    const struct cbl_step *twin; /* the last earlier step with the same parameters, if any */
-    const char *how; /* for the profile: the algorithm, and the operations of a direct forward pass */
+    cbl_random random; /* its own stream of the net's seed */
+    cbl_pack_cache *pack_cache;
+    cbl_pack_entry *packed; /* what pack fills; see cbl_reserve_packed */
+    const char *how;        /* for the profile: the algorithm, and the operations of a direct forward pass */
     double flops;
     void *state;
     size_t scratch_size; /* floats for each thread, asked for by prepare, and shared with other steps */

@@ -68,6 +68,12 @@ size_t cbl_params_learned(const cbl_params *params)
     return count;
 }
 
+cbl_status cbl_params_keep_packed(cbl_params *params, cbl_error *err)
+{
+    if (!params->pack_cache) params->pack_cache = cbl_pack_cache_new(&params->pool);
+    return params->pack_cache ? CBL_OK : cbl_out_of_memory(err);
+}
+
 void cbl_params_free(cbl_params *params)
 {
     cbl_pool_free(&params->pool);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/archive.h"
+#include "nn/pack_cache.h"
 
 typedef enum {
     CBL_PARAM_WEIGHT,    /* learned, with weight decay */
@@ -27,6 +28,7 @@ typedef struct {
     cbl_param **items;
     int count;
     uint64_t version; /* whoever changes a value raises this, so that compiled networks pack it again */
+    cbl_pack_cache *pack_cache; /* NULL until cbl_params_keep_packed */
     cbl_pool pool;
 } cbl_params;
 
@@ -39,6 +41,13 @@ int cbl_params_borrow(cbl_params *params, const cbl_params *from);
 void cbl_params_clear_gradients(cbl_params *params);
 /* The number of learned values. */
 size_t cbl_params_learned(const cbl_params *params);
+/* For parameters whose values no longer change. Every inference plan that is compiled on them afterwards
+ * takes its packed weights from a cache that they own, so each layer is packed only by the first plan that
+ * runs it (once for each algorithm and precision). Several threads may then compile and run plans at once,
+ * and each plan counts the whole cache against its memory budget. Call this before sharing the parameters
+ * between threads. If `version` is raised all the same, which no running plan may overlap, the next run
+ * refills the cache. */
+cbl_status cbl_params_keep_packed(cbl_params *params, cbl_error *err);
 void cbl_params_free(cbl_params *params);
 
 /* Copies every value to or from the arrays of the same names. */

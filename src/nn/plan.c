@@ -135,16 +135,27 @@ cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *g
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+static bool is_first_to_pack(const cbl_plan *plan, int index)
+{
+    const cbl_pack_entry *entry = plan->steps[index].step.packed;
+    if (!entry) return false;
+    for (int i = 0; i < index; i++)
+        if (plan->steps[i].step.packed == entry) return false;
+    return true;
+}
+
 cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err)
 {
+    cbl_pack_cache *shared = plan->config.training ? NULL : plan->graph->params->pack_cache;
+    plan->pack_cache = shared ? shared : cbl_pack_cache_new(&plan->pool);
+    if (!plan->pack_cache) return cbl_out_of_memory(err);
     size_t scratch_size = 0;
     for (int i = 0; i < plan->step_count; i++) {
         cbl_step *step = &plan->steps[i].step;
-        for (int k = i - 1; k >= 0 && step->node->params[0] && !step->twin; k--)
-            if (plan->steps[k].step.node->params[0] == step->node->params[0])
-                step->twin = &plan->steps[k].step;
+        step->pack_cache = plan->pack_cache;
         if (step->node->op->prepare) step->node->op->prepare(step, &plan->pool);
         if (plan->pool.failed) return cbl_out_of_memory(err);
+        plan->steps[i].packs = is_first_to_pack(plan, i);
         scratch_size = CBL_MAX(scratch_size, cbl_round_up(step->scratch_size, 16));
     }
     float *scratch = CBL_NEW(&plan->pool, float, scratch_size, plan->job->threads);
@@ -153,7 +164,14 @@ cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err)
         plan->steps[i].step.scratch_size = scratch_size;
     }
     if (!scratch) return cbl_out_of_memory(err);
-    return cbl_require_memory(plan->job, (double)plan->pool.bytes, "the network", err);
+    size_t bytes = plan->pool.bytes + cbl_pack_cache_bytes(plan->pack_cache);
+    return cbl_require_memory(plan->job, (double)bytes, "the network", err);
+}
+
+static void pack_step(void *context)
+{
+    const cbl_step *step = context;
+    step->node->op->pack(step);
 }
 
 void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context)
@@ -167,8 +185,9 @@ void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context)
         if (stale) {
 #pragma omp for schedule(dynamic) nowait
             for (int i = 0; i < plan->step_count; i++) {
-                const cbl_step *step = &plan->steps[i].step;
-                if (step->node->op->pack) step->node->op->pack(step);
+                cbl_step *step = &plan->steps[i].step;
+                if (plan->steps[i].packs)
+                    cbl_pack_entry_fill(step->packed, plan->packed_version, pack_step, step);
             }
             cbl_barrier_wait(plan->barrier);
         }

@@ -17,6 +17,7 @@ typedef struct {
     int result;   /* the last of the nodes that it computes */
     int residual; /* or -1 */
     bool idle;    /* an input, or a concatenation whose parts already lie side by side */
+    bool packs;   /* it is the first step to use its entry of the pack cache */
     cbl_timing timings[CBL_DIRECTIONS];
 } cbl_planned_step;
 
@@ -38,6 +39,7 @@ typedef struct {
     cbl_buffer *buffers; /* of values, with room for as many again */
     int buffer_count;
     cbl_barrier *barrier;
+    cbl_pack_cache *pack_cache; /* the parameters', or else its own */
     bool packed;
     uint64_t packed_version;
     cbl_pool pool;

@@ -180,17 +180,18 @@ cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const
     cbl_job unlimited = *job;
     unlimited.ram = SIZE_MAX;
     unlimited.threads = 1;
-    size_t bytes[2], scratch_bytes = 0;
+    size_t bytes[2], scratch_bytes = 0, packed_bytes = 0;
     for (int i = 0; i < 2; i++) {
         cbl_stream *stream;
         CBL_TRY(cbl_stream_compile(&stream, &unlimited, graph, (i + 1) * cols, NULL, err));
         needs->reach = stream->leads[stream->input];
         bytes[i] = stream->plan.pool.bytes;
+        packed_bytes = cbl_pack_cache_bytes(stream->plan.pack_cache);
         scratch_bytes = stream->plan.steps[0].step.scratch_size * sizeof(float);
         cbl_stream_free(stream);
     }
     needs->column_bytes = cbl_divide_up(bytes[1] - bytes[0], cols);
-    needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) +
+    needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) + packed_bytes +
                          (job->threads - 1) * scratch_bytes +
                          band_pixels(job, graph) * band_bytes_per_pixel(graph);
     return CBL_OK;

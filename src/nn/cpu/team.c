@@ -38,6 +38,16 @@ float *cbl_my_scratch(const cbl_step *step)
     return cbl_scratch_of(step, omp_get_thread_num());
 }
 
+float *cbl_reserve_packed(cbl_step *step, cbl_pool *pool, cbl_pack_key key, size_t floats)
+{
+    key.op = step->node->op;
+    key.weight = step->node->params[0];
+    key.folded = step->folded ? step->folded->params[0] : NULL;
+    step->packed = cbl_pack_cache_reserve(step->pack_cache, &key, floats);
+    pool->failed |= !step->packed;
+    return step->packed ? cbl_pack_entry_data(step->packed) : NULL;
+}
+
 static void combine_range(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum, cbl_range range)
 {
     for (int i = 0; i < CBL_COUNT(sum.terms); i++)

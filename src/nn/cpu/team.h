@@ -13,6 +13,11 @@ cbl_range cbl_my_columns(cbl_shape band);
 float *cbl_scratch_of(const cbl_step *step, int thread);
 float *cbl_my_scratch(const cbl_step *step);
 
+/* For an op's prepare: returns the floats that its pack will fill, which other steps and plans may share. The
+ * op, its first parameter and the folded node are added to `key`. Returns NULL, and marks `pool` as failed,
+ * when out of memory. */
+float *cbl_reserve_packed(cbl_step *step, cbl_pool *pool, cbl_pack_key key, size_t floats);
+
 static inline cbl_term cbl_term_of(cbl_tensor x, const float *scale)
 {
     return (cbl_term){x.data, x.stride, scale};

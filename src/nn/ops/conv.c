@@ -22,9 +22,9 @@ static const cbl_option attribute_table[] = {
 typedef struct {
     cbl_convolution conv;
     const cbl_conv_algorithm *algorithm;
-    float *folded_weights, *folded_bias; /* with the next op's scale and shift */
-    float *folded_scale;
-    float *own_packed[2]; /* NULL where its twin packs them */
+    /* These lie in the step's entry of the pack cache. */
+    float *packed[2];
+    float *folded_weights, *folded_scale, *folded_bias; /* with the next op's scale and shift */
 } conv_state;
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
@@ -79,19 +79,25 @@ const cbl_kernels *cbl_conv_kernels(const cbl_step *step, int inputs)
     return step->bf16 && inputs >= 24 && step->y.shape.c >= 24 ? step->bf16 : step->kernels;
 }
 
-/* Layers that share weights share their packed form too. */
-static void place_packed_weights(const cbl_step *step, conv_state *state, cbl_pool *pool)
+static void reserve_packed(cbl_step *step, conv_state *state, cbl_pool *pool)
 {
     cbl_convolution *conv = &state->conv;
-    const conv_state *twin = step->twin && !step->folded && !step->twin->folded ? step->twin->state : NULL;
-    if (twin && (twin->algorithm != state->algorithm || twin->conv.kernels != conv->kernels ||
-                 twin->conv.x.shape.c != conv->x.shape.c))
-        twin = NULL;
-    for (int transposed = 0; transposed <= (conv->dx.tensor.data != NULL); transposed++) {
-        if (twin && (conv->packed[transposed] = twin->conv.packed[transposed])) continue;
-        conv->packed[transposed] = state->own_packed[transposed] =
-            CBL_NEW(pool, float, state->algorithm->packed_size(conv, transposed));
-    }
+    const cbl_pack_key key = {.kernels = conv->kernels,
+                              .algorithm = state->algorithm,
+                              .variant = conv->x.shape.c, /* which differs once a dense layer is flattened */
+                              .with_gradient = conv->dx.tensor.data != NULL};
+    const size_t plain = cbl_round_up(state->algorithm->packed_size(conv, false), CBL_CACHE_LINE);
+    const size_t transposed = key.with_gradient ? state->algorithm->packed_size(conv, true) : 0;
+    const size_t maps = cbl_round_up(step->y.shape.c, CBL_CACHE_LINE);
+    const size_t folded = step->folded ? 2 * maps + step->node->params[CBL_WEIGHT]->count : 0;
+    float *data = cbl_reserve_packed(step, pool, key, plain + transposed + folded);
+    if (!data) return;
+    conv->packed[0] = state->packed[0] = data;
+    if (key.with_gradient) conv->packed[1] = state->packed[1] = data + plain;
+    if (!step->folded) return;
+    conv->bias = state->folded_bias = data + plain + transposed;
+    state->folded_scale = state->folded_bias + maps;
+    state->folded_weights = state->folded_scale + maps;
 }
 
 static void prepare(cbl_step *step, cbl_pool *pool)
@@ -105,17 +111,12 @@ static void prepare(cbl_step *step, cbl_pool *pool)
                               step->y, step->dy, step->dx[0], .bias = step->node->params[CBL_BIAS]->value};
     if (step->banded) conv->kernel.pad[1] = 0;
     flatten_if_dense(conv);
-    if (step->folded) {
-        state->folded_weights = CBL_NEW(pool, float, weights);
-        state->folded_scale = CBL_NEW(pool, float, a->maps);
-        conv->bias = state->folded_bias = CBL_NEW(pool, float, a->maps);
-    }
     state->algorithm = choose_algorithm(conv);
     conv->kernels = cbl_conv_kernels(step, conv->x.shape.c);
     step->how =
         cbl_pool_printf(pool, "%s %s", state->algorithm->name, conv->kernels == step->bf16 ? "bf16" : "fp32");
     step->flops = 2.0 * (double)weights * (double)cbl_positions(step->y.shape);
-    place_packed_weights(step, state, pool);
+    reserve_packed(step, state, pool);
     step->scratch_size = state->algorithm->prepare(conv, pool) + cbl_conv_sums_size(step);
 }
 
@@ -135,9 +136,9 @@ static void pack(const cbl_step *step)
                                                   .y_stride = maps});
     }
     for (int transposed = 0; transposed < 2; transposed++)
-        if (state->own_packed[transposed])
+        if (state->packed[transposed])
             state->algorithm->pack(&state->conv, step->folded ? state->folded_weights : weight->value,
-                                   transposed, state->own_packed[transposed]);
+                                   transposed, state->packed[transposed]);
 }
 
 static void forward(const cbl_step *step)

@@ -62,6 +62,19 @@ static int describe_params(const void *attributes, cbl_shape x, cbl_param *param
     return 2;
 }
 
+/* The forward pass needs the mirror's transposed weights, and the input's gradient needs its plain ones. */
+static void reserve_packed(cbl_step *step, transposed_state *state, cbl_pool *pool)
+{
+    cbl_convolution *mirror = &state->mirror;
+    const cbl_pack_key key = {
+        .kernels = mirror->kernels, .algorithm = state->algorithm, .with_gradient = mirror->y.data != NULL};
+    const size_t transposed = cbl_round_up(state->algorithm->packed_size(mirror, true), CBL_CACHE_LINE);
+    const size_t plain = key.with_gradient ? state->algorithm->packed_size(mirror, false) : 0;
+    float *data = cbl_reserve_packed(step, pool, key, transposed + plain);
+    mirror->packed[1] = state->packed[1] = data;
+    if (data && key.with_gradient) mirror->packed[0] = state->packed[0] = data + transposed;
+}
+
 static void prepare(cbl_step *step, cbl_pool *pool)
 {
     transposed_state *state = step->state = CBL_NEW(pool, transposed_state, 1);
@@ -75,9 +88,7 @@ static void prepare(cbl_step *step, cbl_pool *pool)
                                 .dx = {step->y, true}};
     state->algorithm = cbl_conv_joined.suits(mirror) ? &cbl_conv_joined : &cbl_conv_direct;
     mirror->kernels = cbl_conv_kernels(step, step->x[0].shape.c);
-    for (int transposed = !mirror->y.data; transposed < 2; transposed++)
-        mirror->packed[transposed] = state->packed[transposed] =
-            CBL_NEW(pool, float, state->algorithm->packed_size(mirror, transposed));
+    reserve_packed(step, state, pool);
     step->how = cbl_pool_printf(pool, "%s %s", state->algorithm->name,
                                 mirror->kernels == step->bf16 ? "bf16" : "fp32");
     step->flops =

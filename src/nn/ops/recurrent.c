@@ -59,6 +59,32 @@ static cbl_weights matrix_of(const cbl_param *param, int gate, bool transposed)
                       : (cbl_weights){1, rows, cols, data, 0, cols, 1};
 }
 
+static size_t packed_size(const cbl_step *step, int param, bool transposed)
+{
+    const cbl_weights w = matrix_of(step->node->params[param], 0, transposed);
+    return cbl_round_up(step->kernels->packed_size(1, w.depth, w.cols), CBL_CACHE_LINE);
+}
+
+/* The step's entry of the pack cache holds each gate's matrices, and then the leaks. */
+static void reserve_packed(cbl_step *step, recurrent_state *state, cbl_pool *pool)
+{
+    const cbl_pack_key key = {
+        .kernels = step->kernels, .algorithm = state->cell, .with_gradient = step->training};
+    size_t floats = step->y.shape.c;
+    for (int p = WEIGHT; p <= RECURRENT; p++)
+        for (int transposed = 0; transposed <= step->training; transposed++)
+            floats += state->cell->gates * packed_size(step, p, transposed);
+    float *next = cbl_reserve_packed(step, pool, key, floats);
+    if (!next) return;
+    for (int p = WEIGHT; p <= RECURRENT; p++)
+        for (int transposed = 0; transposed <= step->training; transposed++)
+            for (int gate = 0; gate < state->cell->gates; gate++) {
+                state->packed[p][transposed][gate] = next;
+                next += packed_size(step, p, transposed);
+            }
+    if (step->node->params[LEAK]) state->leaks = next;
+}
+
 static void prepare(cbl_step *step, cbl_pool *pool)
 {
     recurrent_state *state = step->state = CBL_NEW(pool, recurrent_state, 1);
@@ -66,14 +92,7 @@ static void prepare(cbl_step *step, cbl_pool *pool)
     cbl_param *const *params = step->node->params;
     const cbl_cell *cell = state->cell = &cbl_cells[((const cbl_recurrence *)step->node->attributes)->cell];
     size_t units = step->y.shape.c;
-    for (int p = WEIGHT; p <= RECURRENT; p++)
-        for (int transposed = 0; transposed <= step->training; transposed++)
-            for (int gate = 0; gate < cell->gates; gate++) {
-                cbl_weights w = matrix_of(params[p], gate, transposed);
-                state->packed[p][transposed][gate] =
-                    CBL_NEW(pool, float, step->kernels->packed_size(1, w.depth, w.cols));
-            }
-    if (params[LEAK]) state->leaks = CBL_NEW(pool, float, units);
+    reserve_packed(step, state, pool);
     state->length = cbl_sample_positions(step->y.shape);
     state->kept = step->training ? state->length : 2;
     state->tape = CBL_NEW(pool, float, step->y.shape.n, state->kept, cell->planes, units);
