@@ -1,9 +1,8 @@
 #include "api/call.h"
 
-#include <locale.h>
-
 #include "api/options.h"
 #include "api/result.h"
+#include "base/c_locale.h"
 #include "kernels/kernels.h"
 
 static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result **result, cbl_error *err)
@@ -34,19 +33,17 @@ cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths
                         const cbl_options *options, cbl_result **result, cbl_error *err)
 {
     if (result) *result = NULL;
-    /* The host's locale may write 0,5 for 0.5. uselocale affects only this thread. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return cbl_out_of_memory(err);
-    locale_t hosts = uselocale(plain);
+    locale_t locale;
+    CBL_TRY(cbl_c_locale_enter(&locale, err));
 
     cbl_error unwanted;
-    cbl_call call = {operation, .job = cbl_job_default(), .paths = paths, .count = count, .options = options};
+    cbl_call call = {
+        .operation = operation, .job = cbl_job_default(), .paths = paths, .count = count, .options = options};
     cbl_status status = run(operation, &call, result, err ? err : &unwanted);
     json_decref(call.result);
     json_decref(call.job.profile);
     cbl_job_free(&call.job);
 
-    uselocale(hosts);
-    freelocale(plain);
+    cbl_c_locale_leave(locale);
     return status;
 }

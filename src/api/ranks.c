@@ -13,8 +13,8 @@ bool cbl_share_next(cbl_share *share)
 {
     if (!share->ranks) return true;
     if (share->taken <= share->passed) {
-        const int piece = share->ranks->take(share->ranks);
-        share->taken = piece == INT_MAX ? INT_MAX : piece + 1;
+        const int item = share->ranks->take(share->ranks);
+        share->taken = item == INT_MAX ? INT_MAX : item + 1;
     }
     return share->taken == ++share->passed;
 }

@@ -15,16 +15,17 @@ static bool is_still_named(int file, const char *path)
     return !fstat(file, &opened) && !stat(path, &named) && opened.st_ino == named.st_ino;
 }
 
-cbl_status cbl_file_lock_acquire(cbl_file_lock *claim, const char *path, const cbl_task *task,
-                                 double fraction, cbl_error *err)
+cbl_status cbl_file_lock_acquire(cbl_file_lock *lock, const char *path, const cbl_task *task, double fraction,
+                                 cbl_error *err)
 {
-    *claim = (cbl_file_lock){0};
+    *lock = (cbl_file_lock){0};
     for (;;) {
         const int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-        if (file < 0) return CBL_OK; /* nor can the work be written, which says why if any is needed */
+        /* In a folder that cannot be written, writing an output will fail later with a better message. */
+        if (file < 0) return CBL_OK;
         const bool is_free = !flock(file, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
         if (is_free && is_still_named(file, path)) {
-            *claim = (cbl_file_lock){path, file};
+            *lock = (cbl_file_lock){path, file};
             return CBL_OK;
         }
         close(file);
@@ -33,10 +34,10 @@ cbl_status cbl_file_lock_acquire(cbl_file_lock *claim, const char *path, const c
     }
 }
 
-void cbl_file_lock_release(cbl_file_lock *claim)
+void cbl_file_lock_release(cbl_file_lock *lock)
 {
-    if (!claim->path) return;
-    unlink(claim->path);
-    close(claim->file);
-    claim->path = NULL;
+    if (!lock->path) return;
+    unlink(lock->path);
+    close(lock->file);
+    lock->path = NULL;
 }

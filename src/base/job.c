@@ -5,15 +5,12 @@
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/numbers.h"
-#include "base/worker.h"
+#include "base/system_memory.h"
 
-/* What the process takes before any work, mostly for GDAL's libraries. The build for boards says less. */
+/* What the process takes before any work, mostly for GDAL's libraries. The build for boards sets a lower
+ * figure. */
 #ifndef CBL_PROGRAM_MB
 #define CBL_PROGRAM_MB 64
 #endif
@@ -41,63 +38,9 @@ const cbl_option cbl_network_option_table[] = {
     {0},
 };
 
-/* The number in a file, or infinity when there is no file or it says "max". */
-static double read_limit(const char *path)
-{
-    char text[32] = "";
-    FILE *file = fopen(path, "r");
-    if (!file) return INFINITY;
-    double limit = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
-    fclose(file);
-    return limit > 0 ? limit : INFINITY;
-}
-
-/* The lowest limit on a control group and on those above it. */
-static double group_limit(const char *mount, char *group, const char *name)
-{
-    double limit = INFINITY;
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        char path[2 * PATH_MAX];
-        snprintf(path, sizeof path, "%s%s/%s", mount, group, name);
-        limit = fmin(limit, read_limit(path));
-    }
-    return limit;
-}
-
-/* Containers and batch schedulers limit memory through control groups, of version 1 or 2. */
-static double usable_memory(void)
-{
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    FILE *groups = fopen("/proc/self/cgroup", "r");
-    if (!groups) return bytes;
-    for (char line[PATH_MAX]; fgets(line, sizeof line, groups);) {
-        char *old = strstr(line, ":memory:");
-        if (old)
-            bytes = fmin(bytes, group_limit("/sys/fs/cgroup/memory", old + strlen(":memory:"),
-                                            "memory.limit_in_bytes"));
-        else if (!strncmp(line, "0::", 3))
-            bytes = fmin(bytes, group_limit("/sys/fs/cgroup", line + 3, "memory.max"));
-    }
-    fclose(groups);
-    return bytes;
-}
-
-/* What ulimit -v and -d leave. They count address space, of which the libraries have taken much. */
-static double unreserved_memory(void)
-{
-    double bytes = INFINITY, taken = read_limit("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
-    if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY)
-        bytes = (double)limit.rlim_cur - (isinf(taken) ? 0 : taken);
-    if (!getrlimit(RLIMIT_DATA, &limit) && limit.rlim_cur != RLIM_INFINITY)
-        bytes = fmin(bytes, (double)limit.rlim_cur);
-    return fmax(bytes, 2.0 * MIN_WORK_BYTES);
-}
-
 cbl_job cbl_job_default(void)
 {
-    double bytes = fmin(usable_memory(), unreserved_memory());
+    double bytes = fmin(cbl_physical_memory(), fmax(cbl_free_address_space(), 2.0 * MIN_WORK_BYTES));
     return (cbl_job){.threads = omp_get_max_threads(),
                      .ram = (size_t)fmin(bytes / 2, (double)(SIZE_MAX / 2))};
 }
@@ -115,9 +58,21 @@ void cbl_job_free(cbl_job *job)
     cbl_pool_free(&job->pool);
 }
 
+static _Thread_local const cbl_listener *thread_listener;
+
+void cbl_set_thread_listener(const cbl_listener *listener)
+{
+    thread_listener = listener;
+}
+
+const cbl_listener *cbl_current_listener(const cbl_job *job)
+{
+    return thread_listener ? thread_listener : &job->listener;
+}
+
 void cbl_notice(const cbl_job *job, const char *format, ...)
 {
-    const cbl_listener *listener = cbl_listener_here(job);
+    const cbl_listener *listener = cbl_current_listener(job);
     if (!listener->notice) return;
     char message[sizeof(cbl_error)];
     va_list args;
@@ -131,7 +86,7 @@ typedef struct {
     char text[32];
 } size_text;
 
-/* As --ram takes it, and rounded up. */
+/* Writes a size as --ram takes it, rounded up. */
 static size_text format_size(double bytes)
 {
     const char *unit = "KMGT";
@@ -155,11 +110,11 @@ cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what
 typedef struct {
     cbl_job *job;
     size_t bytes;
-} loan;
+} reservation;
 
-static void repay(void *item)
+static void release_reservation(void *item)
 {
-    const loan *held = item;
+    const reservation *held = item;
     held->job->ram += held->bytes;
     held->job->held_bytes -= held->bytes;
 }
@@ -167,9 +122,9 @@ static void repay(void *item)
 cbl_status cbl_hold_memory(cbl_job *job, cbl_pool *pool, double bytes, const char *what, cbl_error *err)
 {
     CBL_TRY(cbl_require_memory(job, bytes, what, err));
-    loan *held = cbl_pool_alloc_finalised(pool, sizeof *held, repay);
+    reservation *held = cbl_pool_alloc_finalised(pool, sizeof *held, release_reservation);
     if (!held) return cbl_out_of_memory(err);
-    *held = (loan){job, (size_t)bytes};
+    *held = (reservation){job, (size_t)bytes};
     job->ram -= held->bytes;
     job->held_bytes += held->bytes;
     return CBL_OK;

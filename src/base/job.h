@@ -17,11 +17,11 @@ typedef struct {
     bool overwrite;
     int precision; /* of networks, a cbl_precision */
     bool profiles;
-    json_t *profile; /* where it does, a list to which each network adds its layers when it is freed */
-    size_t program_bytes, held_bytes; /* the rest of the budget */
+    json_t *profile; /* with `profiles`, a list to which each network adds its layers when it is freed */
+    size_t program_bytes, held_bytes; /* the parts of the budget that are not in `ram` */
     cbl_listener listener;
     struct cbl_job_file *files;   /* see base/output.h */
-    struct cbl_file_hooks *hooks; /* the same; may be NULL */
+    struct cbl_file_hooks *hooks; /* see base/output.h; may be NULL */
     struct cbl_slot *slots;       /* see base/slot.h */
     cbl_pool pool;                /* lives as long as the call */
 } cbl_job;
@@ -35,6 +35,13 @@ cbl_job cbl_job_default(void);
 void cbl_job_allow_for_program(cbl_job *job);
 void cbl_job_free(cbl_job *job);
 
+/* Sends the notices and progress of the calling thread to `listener`, in place of the job's own, until it is
+ * called with NULL. A worker thread uses this, since the user's listener must only run on the user's thread.
+ */
+void cbl_set_thread_listener(const cbl_listener *listener);
+const cbl_listener *cbl_current_listener(const cbl_job *job);
+
+/* Tells the user something that is worth knowing, but is no failure. */
 void cbl_notice(const cbl_job *job, const char *format, ...) CBL_PRINTF(2);
 /* Fails when `bytes` exceed the budget, saying what needs how much, and how to allow it. */
 cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what, cbl_error *err);

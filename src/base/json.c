@@ -24,9 +24,9 @@ json_t *cbl_json_text(const char *text)
     if (!text) return json_null();
     iconv_t filter = iconv_open("UTF-8//IGNORE", "UTF-8");
     if ((intptr_t)filter == -1) return NULL;
-    size_t left = strlen(text), room = left;
-    char *in = (char *)text, *clean = calloc(room + 1, 1), *out = clean;
-    if (clean) iconv(filter, &in, &left, &out, &room);
+    size_t left = strlen(text), capacity = left;
+    char *in = (char *)text, *clean = calloc(capacity + 1, 1), *out = clean;
+    if (clean) iconv(filter, &in, &left, &out, &capacity);
     iconv_close(filter);
     json_t *string = json_string(clean);
     free(clean);

@@ -1,5 +1,6 @@
-/* JSON values that cannot be refused. Jansson rejects NaN, and text that is not UTF-8, so anything measured
- * or named by the user goes through these, with "o" in json_pack. Each is NULL when out of memory. */
+/* Makes JSON values from any number or text. Jansson rejects NaN, and text that is not UTF-8, so anything
+ * measured or named by the user goes through these, with "o" in json_pack. Each is NULL when out of memory.
+ */
 #pragma once
 
 #include <jansson.h>

@@ -4,7 +4,7 @@
 #include "base/job.h"
 #include "base/workspace.h"
 
-/* Follows a job's files, for a caller that keeps a record of them. Each function can refuse. */
+/* Callbacks for a caller that keeps a record of a job's files. Each may refuse the step by failing. */
 typedef struct cbl_file_hooks cbl_file_hooks;
 struct cbl_file_hooks {
     cbl_status (*reads)(cbl_file_hooks *hooks, const char *path, cbl_error *err);
@@ -14,13 +14,13 @@ struct cbl_file_hooks {
     cbl_status (*commits)(cbl_file_hooks *hooks, const char *temporary, const char *path, cbl_error *err);
 };
 
-/* What GDAL reads along with a file, without our knowing: its name or its stem with one of these endings, in
- * any letter case. The list ends with NULL. */
+/* GDAL reads side files without telling us. They have the name or stem of the main file and one of these
+ * endings, in any letter case. The list ends with NULL. */
 extern const char *const cbl_side_file_endings[];
 
 /* Every reader calls this for each file that it uses, side files included. Fails unless the file exists. */
 cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err);
-/* Under this name or another. */
+/* Whether the job has read this file, under this name or another. */
 bool cbl_is_input(const cbl_job *job, const char *path);
 
 typedef struct {

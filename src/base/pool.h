@@ -28,7 +28,7 @@ void *cbl_pool_alloc_finalised(cbl_pool *pool, size_t size, void (*finalise)(voi
 void *cbl_pool_copy(cbl_pool *pool, const void *items, size_t count, size_t size);
 char *cbl_pool_printf(cbl_pool *pool, const char *format, ...) CBL_PRINTF(2);
 
-/* For an array that grows one item at a time, from NULL: returns it with room for item `count`. */
+/* For an array that grows one item at a time, from NULL: returns it with space for item `count`. */
 void *cbl_pool_grow(cbl_pool *pool, void *items, size_t count, size_t size);
 
 /* Frees everything, and leaves the pool empty. */

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <time.h>
 
-#include "base/worker.h"
-
 double cbl_now(void)
 {
     struct timespec now;
@@ -19,7 +17,7 @@ cbl_task cbl_task_start(const cbl_job *job, const char *name, double fraction)
 
 cbl_status cbl_task_report(const cbl_task *task, double fraction, const char *detail, cbl_error *err)
 {
-    const cbl_listener *listener = cbl_listener_here(task->job);
+    const cbl_listener *listener = cbl_current_listener(task->job);
     if (!listener->progress) return CBL_OK;
     fraction = fmin(fmax(fraction, 0), 1);
     double done = fraction - task->start_fraction, elapsed = cbl_now() - task->start_time;

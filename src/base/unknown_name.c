@@ -36,14 +36,14 @@ static const char *nearest_name(const char *typed, const char *const *names, int
 {
     size_t length = strnlen(typed, LONGEST), letters = length - CBL_MIN(length, strspn(typed, "-"));
     const char *nearest = NULL;
-    int least = INT_MAX;
+    int min_distance = INT_MAX;
     for (int i = 0; i < count; i++) {
         int distance = edit_distance(typed, names[i]);
         bool near =
             distance <= (int)(letters + 1) / 3 || (letters >= 3 && !strncasecmp(typed, names[i], length));
-        if (!near || distance >= least) continue;
+        if (!near || distance >= min_distance) continue;
         nearest = names[i];
-        least = distance;
+        min_distance = distance;
     }
     return nearest;
 }

@@ -1,4 +1,4 @@
-/* The answer to a mistyped name. */
+/* The error message for a mistyped name, with a suggestion. */
 #pragma once
 
 #include <stddef.h>

@@ -2,13 +2,6 @@
 
 #include <assert.h>
 
-static _Thread_local const cbl_listener *stand_in;
-
-const cbl_listener *cbl_listener_here(const cbl_job *job)
-{
-    return stand_in ? stand_in : &job->listener;
-}
-
 static void keep_notice(void *user, const char *message)
 {
     cbl_worker *worker = user;
@@ -22,7 +15,7 @@ static void *work(void *context)
 {
     cbl_worker *worker = context;
     const cbl_listener keeper = {.notice = keep_notice, .user = worker};
-    stand_in = &keeper;
+    cbl_set_thread_listener(&keeper);
     uselocale(worker->locale);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
@@ -30,16 +23,16 @@ static void *work(void *context)
             pthread_cond_wait(&worker->changed, &worker->lock);
             continue;
         }
-        cbl_work_item work_item = worker->queue[worker->finished % CBL_MAX_WORK_ITEMS];
+        cbl_work_item item = worker->queue[worker->finished % CBL_MAX_WORK_ITEMS];
         pthread_mutex_unlock(&worker->lock);
-        cbl_status status = work_item.run(work_item.context, work_item.item, &worker->error);
+        cbl_status status = item.run(item.context, item.item, &worker->error);
         pthread_mutex_lock(&worker->lock);
         worker->status = status;
         worker->finished++;
         pthread_cond_broadcast(&worker->changed);
     }
     pthread_mutex_unlock(&worker->lock);
-    stand_in = NULL;
+    cbl_set_thread_listener(NULL);
     return NULL;
 }
 
@@ -52,16 +45,15 @@ void cbl_worker_start(cbl_worker *worker, const cbl_job *job)
     if (pthread_create(&worker->thread, NULL, work, worker)) worker->job = NULL;
 }
 
-size_t cbl_worker_post(cbl_worker *worker, cbl_work_item work_item)
+size_t cbl_worker_post(cbl_worker *worker, cbl_work_item item)
 {
     if (!worker->job) {
-        if (!worker->status)
-            worker->status = work_item.run(work_item.context, work_item.item, &worker->error);
+        if (!worker->status) worker->status = item.run(item.context, item.item, &worker->error);
         return ++worker->posted;
     }
     pthread_mutex_lock(&worker->lock);
     assert(worker->status || worker->posted - worker->finished < CBL_MAX_WORK_ITEMS);
-    worker->queue[worker->posted++ % CBL_MAX_WORK_ITEMS] = work_item;
+    worker->queue[worker->posted++ % CBL_MAX_WORK_ITEMS] = item;
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     return worker->posted;

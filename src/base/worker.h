@@ -1,4 +1,4 @@
-/* A second thread that does work items in order, such as reading and writing, while its owner computes. */
+/* A second thread that runs work items in order, such as reading and writing, while its owner computes. */
 #pragma once
 
 #include <locale.h>
@@ -11,9 +11,9 @@ typedef struct {
     void *context, *item;
 } cbl_work_item;
 
-enum { CBL_MAX_WORK_ITEMS = 4 }; /* that may be unfinished at a time */
+enum { CBL_MAX_WORK_ITEMS = 4 }; /* The most that may be unfinished at a time. */
 
-/* Zeroed, it has no thread, and does each work_item when it is posted. */
+/* A zeroed worker has no thread, and runs each item as soon as it is posted. */
 typedef struct {
     const cbl_job *job; /* NULL without a thread */
     pthread_t thread;
@@ -23,20 +23,17 @@ typedef struct {
     cbl_work_item queue[CBL_MAX_WORK_ITEMS];
     size_t posted, finished;
     bool stopping;
-    cbl_status status; /* of the first work_item to fail; later ones are skipped */
+    cbl_status status; /* of the first item to fail; later ones are skipped */
     cbl_error error;
-    json_t *notices; /* that the listener has yet to hear */
+    json_t *notices; /* that have not reached the listener yet */
 } cbl_worker;
 
 /* Work items get the caller's locale. Their notices reach the listener on the caller's thread, and their
  * progress is not reported. If no thread can be had, the worker stays zeroed. */
 void cbl_worker_start(cbl_worker *worker, const cbl_job *job);
-/* Returns the work_item's ticket, which is never 0. */
-size_t cbl_worker_post(cbl_worker *worker, cbl_work_item work_item);
-/* Waits for the work items up to this ticket, and passes on the failure of any work_item. */
+/* Returns the item's ticket, which is never 0. */
+size_t cbl_worker_post(cbl_worker *worker, cbl_work_item item);
+/* Waits for the work items up to this ticket, and passes on the failure of any item. */
 cbl_status cbl_worker_wait(cbl_worker *worker, size_t ticket, cbl_error *err);
 /* Drops the work items that have not begun. */
 void cbl_worker_stop(cbl_worker *worker);
-
-/* The job's listener, or on a worker's thread its stand-in. */
-const cbl_listener *cbl_listener_here(const cbl_job *job);

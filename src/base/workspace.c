@@ -24,7 +24,8 @@ static void remove_files(int folder)
     if (listing) closedir(listing);
 }
 
-/* A lock need not show on other machines, so theirs are removed only by a run that writes the same `name`. */
+/* Removes the workspaces of killed runs. A lock may be invisible from other machines, so a workspace of
+ * another host is removed only by a run that writes the same `name`. */
 static void remove_abandoned(const char *folder, const char *own_prefix, const char *name)
 {
     DIR *listing = opendir(*folder ? folder : ".");
@@ -48,7 +49,7 @@ static bool create(cbl_workspace *workspace, char *pattern, const char *name)
     if (!mkdtemp(pattern)) return false;
     *workspace = (cbl_workspace){pattern, open(pattern, FOLDER_FLAGS)};
     if (workspace->lock < 0) return false;
-    flock(workspace->lock, LOCK_EX); /* where this fails, so does the lock that removing it needs */
+    flock(workspace->lock, LOCK_EX); /* without locks, no other run can remove it either */
     int file = openat(workspace->lock, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     return file >= 0 && !close(file);
 }
@@ -60,7 +61,7 @@ const char *cbl_workspace_open(cbl_workspace *workspace, const char *folder, con
     snprintf(prefix, sizeof prefix, PREFIX "%08lx-", crc32(0, (const Bytef *)host, strlen(host)));
     remove_abandoned(folder, prefix, name);
 
-    /* Until it is locked, another run may remove it. */
+    /* Another run may remove the folder before we have locked it, so this may take several attempts. */
     *workspace = (cbl_workspace){0};
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char *pattern = cbl_pool_printf(pool, "%s%sXXXXXX", folder, prefix);

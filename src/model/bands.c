@@ -8,7 +8,7 @@
  * So where the neighbours are bands of the model too, it is their standard scores that are interpolated.
  *
  * Two headers of one sensor often differ by a nanometre or two while its bands stay put. So the cube's mean
- * spectrum has the last word on resampling, and on the gains that it needs: see shift.c. */
+ * spectrum decides whether to resample, and with which gains: see shift.c. */
 #include "model/bands.h"
 
 #include <math.h>
@@ -18,12 +18,15 @@
 #include "cube/sample.h"
 #include "model/shift.h"
 
-/* In units of the model's spacing. */
-static const double same_within = 0.05, shifted_within = 0.75, widest_gap = 3.5;
-/* In nm. Spectra are smooth over the first, whatever the spacing; beyond the second, bands stand alone. */
-static const double least_reach = 5, widest_spacing = 20;
-/* Of the model's good bands: in all, and side by side, though two always may be. */
-static const double most_estimated = 0.1, longest_estimated = 0.05;
+/* In units of the model's band spacing: the difference that is only rounding, the largest shift of a band,
+ * and the widest gap to interpolate across. */
+static const double max_rounding = 0.05, max_shift = 0.75, max_gap = 3.5;
+/* In nm. Spectra are smooth over min_reach, whatever the spacing. Bands that lie more than max_spacing apart
+ * say little about each other. */
+static const double min_reach = 5, max_spacing = 20;
+/* The share of the model's good bands that may be estimated: in all, and in one run. A run of two is always
+ * allowed. */
+static const double max_estimated = 0.1, max_estimated_run = 0.05;
 static const char means_name[] = "bands.means", deviations_name[] = "bands.deviations";
 
 typedef enum { SELECTED, RESAMPLED, ESTIMATED } origin;
@@ -32,7 +35,7 @@ typedef struct {
     const cbl_model *model;
     cbl_source *cube;
     const double *means, *deviations; /* of each target in training; NULL in an older model */
-    const double *wanted, *found;     /* the wavelengths of the model and of the cube */
+    const double *model_nm, *cube_nm; /* the wavelengths of the model and of the cube */
     int *targets, target_count;       /* the model's good bands, in the view's order */
     int *by_wavelength;               /* the cube's bands */
     int *good, good_count;            /* the cube's good bands, by wavelength */
@@ -51,11 +54,11 @@ typedef struct {
 static double spacing_of(const double *wavelengths, int bands, cbl_pool *pool)
 {
     double *steps = cbl_pool_copy(pool, wavelengths, bands, sizeof *steps);
-    if (!steps || bands == 1) return widest_spacing;
+    if (!steps || bands == 1) return max_spacing;
     qsort(steps, bands, sizeof *steps, cbl_compare_reals);
     for (int b = 0; b + 1 < bands; b++) steps[b] = steps[b + 1] - steps[b];
     qsort(steps, bands - 1, sizeof *steps, cbl_compare_reals);
-    return fmin(steps[(bands - 1) / 2], widest_spacing);
+    return fmin(steps[(bands - 1) / 2], max_spacing);
 }
 
 /* The cube's band in the place of the model's `band`. */
@@ -68,7 +71,7 @@ static double largest_shift(const matching *m, int direction)
 {
     double shift = 0;
     for (int b = 0; b < m->model->bands; b++)
-        shift = fmax(shift, fabs(m->wanted[b] - m->found[counterpart(m, b, direction)]));
+        shift = fmax(shift, fabs(m->model_nm[b] - m->cube_nm[counterpart(m, b, direction)]));
     return shift;
 }
 
@@ -76,7 +79,7 @@ static int find_direction(const matching *m)
 {
     if (m->cube->info.bands != m->model->bands) return 0;
     double forwards = largest_shift(m, 1), backwards = largest_shift(m, -1);
-    if (fmin(forwards, backwards) > shifted_within * m->spacing) return 0;
+    if (fmin(forwards, backwards) > max_shift * m->spacing) return 0;
     return forwards <= backwards ? 1 : -1;
 }
 
@@ -84,18 +87,18 @@ static cbl_status choose_wavelengths(matching *m, cbl_error *err)
 {
     const cbl_model *model = m->model;
     const cbl_cube_info *info = &m->cube->info;
-    m->wanted = model->wavelengths;
-    m->found = info->wavelengths;
-    if (m->wanted && m->found) return CBL_OK;
+    m->model_nm = model->wavelengths;
+    m->cube_nm = info->wavelengths;
+    if (m->model_nm && m->cube_nm) return CBL_OK;
     if (info->bands != model->bands)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s has %d bands, but %s was trained on %d; to match them by wavelength, %s",
                         m->cube->name, info->bands, model->name, model->bands,
-                        m->wanted ? "give --wavelength-file" : "train on a cube with wavelengths");
+                        m->model_nm ? "give --wavelength-file" : "train on a cube with wavelengths");
     double *positions = CBL_NEW(&m->pool, double, model->bands);
     if (!positions) return cbl_out_of_memory(err);
     for (int b = 0; b < model->bands; b++) positions[b] = 10.0 * (b + 1);
-    m->found = m->wanted = m->wanted ? m->wanted : m->found ? m->found : positions;
+    m->cube_nm = m->model_nm = m->model_nm ? m->model_nm : m->cube_nm ? m->cube_nm : positions;
     return CBL_OK;
 }
 
@@ -103,31 +106,31 @@ static cbl_status list_bands(matching *m, cbl_error *err)
 {
     const cbl_model *model = m->model;
     const cbl_cube_info *info = &m->cube->info;
-    m->targets = cbl_bands_by_wavelength(model->sorts_bands ? m->wanted : NULL, model->bands, &m->pool);
-    m->by_wavelength = cbl_bands_by_wavelength(m->found, info->bands, &m->pool);
+    m->targets = cbl_bands_by_wavelength(model->sorts_bands ? m->model_nm : NULL, model->bands, &m->pool);
+    m->by_wavelength = cbl_bands_by_wavelength(m->cube_nm, info->bands, &m->pool);
     m->good = CBL_NEW(&m->pool, int, info->bands);
     m->blends = CBL_NEW(&m->pool, cbl_band_blend, model->bands);
     m->origins = CBL_NEW(&m->pool, origin, model->bands);
-    m->spacing = spacing_of(m->wanted, model->bands, &m->pool);
+    m->spacing = spacing_of(m->model_nm, model->bands, &m->pool);
     if (m->pool.failed) return cbl_out_of_memory(err);
     for (int i = 0; i < model->bands; i++)
         if (!model->bad_bands || !model->bad_bands[m->targets[i]])
             m->targets[m->target_count++] = m->targets[i];
     for (int i = 0; i < info->bands; i++)
         if (!cbl_band_is_bad(info, m->by_wavelength[i])) m->good[m->good_count++] = m->by_wavelength[i];
-    m->reach = fmax(least_reach, shifted_within * m->spacing);
+    m->reach = fmax(min_reach, max_shift * m->spacing);
     m->direction = find_direction(m);
     if (m->target_count && m->good_count) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT, "%s has no good band", m->good_count ? model->name : m->cube->name);
 }
 
 /* The first place in `bands`, which go by wavelength, at or above `nm`. */
-static int place_of(const matching *m, const int *bands, int count, double nm)
+static int lower_bound(const matching *m, const int *bands, int count, double nm)
 {
     int low = 0;
     for (int high = count; low < high;) {
         int middle = (low + high) / 2;
-        if (m->found[bands[middle]] < nm)
+        if (m->cube_nm[bands[middle]] < nm)
             low = middle + 1;
         else
             high = middle;
@@ -138,9 +141,9 @@ static int place_of(const matching *m, const int *bands, int count, double nm)
 /* The nearest of `bands` on either side of `nm`, the nearer one first. Past an end, the last band twice. */
 static cbl_band_blend neighbours(const matching *m, const int *bands, int count, double nm)
 {
-    int place = place_of(m, bands, count, nm);
+    int place = lower_bound(m, bands, count, nm);
     int below = bands[CBL_MAX(place - 1, 0)], above = bands[CBL_MIN(place, count - 1)];
-    bool above_is_nearer = m->found[above] - nm <= nm - m->found[below];
+    bool above_is_nearer = m->cube_nm[above] - nm <= nm - m->cube_nm[below];
     return (cbl_band_blend){.bands = {above_is_nearer ? above : below, above_is_nearer ? below : above}};
 }
 
@@ -149,11 +152,11 @@ static cbl_band_blend neighbours(const matching *m, const int *bands, int count,
 static cbl_band_blend stored_neighbours(const matching *m, int band, double nm)
 {
     cbl_band_blend blend = {.bands = {band, band}};
-    double nearest = widest_gap * m->spacing;
+    double nearest = max_gap * m->spacing;
     for (int other = band - 1; other <= band + 1; other += 2) {
         if (other < 0 || other == m->cube->info.bands || cbl_band_is_bad(&m->cube->info, other)) continue;
-        double distance = fabs(m->found[other] - nm);
-        if ((m->found[other] - nm) * (m->found[band] - nm) >= 0 || distance >= nearest) continue;
+        double distance = fabs(m->cube_nm[other] - nm);
+        if ((m->cube_nm[other] - nm) * (m->cube_nm[band] - nm) >= 0 || distance >= nearest) continue;
         nearest = distance;
         blend.bands[1] = other;
     }
@@ -162,13 +165,13 @@ static cbl_band_blend stored_neighbours(const matching *m, int band, double nm)
 
 static cbl_band_blend nearest_good(const matching *m, int target)
 {
-    const double nm = m->wanted[m->targets[target]];
+    const double nm = m->model_nm[m->targets[target]];
     cbl_band_blend blend = neighbours(m, m->good, m->good_count, nm);
-    /* Bands that share a wavelength pair off in turn. */
-    const double nearest = m->found[blend.bands[0]];
-    int place = place_of(m, m->good, m->good_count, nearest);
-    for (int before = target - 1; before >= 0 && m->wanted[m->targets[before]] == nm; before--)
-        place += place + 1 < m->good_count && m->found[m->good[place + 1]] == nearest;
+    /* Where several bands have the same wavelength, the model's first gets the cube's first, and so on. */
+    const double nearest = m->cube_nm[blend.bands[0]];
+    int place = lower_bound(m, m->good, m->good_count, nearest);
+    for (int before = target - 1; before >= 0 && m->model_nm[m->targets[before]] == nm; before--)
+        place += place + 1 < m->good_count && m->cube_nm[m->good[place + 1]] == nearest;
     if (nearest == nm) blend.bands[0] = m->good[place];
     return blend;
 }
@@ -177,23 +180,23 @@ static cbl_status refuse_gap(const matching *m, double nm, cbl_error *err)
 {
     double low = INFINITY, high = 0;
     for (int i = 0; i < m->target_count; i++) {
-        low = fmin(low, m->wanted[m->targets[i]]);
-        high = fmax(high, m->wanted[m->targets[i]]);
+        low = fmin(low, m->model_nm[m->targets[i]]);
+        high = fmax(high, m->model_nm[m->targets[i]]);
     }
     const int bands = m->cube->info.bands;
     return cbl_fail(
         err, CBL_ERR_INPUT,
         "%s does not cover the wavelengths of %s (%g to %g nm): none of its %d bands (%g to %g nm) "
         "is near %g nm; train with the bands that it lacks in --bad-bands",
-        m->cube->name, m->model->name, low, high, bands, m->found[m->by_wavelength[0]],
-        m->found[m->by_wavelength[bands - 1]], nm);
+        m->cube->name, m->model->name, low, high, bands, m->cube_nm[m->by_wavelength[0]],
+        m->cube_nm[m->by_wavelength[bands - 1]], nm);
 }
 
 /* Whether the cube has a band at `nm`, which is bad, and no good one within `distance`. */
 static bool is_flagged(const matching *m, double nm, double distance)
 {
     const int nearest = neighbours(m, m->by_wavelength, m->cube->info.bands, nm).bands[0];
-    const double away = fabs(m->found[nearest] - nm);
+    const double away = fabs(m->cube_nm[nearest] - nm);
     return cbl_band_is_bad(&m->cube->info, nearest) && away < distance && away <= m->reach;
 }
 
@@ -207,21 +210,21 @@ static void select_nearest(matching *m, int target)
 static cbl_status match_band(matching *m, int target, cbl_error *err)
 {
     const int band = m->targets[target], own = m->direction ? counterpart(m, band, m->direction) : -1;
-    const double nm = m->wanted[band];
+    const double nm = m->model_nm[band];
     const bool has_own = own >= 0 && !cbl_band_is_bad(&m->cube->info, own);
     cbl_band_blend *blend = &m->blends[target];
     *blend = has_own ? stored_neighbours(m, own, nm) : nearest_good(m, target);
-    const double distance = fabs(m->found[blend->bands[0]] - nm);
-    const double gap = fabs(m->found[blend->bands[1]] - m->found[blend->bands[0]]);
+    const double distance = fabs(m->cube_nm[blend->bands[0]] - nm);
+    const double gap = fabs(m->cube_nm[blend->bands[1]] - m->cube_nm[blend->bands[0]]);
     m->run = !has_own && is_flagged(m, nm, distance) ? m->run + 1 : 0;
     if (m->run) {
         m->origins[target] = ESTIMATED;
         m->estimated++;
         m->longest_run = CBL_MAX(m->longest_run, m->run);
-    } else if (distance <= same_within * m->spacing) {
+    } else if (distance <= max_rounding * m->spacing) {
         select_nearest(m, target);
         return CBL_OK;
-    } else if (distance <= m->reach || (gap > 0 && gap <= widest_gap * m->spacing)) {
+    } else if (distance <= m->reach || (gap > 0 && gap <= max_gap * m->spacing)) {
         m->origins[target] = RESAMPLED;
         m->resampled++;
         m->furthest = fmax(m->furthest, distance);
@@ -259,24 +262,24 @@ static cbl_status sample_means(double *means, const matching *m, cbl_error *err)
     return status;
 }
 
-static cbl_status review_resampling(matching *m, cbl_error *err)
+static cbl_status check_resampling_against_means(matching *m, cbl_error *err)
 {
-    double *seen = CBL_NEW(&m->pool, double, m->cube->info.bands);
+    double *cube_means = CBL_NEW(&m->pool, double, m->cube->info.bands);
     cbl_shifted_band *bands = CBL_NEW(&m->pool, cbl_shifted_band, m->model->bands);
     if (m->pool.failed) return cbl_out_of_memory(err);
-    CBL_TRY(sample_means(seen, m, err));
+    CBL_TRY(sample_means(cube_means, m, err));
     for (int t = 0; t < m->target_count; t++) {
         if (m->origins[t] == ESTIMATED) continue;
         const int band = m->targets[t], *from = m->blends[t].bands;
         const float *weights = m->blends[t].weights;
-        bands[band] = (cbl_shifted_band){m->wanted[band],
-                                         m->means[t],
-                                         {weights[0], weights[1]},
-                                         {m->found[from[0]], m->found[from[1]]},
-                                         {seen[from[0]], seen[from[1]]}};
+        bands[band] = (cbl_shifted_band){.wavelength = m->model_nm[band],
+                                         .mean = m->means[t],
+                                         .weights = {weights[0], weights[1]},
+                                         .cube_wavelengths = {m->cube_nm[from[0]], m->cube_nm[from[1]]},
+                                         .cube_means = {cube_means[from[0]], cube_means[from[1]]}};
     }
-    const cbl_shift shift = {bands, m->model->bands, widest_gap * m->spacing};
-    m->ignores_shift = (m->direction || m->furthest < m->spacing / 2) && cbl_shift_is_only_claimed(&shift);
+    const cbl_shift shift = {bands, m->model->bands, max_gap * m->spacing};
+    m->ignores_shift = (m->direction || m->furthest < m->spacing / 2) && cbl_shift_is_only_in_header(&shift);
     const double *gains = cbl_shift_gains(&shift, &m->pool);
     if (!gains) return cbl_out_of_memory(err);
     for (int t = 0; t < m->target_count; t++) {
@@ -350,7 +353,7 @@ static cbl_status make_view(cbl_source **view, const matching *m, cbl_source *cu
     if (!m->model->wavelengths) return CBL_OK;
     double *wavelengths = CBL_NEW(&(*view)->pool, double, m->target_count);
     if (!wavelengths) return cbl_out_of_memory(err);
-    for (int t = 0; t < m->target_count; t++) wavelengths[t] = m->wanted[m->targets[t]];
+    for (int t = 0; t < m->target_count; t++) wavelengths[t] = m->model_nm[m->targets[t]];
     (*view)->info.wavelengths = wavelengths;
     return CBL_OK;
 }
@@ -360,8 +363,8 @@ static cbl_status match(matching *m, cbl_error *err)
     CBL_TRY(choose_wavelengths(m, err));
     CBL_TRY(list_bands(m, err));
     for (int t = 0; t < m->target_count; t++) CBL_TRY(match_band(m, t, err));
-    if (m->estimated > most_estimated * m->target_count ||
-        m->longest_run > fmax(2, longest_estimated * m->target_count))
+    if (m->estimated > max_estimated * m->target_count ||
+        m->longest_run > fmax(2, max_estimated_run * m->target_count))
         return cbl_fail(
             err, CBL_ERR_INPUT,
             "%d of the %d bands that %s uses are bad in %s, too many to estimate; train with them "
@@ -369,7 +372,7 @@ static cbl_status match(matching *m, cbl_error *err)
             m->estimated, m->target_count, m->model->name, m->cube->name);
     CBL_TRY(load_statistics(m, err));
     if (!m->means) return CBL_OK;
-    if (m->resampled) CBL_TRY(review_resampling(m, err));
+    if (m->resampled) CBL_TRY(check_resampling_against_means(m, err));
     return interpolate_scores(m, err);
 }
 

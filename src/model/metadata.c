@@ -35,9 +35,9 @@ json_t *cbl_model_describe(const cbl_model *model)
 
 #define invalid(err, key) cbl_fail(err, CBL_ERR_INPUT, "its entry '%s' is missing or not valid", key)
 
-static bool is_in_range(const json_t *value, int least, int most)
+static bool is_in_range(const json_t *value, int min, int max)
 {
-    return json_is_integer(value) && json_integer_value(value) >= least && json_integer_value(value) <= most;
+    return json_is_integer(value) && json_integer_value(value) >= min && json_integer_value(value) <= max;
 }
 
 static cbl_status read_bands(cbl_model *model, const json_t *description, cbl_error *err)

@@ -9,7 +9,7 @@ typedef struct {
     float *spectrum;
 } restoring_sink;
 
-/* In place, as a tile is done with once it is written. */
+/* Works in place, since nothing uses a tile after it is written. */
 static cbl_status restore_order(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
 {
     const restoring_sink *self = (restoring_sink *)sink;

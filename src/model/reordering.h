@@ -1,4 +1,4 @@
-/* An upscaler's bands: the model's own, in any order. None is ever dropped or resampled. */
+/* Matches a cube's bands to an upscaler's. They may come in any order, but none is dropped or resampled. */
 #pragma once
 
 #include "cube/sink.h"

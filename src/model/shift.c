@@ -1,11 +1,11 @@
-/* Both questions ask how much of a predicted change is there in the logarithm L of the mean spectrum:
+/* Both tests regress the observed change in L, the logarithm of the mean spectrum, on a predicted one:
  *
- *   the shift   a band that has moved by s nm changes by about s L';
- *   the blur    interpolating to the cube's wavelengths and back fills narrow absorptions. Those are mostly
- * the air's, the lamp's or the sensor's, and so alike in every pixel: a gain for each band undoes it.
+ *   shift   A band that has moved by s nm changes by about s L'.
+ *   blur    Interpolating to the cube's wavelengths and back fills narrow absorptions. Those mostly come from
+ *           the air, the lamp or the sensor, and so are alike in every pixel. A gain for each band undoes it.
  *
  * Another scene changes L too, but smoothly, and so little from one band to the next. The steps y of the
- * change that is seen are therefore regressed on the steps x of the predicted one:
+ * change that is observed are therefore regressed on the steps x of the predicted one:
  *
  *     share = sum x y / sum x x.
  *
@@ -21,13 +21,13 @@
 
 #include "base/numbers.h"
 
-enum { FEWEST_STEPS = 12, STANDARD_ERRORS = 2, SPIKE_REACH = 3 };
-static const double most_blur = 1.5; /* as a share */
-static const double least_spike = 9; /* in median steps of the residuals: six standard deviations */
+enum { MIN_STEPS = 12, STANDARD_ERRORS = 2, SPIKE_REACH = 3 };
+static const double max_blur = 1.5; /* as a share */
+static const double min_spike = 9;  /* in median steps of the residuals: six standard deviations */
 
 /* Of one band's logarithm. Not finite where it is unknown. */
 typedef struct {
-    double predicted, seen;
+    double predicted, observed;
 } change;
 
 typedef change change_of(const cbl_shift *shift, int band);
@@ -54,51 +54,52 @@ static change change_by_shift(const cbl_shift *shift, int band)
     const cbl_shifted_band *below = neighbour(shift, band, -1), *above = neighbour(shift, band, 1);
     if (!below || !above) return (change){NAN, NAN};
     const double slope = log(above->mean / below->mean) / (above->wavelength - below->wavelength);
-    return (change){(own->claimed[0] - own->wavelength) * slope, log(own->seen[0] / own->mean)};
+    return (change){(own->cube_wavelengths[0] - own->wavelength) * slope,
+                    log(own->cube_means[0] / own->mean)};
 }
 
 static change change_by_blur(const cbl_shift *shift, int band)
 {
     const cbl_shifted_band *own = &shift->bands[band];
-    double predicted = own->mean, seen = 0;
+    double predicted = own->mean, observed = 0;
     for (int i = 0; i < 2; i++) {
-        const double away = own->claimed[i] - own->wavelength;
+        const double away = own->cube_wavelengths[i] - own->wavelength;
         const cbl_shifted_band *other = neighbour(shift, band, away);
         if (other)
             predicted += own->weights[i] * (other->mean - own->mean) *
                          fmin(away / (other->wavelength - own->wavelength), 1);
-        seen += own->weights[i] * own->seen[i];
+        observed += own->weights[i] * own->cube_means[i];
     }
-    return (change){log(predicted / own->mean), log(seen / own->mean)};
+    return (change){log(predicted / own->mean), log(observed / own->mean)};
 }
 
 /* From the band before; zeros where either is unknown. */
 static change step_to(const cbl_shift *shift, change_of *model, int band)
 {
     const change before = model(shift, band - 1), own = model(shift, band);
-    const change step = {own.predicted - before.predicted, own.seen - before.seen};
-    return isfinite(step.predicted + step.seen) ? step : (change){0};
+    const change step = {own.predicted - before.predicted, own.observed - before.observed};
+    return isfinite(step.predicted + step.observed) ? step : (change){0};
 }
 
-/* Returns the share. Its `doubt` is infinite where there is too little to go by. */
-static double fit_share(double *doubt, const cbl_shift *shift, change_of *model)
+/* Returns the share. Its `uncertainty` is infinite where there is too little to go by. */
+static double fit_share(double *uncertainty, const cbl_shift *shift, change_of *model)
 {
     double xx = 0, xy = 0;
     int steps = 0;
     for (int b = 1; b < shift->count; b++) {
         const change step = step_to(shift, model, b);
         xx += step.predicted * step.predicted;
-        xy += step.predicted * step.seen;
+        xy += step.predicted * step.observed;
         steps += step.predicted != 0;
     }
-    *doubt = INFINITY;
-    if (steps < FEWEST_STEPS) return 0;
+    *uncertainty = INFINITY;
+    if (steps < MIN_STEPS) return 0;
 
     const double share = xy / xx;
     double squares = 0, lagged = 0, lagged_x = 0, last = 0, last_x = 0;
     for (int b = 1; b < shift->count; b++) {
         const change step = step_to(shift, model, b);
-        const double residual = step.seen - share * step.predicted;
+        const double residual = step.observed - share * step.predicted;
         squares += residual * residual;
         lagged += residual * last;
         lagged_x += step.predicted * last_x;
@@ -106,15 +107,15 @@ static double fit_share(double *doubt, const cbl_shift *shift, change_of *model)
         last_x = step.predicted;
     }
     const double r = lagged * lagged_x > 0 ? lagged / squares * lagged_x / xx : 0;
-    *doubt = STANDARD_ERRORS * sqrt(squares / (steps - 1) / xx * (1 + r) / (1 - r));
+    *uncertainty = STANDARD_ERRORS * sqrt(squares / (steps - 1) / xx * (1 + r) / (1 - r));
     return share;
 }
 
-bool cbl_shift_is_only_claimed(const cbl_shift *shift)
+bool cbl_shift_is_only_in_header(const cbl_shift *shift)
 {
-    double doubt;
-    const double share = fit_share(&doubt, shift, change_by_shift);
-    return fabs(share) + doubt < 0.5;
+    double uncertainty;
+    const double share = fit_share(&uncertainty, shift, change_by_shift);
+    return fabs(share) + uncertainty < 0.5;
 }
 
 /* Sorts the values. */
@@ -138,16 +139,16 @@ double *cbl_shift_gains(const cbl_shift *shift, cbl_pool *pool)
 {
     const int count = shift->count;
     double *gains = CBL_NEW(pool, double, count), *residuals = CBL_NEW(pool, double, count);
-    double *steps = CBL_NEW(pool, double, count), doubt;
+    double *steps = CBL_NEW(pool, double, count), uncertainty;
     if (pool->failed) return NULL;
     for (int b = 0; b < count; b++) gains[b] = 1;
-    const double share = fmin(fit_share(&doubt, shift, change_by_blur), most_blur);
-    if (!(share > doubt)) return gains;
+    const double share = fmin(fit_share(&uncertainty, shift, change_by_blur), max_blur);
+    if (!(share > uncertainty)) return gains;
 
     int known = 0;
     for (int b = 0; b < count; b++) {
         const change blur = change_by_blur(shift, b);
-        residuals[b] = blur.seen - share * blur.predicted;
+        residuals[b] = blur.observed - share * blur.predicted;
         if (!isfinite(residuals[b])) continue;
         gains[b] = exp(-share * blur.predicted);
         if (b > 0 && isfinite(residuals[b - 1])) steps[known++] = fabs(residuals[b] - residuals[b - 1]);
@@ -155,7 +156,7 @@ double *cbl_shift_gains(const cbl_shift *shift, cbl_pool *pool)
     const double usual = median_of(steps, known);
     for (int b = 0; b < count; b++) {
         const double spike = spike_at(residuals, count, b);
-        if (isfinite(spike) && fabs(spike) > least_spike * usual) gains[b] *= exp(-spike);
+        if (isfinite(spike) && fabs(spike) > min_spike * usual) gains[b] *= exp(-spike);
     }
     return gains;
 }

@@ -1,4 +1,5 @@
-/* What a cube's mean spectrum says of bands that its header places beside a model's. */
+/* Where a cube's header gives slightly other wavelengths than a model's, its mean spectrum tells whether the
+ * bands have really moved, and how to correct them after resampling. */
 #pragma once
 
 #include "cube/source.h"
@@ -6,8 +7,8 @@
 /* A band of the model. A zeroed one is left out. */
 typedef struct {
     double wavelength, mean; /* in training */
-    /* Of the two bands of the cube that it is resampled from, the nearer first. */
-    double weights[2], claimed[2], seen[2]; /* wavelengths, and means */
+    /* These describe the two bands of the cube that it is resampled from, the nearer first. */
+    double weights[2], cube_wavelengths[2], cube_means[2];
 } cbl_shifted_band;
 
 typedef struct {
@@ -16,8 +17,8 @@ typedef struct {
     double widest_step; /* between bands that are neighbours, in nm */
 } cbl_shift;
 
-/* Whether the nearer bands are the model's own under other numbers. False where the spectra cannot tell. */
-bool cbl_shift_is_only_claimed(const cbl_shift *shift);
+/* Whether the bands have not moved, although the header says so. False where the spectra cannot tell. */
+bool cbl_shift_is_only_in_header(const cbl_shift *shift);
 /* For each band, the gain that restores what resampling blurs; 1 where the spectra cannot tell. NULL when out
  * of memory. */
 double *cbl_shift_gains(const cbl_shift *shift, cbl_pool *pool);

@@ -8,6 +8,7 @@
 #endif
 
 #include "api/options.h"
+#include "base/c_locale.h"
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "io/storage/samples.h"
@@ -30,7 +31,8 @@ static bool pass_progress(void *user, const cbl_progress *progress)
     char detail[32];
     snprintf(detail, sizeof detail, "line %lld", (long long)s->ring.count);
     return !listener->progress ||
-           listener->progress(listener->user, &(cbl_progress){"scanning", detail, 0, -1});
+           listener->progress(listener->user,
+                              &(cbl_progress){.task = "scanning", .detail = detail, .seconds_left = -1});
 }
 
 static void pass_notice(void *user, const char *message)
@@ -39,7 +41,7 @@ static void pass_notice(void *user, const char *message)
     if (listener->notice) listener->notice(listener->user, message);
 }
 
-/* Averaging the frames takes more than a strip does, and glibc would keep that for good. */
+/* Averaging the reference frames takes more memory than a strip does, and glibc would not give it back. */
 static void return_free_memory(void)
 {
 #ifdef __GLIBC__
@@ -63,7 +65,8 @@ static cbl_status check_description(const cbl_call *call, cbl_error *err)
     return CBL_OK;
 }
 
-/* A wald on a blank line finds wrong files at once. Its notices would only come again. */
+/* Opens everything once on a blank line, so that wrong files are refused before any line arrives. Notices are
+ * dropped here, because the real start repeats them. */
 static cbl_status prepare(cbl_scan *s, cbl_error *err)
 {
     const cbl_call call = {.options = s->options};
@@ -96,12 +99,12 @@ cbl_status cbl_scan_open(cbl_scan **scan, const cbl_scan_kind *kind, const cbl_o
     if (!s) return cbl_out_of_memory(err);
     s->kind = kind;
     s->job = cbl_job_default();
-    s->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    cbl_status status = s->locale ? cbl_options_copy(&s->options, options, err) : cbl_out_of_memory(err);
+    locale_t locale;
+    cbl_status status = cbl_options_copy(&s->options, options, err);
+    if (!status) status = cbl_c_locale_enter(&locale, err);
     if (!status) {
-        locale_t hosts = uselocale(s->locale);
         status = prepare(s, err ? err : &s->failure);
-        uselocale(hosts);
+        cbl_c_locale_leave(locale);
     }
     if (status)
         cbl_scan_free(s);
@@ -134,10 +137,10 @@ static cbl_status enqueue(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
     const cbl_scan *s = (cbl_scan *)sink;
     const cbl_scan_layout *layout = &s->layout;
     const cbl_window w = tile->window;
-    const cbl_tile queue = {{(int)(s->first - s->ring.origin) * layout->rows, 0, 0, layout->cols},
-                            layout->bands,
-                            s->results,
-                            NULL};
+    const cbl_tile queue = {
+        .window = {.row = (int)(s->first - s->ring.origin) * layout->rows, .cols = layout->cols},
+        .bands = layout->bands,
+        .values = s->results};
     for (int row = w.row; row < w.row + w.rows; row++)
         memcpy(cbl_tile_pixel(&queue, row, w.col), cbl_tile_pixel(tile, row, w.col),
                sizeof(float) * w.cols * tile->bands);
@@ -205,10 +208,11 @@ static cbl_status step(cbl_scan *s, const void *line, const void **finished, cbl
 
 static cbl_status advance(cbl_scan *s, const void *line, const void **finished, cbl_error *err)
 {
+    locale_t locale;
+    if (!s->status) s->status = cbl_c_locale_enter(&locale, &s->failure);
     if (!s->status) {
-        locale_t hosts = uselocale(s->locale);
         s->status = step(s, line, finished, &s->failure);
-        uselocale(hosts);
+        cbl_c_locale_leave(locale);
     }
     if (s->status && err) *err = s->failure;
     return s->status;
@@ -241,6 +245,5 @@ void cbl_scan_free(cbl_scan *scan)
     cbl_pool_free(&scan->pool);
     cbl_job_free(&scan->job);
     cbl_options_free(scan->options);
-    if (scan->locale) freelocale(scan->locale);
     free(scan);
 }

@@ -3,8 +3,6 @@
  * is due and none is ready. */
 #pragma once
 
-#include <locale.h>
-
 #include "api/call.h"
 #include "cube/strips.h"
 #include "io/lines.h"
@@ -17,7 +15,7 @@ typedef struct {
     cbl_status (*prepare)(cbl_scan *scan, cbl_source *blank, cbl_error *err);
     /* Fills the strips up to `cols`, once the first lines are there. */
     cbl_status (*start)(cbl_scan *scan, cbl_error *err);
-    cbl_status (*see_line)(cbl_scan *scan, cbl_error *err); /* each later one; may be NULL */
+    cbl_status (*see_line)(cbl_scan *scan, cbl_error *err); /* called for each later line; may be NULL */
     bool gives_ids;
 } cbl_scan_kind;
 
@@ -30,7 +28,6 @@ struct cbl_scan {
     const cbl_scan_kind *kind;
     cbl_options *options;
     cbl_job job;
-    locale_t locale;
     cbl_scan_layout layout;
     cbl_ring ring;
     cbl_source *lines; /* NULL until the start */
