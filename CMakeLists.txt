@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(cubelens VERSION 0.1.0 LANGUAGES C DESCRIPTION "Upscale and classify hyperspectral images")
+# The public header is the only home of the version.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/cubelens.h)
+file(STRINGS include/cubelens.h version REGEX "^#define CBL_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(cubelens VERSION ${version} LANGUAGES C DESCRIPTION "Upscale and classify hyperspectral images")
 
 option(CUBELENS_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CUBELENS_WERROR "Treat the compiler's warnings as errors" ${CUBELENS_TESTS})

@@ -10,7 +10,9 @@
  *         fprintf(stderr, "%s\n", err.message);
  *     cbl_options_free(options);
  *
- * The functions also take and give images and models in memory; see "In memory" below.
+ * The functions also take and give images and models in memory; see "In memory" below. A program that
+ * predicts again and again opens its model once, and may read a cube by windows; see "Open models" and "Open
+ * cubes".
  *
  * The library never prints, exits or handles signals. A call that fails leaves no output, and sets *result to
  * NULL. `options` may be NULL for the defaults; `result` and `err` may be NULL when they are not wanted.
@@ -33,6 +35,14 @@ extern "C" {
 
 #define CBL_API __attribute__((visibility("default")))
 
+/* The version of this header. cbl_version gives that of the library that the program has loaded. */
+#define CBL_VERSION_MAJOR 0
+#define CBL_VERSION_MINOR 1
+#define CBL_VERSION_PATCH 0
+/* For `#if CBL_VERSION_NUMBER >= CBL_MAKE_VERSION(0, 1, 0)`. */
+#define CBL_MAKE_VERSION(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+#define CBL_VERSION_NUMBER CBL_MAKE_VERSION(CBL_VERSION_MAJOR, CBL_VERSION_MINOR, CBL_VERSION_PATCH)
+
 typedef enum {
     CBL_OK,
     CBL_ERR_USAGE,     /* an unknown, missing or ill-formed option */
@@ -47,6 +57,7 @@ typedef struct {
     char message[2048];
 } cbl_error;
 
+/* Such as "0.1.0". */
 CBL_API const char *cbl_version(void);
 /* "avx512", "avx2", "neon" or "portable": the best that the processor has, capped by CUBELENS_ISA. */
 CBL_API const char *cbl_instruction_set(void);
@@ -74,6 +85,11 @@ CBL_API cbl_options *cbl_options_new(void); /* NULL when out of memory */
  * copied, and checked by the call that uses them. Those that the tool lets you repeat add up; others keep the
  * last value. */
 CBL_API cbl_status cbl_options_set(cbl_options *options, const char *name, const char *value, cbl_error *err);
+/* The same for a whole number, a real number and a switch. */
+CBL_API cbl_status cbl_options_set_int(cbl_options *options, const char *name, int64_t value, cbl_error *err);
+CBL_API cbl_status cbl_options_set_double(cbl_options *options, const char *name, double value,
+                                          cbl_error *err);
+CBL_API cbl_status cbl_options_set_bool(cbl_options *options, const char *name, bool value, cbl_error *err);
 /* Copies the listener; NULL removes it. */
 CBL_API void cbl_options_listen(cbl_options *options, const cbl_listener *listener);
 CBL_API void cbl_options_free(cbl_options *options);
@@ -84,8 +100,18 @@ typedef struct cbl_result cbl_result;
 
 /* The object that the tool prints with --json. The text belongs to the result. */
 CBL_API const char *cbl_result_json(const cbl_result *result);
-/* A number at the top level of that object, or NaN. */
-CBL_API double cbl_result_number(const cbl_result *result, const char *key);
+
+/* These get a part of that object by its path: keys and list indices from 0, joined by dots, such as "psnr",
+ * "validation.oa" or "classes.2.name". Where the path leads to nothing, or to a value of another type, they
+ * return NaN, NULL, false and 0. */
+CBL_API double cbl_result_number(const cbl_result *result, const char *path);
+CBL_API const char *cbl_result_text(const cbl_result *result, const char *path); /* belongs to the result */
+CBL_API bool cbl_result_bool(const cbl_result *result, const char *path);
+CBL_API size_t cbl_result_length(const cbl_result *result, const char *path); /* of a list */
+/* Copies up to `capacity` numbers of a list, or row by row those of a list of lists such as "confusion". An
+ * item that is no number becomes NaN. Returns how many there are, which may be more than `capacity`. */
+CBL_API size_t cbl_result_numbers(const cbl_result *result, const char *path, double *values,
+                                  size_t capacity);
 CBL_API void cbl_result_free(cbl_result *result);
 
 /* ---- In memory ---- */
@@ -143,6 +169,12 @@ CBL_API cbl_status cbl_options_add_model(cbl_options *options, const char *name,
 /* An image or model that a call writes to this name is kept in its result. An image counts against "ram".
  * Training for such an output keeps no checkpoint. */
 CBL_API cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err);
+/* The same for an image that goes into the caller's own buffer, as a C array [rows][cols][bands]: of uint16_t
+ * for a map, and of float for a cube or a layer such as the confidence. The call refuses a buffer that is not
+ * exactly as large as the image, or that overlaps another image. If it fails later, the buffer's content is
+ * undefined. */
+CBL_API cbl_status cbl_options_add_output_buffer(cbl_options *options, const char *name, void *buffer,
+                                                 size_t bytes, cbl_error *err);
 
 /* Each returns what the call wrote to `name`, which belongs to the result; or NULL. An image is a C array: a
  * cube has CBL_FLOAT32 with NaN for what is missing, and a map CBL_UINT8, or CBL_UINT16 for larger ids. */
@@ -155,6 +187,63 @@ CBL_API cbl_status cbl_upscale_image(const cbl_image *in, const cbl_image **out,
 /* Trains on `labels`. If they are NULL, it needs the option "model" or "labels". */
 CBL_API cbl_status cbl_classify_image(const cbl_image *cube, const cbl_image *labels, const cbl_image **map,
                                       const cbl_options *options, cbl_result **result, cbl_error *err);
+
+/* ---- Open models ---- */
+
+/* A model that is read and checked once. The first prediction packs its weights for the processor, and later
+ * ones use them again, as long as the options "threads", "ram" and "precision" stay the same. Any number of
+ * threads may predict with it at once. */
+typedef struct cbl_model cbl_model;
+
+/* What the pointers point to lasts as long as the model. */
+typedef struct {
+    const char *method;
+    int bands;                 /* of the cubes that it was trained on */
+    const double *wavelengths; /* in nm, for each band; NULL where unknown */
+    int scale;                 /* of an upscaler; 0 for a classifier */
+    const cbl_class *classes;  /* of a classifier, by rising id */
+    int class_count;
+    /* A classifier looks at the pixels up to this far from the one that it classifies. So to map a window of
+     * a cube, give it the window with this margin on every side. 0 for an upscaler. */
+    int margin;
+} cbl_model_info;
+
+/* `path` is a model file, or a name from cbl_options_add_model. With NULL, the options "scale" and "method"
+ * choose among the shipped upscalers. */
+CBL_API cbl_status cbl_model_open(cbl_model **model, const char *path, const cbl_options *options,
+                                  cbl_error *err);
+CBL_API cbl_model_info cbl_model_get_info(const cbl_model *model);
+/* Each predicts into the caller's buffer, under the rules of cbl_options_add_output_buffer. `count` is the
+ * number of its values: rows x cols class ids, or (rows x scale) x (cols x scale) x bands floats. The options
+ * and the result are those of cbl_classify and cbl_upscale. */
+CBL_API cbl_status cbl_model_classify(const cbl_model *model, const cbl_image *cube, uint16_t *map,
+                                      size_t count, const cbl_options *options, cbl_result **result,
+                                      cbl_error *err);
+CBL_API cbl_status cbl_model_upscale(const cbl_model *model, const cbl_image *cube, float *values,
+                                     size_t count, const cbl_options *options, cbl_result **result,
+                                     cbl_error *err);
+/* Like cbl_options_add_model, so that any other function can use an open model. It is only borrowed. */
+CBL_API cbl_status cbl_options_add_open_model(cbl_options *options, const char *name, const cbl_model *model,
+                                              cbl_error *err);
+CBL_API void cbl_model_free(cbl_model *model);
+
+/* ---- Open cubes ---- */
+
+/* A cube or map of any size and format, which is read window by window. One thread uses it at a time. */
+typedef struct cbl_cube cbl_cube;
+
+/* Takes the options for reading, such as "bad-bands", "dark" and "white". They may be freed after the call,
+ * but the images that they name must last as long as the cube. The listener hears only of the opening. */
+CBL_API cbl_status cbl_cube_open(cbl_cube **cube, const char *path, const cbl_options *options,
+                                 cbl_error *err);
+/* The size and the metadata, in an image without data, which lasts as long as the cube. */
+CBL_API const cbl_image *cbl_cube_get_info(const cbl_cube *cube);
+/* Reads the window whose top left pixel is at (row, col) into `values`, which holds `count` = rows x cols x
+ * bands floats. They are in the cube's final units, with NaN for what is missing. Unless `window` is NULL, it
+ * gets an image of `values` with the metadata of that window, which lasts until the next read. */
+CBL_API cbl_status cbl_cube_read(cbl_cube *cube, int row, int col, int rows, int cols, float *values,
+                                 size_t count, cbl_image *window, cbl_error *err);
+CBL_API void cbl_cube_free(cbl_cube *cube);
 
 /* ---- Files and methods ---- */
 

@@ -29,6 +29,7 @@ from ._commands import (
     write,
 )
 from ._errors import Error, InputError, OutOfMemoryError, OutputError, UsageError
+from ._handles import Cube, Model
 from ._image import Class, Image
 
 __version__: str = _native.library.cbl_version().decode()
@@ -36,9 +37,11 @@ __version__: str = _native.library.cbl_version().decode()
 __all__ = [
     "Class",
     "Classifier",
+    "Cube",
     "Error",
     "Image",
     "InputError",
+    "Model",
     "OutOfMemoryError",
     "OutputError",
     "Progress",

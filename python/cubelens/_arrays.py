@@ -81,21 +81,29 @@ def to_native(image: Image, name: str, role: Role, axes: str | None) -> _native.
     return native
 
 
+def classes_of(native: _native.Image | _native.ModelInfo) -> dict[int, Class] | None:
+    classes = {
+        c.id: Class(c.name and c.name.decode(errors="replace"), tuple(c.colour))
+        for c in native.classes[: native.class_count]
+    }
+    return classes or None
+
+
+def metadata_of(native: _native.Image) -> dict[str, Any]:
+    """Copies what is known of an image, as the keywords of Image."""
+    return {
+        **{field: values[: native.bands] for field in OF_BANDS if (values := getattr(native, field))},
+        "crs": native.crs and native.crs.decode(errors="replace"),
+        "transform": native.transform[:6] if native.transform else None,
+        "nodata": math.nan if native.has_nodata else None,
+        "classes": classes_of(native),
+    }
+
+
 def from_native(native: _native.Image, owner: object) -> Image:
     """The array keeps `owner` alive. A map, which is all that has whole numbers, gets two axes."""
     dtype = np.dtype(_native.TYPES[native.type])
     shape = (native.rows, native.cols, native.bands)[: 3 if dtype.kind == "f" else 2]
     interface = {"version": 3, "data": (native.data, False), "shape": shape, "typestr": dtype.str}
     memory: Any = SimpleNamespace(__array_interface__=interface, owner=owner)
-    classes = {
-        c.id: Class(c.name and c.name.decode(errors="replace"), tuple(c.colour))
-        for c in native.classes[: native.class_count]
-    }
-    return Image(
-        memory,
-        **{field: values[: native.bands] for field in OF_BANDS if (values := getattr(native, field))},
-        crs=native.crs and native.crs.decode(errors="replace"),
-        transform=native.transform[:6] if native.transform else None,
-        nodata=math.nan if native.has_nodata else None,
-        classes=classes or None,
-    )
+    return Image(memory, **metadata_of(native))

@@ -36,6 +36,9 @@ IMAGE_OPTIONS: dict[str, Role] = {
     "white": "frame",
 }
 REPEATABLE_IMAGES = ("labels", "exclude", "pool")
+MODEL_OPTIONS = ("model", "from")
+BAND_OPTIONS = ("bands", "bad-bands")
+KEYED_OPTIONS = ("set", "co", "external")
 
 logger = logging.getLogger("cubelens")
 
@@ -96,8 +99,9 @@ class Outcome:
         result: Result = json.loads(library.cbl_result_json(self.handle))
         return result
 
-    def image(self, name: str) -> Image:
-        image = from_native(library.cbl_result_image(self.handle, name.encode()).contents, self)
+    def image(self, name: str, buffer: object = None) -> Image:
+        """`buffer` is the caller's array that the image lies in, if it does not lie in the result."""
+        image = from_native(library.cbl_result_image(self.handle, name.encode()).contents, (self, buffer))
         image.result = self.result
         return image
 
@@ -121,6 +125,17 @@ class Call:
         self._used_on_arrays: set[str] = set()
         self._wavelengths = None if is_path(given.get("wavelengths")) else given.pop("wavelengths", None)
         for name, value in given.items():
+            self._set(name, value)
+
+    def _set(self, name: str, value: Any) -> None:
+        is_plain = name not in IMAGE_OPTIONS and name not in MODEL_OPTIONS + BAND_OPTIONS + KEYED_OPTIONS
+        if is_plain and isinstance(value, bool):
+            self._use("set_bool", _encode(name), ctypes.c_bool(value))
+        elif is_plain and isinstance(value, int) and abs(value) < 2**63:
+            self._use("set_int", _encode(name), ctypes.c_int64(value))
+        elif is_plain and isinstance(value, float):
+            self._use("set_double", _encode(name), ctypes.c_double(value))
+        else:
             for text in self._texts(name, value):
                 self._use("set", _encode(name), _encode(text))
 
@@ -134,13 +149,13 @@ class Call:
             return [self.input(f"{name} {i + 1}", v, IMAGE_OPTIONS[name]) for i, v in enumerate(value)]
         if name in IMAGE_OPTIONS:
             return [self.input(name, value, IMAGE_OPTIONS[name])]
-        if name in ("model", "from"):
+        if name in MODEL_OPTIONS:
             return [self.model(name, value)]
         if isinstance(value, Mapping):
             return [f"{key}={_text(v)}" for key, v in value.items()]
-        if name in ("set", "co", "external") and not isinstance(value, str):
+        if name in KEYED_OPTIONS and not isinstance(value, str):
             return list(value)
-        if name in ("bands", "bad-bands") and not isinstance(value, str):
+        if name in BAND_OPTIONS and not isinstance(value, str):
             raise UsageError(f"{name} takes text such as '104..108,220', in which bands count from 1")
         return [_text(value)]
 
@@ -186,11 +201,17 @@ class Call:
             self._use("set", flag.encode(), _encode(self._axes[flag]))
 
     def model(self, name: str, model: Any) -> str:
-        """As `input`, for a model: a path, a file's bytes, or a Classifier."""
+        """As `input`, for a model: a path, a file's bytes, a Model or a Classifier."""
         if is_path(model):
             return os.fsdecode(model)
+        if (opened := getattr(model, "_open_model", None)) is not None:
+            self._borrowed.append(opened)
+            self._use("add_open_model", f"<{name}>".encode(), opened._handle)
+            return f"<{name}>"
         if not hasattr(model, "__bytes__") and not isinstance(model, (bytes, bytearray)):
-            raise UsageError(f"{name} takes a path, bytes or a Classifier, not {type(model).__name__}")
+            raise UsageError(
+                f"{name} takes a path, bytes, a Model or a Classifier, not {type(model).__name__}"
+            )
         content = bytes(model)
         self._borrowed.append(content)
         self._use("add_model", f"<{name}>".encode(), content, ctypes.c_size_t(len(content)))
@@ -200,6 +221,25 @@ class Call:
         """The same for what is to be kept in the outcome."""
         self._use("add_output", f"<{name}>".encode())
         return f"<{name}>"
+
+    def output_into(self, name: str, array: object) -> str:
+        """The same for an image that goes into the caller's array."""
+        if not (isinstance(array, np.ndarray) and array.flags.carray):
+            raise UsageError("into must be a writable array in C order")
+        self._borrowed.append(array)
+        address, size = ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes)
+        self._use("add_output_buffer", f"<{name}>".encode(), address, size)
+        return f"<{name}>"
+
+    def open(self, kind: str, handle: ctypes.c_void_p, path: str | None) -> None:
+        """Calls cbl_KIND_open, which sets `handle`."""
+        self._pass_on_unused()
+        self.call(f"{kind}_open", ctypes.byref(handle), None if path is None else _encode(path), self._handle)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        """Calls cbl_NAME, a function without a result, with these arguments and then a cbl_error."""
+        function, message = getattr(library, f"cbl_{name}"), _native.Message()
+        _check(self._wait(lambda: function(*arguments, ctypes.byref(message))), message)
 
     def run(self, command: str, *args: Path | list[str] | None) -> Outcome:
         """Calls cbl_COMMAND. A list stands for two arguments: the paths, and their number."""

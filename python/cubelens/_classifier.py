@@ -6,11 +6,13 @@ import csv
 import os
 import pathlib
 import tempfile
+from functools import cached_property
 from typing import Any, overload
 
 from ._call import Call, Path, Result, Source, is_path, is_several
 from ._commands import info, make_image
 from ._errors import InputError, OutputError, UsageError
+from ._handles import Model
 from ._image import Image
 
 
@@ -45,6 +47,15 @@ class Classifier:
         self._settings = {name.rstrip("_").replace("_", "-"): value for name, value in settings.items()}
         self._model: bytes | None = None
 
+    @cached_property
+    def _open_model(self) -> Model:
+        """Opened at the first use, so that predictions share its packed weights."""
+        return Model(bytes(self), **self._limits)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle opens the model for itself."""
+        return {name: value for name, value in vars(self).items() if name != "_open_model"}
+
     def fit(self, cube: Source | list[Source], labels: Source | list[Source], **options: Any) -> Classifier:
         """Trains on a cube and its labels, in which 0 is unlabelled; or on a list of each."""
         settings = {**self._settings, **options.pop("set", {})}
@@ -55,6 +66,7 @@ class Classifier:
             call = Call({"labels": labels, **options})
             outcome = call.run("train_classifier", call.input("cube", cube, "cube"), call.output("model"))
             self._model = outcome.model("<model>")
+        vars(self).pop("_open_model", None)
         return self
 
     @overload

@@ -7,17 +7,28 @@ from collections.abc import Iterable, Mapping
 from typing import Any, SupportsBytes, Union, overload
 
 from ._call import Call, Path, Result, Source, is_path, is_several
+from ._errors import UsageError
+from ._handles import Model
 from ._image import Image
 
-Model = Union[Path, bytes, SupportsBytes]
+ModelSource = Union[Path, bytes, SupportsBytes, Model]
 
 
 def make_image(command: str, cube: Source, out: Path | None, options: Mapping[str, Any]) -> Image | Result:
-    call = Call(options)
+    """Writes the image to the path `out`, or returns it: in new memory, or in the array `into`."""
+    into = options.get("into")
+    if into is not None and out is not None:
+        raise UsageError("give either a path or `into`, not both")
+    call = Call({**options, "into": None})
     source = call.input("cube", cube, "any" if command == "convert" else "cube")
     if out is not None:
         return call.run(command, source, out).result
-    return call.run(command, source, call.output("output")).image("<output>")
+    if into is None:
+        return call.run(command, source, call.output("output")).image("<output>")
+    image = call.run(command, source, call.output_into("output", into)).image("<output>", buffer=into)
+    if (image.shape, image.dtype) != (into.shape, into.dtype):
+        raise UsageError(f"into must be {image.shape} of {image.dtype}, not {into.shape} of {into.dtype}")
+    return image
 
 
 def read(path: Path, **options: Any) -> Image:
@@ -35,11 +46,13 @@ def write(image: Source, out: Path, **options: Any) -> None:
     make_image("convert", image, out, options)
 
 
-def info(source: Source | Model, **options: Any) -> Result:
+def info(source: Source | ModelSource, **options: Any) -> Result:
     """Describes a cube, a map, labels or a model."""
     call = Call(options)
     is_model = (
-        isinstance(source, (bytes, SupportsBytes)) and not is_path(source) and not hasattr(source, "shape")
+        isinstance(source, (bytes, SupportsBytes, Model))
+        and not is_path(source)
+        and not hasattr(source, "shape")
     )
     return call.run(
         "info", call.model("model", source) if is_model else call.input("cube", source, "any")
@@ -125,19 +138,19 @@ def assess(map: Source, labels: Source, **options: Any) -> Result:
     return call.run("assess", call.input("map", map, "map")).result
 
 
-def suggest(cube: Source, points: Path, *, model: Model, **options: Any) -> Result:
+def suggest(cube: Source, points: Path, *, model: ModelSource, **options: Any) -> Result:
     """Saves the pixels that are best to label next."""
     call = Call({"model": model, **options})
     return call.run("suggest", call.input("cube", cube, "cube"), points).result
 
 
-def inspect(model: Model, html: Path, **options: Any) -> Result:
+def inspect(model: ModelSource, html: Path, **options: Any) -> Result:
     """Draws a network's weights, and with a `cube` its feature maps."""
     call = Call(options)
     return call.run("inspect", call.model("model", model), html).result
 
 
-def export(model: Model | None, onnx: Path, **options: Any) -> Result:
+def export(model: ModelSource | None, onnx: Path, **options: Any) -> Result:
     """Saves a network as ONNX. Without a model, `method` and `scale` name shipped weights."""
     call = Call(options)
     return call.run("export", None if model is None else call.model("model", model), onnx).result
@@ -154,7 +167,7 @@ def upscale_many(cubes: Iterable[Path], folder: Path, **options: Any) -> Result:
     return Call(options).run("upscale_many", _paths(cubes), folder).result
 
 
-def classify_many(cubes: Iterable[Path], folder: Path, *, model: Model, **options: Any) -> Result:
+def classify_many(cubes: Iterable[Path], folder: Path, *, model: ModelSource, **options: Any) -> Result:
     """Classifies files into a folder. If some fail, it does the others, and then raises InputError."""
     return Call({"model": model, **options}).run("classify_many", _paths(cubes), folder).result
 

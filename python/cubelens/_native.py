@@ -49,6 +49,18 @@ class Image(ctypes.Structure):
     )
 
 
+class ModelInfo(ctypes.Structure):
+    _fields_ = (
+        ("method", c_char_p),
+        ("bands", c_int),
+        ("wavelengths", POINTER(c_double)),
+        ("scale", c_int),
+        ("classes", POINTER(Class)),
+        ("class_count", c_int),
+        ("margin", c_int),
+    )
+
+
 try:
     # CDLL releases the GIL for the length of each call.
     library = ctypes.CDLL(str(Path(__file__).with_name("libcubelens.so")))
@@ -68,5 +80,9 @@ for _name, _result in {
     "result_image": POINTER(Image),
     "result_model": c_void_p,
     "result_free": None,
+    "model_get_info": ModelInfo,
+    "model_free": None,
+    "cube_get_info": POINTER(Image),
+    "cube_free": None,
 }.items():
     getattr(library, f"cbl_{_name}").restype = _result

@@ -37,7 +37,7 @@ typedef struct {
     const char *model_file;
     cbl_many_plan plan;
     cbl_ledger ledger;
-    const cbl_many_item *item; /* the one in hand */
+    const cbl_many_item *item; /* the one being worked on */
 } batch;
 
 /* The field of the option `name` in a state, or NULL. */
@@ -62,7 +62,7 @@ static const char *text_in(const batch *b, const void *state, const char *name)
     return field ? *field : NULL;
 }
 
-/* All that decides a result but for the files that are read: not threads, memory or tiles. */
+/* Lists the settings that decide a result. Threads, memory and tiles do not. */
 static cbl_status list_settings(batch *b, cbl_error *err)
 {
     const cbl_job *job = &b->call->job;
@@ -81,7 +81,8 @@ static cbl_status list_settings(batch *b, cbl_error *err)
     json_object_del(settings, "format");
     for (int e = 0; e < CBL_MANY_EXTRAS; e++) json_object_del(settings, cbl_many_extras[e].option);
     for (const cbl_slot *slot = job->slots; slot; slot = slot->next) {
-        const json_int_t sum = (json_int_t)crc32_z(0, slot->model, slot->model_size);
+        const json_int_t sum = slot->open_model ? slot->open_model->checksum
+                                                : (json_int_t)crc32_z(0, slot->model, slot->model_size);
         if (json_object_set_new(settings, slot->name, json_integer(sum))) return cbl_out_of_memory(err);
     }
     return b->model_file ? cbl_ledger_hold_file(&b->ledger, "model", b->model_file, err) : CBL_OK;
@@ -126,14 +127,16 @@ static cbl_status run_operation(batch *b, cbl_call *call, cbl_record *record, cb
 
 static cbl_status make(batch *b, cbl_record *record, cbl_error *err)
 {
-    cbl_call call = {b->task->operation, .job = b->call->job,
-                     .paths = (const char *[]){b->item->input, b->item->output}, .count = 2,
+    cbl_call call = {.operation = b->task->operation,
+                     .job = b->call->job,
+                     .paths = (const char *[]){b->item->input, b->item->output},
+                     .count = 2,
                      .options = b->call->options};
     call.job.pool = (cbl_pool){0};
     call.job.files = NULL;
     call.job.profile = NULL;
     call.job.listener = (cbl_listener){pass_progress, pass_notice, b};
-    call.job.overwrite = true; /* a killed run's checkpoint; the record decides on the outputs */
+    call.job.overwrite = true; /* for a killed run's checkpoint; the record's hooks guard the outputs */
     const cbl_status status = run_operation(b, &call, record, err);
     json_decref(call.result);
     json_decref(call.job.profile);
@@ -231,7 +234,7 @@ static cbl_status run_batch(batch *b, void *state, cbl_error *err)
     cbl_job *job = &call->job;
     if (!(b->blank = cbl_pool_copy(&job->pool, state, 1, b->outer.state_size))) return cbl_out_of_memory(err);
     for (const cbl_slot *slot = job->slots; slot; slot = slot->next)
-        if (!slot->model)
+        if (!cbl_slot_has_model(slot))
             return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but with many cubes only the model may be",
                             slot->name);
     const char *model = text_in(b, state, "model");
@@ -244,6 +247,7 @@ static cbl_status run_batch(batch *b, void *state, cbl_error *err)
     if (b->plan.count > 1 && text_in(b, state, "guide"))
         return cbl_fail(err, CBL_ERR_USAGE, "a --guide shows one scene, so give one cube with it");
     CBL_TRY(b->task->prepare(call, state, &b->model, err));
+    if (b->model) CBL_TRY(cbl_model_freeze(b->model, err));
     CBL_TRY(cbl_many_make_folders(&b->plan, &job->pool, err));
     CBL_TRY(cbl_ledger_open(&b->ledger, job, &b->plan, request.folder, err));
     CBL_TRY(list_settings(b, err));
@@ -261,7 +265,7 @@ static cbl_status run(cbl_call *call, void *state, cbl_error *err)
                : status;
 }
 
-/* With as many of the causes as fit. */
+/* Fails with a message that lists as many of the cubes' errors as fit. */
 static cbl_status fail_with_list(const json_t *result, cbl_error *err)
 {
     const json_t *files = json_object_get(result, "files");
@@ -269,13 +273,13 @@ static cbl_status fail_with_list(const json_t *result, cbl_error *err)
     cbl_error_set(err, "%d of %zu cubes failed:", left, json_array_size(files));
     for (size_t i = 0; err && i < json_array_size(files); i++) {
         const char *cause = json_string_value(json_object_get(json_array_get(files, i), "error"));
-        const size_t used = strlen(err->message), room = sizeof err->message - used;
+        const size_t used = strlen(err->message), space = sizeof err->message - used;
         if (!cause) continue;
-        if (strlen(cause) + 64 > room) {
-            snprintf(err->message + used, room, "\n  and %d more, which --json lists", left);
+        if (strlen(cause) + 64 > space) {
+            snprintf(err->message + used, space, "\n  and %d more, which --json lists", left);
             break;
         }
-        snprintf(err->message + used, room, "\n  %s", cause);
+        snprintf(err->message + used, space, "\n  %s", cause);
         left--;
     }
     return CBL_ERR_INPUT;

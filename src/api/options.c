@@ -1,9 +1,13 @@
 #include "api/options.h"
 
 #include <assert.h>
+#include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/unknown_name.h"
 
 cbl_options *cbl_options_new(void)
@@ -22,6 +26,30 @@ cbl_status cbl_options_set(cbl_options *options, const char *name, const char *v
     options->settings = settings;
     settings[options->count++] = setting;
     return CBL_OK;
+}
+
+cbl_status cbl_options_set_int(cbl_options *options, const char *name, int64_t value, cbl_error *err)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    return cbl_options_set(options, name, text, err);
+}
+
+cbl_status cbl_options_set_double(cbl_options *options, const char *name, double value, cbl_error *err)
+{
+    locale_t locale;
+    CBL_TRY(cbl_c_locale_enter(&locale, err));
+    /* Messages quote the text, so 0.1 stays 0.1 wherever fewer digits give the same number back. */
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", DBL_DIG, value);
+    if (strtod(text, NULL) != value) snprintf(text, sizeof text, "%.*g", DBL_DECIMAL_DIG, value);
+    cbl_c_locale_leave(locale);
+    return cbl_options_set(options, name, text, err);
+}
+
+cbl_status cbl_options_set_bool(cbl_options *options, const char *name, bool value, cbl_error *err)
+{
+    return cbl_options_set(options, name, value ? "true" : "false", err);
 }
 
 static cbl_status add_slot(cbl_options *options, cbl_slot slot, cbl_error *err)
@@ -46,6 +74,21 @@ cbl_status cbl_options_add_model(cbl_options *options, const char *name, const v
 {
     if (!bytes) return cbl_fail(err, CBL_ERR_USAGE, "the model has no bytes");
     return add_slot(options, (cbl_slot){.name = name, .model = bytes, .model_size = size}, err);
+}
+
+cbl_status cbl_options_add_open_model(cbl_options *options, const char *name, const cbl_model *model,
+                                      cbl_error *err)
+{
+    if (!model) return cbl_fail(err, CBL_ERR_USAGE, "the model is not open");
+    return add_slot(options, (cbl_slot){.name = name, .open_model = model}, err);
+}
+
+cbl_status cbl_options_add_output_buffer(cbl_options *options, const char *name, void *buffer, size_t bytes,
+                                         cbl_error *err)
+{
+    if (!buffer) return cbl_fail(err, CBL_ERR_USAGE, "the output has no buffer");
+    return add_slot(
+        options, (cbl_slot){.name = name, .is_output = true, .buffer = buffer, .buffer_bytes = bytes}, err);
 }
 
 cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err)

@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     cbl_array *arrays;
     int count;
-    json_t *metadata; /* an object, or NULL; in the file, each value is a string that holds its JSON */
+    json_t *metadata;  /* an object, or NULL; in the file, each value is a string that holds its JSON */
+    uint32_t checksum; /* of the file that it was decoded from */
     cbl_pool pool;
 } cbl_archive;
 

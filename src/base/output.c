@@ -152,6 +152,9 @@ cbl_status cbl_output_open_model(cbl_output *output, cbl_job *job, const char *p
     cbl_slot *slot = cbl_find_slot(job, path);
     if (!slot) return cbl_output_open(output, job, path, err);
     *output = (cbl_output){.path = slot->name, .slot = slot};
+    if (slot->buffer)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s is a buffer for an image; name a model with cbl_options_add_output", path);
     return cbl_slot_reserve(slot, err);
 }
 

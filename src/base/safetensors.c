@@ -251,7 +251,8 @@ static cbl_status decode(cbl_archive *archive, const unsigned char *bytes, size_
     if (status) return status;
 
     char checksum[CHECKSUM_WIDTH + 1];
-    format_checksum(checksum, crc_of_start(bytes, size));
+    archive->checksum = (uint32_t)crc_of_start(bytes, size);
+    format_checksum(checksum, archive->checksum);
     if (memcmp(checksum, bytes + CHECKSUM_AT, CHECKSUM_WIDTH) != 0)
         return damaged(err, "its checksum does not match");
     return CBL_OK;

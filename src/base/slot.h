@@ -8,9 +8,12 @@ typedef struct cbl_slot {
     struct cbl_slot *next;
     const char *name; /* in angle brackets, so it has no extension that would choose a format */
     bool is_output, is_reserved;
-    cbl_image image; /* none while its data is NULL */
-    const void *model;
+    cbl_image image;   /* none while its data is NULL */
+    const void *model; /* the bytes of a model's file */
     size_t model_size;
+    const cbl_model *open_model; /* in place of those */
+    void *buffer;                /* the caller's memory for an output image, or NULL to allocate it */
+    size_t buffer_bytes;
     cbl_pool pool; /* owns what an output holds */
 } cbl_slot;
 
@@ -25,5 +28,10 @@ static inline cbl_slot *cbl_find_slot(const cbl_job *job, const char *path)
     return cbl_slot_named(job->slots, path);
 }
 
-/* Before writing to it. Refuses an input, and a second use. */
+static inline bool cbl_slot_has_model(const cbl_slot *slot)
+{
+    return slot->model || slot->open_model;
+}
+
+/* Call this before writing to it. Refuses an input, and a second use. */
 cbl_status cbl_slot_reserve(cbl_slot *slot, cbl_error *err);

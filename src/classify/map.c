@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "classify/features/features.h"
-#include "classify/features/units.h"
 #include "classify/mapper.h"
-#include "classify/scorer.h"
+#include "classify/prepared.h"
 
 enum { LARGEST_PIECE = 160, SMALLEST_PIECE = 10 };
 
@@ -17,13 +15,11 @@ typedef struct cbl_mapper {
     cbl_source *cube; /* the model's bands */
     const cbl_map_observer *observer;
     int64_t *counts; /* may be NULL */
-    cbl_levels levels;
-    cbl_features features;
-    bool gets_components; /* in its tiles, and so reads the spectra for itself */
-    int margin, reach;    /* of a patch, and of all stages together */
+    cbl_prepared_classifier *classifier;
+    cbl_scorer scorer;    /* a copy of the classifier's, with the progress of this map */
+    bool gets_components; /* its tiles hold components, so it reads any spectra that it needs for itself */
     int piece_side;
-    cbl_scorer scorer;
-    cbl_pool pool, tile_pool, piece_pool;
+    cbl_pool tile_pool, piece_pool;
 } mapper;
 
 static cbl_status read_spectra(mapper *m, cbl_tile *spectra, cbl_window window, cbl_error *err)
@@ -38,12 +34,12 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
     const cbl_window around = cbl_window_grow(piece, m->scorer.predictor->reach, in->window);
     cbl_feature_block block;
     cbl_tile own, spectra;
-    cbl_features features = m->features;
+    cbl_features features = m->classifier->features;
     if (m->gets_components) features.spectra = &spectra;
     if (m->gets_components && features.filter)
-        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(around, m->margin, in->window), err));
-    CBL_TRY(
-        cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->margin, m->job->threads, err));
+        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(around, m->classifier->margin, in->window), err));
+    CBL_TRY(cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->classifier->margin,
+                                 m->job->threads, err));
     CBL_TRY(cbl_tile_alloc(&own, &m->piece_pool, piece, scores->bands, err));
     const cbl_tile data = {.window = block.core};
     for (int row = piece.row; row < piece.row + piece.rows; row++)
@@ -64,10 +60,10 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
     return CBL_OK;
 }
 
-/* The length of equal pieces, of at most `most`, that cover `length`. */
-static int even_piece(int length, int most)
+/* The length of equal pieces, of at most `max`, that cover `length`. */
+static int even_piece(int length, int max)
 {
-    return (int)cbl_divide_up(length, cbl_divide_up(length, most));
+    return (int)cbl_divide_up(length, cbl_divide_up(length, max));
 }
 
 static cbl_status classify_tile(mapper *m, const cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
@@ -77,8 +73,9 @@ static cbl_status classify_tile(mapper *m, const cbl_tile *in, cbl_window core, 
     CBL_TRY(cbl_tile_alloc(&scores, &m->tile_pool, core, m->scorer.classes, err));
     int *classes = CBL_NEW(&m->tile_pool, int, pixels);
     if (!classes) return cbl_out_of_memory(err);
-    const int rows = even_piece(core.rows, m->piece_side), padded = m->piece_side + 2 * m->reach;
-    const int cols = even_piece(core.cols, padded * padded / (rows + 2 * m->reach) - 2 * m->reach);
+    const int rows = even_piece(core.rows, m->piece_side), padded = m->piece_side + 2 * m->classifier->reach;
+    const int cols =
+        even_piece(core.cols, padded * padded / (rows + 2 * m->classifier->reach) - 2 * m->classifier->reach);
     for (cbl_window piece = {0}; cbl_window_next(&piece, core, rows, cols);)
         CBL_TRY(score_piece(m, in, piece, &scores, err));
 
@@ -99,23 +96,7 @@ static cbl_status map_tile(void *context, cbl_tile *in, cbl_window core, cbl_til
     return status;
 }
 
-static cbl_status load_model(mapper *m, cbl_error *err)
-{
-    const int classes = m->model->classes.count;
-    if (classes < 2 || classes > CBL_MAX_CLASSES)
-        return cbl_fail(err, CBL_ERR_INPUT, "it has %d classes", classes);
-    cbl_classifier_setup setup;
-    CBL_TRY(cbl_classifier_recall(&setup, &m->pool, m->model, err));
-    CBL_TRY(cbl_features_load(&m->features, &m->pool, m->job, m->model, &setup, false, err));
-    CBL_TRY(cbl_units_load(&m->levels, m->model, err));
-    m->margin = setup.input.margin;
-    const cbl_prediction prediction = {
-        m->job, m->model, setup.options, 2 * m->margin + 1, m->features.channels, m->features.bands,
-        false,  &m->pool};
-    return cbl_scorer_open(&m->scorer, setup.method, &prediction, err);
-}
-
-/* The scores, and for refining them, their former values, and planes of both and of a guide. */
+/* For each pixel. Refining also holds the raw scores, and planar copies of both and of a guidance image. */
 static size_t score_bytes(const mapper *m)
 {
     return (m->scorer.predictor->refine ? 4 : 1) * (m->scorer.classes + 3) * sizeof(float);
@@ -124,7 +105,8 @@ static size_t score_bytes(const mapper *m)
 static size_t piece_bytes(const mapper *m)
 {
     const cbl_window piece = {0, 0, m->piece_side, m->piece_side};
-    return cbl_block_size(piece, m->reach, 1) * cbl_features_pixel_bytes(&m->features, m->margin) +
+    return cbl_block_size(piece, m->classifier->reach, 1) *
+               cbl_features_pixel_bytes(&m->classifier->features, m->classifier->margin) +
            cbl_block_size(piece, 2 * m->scorer.predictor->reach, 1) * score_bytes(m);
 }
 
@@ -133,24 +115,24 @@ cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cb
     mapper *m = *opened = calloc(1, sizeof *m);
     if (!m) return cbl_out_of_memory(err);
     *m = (mapper){.job = job, .model = model, .piece_side = LARGEST_PIECE};
-    const cbl_status status = load_model(m, err);
-    if (status == CBL_ERR_INPUT)
-        return cbl_context(err, status, "%s is damaged, or from a newer cubelens", model->name);
-    if (!status) m->reach = m->features.reach + m->margin + m->scorer.predictor->reach;
-    return status;
+    CBL_TRY(cbl_prepared_classifier_acquire(&m->classifier, model, job, err));
+    m->scorer = m->classifier->scorer;
+    return CBL_OK;
 }
 
 cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *m)
 {
-    return (cbl_mapper_needs){m->reach, m->features.packed_axes ? m->features.components : 0,
-                              m->features.filter ? m->reach - m->features.reach : 0};
+    return (cbl_mapper_needs){
+        m->classifier->reach, m->classifier->features.packed_axes ? m->classifier->features.components : 0,
+        m->classifier->features.filter ? m->classifier->reach - m->classifier->features.reach : 0};
 }
 
 cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, cbl_source **view, cbl_error *err)
 {
+    m->classifier->job = *m->job; /* the budget may have shrunk since the mapper was opened */
     CBL_TRY(cbl_view_model_bands(&m->cube, m->job, cube, m->model, err));
     *view = m->cube;
-    return cbl_units_check(m->levels, m->model, m->cube, err);
+    return cbl_units_check(m->classifier->levels, m->model, m->cube, err);
 }
 
 cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_error *err)
@@ -158,7 +140,7 @@ cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_erro
     cbl_tile spectra;
     m->cube->info.rows = row + 1;
     CBL_TRY(read_spectra(m, &spectra, (cbl_window){row, 0, 1, m->cube->info.cols}, err));
-    CBL_TRY(cbl_features_project(components, &m->features, &spectra, 1, err));
+    CBL_TRY(cbl_features_project(components, &m->classifier->features, &spectra, 1, err));
     cbl_pool_free(&m->piece_pool);
     return CBL_OK;
 }
@@ -166,12 +148,12 @@ cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_erro
 static cbl_tiling tiling_of(mapper *m)
 {
     return (cbl_tiling){.task = "classifying",
-                        .margin = m->reach,
+                        .margin = m->classifier->reach,
                         .cheap_margin = true,
                         .out_bands = 1,
                         .pixel_bytes = (m->scorer.classes + 2) * sizeof(float) +
                                        (m->observer ? m->observer->pixel_bytes : 0),
-                        .fixed_bytes = m->pool.bytes,
+                        .fixed_bytes = m->classifier->pool.bytes,
                         .process = map_tile,
                         .context = m};
 }
@@ -181,17 +163,17 @@ cbl_tiling cbl_mapper_tiling(cbl_mapper *m, bool reduced)
 {
     cbl_tiling tiling = tiling_of(m);
     m->gets_components = reduced;
-    tiling.pixel_bytes += cbl_features_pixel_bytes(&m->features, m->margin) + score_bytes(m);
+    tiling.pixel_bytes +=
+        cbl_features_pixel_bytes(&m->classifier->features, m->classifier->margin) + score_bytes(m);
     return tiling;
 }
 
 void cbl_mapper_free(cbl_mapper *m)
 {
     if (!m) return;
-    cbl_scorer_close(&m->scorer);
+    cbl_prepared_classifier_release(m->classifier);
     cbl_source_free(m->cube);
     cbl_pool_free(&m->piece_pool);
-    cbl_pool_free(&m->pool);
     free(m);
 }
 

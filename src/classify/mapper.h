@@ -1,4 +1,4 @@
-/* cbl_classifier_map in steps, for a cube that is still growing. */
+/* The steps of cbl_classifier_map, for a cube that is still growing, such as the lines of a scan. */
 #pragma once
 
 #include "cube/tiling.h"

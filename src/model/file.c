@@ -1,5 +1,5 @@
-/* The model file: the network's parameters and the state's arrays in one archive, with the facts and the
- * list of ops as its metadata. */
+/* The model file: the network's parameters and the state's arrays in one archive, with the description
+ * and the list of ops as its metadata. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -75,6 +75,7 @@ static cbl_status from_archive(cbl_model **model, const cbl_archive *archive, co
     CBL_TRY(check_format(archive->metadata, err));
     CBL_TRY(cbl_model_from_description(model, archive->metadata, err));
     cbl_model *m = *model;
+    m->checksum = archive->checksum;
     if (!(m->name = cbl_pool_printf(&m->pool, "%s", name))) return cbl_out_of_memory(err);
     CBL_TRY(cbl_graph_load(&m->graph, json_object_get(archive->metadata, "network"), archive, err));
     for (const cbl_array *array = archive->arrays; array < archive->arrays + archive->count; array++) {
@@ -102,6 +103,10 @@ static cbl_status finish_loading(cbl_model **model, cbl_archive *archive, cbl_st
 cbl_status cbl_model_read(cbl_model **model, cbl_job *job, const char *path, cbl_error *err)
 {
     const cbl_slot *slot = cbl_find_slot(job, path);
+    if (slot && slot->open_model) {
+        *model = cbl_model_share(slot->open_model);
+        return CBL_OK;
+    }
     if (slot && !slot->model) return cbl_fail(err, CBL_ERR_USAGE, "%s is not a model", path);
     if (slot) return cbl_model_decode(model, slot->model, slot->model_size, path, err);
     CBL_TRY(cbl_note_input(job, path, err));
@@ -119,7 +124,7 @@ cbl_status cbl_model_decode(cbl_model **model, const void *bytes, size_t size, c
 bool cbl_is_model_file(const cbl_job *job, const char *path)
 {
     const cbl_slot *slot = cbl_find_slot(job, path);
-    if (slot) return slot->model;
+    if (slot) return cbl_slot_has_model(slot);
     const char *dot = strrchr(path, '.');
     if (dot && strcasecmp(dot, extension) == 0) return true;
     /* The header's length in eight bytes, and then the header. */

@@ -8,6 +8,7 @@ cbl_status cbl_model_new(cbl_model **model, cbl_model_task task, const char *met
 {
     cbl_model *m = *model = calloc(1, sizeof *m);
     if (!m) return cbl_out_of_memory(err);
+    atomic_init(&m->references, 1);
     m->task = task;
     m->name = "the model";
     m->method = cbl_pool_printf(&m->pool, "%s", method);
@@ -34,9 +35,24 @@ cbl_status cbl_model_set_classes(cbl_model *model, const cbl_classes *classes, c
     return CBL_OK;
 }
 
+cbl_status cbl_model_freeze(cbl_model *model, cbl_error *err)
+{
+    if (model->prepared) return CBL_OK;
+    model->prepared = cbl_free_list_new(&model->pool);
+    return model->prepared ? cbl_params_keep_packed(&model->params, err) : cbl_out_of_memory(err);
+}
+
+cbl_model *cbl_model_share(const cbl_model *model)
+{
+    cbl_model *shared = (cbl_model *)model;
+    atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
 void cbl_model_free(cbl_model *model)
 {
-    if (!model) return;
+    if (!model || atomic_fetch_sub(&model->references, 1) > 1) return;
+    cbl_free_list_clear(model->prepared); /* these point into the graph */
     json_decref(model->options);
     json_decref(model->training);
     cbl_graph_free(&model->graph);

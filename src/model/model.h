@@ -1,18 +1,23 @@
 /* A trained model, and its file. docs/model-file.md describes the format. */
 #pragma once
 
+#include <stdatomic.h>
+
+#include "base/free_list.h"
 #include "cube/source.h"
 #include "labels/classes.h"
 #include "nn/graph.h"
 
 typedef enum { CBL_TASK_UPSCALE, CBL_TASK_CLASSIFY } cbl_model_task;
 
-/* The model owns its JSON values, and its pool owns what the other pointers point to. */
-typedef struct {
+/* The model owns its JSON values, and its pool owns what the other pointers point to. This is also the
+ * cbl_model of cubelens.h, which declares cbl_model_free. */
+struct cbl_model {
     cbl_model_task task;
     const char *method;
-    json_t *options;  /* the method's, from cbl_option_values */
-    json_t *training; /* facts of the run, such as steps and seed, but no time: equal runs give equal bytes */
+    json_t *options; /* the method's, from cbl_option_values */
+    json_t
+        *training; /* a record of the run, such as steps and seed, but no time: equal runs give equal bytes */
 
     int bands; /* of the training cube, bad ones included */
     const double *wavelengths;
@@ -27,16 +32,24 @@ typedef struct {
     cbl_graph graph;
     cbl_archive state; /* all other arrays: the preprocessing, support vectors and so on */
 
-    const char *name; /* for messages */
+    const char *name;        /* for messages */
+    uint32_t checksum;       /* of the file that it was read from */
+    atomic_int references;   /* cbl_model_free drops one, and frees the model with the last */
+    cbl_free_list *prepared; /* see cbl_model_freeze; NULL before that */
+    int margin;              /* of a classifier that cbl_model_open has opened */
     cbl_pool pool;
-} cbl_model;
+};
 
 /* A model for cubes with the bands of `info`. Its `options` and `training` start as empty objects. */
 cbl_status cbl_model_new(cbl_model **model, cbl_model_task task, const char *method,
                          const cbl_cube_info *info, cbl_error *err);
 /* Copies the classes and their names. */
 cbl_status cbl_model_set_classes(cbl_model *model, const cbl_classes *classes, cbl_error *err);
-void cbl_model_free(cbl_model *model);
+/* Promises that the model will not change any more, so that predictions may keep its packed weights, and
+ * whatever else they have prepared from it, for the next ones. */
+cbl_status cbl_model_freeze(cbl_model *model, cbl_error *err);
+/* Adds a reference, for the caller to free. Nobody may change a model that is shared. */
+cbl_model *cbl_model_share(const cbl_model *model);
 
 /* "upscale" or "classify". */
 const char *cbl_model_task_name(cbl_model_task task);

@@ -1,4 +1,5 @@
-/* A caller's cbl_image as one more format, so that it is settled and written just as a file is. */
+#include "io/formats/memory.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,14 +56,19 @@ static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cb
     return CBL_OK;
 }
 
+static void find_strides(ptrdiff_t strides[3], const cbl_image *image)
+{
+    const ptrdiff_t size = types[image->type].size, pixel = size * image->bands;
+    const ptrdiff_t packed[3] = {pixel * image->cols, pixel, size};
+    memcpy(strides, image->strides ? image->strides : packed, sizeof packed);
+}
+
 /* Walks the image in the order in which it lies in memory. */
 static void set_layout(image_reader *self, const cbl_image *image)
 {
     cbl_staging *staging = &self->base.staging;
     const int lengths[3] = {image->rows, image->cols, image->bands};
-    const ptrdiff_t size = staging->type.size, pixel = size * image->bands;
-    const ptrdiff_t packed[3] = {pixel * image->cols, pixel, size};
-    memcpy(self->strides, image->strides ? image->strides : packed, sizeof packed);
+    find_strides(self->strides, image);
     double steps[3];
     for (int a = 0; a < 3; a++) steps[a] = lengths[a] == 1 ? INFINITY : fabs((double)self->strides[a]);
     for (int a = 0; a < 3; a++) {
@@ -142,17 +148,12 @@ static const char *copy_text(cbl_pool *pool, const char *text)
     return text ? cbl_pool_printf(pool, "%s", text) : NULL;
 }
 
-static cbl_image describe(const cbl_writer *writer, cbl_pool *pool)
+cbl_image cbl_describe_image(const cbl_cube_info *info, const cbl_classes *classes, cbl_pool *pool)
 {
-    const cbl_cube_info *info = &writer->info;
-    const cbl_sample_type type = writer->staging.type;
-    cbl_class *classes = cbl_pool_copy(pool, writer->classes.items, writer->classes.count, sizeof *classes);
-    for (int k = 0; classes && k < writer->classes.count; k++)
-        classes[k].name = copy_text(pool, classes[k].name);
+    cbl_class *items = cbl_pool_copy(pool, classes->items, classes->count, sizeof *items);
+    for (int k = 0; items && k < classes->count; k++) items[k].name = copy_text(pool, items[k].name);
     return (cbl_image){
-        .type = type.kind == 'f' ? CBL_FLOAT32
-                : type.size == 1 ? CBL_UINT8
-                                 : CBL_UINT16,
+        .type = CBL_FLOAT32,
         .rows = info->rows,
         .cols = info->cols,
         .bands = info->bands,
@@ -163,20 +164,53 @@ static cbl_image describe(const cbl_writer *writer, cbl_pool *pool)
         .bad_bands = cbl_pool_copy(pool, info->bad_bands, info->bands, sizeof(bool)),
         .crs = copy_text(pool, info->crs),
         .transform = cbl_pool_copy(pool, info->has_transform ? info->transform : NULL, 6, sizeof(double)),
-        .classes = classes,
-        .class_count = writer->classes.count,
+        .classes = items,
+        .class_count = classes->count,
     };
+}
+
+/* Whether the span from an image's lowest byte to its highest overlaps a buffer. */
+static bool overlaps(const cbl_image *image, const void *buffer, size_t bytes)
+{
+    if (!image->data || (unsigned)image->type >= CBL_COUNT(types)) return false;
+    const int lengths[3] = {image->rows, image->cols, image->bands};
+    ptrdiff_t strides[3];
+    find_strides(strides, image);
+    uintptr_t first = (uintptr_t)image->data, end = first + types[image->type].size;
+    for (int a = 0; a < 3; a++) *(strides[a] < 0 ? &first : &end) += (uintptr_t)strides[a] * (lengths[a] - 1);
+    return first < (uintptr_t)buffer + bytes && (uintptr_t)buffer < end;
+}
+
+static cbl_status check_buffer(const cbl_writer *writer, const cbl_slot *slot, int64_t bytes, cbl_error *err)
+{
+    const cbl_cube_info *info = &writer->info;
+    const cbl_sample_type type = writer->staging.type;
+    if ((uint64_t)bytes != slot->buffer_bytes)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s is %d x %d x %d values of %s%d, which take %lld bytes, but its buffer has %zu",
+                        slot->name, info->rows, info->cols, info->bands, type.kind == 'f' ? "float" : "uint",
+                        8 * type.size, (long long)bytes, slot->buffer_bytes);
+    for (const cbl_slot *other = writer->job->slots; other; other = other->next)
+        if (overlaps(&other->image, slot->buffer, slot->buffer_bytes))
+            return cbl_fail(err, CBL_ERR_OUTPUT, "the buffer of %s overlaps %s; give it memory of its own",
+                            slot->name, other->name);
+    return CBL_OK;
 }
 
 static cbl_status create_image(cbl_writer *writer, cbl_error *err)
 {
     cbl_slot *slot = cbl_find_slot(writer->job, writer->path);
     cbl_raw *raw = &((cbl_raw_writer *)writer)->raw;
-    const int64_t bytes = cbl_raw_bytes(&writer->info, writer->staging.type);
+    cbl_sample_type *type = &writer->staging.type;
+    /* The caller must know the type of a map before it knows the classes. */
+    if (slot->buffer && writer->content == CBL_MAP) type->size = sizeof(uint16_t);
+    const int64_t bytes = cbl_raw_bytes(&writer->info, *type);
     CBL_TRY(cbl_slot_reserve(slot, err));
-    CBL_TRY(cbl_hold_memory(writer->job, &writer->sink.pool, (double)bytes, slot->name, err));
-    slot->image = describe(writer, &slot->pool);
-    slot->image.data = raw->memory = CBL_NEW(&slot->pool, char, bytes);
+    CBL_TRY(slot->buffer ? check_buffer(writer, slot, bytes, err)
+                         : cbl_hold_memory(writer->job, &writer->sink.pool, (double)bytes, slot->name, err));
+    slot->image = cbl_describe_image(&writer->info, &writer->classes, &slot->pool);
+    if (type->kind != 'f') slot->image.type = type->size == 1 ? CBL_UINT8 : CBL_UINT16;
+    slot->image.data = raw->memory = slot->buffer ? slot->buffer : CBL_NEW(&slot->pool, char, bytes);
     if (slot->pool.failed) return cbl_out_of_memory(err);
     if (cbl_has_control(&writer->info.control))
         cbl_notice(writer->job, "%s cannot hold the ground control; a .tif or .hdr output can", slot->name);

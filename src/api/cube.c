@@ -1,0 +1,116 @@
+/* Cubes that stay open, and are read by windows. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/options.h"
+#include "base/c_locale.h"
+#include "io/formats/memory.h"
+#include "io/io.h"
+
+struct cbl_cube {
+    cbl_read_options read;
+
+    cbl_options *options; /* a copy, whose texts `read` borrows */
+    cbl_job job;
+    cbl_source *source;
+    cbl_image info;
+    double window_transform[6]; /* of the last read */
+};
+
+static const cbl_operation operation = {.groups = {{cbl_read_option_table, offsetof(cbl_cube, read)}}};
+
+static cbl_status open_source(cbl_cube *cube, const char *path, const cbl_options *options, cbl_error *err)
+{
+    cbl_job *job = &cube->job;
+    if (!path || !*path) return cbl_fail(err, CBL_ERR_USAGE, "the cube's path is empty");
+    if (!(path = cbl_pool_printf(&job->pool, "%s", path))) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_options_copy(&cube->options, options, err));
+    CBL_TRY(cbl_options_bind(cube->options, &operation, cube, job, err));
+    cbl_job_allow_for_program(job);
+    cbl_classes classes = {0};
+    CBL_TRY(cbl_open_cube_or_map(&cube->source, &classes, job, path, &cube->read, err));
+    job->listener = (cbl_listener){0};
+    cube->info = cbl_describe_image(&cube->source->info, &classes, &job->pool);
+    return job->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+cbl_status cbl_cube_open(cbl_cube **cube, const char *path, const cbl_options *options, cbl_error *err)
+{
+    *cube = NULL;
+    locale_t locale;
+    CBL_TRY(cbl_c_locale_enter(&locale, err));
+    cbl_error unwanted;
+    cbl_cube *opened = calloc(1, sizeof *opened);
+    if (opened) opened->job = cbl_job_default();
+    const cbl_status status =
+        opened ? open_source(opened, path, options, err ? err : &unwanted) : cbl_out_of_memory(err);
+    if (status)
+        cbl_cube_free(opened);
+    else
+        *cube = opened;
+    cbl_c_locale_leave(locale);
+    return status;
+}
+
+const cbl_image *cbl_cube_get_info(const cbl_cube *cube)
+{
+    return &cube->info;
+}
+
+static cbl_status check_window(const cbl_cube *cube, cbl_window w, size_t count, cbl_error *err)
+{
+    const cbl_image *info = &cube->info;
+    if (w.row < 0 || w.col < 0 || w.rows < 1 || w.cols < 1 || w.rows > info->rows - w.row ||
+        w.cols > info->cols - w.col)
+        return cbl_fail(
+            err, CBL_ERR_USAGE,
+            "a window of %d x %d pixels at row %d, column %d does not lie in %s, which has %d x %d", w.rows,
+            w.cols, w.row, w.col, cube->source->name, info->rows, info->cols);
+    if ((uint64_t)w.rows * w.cols * info->bands != count)
+        return cbl_fail(err, CBL_ERR_USAGE, "the window has %d x %d x %d values, but its buffer holds %zu",
+                        w.rows, w.cols, info->bands, count);
+    return CBL_OK;
+}
+
+static cbl_image describe_window(cbl_cube *cube, cbl_window w, const float *values)
+{
+    cbl_image image = cube->info;
+    image.data = values;
+    image.rows = w.rows;
+    image.cols = w.cols;
+    if (!image.transform) return image;
+    double *t = memcpy(cube->window_transform, image.transform, sizeof cube->window_transform);
+    t[0] += w.col * t[1] + w.row * t[2];
+    t[3] += w.col * t[4] + w.row * t[5];
+    image.transform = t;
+    return image;
+}
+
+cbl_status cbl_cube_read(cbl_cube *cube, int row, int col, int rows, int cols, float *values, size_t count,
+                         cbl_image *window, cbl_error *err)
+{
+    const cbl_window w = {.row = row, .col = col, .rows = rows, .cols = cols};
+    CBL_TRY(check_window(cube, w, values ? count : 0, err));
+    locale_t locale;
+    CBL_TRY(cbl_c_locale_enter(&locale, err));
+    cbl_error unwanted;
+    cbl_tile tile = {.window = w,
+                     .bands = cube->info.bands,
+                     .values = values,
+                     .valid = calloc(cbl_window_pixels(w), sizeof(bool))};
+    const cbl_status status =
+        tile.valid ? cbl_source_read(cube->source, &tile, err ? err : &unwanted) : cbl_out_of_memory(err);
+    free(tile.valid);
+    cbl_c_locale_leave(locale);
+    if (!status && window) *window = describe_window(cube, w, values);
+    return status;
+}
+
+void cbl_cube_free(cbl_cube *cube)
+{
+    if (!cube) return;
+    cbl_source_free(cube->source);
+    cbl_job_free(&cube->job);
+    cbl_options_free(cube->options);
+    free(cube);
+}
