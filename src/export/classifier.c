@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "classify/features/features.h"
-#include "classify/methods/networks/common/fully_convolutional.h"
+#include "classify/methods/networks/fcn/fcn.h"
 #include "classify/methods/networks/gabor_cnn.h"
 #include "classify/scorer.h"
 #include "export/export.h"

@@ -8,6 +8,6 @@
 cbl_status cbl_onnx_svm(cbl_onnx *onnx, const cbl_prediction *prediction, const char **x, cbl_error *err);
 cbl_status cbl_onnx_elm(cbl_onnx *onnx, const cbl_prediction *prediction, const char **x, cbl_error *err);
 /* Replaces *x, which holds patches, by the vote of their pairs; see
- * classify/methods/networks/common/pixel_pairs.h. */
+ * classify/methods/networks/cnn_ppf/pixel_pairs.h. */
 cbl_status cbl_onnx_pairs(cbl_onnx_network *network, const cbl_prediction *prediction, bool by_majority,
                           const char **x, cbl_error *err);

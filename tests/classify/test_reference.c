@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "classify/methods/forest/forest.h"
-#include "classify/methods/linear/elm_fit.h"
-#include "classify/methods/linear/softmax.h"
+#include "classify/methods/linear/elm/elm.h"
+#include "classify/methods/linear/logistic/solver.h"
 #include "classify/methods/svm/svm.h"
 #include "imaging/ica.h"
 #include "imaging/lda.h"

@@ -3,7 +3,7 @@
  * Source: Hu, Huang, Wei, Zhang and Li, Journal of Sensors, 2015.
  * Our choices: the default has 16 maps, batch norm, ReLU and dropout. Both presets train by Adam. */
 #include "classify/methods/networks/common/network.h"
-#include "classify/methods/networks/layers/spectral.h"
+#include "classify/methods/networks/common/spectral_layers.h"
 
 enum { RELU, TANH };
 

@@ -9,7 +9,7 @@
  * each kernel is cut to what is left. */
 #include "classify/methods/networks/common/network.h"
 
-#include "classify/methods/networks/layers/pooled.h"
+#include "classify/methods/networks/common/layers.h"
 
 enum { FORM_A, FORM_B };
 

@@ -4,7 +4,7 @@
  * Our choices: the sizes. By default the first convolution strides over a long spectrum, and all the states
  * are read. */
 #include "classify/methods/networks/common/network.h"
-#include "classify/methods/networks/layers/spectral.h"
+#include "classify/methods/networks/common/spectral_layers.h"
 #include "nn/recurrent.h"
 
 enum { KERNEL = 5, USUAL_LENGTH = 64 };

@@ -3,7 +3,7 @@
  * Our choices: by default a step takes several neighbouring bands, through a linear map, and all the states
  * are read. Batch norm follows the states instead of lying inside the cell. Both presets train by Adam. */
 #include "classify/methods/networks/common/network.h"
-#include "classify/methods/networks/layers/spectral.h"
+#include "classify/methods/networks/common/spectral_layers.h"
 #include "nn/recurrent.h"
 
 enum { USUAL_STEPS = 16 };

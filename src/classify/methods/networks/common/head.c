@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "classify/methods/linear/elm_fit.h"
+#include "classify/methods/linear/elm/elm.h"
 #include "classify/methods/networks/common/runner.h"
 #include "classify/methods/svm/svm.h"
 

@@ -7,7 +7,7 @@
  * options weigh down Ls and the generated samples in D's objective. G's noise is uniform, and its output
  * linear, as standardised samples have no bounds. Batch norm's running statistics follow real samples alone.
  */
-#include "classify/methods/networks/training/adversarial.h"
+#include "classify/methods/networks/gan/adversarial.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "classify/methods/networks/common/fully_convolutional.h"
+#include "classify/methods/networks/fcn/fcn.h"
 #include "classify/methods/networks/training/supervised.h"
 
 enum { ORIENTATIONS = 8 };

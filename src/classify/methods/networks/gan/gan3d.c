@@ -3,7 +3,7 @@
  * Source: Zhu, Chen, Ghamisi and Benediktsson, IEEE TGRS 56(9), 2018.
  * Our choices: the article's 64 x 64 patch is 65 x 65, so that it has a centre, and its layers are DCGAN's.
  * The default takes small patches of more components, and gives the adversarial terms less weight. */
-#include "classify/methods/networks/training/adversarial.h"
+#include "classify/methods/networks/gan/adversarial.h"
 
 static const cbl_option options[] = {
     CBL_PATCH_OPTIONS("mnf", "16", "11"),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "classify/methods/networks/common/network.h"
-#include "classify/methods/networks/training/sigmoid_layer.h"
+#include "classify/methods/networks/sae_dbn/sigmoid_layer.h"
 
 typedef enum { CBL_INPUT_SPECTRAL, CBL_INPUT_SPATIAL, CBL_INPUT_JOINT } cbl_stack_input;
 extern const char *const cbl_stack_input_names[];

@@ -1,4 +1,4 @@
-#include "classify/methods/linear/elm_fit.h"
+#include "classify/methods/linear/elm/elm.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "classify/methods/networks/layers/pooled.h"
+#include "classify/methods/networks/common/layers.h"
 
 #include "base/numbers.h"
 #include "classify/methods/networks/common/network.h"

@@ -3,7 +3,7 @@
  * Source: Radford, Metz and Chintala, "Unsupervised representation learning with deep convolutional
  * generative adversarial networks", ICLR 2016. */
 #include "base/numbers.h"
-#include "classify/methods/networks/training/adversarial.h"
+#include "classify/methods/networks/gan/adversarial.h"
 
 enum { SMALLEST_SIDE = 4, SPECTRUM_STAGES = 2, FEATURES = 128 };
 static const double LEAK = 0.2;

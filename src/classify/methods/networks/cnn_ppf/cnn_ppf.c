@@ -6,8 +6,8 @@
  * Our choices: the default reads MNF components, and a vote is weighted by its probability, so that a
  * neighbour of another class has little say. A pixel is also paired with itself. Both presets have batch
  * norm, cut their kernels to what is left of a short spectrum, and train by Adam. */
-#include "classify/methods/networks/common/pixel_pairs.h"
-#include "classify/methods/networks/layers/spectral.h"
+#include "classify/methods/networks/cnn_ppf/pixel_pairs.h"
+#include "classify/methods/networks/common/spectral_layers.h"
 
 typedef struct {
     cbl_network_options network;

@@ -1,11 +1,11 @@
 /* Multinomial logistic regression on each pixel's own spectrum: scores = W x + b, with a penalty on |W|^2.
- * classify/methods/linear/softmax.h has the maths. A pixel costs O(bands x classes).
+ * classify/methods/linear/logistic/solver.h has the maths. A pixel costs O(bands x classes).
  * Source: Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, section 4.4.
  * Our choice: cross-validation on about 2,000 labels at most chooses the penalty, by powers of ten. */
 #include <math.h>
 
 #include "base/numbers.h"
-#include "classify/methods/linear/softmax.h"
+#include "classify/methods/linear/logistic/solver.h"
 #include "classify/methods/store_fit.h"
 #include "classify/validate/grid_search.h"
 

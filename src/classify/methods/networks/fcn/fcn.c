@@ -7,7 +7,7 @@
  * maps to the size of the others. The article sees only 3 x 3 pixels, in every band. The default sees more,
  * through a further 3 x 3 convolution for each ring of the patch, and takes MNF components and fewer
  * maps. */
-#include "classify/methods/networks/common/fully_convolutional.h"
+#include "classify/methods/networks/fcn/fcn.h"
 
 typedef struct {
     cbl_network_options network;

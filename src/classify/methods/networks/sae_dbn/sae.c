@@ -4,7 +4,7 @@
  * Source: Chen, Lin, Zhao, Wang and Gu, IEEE JSTARS 7(6), 2014. The article preset has their sizes for Pavia.
  * Our choices: the first layer takes real values, and gives them back by least squares. Joint input has the
  * pixel's components in place of its bands. Both presets train by Adam. */
-#include "classify/methods/networks/training/layerwise.h"
+#include "classify/methods/networks/sae_dbn/layerwise.h"
 
 typedef struct {
     cbl_stack_options stack;

@@ -1,5 +1,5 @@
 /* Sources: Vincent, Larochelle, Bengio and Manzagol, ICML 2008; Hinton, Neural Computation 14(8), 2002. */
-#include "classify/methods/networks/training/sigmoid_layer.h"
+#include "classify/methods/networks/sae_dbn/sigmoid_layer.h"
 
 #include "kernels/matrix.h"
 

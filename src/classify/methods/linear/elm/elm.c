@@ -1,8 +1,8 @@
 /* An extreme learning machine on each pixel's own spectrum: fixed random units, and then ridge regression.
- * classify/methods/linear/elm_fit.h has the maths. A pixel costs O(units x (bands + classes)).
+ * classify/methods/linear/elm/elm.h has the maths. A pixel costs O(units x (bands + classes)).
  * Our choices: the units are tanh, the logistic sigmoid centred on 0, and cross-validation on about 1,000
  * labels at most chooses their gain as well as lambda. */
-#include "classify/methods/linear/elm_fit.h"
+#include "classify/methods/linear/elm/elm.h"
 
 #include "classify/methods/store_fit.h"
 

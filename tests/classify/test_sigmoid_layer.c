@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "classify/classify.h"
-#include "classify/methods/networks/training/sigmoid_layer.h"
+#include "classify/methods/networks/sae_dbn/sigmoid_layer.h"
 #include "nn/net.h"
 #include "support/numbers.h"
 

@@ -4,7 +4,7 @@
  * Zhan, Hu, Wang and Yu, IEEE GRSL 15(2), 2018.
  * Our choices: the sizes of the layers. The default reads every band, as ten components lose too much, and
  * gives the adversarial terms less weight. */
-#include "classify/methods/networks/training/adversarial.h"
+#include "classify/methods/networks/gan/adversarial.h"
 
 static const cbl_option options[] = {
     CBL_SPECTRUM_OPTIONS("none", "10"),

@@ -1,5 +1,5 @@
 /* Running a fully convolutional network on blocks, so that neighbouring pixels share their work. */
-#include "classify/methods/networks/common/fully_convolutional.h"
+#include "classify/methods/networks/fcn/fcn.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "classify/methods/networks/common/pixel_pairs.h"
+#include "classify/methods/networks/cnn_ppf/pixel_pairs.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Bands are so alike that gradients would crawl. The penalty is the same in any rotation, so this solves in
  * the samples' principal components, where a scale for each weight evens out the curvature. */
-#include "classify/methods/linear/softmax.h"
+#include "classify/methods/linear/logistic/solver.h"
 
 #include <float.h>
 #include <math.h>

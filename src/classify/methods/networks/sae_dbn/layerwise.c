@@ -1,4 +1,4 @@
-#include "classify/methods/networks/training/layerwise.h"
+#include "classify/methods/networks/sae_dbn/layerwise.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The vote of pixel pairs, with a network whose answers are known. */
 #include <math.h>
 
-#include "classify/methods/networks/common/pixel_pairs.h"
+#include "classify/methods/networks/cnn_ppf/pixel_pairs.h"
 #include "support/files.h"
 
 static const cbl_job job = {.threads = 1, .ram = 1 << 28};

@@ -3,7 +3,7 @@
  * Source: Chen, Zhao and Jia, IEEE JSTARS 8(6), 2015.
  * Our choices: the layers' sizes. The first machine's visible units are Gaussian. Joint input has the pixel's
  * components in place of its bands. Both presets train by Adam. */
-#include "classify/methods/networks/training/layerwise.h"
+#include "classify/methods/networks/sae_dbn/layerwise.h"
 
 static const cbl_option options[] = {CBL_STACK_OPTIONS, {0}};
 
