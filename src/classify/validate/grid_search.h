@@ -9,7 +9,7 @@ typedef struct {
     int row, col;
 } cbl_grid_point;
 
-/* One fit. `train` may lack some classes. */
+/* What the `score` callback is given: one row of the grid on one fold. `train` may lack some classes. */
 typedef struct {
     int row;
     cbl_samples train, test;
@@ -19,14 +19,15 @@ typedef struct {
 
 typedef struct {
     const cbl_job *job;
-    const char *chosen; /* for messages, such as "the penalty" */
+    const char *subject; /* what is being tuned, for messages, such as "the penalty" */
     int rows, cols;
-    size_t most;     /* samples to use */
-    double deadline; /* by cbl_now; past it, the best so far stands */
+    size_t max_samples; /* a larger set is subsampled */
+    double deadline;    /* by cbl_now; past it, the best so far stands */
     cbl_status (*score)(const void *context, const cbl_search_fold *fold, cbl_error *err);
     const void *context;
 } cbl_search;
 
-/* Walks from the row of `best` while the loss falls. With nothing to hold out, `best` stays as it is. */
+/* Starts at `best`, and moves it from row to row while the loss falls. If no sample can be held out,
+ * `best` stays as it is. */
 cbl_status cbl_search_grid(cbl_grid_point *best, const cbl_search *search, const cbl_samples *samples,
                            cbl_error *err);

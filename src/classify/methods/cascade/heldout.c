@@ -45,17 +45,17 @@ static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_er
 {
     int taps[CBL_MAX_TAPS][2];
     const int tap_count = cbl_bilateral_taps(cbl_cascade_smoothings[CBL_CASCADE_SMOOTHINGS - 1], taps);
-    const size_t entries = fold->test.patches.count * CBL_MAX_TAPS;
+    const size_t entries = fold->split->test.patches.count * CBL_MAX_TAPS;
     cbl_neighbours *n = &fold->neighbours;
     n->pixels = CBL_NEW(&fold->pool, cbl_patch, entries);
     n->entries = CBL_NEW(&fold->pool, int, entries);
     for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++) n->weights[s] = CBL_NEW(&fold->pool, float, entries);
     mention *mentions = CBL_NEW(&fold->pool, mention, entries), *end = mentions;
     if (fold->pool.failed) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < fold->test.patches.count; i++) {
+    for (size_t i = 0; i < fold->split->test.patches.count; i++) {
         for (int t = 0; t < tap_count; t++) {
-            const float *own = fold->test.patches.items[i].corner,
-                        *other = features_at(&fold->test.places[i], taps[t]);
+            const float *own = fold->split->test.patches.items[i].corner,
+                        *other = features_at(&fold->split->test.places[i], taps[t]);
             if (!other) continue;
             *end++ = (mention){other, (int)i * CBL_MAX_TAPS + t};
             for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++)
@@ -73,29 +73,14 @@ static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_er
     return CBL_OK;
 }
 
-static cbl_status fill_fold(cbl_heldout *folds, int index, const cbl_samples *samples, const int *fold_of,
-                            cbl_error *err)
+static cbl_status fill_fold(cbl_heldout *folds, int index, cbl_error *err)
 {
     cbl_heldout_fold *fold = &folds->folds[index];
-    const size_t count = samples->patches.count;
-    size_t *train = CBL_NEW(&fold->pool, size_t, count), *test = CBL_NEW(&fold->pool, size_t, count),
-           tests = 0;
-    if (fold->pool.failed) return cbl_out_of_memory(err);
-    for (size_t i = 0, trains = 0; i < count; i++) {
-        if (fold_of[i] == index)
-            test[tests++] = i;
-        else
-            train[trains++] = i;
-    }
-    if (tests == count) return CBL_OK;
-    CBL_TRY(cbl_samples_select(&fold->train, &fold->pool, samples, train, count - tests, err));
-    CBL_TRY(cbl_samples_select(&fold->test, &fold->pool, samples, test, tests, err));
-    fold->first = folds->tested;
-    for (size_t i = 0; i < tests; i++) {
-        size_t leader = fold->test.groups ? 0 : i;
-        while (leader < i && fold->test.groups[leader] != fold->test.groups[i]) leader++;
-        folds->clusters[folds->tested] = (int)(fold->first + leader);
-        folds->truth[folds->tested++] = fold->test.classes[i];
+    const cbl_tuning_fold *split = fold->split = &folds->splits.items[index];
+    for (size_t i = 0; i < split->test.patches.count; i++) {
+        size_t leader = split->test.groups ? 0 : i;
+        while (leader < i && split->test.groups[leader] != split->test.groups[i]) leader++;
+        folds->clusters[split->first + i] = (int)(split->first + leader);
     }
     return find_neighbours(fold, folds->layout.components, err);
 }
@@ -103,10 +88,10 @@ static cbl_status fill_fold(cbl_heldout *folds, int index, const cbl_samples *sa
 static void count_groups(cbl_heldout *folds)
 {
     double squares = 0, pairs = 0, classes = 0;
-    for (size_t i = 0; i < folds->tested; i++) {
+    for (size_t i = 0; i < folds->splits.tested; i++) {
         bool is_new_class = true, is_new_pair = true;
         for (size_t j = 0; j < i && is_new_pair; j++) {
-            if (folds->truth[j] != folds->truth[i]) continue;
+            if (folds->splits.truth[j] != folds->splits.truth[i]) continue;
             is_new_class = false;
             is_new_pair = folds->clusters[j] != folds->clusters[i];
         }
@@ -114,37 +99,34 @@ static void count_groups(cbl_heldout *folds)
         pairs += is_new_pair;
         squares += 2 * folds->cluster_sums[folds->clusters[i]]++ + 1;
     }
-    folds->groups = (double)(folds->tested * folds->tested) / fmax(1, squares);
+    folds->groups = (double)(folds->splits.tested * folds->splits.tested) / fmax(1, squares);
     folds->class_groups = pairs / fmax(1, classes);
 }
 
-cbl_status cbl_heldout_deal(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
+cbl_status cbl_heldout_init(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
                             cbl_cascade_layout layout, cbl_error *err)
 {
     *folds =
-        (cbl_heldout){*job, CBL_MIN(job->threads, CBL_HELDOUT_FOLDS), samples->class_count, .layout = layout};
+        (cbl_heldout){*job, CBL_MIN(job->threads, CBL_TUNING_FOLDS), samples->class_count, .layout = layout};
     folds->job.threads = 1;
     /* A sample takes a place in each fold's ridges, its scores, and a row in each thread's kernel. */
-    const double each = 16000 + 150.0 * samples->class_count + 3.0 * MAX_SAMPLES * CBL_HELDOUT_FOLDS;
+    const double each = 16000 + 150.0 * samples->class_count + 3.0 * MAX_SAMPLES * CBL_TUNING_FOLDS;
     const size_t most = (size_t)fmin(MAX_SAMPLES, 0.4 * (double)job->ram / each);
-    cbl_samples chosen;
-    CBL_TRY(cbl_samples_draw(&chosen, &folds->pool, samples, most, job->seed, err));
-    const size_t count = chosen.patches.count;
-    int *fold_of = CBL_NEW(&folds->pool, int, count);
-    folds->truth = CBL_NEW(&folds->pool, int, count);
+    CBL_TRY(cbl_tuning_folds_new(&folds->splits, &folds->pool, samples, most, job->seed, err));
+    const size_t count = folds->splits.tested;
     folds->clusters = CBL_NEW(&folds->pool, int, count);
     folds->cluster_sums = CBL_NEW(&folds->pool, double, count);
     folds->room = CBL_NEW(&folds->pool, float, count, 2 * folds->classes + 1);
     if (folds->pool.failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_samples_deal(fold_of, &chosen, CBL_HELDOUT_FOLDS, job->seed, err));
-    for (int f = 0; f < CBL_HELDOUT_FOLDS; f++) CBL_TRY(fill_fold(folds, f, &chosen, fold_of, err));
+
+    for (int f = 0; f < CBL_TUNING_FOLDS; f++) CBL_TRY(fill_fold(folds, f, err));
     count_groups(folds);
     return CBL_OK;
 }
 
 void cbl_heldout_free(cbl_heldout *folds)
 {
-    for (int f = 0; f < CBL_HELDOUT_FOLDS; f++) cbl_pool_free(&folds->folds[f].pool);
+    for (int f = 0; f < CBL_TUNING_FOLDS; f++) cbl_pool_free(&folds->folds[f].pool);
     cbl_pool_free(&folds->pool);
 }
 
@@ -161,24 +143,26 @@ static void mix_neighbours(float *scores, const float *around, const int *entrie
 static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldout_fold *fold,
                              cbl_pool *scratch, cbl_cascade_member member, int smoothings, cbl_error *err)
 {
-    const size_t classes = folds->classes, tests = fold->test.patches.count;
+    const size_t classes = folds->classes, tests = fold->split->test.patches.count;
     size_t used;
     if (!fold->ridges[member.view].count)
-        CBL_TRY(cbl_cascade_place(&fold->ridges[member.view], &fold->pool, &folds->job, &fold->train,
+        CBL_TRY(cbl_cascade_place(&fold->ridges[member.view], &fold->pool, &folds->job, &fold->split->train,
                                   folds->layout, member.view, SIZE_MAX, err));
     cbl_ridge ridge = fold->ridges[member.view];
     ridge.gamma = (float)member.gamma;
-    CBL_TRY(cbl_ridge_solve(&ridge, scratch, &folds->job, &fold->train, member.lambda, INFINITY, &used, err));
+    CBL_TRY(cbl_ridge_solve(&ridge, scratch, &folds->job, &fold->split->train, member.lambda, INFINITY, &used,
+                            err));
 
     const cbl_neighbours *n = &fold->neighbours;
     float *room = CBL_NEW(scratch, float, cbl_ridge_room(&ridge));
     float *around = CBL_NEW(scratch, float, smoothings > 1 ? n->count * classes : 0);
     if (scratch->failed) return cbl_out_of_memory(err);
-    cbl_ridge_add_scores(scores + fold->first * classes, &ridge, fold->test.patches.items, tests, room);
+    cbl_ridge_add_scores(scores + fold->split->first * classes, &ridge, fold->split->test.patches.items,
+                         tests, room);
     if (smoothings > 1) cbl_ridge_add_scores(around, &ridge, n->pixels, n->count, room);
     for (int s = 1; s < smoothings; s++)
         for (size_t i = 0; i < tests; i++)
-            mix_neighbours(scores + (s * folds->tested + fold->first + i) * classes, around,
+            mix_neighbours(scores + (s * folds->splits.tested + fold->split->first + i) * classes, around,
                            n->entries + i * CBL_MAX_TAPS, n->weights[s] + i * CBL_MAX_TAPS, classes);
     return CBL_OK;
 }
@@ -186,18 +170,18 @@ static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldou
 cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_member member, int smoothings,
                              cbl_error *err)
 {
-    cbl_status statuses[CBL_HELDOUT_FOLDS] = {0};
-    cbl_error errors[CBL_HELDOUT_FOLDS];
-    memset(scores, 0, smoothings * folds->tested * folds->classes * sizeof *scores);
+    cbl_status statuses[CBL_TUNING_FOLDS] = {0};
+    cbl_error errors[CBL_TUNING_FOLDS];
+    memset(scores, 0, smoothings * folds->splits.tested * folds->classes * sizeof *scores);
 #pragma omp parallel for num_threads(folds->threads) schedule(dynamic)
-    for (int f = 0; f < CBL_HELDOUT_FOLDS; f++) {
+    for (int f = 0; f < CBL_TUNING_FOLDS; f++) {
         cbl_pool scratch = {0};
-        if (folds->folds[f].test.patches.count)
+        if (folds->folds[f].split->test.patches.count)
             statuses[f] =
                 score_fold(scores, folds, &folds->folds[f], &scratch, member, smoothings, &errors[f]);
         cbl_pool_free(&scratch);
     }
-    for (int f = 0; f < CBL_HELDOUT_FOLDS; f++) {
+    for (int f = 0; f < CBL_TUNING_FOLDS; f++) {
         if (statuses[f] && err) *err = errors[f];
         CBL_TRY(statuses[f]);
     }
@@ -206,20 +190,22 @@ cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_memb
 
 double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores)
 {
-    return cbl_brier_loss(losses, scores, folds->truth, folds->tested, folds->classes, folds->room);
+    return cbl_brier_loss(losses, scores, folds->splits.truth, folds->splits.tested, folds->classes,
+                          folds->room);
 }
 
 /* Samples of one group err together, so the variance is the larger of that over samples and over groups. */
 double cbl_heldout_gain(const cbl_heldout *folds, const float *losses, const float *rival, double errors)
 {
     double gain = 0, by_sample = 0, by_group = 0;
-    for (size_t i = 0; i < folds->tested; i++) gain += rival[i] - losses[i];
-    memset(folds->cluster_sums, 0, folds->tested * sizeof *folds->cluster_sums);
-    for (size_t i = 0; i < folds->tested; i++) {
-        const double deviation = rival[i] - losses[i] - gain / (double)folds->tested;
+    for (size_t i = 0; i < folds->splits.tested; i++) gain += rival[i] - losses[i];
+    memset(folds->cluster_sums, 0, folds->splits.tested * sizeof *folds->cluster_sums);
+    for (size_t i = 0; i < folds->splits.tested; i++) {
+        const double deviation = rival[i] - losses[i] - gain / (double)folds->splits.tested;
         by_sample += deviation * deviation;
         folds->cluster_sums[folds->clusters[i]] += deviation;
     }
-    for (size_t i = 0; i < folds->tested; i++) by_group += folds->cluster_sums[i] * folds->cluster_sums[i];
+    for (size_t i = 0; i < folds->splits.tested; i++)
+        by_group += folds->cluster_sums[i] * folds->cluster_sums[i];
     return gain - errors * sqrt(fmax(by_sample, by_group) + MIN_VARIANCE);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "classify/methods/cascade/cascade.h"
-
-enum { CBL_HELDOUT_FOLDS = 5 };
+#include "classify/validate/tuning_folds.h"
 
 /* The pixels that smoothing mixes into the held-out ones. Each has CBL_MAX_TAPS entries. */
 typedef struct {
@@ -14,8 +13,7 @@ typedef struct {
 } cbl_neighbours;
 
 typedef struct {
-    cbl_samples train, test;
-    size_t first; /* of its tested samples, among all */
+    const cbl_tuning_fold *split;
     cbl_neighbours neighbours;
     cbl_ridge ridges[CBL_CASCADE_VIEWS]; /* each is placed when it is first tried */
     cbl_pool pool;
@@ -26,19 +24,19 @@ typedef struct {
     cbl_job job; /* of one fold */
     int threads, classes;
     cbl_cascade_layout layout;
-    cbl_heldout_fold folds[CBL_HELDOUT_FOLDS];
-    size_t tested;
+    cbl_tuning_folds splits;
+    cbl_heldout_fold folds[CBL_TUNING_FOLDS];
     double groups;       /* as many equal ones as would tell as much: (sum of sizes)^2 / sum of squares */
     double class_groups; /* that have a tested class, on average */
-    int *truth;          /* for each tested sample */
-    int *clusters;       /* for each, the first that was held out with it as one group */
+
+    int *clusters; /* for each tested sample, the first tested sample of its group */
     float *room;
     double *cluster_sums;
     cbl_pool pool;
 } cbl_heldout;
 
 /* Takes as many of the samples as time and memory allow. Free the folds even after a failure. */
-cbl_status cbl_heldout_deal(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
+cbl_status cbl_heldout_init(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
                             cbl_cascade_layout layout, cbl_error *err);
 void cbl_heldout_free(cbl_heldout *folds);
 /* Fills `smoothings` x tested x classes held-out scores, for the first so many ways to smooth them. */

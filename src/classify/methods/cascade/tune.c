@@ -57,8 +57,9 @@ static cbl_status evaluate(candidate *c, search *s, cbl_cascade_member member, i
 {
     cbl_heldout *folds = &s->folds;
     if (!c->scores) {
-        c->scores = CBL_NEW(&folds->pool, float, CBL_CASCADE_SMOOTHINGS, folds->tested, folds->classes);
-        c->losses = CBL_NEW(&folds->pool, float, folds->tested);
+        c->scores =
+            CBL_NEW(&folds->pool, float, CBL_CASCADE_SMOOTHINGS, folds->splits.tested, folds->classes);
+        c->losses = CBL_NEW(&folds->pool, float, folds->splits.tested);
         if (folds->pool.failed) return cbl_out_of_memory(err);
     }
     c->member = member;
@@ -144,7 +145,7 @@ typedef struct {
 /* Leaves the team's scores and losses in s->spare, and returns their sum; infinity where it lacks scores. */
 static double team_loss(search *s, team t)
 {
-    const size_t size = s->folds.tested * s->folds.classes;
+    const size_t size = s->folds.splits.tested * s->folds.classes;
     const float share = 1.0f / (float)__builtin_popcount(t.views);
     float *mean = memset(s->spare.scores, 0, size * sizeof *mean);
     for (int v = 0; v < CBL_CASCADE_VIEWS; v++) {
@@ -166,7 +167,7 @@ static team choose_team(search *s, team usual)
     double least = team_loss(s, usual);
     if (isinf(least)) least = team_loss(s, (team){usual.views, 0}); /* time ran out */
     if (isinf(least)) return usual;
-    memcpy(s->usual_losses, s->spare.losses, s->folds.tested * sizeof *s->usual_losses);
+    memcpy(s->usual_losses, s->spare.losses, s->folds.splits.tested * sizeof *s->usual_losses);
     for (team t = {1, 0}; t.views < 1U << CBL_CASCADE_VIEWS; t.views++) {
         const int missing = CBL_CASCADE_MEMBERS - __builtin_popcount(t.views);
         if (missing < 0 || (missing > 1 && t.views != usual.views)) continue;
@@ -184,8 +185,9 @@ static team choose_team(search *s, team usual)
     /* Where enough labels show that the spectrum is all but always right, context could only wipe out small
      * things. */
     const team alone = {PIXEL_VIEWS, 0};
-    if (s->folds.tested < AMPLE_TESTS || s->given.smoothing > 0) return best;
-    const double enough = fmin(team_loss(s, best) + HALF_AN_ERROR, FEW_ERRORS * (double)s->folds.tested);
+    if (s->folds.splits.tested < AMPLE_TESTS || s->given.smoothing > 0) return best;
+    const double enough =
+        fmin(team_loss(s, best) + HALF_AN_ERROR, FEW_ERRORS * (double)s->folds.splits.tested);
     return team_loss(s, alone) < enough ? alone : best;
 }
 
@@ -194,14 +196,14 @@ static cbl_status calibrate(cbl_cascade_choice *choice, search *s, team t, cbl_e
 {
     if (isinf(team_loss(s, t)) && isinf(team_loss(s, (team){t.views, 0}))) return CBL_OK;
     const int classes = s->folds.classes;
-    cbl_outcome *outcomes = CBL_NEW(&s->folds.pool, cbl_outcome, s->folds.tested);
+    cbl_outcome *outcomes = CBL_NEW(&s->folds.pool, cbl_outcome, s->folds.splits.tested);
     if (!outcomes) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < s->folds.tested; i++) {
+    for (size_t i = 0; i < s->folds.splits.tested; i++) {
         const float *scores = s->spare.scores + i * classes;
         outcomes[i] = (cbl_outcome){cbl_score_lead(scores, classes),
-                                    cbl_best_class(scores, classes) == s->folds.truth[i]};
+                                    cbl_best_class(scores, classes) == s->folds.splits.truth[i]};
     }
-    choice->calibration = cbl_logistic_fit(outcomes, s->folds.tested);
+    choice->calibration = cbl_logistic_fit(outcomes, s->folds.splits.tested);
     choice->is_calibrated = true;
     return CBL_OK;
 }
@@ -209,7 +211,7 @@ static cbl_status calibrate(cbl_cascade_choice *choice, search *s, team t, cbl_e
 static cbl_status run_search(team *chosen, search *s, cbl_error *err)
 {
     const unsigned allowed = s->given.member.view < 0 ? (1U << CBL_CASCADE_VIEWS) - 1 : chosen->views;
-    const size_t tested = s->folds.tested;
+    const size_t tested = s->folds.splits.tested;
     s->spare.scores = CBL_NEW(&s->folds.pool, float, CBL_CASCADE_SMOOTHINGS, tested, s->folds.classes);
     s->spare.losses = CBL_NEW(&s->folds.pool, float, tested);
     s->usual_losses = CBL_NEW(&s->folds.pool, float, tested);
@@ -228,16 +230,16 @@ cbl_status cbl_cascade_tune(cbl_cascade_choice *choice, const cbl_job *job, cons
                 .has_few_labels = samples->patches.count < FEW_LABELS * (size_t)samples->class_count,
                 .deadline = deadline,
                 .task = cbl_task_start(job, "choosing settings", 0)};
-    cbl_status status = cbl_heldout_deal(&s.folds, job, samples, layout, err);
+    cbl_status status = cbl_heldout_init(&s.folds, job, samples, layout, err);
     const bool is_sparse = s.folds.groups < SPARSE_GROUPS * samples->class_count;
     team chosen = {given.member.view < 0 ? USUAL_VIEWS : 1U << given.member.view,
                    given.smoothing < 0 ? 1 + is_sparse : given.smoothing};
-    if (!status && s.folds.tested) status = run_search(&chosen, &s, err);
+    if (!status && s.folds.splits.tested) status = run_search(&chosen, &s, err);
     *choice = (cbl_cascade_choice){.smoothing = chosen.smoothing};
     for (int v = 0; v < CBL_CASCADE_VIEWS; v++)
         if (chosen.views >> v & 1)
             choice->members[choice->count++] = s.views[v].scores ? s.views[v].member : usual_member(&s, v);
-    if (!status && s.folds.tested) status = calibrate(choice, &s, chosen, err);
+    if (!status && s.folds.splits.tested) status = calibrate(choice, &s, chosen, err);
     cbl_heldout_free(&s.folds);
     return status;
 }

@@ -83,14 +83,14 @@ cbl_status cbl_jsr_fit(cbl_fit *fit, cbl_jsr_setting *setting, bool centred, dou
                      setting->sparsity ? &t.given.sparsity : sparsities,
                      setting->sparsity ? 1 : count_sparsities(patches->channels),
                      setting->norm ? 1 : CBL_NORMS};
-    const cbl_search search = {fit->job,
-                               "patch, norm and sparsity",
-                               setting->side ? 1 : CBL_COUNT(sides),
-                               t.norms * t.sparsity_count,
-                               MAX_TUNED,
-                               deadline,
-                               score_fold,
-                               &t};
+    const cbl_search search = {.job = fit->job,
+                               .subject = "patch, norm and sparsity",
+                               .rows = setting->side ? 1 : CBL_COUNT(sides),
+                               .cols = t.norms * t.sparsity_count,
+                               .max_samples = MAX_TUNED,
+                               .deadline = deadline,
+                               .score = score_fold,
+                               .context = &t};
     cbl_grid_point best = {CBL_MIN(USUAL_ROW, search.rows - 1), 0};
     CBL_TRY(cbl_search_grid(&best, &search, &fit->samples, err));
     *setting = setting_at(&t, best);

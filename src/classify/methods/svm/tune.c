@@ -10,10 +10,11 @@
 
 #include "base/numbers.h"
 #include "base/progress.h"
+#include "classify/validate/tuning_folds.h"
 #include "labels/labels.h"
 
 enum {
-    FOLDS = 5,
+
     MAX_SAMPLES = 2000,
     BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and room for the solvers' caches */
     MANY_ERRORS = 100,
@@ -34,28 +35,27 @@ enum { USUAL_PENALTIES = 5 };
 
 typedef struct {
     const cbl_job *job;
-    cbl_samples samples;
+    cbl_tuning_folds folds;
     cbl_svm_setting given;
     double deadline;
-    float *distances;         /* squared, between all samples */
-    double spread;            /* their mean */
-    double *gaps;             /* squared, from each sample to its nearest, in rising order */
-    struct svm_node *kernel;  /* a row for each sample: its number from 1, its kernel values, an end mark */
-    int *fold_of;             /* the fold that tests a sample; -1 for none */
-    int tested, guess_errors; /* samples in all folds, and those outside the commonest class */
-    struct svm_problem folds[FOLDS];
+    float *distances;        /* squared, between all samples */
+    double spread;           /* their mean */
+    double *gaps;            /* squared, from each sample to its nearest, in rising order */
+    struct svm_node *kernel; /* a row for each sample: its number from 1, its kernel values, an end mark */
+    int majority_errors;     /* of always answering the commonest class */
+    struct svm_problem problems[CBL_TUNING_FOLDS]; /* each fold's training set */
     cbl_pool pool;
 } search;
 
 static struct svm_node *kernel_row(const search *s, size_t i)
 {
-    return s->kernel + i * (s->samples.patches.count + 2);
+    return s->kernel + i * (s->folds.samples.patches.count + 2);
 }
 
 /* Returns the mean. */
 static double measure_distances(const search *s)
 {
-    const cbl_patches *patches = &s->samples.patches;
+    const cbl_patches *patches = &s->folds.samples.patches;
     const size_t n = patches->count;
 #pragma omp parallel for num_threads(s->job->threads) schedule(dynamic, 16)
     for (size_t i = 0; i < n; i++) {
@@ -74,7 +74,7 @@ static double measure_distances(const search *s)
 
 static void measure_gaps(const search *s)
 {
-    const size_t n = s->samples.patches.count;
+    const size_t n = s->folds.samples.patches.count;
     for (size_t i = 0; i < n; i++) {
         s->gaps[i] = INFINITY;
         for (size_t j = 0; j < n; j++)
@@ -92,7 +92,7 @@ static double kernel_value(const search *s, double gamma, float distance)
 
 static void fill_kernel(const search *s, double gamma)
 {
-    const size_t n = s->samples.patches.count;
+    const size_t n = s->folds.samples.patches.count;
 #pragma omp parallel for num_threads(s->job->threads)
     for (size_t i = 0; i < n; i++) {
         struct svm_node *node = kernel_row(s, i);
@@ -103,42 +103,44 @@ static void fill_kernel(const search *s, double gamma)
     }
 }
 
-static cbl_status deal_folds(search *s, cbl_error *err)
+static int count_majority_errors(const cbl_tuning_folds *folds)
 {
-    const int n = (int)s->samples.patches.count, *classes = s->samples.classes;
-    CBL_TRY(cbl_samples_deal(s->fold_of, &s->samples, FOLDS, s->job->seed, err));
-    int sizes[CBL_MAX_CLASSES] = {0}, commonest = 0;
-    for (int i = 0; i < n; i++) {
-        if (s->fold_of[i] < 0) continue;
-        s->tested++;
-        sizes[classes[i]]++;
-        commonest = CBL_MAX(commonest, sizes[classes[i]]);
+    int sizes[CBL_MAX_CLASSES] = {0}, largest = 0;
+    for (size_t i = 0; i < folds->tested; i++) {
+        const int size = ++sizes[folds->truth[i]];
+        largest = CBL_MAX(largest, size);
     }
-    s->guess_errors = s->tested - commonest;
-    for (int f = 0; f < FOLDS; f++) {
-        struct svm_problem *fold = &s->folds[f];
-        *fold =
-            (struct svm_problem){0, CBL_NEW(&s->pool, double, n), CBL_NEW(&s->pool, struct svm_node *, n)};
+    return (int)folds->tested - largest;
+}
+
+static cbl_status make_problems(search *s, cbl_error *err)
+{
+    for (int f = 0; f < CBL_TUNING_FOLDS; f++) {
+        const cbl_tuning_fold *fold = &s->folds.items[f];
+        const size_t count = fold->train.patches.count;
+        struct svm_problem *problem = &s->problems[f];
+        *problem = (struct svm_problem){(int)count, CBL_NEW(&s->pool, double, count),
+                                        CBL_NEW(&s->pool, struct svm_node *, count)};
         if (s->pool.failed) return cbl_out_of_memory(err);
-        for (int i = 0; i < n; i++) {
-            if (s->fold_of[i] == f) continue;
-            fold->y[fold->l] = classes[i];
-            fold->x[fold->l++] = kernel_row(s, i);
+        for (size_t i = 0; i < count; i++) {
+            problem->y[i] = fold->train.classes[i];
+            problem->x[i] = kernel_row(s, fold->train_indices[i]);
         }
     }
     return CBL_OK;
 }
 
 /* A run that the deadline cuts off gets every sample wrong. */
-static int count_errors(const search *s, int fold, double c)
+static int count_errors(const search *s, int index, double c)
 {
-    const size_t n = s->samples.patches.count, cache = s->job->ram / 2 / s->job->threads;
+    const size_t n = s->folds.samples.patches.count, cache = s->job->ram / 2 / s->job->threads;
     if (cbl_now() >= s->deadline) return (int)n;
-    struct svm_model *solved = cbl_svm_solve(&s->folds[fold], PRECOMPUTED, (cbl_svm_setting){c, 0}, cache);
+    struct svm_model *solved =
+        cbl_svm_solve(&s->problems[index], PRECOMPUTED, (cbl_svm_setting){c, 0}, cache);
+    const cbl_tuning_fold *fold = &s->folds.items[index];
     int errors = 0;
-    for (size_t i = 0; i < n; i++)
-        if (s->fold_of[i] == fold)
-            errors += (int)svm_predict(solved, kernel_row(s, i)) != s->samples.classes[i];
+    for (size_t i = 0; i < fold->test.patches.count; i++)
+        errors += (int)svm_predict(solved, kernel_row(s, fold->test_indices[i])) != fold->test.classes[i];
     svm_free_and_destroy_model(&solved);
     return errors;
 }
@@ -147,8 +149,8 @@ static int count_errors(const search *s, int fold, double c)
 static void cross_validate(const search *s, const double *cs, int count, int *errors)
 {
 #pragma omp parallel for num_threads(s->job->threads) schedule(dynamic) reduction(+ : errors[:count])
-    for (int run = 0; run < count * FOLDS; run++)
-        errors[run / FOLDS] += count_errors(s, run % FOLDS, cs[run / FOLDS]);
+    for (int run = 0; run < count * CBL_TUNING_FOLDS; run++)
+        errors[run / CBL_TUNING_FOLDS] += count_errors(s, run % CBL_TUNING_FOLDS, cs[run / CBL_TUNING_FOLDS]);
 }
 
 static bool is_clearly_worse(int errors, int than, double standard_errors)
@@ -159,7 +161,8 @@ static bool is_clearly_worse(int errors, int than, double standard_errors)
 /* Few errors prove nothing: where one class has nearly all the labels, the rest may need a high C. */
 static bool is_guesswork(const search *s, int errors)
 {
-    return errors > CBL_MAX(MANY_ERRORS, s->tested / 4) && !is_clearly_worse(s->guess_errors, errors, 1);
+    return errors > CBL_MAX(MANY_ERRORS, (int)s->folds.tested / 4) &&
+           !is_clearly_worse(s->majority_errors, errors, 1);
 }
 
 typedef struct {
@@ -175,7 +178,7 @@ static trial best_penalty(const search *s, double gamma)
     fill_kernel(s, gamma);
     if (is_free) cross_validate(s, cs + 1, tried - 1, errors + 1);
     if (is_free && is_guesswork(s, errors[1]))
-        errors[0] = s->tested;
+        errors[0] = (int)s->folds.tested;
     else
         cross_validate(s, cs, 1, errors);
     for (int largest = 0; is_free && tried < CBL_COUNT(penalties); largest = tried++) {
@@ -194,7 +197,7 @@ static trial best_penalty(const search *s, double gamma)
 static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
     const int lowest = centre < LOWEST_POWER ? centre - LEEWAY : LOWEST_POWER;
-    const double sharpest = fmax(centre, floor(log2(SHARPEST / s->gaps[s->samples.patches.count / 2])));
+    const double sharpest = fmax(centre, floor(log2(SHARPEST / s->gaps[s->folds.samples.patches.count / 2])));
     const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER);
     const int grid = highest - lowest + 1;
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
@@ -214,13 +217,14 @@ static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error
 
 static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err)
 {
-    const size_t n = s->samples.patches.count;
+    const size_t n = s->folds.samples.patches.count;
     s->distances = CBL_NEW(&s->pool, float, (n * n));
     s->kernel = CBL_NEW(&s->pool, struct svm_node, n + 2, n);
     s->gaps = CBL_NEW(&s->pool, double, n);
-    s->fold_of = CBL_NEW(&s->pool, int, n);
+
     if (s->pool.failed) return cbl_out_of_memory(err);
-    CBL_TRY(deal_folds(s, err));
+    CBL_TRY(make_problems(s, err));
+    s->majority_errors = count_majority_errors(&s->folds);
 
     s->spread = measure_distances(s);
     if (!isnormal(s->spread)) s->spread = 1;
@@ -243,7 +247,7 @@ cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_
     search s = {.job = job, .given = *setting, .deadline = deadline};
     size_t most = (size_t)fmin(MAX_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
     cbl_svm_silence();
-    cbl_status status = cbl_samples_draw(&s.samples, &s.pool, samples, most, job->seed, err);
+    cbl_status status = cbl_tuning_folds_new(&s.folds, &s.pool, samples, most, job->seed, err);
     if (!status) status = run_search(&s, setting, err);
     cbl_pool_free(&s.pool);
     return status;

@@ -1,5 +1,6 @@
 #include "classify/methods/linear/elm/elm.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -20,8 +21,25 @@ static const cbl_grid_point usual = {3, 3};
 typedef struct {
     const cbl_job *job;
     cbl_elm_setting given;
-    cbl_spread spread;
+    int channels;
+    double *mean;  /* of the samples */
+    double radius; /* their root mean squared distance from it, or 1 if they all coincide */
 } machine;
+
+static cbl_status measure_spread(machine *m, cbl_pool *pool, const cbl_patches *p, cbl_error *err)
+{
+    double *mean = CBL_NEW(pool, double, p->channels), squares = 0;
+    if (!mean) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < p->count; i++)
+        for (int c = 0; c < p->channels; c++) mean[c] += p->items[i].corner[c];
+    for (int c = 0; c < p->channels; c++) mean[c] /= (double)p->count;
+    for (size_t i = 0; i < p->count; i++)
+        for (int c = 0; c < p->channels; c++) squares += pow(p->items[i].corner[c] - mean[c], 2);
+    m->channels = p->channels;
+    m->mean = mean;
+    m->radius = squares > FLT_MIN ? sqrt(squares / (double)p->count) : 1;
+    return CBL_OK;
+}
 
 static cbl_elm_setting setting_at(const machine *m, cbl_grid_point at)
 {
@@ -37,14 +55,14 @@ static int lambda_count(const machine *m)
 static cbl_status draw_units(cbl_affine *hidden, cbl_pool *pool, const machine *m, double gain,
                              cbl_error *err)
 {
-    CBL_TRY(cbl_affine_new(hidden, pool, m->spread.channels, m->given.units, err));
+    CBL_TRY(cbl_affine_new(hidden, pool, m->channels, m->given.units, err));
     cbl_random random = cbl_random_stream(m->job->seed, RANDOM_STREAM);
     float *weight = hidden->weights;
     for (int j = 0; j < hidden->outputs; j++) {
         double bias = cbl_random_normal(&random);
         for (int c = 0; c < hidden->inputs; c++, weight++) {
-            *weight = (float)(cbl_random_normal(&random) * gain / m->spread.radius);
-            bias -= *weight * m->spread.mean[c];
+            *weight = (float)(cbl_random_normal(&random) * gain / m->radius);
+            bias -= *weight * m->mean[c];
         }
         hidden->bias[j] = (float)bias;
     }
@@ -106,14 +124,14 @@ static cbl_status tune(cbl_elm_setting *setting, const machine *m, const cbl_sam
     /* A fold of n samples takes about 16 n^2 + 12 n units bytes, and each term may have a quarter of all. */
     const double quarter = (double)m->job->ram / 4,
                  most = fmin(MAX_TUNED, fmin(sqrt(quarter / 16), quarter / 12 / setting->units));
-    const cbl_search search = {m->job,
-                               "gain and lambda",
-                               isnan(setting->gain) ? CBL_COUNT(gains) : 1,
-                               lambda_count(m),
-                               (size_t)most,
-                               deadline,
-                               score_fold,
-                               m};
+    const cbl_search search = {.job = m->job,
+                               .subject = "gain and lambda",
+                               .rows = isnan(setting->gain) ? CBL_COUNT(gains) : 1,
+                               .cols = lambda_count(m),
+                               .max_samples = (size_t)most,
+                               .deadline = deadline,
+                               .score = score_fold,
+                               .context = m};
     cbl_grid_point best = {CBL_MIN(usual.row, search.rows - 1), CBL_MIN(usual.col, search.cols - 1)};
     CBL_TRY(cbl_search_grid(&best, &search, samples, err));
     *setting = setting_at(m, best);
@@ -158,7 +176,7 @@ cbl_status cbl_elm_fit(cbl_fit *fit, cbl_elm_setting *setting, double deadline, 
         sizeof(double) * (units + 2 * ((size_t)BATCH + classes + fit->samples.patches.channels));
     CBL_TRY(cbl_require_memory(fit->job, (double)(units * each), "training the ELM", err));
     machine m = {.job = fit->job, .given = *setting};
-    CBL_TRY(cbl_samples_spread(&m.spread, fit->scratch, &fit->samples, err));
+    CBL_TRY(measure_spread(&m, fit->scratch, &fit->samples.patches, err));
     CBL_TRY(tune(setting, &m, &fit->samples, (cbl_now() + deadline) / 2, err));
 
     cbl_affine hidden, output;

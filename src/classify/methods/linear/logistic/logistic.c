@@ -62,9 +62,14 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     const double deadline = cbl_fit_deadline(run);
     double lambda = ((const logistic_options *)run->options)->lambda;
     if (isnan(lambda)) {
-        const cbl_search search = {run->job,           "lambda",  1,
-                                   CBL_COUNT(lambdas), MAX_TUNED, (cbl_now() + deadline) / 2,
-                                   score_fold,         &search};
+        const cbl_search search = {.job = run->job,
+                                   .subject = "lambda",
+                                   .rows = 1,
+                                   .cols = CBL_COUNT(lambdas),
+                                   .max_samples = MAX_TUNED,
+                                   .deadline = (cbl_now() + deadline) / 2,
+                                   .score = score_fold,
+                                   .context = &search};
         cbl_grid_point best = {0, USUAL};
         CBL_TRY(cbl_search_grid(&best, &search, &run->samples, err));
         lambda = lambdas[best.col];
