@@ -15,6 +15,7 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "classify/features/features.h"
+#include "classify/methods/store_fit.h"
 
 /* Memory of the final fit, for each pair of centres. */
 enum { BYTES_PER_PAIR = 24 };
@@ -78,6 +79,7 @@ static cbl_status fit_views(cbl_ridge *ridges, cbl_fit *run, cbl_cascade_choice 
 {
     const cascade_options *o = run->options;
     const size_t most = (size_t)fmin(o->centres, sqrt(0.4 * (double)run->job->ram / BYTES_PER_PAIR));
+    size_t min_used = run->pixels;
     for (int i = 0; i < choice->count; i++) {
         const cbl_cascade_member member = choice->members[i];
         const double now = cbl_now(), own_deadline = now + (deadline - now) / (choice->count - i);
@@ -87,11 +89,10 @@ static cbl_status fit_views(cbl_ridge *ridges, cbl_fit *run, cbl_cascade_choice 
         ridges[i].gamma = (float)member.gamma;
         CBL_TRY(cbl_ridge_solve(&ridges[i], run->scratch, run->job, &run->samples, member.lambda,
                                 own_deadline, &used, err));
-        run->pixels = CBL_MIN(run->pixels, used);
+        min_used = CBL_MIN(min_used, used);
         if (cbl_now() > deadline) choice->count = i + 1;
     }
-    if (run->pixels < run->samples.patches.count)
-        cbl_notice(run->job, "--minutes leaves time to train on only %zu pixels", run->pixels);
+    cbl_fit_used(run, min_used);
     return CBL_OK;
 }
 
@@ -109,10 +110,7 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     cbl_ridge ridges[CBL_CASCADE_MEMBERS];
     CBL_TRY(fit_views(ridges, run, &choice, layout, deadline, err));
 
-    cbl_archive *state = &run->model->state;
-    const int first = state->count;
-    CBL_TRY(cbl_cascade_store(state, ridges, &choice, layout.components, err));
-    for (int i = first; i < state->count; i++) run->parameters += state->arrays[i].count;
+    CBL_TRY(cbl_cascade_store(run, ridges, &choice, layout.components, err));
     /* Validation replaces this with a calibration on other ground. */
     const cbl_confidence confidence = {.away = choice.calibration, .flatters = true};
     if (choice.is_calibrated) CBL_TRY(cbl_confidence_store(run->model, &confidence, err));

@@ -66,8 +66,8 @@ cbl_status cbl_cascade_tune(cbl_cascade_choice *choice, const cbl_job *job, cons
                             cbl_cascade_layout layout, cbl_cascade_given given, double deadline,
                             cbl_error *err);
 
-/* Adds the chosen ridges to `state`. */
-cbl_status cbl_cascade_store(cbl_archive *state, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
+/* Adds the chosen ridges to the model. */
+cbl_status cbl_cascade_store(cbl_fit *fit, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
                              int components, cbl_error *err);
 cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
                               cbl_error *err);

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "classify/methods/cascade/cascade.h"
+#include "classify/methods/store_fit.h"
 
 enum { COMPONENTS, SMOOTHING, FIRST_MEMBER, RUN = 4 * CBL_ROW_BLOCK, PARTS = 5, NAME_SIZE = 40 };
 
@@ -30,23 +31,20 @@ static void list_parts(part *parts, const cbl_ridge *r, int member)
     }
 }
 
-cbl_status cbl_cascade_store(cbl_archive *state, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
+cbl_status cbl_cascade_store(cbl_fit *fit, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
                              int components, cbl_error *err)
 {
-    int32_t *layout =
-        cbl_archive_add(state, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + choice->count});
-    if (!layout) return cbl_out_of_memory(err);
-    layout[COMPONENTS] = components;
-    layout[SMOOTHING] = choice->smoothing;
-    for (int m = 0; m < choice->count; m++) {
+    int32_t layout[FIRST_MEMBER + CBL_CASCADE_MEMBERS] = {
+        [COMPONENTS] = components, [SMOOTHING] = choice->smoothing};
+    for (int m = 0; m < choice->count; m++)
         layout[FIRST_MEMBER + m] = cbl_cascade_views[choice->members[m].view].stages;
+    CBL_TRY(
+        cbl_fit_store(fit, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + choice->count}, layout, err));
+    for (int m = 0; m < choice->count; m++) {
         part parts[PARTS];
         list_parts(parts, &ridges[m], m);
-        for (const part *p = parts; p < parts + PARTS; p++) {
-            float *stored = cbl_archive_add(state, p->name, CBL_F32, p->rank, p->dims);
-            if (!stored) return cbl_out_of_memory(err);
-            memcpy(stored, p->data, cbl_archive_find(state, p->name)->count * sizeof *stored);
-        }
+        for (const part *p = parts; p < parts + PARTS; p++)
+            CBL_TRY(cbl_fit_store(fit, p->name, CBL_F32, p->rank, p->dims, p->data, err));
     }
     return CBL_OK;
 }

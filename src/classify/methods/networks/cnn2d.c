@@ -9,8 +9,6 @@
  * each kernel is cut to what is left. */
 #include "classify/methods/networks/common/network.h"
 
-#include "classify/methods/networks/common/layers.h"
-
 enum { FORM_A, FORM_B };
 
 typedef struct {

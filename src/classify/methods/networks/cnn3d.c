@@ -8,7 +8,6 @@
 #include "classify/methods/networks/common/network.h"
 
 #include "base/numbers.h"
-#include "classify/methods/networks/common/layers.h"
 
 enum { FORM_REDUCED, FORM_POOLED, DENSE_UNITS = 128 };
 

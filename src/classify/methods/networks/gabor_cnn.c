@@ -12,7 +12,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "classify/methods/networks/common/layers.h"
 
 enum { FILTERED = 3, MAPS = 32 };
 

@@ -8,6 +8,7 @@
 #include "classify/methods/networks/common/network.h"
 
 #include "base/numbers.h"
+#include "classify/methods/networks/training/objective.h"
 
 enum { HIDDEN_UNITS = 128, FEATURES = 64 };
 
@@ -39,47 +40,45 @@ static int build(cbl_graph *g, int x, const void *values)
 
 typedef struct {
     const cbl_network *network;
-    cbl_net *net;
+
     int *classes;
 } trainer;
 
 /* Every second patch shares the class of the one before, so that even many classes give pairs alike. */
-static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
+static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
-    (void)step, (void)err;
     const trainer *t = context;
-    const cbl_network *network = t->network;
-    const cbl_batches *batches = &network->batches;
-    for (int slot = 0; slot < network->options->batch; slot++) {
+    const cbl_batches *batches = &t->network->batches;
+    for (int slot = 0; slot < input.shape.n; slot++) {
         const size_t drawn = slot % 2 ? cbl_pick_sample(batches, t->classes[slot - 1], random)
                                       : cbl_random_below(random, batches->samples->patches.count);
-        cbl_load_sample(cbl_net_value(t->net, CBL_PATCH_NODE).data + slot * batches->size, batches, drawn,
-                        random);
+        cbl_load_sample(input.data + slot * batches->size, batches, drawn, random);
         t->classes[slot] = batches->samples->classes[drawn];
     }
-    cbl_net_forward(t->net);
-    *loss = cbl_loss_contrastive(t->net, network->features, t->classes);
+}
+
+static double pair_loss(void *context, cbl_net *net)
+{
+    const trainer *t = context;
+    const cbl_network *network = t->network;
+    double loss = cbl_loss_contrastive(net, network->features, t->classes);
     if (network->options->head == CBL_HEAD_SOFTMAX)
-        *loss += cbl_loss_cross_entropy(t->net, network->scores, t->classes);
-    cbl_net_backward(t->net);
-    return CBL_OK;
+        loss += cbl_loss_cross_entropy(net, network->scores, t->classes);
+    return loss;
 }
 
 static cbl_status train(cbl_network *network, cbl_error *err)
 {
-    const int outputs[] = {network->features, network->scores};
-    const cbl_net_config config = {network->options->batch, .training = true, .outputs = outputs,
-                                   .output_count = network->options->head == CBL_HEAD_SOFTMAX ? 2 : 1};
-    trainer t = {network, NULL, CBL_NEW(network->fit->scratch, int, config.batch)};
+    trainer t = {network, CBL_NEW(network->fit->scratch, int, network->options->batch)};
     if (!t.classes) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_net_compile(&t.net, network->job, &network->layers.graph, &config, err));
-    const cbl_training training = {.params = &network->layers.params,
-                                   .groups = {{.prefix = "", .optimiser = network->optimiser}},
-                                   .phases = {{"loss", train_step}},
-                                   .context = &t};
-    const cbl_status status = cbl_network_train(network, training, err);
-    cbl_net_free(t.net);
-    return status;
+    const int outputs[] = {network->features, network->scores};
+    const int output_count = network->options->head == CBL_HEAD_SOFTMAX ? 2 : 1;
+    const cbl_objective objective = {.loss_name = "loss",
+                                     .config = {.outputs = outputs, .output_count = output_count},
+                                     .load_batch = load_batch,
+                                     .loss = pair_loss,
+                                     .context = &t};
+    return cbl_objective_train(network, objective, err);
 }
 
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "kernels/kernels.h"
+#include "kernels/matrix.h"
 
 enum { BLOCK = 2 * CBL_ROW_BLOCK };
 /* Kernel values below exp(this) weigh nothing, and would slow the products as subnormal numbers. */
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     cbl_predictor base;
     cbl_svm_machine machine;
-    const cbl_kernels *kernels;
+
     float *packed_vectors, **packed_weights, *half_norms; /* the last is -|v|^2 / 2 */
     int threads;
     workspace *workspaces;
@@ -44,16 +44,10 @@ static float squared_norm(const float *x, int count)
 static void evaluate_kernel(const svm_predictor *self, const workspace *w, int rows)
 {
     const cbl_svm_machine *m = &self->machine;
-    self->kernels->product(&(cbl_product){.rows = rows,
-                                          .taps = 1,
-                                          .depth = m->channels,
-                                          .cols = m->count,
-                                          .a = {.data = w->pixels, .stride = m->channels},
-                                          .packed = self->packed_vectors,
-                                          .bias = m->gamma > 0 ? self->half_norms : NULL,
-                                          .c = w->kernel,
-                                          .c_stride = m->count});
-    for (size_t r = 0; r < (size_t)rows && m->gamma > 0; r++) {
+    cbl_multiply(w->kernel, m->count, w->pixels, m->channels, rows, m->channels, self->packed_vectors,
+                 m->count, m->gamma > 0 ? self->half_norms : NULL);
+    if (m->gamma == 0) return;
+    for (size_t r = 0; r < (size_t)rows; r++) {
         float half_norm = squared_norm(w->pixels + r * m->channels, m->channels) / 2;
         float *row = w->kernel + r * m->count;
         for (int v = 0; v < m->count; v++) {
@@ -91,14 +85,8 @@ static void predict_block(const svm_predictor *self, const workspace *w, const c
         memcpy(w->pixels + r * channels, patches[r].corner, channels * sizeof(float));
     evaluate_kernel(self, w, rows);
     for (int k = 0, first = 0; k < m->classes; first += m->counts[k++])
-        self->kernels->product(&(cbl_product){.rows = rows,
-                                              .taps = 1,
-                                              .depth = m->counts[k],
-                                              .cols = (int)others,
-                                              .a = {.data = w->kernel + first, .stride = m->count},
-                                              .packed = self->packed_weights[k],
-                                              .c = w->sides + k * others,
-                                              .c_stride = contests});
+        cbl_multiply(w->sides + k * others, contests, w->kernel + first, m->count, rows, m->counts[k],
+                     self->packed_weights[k], (int)others, NULL);
     for (size_t r = 0; r < (size_t)rows; r++)
         vote(m, w->sides + r * contests, w->votes, scores + r * m->classes);
 }
@@ -137,14 +125,6 @@ cbl_status cbl_svm_load(cbl_svm_machine *m, const cbl_archive *state, int channe
     return CBL_OK;
 }
 
-/* NULL when out of memory. */
-static float *pack(const cbl_kernels *kernels, cbl_pool *pool, cbl_weights matrix)
-{
-    float *packed = CBL_NEW(pool, float, kernels->packed_size(1, matrix.depth, matrix.cols));
-    if (packed) kernels->pack(&matrix, packed);
-    return packed;
-}
-
 static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
     const cbl_svm_machine *m = &self->machine;
@@ -159,13 +139,10 @@ static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *poo
 
     for (size_t v = 0; v < count; v++)
         self->half_norms[v] = -squared_norm(m->vectors + v * channels, m->channels) / 2;
-    self->packed_vectors =
-        pack(self->kernels, pool, (cbl_weights){1, m->channels, m->count, m->vectors, 0, 1, m->channels});
-    for (int k = 0, first = 0; k < m->classes; first += m->counts[k++]) {
-        const cbl_weights own = {
-            1, m->counts[k], m->classes - 1, m->weights + first * others, 0, m->classes - 1, 1};
-        self->packed_weights[k] = pack(self->kernels, pool, own);
-    }
+    self->packed_vectors = cbl_pack_matrix(pool, m->vectors, m->channels, m->count, true);
+    for (int k = 0, first = 0; k < m->classes; first += m->counts[k++])
+        self->packed_weights[k] =
+            cbl_pack_matrix(pool, m->weights + first * others, m->counts[k], (int)others, false);
     for (int t = 0; t < self->threads; t++)
         self->workspaces[t] =
             (workspace){CBL_NEW(pool, float, (BLOCK * channels)), CBL_NEW(pool, float, (BLOCK * count)),
@@ -178,8 +155,7 @@ cbl_status cbl_svm_open(cbl_predictor **predictor, const cbl_prediction *predict
     const cbl_model *model = prediction->model;
     svm_predictor *self = CBL_NEW(prediction->pool, svm_predictor, 1);
     if (!self) return cbl_out_of_memory(err);
-    *self = (svm_predictor){
-        .base.predict = predict, .kernels = cbl_kernels_select(), .threads = prediction->job->threads};
+    *self = (svm_predictor){.base.predict = predict, .threads = prediction->job->threads};
     *predictor = &self->base;
     CBL_TRY(cbl_svm_load(&self->machine, &model->state, prediction->channels, model->classes.count, err));
     return prepare(self, prediction->job, prediction->pool, err);

@@ -11,12 +11,6 @@ static cbl_shape pair_shape(int channels)
     return (cbl_shape){1, 1, 2, channels, 1};
 }
 
-static const float *centre_of(const cbl_patches *patches, size_t index)
-{
-    const cbl_patch patch = patches->items[index];
-    return patch.corner + (patch.stride + patches->channels) * (patches->side / 2);
-}
-
 /* Pairs that differ are as common as those of an average class. */
 static void draw_pairs(float *to, int *targets, const cbl_batches *batches, int count, cbl_random *random)
 {
@@ -36,7 +30,7 @@ cbl_status cbl_fit_pairs(cbl_fit *fit, cbl_network_recipe recipe, cbl_error *err
     const cbl_patches patches = fit->samples.patches;
     cbl_patch *centres = CBL_NEW(fit->scratch, cbl_patch, patches.count);
     if (!centres) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < patches.count; i++) centres[i].corner = centre_of(&patches, i);
+    for (size_t i = 0; i < patches.count; i++) centres[i].corner = cbl_patch_centre(&patches, i);
     recipe.input = pair_shape(patches.channels);
     recipe.outputs = fit->samples.class_count + 1;
     recipe.draw = draw_pairs;
@@ -84,7 +78,7 @@ static void predict(cbl_predictor *predictor, const cbl_patches *patches, float 
     memset(scores, 0, patches->count * self->classes * sizeof *scores);
     for (size_t i = 0; i < patches->count; i++) {
         const cbl_patch patch = patches->items[i];
-        const float *centre = centre_of(patches, i);
+        const float *centre = cbl_patch_centre(patches, i);
         for (int place = 0; place < side * side; place++) {
             const float *other = patch.corner + place / side * patch.stride + place % side * channels;
             if (other != centre && !has_data(other, channels)) continue;

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "classify/methods/networks/common/head.h"
 #include "classify/methods/networks/training/pretraining.h"
+#include "classify/methods/networks/training/stages.h"
 #include "classify/methods/networks/training/supervised.h"
 
 /* Of --minutes, for an SVM or ELM head. */
@@ -21,7 +22,8 @@ static cbl_status build(cbl_network *network, cbl_error *err)
     g->params = &network->layers.params;
     network->features = recipe->build(g, cbl_input(g, "patch", in.d, in.h, in.w, in.c), network->options);
     const int outputs = recipe->outputs ? recipe->outputs : samples->class_count;
-    network->scores = cbl_graph_spread(g, cbl_dense(g, "scores", network->features, outputs), 0.01);
+    network->scores =
+        cbl_graph_spread(g, cbl_dense(g, "scores", network->features, outputs), CBL_OUTPUT_DEVIATION);
     const cbl_status status = cbl_graph_check(g, err);
     if (status)
         return cbl_context(err, status, "%s, with these options, does not suit %d x %d x %d patches",
@@ -74,7 +76,7 @@ static cbl_status run(cbl_network *network, cbl_error *err)
     if (network->recipe->train)
         CBL_TRY(network->recipe->train(network, err));
     else
-        CBL_TRY(cbl_train_on_classes(network, &network->layers, &network->batches, true, err));
+        CBL_TRY(cbl_train_on_classes(network, err));
     const double trained = cbl_now();
 
     cbl_model *model = fit->model;

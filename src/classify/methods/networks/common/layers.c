@@ -1,7 +1,16 @@
 #include "classify/methods/networks/common/layers.h"
 
 #include "base/numbers.h"
-#include "classify/methods/networks/common/network.h"
+
+int cbl_conv_norm(cbl_graph *g, const char *name, int x, int maps, int size, int stride)
+{
+    return cbl_batch_norm(g, cbl_graph_name(g, "%s.norm", name), cbl_conv2d(g, name, x, maps, size, stride));
+}
+
+int cbl_norm_relu(cbl_graph *g, int x)
+{
+    return x < 0 ? x : cbl_relu(g, cbl_batch_norm(g, cbl_graph_name(g, "%s.norm", g->nodes[x].name), x));
+}
 
 int cbl_pooled_layers(cbl_graph *g, int x, int maps, int depth, double dropout)
 {

@@ -4,11 +4,13 @@
  * or, under an SVM or ELM head, the features. */
 #pragma once
 
+#include "classify/methods/networks/common/layers.h"
 #include "classify/methods/networks/training/batches.h"
-#include "nn/layers.h"
 #include "nn/loss.h"
 
 enum { CBL_PATCH_NODE = 0 };
+/* The standard deviation of an output layer's initial weights. It is small, so that outputs start near 0. */
+#define CBL_OUTPUT_DEVIATION 0.01
 
 typedef struct cbl_network cbl_network;
 
@@ -63,27 +65,3 @@ struct cbl_network {
 /* A method's `fit` calls the first, and its `open` is the second. */
 cbl_status cbl_fit_network(cbl_fit *fit, const cbl_network_recipe *recipe, cbl_error *err);
 cbl_status cbl_open_network(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err);
-
-/* ---- Stages ---- */
-
-/* Both take the parameters, groups, phases and context, and see to the length, the checkpoint and transfer.
- */
-cbl_status cbl_network_train(cbl_network *network, cbl_training training, cbl_error *err);
-/* The shares of a pre-training's stages add up to 1. */
-cbl_status cbl_network_pretrain(cbl_network *network, cbl_training training, double share, cbl_error *err);
-
-/* Opens a copy of the network's nodes up to `last`, under the same numbers and names, for a pre-training to
- * add its own to. Then cbl_layers_start, train, and cbl_params_borrow into the network. */
-void cbl_layers_copy(cbl_layers *copy, const cbl_network *network, int last);
-/* Parameters that the network has take its values. The others are initialised. */
-void cbl_layers_start(cbl_layers *layers, const cbl_network *network);
-void cbl_layers_free(cbl_layers *layers);
-
-/* The cross-entropy of a net in training against `targets`, with a share `smoothing` of each spread over all
- * classes (Szegedy et al., CVPR 2016). Sets the gradient of `node`; a target of -1 takes no part. */
-double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoothing);
-
-/* A square convolution that is padded by size / 2, and batch norm. */
-int cbl_conv_norm(cbl_graph *graph, const char *name, int x, int maps, int size, int stride);
-/* Batch norm and ReLU after the layer `x`, from which it takes its name. */
-int cbl_norm_relu(cbl_graph *graph, int x);

@@ -4,9 +4,9 @@
 
 #include "base/numbers.h"
 #include "classify/methods/networks/fcn/fcn.h"
+#include "classify/methods/networks/training/objective.h"
 #include "classify/methods/networks/training/supervised.h"
-
-enum { ORIENTATIONS = 8 };
+#include "cube/symmetry.h"
 
 typedef struct {
     int cube, row, col, class;
@@ -19,7 +19,7 @@ typedef struct {
     label *labels;           /* sorted by place */
     float *ground, *numbers; /* an area's features, and its targets, before they are turned */
     int *targets;
-    cbl_net *net;
+
 } trainer;
 
 static int by_place(const void *left, const void *right)
@@ -51,49 +51,42 @@ static void cut_area(const trainer *t, const cbl_place *place)
         }
 }
 
-static void turn(float *to, const float *square, int side, int channels, unsigned orientation)
+static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
-    const cbl_patches one = {1, side, channels, &(cbl_patch){square, (size_t)side * channels}};
-    cbl_copy_patch(to, &one, 0, orientation);
-}
-
-static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
-{
-    (void)step, (void)err;
     const trainer *t = context;
-    const cbl_network *network = t->network;
-    const cbl_tensor input = cbl_net_value(t->net, CBL_PATCH_NODE);
-    const size_t positions = (size_t)t->area * t->area;
+    const size_t positions = (size_t)t->area * t->area, channels = input.shape.c;
+    float *turned = t->numbers + positions;
     for (size_t slot = 0; slot < (size_t)input.shape.n; slot++) {
         cut_area(t, &t->samples->places[cbl_random_below(random, t->samples->patches.count)]);
-        const unsigned orientation = network->options->augment ? cbl_random_below(random, ORIENTATIONS) : 0;
-        turn(cbl_tensor_at(input, slot * t->side * t->side), t->ground, t->side, input.shape.c, orientation);
-        turn(t->numbers + positions, t->numbers, t->area, 1, orientation);
-        for (size_t i = 0; i < positions; i++)
-            t->targets[slot * positions + i] = (int)t->numbers[positions + i];
+        const cbl_symmetry symmetry =
+            t->network->options->augment ? cbl_random_below(random, CBL_SYMMETRY_COUNT) : 0;
+        cbl_symmetry_copy(cbl_tensor_at(input, slot * t->side * t->side), t->ground, t->side * channels,
+                          t->side, t->side, channels, symmetry);
+        cbl_symmetry_copy(turned, t->numbers, t->area, t->area, t->area, 1, symmetry);
+        for (size_t i = 0; i < positions; i++) t->targets[slot * positions + i] = (int)turned[i];
     }
-    cbl_net_seed(t->net, cbl_random_bits(random));
-    cbl_net_forward(t->net);
-    *loss = cbl_smoothed_loss(t->net, network->scores, t->targets, network->recipe->smoothing);
-    cbl_net_backward(t->net);
-    return CBL_OK;
+}
+
+static double masked_loss(void *context, cbl_net *net)
+{
+    const trainer *t = context;
+    return cbl_smoothed_loss(net, t->network->scores, t->targets, t->network->recipe->smoothing);
 }
 
 cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
 {
     const cbl_samples *samples = &network->fit->samples;
-    if (area == 1) return cbl_train_on_classes(network, &network->layers, &network->batches, true, err);
+    if (area == 1) return cbl_train_on_classes(network, err);
     cbl_pool *pool = network->fit->scratch;
     const int side = samples->patches.side + area - 1, batch = network->options->batch;
-    trainer t = {network,
-                 samples,
-                 area,
-                 side,
-                 CBL_NEW(pool, label, samples->patches.count),
-                 CBL_NEW(pool, float, side, side, samples->patches.channels),
-                 CBL_NEW(pool, float, 2, area, area),
-                 CBL_NEW(pool, int, batch, area, area),
-                 NULL};
+    trainer t = {.network = network,
+                 .samples = samples,
+                 .area = area,
+                 .side = side,
+                 .labels = CBL_NEW(pool, label, samples->patches.count),
+                 .ground = CBL_NEW(pool, float, side, side, samples->patches.channels),
+                 .numbers = CBL_NEW(pool, float, 2, area, area),
+                 .targets = CBL_NEW(pool, int, batch, area, area)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < samples->patches.count; i++) {
         const cbl_place *place = &samples->places[i];
@@ -101,13 +94,10 @@ cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
     }
     qsort(t.labels, samples->patches.count, sizeof *t.labels, by_place);
 
-    const cbl_net_config config = {batch, side, side, .training = true};
-    CBL_TRY(cbl_net_compile(&t.net, network->job, &network->layers.graph, &config, err));
-    const cbl_training training = {.params = &network->layers.params,
-                                   .groups = {{.prefix = "", .optimiser = network->optimiser}},
-                                   .phases = {{"loss", train_step}},
-                                   .context = &t};
-    const cbl_status status = cbl_network_train(network, training, err);
-    cbl_net_free(t.net);
-    return status;
+    const cbl_objective objective = {.loss_name = "loss",
+                                     .config = {.rows = side, .cols = side},
+                                     .load_batch = load_batch,
+                                     .loss = masked_loss,
+                                     .context = &t};
+    return cbl_objective_train(network, objective, err);
 }

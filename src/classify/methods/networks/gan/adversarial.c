@@ -12,6 +12,8 @@
 #include <string.h>
 
 #include "classify/methods/networks/training/pretraining.h"
+#include "classify/methods/networks/training/stages.h"
+#include "classify/methods/networks/training/supervised.h"
 
 enum { NOISE = 100, PRETRAINING_MAPS = 16 };
 static const double GAN_MOMENTUM = 0.5, PRETRAINING_RATE = 0.002;
@@ -122,7 +124,7 @@ static cbl_status build(gan *t, cbl_error *err)
     const cbl_network *network = t->network;
     cbl_layers_copy(&t->layers, network, t->classes ? network->scores : network->features);
     cbl_graph *d = &t->layers.graph, *g = &t->generator_graph;
-    t->realness = cbl_graph_spread(d, cbl_dense(d, "realness", network->features, 1), 0.01);
+    t->realness = cbl_graph_spread(d, cbl_dense(d, "realness", network->features, 1), CBL_OUTPUT_DEVIATION);
     for (int i = 0; i < d->params->count; i++)
         if (d->params->items[i]->kind == CBL_PARAM_STATISTIC &&
             !cbl_params_add(&t->statistics, d->params->items[i]))
@@ -130,7 +132,7 @@ static cbl_status build(gan *t, cbl_error *err)
     g->params = d->params;
     t->sample = cbl_generator(g, cbl_input(g, "code", 1, 1, 1, NOISE + t->classes),
                               cbl_graph_shape(&network->layers.graph, CBL_PATCH_NODE), t->maps);
-    cbl_layers_start(&t->layers, network);
+    cbl_layers_initialise(&t->layers, network);
 
     cbl_net_config config = {.batch = network->options->batch, .training = true};
     CBL_TRY(cbl_net_compile(&t->generator, network->job, g, &config, err));

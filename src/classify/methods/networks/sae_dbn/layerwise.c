@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "classify/methods/networks/training/stages.h"
 
 const char *const cbl_stack_input_names[] = {"spectral", "spatial", "joint", NULL};
 

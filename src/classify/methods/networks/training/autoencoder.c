@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "classify/methods/networks/training/objective.h"
 #include "classify/methods/networks/training/pretraining.h"
+#include "classify/methods/networks/training/stages.h"
 
 enum { FEWEST_MAPS = 16, HIDDEN_UNITS = 128 };
 
@@ -40,61 +42,49 @@ static int decode_maps(cbl_graph *g, int x, cbl_shape patch)
                                 (int[]){0, extra, extra});
         x = cbl_norm_relu(g, x);
     }
-    return cbl_graph_spread(g, cbl_conv2d(g, "decoder.out", x, patch.c, 3, 1), 0.01);
+    return cbl_graph_spread(g, cbl_conv2d(g, "decoder.out", x, patch.c, 3, 1), CBL_OUTPUT_DEVIATION);
 }
 
 static int decode_features(cbl_graph *g, int x, cbl_shape patch)
 {
     x = cbl_norm_relu(g, cbl_dense(g, "decoder.hidden", x, HIDDEN_UNITS));
-    return cbl_graph_spread(g, cbl_dense(g, "decoder.out", x, (int)cbl_elements(patch)), 0.01);
+    return cbl_graph_spread(g, cbl_dense(g, "decoder.out", x, (int)cbl_elements(patch)),
+                            CBL_OUTPUT_DEVIATION);
 }
 
 typedef struct {
-    const cbl_network *network;
-    cbl_layers layers;
-    cbl_net *net;
+    const cbl_batches *batches;
+    int output; /* the decoder's last node */
     float *target;
 } trainer;
 
-static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
+static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
-    (void)step, (void)err;
     const trainer *t = context;
-    const cbl_tensor patches = cbl_net_value(t->net, CBL_PATCH_NODE);
-    cbl_draw_unlabelled(t->target, &t->network->batches, patches.shape.n, random);
-    memcpy(patches.data, t->target, cbl_elements(patches.shape) * sizeof(float));
-    cbl_net_seed(t->net, cbl_random_bits(random));
-    cbl_net_forward(t->net);
-    *loss = cbl_loss_l2(t->net, t->layers.graph.count - 1, t->target);
-    cbl_net_backward(t->net);
-    return CBL_OK;
+    cbl_draw_unlabelled(t->target, t->batches, input.shape.n, random);
+    memcpy(input.data, t->target, cbl_elements(input.shape) * sizeof(float));
 }
 
-static cbl_status run(trainer *t, cbl_network *network, cbl_error *err)
+static double squared_error(void *context, cbl_net *net)
 {
-    const int maps = last_square_maps(network), batch = network->options->batch;
-    cbl_layers_copy(&t->layers, network, maps < 0 ? network->features : maps);
-    cbl_graph *g = &t->layers.graph;
-    (maps < 0 ? decode_features : decode_maps)(g, g->count - 1, network->layers.graph.nodes->shape);
-    cbl_layers_start(&t->layers, network);
-    CBL_TRY(
-        cbl_net_compile(&t->net, network->job, g, &(cbl_net_config){.batch = batch, .training = true}, err));
-    if (!(t->target = CBL_NEW(&g->pool, float, batch, network->batches.size))) return cbl_out_of_memory(err);
-
-    const cbl_training training = {.params = &t->layers.params,
-                                   .groups = {{.prefix = "", .optimiser = network->optimiser}},
-                                   .phases = {{"squared error", train_step}},
-                                   .context = t};
-    CBL_TRY(cbl_network_pretrain(network, training, 1, err));
-    cbl_params_borrow(&network->layers.params, &t->layers.params);
-    return CBL_OK;
+    const trainer *t = context;
+    return cbl_loss_l2(net, t->output, t->target);
 }
 
 cbl_status cbl_pretrain_autoencoder(cbl_network *network, cbl_error *err)
 {
-    trainer t = {.network = network};
-    const cbl_status status = run(&t, network, err);
-    cbl_net_free(t.net);
-    cbl_layers_free(&t.layers);
+    const int maps = last_square_maps(network);
+    cbl_layers layers;
+    cbl_layers_copy(&layers, network, maps < 0 ? network->features : maps);
+    cbl_graph *g = &layers.graph;
+    const int output =
+        (maps < 0 ? decode_features : decode_maps)(g, g->count - 1, network->layers.graph.nodes->shape);
+    trainer t = {&network->batches, output,
+                 CBL_NEW(&g->pool, float, network->options->batch, network->batches.size)};
+    const cbl_objective objective = {
+        .loss_name = "squared error", .load_batch = load_batch, .loss = squared_error, .context = &t};
+    const cbl_status status =
+        t.target ? cbl_objective_pretrain(network, &layers, objective, err) : cbl_out_of_memory(err);
+    cbl_layers_free(&layers);
     return status;
 }

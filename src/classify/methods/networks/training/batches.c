@@ -13,21 +13,14 @@
 #include "base/numbers.h"
 #include "imaging/clusters.h"
 
-enum { ORIENTATIONS = 8, MAX_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
+enum { MAX_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
 static const double NOISE_SHARE = 0.3;
 
-void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, unsigned orientation)
+void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, cbl_symmetry symmetry)
 {
     const cbl_patch patch = patches->items[index];
-    const size_t side = patches->side, channels = patches->channels;
-    for (size_t i = 0; i < side; i++) {
-        for (size_t j = 0; j < side; j++, to += channels) {
-            size_t row = orientation & 4 ? j : i, col = orientation & 4 ? i : j;
-            if (orientation & 1) row = side - 1 - row;
-            if (orientation & 2) col = side - 1 - col;
-            memcpy(to, patch.corner + row * patch.stride + col * channels, channels * sizeof *to);
-        }
-    }
+    cbl_symmetry_copy(to, patch.corner, patch.stride, patches->side, patches->side, patches->channels,
+                      symmetry);
 }
 
 size_t cbl_pick_sample(const cbl_batches *b, int class, cbl_random *random)
@@ -39,7 +32,7 @@ size_t cbl_pick_sample(const cbl_batches *b, int class, cbl_random *random)
 static void mix(float *to, const cbl_batches *b, int class, cbl_random *random)
 {
     const size_t partner = cbl_pick_sample(b, class, random);
-    cbl_copy_patch(b->other, &b->samples->patches, partner, cbl_random_below(random, ORIENTATIONS));
+    cbl_copy_patch(b->other, &b->samples->patches, partner, cbl_random_below(random, CBL_SYMMETRY_COUNT));
     const float a = (float)exp(-(double)cbl_squared_distance(to, b->other, b->size) / b->mixing_scale);
 #pragma omp simd
     for (size_t i = 0; i < b->size; i++) to[i] = a * to[i] + (1 - a) * b->other[i];
@@ -61,7 +54,7 @@ static void add_border(float *to, const cbl_batches *b, cbl_random *random)
     const cbl_patches *patches = &b->samples->patches;
     const int margin = patches->side / 2;
     const size_t neighbour = cbl_random_below(random, patches->count);
-    cbl_copy_patch(b->other, patches, neighbour, cbl_random_below(random, ORIENTATIONS));
+    cbl_copy_patch(b->other, patches, neighbour, cbl_random_below(random, CBL_SYMMETRY_COUNT));
     const double angle = 2 * M_PI * cbl_random_uniform(random), down = sin(angle), across = cos(angle);
     const double distance = (1 + margin * cbl_random_uniform(random)) / 2;
     size_t at = 0;
@@ -74,7 +67,7 @@ static void add_border(float *to, const cbl_batches *b, cbl_random *random)
 void cbl_load_sample(float *to, const cbl_batches *b, size_t index, cbl_random *random)
 {
     const cbl_augmentation kind = b->augmentation;
-    cbl_copy_patch(to, &b->samples->patches, index, kind ? cbl_random_below(random, ORIENTATIONS) : 0);
+    cbl_copy_patch(to, &b->samples->patches, index, kind ? cbl_random_below(random, CBL_SYMMETRY_COUNT) : 0);
     if ((kind == CBL_AUGMENT_MIXTURE || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
         mix(to, b, b->samples->classes[index], random);
     if ((kind == CBL_AUGMENT_TRANSFORM || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
@@ -96,7 +89,8 @@ void cbl_draw_unlabelled(float *to, const cbl_batches *b, int count, cbl_random 
 {
     for (int slot = 0; slot < count; slot++) {
         const size_t drawn = cbl_random_below(random, b->unlabelled->count);
-        cbl_copy_patch(to + slot * b->size, b->unlabelled, drawn, cbl_random_below(random, ORIENTATIONS));
+        cbl_copy_patch(to + slot * b->size, b->unlabelled, drawn,
+                       cbl_random_below(random, CBL_SYMMETRY_COUNT));
     }
 }
 
@@ -120,7 +114,7 @@ static void measure_classes(cbl_batches *b, float *own, cbl_random *random)
         const size_t j = cbl_pick_sample(b, b->samples->classes[i], random);
         if (i == j) continue;
         cbl_copy_patch(own, patches, i, 0);
-        cbl_copy_patch(b->other, patches, j, cbl_random_below(random, ORIENTATIONS));
+        cbl_copy_patch(b->other, patches, j, cbl_random_below(random, CBL_SYMMETRY_COUNT));
         distances[pairs++] = cbl_squared_distance(own, b->other, b->size);
         for (size_t c = 0; c < channels; c++)
             b->noise_scales[c] += cbl_squared_distance(own + centre + c, b->other + centre + c, 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "classify/methods/networks/common/options.h"
+#include "cube/symmetry.h"
 
 typedef struct {
     const cbl_samples *samples;
@@ -18,8 +19,8 @@ typedef struct {
 cbl_status cbl_batches_open(cbl_batches *batches, const cbl_fit *fit, cbl_augmentation augmentation,
                             cbl_error *err);
 
-/* The bits of `orientation` reverse the rows, reverse the columns, and transpose. */
-void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, unsigned orientation);
+/* Copies a patch, flipped or turned by `symmetry`. */
+void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, cbl_symmetry symmetry);
 /* The index of a random sample of a class. */
 size_t cbl_pick_sample(const cbl_batches *batches, int class, cbl_random *random);
 /* One sample, augmented. */

@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "classify/methods/networks/training/pretraining.h"
+#include "classify/methods/networks/training/stages.h"
 #include "classify/methods/networks/training/supervised.h"
 #include "imaging/clusters.h"
 
@@ -40,10 +41,9 @@ cbl_status cbl_pretrain_clusters(cbl_network *network, cbl_error *err)
     cbl_layers layers;
     cbl_layers_copy(&layers, network, network->features);
     cbl_graph *g = &layers.graph;
-    cbl_graph_spread(g, cbl_dense(g, "clusters", network->features, pseudo.samples.class_count), 0.01);
-    cbl_layers_start(&layers, network);
-    const cbl_status status = cbl_train_on_classes(network, &layers, &batches, false, err);
-    cbl_params_borrow(&network->layers.params, &layers.params);
+    cbl_graph_spread(g, cbl_dense(g, "clusters", network->features, pseudo.samples.class_count),
+                     CBL_OUTPUT_DEVIATION);
+    const cbl_status status = cbl_pretrain_on_classes(network, &layers, &batches, err);
     cbl_layers_free(&layers);
     return status;
 }

@@ -1,10 +1,9 @@
-/* How pre-training and the final fit share --steps, --minutes and the checkpoint. Only the final fit keeps
- * one, which holds all that came before. */
+#include "classify/methods/networks/training/stages.h"
+
 #include <math.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "classify/methods/networks/common/network.h"
 
 /* Of --minutes, at most. */
 static const double PRETRAINING_SHARE = 0.3;
@@ -50,4 +49,22 @@ cbl_status cbl_network_train(cbl_network *network, cbl_training training, cbl_er
         cbl_train(network->job, &training, &network->limits, &network->fit->summary, err);
     json_decref(identity);
     return status;
+}
+
+void cbl_layers_copy(cbl_layers *copy, const cbl_network *network, int last)
+{
+    *copy = (cbl_layers){.graph = {.params = &copy->params}};
+    cbl_graph_copy(&copy->graph, &network->layers.graph, last);
+}
+
+void cbl_layers_initialise(cbl_layers *layers, const cbl_network *network)
+{
+    cbl_params_initialise(&layers->params, network->job->seed);
+    cbl_params_borrow(&layers->params, &network->layers.params);
+}
+
+void cbl_layers_free(cbl_layers *layers)
+{
+    cbl_graph_free(&layers->graph);
+    cbl_params_free(&layers->params);
 }

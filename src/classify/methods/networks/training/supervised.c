@@ -1,5 +1,7 @@
 #include "classify/methods/networks/training/supervised.h"
 
+#include "classify/methods/networks/training/objective.h"
+
 /* Smoothing by e adds e (the target's score - the mean score) to the cross-entropy. */
 double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoothing)
 {
@@ -10,7 +12,8 @@ double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoot
     for (size_t p = 0; p < positions; p++) labelled += targets[p] >= 0;
     double term = 0;
     for (size_t p = 0; p < positions; p++) {
-        for (int k = 0; k < scores.shape.c && targets[p] >= 0; k++) {
+        if (targets[p] < 0) continue;
+        for (int k = 0; k < scores.shape.c; k++) {
             float weight = smoothing * ((k == targets[p]) - 1.0f / scores.shape.c) / (float)labelled;
             term += weight * cbl_tensor_at(scores, p)[k];
             cbl_tensor_at(gradients, p)[k] += weight;
@@ -20,40 +23,50 @@ double cbl_smoothed_loss(cbl_net *net, int node, const int *targets, float smoot
 }
 
 typedef struct {
-    const cbl_network *network;
+    const cbl_network_recipe *recipe;
     const cbl_batches *batches;
-    cbl_net *net;
-    int scores, *targets;
+    int scores; /* a node */
+    int *targets;
 } trainer;
 
-static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
+static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
-    (void)step, (void)err;
     const trainer *t = context;
-    const cbl_network_recipe *recipe = t->network->recipe;
-    (recipe->draw ? recipe->draw : cbl_draw_samples)(cbl_net_value(t->net, CBL_PATCH_NODE).data, t->targets,
-                                                     t->batches, t->network->options->batch, random);
-    cbl_net_seed(t->net, cbl_random_bits(random));
-    cbl_net_forward(t->net);
-    *loss = cbl_smoothed_loss(t->net, t->scores, t->targets, recipe->smoothing);
-    cbl_net_backward(t->net);
+    (t->recipe->draw ? t->recipe->draw : cbl_draw_samples)(input.data, t->targets, t->batches, input.shape.n,
+                                                           random);
+}
+
+static double cross_entropy(void *context, cbl_net *net)
+{
+    const trainer *t = context;
+    return cbl_smoothed_loss(net, t->scores, t->targets, t->recipe->smoothing);
+}
+
+static cbl_status make_objective(cbl_objective *objective, const cbl_network *network,
+                                 const cbl_layers *layers, const cbl_batches *batches, cbl_error *err)
+{
+    cbl_pool *pool = network->fit->scratch;
+    trainer *t = CBL_NEW(pool, trainer, 1);
+    int *targets = CBL_NEW(pool, int, network->options->batch);
+    if (!t || !targets) return cbl_out_of_memory(err);
+    *t = (trainer){
+        .recipe = network->recipe, .batches = batches, .scores = layers->graph.count - 1, .targets = targets};
+    *objective =
+        (cbl_objective){.loss_name = "loss", .load_batch = load_batch, .loss = cross_entropy, .context = t};
     return CBL_OK;
 }
 
-cbl_status cbl_train_on_classes(cbl_network *network, cbl_layers *layers, const cbl_batches *batches,
-                                bool is_final, cbl_error *err)
+cbl_status cbl_train_on_classes(cbl_network *network, cbl_error *err)
 {
-    const cbl_net_config config = {.batch = network->options->batch, .training = true};
-    trainer t = {network, batches, NULL, layers->graph.count - 1,
-                 CBL_NEW(network->fit->scratch, int, config.batch)};
-    if (!t.targets) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_net_compile(&t.net, network->job, &layers->graph, &config, err));
-    const cbl_training training = {.params = &layers->params,
-                                   .groups = {{.prefix = "", .optimiser = network->optimiser}},
-                                   .phases = {{"loss", train_step}},
-                                   .context = &t};
-    const cbl_status status = is_final ? cbl_network_train(network, training, err)
-                                       : cbl_network_pretrain(network, training, 1, err);
-    cbl_net_free(t.net);
-    return status;
+    cbl_objective objective = {0};
+    CBL_TRY(make_objective(&objective, network, &network->layers, &network->batches, err));
+    return cbl_objective_train(network, objective, err);
+}
+
+cbl_status cbl_pretrain_on_classes(cbl_network *network, cbl_layers *layers, const cbl_batches *batches,
+                                   cbl_error *err)
+{
+    cbl_objective objective = {0};
+    CBL_TRY(make_objective(&objective, network, layers, batches, err));
+    return cbl_objective_pretrain(network, layers, objective, err);
 }
