@@ -39,8 +39,8 @@ function(optional_library name)
 endfunction()
 
 optional_library(GDAL MODULES gdal
-  USERS "io/gdal/.*" "io/formats/(geotiff/.*|png|jpeg|envi/gdal)" io/products/enmap
-        "io/labels/(picture|vector[a-z_]*)")
+  USERS "io/gdal/.*" "io/formats/(geotiff/.*|png|jpeg|envi/position_gdal)" io/products/enmap/enmap
+        "io/labels/(painted_image|formats/vector|suggestions_vector)")
 optional_library(HDF5 MODULES hdf5 USERS "io/formats/hdf5/.*")
 optional_library(MATIO MODULES matio USERS "io/formats/mat/write.*")
 optional_library(BLAS MODULES lapacke openblas USERS linalg/blas)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/calibration/corrected.h"
+#include "io/calibration/calibrated_source.h"
 #include "io/formats/envi/envi.h"
 
 static const char *const type_names[] = {"uint8", "uint16",  "uint32",  "int8", "int16",

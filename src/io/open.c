@@ -6,11 +6,11 @@
 
 #include "base/numbers.h"
 #include "base/slot.h"
-#include "io/calibration/corrected.h"
-#include "io/calibration/painted_mask.h"
+#include "io/calibration/calibrated_source.h"
+#include "io/missing/painted_mask.h"
 #include "io/paths.h"
-#include "io/survey.h"
 #include "io/text/text.h"
+#include "io/visit.h"
 
 const cbl_option cbl_read_option_table[] = {
     {CBL_FIELD(cbl_read_options, axes, TEXT), .placeholder = "ORDER",

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "io/fixture.h"
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 static const char cube[] = INDIAN_PINES "/cube.npy";
 static int listener;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "io/fixture.h"
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 enum { TALL = 1000, WIDE = 100, DEEP = 50 };
 

@@ -1,10 +1,10 @@
 /* What a build without GDAL says of the files that need it. */
 #include "base/absent.h"
 #include "io/format.h"
-#include "io/labels/picture.h"
-#include "io/labels/reading.h"
-#include "io/labels/vector_points.h"
-#include "io/products/enmap_files.h"
+#include "io/labels/format.h"
+#include "io/labels/painted_image.h"
+#include "io/labels/suggestions_vector.h"
+#include "io/products/enmap/find_files.h"
 #include "io/signatures.h"
 
 static cbl_status refuse_to_open(cbl_reader *reader, const cbl_request *request, cbl_error *err)

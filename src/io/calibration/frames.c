@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "io/survey.h"
+#include "io/visit.h"
 
 static const double most_clipped = 0.1; /* of the rows that make up a mean */
 static const double most_drift = 1;     /* nm */

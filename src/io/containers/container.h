@@ -2,7 +2,7 @@
  * their samples; what they mean is worked out here, the same way for all, or by a sensor's product. */
 #pragma once
 
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 enum { CBL_MAX_ITEMS = 1 << 14, CBL_MAX_ITEM_TEXT = 1 << 16 };
 

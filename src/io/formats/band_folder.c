@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "io/paths.h"
-#include "io/storage/stack.h"
+#include "io/storage/band_stack.h"
 
 typedef struct {
     const char *path;

@@ -6,7 +6,7 @@
 
 #include "io/formats/png.h"
 #include "io/signatures.h"
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 static cbl_status open_jpeg(cbl_reader *reader, const cbl_request *request, cbl_error *err)
 {

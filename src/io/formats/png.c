@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 #include "io/signatures.h"
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 /* Leaves out the alpha channel, unless the reader has it. Otherwise, equal red, green and blue make one band.
  */

@@ -6,7 +6,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 const char *cbl_crs_from_code(int code, cbl_pool *pool)
 {

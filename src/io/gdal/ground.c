@@ -4,7 +4,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 /* How far a projection's areas may be from true. UTM's are within 0.2%. */
 static const double AREA_TOLERANCE = 0.02;

@@ -1,5 +1,5 @@
 /* Map positions and classes, to and from a GDAL dataset. */
-#include "io/gdal/control.h"
+#include "io/gdal/ground_control.h"
 
 #include <cpl_string.h>
 #include <math.h>

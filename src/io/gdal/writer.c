@@ -1,4 +1,4 @@
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 cbl_status cbl_gdal_leave_writing(cbl_gdal_scope *scope, const cbl_writer *writer, cbl_error *err)
 {

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
-#include "io/labels/reading.h"
+#include "io/labels/format.h"
 #include "io/paths.h"
 #include "io/text/text.h"
 #include "labels/merge.h"

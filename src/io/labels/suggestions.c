@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/labels/format.h"
 #include "io/labels/projection.h"
-#include "io/labels/reading.h"
-#include "io/labels/vector_points.h"
+#include "io/labels/suggestions_vector.h"
 #include "io/paths.h"
 #include "io/text/csv.h"
 

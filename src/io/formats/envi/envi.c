@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "io/paths.h"
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 #include "io/text/text.h"
 
 static bool recognises_envi(const char *path, const char *head)

@@ -1,8 +1,8 @@
 /* GeoTIFF, through GDAL. Each band carries the metadata items wavelength, wavelength_units, fwhm and bbl. */
 #pragma once
 
-#include "io/formats/geotiff/check.h"
-#include "io/storage/store.h"
+#include "io/formats/geotiff/checksum.h"
+#include "io/storage/array_store.h"
 
 /* ---- geotiff_pages.c ---- */
 

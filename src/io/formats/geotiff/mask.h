@@ -1,7 +1,7 @@
 /* What a TIFF hides with an alpha band, as mosaics from drones and gdalwarp do, or with an internal mask. */
 #pragma once
 
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 typedef struct {
     GDALRasterBandH band; /* 0 where a pixel is missing; NULL if there is none */

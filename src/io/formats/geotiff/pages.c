@@ -5,7 +5,7 @@
 #include <cpl_string.h>
 #include <string.h>
 
-#include "io/storage/stack.h"
+#include "io/storage/band_stack.h"
 
 cbl_status cbl_tiff_open_page(GDALDatasetH *dataset, const char *path, int page, cbl_pool *pool,
                               cbl_error *err)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/gdal/control.h"
+#include "io/gdal/ground_control.h"
 
 /* The default is strips, not tiles: a row of tiles of every band can take gigabytes before it is complete. */
 enum { STRIP_ROW_BYTES = 4 << 20, MAX_STRIP_ROWS = 64 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "io/paths.h"
-#include "io/storage/inflate_check.h"
+#include "io/storage/zlib_checksum.h"
 
 /* matio has one logger for the whole process, and gives it no context. */
 static _Thread_local char complaint[256];

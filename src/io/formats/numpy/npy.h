@@ -1,7 +1,7 @@
 /* The header of NumPy's .npy, which is also what a .npz holds. */
 #pragma once
 
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 typedef struct {
     int64_t bytes;        /* before the array */

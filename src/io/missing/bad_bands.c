@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "io/format.h"
-#include "io/survey.h"
 #include "io/text/text.h"
 #include "io/text/wavelengths.h"
+#include "io/visit.h"
 
 /* Leaves either both gains and offsets, or neither. */
 static cbl_status settle_calibration(cbl_reader *reader, cbl_error *err)

@@ -7,7 +7,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 typedef struct {
     char data[64], header[64];

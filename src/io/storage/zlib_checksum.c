@@ -1,4 +1,4 @@
-#include "io/storage/inflate_check.h"
+#include "io/storage/zlib_checksum.h"
 
 #include <zlib.h>
 

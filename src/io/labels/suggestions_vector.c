@@ -1,10 +1,10 @@
-#include "io/labels/vector_points.h"
+#include "io/labels/suggestions_vector.h"
 
 #include <ogr_api.h>
 #include <ogr_srs_api.h>
 
-#include "io/gdal/support.h"
-#include "io/labels/reading.h"
+#include "io/gdal/scope.h"
+#include "io/labels/format.h"
 #include "io/paths.h"
 
 static bool add_features(OGRLayerH layer, const cbl_placed_points *p)

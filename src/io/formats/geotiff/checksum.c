@@ -1,4 +1,4 @@
-#include "io/formats/geotiff/check.h"
+#include "io/formats/geotiff/checksum.h"
 
 #include <cpl_string.h>
 #include <errno.h>
@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "io/formats/geotiff/geotiff.h"
-#include "io/storage/inflate_check.h"
+#include "io/storage/zlib_checksum.h"
 
 static bool structure_is(GDALDatasetH dataset, const char *key, const char *value)
 {

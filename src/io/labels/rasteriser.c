@@ -1,4 +1,4 @@
-#include "io/labels/placer.h"
+#include "io/labels/rasteriser.h"
 
 #include <math.h>
 #include <string.h>

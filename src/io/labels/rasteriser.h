@@ -1,8 +1,8 @@
 /* Brings a file's polygons, lines and points onto the grid. */
 #pragma once
 
+#include "io/labels/format.h"
 #include "io/labels/projection.h"
-#include "io/labels/reading.h"
 #include "labels/rasterise.h"
 
 /* What a file tells of its coordinates. */

@@ -1,4 +1,4 @@
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 #include <cpl_conv.h>
 #include <errno.h>

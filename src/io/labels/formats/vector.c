@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "io/gdal/support.h"
-#include "io/labels/placer.h"
+#include "io/gdal/scope.h"
+#include "io/labels/rasteriser.h"
 #include "io/paths.h"
 #include "io/text/text.h"
 

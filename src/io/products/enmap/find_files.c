@@ -1,4 +1,4 @@
-#include "io/products/enmap_files.h"
+#include "io/products/enmap/find_files.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,10 +1,10 @@
-#include "io/calibration/corrected.h"
+#include "io/calibration/calibrated_source.h"
 
 #include <math.h>
 
 #include "base/numbers.h"
-#include "io/calibration/calibration.h"
-#include "io/survey.h"
+#include "io/calibration/flat_field.h"
+#include "io/visit.h"
 
 enum { MASK_PIECE_PIXELS = 1 << 16, WATCHED_PIXELS = 128 };
 

@@ -1,4 +1,4 @@
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 
 typedef struct {
     /* A handle of its own: after a question about offsets, GDAL 3.6 can no longer read one tall strip. */

@@ -1,14 +1,14 @@
 /* A pixel is valid only if all its good bands are, so one dead element takes a whole column with it. What has
  * no signal is therefore set aside from the largest part to the smallest: bands, columns, single elements. */
-#include "io/calibration/calibration.h"
+#include "io/calibration/flat_field.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "io/survey.h"
 #include "io/text/text.h"
+#include "io/visit.h"
 
 static const double least_snr = 3;           /* of a band, against the dark frame's noise */
 static const double faintest_band = 0.001;   /* of the brightest band: four counts in 12 bits */

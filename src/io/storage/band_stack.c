@@ -1,4 +1,4 @@
-#include "io/storage/stack.h"
+#include "io/storage/band_stack.h"
 
 #include <math.h>
 

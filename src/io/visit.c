@@ -1,4 +1,4 @@
-#include "io/survey.h"
+#include "io/visit.h"
 
 #include <math.h>
 

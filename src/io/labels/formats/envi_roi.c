@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "io/format.h"
-#include "io/labels/reading.h"
+#include "io/labels/format.h"
 #include "io/text/text.h"
 
 #define GAPS " \t,;\""

@@ -1,7 +1,7 @@
-#include "io/calibration/painted_mask.h"
+#include "io/missing/painted_mask.h"
 
 #include "base/output.h"
-#include "io/labels/picture.h"
+#include "io/labels/painted_image.h"
 #include "io/paths.h"
 #include "labels/paint.h"
 

@@ -1,4 +1,4 @@
-#include "io/labels/picture.h"
+#include "io/labels/painted_image.h"
 
 #include <cpl_string.h>
 #include <gdal_frmts.h>
@@ -8,7 +8,7 @@
 
 #include "base/numbers.h"
 #include "cube/tiling.h"
-#include "io/gdal/support.h"
+#include "io/gdal/scope.h"
 #include "io/paths.h"
 #include "labels/paint.h"
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/labels/picture.h"
+#include "io/labels/format.h"
+#include "io/labels/painted_image.h"
 #include "io/labels/projection.h"
-#include "io/labels/reading.h"
 #include "io/labels/regrid.h"
 #include "io/paths.h"
 #include "io/text/text.h"

@@ -2,7 +2,7 @@
  * start. */
 #pragma once
 
-#include "io/storage/store.h"
+#include "io/storage/array_store.h"
 
 typedef struct {
     const char *name; /* for messages */

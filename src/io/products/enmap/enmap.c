@@ -6,8 +6,8 @@
 #include <strings.h>
 
 #include "base/numbers.h"
-#include "io/gdal/support.h"
-#include "io/products/enmap_files.h"
+#include "io/gdal/scope.h"
+#include "io/products/enmap/find_files.h"
 #include "io/text/text.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "io/labels/placer.h"
+#include "io/labels/rasteriser.h"
 #include "io/text/csv.h"
 #include "io/text/text.h"
 

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/numbers.h"
 #include "base/unknown_name.h"
-#include "io/labels/reading.h"
+#include "io/labels/format.h"
 #include "io/text/csv.h"
 
 /* The first of these that is there is the one. */
