@@ -16,11 +16,6 @@ const cbl_option cbl_write_option_table[] = {
     {0},
 };
 
-cbl_status cbl_write_failed(const cbl_writer *writer, const char *cause, cbl_error *err)
-{
-    return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write %s: %s", writer->path, cause);
-}
-
 static cbl_status write_tile(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
 {
     cbl_writer *writer = (cbl_writer *)sink;

@@ -1,4 +1,4 @@
-/* What the readers share. */
+/* The helpers that the formats' readers and writers share. */
 #include "io/format.h"
 
 #include <string.h>
@@ -89,4 +89,9 @@ void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const ui
         memcpy(added->colour, colour, sizeof added->colour);
     else
         cbl_class_colour(id, added->colour);
+}
+
+cbl_status cbl_write_failed(const cbl_writer *writer, const char *cause, cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write %s: %s", writer->path, cause);
 }

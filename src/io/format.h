@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "io/io.h"
-#include "io/storage/samples.h"
+#include "io/storage/staging.h"
 
 typedef enum { CBL_WANT_CUBE, CBL_WANT_MAP, CBL_WANT_EITHER } cbl_want;
 
@@ -36,7 +36,7 @@ struct cbl_reader {
     /* Fills `samples` with every band of the window. */
     cbl_status (*fetch)(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err);
     /* Sets to NaN the pixels of the window that the file's own mask hides. May be NULL. */
-    cbl_status (*hide)(cbl_reader *reader, cbl_tile *tile, cbl_window window, cbl_error *err);
+    cbl_status (*apply_mask)(cbl_reader *reader, cbl_tile *tile, cbl_window window, cbl_error *err);
 };
 
 typedef enum { CBL_CUBE, CBL_MAP, CBL_PICTURE } cbl_content;
@@ -108,8 +108,6 @@ cbl_status cbl_reader_set_good_bands(cbl_reader *reader, const double *good, cbl
 /* Call it by rising id. A class with neither a name nor a colour other than black is padding, and is left
  * out, as is id 0. `name` and `colour` may be NULL. Running out of memory shows in the pool. */
 void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour);
-/* Applies the user's options, converts wavelengths to nm and finds the bands that hold no data. */
-cbl_status cbl_settle(cbl_reader *reader, cbl_job *job, const cbl_read_options *options, cbl_error *err);
 
 /* ---- For writers ---- */
 

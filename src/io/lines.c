@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "io/calibration/calibrated_source.h"
 #include "io/formats/envi/envi.h"
+#include "io/open.h"
 
 static const char *const type_names[] = {"uint8", "uint16",  "uint32",  "int8", "int16",
                                          "int32", "float32", "float64", NULL};
@@ -24,7 +25,7 @@ const cbl_option cbl_line_option_table[] = {
     {0},
 };
 
-enum { LARGEST_LINE = 1 << 28 }; /* values */
+enum { MAX_LINE_VALUES = 1 << 28 }; /* values */
 
 typedef struct {
     cbl_reader reader;
@@ -63,7 +64,7 @@ static cbl_status describe(cbl_reader *reader, cbl_job *job, const cbl_line_opti
         reader->staging.type = types[lines->type];
         cbl_envi_order(interleaves[lines->interleave], &reader->staging.order);
     }
-    if ((double)info->cols * info->bands > LARGEST_LINE)
+    if ((double)info->cols * info->bands > MAX_LINE_VALUES)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%d pixels of %d bands are beyond the limit of 2^28 values in a line", info->cols,
                         info->bands);
@@ -91,5 +92,5 @@ cbl_status cbl_open_lines(cbl_source **source, cbl_ring *ring, cbl_job *job, con
 
 cbl_status cbl_note_line(cbl_source *source, int row, cbl_error *err)
 {
-    return cbl_watch_saturation(source, (cbl_window){row, 0, 1, source->info.cols}, err);
+    return cbl_update_saturation(source, (cbl_window){row, 0, 1, source->info.cols}, err);
 }

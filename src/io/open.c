@@ -1,16 +1,22 @@
-/* Opens a file as a source: the one place where stored samples become values. */
-#include <float.h>
-#include <math.h>
+/* Opens a file as a source. It finds the format, applies the user's read options, and then adds the
+ * calibration and the mask. */
+#include "io/open.h"
+
 #include <string.h>
 #include <strings.h>
 
 #include "base/numbers.h"
 #include "base/slot.h"
 #include "io/calibration/calibrated_source.h"
+#include "io/decode.h"
+#include "io/map_classes.h"
+#include "io/missing/bad_bands.h"
+#include "io/missing/mask.h"
 #include "io/missing/painted_mask.h"
+#include "io/missing/undeclared_fill.h"
 #include "io/paths.h"
 #include "io/text/text.h"
-#include "io/visit.h"
+#include "io/text/wavelengths.h"
 
 const cbl_option cbl_read_option_table[] = {
     {CBL_FIELD(cbl_read_options, axes, TEXT), .placeholder = "ORDER",
@@ -31,43 +37,6 @@ const cbl_option cbl_read_option_table[] = {
 };
 
 static const cbl_read_options no_options;
-
-static void apply_gains(const cbl_reader *reader, cbl_tile *tile, cbl_window piece)
-{
-    for (int row = piece.row; row < piece.row + piece.rows; row++)
-        for (int col = piece.col; col < piece.col + piece.cols; col++) {
-            float *spectrum = cbl_tile_pixel(tile, row, col);
-            for (int b = 0; b < tile->bands; b++) {
-                float value = (float)(spectrum[b] * reader->gains[b] + reader->offsets[b]);
-                spectrum[b] = fabsf(value) > FLT_MAX ? NAN : value;
-            }
-        }
-}
-
-static void hide_transparent(cbl_tile *tile)
-{
-    for (size_t p = 0; p < cbl_window_pixels(tile->window); p++) {
-        float *pixel = tile->values + p * tile->bands;
-        for (int b = 0; pixel[tile->bands - 1] == 0 && b < tile->bands; b++) pixel[b] = NAN;
-    }
-}
-
-static cbl_status read_file(cbl_source *source, cbl_tile *tile, cbl_error *err)
-{
-    cbl_reader *reader = (cbl_reader *)source;
-    const cbl_staging *staging = &reader->staging;
-    double nodata = source->info.has_nodata ? source->info.nodata : NAN;
-    for (cbl_window piece = {0}; cbl_staging_next(staging, &piece, tile->window);) {
-        cbl_status status = reader->fetch(reader, piece, staging->samples, err);
-        if (status) return cbl_context(err, status, "%s", source->name);
-        cbl_staging_decode(staging, tile, piece, nodata);
-        if (reader->gains) apply_gains(reader, tile, piece);
-        if (reader->hide && (status = reader->hide(reader, tile, piece, err)))
-            return cbl_context(err, status, "%s", source->name);
-    }
-    if (reader->has_alpha) hide_transparent(tile);
-    return CBL_OK;
-}
 
 static cbl_status parse_axes(cbl_request *request, const char *text, cbl_error *err)
 {
@@ -94,6 +63,26 @@ static cbl_status parse_axes(cbl_request *request, const char *text, cbl_error *
                     text);
 }
 
+/* Combines what the file says of its cube with what the user says. */
+static cbl_status apply_options(cbl_reader *reader, cbl_job *job, const cbl_read_options *options,
+                                cbl_error *err)
+{
+    cbl_source *source = &reader->source;
+    if (options->nodata) {
+        source->info.has_nodata = true;
+        if (!cbl_parse_real(options->nodata, &source->info.nodata))
+            return cbl_fail(err, CBL_ERR_USAGE, "--nodata takes a number or nan, not '%s'", options->nodata);
+    }
+    if (options->wavelength_file) {
+        CBL_TRY(cbl_read_wavelength_file(source, job, options->wavelength_file, err));
+        reader->wavelength_units = NULL;
+    }
+    CBL_TRY(cbl_wavelengths_to_nm(source, reader->wavelength_units, job, err));
+    CBL_TRY(cbl_normalise_gains(reader, err));
+    CBL_TRY(cbl_warn_of_undeclared_fill(source, job, err));
+    return cbl_resolve_bad_bands(reader, job, options->bad_bands, err);
+}
+
 static cbl_status open_format(cbl_reader **opened, const cbl_request *request, const char *name,
                               cbl_error *err)
 {
@@ -107,14 +96,15 @@ static cbl_status open_format(cbl_reader **opened, const cbl_request *request, c
 
     CBL_TRY(cbl_reader_open(opened, format, request, name, err));
     cbl_reader *reader = *opened;
-    reader->source.read = read_file;
+    reader->source.read = cbl_decode_tile;
     if (request->want == CBL_WANT_MAP && reader->source.info.bands != 1)
         return cbl_fail(err, CBL_ERR_INPUT, "it has %d bands, but a map has one band of class ids",
                         reader->source.info.bands);
     return cbl_staging_alloc(&reader->staging, &reader->source.info, &reader->source.pool, err);
 }
 
-/* The request has its job and what is wanted. On failure, *reader may still need to be freed. */
+/* The caller sets only the job and what is wanted in `request`. Even after a failure, it must free *reader.
+ */
 static cbl_status open_reader(cbl_reader **reader, cbl_request request, const char *path,
                               const cbl_read_options *options, cbl_error *err)
 {
@@ -124,7 +114,7 @@ static cbl_status open_reader(cbl_reader **reader, cbl_request request, const ch
     CBL_TRY(cbl_locate_input(&request.path, &request.variable, request.job, path, err));
     cbl_status status = open_format(reader, &request, path, err);
     if (status) return cbl_context(err, status, "%s", path);
-    if (request.want != CBL_WANT_MAP) return cbl_settle(*reader, request.job, options, err);
+    if (request.want != CBL_WANT_MAP) return apply_options(*reader, request.job, options, err);
     (*reader)->gains = (*reader)->offsets = NULL;
     return CBL_OK;
 }
@@ -140,7 +130,13 @@ static cbl_status open_mask(cbl_source **mask, cbl_job *job, const char *path, c
     return status;
 }
 
-static cbl_status open_corrections(cbl_corrections *files, cbl_job *job, const cbl_read_options *options,
+/* The files that --dark, --white and --mask name. Any may be NULL. */
+typedef struct {
+    cbl_reader *dark, *white;
+    cbl_source *mask;
+} correction_files;
+
+static cbl_status open_corrections(correction_files *files, cbl_job *job, const cbl_read_options *options,
                                    cbl_error *err)
 {
     const cbl_request frame = {.job = job, .want = CBL_WANT_CUBE, .is_frame = true};
@@ -153,20 +149,30 @@ static cbl_status open_corrections(cbl_corrections *files, cbl_job *job, const c
     return status ? cbl_context(err, status, "--mask") : CBL_OK;
 }
 
-/* Takes the reader, and the status of opening it. */
-static cbl_status hand_over(cbl_source **source, cbl_reader *reader, cbl_job *job,
-                            const cbl_read_options *options, cbl_status status, cbl_error *err)
+/* *source starts as the reader itself. Each correction replaces it by a source that owns the previous one.
+ * The mask is checked first, because calibration reads the whole cube. */
+static cbl_status apply_corrections(cbl_source **source, cbl_reader *reader, const correction_files *files,
+                                    const cbl_job *job, cbl_error *err)
 {
-    cbl_corrections files = {0};
+    if (files->mask) CBL_TRY(cbl_check_mask(files->mask, *source, job, err));
+    if (files->dark || files->white)
+        CBL_TRY(cbl_calibrate(source, reader, files->dark, files->white, job, err));
+    return files->mask ? cbl_apply_mask(source, files->mask, err) : CBL_OK;
+}
+
+/* Takes ownership of the reader. `status` is that of opening it, so that a failure is cleaned up here too. */
+static cbl_status make_source(cbl_source **source, cbl_reader *reader, cbl_job *job,
+                              const cbl_read_options *options, cbl_status status, cbl_error *err)
+{
+    correction_files files = {0};
     *source = (cbl_source *)reader;
     if (!status) status = open_corrections(&files, job, options, err);
-    if (!status && (files.dark || files.white || files.mask))
-        status = cbl_correct(source, reader, files, job, err);
+    if (!status) status = apply_corrections(source, reader, &files, job, err);
     cbl_source_free((cbl_source *)files.dark);
     cbl_source_free((cbl_source *)files.white);
     if (!status) return CBL_OK;
     cbl_source_free(files.mask);
-    cbl_source_free((cbl_source *)reader);
+    cbl_source_free(*source);
     *source = NULL;
     return status;
 }
@@ -174,8 +180,8 @@ static cbl_status hand_over(cbl_source **source, cbl_reader *reader, cbl_job *jo
 cbl_status cbl_source_of_reader(cbl_source **source, cbl_reader *reader, cbl_job *job,
                                 const cbl_read_options *options, cbl_error *err)
 {
-    reader->source.read = read_file;
-    return hand_over(source, reader, job, options, cbl_settle(reader, job, options, err), err);
+    reader->source.read = cbl_decode_tile;
+    return make_source(source, reader, job, options, apply_options(reader, job, options, err), err);
 }
 
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,
@@ -185,7 +191,17 @@ cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, co
     cbl_reader *reader = NULL;
     cbl_status status =
         open_reader(&reader, (cbl_request){.job = job, .want = CBL_WANT_CUBE}, path, options, err);
-    return hand_over(source, reader, job, options, status, err);
+    return make_source(source, reader, job, options, status, err);
+}
+
+static cbl_status flag_alpha_as_bad(cbl_source *source, cbl_error *err)
+{
+    cbl_cube_info *info = &source->info;
+    bool *bad = CBL_NEW(&source->pool, bool, info->bands);
+    if (!bad) return cbl_out_of_memory(err);
+    for (int b = 0; b < info->bands; b++) bad[b] = b == info->bands - 1 || cbl_band_is_bad(info, b);
+    info->bad_bands = bad;
+    return CBL_OK;
 }
 
 cbl_status cbl_open_guide(cbl_source **source, cbl_job *job, const char *path, cbl_error *err)
@@ -194,14 +210,8 @@ cbl_status cbl_open_guide(cbl_source **source, cbl_job *job, const char *path, c
     cbl_status status =
         open_reader(&reader, (cbl_request){.job = job, .want = CBL_WANT_EITHER, .is_guide = true}, path,
                     &no_options, err);
-    if (!status && reader->has_alpha) {
-        cbl_cube_info *info = &reader->source.info;
-        bool *bad = CBL_NEW(&reader->source.pool, bool, info->bands);
-        for (int b = 0; bad && b < info->bands; b++)
-            bad[b] = b == info->bands - 1 || cbl_band_is_bad(info, b);
-        if (!(info->bad_bands = bad)) status = cbl_out_of_memory(err);
-    }
-    return hand_over(source, reader, job, &no_options, status, err);
+    if (!status && reader->has_alpha) status = flag_alpha_as_bad(&reader->source, err);
+    return make_source(source, reader, job, &no_options, status, err);
 }
 
 cbl_status cbl_open_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
@@ -211,7 +221,7 @@ cbl_status cbl_open_map(cbl_source **source, cbl_classes *classes, cbl_job *job,
     cbl_status status =
         open_reader(&reader, (cbl_request){.job = job, .want = CBL_WANT_MAP}, path, &no_options, err);
     if (!status && classes) *classes = reader->classes;
-    return hand_over(source, reader, job, &no_options, status, err);
+    return make_source(source, reader, job, &no_options, status, err);
 }
 
 cbl_status cbl_open_cube_or_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
@@ -222,6 +232,7 @@ cbl_status cbl_open_cube_or_map(cbl_source **source, cbl_classes *classes, cbl_j
     *classes = (cbl_classes){0};
     cbl_status status =
         open_reader(&reader, (cbl_request){.job = job, .want = CBL_WANT_EITHER}, path, options, err);
-    if (!status && !options->dark && !options->white) status = cbl_survey_classes(classes, reader, job, err);
-    return hand_over(source, reader, job, options, status, err);
+    if (!status && !options->dark && !options->white)
+        status = cbl_find_map_classes(classes, reader, job, err);
+    return make_source(source, reader, job, options, status, err);
 }

@@ -19,7 +19,7 @@ static const cbl_format *const formats[] = {
 
 /* Files that users may well bring, and that deserve a better answer than "unknown". */
 static const struct {
-    const char *signature, *verdict;
+    const char *signature, *advice;
 } foreign[] = {
     {"\x0e\x03\x13\x01", "HDF4 is not read; make a GeoTIFF of it with gdal_translate"},
     {"<VRTDataset", "VRT files are not read; make a GeoTIFF of it with gdal_translate"},
@@ -67,7 +67,7 @@ cbl_status cbl_format_of_file(const cbl_format **format, const char *path, cbl_e
     if (named && named->recognises(path, head)) return CBL_OK;
     for (int i = 0; i < CBL_COUNT(foreign); i++)
         if (!strncmp(head, foreign[i].signature, strlen(foreign[i].signature)))
-            return cbl_fail(err, CBL_ERR_INPUT, "%s", foreign[i].verdict);
+            return cbl_fail(err, CBL_ERR_INPUT, "%s", foreign[i].advice);
     for (int f = 0; f < CBL_COUNT(formats); f++) {
         *format = formats[f];
         if (formats[f]->recognises && formats[f]->recognises(path, head)) return CBL_OK;

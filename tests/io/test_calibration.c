@@ -123,7 +123,7 @@ TEST(a_frame_may_be_one_spectrum_or_already_averaged)
     assert_near(read_window((cbl_window){1, 9, 1, 1}).values[3], raw[1][9][3] / white[0][9][3], 1e-6);
 }
 
-TEST(bands_without_signal_become_bad_and_void_no_pixel)
+TEST(bands_without_signal_become_bad_and_mask_no_pixel)
 {
     capture();
     cbl_random random = cbl_random_stream(1, 0);
@@ -156,7 +156,7 @@ TEST(saturated_values_and_dead_elements_are_masked)
     assert_true(calibrated().valid[2 * WIDTH + 3]);
 }
 
-TEST(many_dead_elements_are_bridged)
+TEST(many_dead_elements_are_interpolated)
 {
     capture();
     for (int col = 0; col < 30; col++) set_white(col, 1 + col % 10, 0);
@@ -224,9 +224,9 @@ int main(void)
         IO_TEST(frames_are_averaged_along_the_scan),
         IO_TEST(either_frame_may_come_alone),
         IO_TEST(a_frame_may_be_one_spectrum_or_already_averaged),
-        IO_TEST(bands_without_signal_become_bad_and_void_no_pixel),
+        IO_TEST(bands_without_signal_become_bad_and_mask_no_pixel),
         IO_TEST(saturated_values_and_dead_elements_are_masked),
-        IO_TEST(many_dead_elements_are_bridged),
+        IO_TEST(many_dead_elements_are_interpolated),
         IO_TEST(frames_that_do_not_fit_are_refused),
         IO_TEST(saturation_and_exposure_are_seen_through_the_header),
         IO_TEST(a_mask_keeps_what_is_not_zero),

@@ -58,7 +58,7 @@ TEST(points_may_be_pixels_metres_or_degrees)
     assert_fails(try_text("x,y,class\n1,2,a\n", &grid, "EPSG:nonsense"), CBL_ERR_USAGE, "--label-crs takes");
 }
 
-TEST(doubtful_tables_are_refused)
+TEST(ambiguous_tables_are_refused)
 {
     const char *cases[][2] = {
         {"1,2,3\n", "heading"},
@@ -116,7 +116,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         LABEL_TEST(tables_read_alike_however_they_are_saved),
         LABEL_TEST(points_may_be_pixels_metres_or_degrees),
-        LABEL_TEST(doubtful_tables_are_refused),
+        LABEL_TEST(ambiguous_tables_are_refused),
         LABEL_TEST(rois_keep_their_order_names_and_colours),
         LABEL_TEST(the_houston_rois_are_its_published_test_map),
     };

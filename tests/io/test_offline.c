@@ -116,7 +116,7 @@ TEST(side_files_and_linked_systems_are_not_followed)
 /* It cannot be undone, so it comes last. */
 TEST(the_tool_is_offline_outside_scopes_too)
 {
-    cbl_offline_forever();
+    cbl_offline_for_process();
     CPLPushErrorHandler(CPLQuietErrorHandler);
     for (int way = 0; way < WAYS; way++) assert_int_equal(connections_by(way), 0);
     CPLPopErrorHandler();

@@ -36,16 +36,17 @@ const cbl_format cbl_format_jpeg = {.name = "a JPEG file", .recognises = cbl_rec
 /* Its image may be plain ENVI, but would lack the gains and wavelengths of the XML. */
 const cbl_format cbl_format_enmap = {.name = "an EnMAP product", .claims = cbl_enmap_claims, REFUSED};
 
-cbl_status cbl_open_picture(cbl_picture **picture, const cbl_job *job, const char *path, cbl_error *err)
+cbl_status cbl_open_painted_image(cbl_painted_image **image, const cbl_job *job, const char *path,
+                                  cbl_error *err)
 {
     (void)job, (void)path, (void)err;
-    *picture = NULL; /* so it is opened as a map, and refused there */
+    *image = NULL; /* so it is opened as a map, and refused there */
     return CBL_OK;
 }
 
-cbl_status cbl_read_vector_labels(cbl_label_reading *reading, cbl_error *err)
+cbl_status cbl_read_vector_labels(cbl_label_reader *reader, cbl_error *err)
 {
-    (void)reading;
+    (void)reader;
     return cbl_absent(err, CBL_ERR_INPUT, "reading vector files", "GDAL", "libgdal-dev");
 }
 
@@ -55,7 +56,7 @@ const char *cbl_vector_driver(const char *path)
     return NULL;
 }
 
-cbl_status cbl_write_vector_points(const char *path, const cbl_placed_points *points, cbl_pool *pool,
+cbl_status cbl_write_vector_points(const char *path, const cbl_suggested_points *points, cbl_pool *pool,
                                    cbl_error *err)
 {
     (void)path, (void)points, (void)pool;

@@ -10,26 +10,26 @@
 #include "io/text/text.h"
 #include "io/visit.h"
 
-static const double least_snr = 3;           /* of a band, against the dark frame's noise */
-static const double faintest_band = 0.001;   /* of the brightest band: four counts in 12 bits */
-static const double faintest_element = 0.02; /* of its band; far below any vignetting */
-static const double most_dead = 0.1;         /* of the columns, in a good band */
-static const double most_void = 0.25;        /* of the columns; beyond it, dead elements are bridged */
+static const double MIN_SNR = 3;                 /* of a band, against the dark frame's noise */
+static const double MIN_BAND_SIGNAL = 0.001;     /* of the brightest band: four counts in 12 bits */
+static const double MIN_ELEMENT_SIGNAL = 0.02;   /* of its band; far below any vignetting */
+static const double MAX_DEAD_SHARE = 0.1;        /* of the columns, in a good band */
+static const double MAX_INCOMPLETE_SHARE = 0.25; /* of the columns; beyond it, dead elements are bridged */
 
 typedef struct {
     cbl_calibration *calibration;
     cbl_frame dark, white; /* without means where not given */
-    bool *unlit;           /* the bands that calibration makes bad */
-    int dead_columns, void_columns;
+    bool *newly_bad;       /* the bands that calibration makes bad */
+    int dead_columns, incomplete_columns;
     cbl_pool pool;
-} fitting;
+} fit_state;
 
 static float *signals_of(const cbl_calibration *c, int col)
 {
     return c->signals + (size_t)col * c->bands;
 }
 
-static void subtract_frames(const fitting *f)
+static void subtract_frames(const fit_state *f)
 {
     const cbl_calibration *c = f->calibration;
     for (int col = 0; col < c->cols; col++)
@@ -41,14 +41,14 @@ static void subtract_frames(const fitting *f)
         }
 }
 
-static void set_band_aside(const fitting *f, int band)
+static void flag_bad_band(const fit_state *f, int band)
 {
-    f->unlit[band] = f->unlit[band] || !f->calibration->bad_bands[band];
+    f->newly_bad[band] = f->newly_bad[band] || !f->calibration->bad_bands[band];
     f->calibration->bad_bands[band] = true;
 }
 
 /* A band's typical signal is the upper quartile of its columns: the white tile may not span the swath. */
-static cbl_status judge_signals(fitting *f, cbl_error *err)
+static cbl_status find_weak_signals(fit_state *f, cbl_error *err)
 {
     const cbl_calibration *c = f->calibration;
     double *typical = CBL_NEW(&f->pool, double, c->bands), *sorted = CBL_NEW(&f->pool, double, c->cols);
@@ -62,10 +62,10 @@ static cbl_status judge_signals(fitting *f, cbl_error *err)
     }
     for (int b = 0; b < c->bands; b++) {
         double noise = f->dark.means && f->white.means ? f->dark.noise[b] : 0;
-        bool is_lit = typical[b] > fmax(least_snr * noise, faintest_band * brightest);
-        if (!is_lit) set_band_aside(f, b);
+        bool has_signal = typical[b] > fmax(MIN_SNR * noise, MIN_BAND_SIGNAL * brightest);
+        if (!has_signal) flag_bad_band(f, b);
         for (int col = 0; col < c->cols; col++)
-            if (!is_lit || signals_of(c, col)[b] <= faintest_element * typical[b])
+            if (!has_signal || signals_of(c, col)[b] <= MIN_ELEMENT_SIGNAL * typical[b])
                 signals_of(c, col)[b] = NAN;
     }
     return CBL_OK;
@@ -85,7 +85,7 @@ static int good_bands(const cbl_calibration *c)
     return good;
 }
 
-static void judge_elements(fitting *f)
+static void resolve_dead_elements(fit_state *f)
 {
     cbl_calibration *c = f->calibration;
     const int good = good_bands(c);
@@ -98,14 +98,14 @@ static void judge_elements(fitting *f)
     for (int b = 0; b < c->bands; b++) {
         int dead = -f->dead_columns;
         for (int col = 0; col < c->cols; col++) dead += isnan(signals_of(c, col)[b]) != 0;
-        if (dead > fmax(2, most_dead * live)) set_band_aside(f, b);
+        if (dead > fmax(2, MAX_DEAD_SHARE * live)) flag_bad_band(f, b);
     }
-    for (int col = 0; col < c->cols; col++) f->void_columns += dead_in_column(c, col) > 0;
-    f->void_columns -= f->dead_columns;
-    c->bridges = f->void_columns > fmax(4, most_void * live);
+    for (int col = 0; col < c->cols; col++) f->incomplete_columns += dead_in_column(c, col) > 0;
+    f->incomplete_columns -= f->dead_columns;
+    c->interpolates = f->incomplete_columns > fmax(4, MAX_INCOMPLETE_SHARE * live);
 }
 
-static cbl_status report(fitting *f, const char *cube, const cbl_job *job, cbl_error *err)
+static cbl_status report(fit_state *f, const char *cube, const cbl_job *job, cbl_error *err)
 {
     const cbl_calibration *c = f->calibration;
     if (!good_bands(c) || f->dead_columns == c->cols)
@@ -114,30 +114,30 @@ static cbl_status report(fitting *f, const char *cube, const cbl_job *job, cbl_e
             "cannot calibrate %s: the white frame is saturated, or no brighter than the dark one, "
             "in every band; check that --dark and --white are not swapped",
             cube);
-    const char *unlit = cbl_format_bands(f->unlit, c->bands, &f->pool);
-    if (!unlit) return cbl_out_of_memory(err);
-    if (*unlit)
+    const char *newly_bad = cbl_format_bands(f->newly_bad, c->bands, &f->pool);
+    if (!newly_bad) return cbl_out_of_memory(err);
+    if (*newly_bad)
         cbl_notice(job, "%s: bands whose reference frames are saturated or have no signal count as bad: %s",
-                   cube, unlit);
-    if (c->bridges)
+                   cube, newly_bad);
+    if (c->interpolates)
         cbl_notice(
             job,
             "%s: %d of its %d columns have dead or saturated elements, which are interpolated from the "
             "bands beside them",
-            cube, f->void_columns, c->cols);
-    int masked = f->dead_columns + (c->bridges ? 0 : f->void_columns);
+            cube, f->incomplete_columns, c->cols);
+    int masked = f->dead_columns + (c->interpolates ? 0 : f->incomplete_columns);
     if (masked)
         cbl_notice(
             job,
             "%s: %d of its %d columns are masked, where the reference frames are saturated or have no signal",
             cube, masked, c->cols);
-    bool clips = false;
-    for (int b = 0; b < c->bands; b++) clips = clips || isfinite(c->ceilings[b]);
-    if (clips) cbl_notice(job, "%s: values at the detector's full scale are masked as saturated", cube);
+    bool saturates = false;
+    for (int b = 0; b < c->bands; b++) saturates = saturates || isfinite(c->saturation_levels[b]);
+    if (saturates) cbl_notice(job, "%s: values at the detector's full scale are masked as saturated", cube);
     return CBL_OK;
 }
 
-static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *dark, cbl_reader *white,
+static cbl_status fit(fit_state *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *dark, cbl_reader *white,
                       const cbl_job *job, cbl_error *err)
 {
     cbl_calibration *c = f->calibration;
@@ -145,25 +145,26 @@ static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *
     if (dark) CBL_TRY(cbl_check_frame(dark, cube, job, err));
     if (white) CBL_TRY(cbl_check_frame(white, cube, job, err));
     *c = (cbl_calibration){.bands = info->bands,
-                           .ceilings = CBL_NEW(pool, float, info->bands),
-                           .peaks = CBL_NEW(pool, cbl_band_maximum, info->bands),
+                           .saturation_levels = CBL_NEW(pool, float, info->bands),
+                           .maxima = CBL_NEW(pool, cbl_band_maximum, info->bands),
                            .bad_bands = CBL_NEW(pool, bool, info->bands)};
     if (pool->failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_survey_values(&cube->source, job, cbl_add_peaks, c->peaks, err));
-    if (white) CBL_TRY(cbl_survey_values(&white->source, job, cbl_add_peaks, c->peaks, err));
-    cbl_set_ceilings(c->ceilings, c->peaks, cube);
-    if (dark) CBL_TRY(cbl_average_frame(&f->dark, &dark->source, c->ceilings, job, &f->pool, err));
-    if (white) CBL_TRY(cbl_average_frame(&f->white, &white->source, c->ceilings, job, &f->pool, err));
+    CBL_TRY(cbl_visit_values(&cube->source, job, cbl_update_band_maxima, c->maxima, err));
+    if (white) CBL_TRY(cbl_visit_values(&white->source, job, cbl_update_band_maxima, c->maxima, err));
+    cbl_set_saturation_levels(c->saturation_levels, c->maxima, cube);
+    if (dark) CBL_TRY(cbl_average_frame(&f->dark, &dark->source, c->saturation_levels, job, &f->pool, err));
+    if (white)
+        CBL_TRY(cbl_average_frame(&f->white, &white->source, c->saturation_levels, job, &f->pool, err));
 
     c->cols = CBL_MAX(f->dark.cols, f->white.cols);
     c->darks = CBL_NEW(pool, float, c->cols, c->bands);
     c->signals = CBL_NEW(pool, float, c->cols, c->bands);
-    f->unlit = CBL_NEW(&f->pool, bool, c->bands);
+    f->newly_bad = CBL_NEW(&f->pool, bool, c->bands);
     if (pool->failed || f->pool.failed) return cbl_out_of_memory(err);
     for (int b = 0; b < c->bands; b++) c->bad_bands[b] = cbl_band_is_bad(info, b);
     subtract_frames(f);
-    CBL_TRY(judge_signals(f, err));
-    judge_elements(f);
+    CBL_TRY(find_weak_signals(f, err));
+    resolve_dead_elements(f);
     CBL_TRY(report(f, cube->source.name, job, err));
     if (good_bands(c) == c->bands) c->bad_bands = NULL;
     return CBL_OK;
@@ -172,14 +173,14 @@ static cbl_status fit(fitting *f, cbl_pool *pool, cbl_reader *cube, cbl_reader *
 cbl_status cbl_calibration_fit(cbl_calibration *calibration, cbl_pool *pool, cbl_reader *cube,
                                cbl_reader *dark, cbl_reader *white, const cbl_job *job, cbl_error *err)
 {
-    fitting f = {.calibration = calibration};
+    fit_state f = {.calibration = calibration};
     cbl_status status = fit(&f, pool, cube, dark, white, job, err);
     cbl_pool_free(&f.pool);
     return status;
 }
 
 /* Fills each run of dead elements linearly from the live ones around it, or from the one at an end. */
-static void bridge(const cbl_calibration *c, const float *signals, float *spectrum)
+static void interpolate_dead_elements(const cbl_calibration *c, const float *signals, float *spectrum)
 {
     for (int last = -1, next = 0; next <= c->bands; next++) {
         if (next < c->bands && (isnan(signals[next]) || (c->bad_bands && c->bad_bands[next]))) continue;
@@ -206,9 +207,9 @@ void cbl_calibration_apply(const cbl_calibration *calibration, cbl_tile *tile)
 #pragma omp simd
             for (int b = 0; b < c->bands; b++) {
                 float value = (spectrum[b] - darks[b]) / signals[b];
-                bool is_sound = (spectrum[b] < c->ceilings[b]) & (fabsf(value) <= FLT_MAX);
-                spectrum[b] = is_sound ? value : NAN;
+                bool is_valid = (spectrum[b] < c->saturation_levels[b]) & (fabsf(value) <= FLT_MAX);
+                spectrum[b] = is_valid ? value : NAN;
             }
-            if (c->bridges) bridge(c, signals, spectrum);
+            if (c->interpolates) interpolate_dead_elements(c, signals, spectrum);
         }
 }

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "io/calibration/frames.h"
+#include "io/calibration/saturation.h"
 
 typedef struct {
-    int cols, bands;         /* `cols` is 1 where the frames are single spectra */
-    float *darks, *signals;  /* cols x bands; the signal, white - dark, is NaN for a dead element */
-    float *ceilings;         /* for each band */
-    cbl_band_maximum *peaks; /* that they follow from */
-    bool *bad_bands;         /* the cube's, and those without signal */
-    bool bridges;            /* dead elements take the values of the bands beside them */
+    int cols, bands;          /* `cols` is 1 where the frames are single spectra */
+    float *darks, *signals;   /* cols x bands; the signal, white - dark, is NaN for a dead element */
+    float *saturation_levels; /* for each band */
+    cbl_band_maximum *maxima; /* that they follow from */
+    bool *bad_bands;          /* the cube's, and those without signal */
+    bool interpolates;        /* dead elements take the values of the bands beside them */
 } cbl_calibration;
 
 /* Either frame may be NULL. The arrays belong to `pool`. */

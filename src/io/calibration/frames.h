@@ -8,25 +8,14 @@
 cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, const cbl_job *job,
                            cbl_error *err);
 
-/* A band's highest value so far, and how often it came. */
-typedef struct {
-    float value;
-    int64_t count;
-} cbl_band_maximum;
-
-/* A cbl_visitor, whose context has a peak for each band. */
-bool cbl_add_peaks(void *context, const cbl_tile *tile);
-/* For each band, the value from which on the detector is saturated, or infinity. */
-void cbl_set_ceilings(float *ceilings, const cbl_band_maximum *peaks, const cbl_reader *cube);
-
 typedef struct {
     int cols, bands;
     double *means; /* cols x bands, along the scan; NaN where missing or saturated */
     double *noise; /* for each band, the deviation along the scan; 0 for a single row */
 } cbl_frame;
 
-cbl_status cbl_average_frame(cbl_frame *frame, cbl_source *file, const float *ceilings, const cbl_job *job,
-                             cbl_pool *pool, cbl_error *err);
+cbl_status cbl_average_frame(cbl_frame *frame, cbl_source *file, const float *saturation_levels,
+                             const cbl_job *job, cbl_pool *pool, cbl_error *err);
 
 static inline double cbl_frame_mean(const cbl_frame *frame, int col, int band)
 {

@@ -2,19 +2,13 @@
  * its wavelengths, and the default of rows x columns x bands. */
 #include "io/containers/container.h"
 
-#include <string.h>
+#include "io/paths.h"
 
 #define WAVELENGTH_NAMES                                                                                     \
     "wavelengths", "wavelength", "wl", "wvl", "wav", "lambda", "wavelength_nm", "wavelengths_nm",            \
         "radiation_wavelength"
 
 enum { UNKNOWN = -1 };
-
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 static int meaning_of_name(const char *path)
 {
@@ -27,7 +21,7 @@ static int meaning_of_name(const char *path)
         [CBL_BANDS] = CBL_NAMES(WAVELENGTH_NAMES, "band", "bands", "channel", "channels", "spectral",
                                 "wavelength_3d", "number_of_bands")};
     for (int axis = 0; path && axis < 3; axis++)
-        if (cbl_name_is_among(last_part(path), names[axis])) return axis;
+        if (cbl_name_is_one_of(cbl_base_name(path), names[axis])) return axis;
     return UNKNOWN;
 }
 
@@ -42,9 +36,10 @@ static bool are_nanometres(const double *values, size_t count)
 const cbl_item *cbl_find_wavelengths(cbl_container *self, const cbl_item *array, size_t count)
 {
     if (count > CBL_MAX_BANDS) return NULL;
-    const cbl_item *found = cbl_find_near(self, array, CBL_NAMES(WAVELENGTH_NAMES, "wavelength_3d"), count);
+    const cbl_item *found =
+        cbl_find_nearest(self, array, CBL_NAMES(WAVELENGTH_NAMES, "wavelength_3d"), count);
     if (found) return found;
-    found = cbl_find_near(self, array, CBL_NAMES("bands", "band"), count);
+    found = cbl_find_nearest(self, array, CBL_NAMES("bands", "band"), count);
     return are_nanometres(cbl_item_numbers(self, found, count), count) ? found : NULL;
 }
 
@@ -98,18 +93,18 @@ static cbl_status set_shape(cbl_reader *reader, const size_t *dims, cbl_order or
     return cbl_set_size(&reader->source.info, lengths[CBL_ROWS], lengths[CBL_COLS], lengths[CBL_BANDS], err);
 }
 
-static void tell_order(const cbl_container *self, const cbl_item *array, cbl_order order)
+static void report_order(const cbl_container *self, const cbl_item *array, cbl_order order)
 {
     static const char *const words[3] = {"rows", "columns", "bands"};
-    const cbl_axis told[3] = {order.axes[stored_axis(array, 0)], order.axes[stored_axis(array, 1)],
-                              order.axes[stored_axis(array, 2)]};
-    if (told[0] != CBL_ROWS || told[1] != CBL_COLS)
+    const cbl_axis shown_axes[3] = {order.axes[stored_axis(array, 0)], order.axes[stored_axis(array, 1)],
+                                    order.axes[stored_axis(array, 2)]};
+    if (shown_axes[0] != CBL_ROWS || shown_axes[1] != CBL_COLS)
         cbl_notice(self->job, "%s: reading %s as %s x %s x %s", self->base.reader.source.name, array->path,
-                   words[told[0]], words[told[1]], words[told[2]]);
+                   words[shown_axes[0]], words[shown_axes[1]], words[shown_axes[2]]);
 }
 
-cbl_status cbl_settle_axes(cbl_container *self, const cbl_item *array, const cbl_request *request,
-                           cbl_error *err)
+cbl_status cbl_resolve_axes(cbl_container *self, const cbl_item *array, const cbl_request *request,
+                            cbl_error *err)
 {
     cbl_reader *reader = &self->base.reader;
     size_t dims[3] = {0};
@@ -119,7 +114,7 @@ cbl_status cbl_settle_axes(cbl_container *self, const cbl_item *array, const cbl
         array->rank == 3 ? !request->axes_given : array->rank == 2 && request->want != CBL_WANT_CUBE;
     if (may_infer && infer_order(&order, self, array, request->want)) {
         reader->is_cube = array->rank == 3;
-        if (reader->is_cube && request->want != CBL_WANT_MAP) tell_order(self, array, order);
+        if (reader->is_cube && request->want != CBL_WANT_MAP) report_order(self, array, order);
         return set_shape(reader, array->dims, order, err);
     }
     for (int i = 0; array->rank <= 3 && i < array->rank; i++) dims[i] = array->dims[stored_axis(array, i)];

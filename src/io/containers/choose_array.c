@@ -1,28 +1,11 @@
 /* Which of a container's arrays is the cube or the map. */
 #include "io/containers/container.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "io/text/text.h"
 
 enum { MAX_PREVIEW_BANDS = 4 };
-
-/* pixel = row + rows x column, so that such a matrix is a 3-D array as it stands. */
-bool cbl_is_pixel_matrix(cbl_container *self, const cbl_item *array, size_t *dims, cbl_order *order)
-{
-    if (array->rank != 2 || !array->column_major) return false;
-    const double *rows = cbl_item_numbers(self, cbl_find_near(self, array, CBL_NAMES("nRow", "nRows"), 1), 1);
-    if (!rows) return false;
-    const double *cols = cbl_item_numbers(self, cbl_find_near(self, array, CBL_NAMES("nCol", "nCols"), 1), 1);
-    if (!cols || *rows < 2 || *cols < 2 || *rows != floor(*rows) || *cols != floor(*cols)) return false;
-    bool pixels_first = (double)array->dims[1] == *rows * *cols;
-    if (!pixels_first && (double)array->dims[2] != *rows * *cols) return false;
-    *order = pixels_first ? (cbl_order){{CBL_COLS, CBL_ROWS, CBL_BANDS}} : CBL_COLUMN_MAJOR;
-    const size_t lengths[3] = {(size_t)*rows, (size_t)*cols, array->dims[pixels_first ? 2 : 1]};
-    for (int i = 0; i < 3; i++) dims[i] = lengths[order->axes[i]];
-    return true;
-}
 
 /* How well an array suits; 0 for not at all. Few bands suggest a preview, most of all in bytes, and few
  * columns a table. */
@@ -31,7 +14,7 @@ static int suitability(cbl_container *self, const cbl_item *array, const cbl_req
     cbl_want want = request->want;
     const size_t *dims = array->dims;
     int long_axes = (dims[0] > 1) + (dims[1] > 1) + (dims[2] > 1);
-    if (array->flaw || array->rank > 3 || array->count == 0) return 0;
+    if (array->unreadable || array->rank > 3 || array->count == 0) return 0;
     if (request->is_frame && array->rank < 3) return long_axes; /* a spectrum, or columns x bands */
     if (long_axes < 2 && array->rank < 3) return 0;
     size_t as_cube[3], last = array->column_major ? dims[3 - array->rank] : dims[2];
@@ -56,10 +39,10 @@ static void list_array(char *list, size_t size, const cbl_item *array)
         snprintf(shape + strlen(shape), sizeof shape - strlen(shape), "%s%zu", i ? " x " : "",
                  array->dims[array->column_major ? 2 - i : 3 - shown + i]);
     if (array->rank > 3) snprintf(shape, sizeof shape, "%d-D", array->rank);
-    cbl_append_item(list, size, "%s (%s%s%s)", array->path, shape, *shape && array->flaw ? ", " : "",
-                    array->flaw ? array->flaw
-                    : *shape    ? ""
-                                : "one number");
+    cbl_append_item(list, size, "%s (%s%s%s)", array->path, shape, *shape && array->unreadable ? ", " : "",
+                    array->unreadable ? array->unreadable
+                    : *shape          ? ""
+                                      : "one number");
 }
 
 /* Most for its path; less where a dot stands for a slash, or _ for a space as GDAL prints it; least for its
@@ -74,7 +57,7 @@ static int match(const cbl_item *array, const char *typed)
     return !*path && !*at ? 2 : !strcmp(typed, array->name);
 }
 
-static cbl_status none_suits(const cbl_container *self, const cbl_request *request, cbl_error *err)
+static cbl_status fail_without_match(const cbl_container *self, const cbl_request *request, cbl_error *err)
 {
     static const char *const wanted[] = {
         [CBL_WANT_CUBE] = "cube (a 3-D array, or in MATLAB bands x pixels with nRow and nCol)",
@@ -108,11 +91,11 @@ cbl_status cbl_choose_array(const cbl_item **chosen, cbl_container *self, const 
         *chosen = array;
         list_array(best_ones, sizeof best_ones, array);
     }
-    if (!ties) return none_suits(self, request, err);
+    if (!ties) return fail_without_match(self, request, err);
     if (ties > 1)
         return cbl_fail(err, CBL_ERR_INPUT, "several variables would do: %s; choose one, as in %s:%s",
                         best_ones, request->path, (*chosen)->path);
-    if ((*chosen)->flaw)
-        return cbl_fail(err, CBL_ERR_INPUT, "%s cannot be read: %s", (*chosen)->path, (*chosen)->flaw);
+    if ((*chosen)->unreadable)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s cannot be read: %s", (*chosen)->path, (*chosen)->unreadable);
     return CBL_OK;
 }

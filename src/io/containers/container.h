@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     const char *path; /* of an array: "group/name". NULL for an attribute */
     cbl_sample_type type;
-    const char *flaw; /* why it cannot be read as numbers, or NULL */
+    const char *unreadable; /* why it cannot be read as numbers, or NULL */
     const char *text;
     const double *numbers; /* of an attribute, or of an array once they are looked up */
 
@@ -70,42 +70,53 @@ const cbl_item *cbl_find_array(const cbl_container *self, const char *format, ..
 const cbl_item *cbl_find_attribute(const cbl_container *self, const char *owner, const char *name);
 /* The item nearest to `array` that has one of the names, in any letter case, and `count` numbers; or text,
  * for a count of 0. */
-const cbl_item *cbl_find_near(const cbl_container *self, const cbl_item *array, const char *const *names,
-                              size_t count);
+const cbl_item *cbl_find_nearest(const cbl_container *self, const cbl_item *array, const char *const *names,
+                                 size_t count);
 const double *cbl_item_numbers(cbl_container *self, const cbl_item *item, size_t count);
 const char *cbl_item_text(const cbl_item *item);
 /* An attribute that is one number, also as text. */
 double cbl_attribute_number(cbl_container *self, const char *owner, const char *name, double otherwise);
-bool cbl_name_is_among(const char *name, const char *const *names);
+bool cbl_name_is_one_of(const char *name, const char *const *names);
 /* Gives `store` the array's shape and samples. Set its row_axis and `scattered` before. */
 cbl_status cbl_attach_array(cbl_container *self, const cbl_item *array, cbl_store *store, cbl_pool *pool,
                             cbl_error *err);
 
-/* ---- choose.c ---- */
+/* ---- open_container.c ---- */
+
+/* Makes a reader of the container. A format calls it once it has listed the items. */
+cbl_status cbl_container_open(cbl_container *self, const cbl_request *request, cbl_error *err);
+
+/* ---- choose_array.c ---- */
 
 /* The array that the request names, or else the only one that suits it. */
 cbl_status cbl_choose_array(const cbl_item **chosen, cbl_container *self, const cbl_request *request,
                             cbl_error *err);
-/* Whether a MATLAB matrix has one axis for all pixels. Then `dims` and `order` describe it as a cube. */
-bool cbl_is_pixel_matrix(cbl_container *self, const cbl_item *array, size_t *dims, cbl_order *order);
 
 /* ---- open_array.c ---- */
 
-/* Makes a reader of the listed items. */
-cbl_status cbl_container_open(cbl_container *self, const cbl_request *request, cbl_error *err);
 /* Makes a reader of one array, with the metadata that has conventional names. */
 cbl_status cbl_open_array(cbl_container *self, const cbl_item *array, const cbl_request *request,
                           cbl_error *err);
 /* The same, of the array that cbl_choose_array gives. */
 cbl_status cbl_open_chosen(cbl_container *self, const cbl_request *request, cbl_error *err);
+
+/* ---- cf_attributes.c ---- */
+
+/* Sets the reader's no-data value, scaling, bands and classes. Its size must be set already. */
+cbl_status cbl_apply_cf_attributes(cbl_container *self, const cbl_item *array, cbl_error *err);
 /* Gives every band the same gain and offset. */
 cbl_status cbl_set_scaling(cbl_reader *reader, double gain, double offset, cbl_error *err);
+
+/* ---- pixel_matrix.c ---- */
+
+/* Whether a MATLAB matrix has one axis for all pixels. Then `dims` and `order` describe it as a cube. */
+bool cbl_is_pixel_matrix(cbl_container *self, const cbl_item *array, size_t *dims, cbl_order *order);
 
 /* ---- axes.c ---- */
 
 /* Sets the reader's size and order. */
-cbl_status cbl_settle_axes(cbl_container *self, const cbl_item *array, const cbl_request *request,
-                           cbl_error *err);
+cbl_status cbl_resolve_axes(cbl_container *self, const cbl_item *array, const cbl_request *request,
+                            cbl_error *err);
 /* The array's list of `count` wavelengths, or NULL. */
 const cbl_item *cbl_find_wavelengths(cbl_container *self, const cbl_item *array, size_t count);
 

@@ -110,14 +110,14 @@ const cbl_item *cbl_find_attribute(const cbl_container *self, const char *owner,
     return NULL;
 }
 
-bool cbl_name_is_among(const char *name, const char *const *names)
+bool cbl_name_is_one_of(const char *name, const char *const *names)
 {
     while (*names && strcasecmp(name, *names) != 0) names++;
     return *names;
 }
 
 /* Rises with the leading groups that they share. Negative for an attribute of something else. */
-static int nearness(const cbl_container *self, const cbl_item *item, const cbl_item *array)
+static int proximity(const cbl_container *self, const cbl_item *item, const cbl_item *array)
 {
     int shared = 0, at = 0;
     for (; item->owner[at] && item->owner[at] == array->path[at]; at++)
@@ -127,17 +127,18 @@ static int nearness(const cbl_container *self, const cbl_item *item, const cbl_i
     return item->path ? 2 * shared : -1;
 }
 
-const cbl_item *cbl_find_near(const cbl_container *self, const cbl_item *array, const char *const *names,
-                              size_t count)
+const cbl_item *cbl_find_nearest(const cbl_container *self, const cbl_item *array, const char *const *names,
+                                 size_t count)
 {
     const cbl_item *found = NULL;
     int best = -1;
     for (; *names; names++)
         for (const cbl_item *item = self->items; item < self->items + self->count; item++) {
-            bool fits = count ? item->type.size && !item->flaw && item->count == (double)count : !!item->text;
+            bool fits =
+                count ? item->type.size && !item->unreadable && item->count == (double)count : !!item->text;
             if (!fits || item == array || strcasecmp(item->name, *names) != 0) continue;
-            if (nearness(self, item, array) <= best) continue;
-            best = nearness(self, item, array);
+            if (proximity(self, item, array) <= best) continue;
+            best = proximity(self, item, array);
             found = item;
         }
     return found;
@@ -146,7 +147,8 @@ const cbl_item *cbl_find_near(const cbl_container *self, const cbl_item *array, 
 cbl_status cbl_attach_array(cbl_container *self, const cbl_item *array, cbl_store *store, cbl_pool *pool,
                             cbl_error *err)
 {
-    if (array->flaw) return cbl_fail(err, CBL_ERR_INPUT, "%s cannot be read: %s", array->path, array->flaw);
+    if (array->unreadable)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s cannot be read: %s", array->path, array->unreadable);
     memcpy(store->dims, array->dims, sizeof array->dims);
     store->sample_size = array->type.size;
     return self->attach(self, array, store, pool, err);
@@ -166,7 +168,7 @@ static cbl_status read_numbers(const double **numbers, cbl_container *self, cons
 
 const double *cbl_item_numbers(cbl_container *self, const cbl_item *item, size_t count)
 {
-    if (!item || !item->type.size || item->flaw || !count || item->count != (double)count) return NULL;
+    if (!item || !item->type.size || item->unreadable || !count || item->count != (double)count) return NULL;
     if (item->numbers || !item->path || item->rank > 3 || self->status) return item->numbers;
     cbl_pool scratch = {0};
     const double **kept = &self->items[item - self->items].numbers;

@@ -50,9 +50,9 @@ static coordinates coordinates_of(cbl_container *self, const cbl_item *array, cb
     const char *units = cbl_item_text(cbl_find_attribute(self, item->path, "units"));
     const char *standard = cbl_item_text(cbl_find_attribute(self, item->path, "standard_name"));
     bool in_degrees = (units && !strncasecmp(units, "degree", 6)) ||
-                      cbl_name_is_among(item->name, CBL_NAMES("lat", "latitude", "lon", "longitude"));
+                      cbl_name_is_one_of(item->name, CBL_NAMES("lat", "latitude", "lon", "longitude"));
     bool is_projected = (standard && !strncmp(standard, "projection_", 11)) ||
-                        cbl_name_is_among(item->name, CBL_NAMES("northing", "easting"));
+                        cbl_name_is_one_of(item->name, CBL_NAMES("northing", "easting"));
     /* A table in a lab has coordinates too, but they start near 0, and its y runs down the picture. */
     bool is_far = fabs(values[0]) > 1e4;
     return (coordinates){item, values[0], step, is_even, in_degrees || is_projected || is_far, in_degrees};
@@ -116,14 +116,14 @@ void cbl_find_position(cbl_container *self, const cbl_item *array)
     cbl_cube_info *info = &source->info;
     const cbl_item *mapping = find_grid_mapping(self, array);
     cbl_set_crs(source,
-                cbl_item_text(cbl_find_near(self, array, CBL_NAMES("crs", "crs_wkt", "spatial_ref"), 0)));
+                cbl_item_text(cbl_find_nearest(self, array, CBL_NAMES("crs", "crs_wkt", "spatial_ref"), 0)));
     cbl_set_crs(source, mapping_text(self, mapping, "spatial_ref"));
     cbl_set_crs(source, mapping_text(self, mapping, "crs_wkt"));
 
     /* Coordinates come first: cutting out a window updates them, but not a stated transform. */
     if (!from_coordinates(self, array)) {
-        const double *stated =
-            cbl_item_numbers(self, cbl_find_near(self, array, CBL_NAMES("transform", "geotransform"), 6), 6);
+        const double *stated = cbl_item_numbers(
+            self, cbl_find_nearest(self, array, CBL_NAMES("transform", "geotransform"), 6), 6);
         if (stated) memcpy(info->transform, stated, sizeof info->transform);
         info->has_transform =
             stated || parse_transform(info->transform, mapping_text(self, mapping, "GeoTransform"));

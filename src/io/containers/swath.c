@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 
-enum { MAX_POINTS_A_SIDE = 11 };
+enum { MAX_POINTS_PER_SIDE = 11 };
 
 /* Step `index` of `count`, from the first pixel to the last. */
 static int lattice_place(int index, int count, int length)
@@ -45,7 +45,7 @@ cbl_status cbl_control_from_swath(cbl_container *self, const cbl_item *longitude
     cbl_source *source = &self->base.reader.source;
     cbl_cube_info *info = &source->info;
     if (!covers(longitudes, info) || !covers(latitudes, info)) return CBL_OK;
-    int rows = CBL_MIN(info->rows, MAX_POINTS_A_SIDE), cols = CBL_MIN(info->cols, MAX_POINTS_A_SIDE);
+    int rows = CBL_MIN(info->rows, MAX_POINTS_PER_SIDE), cols = CBL_MIN(info->cols, MAX_POINTS_PER_SIDE);
     cbl_control_point *points = CBL_NEW(&source->pool, cbl_control_point, rows, cols);
     if (!points) return cbl_out_of_memory(err);
     for (int is_latitude = 0; is_latitude < 2; is_latitude++) {

@@ -10,20 +10,20 @@
 
 typedef struct {
     const char *path;
-    const char *family; /* the name with * for the number */
+    const char *series; /* the name with * for the number */
     double number;
     bool is_in_nm;
-} band_file;
+} numbered_file;
 
 typedef struct {
-    band_file *items;
+    numbered_file *items;
     int count;
-} band_files;
+} numbered_files;
 
 static int compare_files(const void *left, const void *right)
 {
-    const band_file *a = left, *b = right;
-    int order = strcasecmp(a->family, b->family);
+    const numbered_file *a = left, *b = right;
+    int order = strcasecmp(a->series, b->series);
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
@@ -42,19 +42,19 @@ static bool is_in_nm(const char *number)
 
 /* The name with * for `number`. A wavelength may come with a count, as in band03_420nm.png, so beside one the
  * other numbers become #. */
-static const char *family_of(const char *name, const char *number, cbl_pool *pool)
+static const char *series_of(const char *name, const char *number, cbl_pool *pool)
 {
-    char *family = CBL_NEW(pool, char, strlen(name) + 1);
-    for (char *to = family; family && *name; to++) {
+    char *series = CBL_NEW(pool, char, strlen(name) + 1);
+    for (char *to = series; series && *name; to++) {
         const bool varies = name == number || (is_in_nm(number) && isdigit((unsigned char)*name));
         *to = (char)(name == number ? '*' : varies ? '#' : *name);
         name += varies ? number_length(name) : 1;
     }
-    return family;
+    return series;
 }
 
 /* Lists each image once for every number in its name. */
-static cbl_status list_numbered(band_files *all, const char *folder, cbl_pool *pool, cbl_error *err)
+static cbl_status list_numbered(numbered_files *all, const char *folder, cbl_pool *pool, cbl_error *err)
 {
     const char *prefix = cbl_pool_printf(pool, "%s%s", folder, *cbl_base_name(folder) ? "/" : "");
     if (!prefix) return cbl_out_of_memory(err);
@@ -68,30 +68,30 @@ static cbl_status list_numbered(band_files *all, const char *folder, cbl_pool *p
         for (const char *at = name; (at = strpbrk(at, "0123456789")); at += number_length(at)) {
             int length = (int)number_length(at);
             const char *digits = cbl_pool_printf(pool, "%.*s", length, at);
-            const char *family = family_of(name, at, pool);
+            const char *series = series_of(name, at, pool);
             all->items = cbl_pool_grow(pool, all->items, all->count, sizeof *all->items);
-            if (!digits || !family || !all->items) return cbl_out_of_memory(err);
+            if (!digits || !series || !all->items) return cbl_out_of_memory(err);
             all->items[all->count++] =
-                (band_file){files.paths[i], family, strtod(digits, NULL), is_in_nm(at)};
+                (numbered_file){files.paths[i], series, strtod(digits, NULL), is_in_nm(at)};
         }
     }
     return CBL_OK;
 }
 
-static cbl_status choose_family(band_files *bands, band_files all, cbl_error *err)
+static cbl_status choose_series(numbered_files *bands, numbered_files all, cbl_error *err)
 {
-    *bands = (band_files){0};
-    band_files rival = {0};
+    *bands = (numbered_files){0};
+    numbered_files runner_up = {0};
     if (all.count) qsort(all.items, all.count, sizeof *all.items, compare_files);
     for (int first = 0, end = 0; first < all.count; first = end) {
-        while (end < all.count && !strcasecmp(all.items[end].family, all.items[first].family)) end++;
-        band_files family = {all.items + first, end - first};
-        if (family.items->number == all.items[end - 1].number) continue; /* such as a filter's width in nm */
-        if (family.count > bands->count) {
-            rival = *bands;
-            *bands = family;
-        } else if (family.count > rival.count) {
-            rival = family;
+        while (end < all.count && !strcasecmp(all.items[end].series, all.items[first].series)) end++;
+        numbered_files series = {all.items + first, end - first};
+        if (series.items->number == all.items[end - 1].number) continue; /* such as a filter's width in nm */
+        if (series.count > bands->count) {
+            runner_up = *bands;
+            *bands = series;
+        } else if (series.count > runner_up.count) {
+            runner_up = series;
         }
     }
     if (bands->count < 2)
@@ -100,18 +100,18 @@ static cbl_status choose_family(band_files *bands, band_files all, cbl_error *er
             "the folder has no numbered PNG or TIFF bands, such as scene_01.png and scene_02.png; name the "
             "folder that has them, or a cube's file");
     /* A few files of another format are results or previews. */
-    if (rival.count > 1 && (2 * rival.count > bands->count ||
-                            cbl_has_extension(rival.items->path, cbl_extension(bands->items->path))))
+    if (runner_up.count > 1 && (2 * runner_up.count > bands->count ||
+                                cbl_has_extension(runner_up.items->path, cbl_extension(bands->items->path))))
         return cbl_fail(err, CBL_ERR_INPUT,
                         "the folder has two series of bands, %s and %s; give each a folder of its own",
-                        bands->items->family, rival.items->family);
+                        bands->items->series, runner_up.items->series);
     return CBL_OK;
 }
 
 /* Bands count up in ones. Larger numbers in other steps, such as 400, 410, 420, are wavelengths. */
-static cbl_status check_numbers(cbl_source *source, band_files bands, const cbl_job *job, cbl_error *err)
+static cbl_status check_numbers(cbl_source *source, numbered_files bands, const cbl_job *job, cbl_error *err)
 {
-    const band_file *files = bands.items;
+    const numbered_file *files = bands.items;
     bool are_wavelengths = files[0].number >= 200 && files[bands.count - 1].number <= 20000 &&
                            (files[0].is_in_nm || files[1].number - files[0].number != 1);
     for (int b = 1; b < bands.count; b++) {
@@ -142,15 +142,15 @@ static cbl_status open_folder(cbl_reader *reader, const cbl_request *request, cb
 {
     if (request->want == CBL_WANT_MAP)
         return cbl_fail(err, CBL_ERR_INPUT, "it is a folder, but a map is one file");
-    band_files all = {0}, bands;
+    numbered_files all = {0}, bands;
     CBL_TRY(list_numbered(&all, request->path, &reader->source.pool, err));
-    CBL_TRY(choose_family(&bands, all, err));
+    CBL_TRY(choose_series(&bands, all, err));
     CBL_TRY(check_numbers(&reader->source, bands, request->job, err));
-    cbl_plane *planes = CBL_NEW(&reader->source.pool, cbl_plane, bands.count);
-    if (!planes) return cbl_out_of_memory(err);
+    cbl_band_file *files = CBL_NEW(&reader->source.pool, cbl_band_file, bands.count);
+    if (!files) return cbl_out_of_memory(err);
     for (int b = 0; b < bands.count; b++)
-        planes[b] = (cbl_plane){cbl_base_name(bands.items[b].path), bands.items[b].path, NULL};
-    return cbl_stack_planes((cbl_store_reader *)reader, planes, bands.count, request->job, err);
+        files[b] = (cbl_band_file){cbl_base_name(bands.items[b].path), bands.items[b].path, NULL};
+    return cbl_stack_bands((cbl_store_reader *)reader, files, bands.count, request->job, err);
 }
 
 const cbl_format cbl_format_band_folder = {

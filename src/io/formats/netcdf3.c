@@ -31,14 +31,14 @@ static bool recognises_netcdf3(const char *path, const char *head)
     return !memcmp(head, "CDF", 3) && (head[3] == 1 || head[3] == 2 || head[3] == 5);
 }
 
-/* A number that is missing or above `most` marks the file as damaged, and then all are 0. */
-static size_t next_number(netcdf_reader *self, int bytes, double most)
+/* A number that is missing or above `max` marks the file as damaged, and then all are 0. */
+static size_t next_number(netcdf_reader *self, int bytes, double max)
 {
     unsigned char digits[8] = {0};
     uint64_t number = 0;
     self->damaged = self->damaged || !fread(digits, bytes, 1, self->file);
     for (int i = 0; i < bytes; i++) number = number << 8 | digits[i];
-    self->damaged = self->damaged || (double)number > most;
+    self->damaged = self->damaged || (double)number > max;
     return self->damaged ? 0 : number;
 }
 
@@ -108,7 +108,7 @@ static void add_variable(netcdf_reader *self)
     cbl_item *array = cbl_add_array(&self->container, "", name, rank, dims);
     if (!array) return;
     array->type = next_type(self, &is_text);
-    array->flaw = is_text ? "not real numbers" : NULL;
+    array->unreadable = is_text ? "not real numbers" : NULL;
     (void)next_number(self, self->count_bytes, INFINITY); /* its size, which overflows in large files */
     array->offset = (int64_t)next_number(self, self->offset_bytes, 0x1p56);
     for (int i = 0; i < 3; i++)

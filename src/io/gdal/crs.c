@@ -6,6 +6,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
+#include "io/gdal/metadata.h"
 #include "io/gdal/scope.h"
 
 const char *cbl_crs_from_code(int code, cbl_pool *pool)
@@ -19,17 +20,6 @@ const char *cbl_crs_from_code(int code, cbl_pool *pool)
     CPLFree(wkt);
     OSRDestroySpatialReference(crs);
     (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* the result tells */
-    return text;
-}
-
-const char *cbl_gdal_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool)
-{
-    const char *name = crs ? OSRGetName(crs) : NULL, *const options[] = {"FORMAT=WKT2_2018", NULL},
-               *text = NULL;
-    char *wkt = NULL;
-    if (name && !STARTS_WITH_CI(name, "Undefined ") && !OSRExportToWktEx(crs, &wkt, options))
-        text = cbl_pool_printf(pool, "%s", wkt);
-    CPLFree(wkt);
     return text;
 }
 

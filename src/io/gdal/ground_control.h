@@ -1,7 +1,9 @@
 /* Ground control through GDAL. Running out of memory shows in the pool of the source or the writer. */
 #pragma once
 
-#include "io/gdal/scope.h"
+#include <gdal.h>
+
+#include "io/format.h"
 
 /* Both belong inside a scope. */
 void cbl_gdal_get_control(cbl_source *source, GDALDatasetH dataset);

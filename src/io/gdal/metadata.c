@@ -1,10 +1,23 @@
-/* Map positions and classes, to and from a GDAL dataset. */
-#include "io/gdal/ground_control.h"
+#include "io/gdal/metadata.h"
 
 #include <cpl_string.h>
 #include <math.h>
+#include <ogr_srs_api.h>
+
+#include "io/gdal/ground_control.h"
 
 #define NAME_PREFIX "CLASS_"
+
+const char *cbl_gdal_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool)
+{
+    const char *name = crs ? OSRGetName(crs) : NULL, *const options[] = {"FORMAT=WKT2_2018", NULL},
+               *text = NULL;
+    char *wkt = NULL;
+    if (name && !STARTS_WITH_CI(name, "Undefined ") && !OSRExportToWktEx(crs, &wkt, options))
+        text = cbl_pool_printf(pool, "%s", wkt);
+    CPLFree(wkt);
+    return text;
+}
 
 void cbl_gdal_get_position(cbl_source *source, GDALDatasetH dataset)
 {

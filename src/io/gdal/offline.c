@@ -39,19 +39,13 @@ static CPLHTTPResult *refuse_fetch(const char *url, CSLConstList options, GDALPr
 void cbl_offline_begin(cbl_offline *offline)
 {
     CPLHTTPPushFetchCallback(refuse_fetch, NULL);
-    for (int i = 0; i < CBL_OFFLINE_SETTINGS; i++) {
-        const char *before = CPLGetThreadLocalConfigOption(settings[i][0], NULL);
-        offline->before[i] = before ? CPLStrdup(before) : NULL;
-        CPLSetThreadLocalConfigOption(settings[i][0], settings[i][1]);
-    }
+    for (int i = 0; i < CBL_OFFLINE_SETTINGS; i++)
+        offline->overrides[i] = cbl_gdal_override_option(settings[i][0], settings[i][1]);
 }
 
 void cbl_offline_end(cbl_offline *offline)
 {
-    for (int i = 0; i < CBL_OFFLINE_SETTINGS; i++) {
-        CPLSetThreadLocalConfigOption(settings[i][0], offline->before[i]);
-        CPLFree(offline->before[i]);
-    }
+    for (int i = 0; i < CBL_OFFLINE_SETTINGS; i++) cbl_gdal_restore_option(offline->overrides[i]);
     CPLHTTPPopFetchCallback();
 }
 
@@ -76,7 +70,7 @@ static bool is_local(const char *prefix)
     return false;
 }
 
-void cbl_offline_forever(void)
+void cbl_offline_for_process(void)
 {
     static char **prefixes; /* GDAL borrows them */
     if (prefixes) return;

@@ -1,4 +1,6 @@
-#include "io/gdal/scope.h"
+#include "io/gdal/writer.h"
+
+#include "io/gdal/block_cache.h"
 
 cbl_status cbl_gdal_leave_writing(cbl_gdal_scope *scope, const cbl_writer *writer, cbl_error *err)
 {
@@ -48,5 +50,5 @@ cbl_status cbl_gdal_create(cbl_gdal_writer *self, char **options, cbl_error *err
                                info->bands, stored, options);
     if (!self->dataset) CPLError(CE_Failure, CPLE_OpenFailed, "GDAL cannot create it");
     CBL_TRY(cbl_gdal_leave_writing(&scope, writer, err));
-    return cbl_gdal_plan(&writer->staging, self->dataset, writer->job, &writer->sink.pool, err);
+    return cbl_gdal_plan_blocks(&writer->staging, self->dataset, writer->job, &writer->sink.pool, err);
 }

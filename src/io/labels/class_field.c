@@ -9,16 +9,17 @@
 #include "io/text/csv.h"
 
 /* The first of these that is there is the one. */
-static const char *const sure_names[] = {"class",    "class name",  "label",    "label name", "class label",
-                                         "class id", "class value", "label id", "class code", NULL};
+static const char *const definite_names[] = {"class",       "class name", "label",       "label name",
+                                             "class label", "class id",   "class value", "label id",
+                                             "class code",  NULL};
 /* One of these is, if no other is there. */
 static const char *const likely_names[] = {"category",  "land cover", "land use", "cover", "crop",
                                            "crop type", "species",    "material", "type",  "classe",
                                            "klasse",    "gridcode",   "dn",       NULL};
 /* What programs add by themselves. */
-static const char *const bookkeeping[] = {"id",           "fid",       "objectid",   "ogc fid",
-                                          "area",         "perimeter", "shape area", "shape leng",
-                                          "shape length", "",          NULL};
+static const char *const automatic_names[] = {"id",           "fid",       "objectid",   "ogc fid",
+                                              "area",         "perimeter", "shape area", "shape leng",
+                                              "shape length", "",          NULL};
 
 static bool is_listed(const char *name, const char *const *list)
 {
@@ -36,14 +37,14 @@ static int sole_field(const char *const *names, int count, const char *const *li
     return matches == 1 ? found : CBL_NO_FIELD;
 }
 
-static int evident_field(const char *const *names, int count)
+static int guess_field(const char *const *names, int count)
 {
     const cbl_csv heading = {.columns = count, .names = (const char **)names};
     int found = CBL_NO_FIELD;
-    for (const char *const *name = sure_names; *name && found < 0; name++)
+    for (const char *const *name = definite_names; *name && found < 0; name++)
         found = cbl_csv_column(&heading, *name);
     if (found < 0) found = sole_field(names, count, likely_names, true);
-    return found < 0 ? sole_field(names, count, bookkeeping, false) : found;
+    return found < 0 ? sole_field(names, count, automatic_names, false) : found;
 }
 
 static int named_field(const char *const *names, int count, const char *wanted)
@@ -58,14 +59,14 @@ static int named_field(const char *const *names, int count, const char *wanted)
     return found;
 }
 
-static cbl_status describe_fields(json_t *facts, const char *const *names, int count, int field,
+static cbl_status describe_fields(json_t *description, const char *const *names, int count, int field,
                                   cbl_error *err)
 {
     json_t *list = json_array();
     for (int i = 0; i < count; i++) list = cbl_json_append(list, cbl_json_text(names[i]));
     json_t *added =
         json_pack("{so so}", "fields", list, "field", cbl_json_text(field < 0 ? NULL : names[field]));
-    return json_object_update_new(facts, added) ? cbl_out_of_memory(err) : CBL_OK;
+    return json_object_update_new(description, added) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 static bool are_suggestions(const char *const *names, int count)
@@ -76,35 +77,35 @@ static bool are_suggestions(const char *const *names, int count)
     return true;
 }
 
-bool cbl_recognise_suggestions(cbl_label_reading *reading, const char *const *names, int count)
+bool cbl_recognise_suggestions(cbl_label_reader *reader, const char *const *names, int count)
 {
     if (!are_suggestions(names, count)) return false;
-    if (reading->options->are_shared) {
+    if (reader->options->are_shared) {
         static const cbl_label_options plain[] = {{.only_places = false}, {.only_places = true}};
-        reading->options = &plain[reading->options->only_places];
+        reader->options = &plain[reader->options->only_places];
     }
     return true;
 }
 
-cbl_status cbl_choose_class_field(int *field, cbl_label_reading *reading, const char *const *names, int count,
+cbl_status cbl_choose_class_field(int *field, cbl_label_reader *reader, const char *const *names, int count,
                                   cbl_error *err)
 {
     *field = CBL_NO_FIELD;
-    if (reading->options->only_places) return CBL_OK;
-    const char *wanted = reading->options->field;
+    if (reader->options->only_places) return CBL_OK;
+    const char *wanted = reader->options->field;
     char list[1024];
     cbl_list_names(list, sizeof list, names, count);
-    *field = wanted ? named_field(names, count, wanted) : evident_field(names, count);
-    if (reading->facts && (*field >= 0 || !wanted))
-        return describe_fields(reading->facts, names, count, *field, err);
+    *field = wanted ? named_field(names, count, wanted) : guess_field(names, count);
+    if (reader->description && (*field >= 0 || !wanted))
+        return describe_fields(reader->description, names, count, *field, err);
     if (!count) return cbl_fail(err, CBL_ERR_INPUT, "it has no field that could hold the classes; add one");
     if (*field < 0 && wanted)
         return cbl_fail(err, CBL_ERR_INPUT, "it has no field '%.200s'; give --field with %s", wanted, list);
     if (*field < 0)
         return cbl_fail(err, CBL_ERR_INPUT, "which field holds the classes? Give --field with %s", list);
-    const bool is_sure = count == 1 ? is_listed(names[0], sure_names) : are_suggestions(names, count);
-    if (!wanted && !reading->is_repeat && !is_sure)
-        cbl_notice(reading->job, "%s: the classes are taken from '%s'; --field picks another",
-                   reading->draft->labels.name, names[*field]);
+    const bool is_definite = count == 1 ? is_listed(names[0], definite_names) : are_suggestions(names, count);
+    if (!wanted && !reader->is_repeat && !is_definite)
+        cbl_notice(reader->job, "%s: the classes are taken from '%s'; --field picks another",
+                   reader->draft->labels.name, names[*field]);
     return CBL_OK;
 }

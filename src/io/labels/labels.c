@@ -3,67 +3,13 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "base/numbers.h"
 #include "io/labels/format.h"
-#include "io/paths.h"
 #include "io/text/text.h"
 #include "labels/merge.h"
 #include "labels/numbering.h"
 
-const cbl_option cbl_label_option_table[] = {
-    {CBL_FIELD(cbl_label_options, field, TEXT), .placeholder = "NAME",
-     .help = "the class column of a vector or CSV label file"},
-    {CBL_FLAG("label-crs", cbl_label_options, crs, TEXT), .placeholder = "CRS",
-     .help = "what the labels' coordinates are in: a code such as EPSG:4326, pixel, or pixel1 if from 1"},
-    {CBL_FIELD(cbl_label_options, background, TEXT), .placeholder = "COLOUR",
-     .help = "what is unlabelled in a mask: black, white, #RRGGBB, an id or none"},
-    {0},
-};
-
-static cbl_status read_text_labels(cbl_label_reading *reading, cbl_error *err)
-{
-    char *text;
-    if (reading->layer)
-        return cbl_fail(err, CBL_ERR_INPUT, "a text file has no layers; pick its class column with --field");
-    CBL_TRY(cbl_read_long_text(&text, reading->path, reading->job, &reading->pool, err));
-    return cbl_is_roi_text(text) ? cbl_parse_roi_text(reading, text, err)
-                                 : cbl_parse_point_table(reading, text, err);
-}
-
-/* A file with any other extension is a raster. */
-static const struct {
-    const char *extensions[4];
-    cbl_status (*read)(cbl_label_reading *reading, cbl_error *err);
-    const char *advice; /* for a file that is not read */
-} formats[] = {
-    {{".gpkg", ".shp", ".geojson", ".json"}, cbl_read_vector_labels, NULL},
-    {{".csv", ".tsv", ".txt"}, read_text_labels, NULL},
-    {{".dbf", ".shx", ".prj"}, NULL, "name the Shapefile's .shp"},
-    {{".kml", ".kmz", ".gml", ".evf"}, NULL, "save it as GeoPackage, Shapefile or GeoJSON"},
-    {{".roi"}, NULL, "export the ROIs from ENVI as text or as a Shapefile"},
-    {{".xlsx", ".xls", ".ods"}, NULL, "save the sheet as CSV"},
-};
-
-static cbl_status read_file(cbl_label_reading *reading, cbl_error *err)
-{
-    const char *name = reading->draft->labels.name;
-    CBL_TRY(cbl_locate_input(&reading->path, &reading->layer, reading->job, name, err));
-    for (int f = 0; f < CBL_COUNT(formats); f++)
-        for (int e = 0; e < CBL_COUNT(formats[f].extensions) && formats[f].extensions[e]; e++) {
-            if (!cbl_has_extension(reading->path, formats[f].extensions[e])) continue;
-            if (!formats[f].read)
-                return cbl_fail(err, CBL_ERR_INPUT, "%s: such files are not read; %s", name,
-                                formats[f].advice);
-            if (cbl_file_size(reading->path) <= 0)
-                return cbl_fail(err, CBL_ERR_INPUT, "%s is empty, or not an ordinary file", name);
-            cbl_status status = formats[f].read(reading, err);
-            return status ? cbl_context(err, status, "%s", name) : CBL_OK;
-        }
-    return cbl_read_raster_labels(reading, err);
-}
-
-/* `reading` comes without its path and its draft. */
-static cbl_status read_draft(cbl_label_draft *draft, cbl_label_reading reading, const char *path,
+/* `reader` comes without its path and its draft. */
+static cbl_status read_draft(cbl_label_draft *draft, cbl_label_reader reader, const char *path,
                              cbl_error *err)
 {
     static const cbl_label_options none;
@@ -71,24 +17,24 @@ static cbl_status read_draft(cbl_label_draft *draft, cbl_label_reading reading, 
     const char *name = cbl_pool_printf(&labels->pool, "%s", path);
     if (!name) return cbl_out_of_memory(err);
     labels->name = name;
-    if (reading.onto) {
+    if (reader.target) {
         labels->grid =
-            (cbl_cube_info){.rows = reading.onto->info.rows, .cols = reading.onto->info.cols, .bands = 1};
-        cbl_copy_position(&labels->grid, &reading.onto->info, &labels->pool);
+            (cbl_cube_info){.rows = reader.target->info.rows, .cols = reader.target->info.cols, .bands = 1};
+        cbl_copy_position(&labels->grid, &reader.target->info, &labels->pool);
     }
-    if (!reading.options) reading.options = &none;
-    reading.draft = draft;
-    cbl_status status = read_file(&reading, err);
-    if (!status && (reading.pool.failed || labels->pool.failed)) status = cbl_out_of_memory(err);
-    cbl_pool_free(&reading.pool);
+    if (!reader.options) reader.options = &none;
+    reader.draft = draft;
+    cbl_status status = cbl_read_label_format(&reader, err);
+    if (!status && (reader.pool.failed || labels->pool.failed)) status = cbl_out_of_memory(err);
+    cbl_pool_free(&reader.pool);
     if (status) return status;
-    if (!labels->grid.rows && !reading.facts)
+    if (!labels->grid.rows && !reader.description)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s has coordinates but no pixels of its own; give a raster here, or save its "
                         "features as two files. "
                         "Training on it needs no split: it holds out whole polygons by itself",
                         path);
-    cbl_draft_resolve(draft, reading.job);
+    cbl_draft_resolve(draft, reader.job);
     return CBL_OK;
 }
 
@@ -100,7 +46,7 @@ static cbl_label_draft *original_of(const cbl_label_set *set, const char *path)
     return NULL;
 }
 
-cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path, const cbl_source *onto,
+cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path, const cbl_source *target,
                              const cbl_label_options *options, cbl_error *err)
 {
     cbl_label_draft *drafts = cbl_pool_grow(&set->pool, set->drafts, set->count, sizeof *drafts);
@@ -109,8 +55,8 @@ cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path,
     cbl_label_draft *original = original_of(set, path), *draft = &drafts[set->count++];
     draft->labels.name = ""; /* should reading fail at once */
     CBL_TRY(read_draft(
-        draft, (cbl_label_reading){.job = job, .onto = onto, .options = options, .is_repeat = original}, path,
-        err));
+        draft, (cbl_label_reader){.job = job, .target = target, .options = options, .is_repeat = original},
+        path, err));
     if (original) cbl_draft_pool_fates(original, draft);
     return CBL_OK;
 }
@@ -139,7 +85,7 @@ static void report_losses(cbl_label_set *set, cbl_label_draft *draft, const cbl_
 }
 
 /* Numbers the classes, and moves the labels out of the drafts. */
-static cbl_status settle(cbl_label_set *set, const cbl_job *job, cbl_error *err)
+static cbl_status assign_class_ids(cbl_label_set *set, const cbl_job *job, cbl_error *err)
 {
     cbl_labels *items = CBL_NEW(&set->pool, cbl_labels, set->count);
     if (!items) return cbl_out_of_memory(err);
@@ -156,7 +102,7 @@ static cbl_status settle(cbl_label_set *set, const cbl_job *job, cbl_error *err)
 cbl_status cbl_label_set_finish(cbl_label_set *set, const cbl_job *job, cbl_error *err)
 {
     if (!set->count) return cbl_fail(err, CBL_ERR_INPUT, "there are no label files");
-    CBL_TRY(settle(set, job, err));
+    CBL_TRY(assign_class_ids(set, job, err));
     if (set->classes.count) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT, "%s%s has no labelled pixel: %s",
                     set->count > 1 ? "no cube has labels; " : "", set->items[0].name,
@@ -173,11 +119,11 @@ void cbl_label_set_free(cbl_label_set *set)
     *set = (cbl_label_set){0};
 }
 
-cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *onto,
+cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *target,
                            const cbl_label_options *options, cbl_error *err)
 {
     cbl_label_set set = {0};
-    cbl_status status = cbl_label_set_add(&set, job, path, onto, options, err);
+    cbl_status status = cbl_label_set_add(&set, job, path, target, options, err);
     if (!status) status = cbl_label_set_finish(&set, job, err);
     if (!status) {
         *labels = set.items[0];
@@ -188,7 +134,7 @@ cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, c
 }
 
 /* Makes all classes one. */
-static cbl_status keep_only_places(cbl_labels *labels, cbl_error *err)
+static cbl_status merge_all_classes(cbl_labels *labels, cbl_error *err)
 {
     for (size_t i = 0; i < labels->count; i++) labels->items[i].id = 1;
     labels->made_up_ids = false;
@@ -196,15 +142,15 @@ static cbl_status keep_only_places(cbl_labels *labels, cbl_error *err)
 }
 
 cbl_status cbl_read_label_files(cbl_labels *labels, cbl_job *job, const cbl_texts *paths,
-                                const cbl_source *onto, const cbl_label_options *options, cbl_error *err)
+                                const cbl_source *target, const cbl_label_options *options, cbl_error *err)
 {
     cbl_label_options shared = *options;
     shared.are_shared |= paths->count > 1;
     cbl_status status = CBL_OK;
     for (int i = 0; i < paths->count && !status; i++) {
         cbl_labels more = {0}, *own = i ? &more : labels;
-        status = cbl_read_labels(own, job, paths->items[i], onto, &shared, err);
-        if (!status && options->only_places) status = keep_only_places(own, err);
+        status = cbl_read_labels(own, job, paths->items[i], target, &shared, err);
+        if (!status && options->only_places) status = merge_all_classes(own, err);
         if (!status && i) status = cbl_labels_merge(labels, &more, job, err);
         cbl_labels_free(&more);
     }
@@ -228,29 +174,30 @@ static json_t *count_features(const cbl_label_draft *draft)
     return classes;
 }
 
-static cbl_status describe(json_t *facts, cbl_label_draft *draft, cbl_label_reading reading, const char *path,
-                           cbl_error *err)
+static cbl_status describe(json_t *description, cbl_label_draft *draft, cbl_label_reader reader,
+                           const char *path, cbl_error *err)
 {
     cbl_classes classes;
-    CBL_TRY(read_draft(draft, reading, path, err));
-    CBL_TRY(cbl_number_classes(&classes, draft, 1, reading.job, &draft->pool, err));
+    CBL_TRY(read_draft(draft, reader, path, err));
+    CBL_TRY(cbl_number_classes(&classes, draft, 1, reader.job, &draft->pool, err));
     if (draft->labels.grid.rows || !draft->numbered) return CBL_OK;
-    json_t *counts =
-        json_pack("{si so}", "features", draft->feature_count, "classes",
-                  json_is_string(json_object_get(facts, "field")) ? count_features(draft) : json_null());
-    return json_object_update_new(facts, counts) ? cbl_out_of_memory(err) : CBL_OK;
+    json_t *counts = json_pack("{si so}", "features", draft->feature_count, "classes",
+                               json_is_string(json_object_get(description, "field")) ? count_features(draft)
+                                                                                     : json_null());
+    return json_object_update_new(description, counts) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-cbl_status cbl_describe_labels(json_t **facts, cbl_labels *labels, cbl_job *job, const char *path,
+cbl_status cbl_describe_labels(json_t **description, cbl_labels *labels, cbl_job *job, const char *path,
                                const cbl_label_options *options, cbl_error *err)
 {
-    if (!(*facts = json_pack("{ss}", "kind", "labels"))) return cbl_out_of_memory(err);
+    if (!(*description = json_pack("{ss}", "kind", "labels"))) return cbl_out_of_memory(err);
     cbl_label_draft draft = {0};
-    cbl_status status = describe(
-        *facts, &draft, (cbl_label_reading){.job = job, .options = options, .facts = *facts}, path, err);
+    cbl_status status =
+        describe(*description, &draft,
+                 (cbl_label_reader){.job = job, .options = options, .description = *description}, path, err);
     if (status || (!draft.numbered && !draft.labels.count)) {
-        json_decref(*facts);
-        *facts = NULL;
+        json_decref(*description);
+        *description = NULL;
     } else {
         *labels = draft.labels;
         draft.labels = (cbl_labels){0};

@@ -2,30 +2,23 @@
 #pragma once
 
 #include "io/io.h"
+#include "io/labels/options.h"
 #include "labels/labels.h"
 
-/* What users say of labels, where their file does not. */
-typedef struct {
-    const char *field, *crs, *background;
-    bool only_places; /* the classes do not matter, so no field is needed, and nothing conflicts */
-    bool are_shared;  /* by several files, so `field` and `crs` are not meant for one that `suggest` wrote */
-} cbl_label_options;
-extern const cbl_option cbl_label_option_table[];
-
-/* Brings the labels onto the grid of the cube or map `onto`, of which only `info` and `name` are used; with
+/* Brings the labels onto the grid of the cube or map `target`, of which only `info` and `name` are used; with
  * NULL they keep their own, and a vector file is refused. `options` may be NULL. Lost and conflicting
  * features are told as notices. Fails when no pixel is labelled. The caller frees `labels`, even after a
  * failure. */
-cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *onto,
+cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *target,
                            const cbl_label_options *options, cbl_error *err);
 /* The same for one or more files, merged as labels/merge.h says. */
 cbl_status cbl_read_label_files(cbl_labels *labels, cbl_job *job, const cbl_texts *paths,
-                                const cbl_source *onto, const cbl_label_options *options, cbl_error *err);
+                                const cbl_source *target, const cbl_label_options *options, cbl_error *err);
 
 /* Describes a file that is no plain raster, without a grid to bring it onto. *facts is a new object, or NULL
  * for a raster of ids or a photograph. A painted mask or an ROI export also fills `labels`, which the caller
  * frees. */
-cbl_status cbl_describe_labels(json_t **facts, cbl_labels *labels, cbl_job *job, const char *path,
+cbl_status cbl_describe_labels(json_t **description, cbl_labels *labels, cbl_job *job, const char *path,
                                const cbl_label_options *options, cbl_error *err);
 
 /* The labels of many cubes, in which a class has one id, whether files know it by number, name or colour.
@@ -38,9 +31,9 @@ typedef struct {
     cbl_pool pool;
 } cbl_label_set;
 
-/* Like cbl_read_labels, but a cube may hold no label, as cubes may share a file. `onto` may then be closed.
+/* Like cbl_read_labels, but a cube may hold no label, as cubes may share a file. `target` may then be closed.
  */
-cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path, const cbl_source *onto,
+cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path, const cbl_source *target,
                              const cbl_label_options *options, cbl_error *err);
 /* Fails when no cube has a labelled pixel. */
 cbl_status cbl_label_set_finish(cbl_label_set *set, const cbl_job *job, cbl_error *err);

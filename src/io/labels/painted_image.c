@@ -8,24 +8,24 @@
 
 #include "base/numbers.h"
 #include "cube/tiling.h"
+#include "io/gdal/block_cache.h"
+#include "io/gdal/metadata.h"
 #include "io/gdal/scope.h"
 #include "io/paths.h"
 #include "labels/paint.h"
 
-#define STRICT_JPEG "GDAL_ERROR_ON_LIBJPEG_WARNING" /* or else a truncated file ends in grey */
-
 typedef struct {
-    cbl_picture picture;
+    cbl_painted_image image;
     GDALDatasetH dataset;
     size_t ram;
     int channels, depth; /* bytes to a sample */
     GDALColorEntry palette[256];
     int nodata;         /* a colour, or CBL_NO_COLOUR */
-    int least_opacity;  /* of a painted pixel */
+    int min_opacity;    /* of a painted pixel */
     bool gives_opacity; /* in place of colours, while that is being settled */
     size_t filled[256]; /* for each opacity, the pixels amid others of the same */
-    int most_opacity;
-} picture_file;
+    int max_opacity;
+} image_file;
 
 static void register_drivers(void)
 {
@@ -47,7 +47,7 @@ static int colour_of(GDALColorEntry entry)
     return (entry.c1 & 255) << 16 | (entry.c2 & 255) << 8 | (entry.c3 & 255);
 }
 
-static GDALColorEntry pixel_at(const picture_file *self, const void *samples, size_t plane, size_t pixel)
+static GDALColorEntry pixel_at(const image_file *self, const void *samples, size_t plane, size_t pixel)
 {
     short v[4] = {0};
     for (int c = 0; c < self->channels; c++)
@@ -59,45 +59,42 @@ static GDALColorEntry pixel_at(const picture_file *self, const void *samples, si
     return entry;
 }
 
-static cbl_status read_picture(cbl_source *source, cbl_tile *tile, cbl_error *err)
+static cbl_status read_image(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
     enum { PIECE_PIXELS = 1 << 16 };
-    const picture_file *self = (picture_file *)source;
+    const image_file *self = (image_file *)source;
     const cbl_window whole = tile->window;
     const int rows = CBL_MAX(1, PIECE_PIXELS / whole.cols);
     void *samples = calloc((size_t)rows * whole.cols, (size_t)self->channels * self->depth);
     if (!samples) return cbl_out_of_memory(err);
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
-    const char *setting = CPLGetThreadLocalConfigOption(STRICT_JPEG, NULL);
-    char *before = setting ? CPLStrdup(setting) : NULL;
-    CPLSetThreadLocalConfigOption(STRICT_JPEG, "TRUE");
+    const cbl_gdal_override strict = cbl_gdal_override_option(CBL_GDAL_STRICT_JPEG, "TRUE");
     for (cbl_window piece = {0}; !*scope.failure && cbl_window_next(&piece, whole, rows, whole.cols);) {
         cbl_gdal_transfer(self->dataset, GF_Read, piece, self->channels, samples, self->ram);
         float *values = cbl_tile_pixel(tile, piece.row, piece.col);
         for (size_t p = 0, plane = cbl_window_pixels(piece); p < plane; p++) {
             const GDALColorEntry entry = pixel_at(self, samples, plane, p);
-            const bool is_painted = entry.c4 >= self->least_opacity && colour_of(entry) != self->nodata;
+            const bool is_painted = entry.c4 >= self->min_opacity && colour_of(entry) != self->nodata;
             values[p] = self->gives_opacity ? (float)entry.c4 : is_painted ? (float)colour_of(entry) : NAN;
         }
     }
-    CPLSetThreadLocalConfigOption(STRICT_JPEG, before);
-    CPLFree(before);
+    cbl_gdal_restore_option(strict);
     free(samples);
     cbl_status status = cbl_gdal_leave(&scope, CBL_OK, err);
     return status ? cbl_context(err, status, "%s", source->name) : CBL_OK;
 }
 
-static void close_picture(cbl_source *source)
+static void close_image(cbl_source *source)
 {
-    cbl_gdal_close(((picture_file *)source)->dataset);
+    cbl_gdal_close(((image_file *)source)->dataset);
 }
 
 static cbl_status count_opacities(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)out;
     (void)err;
-    picture_file *self = context;
+    image_file *self = context;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++) {
             const cbl_window around = cbl_window_grow((cbl_window){row, col, 1, 1}, 1, in->window);
@@ -107,24 +104,24 @@ static cbl_status count_opacities(void *context, cbl_tile *in, cbl_window core, 
                 is_filled = *cbl_tile_pixel(in, around.row + n / around.cols, around.col + n % around.cols) ==
                             opacity;
             self->filled[(uint8_t)opacity] += is_filled;
-            self->most_opacity = CBL_MAX(self->most_opacity, (int)opacity);
+            self->max_opacity = CBL_MAX(self->max_opacity, (int)opacity);
         }
     return CBL_OK;
 }
 
 /* Masks are often painted half transparent. A pixel counts from half the opacity of the faintest filled area.
  */
-static cbl_status settle_opacity(picture_file *self, const cbl_job *job, cbl_error *err)
+static cbl_status find_opacity_threshold(image_file *self, const cbl_job *job, cbl_error *err)
 {
-    enum { FAINTEST = 24 };
+    enum { MIN_FILL_OPACITY = 24 };
     self->gives_opacity = true;
     cbl_tiling tiling = {
         .task = "reading the mask", .margin = 1, .process = count_opacities, .context = self};
-    CBL_TRY(cbl_run_tiles(job, &self->picture.source, NULL, &tiling, err));
+    CBL_TRY(cbl_run_tiles(job, &self->image.source, NULL, &tiling, err));
     self->gives_opacity = false;
-    int faintest = FAINTEST;
-    while (faintest < self->most_opacity && !self->filled[faintest]) faintest++;
-    self->least_opacity = (faintest + 1) / 2;
+    int faintest = MIN_FILL_OPACITY;
+    while (faintest < self->max_opacity && !self->filled[faintest]) faintest++;
+    self->min_opacity = (faintest + 1) / 2;
     return CBL_OK;
 }
 
@@ -136,9 +133,9 @@ static bool names_classes(GDALMajorObjectH owner)
 }
 
 /* Returns whether it is a picture. */
-static bool describe(picture_file *self)
+static bool describe(image_file *self)
 {
-    cbl_source *source = &self->picture.source;
+    cbl_source *source = &self->image.source;
     self->channels = GDALGetRasterCount(self->dataset);
     if (self->channels < 1 || self->channels > 4) return false;
     GDALRasterBandH band = GDALGetRasterBand(self->dataset, 1);
@@ -151,7 +148,7 @@ static bool describe(picture_file *self)
     if (self->channels % 2 == 0 && last != GCI_AlphaBand) return false;
     if (GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE")) return false; /* signed */
     cbl_gdal_get_position(source, self->dataset);
-    if (self->picture.may_hold_ids && self->channels == 1 &&
+    if (self->image.may_hold_ids && self->channels == 1 &&
         (source->info.has_transform || source->info.control.count || names_classes(self->dataset) ||
          names_classes(band) || GDALGetRasterCategoryNames(band)))
         return false;
@@ -166,61 +163,62 @@ static bool describe(picture_file *self)
     has_nodata = has_nodata && nodata >= 0 && nodata <= 255;
     if (has_nodata) self->palette[(int)nodata].c4 = 0;
     self->nodata = has_nodata && self->channels >= 3 ? 0x010101 * (int)nodata : CBL_NO_COLOUR;
-    self->picture.has_alpha = self->channels % 2 == 0;
-    self->picture.has_palette = palette;
-    self->picture.first_colour = self->palette[0].c4 ? colour_of(self->palette[0]) : CBL_TRANSPARENT;
+    self->image.has_alpha = self->channels % 2 == 0;
+    self->image.has_palette = palette;
+    self->image.first_colour = self->palette[0].c4 ? colour_of(self->palette[0]) : CBL_TRANSPARENT;
     /* ImageJ shows a mask from white at 0 to black at 255. Otherwise, white may well be paint. */
-    const int first = self->picture.first_colour;
-    self->picture.zero_is_background = first == CBL_TRANSPARENT || first == CBL_BLACK ||
-                                       (first == CBL_WHITE && colour_of(self->palette[255]) == CBL_BLACK &&
-                                        colour_of(self->palette[1]) == 0xFEFEFE);
+    const int first = self->image.first_colour;
+    self->image.zero_is_background = first == CBL_TRANSPARENT || first == CBL_BLACK ||
+                                     (first == CBL_WHITE && colour_of(self->palette[255]) == CBL_BLACK &&
+                                      colour_of(self->palette[1]) == 0xFEFEFE);
     return true;
 }
 
-static cbl_status open_file(picture_file *self, bool *is_picture, const cbl_job *job, const char *driver,
+static cbl_status open_file(image_file *self, bool *is_painted_image, const cbl_job *job, const char *driver,
                             cbl_error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    cbl_source *source = &self->picture.source;
-    source->read = read_picture;
-    source->close = close_picture;
+    cbl_source *source = &self->image.source;
+    source->read = read_image;
+    source->close = close_image;
     self->ram = job->ram;
-    self->least_opacity = 1;
+    self->min_opacity = 1;
     const bool is_tiff = !strcmp(driver, "GTiff");
-    self->picture.may_hold_ids = is_tiff || !strcmp(driver, "PNG");
-    if (!self->picture.may_hold_ids) pthread_once(&once, register_drivers);
+    self->image.may_hold_ids = is_tiff || !strcmp(driver, "PNG");
+    if (!self->image.may_hold_ids) pthread_once(&once, register_drivers);
     cbl_status status = cbl_gdal_open(&self->dataset, source->name, driver, &source->pool, err);
     if (status)
-        return self->picture.may_hold_ids
+        return self->image.may_hold_ids
                    ? CBL_OK
                    : cbl_context(err, status, "%s", source->name); /* cbl_open_map knows why */
 
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
-    *is_picture = describe(self);
+    *is_painted_image = describe(self);
     (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
-    if (!*is_picture) return CBL_OK;
-    if (is_tiff && self->channels > 1) self->picture.may_hold_ids = false;
+    if (!*is_painted_image) return CBL_OK;
+    if (is_tiff && self->channels > 1) self->image.may_hold_ids = false;
     status = cbl_set_size(&source->info, GDALGetRasterYSize(self->dataset), GDALGetRasterXSize(self->dataset),
                           1, err);
     if (status) return cbl_context(err, status, "%s", source->name);
-    bool has_opacity = self->picture.has_alpha;
+    bool has_opacity = self->image.has_alpha;
     for (int i = 0; i < 256; i++) has_opacity = has_opacity || self->palette[i].c4 % 255;
-    return has_opacity ? settle_opacity(self, job, err) : CBL_OK;
+    return has_opacity ? find_opacity_threshold(self, job, err) : CBL_OK;
 }
 
-cbl_status cbl_open_picture(cbl_picture **picture, const cbl_job *job, const char *path, cbl_error *err)
+cbl_status cbl_open_painted_image(cbl_painted_image **image, const cbl_job *job, const char *path,
+                                  cbl_error *err)
 {
     const char *driver = driver_for(path);
-    *picture = NULL;
+    *image = NULL;
     if (!driver) return CBL_OK;
-    picture_file *self = cbl_source_new(sizeof *self, path);
+    image_file *self = cbl_source_new(sizeof *self, path);
     if (!self) return cbl_out_of_memory(err);
-    bool is_picture = false;
-    cbl_status status = open_file(self, &is_picture, job, driver, err);
-    if (status || !is_picture)
-        cbl_source_free(&self->picture.source);
+    bool is_painted_image = false;
+    cbl_status status = open_file(self, &is_painted_image, job, driver, err);
+    if (status || !is_painted_image)
+        cbl_source_free(&self->image.source);
     else
-        *picture = &self->picture;
+        *image = &self->image;
     return status;
 }

@@ -10,8 +10,9 @@ typedef struct {
     bool has_palette, has_alpha;
     bool zero_is_background; /* in its palette, whatever the other colours cover */
     int first_colour;        /* of the palette; may be CBL_TRANSPARENT */
-} cbl_picture;
+} cbl_painted_image;
 
 /* Leaves *picture NULL for what no paint program saves: another format or type, or one band with a map
  * position or class names. Free it as a source. */
-cbl_status cbl_open_picture(cbl_picture **picture, const cbl_job *job, const char *path, cbl_error *err);
+cbl_status cbl_open_painted_image(cbl_painted_image **image, const cbl_job *job, const char *path,
+                                  cbl_error *err);

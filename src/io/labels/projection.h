@@ -8,9 +8,9 @@ typedef struct {
 } cbl_bounds;
 
 /* Holds nothing, until it is widened. */
-cbl_bounds cbl_empty_box(void);
-void cbl_box_widen(cbl_bounds *box, double x, double y);
-bool cbl_boxes_meet(cbl_bounds a, cbl_bounds b);
+cbl_bounds cbl_empty_bounds(void);
+void cbl_bounds_extend(cbl_bounds *box, double x, double y);
+bool cbl_bounds_intersect(cbl_bounds a, cbl_bounds b);
 static inline cbl_bounds cbl_bounds_of_window(cbl_window w)
 {
     return (cbl_bounds){w.col, w.col + w.cols, w.row, w.row + w.rows};
@@ -22,10 +22,10 @@ const char *cbl_crs_of(const cbl_cube_info *grid);
 
 /* A zeroed projection is closed. Frame 0 is where coordinates come from, and frame 1 where they go. */
 typedef struct {
-    struct cbl_frame {
+    struct cbl_coordinate_system {
         double to_map[6], to_pixels[6];
         cbl_conversion *control; /* in place of those */
-    } frames[2];
+    } systems[2];
     cbl_conversion *between; /* NULL where the frames share a CRS */
 } cbl_projection;
 
@@ -41,5 +41,5 @@ bool cbl_projection_is_linear(const cbl_projection *projection);
 void cbl_project(const cbl_projection *projection, cbl_projection_direction direction, int count, double *x,
                  double *y);
 /* Holds the image of the box, with a tenth to spare on each side. */
-cbl_bounds cbl_project_box(const cbl_projection *projection, cbl_projection_direction direction,
-                           cbl_bounds box);
+cbl_bounds cbl_project_bounds(const cbl_projection *projection, cbl_projection_direction direction,
+                              cbl_bounds box);

@@ -21,7 +21,7 @@ typedef struct {
 /* The pixels of `within` that the box touches. */
 static cbl_window window_of(cbl_bounds box, cbl_window within)
 {
-    if (!cbl_boxes_meet(box, cbl_bounds_of_window(within))) return (cbl_window){0};
+    if (!cbl_bounds_intersect(box, cbl_bounds_of_window(within))) return (cbl_window){0};
     const int col = (int)fmax(box.left, within.col), row = (int)fmax(box.low, within.row);
     return (cbl_window){row, col, (int)ceil(fmin(box.high, within.row + within.rows)) - row,
                         (int)ceil(fmin(box.right, within.col + within.cols)) - col};
@@ -32,9 +32,9 @@ static cbl_status regrid_block(regridding *r, const cbl_tile *tile, cbl_window b
 {
     /* Rounding must not decide where a centre lies just between two pixels, as it does at half the
      * resolution. */
-    const double nudge = 1e-6;
+    const double epsilon = 1e-6;
     const cbl_bounds box = cbl_bounds_of_window(block);
-    const cbl_window target = window_of(cbl_project_box(&r->projection, CBL_TO_TARGET, box), r->grid);
+    const cbl_window target = window_of(cbl_project_bounds(&r->projection, CBL_TO_TARGET, box), r->grid);
     if (!cbl_window_pixels(target)) return CBL_OK;
     for (cbl_window run = {0}; cbl_window_next(&run, target, 1, SPAN);) {
         double x[SPAN], y[SPAN];
@@ -44,7 +44,7 @@ static cbl_status regrid_block(regridding *r, const cbl_tile *tile, cbl_window b
         }
         cbl_project(&r->projection, CBL_TO_SOURCE, run.cols, x, y);
         for (int i = 0; i < run.cols; i++) {
-            const double col = x[i] + nudge, row = y[i] + nudge;
+            const double col = x[i] + epsilon, row = y[i] + epsilon;
             if (!(col >= box.left && col < box.right && row >= box.low && row < box.high)) continue;
             const float id = *cbl_tile_pixel(tile, (int)row, (int)col);
             if (id > 0)
@@ -77,11 +77,12 @@ static cbl_status regrid_tile(void *context, cbl_tile *in, cbl_window core, cbl_
 
 static cbl_status regrid(regridding *r, cbl_source *map, cbl_error *err)
 {
-    const cbl_bounds under = cbl_project_box(&r->projection, CBL_TO_SOURCE, cbl_bounds_of_window(r->grid));
+    const cbl_bounds under = cbl_project_bounds(&r->projection, CBL_TO_SOURCE, cbl_bounds_of_window(r->grid));
     r->part = window_of(under, cbl_whole_window(&map->info));
     if (!cbl_window_pixels(r->part)) return CBL_OK;
     const double x = r->part.col + r->part.cols / 2.0, y = r->part.row + r->part.rows / 2.0;
-    const cbl_bounds pixel = cbl_project_box(&r->projection, CBL_TO_TARGET, (cbl_bounds){x, x + 1, y, y + 1});
+    const cbl_bounds pixel =
+        cbl_project_bounds(&r->projection, CBL_TO_TARGET, (cbl_bounds){x, x + 1, y, y + 1});
     r->block = (int)fmin(fmax(SPAN / (pixel.right - pixel.left), 1), 1024);
 
     cbl_source *view = NULL;

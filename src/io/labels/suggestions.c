@@ -41,20 +41,20 @@ static bool place_point(const cbl_projection *projection, const cbl_label *point
 {
     enum { MAX_ROUNDS = 30 };
     const double centre[2] = {point->col + 0.5, point->row + 0.5};
-    double aim[2] = {centre[0], centre[1]}, miss = INFINITY;
-    for (int round = 0; round < MAX_ROUNDS && miss > 1e-3; round++) {
-        *x = aim[0], *y = aim[1];
+    double pixel[2] = {centre[0], centre[1]}, error = INFINITY;
+    for (int round = 0; round < MAX_ROUNDS && error > 1e-3; round++) {
+        *x = pixel[0], *y = pixel[1];
         cbl_project(projection, CBL_TO_TARGET, 1, x, y);
         double col = *x, row = *y;
         cbl_project(projection, CBL_TO_SOURCE, 1, &col, &row);
-        aim[0] += centre[0] - col;
-        aim[1] += centre[1] - row;
-        miss = hypot(centre[0] - col, centre[1] - row);
+        pixel[0] += centre[0] - col;
+        pixel[1] += centre[1] - row;
+        error = hypot(centre[0] - col, centre[1] - row);
     }
-    return miss < 0.5;
+    return error < 0.5;
 }
 
-static bool place_in(cbl_placed_points *p, const cbl_cube_info *grid, const char *crs)
+static bool place_in(cbl_suggested_points *p, const cbl_cube_info *grid, const char *crs)
 {
     cbl_projection projection = {0};
     bool placed = !cbl_projection_open(&projection, grid, &(cbl_cube_info){.crs = p->crs = crs}, NULL);
@@ -69,7 +69,7 @@ static bool is_local(const char *crs)
     return !strncmp(crs, "LOCAL_CS", strlen("LOCAL_CS")) || !strncmp(crs, "ENGCRS", strlen("ENGCRS"));
 }
 
-static cbl_status place(cbl_placed_points *p, cbl_job *job, const cbl_cube_info *grid, bool states_crs,
+static cbl_status place(cbl_suggested_points *p, cbl_job *job, const cbl_cube_info *grid, bool states_crs,
                         cbl_error *err)
 {
     /* As QGIS draws an image without a position. */
@@ -89,7 +89,7 @@ static cbl_status fail_to_write(const cbl_suggestion_file *file, const char *cau
     return cbl_fail(err, CBL_ERR_OUTPUT, "cannot write %s: %s", file->outputs->path, cause);
 }
 
-static cbl_status write_table(const cbl_suggestion_file *file, const cbl_placed_points *p, cbl_error *err)
+static cbl_status write_table(const cbl_suggestion_file *file, const cbl_suggested_points *p, cbl_error *err)
 {
     FILE *out = fopen(file->outputs->temporary, "we");
     if (!out) return fail_to_write(file, strerror(errno), err);
@@ -104,7 +104,7 @@ static cbl_status write_table(const cbl_suggestion_file *file, const cbl_placed_
 }
 
 /* GDAL writes all parts into the first one's workspace, under names of its own choosing. */
-static cbl_status write_layer(cbl_suggestion_file *file, const cbl_placed_points *p, cbl_error *err)
+static cbl_status write_layer(cbl_suggestion_file *file, const cbl_suggested_points *p, cbl_error *err)
 {
     cbl_pool *pool = &file->job->pool;
     const char *first = file->outputs->temporary;
@@ -132,7 +132,7 @@ cbl_status cbl_suggestions_write(cbl_suggestion_file *file, const cbl_cube_info 
 {
     cbl_job *job = file->job;
     const char *path = file->outputs->path;
-    cbl_placed_points p = {points, count, .guesses = CBL_NEW(&job->pool, const char *, count)};
+    cbl_suggested_points p = {points, count, .guesses = CBL_NEW(&job->pool, const char *, count)};
     p.x = CBL_NEW(&job->pool, double, count);
     p.y = CBL_NEW(&job->pool, double, count);
     for (int i = 0; i < count && !job->pool.failed; i++) {

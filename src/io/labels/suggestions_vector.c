@@ -7,7 +7,7 @@
 #include "io/labels/format.h"
 #include "io/paths.h"
 
-static bool add_features(OGRLayerH layer, const cbl_placed_points *p)
+static bool add_features(OGRLayerH layer, const cbl_suggested_points *p)
 {
     enum { RANK, ROW, COL, CLASS, GUESS, X, Y, FIELDS };
     static const char *const names[FIELDS] = {"rank", "row", "col", "class", "guess", "x", "y"};
@@ -37,7 +37,7 @@ static bool add_features(OGRLayerH layer, const cbl_placed_points *p)
 }
 
 /* Inside a scope. */
-static void create_dataset(const char *path, const cbl_placed_points *p)
+static void create_dataset(const char *path, const cbl_suggested_points *p)
 {
     GDALDatasetH dataset =
         GDALCreate(GDALGetDriverByName(cbl_vector_driver(path)), path, 0, 0, 0, GDT_Unknown, NULL);
@@ -51,7 +51,7 @@ static void create_dataset(const char *path, const cbl_placed_points *p)
     if (crs) OSRRelease(crs);
 }
 
-cbl_status cbl_write_vector_points(const char *path, const cbl_placed_points *points, cbl_pool *pool,
+cbl_status cbl_write_vector_points(const char *path, const cbl_suggested_points *points, cbl_pool *pool,
                                    cbl_error *err)
 {
     const char *local;

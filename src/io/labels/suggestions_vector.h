@@ -10,8 +10,8 @@ typedef struct {
     double *x, *y;
     const char *crs; /* or NULL */
     bool is_on_earth;
-} cbl_placed_points;
+} cbl_suggested_points;
 
 /* Replaces the empty file at `path`, beside which a Shapefile leaves its other parts. */
-cbl_status cbl_write_vector_points(const char *path, const cbl_placed_points *points, cbl_pool *pool,
+cbl_status cbl_write_vector_points(const char *path, const cbl_suggested_points *points, cbl_pool *pool,
                                    cbl_error *err);

@@ -7,8 +7,8 @@
 
 typedef struct {
     cbl_source base;
-    cbl_picture *picture;
-    cbl_paint_census census;
+    cbl_painted_image *image;
+    cbl_paint_census histogram;
     cbl_source *paints;
 } painted_mask;
 
@@ -22,36 +22,36 @@ static void close_mask(cbl_source *source)
 {
     painted_mask *self = (painted_mask *)source;
     cbl_source_free(self->paints);
-    cbl_paint_census_free(&self->census);
-    cbl_source_free((cbl_source *)self->picture);
+    cbl_paint_census_free(&self->histogram);
+    cbl_source_free((cbl_source *)self->image);
 }
 
-static bool numbers_say_the_same(const cbl_picture *picture, const cbl_paint_census *census)
+static bool stored_values_suffice(const cbl_painted_image *image, const cbl_paint_census *histogram)
 {
-    if (!picture->may_hold_ids || (picture->has_alpha && census->transparent)) return false;
-    if (!picture->has_palette) return census->is_grey;
-    return picture->zero_is_background || (cbl_paint_background(census) < 0 && !census->transparent);
+    if (!image->may_hold_ids || (image->has_alpha && histogram->transparent)) return false;
+    if (!image->has_palette) return histogram->is_grey;
+    return image->zero_is_background || (cbl_paint_background(histogram) < 0 && !histogram->transparent);
 }
 
 /* Leaves `paints` NULL where the file is to be read as a map. */
 static cbl_status view_paints(painted_mask *self, cbl_job *job, const char *path, cbl_error *err)
 {
-    const cbl_paint_census *census = &self->census;
-    CBL_TRY(cbl_open_picture(&self->picture, job, path, err));
-    if (!self->picture) return CBL_OK;
-    CBL_TRY(cbl_take_paint_census(&self->census, job, &self->picture->source, err));
-    if (numbers_say_the_same(self->picture, census)) return CBL_OK;
-    if (census->is_photograph)
+    const cbl_paint_census *histogram = &self->histogram;
+    CBL_TRY(cbl_open_painted_image(&self->image, job, path, err));
+    if (!self->image) return CBL_OK;
+    CBL_TRY(cbl_take_paint_census(&self->histogram, job, &self->image->source, err));
+    if (stored_values_suffice(self->image, histogram)) return CBL_OK;
+    if (histogram->is_photograph)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is like a photograph; paint what to keep in white, on black",
                         path);
 
-    int background = cbl_paint_background(census);
-    if (census->count == 1 && background == cbl_paint_like(census, CBL_WHITE)) background = -1;
-    int *kept = CBL_NEW(&self->base.pool, int, census->count);
+    int background = cbl_paint_background(histogram);
+    if (histogram->count == 1 && background == cbl_paint_like(histogram, CBL_WHITE)) background = -1;
+    int *kept = CBL_NEW(&self->base.pool, int, histogram->count);
     if (!kept) return cbl_out_of_memory(err);
-    for (int p = 0; p < census->count; p++) kept[p] = p != background;
-    self->base.info = self->picture->source.info;
-    return cbl_view_paints(&self->paints, &self->picture->source, census, kept, err);
+    for (int p = 0; p < histogram->count; p++) kept[p] = p != background;
+    self->base.info = self->image->source.info;
+    return cbl_view_paints(&self->paints, &self->image->source, histogram, kept, err);
 }
 
 cbl_status cbl_open_painted_mask(cbl_source **mask, cbl_job *job, const char *path, cbl_error *err)

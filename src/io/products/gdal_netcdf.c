@@ -78,4 +78,4 @@ static cbl_status open_bands(cbl_container *self, const cbl_request *request, cb
     return cbl_reader_set_good_bands(reader, band_numbers(self, "bbl", NAN), err);
 }
 
-const cbl_sensor_product cbl_product_gdal_bands = {recognises_bands, open_bands};
+const cbl_sensor_product cbl_product_gdal_netcdf = {recognises_bands, open_bands};

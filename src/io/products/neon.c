@@ -29,7 +29,7 @@ static cbl_status flag_windows(cbl_container *self, const cbl_item *cube, cbl_er
     for (int b = 0; b < info->bands; b++) good[b] = 1;
     const char *const *name = CBL_NAMES("Band_Window_1_Nanometers", "Band_Window_2_Nanometers");
     for (; *name && info->wavelengths; name++) {
-        const double *ends = cbl_item_numbers(self, cbl_find_near(self, cube, CBL_NAMES(*name), 2), 2);
+        const double *ends = cbl_item_numbers(self, cbl_find_nearest(self, cube, CBL_NAMES(*name), 2), 2);
         for (int b = 0; ends && b < info->bands; b++)
             if (info->wavelengths[b] >= ends[0] && info->wavelengths[b] <= ends[1]) good[b] = 0;
     }
@@ -40,7 +40,8 @@ static cbl_status flag_windows(cbl_container *self, const cbl_item *cube, cbl_er
 static cbl_status get_position(cbl_container *self, const cbl_item *cube, cbl_error *err)
 {
     cbl_source *source = &self->base.reader.source;
-    cbl_envi_entry entry = {"map info", cbl_item_text(cbl_find_near(self, cube, CBL_NAMES("Map_Info"), 0))};
+    cbl_envi_entry entry = {"map info",
+                            cbl_item_text(cbl_find_nearest(self, cube, CBL_NAMES("Map_Info"), 0))};
     if (!entry.value) return CBL_OK;
     const char *last = strrchr(entry.value, ',');
     double rotation;
@@ -49,7 +50,7 @@ static cbl_status get_position(cbl_container *self, const cbl_item *cube, cbl_er
                                       entry.value, rotation);
     if (!entry.value) return cbl_out_of_memory(err);
     CBL_TRY(cbl_envi_get_position(source, &(cbl_envi_header){1, &entry, &source->pool}, self->job, err));
-    cbl_set_crs(source, cbl_item_text(cbl_find_near(self, cube, CBL_NAMES("EPSG Code"), 0)));
+    cbl_set_crs(source, cbl_item_text(cbl_find_nearest(self, cube, CBL_NAMES("EPSG Code"), 0)));
     return CBL_OK;
 }
 

@@ -177,7 +177,7 @@ static cbl_status open_prisma(cbl_container *self, const cbl_request *request, c
     const cbl_item *array = find_cube(self);
     if (request->variable || request->want == CBL_WANT_MAP)
         CBL_TRY(cbl_choose_array(&array, self, request, err));
-    if (cbl_name_is_among(array->name, CBL_NAMES(cube_names[0], cube_names[1]))) {
+    if (cbl_name_is_one_of(array->name, CBL_NAMES(cube_names[0], cube_names[1]))) {
         CBL_TRY(open_cubes(self, array, request->variable, err));
     } else {
         /* The panchromatic image, a mask or an error matrix. */

@@ -9,9 +9,9 @@
 #include "base/numbers.h"
 
 enum {
-    THINNEST_SLAB_BYTES = 1 << 20,
-    MODEST_BYTES = 32 << 20, /* of slabs kept in memory for a later pass */
-    FEWEST_SLOTS = 2,        /* a window may straddle two slabs */
+    MIN_SLAB_BYTES = 1 << 20,
+    MAX_CACHED_BYTES = 32 << 20, /* of slabs kept in memory for a later pass */
+    MIN_SLOTS = 2,               /* a window may straddle two slabs */
 };
 
 double cbl_store_bytes(const cbl_store *store)
@@ -77,7 +77,7 @@ static cbl_status cannot_unpack(cbl_error *err)
         temporary_folder(), strerror(errno));
 }
 
-static cbl_status make_room(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err)
+static cbl_status allocate_slots(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
     double bytes = (double)store->slots * (double)store->slab_bytes;
     if (cbl_store_fits_memory(job, bytes)) {
@@ -106,7 +106,7 @@ void cbl_store_in_file(cbl_store *store, FILE *file, int64_t offset)
 cbl_status cbl_store_reserve(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
     cut_slabs(store, SIZE_MAX);
-    return make_room(store, job, pool, err);
+    return allocate_slots(store, job, pool, err);
 }
 
 /* A temporary file keeps every slab, so that none is unpacked twice. */
@@ -114,15 +114,16 @@ cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker
                                cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
     cut_slabs(store, block_rows);
-    cut_slabs(store, store->thickness * CBL_MAX(THINNEST_SLAB_BYTES / store->slab_bytes, 1));
-    size_t few = CBL_MAX(CBL_MIN((size_t)MODEST_BYTES, job->ram / 4) / store->slab_bytes, FEWEST_SLOTS);
-    if (!store->scattered && cbl_store_fits_memory(job, (double)few * (double)store->slab_bytes))
-        store->slots = CBL_MIN(store->slots, few);
+    cut_slabs(store, store->thickness * CBL_MAX(MIN_SLAB_BYTES / store->slab_bytes, 1));
+    size_t max_slots =
+        CBL_MAX(CBL_MIN((size_t)MAX_CACHED_BYTES, job->ram / 4) / store->slab_bytes, MIN_SLOTS);
+    if (!store->scattered && cbl_store_fits_memory(job, (double)max_slots * (double)store->slab_bytes))
+        store->slots = CBL_MIN(store->slots, max_slots);
     store->unpack = unpack;
     store->context = context;
     store->held = CBL_NEW(pool, size_t, store->slots);
     if (!store->held) return cbl_out_of_memory(err);
-    CBL_TRY(make_room(store, job, pool, err));
+    CBL_TRY(allocate_slots(store, job, pool, err));
 
     /* Thin pieces would take a write for every few samples, so in a file the last axis becomes the slowest.
      */
@@ -137,22 +138,22 @@ cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker
 }
 
 /* Moves `count` samples that are neighbours in the store, but `step` bytes apart in `samples`. */
-static bool move_spread(const cbl_store *store, size_t at, char *samples, size_t step, size_t count,
-                        bool writing)
+static bool transfer_strided(const cbl_store *store, size_t at, char *samples, size_t step, size_t count,
+                             bool writing)
 {
     char line[1 << 14];
     size_t size = store->sample_size;
     for (size_t length; count; count -= length, at += length * size, samples += length * step) {
         length = CBL_MIN(count, sizeof line / size);
         for (size_t i = 0; writing && i < length; i++) memcpy(line + i * size, samples + i * step, size);
-        if (!cbl_raw_move(&store->raw, (int64_t)at, line, length * size, writing)) return false;
+        if (!cbl_raw_transfer(&store->raw, (int64_t)at, line, length * size, writing)) return false;
         for (size_t i = 0; !writing && i < length; i++) memcpy(samples + i * step, line + i * size, size);
     }
     return true;
 }
 
 /* Moves the part of `box` that lies in one slab, in the longest runs that are contiguous on both sides. */
-static bool move_part(const cbl_store *store, size_t slab, cbl_box box, char *samples, bool writing)
+static bool transfer_part(const cbl_store *store, size_t slab, cbl_box box, char *samples, bool writing)
 {
     int axis = store->row_axis;
     size_t steps[3], top = slab * store->thickness, first = CBL_MAX(box.start[axis], top);
@@ -163,9 +164,9 @@ static bool move_part(const cbl_store *store, size_t slab, cbl_box box, char *sa
 
     size_t at = slab % store->slots * store->slab_bytes, run = store->sample_size;
     for (int i = 0; i < 3; i++) at += box.start[i] * store->steps[i];
-    size_t spread = store->by_planes ? box.count[1] : 0;
-    if (spread) box.count[1] = 1;
-    for (int i = 2; !spread && i >= 0 && steps[i] == run && store->steps[i] == run; i--) {
+    size_t strided = store->by_planes ? box.count[1] : 0;
+    if (strided) box.count[1] = 1;
+    for (int i = 2; !strided && i >= 0 && steps[i] == run && store->steps[i] == run; i--) {
         run *= box.count[i];
         box.count[i] = 1;
     }
@@ -174,8 +175,8 @@ static bool move_part(const cbl_store *store, size_t slab, cbl_box box, char *sa
             for (size_t k = 0; k < box.count[2]; k++) {
                 size_t place = at + i * store->steps[0] + j * store->steps[1] + k * store->steps[2];
                 char *part = samples + i * steps[0] + j * steps[1] + k * steps[2];
-                bool moved = spread ? move_spread(store, place, part, steps[1], spread, writing)
-                                    : cbl_raw_move(&store->raw, (int64_t)place, part, run, writing);
+                bool moved = strided ? transfer_strided(store, place, part, steps[1], strided, writing)
+                                     : cbl_raw_transfer(&store->raw, (int64_t)place, part, run, writing);
                 if (!moved) return false;
             }
     return true;
@@ -208,7 +209,7 @@ cbl_status cbl_store_read(cbl_store *store, cbl_box box, void *samples, cbl_erro
     size_t top = box.start[store->row_axis], bottom = top + box.count[store->row_axis];
     for (size_t slab = top / store->thickness; slab * store->thickness < bottom; slab++) {
         if (store->unpack) CBL_TRY(load_slab(store, slab, err));
-        if (!move_part(store, slab, box, samples, false))
+        if (!transfer_part(store, slab, box, samples, false))
             return cbl_fail(err, CBL_ERR_INPUT, "%s", errno ? strerror(errno) : "it is truncated");
     }
     return CBL_OK;
@@ -217,7 +218,7 @@ cbl_status cbl_store_read(cbl_store *store, cbl_box box, void *samples, cbl_erro
 cbl_status cbl_store_write(cbl_store *store, cbl_box box, const void *samples, cbl_error *err)
 {
     size_t slab = box.start[store->row_axis] / store->thickness;
-    return move_part(store, slab, box, (char *)samples, true) ? CBL_OK : cannot_unpack(err);
+    return transfer_part(store, slab, box, (char *)samples, true) ? CBL_OK : cannot_unpack(err);
 }
 
 cbl_status cbl_store_fill(cbl_store *store, cbl_stream_next *next, void *stream, cbl_error *err)
@@ -227,7 +228,7 @@ cbl_status cbl_store_fill(cbl_store *store, cbl_stream_next *next, void *stream,
         size = CBL_MIN(sizeof bytes, store->slab_bytes - at);
         if (!next(stream, bytes, size))
             return cbl_fail(err, CBL_ERR_INPUT, "it is truncated or damaged: an array cannot be unpacked");
-        if (!cbl_raw_move(&store->raw, (int64_t)at, bytes, size, true)) return cannot_unpack(err);
+        if (!cbl_raw_transfer(&store->raw, (int64_t)at, bytes, size, true)) return cannot_unpack(err);
     }
     return CBL_OK;
 }

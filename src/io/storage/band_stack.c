@@ -74,18 +74,18 @@ static cbl_status add_band(stack *s, int index, cbl_reader *band, cbl_error *err
     return CBL_OK;
 }
 
-static cbl_status open_band(cbl_reader **band, const cbl_plane *plane, cbl_job *job, cbl_error *err)
+static cbl_status open_band(cbl_reader **band, const cbl_band_file *file, cbl_job *job, cbl_error *err)
 {
     const cbl_request request = {
-        .job = job, .path = plane->path, .variable = plane->variable, .want = CBL_WANT_CUBE};
+        .job = job, .path = file->path, .variable = file->variable, .want = CBL_WANT_CUBE};
     const cbl_format *format;
-    CBL_TRY(cbl_note_input(job, plane->path, err));
-    CBL_TRY(cbl_format_of_file(&format, plane->path, err));
-    return cbl_reader_open(band, format, &request, plane->name, err);
+    CBL_TRY(cbl_note_input(job, file->path, err));
+    CBL_TRY(cbl_format_of_file(&format, file->path, err));
+    return cbl_reader_open(band, format, &request, file->name, err);
 }
 
-cbl_status cbl_stack_planes(cbl_store_reader *self, const cbl_plane *planes, int count, cbl_job *job,
-                            cbl_error *err)
+cbl_status cbl_stack_bands(cbl_store_reader *self, const cbl_band_file *files, int count, cbl_job *job,
+                           cbl_error *err)
 {
     cbl_reader *reader = &self->reader;
     cbl_pool *pool = &reader->source.pool;
@@ -95,10 +95,10 @@ cbl_status cbl_stack_planes(cbl_store_reader *self, const cbl_plane *planes, int
         if (!(*lists[i] = CBL_NEW(pool, double, count))) return cbl_out_of_memory(err);
     for (int b = 0; b < count; b++) {
         cbl_reader *band = NULL;
-        cbl_status status = open_band(&band, &planes[b], job, err);
+        cbl_status status = open_band(&band, &files[b], job, err);
         if (!status) status = add_band(&s, b, band, err);
         cbl_source_free((cbl_source *)band);
-        if (status) return cbl_context(err, status, "%s", planes[b].name);
+        if (status) return cbl_context(err, status, "%s", files[b].name);
     }
     if (s.wavelengths) reader->source.info.wavelengths = s.wavelengths;
     reader->source.info.fwhm = s.fwhm;

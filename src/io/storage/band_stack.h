@@ -7,8 +7,8 @@
 typedef struct {
     const char *name; /* for messages */
     const char *path, *variable;
-} cbl_plane;
+} cbl_band_file;
 
 /* The first plane gives the position and the no-data value; each may have a wavelength and a scale. */
-cbl_status cbl_stack_planes(cbl_store_reader *self, const cbl_plane *planes, int count, cbl_job *job,
-                            cbl_error *err);
+cbl_status cbl_stack_bands(cbl_store_reader *self, const cbl_band_file *files, int count, cbl_job *job,
+                           cbl_error *err);

@@ -11,7 +11,7 @@ int64_t cbl_raw_bytes(const cbl_cube_info *info, cbl_sample_type type)
     return (int64_t)info->rows * info->cols * info->bands * type.size;
 }
 
-bool cbl_raw_move(const cbl_raw *raw, int64_t at, char *samples, size_t size, bool writing)
+bool cbl_raw_transfer(const cbl_raw *raw, int64_t at, char *samples, size_t size, bool writing)
 {
     if (raw->memory) {
         memcpy(writing ? raw->memory + at : samples, writing ? samples : raw->memory + at, size);
@@ -31,8 +31,8 @@ bool cbl_raw_move(const cbl_raw *raw, int64_t at, char *samples, size_t size, bo
 }
 
 /* Moves a window in the longest runs that are contiguous in the array. */
-static bool move_window(const cbl_raw *raw, const cbl_cube_info *info, const cbl_staging *staging,
-                        cbl_window window, char *samples, bool writing)
+static bool transfer_window(const cbl_raw *raw, const cbl_cube_info *info, const cbl_staging *staging,
+                            cbl_window window, char *samples, bool writing)
 {
     const struct span {
         int64_t first, count, length;
@@ -47,7 +47,7 @@ static bool move_window(const cbl_raw *raw, const cbl_cube_info *info, const cbl
     for (int64_t i = slow.first; i < slow.first + slow.count; i += slow_step)
         for (int64_t j = middle.first; j < middle.first + middle.count; j += middle_step, samples += run) {
             int64_t at = ((i * middle.length + j) * fast.length + fast.first) * staging->type.size;
-            if (!cbl_raw_move(raw, at, samples, run, writing)) return false;
+            if (!cbl_raw_transfer(raw, at, samples, run, writing)) return false;
         }
     return true;
 }
@@ -55,7 +55,7 @@ static bool move_window(const cbl_raw *raw, const cbl_cube_info *info, const cbl
 cbl_status cbl_raw_fetch(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err)
 {
     const cbl_raw *raw = &((cbl_raw_reader *)reader)->raw;
-    if (move_window(raw, &reader->source.info, &reader->staging, window, samples, false)) return CBL_OK;
+    if (transfer_window(raw, &reader->source.info, &reader->staging, window, samples, false)) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT, "%s", errno ? strerror(errno) : "the file ends early");
 }
 
@@ -73,7 +73,7 @@ cbl_status cbl_raw_open(cbl_raw_reader *self, const char *path, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_raw_hold(cbl_raw_reader *self, cbl_job *job, const char *what, cbl_error *err)
+cbl_status cbl_raw_alloc_memory(cbl_raw_reader *self, cbl_job *job, const char *what, cbl_error *err)
 {
     cbl_source *source = &self->reader.source;
     int64_t bytes = cbl_raw_bytes(&source->info, self->reader.staging.type);
@@ -86,7 +86,7 @@ cbl_status cbl_raw_hold(cbl_raw_reader *self, cbl_job *job, const char *what, cb
 cbl_status cbl_raw_store(cbl_writer *writer, cbl_window window, void *samples, cbl_error *err)
 {
     const cbl_raw *raw = &((cbl_raw_writer *)writer)->raw;
-    if (move_window(raw, &writer->info, &writer->staging, window, samples, true)) return CBL_OK;
+    if (transfer_window(raw, &writer->info, &writer->staging, window, samples, true)) return CBL_OK;
     return cbl_write_failed(writer, strerror(errno), err);
 }
 
@@ -126,7 +126,7 @@ cbl_status cbl_raw_create(cbl_raw_writer *self, const char *path, const void *he
     self->raw.file = fopen(writer->output.temporary, "r+be");
     int64_t bytes = (int64_t)header_size + cbl_raw_bytes(&writer->info, writer->staging.type);
     if (!self->raw.file || !reserve_space(self->raw.file, bytes) ||
-        !cbl_raw_move(&self->raw, 0, (char *)header, header_size, true))
+        !cbl_raw_transfer(&self->raw, 0, (char *)header, header_size, true))
         return cbl_write_failed(writer, strerror(errno), err);
     self->raw.offset = (int64_t)header_size;
     return CBL_OK;

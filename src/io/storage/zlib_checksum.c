@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-bool cbl_inflates_to_its_end(FILE *file)
+bool cbl_zlib_stream_is_intact(FILE *file)
 {
     unsigned char in[1 << 14], out[1 << 15];
     z_stream stream = {0};

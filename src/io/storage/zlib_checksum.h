@@ -5,4 +5,4 @@
 #include <stdio.h>
 
 /* Whether the zlib stream at the file's position inflates to its end, and matches its checksum. */
-bool cbl_inflates_to_its_end(FILE *file);
+bool cbl_zlib_stream_is_intact(FILE *file);

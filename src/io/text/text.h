@@ -3,6 +3,8 @@
 
 #include "base/job.h"
 
+/* ---- text_file.c ---- */
+
 enum { CBL_MAX_TEXT_BYTES = 16 << 20 };
 
 /* The whole file, without its byte order mark and with \n ending each line. Messages omit the path. */
@@ -10,6 +12,9 @@ cbl_status cbl_read_text(char **text, const char *path, cbl_pool *pool, cbl_erro
 /* The same for text that may fill a quarter of the memory budget. */
 cbl_status cbl_read_long_text(char **text, const char *path, const cbl_job *job, cbl_pool *pool,
                               cbl_error *err);
+
+/* ---- text.c ---- */
+
 /* Cuts the next piece off *rest, at any of `separators`, and trims it. NULL when there is none left. */
 char *cbl_next_piece(char **rest, const char *separators);
 char *cbl_trim(char *text);
@@ -20,6 +25,8 @@ bool cbl_parse_real(const char *text, double *value);
 bool cbl_parse_whole_numbers(const char *text, int *values, int count);
 /* Appends to a list for a message, after a comma. What does not fit becomes "...". */
 void cbl_append_item(char *list, size_t size, const char *format, ...) CBL_PRINTF(3);
+
+/* ---- band_lists.c ---- */
 
 typedef struct {
     double first, last;

@@ -120,10 +120,10 @@ typedef struct {
     bool has_points; /* some number has a decimal point, so no comma is one */
     bool has_commas;
     int stray_line; /* the first with words that follows numbers, or 0 */
-} tally;
+} number_counts;
 
 /* Appends the line's numbers, unless it has words too. */
-static bool add_line(listing *l, tally *t, char *line)
+static bool add_line(listing *l, number_counts *t, char *line)
 {
     int count = t->count;
     bool has_points = strchr(line, '.'), has_commas = strchr(line, ',');
@@ -143,9 +143,9 @@ static bool add_line(listing *l, tally *t, char *line)
     return true;
 }
 
-static tally collect_numbers(listing *l, bool decimal_commas)
+static number_counts collect_numbers(listing *l, bool decimal_commas)
 {
-    tally t = {0};
+    number_counts t = {0};
     char *rest = fresh_copy(l), *line;
     for (char *c = rest; decimal_commas && (c = strchr(c, ',')); c++)
         if (isdigit((unsigned char)c[1])) *c = '.';
@@ -163,7 +163,7 @@ static bool starts_with_band_numbers(const listing *l, int columns)
     return l->numbers[0] == 0 || l->numbers[0] == 1;
 }
 
-static bool interpret(listing *l, const tally *t)
+static bool interpret(listing *l, const number_counts *t)
 {
     int columns = t->count / l->bands;
     if (t->count % l->bands || columns < 1 || columns > 3) return false;
@@ -187,10 +187,10 @@ static cbl_status read_listing(listing *l, const cbl_job *job, const char *path,
     int rows = 0;
     cbl_status as_table = read_table(l, &rows, err);
     if (!as_table) return CBL_OK;
-    tally t = collect_numbers(l, false);
+    number_counts t = collect_numbers(l, false);
     if (interpret(l, &t)) return CBL_OK;
     if (!t.has_points) {
-        tally with_commas = collect_numbers(l, true);
+        number_counts with_commas = collect_numbers(l, true);
         if (interpret(l, &with_commas)) {
             cbl_notice(job, "%s: commas are read as decimal marks", path);
             return CBL_OK;

@@ -78,7 +78,7 @@ static const unit *choose_unit(const cbl_source *source, const char *stated, con
 }
 
 /* Removes the binary noise of a conversion, such as 389.74999999999994. */
-static double tidy(double nm)
+static double round_off(double nm)
 {
     return round(nm * 1e6) / 1e6;
 }
@@ -97,8 +97,9 @@ cbl_status cbl_wavelengths_to_nm(cbl_source *source, const char *units, const cb
     if (!wavelengths || (has_widths && !fwhm)) return cbl_out_of_memory(err);
     for (int b = 0; b < info->bands; b++) {
         double nm = from->inverse ? from->nm / centres[b] : from->nm * centres[b];
-        wavelengths[b] = tidy(nm);
-        if (fwhm) fwhm[b] = tidy(nm * widths[b] / centres[b]); /* relative width is the same in any unit */
+        wavelengths[b] = round_off(nm);
+        if (fwhm)
+            fwhm[b] = round_off(nm * widths[b] / centres[b]); /* relative width is the same in any unit */
     }
     info->wavelengths = wavelengths;
     info->fwhm = fwhm;

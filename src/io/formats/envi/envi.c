@@ -26,8 +26,8 @@ static cbl_status get_type(cbl_sample_type *type, const cbl_envi_header *header,
         [4] = {'f', 4, false},  [5] = {'f', 8, false},  [12] = {'u', 2, false},
         [13] = {'u', 4, false}, [14] = {'i', 8, false}, [15] = {'u', 8, false}};
     double code = -1, big_endian = 0;
-    CBL_TRY(cbl_envi_whole(header, "data type", &code, err));
-    CBL_TRY(cbl_envi_whole(header, "byte order", &big_endian, err));
+    CBL_TRY(cbl_envi_whole_number(header, "data type", &code, err));
+    CBL_TRY(cbl_envi_whole_number(header, "byte order", &big_endian, err));
     if (code >= CBL_COUNT(by_code) || !by_code[(int)code].size)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "data type %.0f is not read; the real types are 1 to 5 and 12 to 15", code);
@@ -62,10 +62,10 @@ static cbl_status get_layout(cbl_reader *reader, int64_t *data_offset, const cbl
     cbl_staging *staging = &reader->staging;
     double rows = is_one_line ? 1 : -1, cols = -1, bands = -1, offset = 0;
     CBL_TRY(refuse_other_layouts(header, err));
-    CBL_TRY(cbl_envi_whole(header, "samples", &cols, err));
-    if (!is_one_line) CBL_TRY(cbl_envi_whole(header, "lines", &rows, err));
-    CBL_TRY(cbl_envi_whole(header, "bands", &bands, err));
-    CBL_TRY(cbl_envi_whole(header, "header offset", &offset, err));
+    CBL_TRY(cbl_envi_whole_number(header, "samples", &cols, err));
+    if (!is_one_line) CBL_TRY(cbl_envi_whole_number(header, "lines", &rows, err));
+    CBL_TRY(cbl_envi_whole_number(header, "bands", &bands, err));
+    CBL_TRY(cbl_envi_whole_number(header, "header offset", &offset, err));
     CBL_TRY(cbl_set_size(&reader->source.info, rows, cols, bands, err));
     CBL_TRY(get_type(&staging->type, header, err));
     *data_offset = (int64_t)offset;
@@ -155,7 +155,7 @@ static cbl_status open_envi(cbl_reader *reader, const cbl_request *request, cbl_
     CBL_TRY(cbl_note_input(request->job, header_path, err));
     CBL_TRY(read_header(&header, header_path, pool, err));
     CBL_TRY(get_layout(reader, &self->raw.offset, &header, false, err));
-    CBL_TRY(cbl_envi_whole(&header, "file compression", &compressed, err));
+    CBL_TRY(cbl_envi_whole_number(&header, "file compression", &compressed, err));
     int64_t bytes = self->raw.offset + cbl_raw_bytes(&reader->source.info, reader->staging.type);
     if (header_named) CBL_TRY(cbl_envi_find_data(&data_path, header_path, bytes, pool, err));
     CBL_TRY(cbl_note_input(request->job, data_path, err));

@@ -29,7 +29,8 @@ cbl_status cbl_envi_parse(cbl_envi_header *header, char *text, cbl_pool *pool, c
 /* NULL when the key is absent or its value empty. */
 const char *cbl_envi_text(const cbl_envi_header *header, const char *key);
 /* Leaves *value alone when the key is absent, unless it is negative, which marks the key as required. */
-cbl_status cbl_envi_whole(const cbl_envi_header *header, const char *key, double *value, cbl_error *err);
+cbl_status cbl_envi_whole_number(const cbl_envi_header *header, const char *key, double *value,
+                                 cbl_error *err);
 
 typedef struct {
     int count;
@@ -64,9 +65,9 @@ cbl_status cbl_envi_position_lines(const char **lines, cbl_writer *writer, cbl_e
 /* ---- envi_gdal.c ---- */
 
 /* Sets the source's transform and CRS from header lines, as far as they can be understood. */
-cbl_status cbl_envi_interpret(cbl_source *source, const char *lines, cbl_error *err);
+cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_error *err);
 /* A header that comes as near to the grid's position as it can, or NULL. */
-char *cbl_envi_placing_header(const cbl_cube_info *info, cbl_pool *pool);
+char *cbl_envi_format_position(const cbl_cube_info *info, cbl_pool *pool);
 
 /* ---- envi_control.c ---- */
 

@@ -14,10 +14,10 @@ enum { POINT_TERMS = 4, RPC_START_ROW = CBL_RPC_TERMS, RPC_START_COL, RPC_INFO_T
 static cbl_envi_list finite_numbers(const cbl_envi_header *header, const char *key)
 {
     cbl_envi_list list;
-    cbl_error unwanted;
-    bool sound = !cbl_envi_numbers(header, key, 0, &list, &unwanted);
-    for (int i = 0; sound && i < list.count; i++) sound = isfinite(list.values[i]);
-    return sound ? list : (cbl_envi_list){0};
+    cbl_error ignored;
+    bool valid = !cbl_envi_numbers(header, key, 0, &list, &ignored);
+    for (int i = 0; valid && i < list.count; i++) valid = isfinite(list.values[i]);
+    return valid ? list : (cbl_envi_list){0};
 }
 
 static bool get_points(cbl_source *source, cbl_envi_list list)

@@ -71,7 +71,8 @@ const char *cbl_envi_text(const cbl_envi_header *header, const char *key)
     return NULL;
 }
 
-cbl_status cbl_envi_whole(const cbl_envi_header *header, const char *key, double *value, cbl_error *err)
+cbl_status cbl_envi_whole_number(const cbl_envi_header *header, const char *key, double *value,
+                                 cbl_error *err)
 {
     const char *text = cbl_envi_text(header, key);
     if (!text) return *value >= 0 ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "the header has no '%s' line", key);

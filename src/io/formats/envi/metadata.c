@@ -76,7 +76,7 @@ static cbl_status get_wavelengths(const context *c, cbl_error *err)
 }
 
 /* value = (stored x gain + offset) / reflectance scale factor */
-static cbl_status get_calibration(const context *c, cbl_error *err)
+static cbl_status get_scaling(const context *c, cbl_error *err)
 {
     int bands = c->reader->source.info.bands;
     double *gains, *offsets, *divisor;
@@ -145,7 +145,7 @@ cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *head
         if (!request->wavelengths_given) CBL_TRY(get_wavelengths(&c, err));
         CBL_TRY(get_numbers(&c, "bbl", info->bands, &good, err));
         CBL_TRY(cbl_reader_set_good_bands(reader, good, err));
-        CBL_TRY(get_calibration(&c, err));
+        CBL_TRY(get_scaling(&c, err));
         reader->exposure = get_exposure(header);
     }
     CBL_TRY(cbl_envi_get_position(&reader->source, header, request->job, err));

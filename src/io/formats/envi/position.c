@@ -12,7 +12,7 @@
 static const char *const position_keys[] = {"map info", "projection info", "coordinate system string"};
 
 /* GDAL finds "rotation=30" and "units=Feet" only in lower case and without spaces. */
-static void tidy_settings(char *map_info)
+static void normalise_settings(char *map_info)
 {
     char *out = map_info, *field = map_info;
     for (const char *c = map_info; *c; c++) {
@@ -36,7 +36,7 @@ static const char *position_lines(const cbl_envi_header *header)
     for (int i = 0; lines && i < CBL_COUNT(position_keys); i++) {
         const char *value = cbl_envi_text(header, position_keys[i]);
         char *copy = value ? cbl_pool_printf(header->pool, "%s", value) : NULL;
-        if (copy && i == 0) tidy_settings(copy);
+        if (copy && i == 0) normalise_settings(copy);
         if (value)
             lines =
                 copy ? cbl_pool_printf(header->pool, "%s%s = {%s}\n", lines, position_keys[i], copy) : NULL;
@@ -49,7 +49,7 @@ static cbl_status check_map_info(cbl_source *source, const char *map_info, const
 {
     char *rest = cbl_pool_printf(&source->pool, "%s", map_info);
     if (!rest) return cbl_out_of_memory(err);
-    tidy_settings(rest);
+    normalise_settings(rest);
     const char *setting = strstr(rest, "rotation=");
     double rotation = setting ? strtod(setting + strlen("rotation="), NULL) : 0, fields[7] = {0};
     cbl_next_piece(&rest, ",");
@@ -77,7 +77,7 @@ cbl_status cbl_envi_get_position(cbl_source *source, const cbl_envi_header *head
     const char *map_info = cbl_envi_text(header, "map info"), *lines = position_lines(header);
     if (!lines) return cbl_out_of_memory(err);
     if (!map_info) return CBL_OK;
-    CBL_TRY(cbl_envi_interpret(source, lines, err));
+    CBL_TRY(cbl_envi_parse_position(source, lines, err));
     return check_map_info(source, map_info, job, err);
 }
 
@@ -95,14 +95,14 @@ cbl_status cbl_envi_position_lines(const char **lines, cbl_writer *writer, cbl_e
     cbl_pool *pool = &writer->sink.pool;
     *lines = "";
     if (!info->has_transform && !info->crs) return CBL_OK;
-    char *text = info->has_transform ? cbl_envi_placing_header(info, pool) : NULL;
+    char *text = info->has_transform ? cbl_envi_format_position(info, pool) : NULL;
     cbl_envi_header header = {.pool = pool};
     if (text) CBL_TRY(cbl_envi_parse(&header, text, pool, err));
     const char *found = position_lines(&header);
     if (!found) return cbl_out_of_memory(err);
 
     cbl_source read_back = {0};
-    cbl_status status = cbl_envi_interpret(&read_back, found, err);
+    cbl_status status = cbl_envi_parse_position(&read_back, found, err);
     cbl_pool_free(&read_back.pool);
     if (info->has_transform && same_grid(info, &read_back.info))
         *lines = found;

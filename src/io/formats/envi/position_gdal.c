@@ -7,6 +7,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
+#include "io/gdal/metadata.h"
 #include "io/gdal/scope.h"
 
 typedef struct {
@@ -35,7 +36,7 @@ static void name_crs(cbl_source *source)
     OSRDestroySpatialReference(named);
 }
 
-cbl_status cbl_envi_interpret(cbl_source *source, const char *lines, cbl_error *err)
+cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_error *err)
 {
     char *text =
         cbl_pool_printf(&source->pool, "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 4\n%s", lines);
@@ -61,7 +62,7 @@ cbl_status cbl_envi_interpret(cbl_source *source, const char *lines, cbl_error *
     return CBL_OK;
 }
 
-char *cbl_envi_placing_header(const cbl_cube_info *info, cbl_pool *pool)
+char *cbl_envi_format_position(const cbl_cube_info *info, cbl_pool *pool)
 {
     memory_files files;
     name_files(&files);

@@ -43,11 +43,11 @@ static void print_bands(FILE *file, const cbl_cube_info *info)
 /* A header has no escapes, so its own punctuation is replaced. Returns whether any was. */
 static bool print_name(FILE *file, const char *name)
 {
-    static const char reserved[] = ",{}=\n\r", stand_ins[] = ";()-  ";
+    static const char reserved[] = ",{}=\n\r", replacements[] = ";()-  ";
     size_t like_a_comment = strspn(name, ";, \t\n\r");
     for (const char *c = name + like_a_comment; *c; c++) {
         const char *found = strchr(reserved, *c);
-        fputc(found ? stand_ins[found - reserved] : *c, file);
+        fputc(found ? replacements[found - reserved] : *c, file);
     }
     return like_a_comment || strpbrk(name, reserved);
 }

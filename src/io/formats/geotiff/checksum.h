@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "cube/cube.h"
 #include "io/gdal/scope.h"
 
 typedef struct {
@@ -13,11 +14,11 @@ typedef struct {
     int block_cols, block_rows, planes;
     size_t across;
     bool *checked; /* for each place of a block */
-} cbl_tiff_check;
+} cbl_tiff_checksums;
 
-cbl_status cbl_tiff_check_open(cbl_tiff_check *check, GDALDatasetH dataset, const char *path, int page,
-                               cbl_pool *pool, cbl_error *err);
+cbl_status cbl_tiff_checksums_open(cbl_tiff_checksums *checksums, GDALDatasetH dataset, const char *path,
+                                   int page, cbl_pool *pool, cbl_error *err);
 /* Belongs inside a scope, and reports damage to it. */
-void cbl_tiff_check_window(cbl_tiff_check *check, cbl_window window);
+void cbl_tiff_checksums_verify(cbl_tiff_checksums *checksums, cbl_window window);
 /* Harmless on a zeroed check. */
-void cbl_tiff_check_close(cbl_tiff_check *check);
+void cbl_tiff_checksums_close(cbl_tiff_checksums *checksums);

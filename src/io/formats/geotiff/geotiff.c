@@ -1,10 +1,16 @@
-#include "io/formats/geotiff/geotiff.h"
-
+/* Reads GeoTIFF through GDAL. Each band carries the metadata items wavelength, wavelength_units, fwhm and
+ * bbl. */
 #include <cpl_string.h>
 #include <math.h>
 #include <string.h>
 
+#include "io/formats/geotiff/large_tiles.h"
 #include "io/formats/geotiff/mask.h"
+#include "io/formats/geotiff/pages.h"
+#include "io/formats/geotiff/write.h"
+#include "io/gdal/block_cache.h"
+#include "io/gdal/metadata.h"
+#include "io/gdal/writer.h"
 #include "io/signatures.h"
 #include "io/text/text.h"
 #include "io/text/wavelengths.h"
@@ -12,7 +18,7 @@
 typedef struct {
     cbl_store_reader base; /* the store is for pages, and for large tiles */
     GDALDatasetH dataset;
-    cbl_tiff_check check;
+    cbl_tiff_checksums checksums;
     cbl_tiff_mask mask;
     size_t ram;
 } geotiff_reader;
@@ -23,11 +29,11 @@ static cbl_status fetch(cbl_reader *reader, cbl_window window, void *samples, cb
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     cbl_gdal_transfer(self->dataset, GF_Read, window, reader->source.info.bands, samples, self->ram);
-    cbl_tiff_check_window(&self->check, window);
+    cbl_tiff_checksums_verify(&self->checksums, window);
     return cbl_gdal_leave(&scope, CBL_OK, err);
 }
 
-static cbl_status hide(cbl_reader *reader, cbl_tile *tile, cbl_window window, cbl_error *err)
+static cbl_status apply_mask(cbl_reader *reader, cbl_tile *tile, cbl_window window, cbl_error *err)
 {
     return cbl_tiff_mask_apply(&((geotiff_reader *)reader)->mask, tile, window, err);
 }
@@ -35,7 +41,7 @@ static cbl_status hide(cbl_reader *reader, cbl_tile *tile, cbl_window window, cb
 static void close_tiff(cbl_source *source)
 {
     geotiff_reader *self = (geotiff_reader *)source;
-    cbl_tiff_check_close(&self->check);
+    cbl_tiff_checksums_close(&self->checksums);
     cbl_gdal_close(self->mask.owner);
     cbl_gdal_close(self->dataset);
 }
@@ -129,15 +135,15 @@ static cbl_status open_page(geotiff_reader *self, const cbl_request *request, in
     if (!self->mask.band && !page)
         CBL_TRY(cbl_tiff_find_internal_mask(&self->mask, request->path, pool, err));
     if (self->mask.band) {
-        reader->hide = hide;
+        reader->apply_mask = apply_mask;
         if (!info->has_nodata) info->nodata = NAN;
         info->has_nodata = true;
     }
-    CBL_TRY(cbl_tiff_check_open(&self->check, self->dataset, request->path, page, pool, err));
+    CBL_TRY(cbl_tiff_checksums_open(&self->checksums, self->dataset, request->path, page, pool, err));
     if (cbl_tiff_tiles_are_large(reader, self->dataset, request->job)) {
-        CBL_TRY(cbl_tiff_store_tiles(&self->base, self->dataset, &self->check, request->job, err));
+        CBL_TRY(cbl_tiff_store_tiles(&self->base, self->dataset, &self->checksums, request->job, err));
     } else {
-        CBL_TRY(cbl_gdal_plan(&reader->staging, self->dataset, request->job, pool, err));
+        CBL_TRY(cbl_gdal_plan_blocks(&reader->staging, self->dataset, request->job, pool, err));
         reader->fetch = fetch;
     }
     self->ram = request->job->ram;

@@ -1,22 +1,20 @@
-/* Where a row of a TIFF's tiles is too large for memory, strips of the cube would decode each tile many
- * times. Instead it is decoded once, band by band, into a store. */
-#include "io/formats/geotiff/geotiff.h"
+#include "io/formats/geotiff/large_tiles.h"
 
 #include <cpl_string.h>
 #include <math.h>
 
-enum { FEWEST_UNCACHED_BANDS = 128 }; /* with fewer, GDAL caches all the bands of a tile on reading one */
+enum { MIN_UNCACHED_BANDS = 128 }; /* with fewer, GDAL caches all the bands of a tile on reading one */
 
 typedef struct {
     GDALDatasetH dataset;
-    cbl_tiff_check *check;
+    cbl_tiff_checksums *checksums;
     int rows, cols; /* of a tile */
     void *samples;  /* one band of it */
 } tile_reader;
 
 static cbl_status unpack_tile(const tile_reader *reader, cbl_store *store, cbl_window tile, cbl_error *err)
 {
-    cbl_tiff_check_window(reader->check, tile);
+    cbl_tiff_checksums_verify(reader->checksums, tile);
     cbl_box box = cbl_box_of_window(tile, 1, CBL_BY_BAND);
     for (; box.start[0] < store->dims[0]; box.start[0]++) {
         GDALRasterBandH band = GDALGetRasterBand(reader->dataset, (int)box.start[0] + 1);
@@ -51,20 +49,20 @@ bool cbl_tiff_tiles_are_large(const cbl_reader *reader, GDALDatasetH dataset, co
     return rows > 1 && row_bytes > SMALL_ROW_BYTES && !cbl_store_fits_memory(job, row_bytes);
 }
 
-cbl_status cbl_tiff_store_tiles(cbl_store_reader *self, GDALDatasetH dataset, cbl_tiff_check *check,
+cbl_status cbl_tiff_store_tiles(cbl_store_reader *self, GDALDatasetH dataset, cbl_tiff_checksums *checksums,
                                 cbl_job *job, cbl_error *err)
 {
     cbl_pool *pool = &self->reader.source.pool;
     tile_reader *reader = CBL_NEW(pool, tile_reader, 1);
     if (!reader) return cbl_out_of_memory(err);
-    *reader = (tile_reader){.dataset = dataset, .check = check};
+    *reader = (tile_reader){.dataset = dataset, .checksums = checksums};
     GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &reader->cols, &reader->rows);
 
     /* A tile that mixes the bands is held decoded, and perhaps also compressed and in the cache. */
     int bands = self->reader.source.info.bands, size = self->reader.staging.type.size;
     const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
-    int copies = 1 + !!GDALGetMetadataItem(dataset, "COMPRESSION", "IMAGE_STRUCTURE") +
-                 (bands < FEWEST_UNCACHED_BANDS);
+    int copies =
+        1 + !!GDALGetMetadataItem(dataset, "COMPRESSION", "IMAGE_STRUCTURE") + (bands < MIN_UNCACHED_BANDS);
     double planes = 3 + (interleave && EQUAL(interleave, "PIXEL") ? copies * bands : 0);
     CBL_TRY(cbl_hold_memory(job, pool, planes * reader->rows * reader->cols * size,
                             "one strip or tile of the TIFF", err));

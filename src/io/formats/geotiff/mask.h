@@ -1,6 +1,7 @@
 /* What a TIFF hides with an alpha band, as mosaics from drones and gdalwarp do, or with an internal mask. */
 #pragma once
 
+#include "cube/cube.h"
 #include "io/gdal/scope.h"
 
 typedef struct {

@@ -1,10 +1,9 @@
-/* A TIFF of several pages, as ImageJ and tifffile write a stack. Overviews and masks do not count as pages.
- */
-#include "io/formats/geotiff/geotiff.h"
+#include "io/formats/geotiff/pages.h"
 
 #include <cpl_string.h>
 #include <string.h>
 
+#include "io/gdal/scope.h"
 #include "io/storage/band_stack.h"
 
 cbl_status cbl_tiff_open_page(GDALDatasetH *dataset, const char *path, int page, cbl_pool *pool,
@@ -23,7 +22,7 @@ cbl_status cbl_tiff_open_page(GDALDatasetH *dataset, const char *path, int page,
 }
 
 typedef struct {
-    cbl_plane *planes;
+    cbl_band_file *files;
     int count, others;
 } page_list;
 
@@ -40,9 +39,9 @@ static void list_pages(page_list *list, GDALDatasetH dataset, const char *path, 
             continue;
         }
         long number = strtol(page + strlen("_DESC=Page "), NULL, 10);
-        if (!(list->planes = cbl_pool_grow(pool, list->planes, list->count, sizeof *list->planes))) return;
-        list->planes[list->count++] = (cbl_plane){cbl_pool_printf(pool, "page %ld", number), path,
-                                                  cbl_pool_printf(pool, "%ld", number)};
+        if (!(list->files = cbl_pool_grow(pool, list->files, list->count, sizeof *list->files))) return;
+        list->files[list->count++] = (cbl_band_file){cbl_pool_printf(pool, "page %ld", number), path,
+                                                     cbl_pool_printf(pool, "%ld", number)};
     }
 }
 
@@ -78,7 +77,7 @@ cbl_status cbl_tiff_stack_pages(cbl_store_reader *self, GDALDatasetH dataset, co
     if (GDALGetRasterCount(dataset) > 1 || request->want == CBL_WANT_MAP)
         return cbl_fail(err, CBL_ERR_INPUT, "it has %d pages that would do; choose one, as in %s:1",
                         list.count, request->path);
-    CBL_TRY(cbl_stack_planes(self, list.planes, list.count, request->job, err));
+    CBL_TRY(cbl_stack_bands(self, list.files, list.count, request->job, err));
     if (request->axes_given) return apply_axes(self, request, err);
     if (!source->info.wavelengths && !source->info.has_transform)
         cbl_notice(request->job,

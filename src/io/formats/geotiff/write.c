@@ -1,4 +1,4 @@
-#include "io/formats/geotiff/geotiff.h"
+#include "io/formats/geotiff/write.h"
 
 #include <cpl_string.h>
 #include <errno.h>
@@ -6,6 +6,8 @@
 
 #include "base/numbers.h"
 #include "io/gdal/ground_control.h"
+#include "io/gdal/metadata.h"
+#include "io/gdal/writer.h"
 
 /* The default is strips, not tiles: a row of tiles of every band can take gigabytes before it is complete. */
 enum { STRIP_ROW_BYTES = 4 << 20, MAX_STRIP_ROWS = 64 };

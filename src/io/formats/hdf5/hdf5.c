@@ -1,9 +1,10 @@
 /* Opens an HDF5 file, and reads its datasets by whole chunks, so that none is inflated twice in a pass. */
-#include "io/formats/hdf5/items.h"
+#include "io/formats/hdf5/hdf5.h"
 
 #include <string.h>
 
 #include "base/numbers.h"
+#include "io/formats/hdf5/items.h"
 #include "io/signatures.h"
 
 enum {
@@ -108,8 +109,8 @@ static cbl_status attach(cbl_container *container, const cbl_item *array, cbl_st
 
     size_t *unit = reader->unit, chunk_rows = unit[store->row_axis];
     for (int i = 2; i >= 0; i--) {
-        size_t room = PIECE_BYTES / (unit[0] * unit[1] * unit[2] * store->sample_size);
-        unit[i] = CBL_MIN(unit[i] * CBL_MAX(room, 1), store->dims[i]);
+        size_t factor = PIECE_BYTES / (unit[0] * unit[1] * unit[2] * store->sample_size);
+        unit[i] = CBL_MIN(unit[i] * CBL_MAX(factor, 1), store->dims[i]);
     }
     store->by_planes =
         unit[2] < CBL_MIN(store->dims[2], unit[1]) && unit[2] * store->sample_size < SHORT_RUN_BYTES;

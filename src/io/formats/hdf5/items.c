@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-static const char ELSEWHERE[] = "its data is in another file, which is not opened; name that file instead";
+static const char EXTERNAL_DATA[] =
+    "its data is in another file, which is not opened; name that file instead";
 
 /* With size 0 unless it is a real number that uses all its bits. h5py's booleans are an enumeration. */
 static cbl_sample_type sample_type(hid_t stored)
@@ -40,10 +41,11 @@ static const char *read_text(hid_t object, hid_t type, cbl_pool *pool)
             H5Tget_size(type) <= CBL_MAX_ITEM_TEXT ? CBL_NEW(pool, char, H5Tget_size(type) + 1) : NULL;
         return text && read_whole(object, type, text) ? text : NULL;
     }
-    char *theirs = NULL;
-    bool found = read_whole(object, type, (void *)&theirs) && theirs && strlen(theirs) <= CBL_MAX_ITEM_TEXT;
-    const char *text = found ? cbl_pool_printf(pool, "%s", theirs) : NULL;
-    H5free_memory(theirs);
+    char *allocated = NULL;
+    bool found =
+        read_whole(object, type, (void *)&allocated) && allocated && strlen(allocated) <= CBL_MAX_ITEM_TEXT;
+    const char *text = found ? cbl_pool_printf(pool, "%s", allocated) : NULL;
+    H5free_memory(allocated);
     return text;
 }
 
@@ -108,15 +110,15 @@ static void interpret(cbl_hdf5_reader *self, cbl_item *array, hid_t dataset, hid
         container->is_netcdf = container->is_netcdf || !strncmp(item->name, "_Netcdf4", 8);
         if (!item->text) continue;
         if (!strcmp(item->name, "NAME") && strstr(item->text, "not a netCDF variable"))
-            array->flaw = "only a dimension";
+            array->unreadable = "only a dimension";
         if (strcmp(item->name, "MATLAB_class") != 0 || strncmp(item->text, "cha", 3) != 0) continue;
-        bool is_short = !array->flaw && array->count <= CBL_MAX_ITEM_TEXT;
+        bool is_short = !array->unreadable && array->count <= CBL_MAX_ITEM_TEXT;
         const double *codes = is_short ? read_numbers(dataset, type, array, pool) : NULL;
         char *text = codes ? CBL_NEW(pool, char, (size_t)array->count + 1) : NULL;
         for (int i = 0; text && i < array->count; i++)
             text[i] = (char)(codes[i] > 0 && codes[i] < 128 ? codes[i] : '?');
         array->text = text;
-        array->flaw = "not real numbers";
+        array->unreadable = "not real numbers";
     }
 }
 
@@ -134,10 +136,10 @@ static cbl_item *add_array(cbl_hdf5_reader *self, const char *path, int rank, co
     return array;
 }
 
-static bool add_elsewhere(cbl_hdf5_reader *self, const char *path)
+static bool add_external(cbl_hdf5_reader *self, const char *path)
 {
     cbl_item *array = add_array(self, path, 0, NULL);
-    if (array) array->flaw = ELSEWHERE;
+    if (array) array->unreadable = EXTERNAL_DATA;
     return array;
 }
 
@@ -145,7 +147,7 @@ static bool add_dataset(cbl_hdf5_reader *self, hid_t dataset, hid_t creation, co
 {
     /* Even asking for the size of a virtual dataset opens its sources. */
     if (H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) != 0)
-        return add_elsewhere(self, path);
+        return add_external(self, path);
     cbl_container *container = &self->container;
     hid_t space = H5Dget_space(dataset), type = H5Dget_type(dataset);
     hsize_t extent[H5S_MAX_RANK];
@@ -154,7 +156,7 @@ static bool add_dataset(cbl_hdf5_reader *self, hid_t dataset, hid_t creation, co
     if (array) {
         if (H5Sget_simple_extent_type(space) == H5S_NULL) array->count = 0;
         array->type = sample_type(type);
-        array->flaw =
+        array->unreadable =
             array->type.size ? missing_filter(creation, cbl_container_pool(container)) : "not real numbers";
         array->offset = (int64_t)H5Dget_offset(dataset);
         if ((double)H5Dget_storage_size(dataset) != array->count * array->type.size) array->offset = -1;
@@ -172,7 +174,7 @@ static herr_t add_link(hid_t root, const char *path, const H5L_info_t *link, voi
 {
     cbl_hdf5_reader *self = context;
     if (link->type == H5L_TYPE_SOFT || (self->is_matlab && *path == '#')) return 0;
-    if (link->type != H5L_TYPE_HARD) return add_elsewhere(self, path) ? 0 : -1;
+    if (link->type != H5L_TYPE_HARD) return add_external(self, path) ? 0 : -1;
     hid_t object = H5Oopen(root, path, H5P_DEFAULT);
     bool added = object >= 0;
     if (H5Iget_type(object) == H5I_GROUP) added = add_attributes(&self->container, object, path);

@@ -3,7 +3,7 @@
 
 #include <hdf5.h>
 
-#include "io/formats/hdf5/hdf5.h"
+#include "io/formats/hdf5/reader.h"
 
 /* Runs statements without HDF5's printing, which is set for each thread. */
 #define CBL_HDF5_QUIETLY(statements)                                                                         \

@@ -16,15 +16,6 @@ typedef struct {
 
 cbl_status cbl_mat5_open(cbl_mat5_reader *self, const cbl_request *request, cbl_error *err);
 
-/* ---- mat_file.c ---- */
-
-/* Silences matio and HDF5, and forgets earlier complaints. Call it before using matio. */
-void cbl_mat_listen(void);
-/* What matio has complained of on this thread since, or NULL. */
-const char *cbl_mat_complaint(void);
-/* matio overlooks a full disk; this does not. */
-bool cbl_mat_is_whole(const char *path);
-
 /* ---- mat_write.c ---- */
 
 cbl_status cbl_mat_create(cbl_writer *writer, cbl_error *err);

@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "io/paths.h"
 
-enum { DEEPEST_STRUCT = 8, MAX_NAME_BYTES = 255 };
+enum { MAX_STRUCT_DEPTH = 8, MAX_NAME_BYTES = 255 };
 
 enum { TYPE_INT8 = 1, TYPE_UINT8, TYPE_INT16, TYPE_UINT16, TYPE_INT32, TYPE_UINT32, TYPE_SINGLE };
 enum { TYPE_DOUBLE = 9, TYPE_INT64 = 12, TYPE_UINT64, TYPE_MATRIX, TYPE_COMPRESSED, TYPE_UTF16 = 17 };
@@ -91,10 +91,10 @@ static element next_tag(stream *s)
     return (element){first, size, s->at + (int64_t)cbl_round_up(size, 8)};
 }
 
-/* An element's data with a zero after it; "" if it has more than `most` bytes. */
-static char *next_data(stream *s, element tag, size_t most)
+/* An element's data with a zero after it; "" if it has more than `max_bytes` bytes. */
+static char *next_data(stream *s, element tag, size_t max_bytes)
 {
-    size_t size = tag.size <= most ? tag.size : 0;
+    size_t size = tag.size <= max_bytes ? tag.size : 0;
     char *data = CBL_NEW(cbl_container_pool(&s->reader->container), char, size + 2);
     s->failed = s->failed || !data;
     if (data) (void)next_bytes(s, data, size);
@@ -114,7 +114,7 @@ static void describe_values(stream *s, cbl_item *array)
     array->type.swapped = s->reader->swapped;
     array->offset = s->at;
     array->packed_offset = s->packed_offset;
-    array->flaw = NULL;
+    array->unreadable = NULL;
     s->failed = s->failed || !array->type.size || array->count * array->type.size != values.size;
 }
 
@@ -130,7 +130,7 @@ static const char *next_text(stream *s)
 
 static void add_matrix(stream *s, const char *group, const char *field, int depth);
 
-// NOLINTNEXTLINE(misc-no-recursion): structs nest, at most DEEPEST_STRUCT deep
+// NOLINTNEXTLINE(misc-no-recursion): structs nest, at most MAX_STRUCT_DEPTH deep
 static void add_fields(stream *s, const char *path, int depth)
 {
     element tag = next_tag(s);
@@ -170,10 +170,10 @@ static void add_matrix(stream *s, const char *group, const char *field, int dept
     cbl_item *array = cbl_add_array(&s->reader->container, group, field ? field : name, rank, dims);
     if (!array || !array->path) return;
     array->column_major = true;
-    array->flaw = "not real numbers";
+    array->unreadable = "not real numbers";
     if (class >= CLASS_DOUBLE && class <= CLASS_UINT64 && !(flags & COMPLEX_FLAG)) describe_values(s, array);
     if (class == CLASS_CHAR && array->count > 0) array->text = next_text(s);
-    if (class == CLASS_STRUCT && array->count == 1 && depth < DEEPEST_STRUCT)
+    if (class == CLASS_STRUCT && array->count == 1 && depth < MAX_STRUCT_DEPTH)
         add_fields(s, array->path, depth);
 }
 

@@ -5,6 +5,7 @@
 #include <matio.h>
 #include <string.h>
 
+#include "io/formats/mat/write_check.h"
 #include "io/paths.h"
 
 static bool put(mat_t *mat, const char *name, enum matio_classes class_type, enum matio_types type, int rank,
@@ -41,7 +42,7 @@ static cbl_status finish_mat(cbl_writer *writer, cbl_error *err)
     if (writer->sink.pool.failed) return cbl_out_of_memory(err);
     for (int b = 0; good && b < info->bands; b++) good[b] = !info->bad_bands[b];
 
-    cbl_mat_listen();
+    cbl_mat_capture_errors();
     /* The usual header has the date, and equal runs must give equal bytes. */
     mat_t *mat =
         Mat_CreateVer(writer->output.temporary, "MATLAB 5.0 MAT-file, written by cubelens", MAT_FT_MAT5);
@@ -54,7 +55,7 @@ static cbl_status finish_mat(cbl_writer *writer, cbl_error *err)
                    put_array(mat, (cbl_raw_writer *)writer);
     if (mat && Mat_Close(mat)) written = false;
     written = written && cbl_file_size(writer->output.temporary) > cbl_raw_bytes(info, writer->staging.type);
-    if (written && !cbl_mat_complaint() && cbl_mat_is_whole(writer->output.temporary)) return CBL_OK;
+    if (written && !cbl_mat_logged_error() && cbl_mat_is_complete(writer->output.temporary)) return CBL_OK;
     return cbl_write_failed(writer, "it came out incomplete; the disk may be full", err);
 }
 

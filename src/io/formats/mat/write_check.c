@@ -1,38 +1,38 @@
-/* Finds the failures that matio does not return. */
-#include "io/formats/mat/mat.h"
+#include "io/formats/mat/write_check.h"
 
 #include <matio.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "io/formats/mat/mat.h"
 #include "io/paths.h"
 #include "io/storage/zlib_checksum.h"
 
 /* matio has one logger for the whole process, and gives it no context. */
-static _Thread_local char complaint[256];
+static _Thread_local char logged_error[256];
 
-static void note_complaint(int level, char *message)
+static void log_error(int level, char *message)
 {
-    if (level <= (MATIO_LOG_LEVEL_CRITICAL) && !*complaint)
-        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"), message);
+    if (level <= (MATIO_LOG_LEVEL_CRITICAL) && !*logged_error)
+        snprintf(logged_error, sizeof logged_error, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-void cbl_mat_listen(void)
+void cbl_mat_capture_errors(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    Mat_LogInitFunc("cubelens", note_complaint); /* every time, as HDF5's logger is set for each thread */
+    Mat_LogInitFunc("cubelens", log_error); /* every time, as HDF5's logger is set for each thread */
     pthread_mutex_unlock(&lock);
-    *complaint = '\0';
+    *logged_error = '\0';
 }
 
-const char *cbl_mat_complaint(void)
+const char *cbl_mat_logged_error(void)
 {
-    return *complaint ? complaint : NULL;
+    return *logged_error ? logged_error : NULL;
 }
 
 /* After the header come elements, each with a tag of two 32-bit words: its type and its length. */
-bool cbl_mat_is_whole(const char *path)
+bool cbl_mat_is_complete(const char *path)
 {
     FILE *file = fopen(path, "rbe");
     if (!file) return false;
@@ -40,13 +40,13 @@ bool cbl_mat_is_whole(const char *path)
     uint16_t header[CBL_MAT_HEADER_BYTES / 2] = {0};
     bool has_header = fread(header, sizeof header, 1, file);
     bool swapped = header[63] != ('M' << 8 | 'I'), is_hdf5 = header[62] == (swapped ? 0x0002 : 0x0200);
-    bool whole = has_header;
+    bool complete = has_header;
     for (uint32_t tag[2];
-         whole && !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];) {
+         complete && !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];) {
         for (int i = 0; swapped && i < 2; i++) tag[i] = __builtin_bswap32(tag[i]);
         at += (int64_t)sizeof tag + tag[1];
-        whole = at <= size && (tag[0] != MAT_T_COMPRESSED || cbl_inflates_to_its_end(file));
+        complete = at <= size && (tag[0] != MAT_T_COMPRESSED || cbl_zlib_stream_is_intact(file));
     }
     fclose(file);
-    return whole;
+    return complete;
 }

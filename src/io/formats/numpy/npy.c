@@ -128,7 +128,7 @@ static cbl_status open_npy(cbl_reader *reader, const cbl_request *request, cbl_e
     /* A strip of an array stored by columns takes a small read for every column and band. */
     if (!cbl_order_is_by_column(reader->staging.order) || (size_t)bytes > request->job->ram / 8)
         return CBL_OK;
-    CBL_TRY(cbl_raw_hold(self, request->job, "its array", err));
+    CBL_TRY(cbl_raw_alloc_memory(self, request->job, "its array", err));
     if (fread(self->raw.memory, bytes, 1, self->raw.file)) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT, "its array cannot be read");
 }

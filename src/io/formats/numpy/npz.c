@@ -54,7 +54,7 @@ static cbl_status add_member(npz_reader *self, zip_int64_t index, const char *fi
     cbl_item *array = cbl_add_array(&self->container, "", name, header.rank, dims);
     if (!array) return CBL_OK;
     array->type = header.type;
-    array->flaw = status ? "not real numbers" : NULL;
+    array->unreadable = status ? "not real numbers" : NULL;
     array->column_major = header.column_major;
     array->offset = index;
     return CBL_OK;

@@ -22,7 +22,7 @@ static const char *const axis_names[MEANINGS][2][SPELLINGS] = {
 };
 
 typedef struct {
-    cbl_label_reading *reading;
+    cbl_label_reader *reader;
     cbl_csv csv;
     meaning meaning;
     int axes[2], class_column;
@@ -37,7 +37,7 @@ static cbl_status read_cells(table *t, const char *text, cbl_error *err)
         for (int m = MEANINGS - 1; m >= 0; m--)
             for (int axis = 0; axis < 2; axis++)
                 if (axis_names[m][axis][spelling]) expected[count++] = axis_names[m][axis][spelling];
-    CBL_TRY(cbl_parse_csv(&t->csv, text, expected, &t->reading->pool, err));
+    CBL_TRY(cbl_parse_csv(&t->csv, text, expected, &t->reader->pool, err));
     return t->csv.count ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "it has no rows under its heading");
 }
 
@@ -57,12 +57,12 @@ static cbl_status choose_axes(table *t, cbl_error *err)
     static const meaning for_pixels[] = {PIXELS, UNSTATED, DEGREES, METRES},
                          for_degrees[] = {DEGREES, METRES, PIXELS, UNSTATED},
                          for_metres[] = {METRES, UNSTATED, DEGREES, PIXELS};
-    cbl_label_reading *reading = t->reading;
-    const char *given = reading->options->crs;
+    cbl_label_reader *reader = t->reader;
+    const char *given = reader->options->crs;
     const meaning *order = for_degrees;
-    if (cbl_means_pixels(given) || (reading->onto && !cbl_has_position(&reading->onto->info)))
+    if (cbl_means_pixels(given) || (reader->target && !cbl_has_position(&reader->target->info)))
         order = for_pixels;
-    else if (given && !cbl_crs_is_geographic(cbl_crs_from_text(given, &reading->pool)))
+    else if (given && !cbl_crs_is_geographic(cbl_crs_from_text(given, &reader->pool)))
         order = for_metres;
     for (int i = 0; i < MEANINGS; i++)
         if (find_axes(t->axes, &t->csv, t->meaning = order[i])) return CBL_OK;
@@ -73,9 +73,9 @@ static cbl_status choose_axes(table *t, cbl_error *err)
 
 static cbl_status choose_class_column(table *t, cbl_error *err)
 {
-    const char **names = CBL_NEW(&t->reading->pool, const char *, t->csv.columns);
-    int *columns = CBL_NEW(&t->reading->pool, int, t->csv.columns), count = 0, field, axes[2];
-    bool *is_axis = CBL_NEW(&t->reading->pool, bool, t->csv.columns);
+    const char **names = CBL_NEW(&t->reader->pool, const char *, t->csv.columns);
+    int *columns = CBL_NEW(&t->reader->pool, int, t->csv.columns), count = 0, field, axes[2];
+    bool *is_axis = CBL_NEW(&t->reader->pool, bool, t->csv.columns);
     if (!names || !columns || !is_axis) return cbl_out_of_memory(err);
     for (meaning m = 0; m < MEANINGS; m++)
         if (find_axes(axes, &t->csv, m)) is_axis[axes[0]] = is_axis[axes[1]] = true;
@@ -84,7 +84,7 @@ static cbl_status choose_class_column(table *t, cbl_error *err)
         columns[count] = column;
         names[count++] = t->csv.names[column];
     }
-    CBL_TRY(cbl_choose_class_field(&field, t->reading, names, count, err));
+    CBL_TRY(cbl_choose_class_field(&field, t->reader, names, count, err));
     t->class_column = field == CBL_NO_FIELD ? field : columns[field];
     return CBL_OK;
 }
@@ -110,7 +110,7 @@ static bool parse_coordinate(const char *cell, double *value)
 static cbl_status read_axis(table *t, int axis, cbl_error *err)
 {
     const int column = t->axes[axis];
-    const cbl_csv_row *doubtful = NULL;
+    const cbl_csv_row *ambiguous = NULL;
     bool has_decimals = t->meaning == DEGREES;
     for (int i = 0; i < t->csv.count; i++) {
         const cbl_csv_row *row = &t->csv.rows[i];
@@ -119,64 +119,64 @@ static cbl_status read_axis(table *t, int axis, cbl_error *err)
             return cbl_fail(err, CBL_ERR_INPUT,
                             "line %d has '%.40s' under %s; write a plain number, such as -1234.5", row->line,
                             cell, t->csv.names[column]);
-        bool is_doubtful =
+        bool is_ambiguous =
             may_be_thousands(cell, ',') ||
             (t->meaning == PIXELS && may_be_thousands(cell, '.') && fmod(t->points[i][axis], 0.5) != 0);
-        if (is_doubtful && !doubtful) doubtful = row;
-        has_decimals = has_decimals || (!is_doubtful && strpbrk(cell, ",."));
+        if (is_ambiguous && !ambiguous) ambiguous = row;
+        has_decimals = has_decimals || (!is_ambiguous && strpbrk(cell, ",."));
     }
-    if (!doubtful || has_decimals) return CBL_OK;
+    if (!ambiguous || has_decimals) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT,
                     "line %d has '%s' under %s, which may be thousands or decimals; save numbers without a "
                     "thousands separator",
-                    doubtful->line, doubtful->cells[column], t->csv.names[column]);
+                    ambiguous->line, ambiguous->cells[column], t->csv.names[column]);
 }
 
-static cbl_coordinates survey_coordinates(const table *t)
+static cbl_coordinates describe_coordinates(const table *t)
 {
     cbl_coordinates c = {.kind = t->meaning == PIXELS     ? CBL_IN_PIXELS
                                  : t->meaning == UNSTATED ? CBL_EITHER
                                                           : CBL_ON_MAP,
                          .crs =
-                             t->meaning == DEGREES ? cbl_crs_from_text("EPSG:4326", &t->reading->pool) : NULL,
+                             t->meaning == DEGREES ? cbl_crs_from_text("EPSG:4326", &t->reader->pool) : NULL,
                          .are_whole = true,
                          .may_count_from_1 = true,
-                         .extent = cbl_empty_box()};
+                         .extent = cbl_empty_bounds()};
     for (int i = 0; i < t->csv.count; i++) {
         const double *point = t->points[i];
-        cbl_box_widen(&c.extent, point[0], point[1]);
+        cbl_bounds_extend(&c.extent, point[0], point[1]);
         if (fabs(fmod(point[0], 0.5)) > 0 || fabs(fmod(point[1], 0.5)) > 0) c.are_whole = false;
     }
     return c;
 }
 
-static cbl_status place_points(const table *t, cbl_placer *placer, cbl_error *err)
+static cbl_status place_points(const table *t, cbl_rasteriser *rasteriser, cbl_error *err)
 {
-    CBL_TRY(cbl_placer_open(placer, t->reading, survey_coordinates(t), err));
+    CBL_TRY(cbl_rasteriser_open(rasteriser, t->reader, describe_coordinates(t), err));
     for (int i = 0; i < t->csv.count; i++) {
         const cbl_csv_row *row = &t->csv.rows[i];
         int key;
-        CBL_TRY(cbl_draft_key(&key, t->reading->draft,
+        CBL_TRY(cbl_draft_key(&key, t->reader->draft,
                               t->class_column == CBL_NO_FIELD ? "1" : row->cells[t->class_column], err));
-        cbl_placer_vertex(placer, t->points[i][0], t->points[i][1], true);
-        CBL_TRY(cbl_placer_place(placer, CBL_POINT, row->line, key, err));
+        cbl_rasteriser_add_vertex(rasteriser, t->points[i][0], t->points[i][1], true);
+        CBL_TRY(cbl_rasteriser_end_feature(rasteriser, CBL_POINT, row->line, key, err));
     }
     return CBL_OK;
 }
 
-cbl_status cbl_parse_point_table(cbl_label_reading *reading, const char *text, cbl_error *err)
+cbl_status cbl_parse_point_table(cbl_label_reader *reader, const char *text, cbl_error *err)
 {
-    table t = {.reading = reading};
-    reading->draft->numbered = "line";
+    table t = {.reader = reader};
+    reader->draft->numbered = "line";
     CBL_TRY(read_cells(&t, text, err));
-    cbl_recognise_suggestions(reading, t.csv.names, t.csv.columns);
+    cbl_recognise_suggestions(reader, t.csv.names, t.csv.columns);
     CBL_TRY(choose_axes(&t, err));
     CBL_TRY(choose_class_column(&t, err));
-    if (!(t.points = cbl_pool_alloc(&reading->pool, t.csv.count, sizeof *t.points)))
+    if (!(t.points = cbl_pool_alloc(&reader->pool, t.csv.count, sizeof *t.points)))
         return cbl_out_of_memory(err);
     for (int axis = 0; axis < 2; axis++) CBL_TRY(read_axis(&t, axis, err));
-    cbl_placer placer = {0};
-    cbl_status status = place_points(&t, &placer, err);
-    cbl_placer_close(&placer);
+    cbl_rasteriser rasteriser = {0};
+    cbl_status status = place_points(&t, &rasteriser, err);
+    cbl_rasteriser_close(&rasteriser);
     return status;
 }

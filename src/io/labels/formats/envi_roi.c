@@ -18,7 +18,7 @@ typedef struct {
 } roi;
 
 typedef struct {
-    cbl_label_reading *reading;
+    cbl_label_reader *reader;
     roi *rois;
     int count, current;                /* of ROIs */
     double declared_rois, points_read; /* the latter of the current ROI */
@@ -69,32 +69,32 @@ static bool parse_numbers(const char *text, const char *gaps, double *values, in
 
 static cbl_status set_size(parser *p, const char *value, cbl_error *err)
 {
-    const cbl_source *onto = p->reading->onto;
+    const cbl_source *target = p->reader->target;
     double size[2];
     if (!parse_numbers(value, GAPS "xX", size, 2))
         return cbl_fail(err, CBL_ERR_INPUT, "'%.40s' is not COLUMNS x ROWS", value);
-    if (onto && (size[0] != onto->info.cols || size[1] != onto->info.rows))
+    if (target && (size[0] != target->info.cols || size[1] != target->info.rows))
         return cbl_fail(err, CBL_ERR_INPUT,
                         "the ROIs were drawn on %.0f rows and %.0f columns, but %s has %d and %d; export "
                         "them from that image",
-                        size[1], size[0], onto->name, onto->info.rows, onto->info.cols);
-    if (onto || p->has_size) return CBL_OK;
+                        size[1], size[0], target->name, target->info.rows, target->info.cols);
+    if (target || p->has_size) return CBL_OK;
     p->has_size = true;
-    return cbl_set_size(&p->reading->draft->labels.grid, floor(size[1]), floor(size[0]), 1, err);
+    return cbl_set_size(&p->reader->draft->labels.grid, floor(size[1]), floor(size[0]), 1, err);
 }
 
 /* ROIs of one name are one class. */
 static cbl_status add_roi(parser *p, const char *name, cbl_error *err)
 {
-    cbl_label_reading *reading = p->reading;
+    cbl_label_reader *reader = p->reader;
     roi added = {.points = -1};
     if (!cbl_is_utf8(name))
         return cbl_fail(err, CBL_ERR_INPUT, "the name is not UTF-8 text; save the file as UTF-8");
-    CBL_TRY(cbl_draft_key(&added.key, reading->draft, reading->options->only_places ? "1" : name, err));
-    if (!(p->rois = cbl_pool_grow(&reading->pool, p->rois, p->count, sizeof added)))
+    CBL_TRY(cbl_draft_key(&added.key, reader->draft, reader->options->only_places ? "1" : name, err));
+    if (!(p->rois = cbl_pool_grow(&reader->pool, p->rois, p->count, sizeof added)))
         return cbl_out_of_memory(err);
     p->rois[p->count++] = added;
-    return cbl_draft_add_feature(reading->draft, reading->job, (cbl_feature){p->count, CBL_OUTSIDE, false},
+    return cbl_draft_add_feature(reader->draft, reader->job, (cbl_feature){p->count, CBL_OUTSIDE, false},
                                  added.key, err);
 }
 
@@ -103,7 +103,7 @@ static void set_colour(parser *p, const char *value)
     double rgb[3];
     const int key = p->rois[p->count - 1].key;
     if (!key || !parse_numbers(value, GAPS "{}", rgb, 3)) return;
-    cbl_legend_entry *entry = &p->reading->draft->legend[key - 1];
+    cbl_legend_entry *entry = &p->reader->draft->legend[key - 1];
     if (entry->has_colour) return;
     for (int c = 0; c < 3; c++) entry->class.colour[c] = (uint8_t)fmin(fmax(rgb[c], 0), 255);
     entry->has_colour = true;
@@ -147,7 +147,7 @@ static void skip_full_rois(parser *p)
 
 static cbl_status parse_point(parser *p, const char *line, cbl_error *err)
 {
-    cbl_labels *labels = &p->reading->draft->labels;
+    cbl_labels *labels = &p->reader->draft->labels;
     double cells[3];
     if (p->x_column < 0)
         return cbl_fail(err, CBL_ERR_INPUT,
@@ -170,7 +170,7 @@ static cbl_status parse_point(parser *p, const char *line, cbl_error *err)
                         "the point lies outside the image's %d columns and %d rows; if the image is a "
                         "subset, export the ROIs without its offset",
                         labels->grid.cols, labels->grid.rows);
-    return label.id ? cbl_labels_append(labels, p->reading->job, label, err) : CBL_OK;
+    return label.id ? cbl_labels_append(labels, p->reader->job, label, err) : CBL_OK;
 }
 
 /* Names take their ids from the order of the ROIs, as in ENVI's own classifications. */
@@ -182,11 +182,11 @@ static void number_in_order(cbl_label_draft *draft)
     draft->ids_are_order = true;
 }
 
-cbl_status cbl_parse_roi_text(cbl_label_reading *reading, char *text, cbl_error *err)
+cbl_status cbl_parse_roi_text(cbl_label_reader *reader, char *text, cbl_error *err)
 {
-    parser p = {.reading = reading, .x_column = -1};
-    reading->draft->numbered = "ROI";
-    reading->draft->cause = "its ROIs have no points";
+    parser p = {.reader = reader, .x_column = -1};
+    reader->draft->numbered = "ROI";
+    reader->draft->cause = "its ROIs have no points";
     char *line;
     for (int number = 1; (line = cbl_next_piece(&text, "\n")); number++) {
         const bool is_point = p.count && *line != ';' && strspn(line + strspn(line, GAPS), "+-0123456789");
@@ -197,6 +197,6 @@ cbl_status cbl_parse_roi_text(cbl_label_reading *reading, char *text, cbl_error 
     if (p.current < p.count || p.count < p.declared_rois || !p.count)
         return cbl_fail(err, CBL_ERR_INPUT, "it is truncated: it ends before the last point of ROI %d",
                         p.current + 1);
-    number_in_order(reading->draft);
+    number_in_order(reader->draft);
     return CBL_OK;
 }

@@ -13,16 +13,16 @@
 #include "labels/paint.h"
 
 /* A colour TIFF that is merely described may be an image. It is called a mask only if it is plainly one. */
-enum { LARGEST_DOUBTFUL_BYTES = 64 << 20, MIN_PIXELS_A_PAINT = 32 };
+enum { MAX_AMBIGUOUS_BYTES = 64 << 20, MIN_PIXELS_PER_COLOUR = 32 };
 
 typedef struct {
-    cbl_label_reading *reading;
+    cbl_label_reader *reader;
     const char *name;
     /* What --background names: a colour, or CBL_NO_COLOUR; and a class id, or 0. Black and white are both. */
     int background, unlabelled;
     bool is_colour_given; /* and not an id */
-    cbl_picture *picture;
-    cbl_paint_census census;
+    cbl_painted_image *image;
+    cbl_paint_census histogram;
     cbl_source *map;
     cbl_classes known;
     bool by_colour; /* the ids of `map` and `known` are only keys */
@@ -30,7 +30,7 @@ typedef struct {
 
 static cbl_status parse_background(raster *r, cbl_error *err)
 {
-    const char *text = r->reading->options->background;
+    const char *text = r->reader->options->background;
     r->background = CBL_NO_COLOUR;
     r->is_colour_given = text && !isdigit((unsigned char)*text);
     if (!text || !strcasecmp(text, "none")) return CBL_OK;
@@ -46,80 +46,79 @@ static cbl_status parse_background(raster *r, cbl_error *err)
     return CBL_OK;
 }
 
-static size_t pixels_of(const cbl_paint_census *census, int paint)
+static size_t pixels_of(const cbl_paint_census *histogram, int paint)
 {
-    return paint < 0 ? 0 : census->paints[paint].pixels;
+    return paint < 0 ? 0 : histogram->paints[paint].pixels;
 }
 
 /* Whether index 0 of a palette is the unlabelled one. Paint programs put the colours in any order. */
 static bool palette_starts_with_background(const raster *r)
 {
-    const cbl_paint_census *census = &r->census;
-    const int first = r->picture->first_colour, background = cbl_paint_background(census);
+    const cbl_paint_census *histogram = &r->histogram;
+    const int first = r->image->first_colour, background = cbl_paint_background(histogram);
     if (r->is_colour_given) return first == r->background;
-    if (r->picture->zero_is_background) return true;
-    return pixels_of(census, cbl_paint_like(census, first)) >=
-           (background < 0 ? census->transparent : pixels_of(census, background));
+    if (r->image->zero_is_background) return true;
+    return pixels_of(histogram, cbl_paint_like(histogram, first)) >=
+           (background < 0 ? histogram->transparent : pixels_of(histogram, background));
 }
 
 /* Grey levels and palette indices are class ids, unless they have soft edges, or 0 is evidently not the
  * background. */
 static bool holds_ids(const raster *r)
 {
-    const cbl_paint_census *census = &r->census;
-    if (!r->picture->may_hold_ids || (!r->picture->has_palette && !census->is_grey)) return false;
-    if (r->picture->has_alpha && census->transparent) return false;
-    if (census->is_photograph) return true;
-    if (census->has_blends) return false;
-    if (r->picture->has_palette) return palette_starts_with_background(r);
-    if (r->reading->options->background) return !r->is_colour_given || r->background == CBL_BLACK;
-    const size_t whites = pixels_of(census, cbl_paint_exactly(census, CBL_WHITE));
-    return cbl_paint_exactly(census, CBL_BLACK) >= 0 || census->count < 2 ||
-           2 * whites <= cbl_window_pixels(cbl_whole_window(&r->picture->source.info));
+    const cbl_paint_census *histogram = &r->histogram;
+    if (!r->image->may_hold_ids || (!r->image->has_palette && !histogram->is_grey)) return false;
+    if (r->image->has_alpha && histogram->transparent) return false;
+    if (histogram->is_photograph) return true;
+    if (histogram->has_blends) return false;
+    if (r->image->has_palette) return palette_starts_with_background(r);
+    if (r->reader->options->background) return !r->is_colour_given || r->background == CBL_BLACK;
+    const size_t whites = pixels_of(histogram, cbl_paint_exactly(histogram, CBL_WHITE));
+    return cbl_paint_exactly(histogram, CBL_BLACK) >= 0 || histogram->count < 2 ||
+           2 * whites <= cbl_window_pixels(cbl_whole_window(&r->image->source.info));
 }
 
-static void tell_of_paints(const raster *r, int background)
+static void report_colours(const raster *r, int background)
 {
-    const cbl_paint_census *census = &r->census;
-    const cbl_label_reading *reading = r->reading;
-    if (reading->is_repeat) return;
-    if (census->stray)
-        cbl_notice(reading->job,
-                   "%s: pixels left unlabelled, as their colours are soft edges or speckle: %zu", r->name,
-                   census->stray);
-    if (reading->options->background) return;
-    if (background < 0 && !census->transparent)
-        cbl_notice(reading->job,
+    const cbl_paint_census *histogram = &r->histogram;
+    const cbl_label_reader *reader = r->reader;
+    if (reader->is_repeat) return;
+    if (histogram->stray)
+        cbl_notice(reader->job, "%s: pixels left unlabelled, as their colours are soft edges or speckle: %zu",
+                   r->name, histogram->stray);
+    if (reader->options->background) return;
+    if (background < 0 && !histogram->transparent)
+        cbl_notice(reader->job,
                    "%s has no black, white or transparent background, so every colour is a class; "
                    "--background names one",
                    r->name);
-    else if (background >= 0 && background == cbl_paint_like(census, CBL_WHITE))
-        cbl_notice(reading->job, "%s: white is taken for unlabelled; --background changes that", r->name);
+    else if (background >= 0 && background == cbl_paint_like(histogram, CBL_WHITE))
+        cbl_notice(reader->job, "%s: white is taken for unlabelled; --background changes that", r->name);
 }
 
 static cbl_status view_paints(raster *r, cbl_error *err)
 {
-    const cbl_paint_census *census = &r->census;
-    cbl_pool *pool = &r->reading->pool;
-    const char *given = r->reading->options->background;
-    if (census->is_photograph)
+    const cbl_paint_census *histogram = &r->histogram;
+    cbl_pool *pool = &r->reader->pool;
+    const char *given = r->reader->options->background;
+    if (histogram->is_photograph)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s has %zu colours, like a photograph; paint the classes in flat colours on a layer "
                         "of their own, and save only that",
-                        r->name, census->shade_count);
-    int background = given ? -1 : cbl_paint_background(census);
-    if (r->background != CBL_NO_COLOUR) background = cbl_paint_like(census, r->background);
-    const int black = cbl_paint_exactly(census, CBL_BLACK);
-    if (!given && census->is_grey && !census->has_blends && black < 0 &&
-        background == cbl_paint_like(census, CBL_BLACK))
+                        r->name, histogram->shade_count);
+    int background = given ? -1 : cbl_paint_background(histogram);
+    if (r->background != CBL_NO_COLOUR) background = cbl_paint_like(histogram, r->background);
+    const int black = cbl_paint_exactly(histogram, CBL_BLACK);
+    if (!given && histogram->is_grey && !histogram->has_blends && black < 0 &&
+        background == cbl_paint_like(histogram, CBL_BLACK))
         background = -1; /* a low id */
-    tell_of_paints(r, background);
-    r->by_colour = !census->is_grey || (black >= 0 && black != background);
+    report_colours(r, background);
+    r->by_colour = !histogram->is_grey || (black >= 0 && black != background);
 
-    int *ids = CBL_NEW(pool, int, census->count);
-    cbl_class *classes = CBL_NEW(pool, cbl_class, census->count);
-    for (int p = 0; p < census->count && !pool->failed; p++) {
-        const int colour = census->paints[p].colour;
+    int *ids = CBL_NEW(pool, int, histogram->count);
+    cbl_class *classes = CBL_NEW(pool, cbl_class, histogram->count);
+    for (int p = 0; p < histogram->count && !pool->failed; p++) {
+        const int colour = histogram->paints[p].colour;
         if (p == background) continue;
         ids[p] = r->by_colour ? p + 1 : colour & 255;
         if (r->by_colour)
@@ -129,34 +128,34 @@ static cbl_status view_paints(raster *r, cbl_error *err)
     }
     r->known.items = classes;
     return pool->failed ? cbl_out_of_memory(err)
-                        : cbl_view_paints(&r->map, &r->picture->source, census, ids, err);
+                        : cbl_view_paints(&r->map, &r->image->source, histogram, ids, err);
 }
 
 static cbl_status collect(raster *r, bool *seen, cbl_error *err)
 {
-    cbl_label_reading *reading = r->reading;
-    cbl_label_draft *draft = reading->draft;
-    const cbl_source *onto = reading->onto;
+    cbl_label_reader *reader = r->reader;
+    cbl_label_draft *draft = reader->draft;
+    const cbl_source *target = reader->target;
     const cbl_cube_info *own = &r->map->info;
-    cbl_status misfit = onto ? cbl_labels_check_grid(&(cbl_labels){.name = r->name, .grid = *own},
-                                                     &onto->info, onto->name, err)
-                             : CBL_OK;
+    cbl_status grid_mismatch = target ? cbl_labels_check_grid(&(cbl_labels){.name = r->name, .grid = *own},
+                                                              &target->info, target->name, err)
+                                      : CBL_OK;
     draft->cause = "all are 0 or no-data, and class ids start at 1";
     if (r->by_colour) draft->cause = "all of it is background; --background names another";
-    if (!misfit) {
-        CBL_TRY(cbl_labels_of_map(&draft->labels, reading->job, r->map, &r->known, err));
+    if (!grid_mismatch) {
+        CBL_TRY(cbl_labels_of_map(&draft->labels, reader->job, r->map, &r->known, err));
         for (int k = 0; k < draft->labels.classes.count; k++) seen[draft->labels.classes.items[k].id] = true;
         return CBL_OK;
     }
-    if (!cbl_has_position(own) || !cbl_has_position(&onto->info)) return misfit;
-    CBL_TRY(cbl_regrid_labels(&draft->labels, seen, reading->job, r->map, &onto->info, err));
+    if (!cbl_has_position(own) || !cbl_has_position(&target->info)) return grid_mismatch;
+    CBL_TRY(cbl_regrid_labels(&draft->labels, seen, reader->job, r->map, &target->info, err));
     draft->cause = cbl_pool_printf(
         &draft->labels.pool,
         "its labels and %s cover different ground; check that they belong together, and their CRSs",
-        onto->name);
-    if (draft->labels.count && !reading->is_repeat)
-        cbl_notice(reading->job, "%s is on another grid than %s, so each pixel takes the label at its centre",
-                   r->name, onto->name);
+        target->name);
+    if (draft->labels.count && !reader->is_repeat)
+        cbl_notice(reader->job, "%s is on another grid than %s, so each pixel takes the label at its centre",
+                   r->name, target->name);
     return CBL_OK;
 }
 
@@ -170,8 +169,8 @@ static void drop_id(cbl_labels *labels, int id)
 
 static cbl_status read_map(raster *r, cbl_error *err)
 {
-    cbl_label_draft *draft = r->reading->draft;
-    bool *seen = CBL_NEW(&r->reading->pool, bool, CBL_MAX_CLASS_ID + 1);
+    cbl_label_draft *draft = r->reader->draft;
+    bool *seen = CBL_NEW(&r->reader->pool, bool, CBL_MAX_CLASS_ID + 1);
     if (!seen) return cbl_out_of_memory(err);
     CBL_TRY(collect(r, seen, err));
     drop_id(&draft->labels, r->unlabelled);
@@ -187,34 +186,34 @@ static cbl_status read_map(raster *r, cbl_error *err)
 
 static bool has_large_areas(const raster *r)
 {
-    size_t pixels = r->census.transparent;
-    for (int p = 0; p < r->census.count; p++) pixels += r->census.paints[p].pixels;
-    return pixels >= (size_t)r->census.count * MIN_PIXELS_A_PAINT;
+    size_t pixels = r->histogram.transparent;
+    for (int p = 0; p < r->histogram.count; p++) pixels += r->histogram.paints[p].pixels;
+    return pixels >= (size_t)r->histogram.count * MIN_PIXELS_PER_COLOUR;
 }
 
 static cbl_status read_raster(raster *r, cbl_error *err)
 {
-    cbl_label_reading *reading = r->reading;
+    cbl_label_reader *reader = r->reader;
     CBL_TRY(parse_background(r, err));
-    const bool is_doubtful = reading->facts && !strncasecmp(cbl_extension(reading->path), ".tif", 4);
-    if (!reading->layer && !(is_doubtful && cbl_file_size(reading->path) > LARGEST_DOUBTFUL_BYTES))
-        CBL_TRY(cbl_open_picture(&r->picture, reading->job, reading->path, err));
-    if (r->picture && is_doubtful && cbl_has_position(&r->picture->source.info)) return CBL_OK;
-    if (r->picture) CBL_TRY(cbl_take_paint_census(&r->census, reading->job, &r->picture->source, err));
-    const bool is_painted = r->picture && !holds_ids(r);
-    if (reading->facts && (!is_painted || r->census.is_photograph)) return CBL_OK;
-    if (is_painted && is_doubtful && !has_large_areas(r)) return CBL_OK;
-    CBL_TRY(is_painted ? view_paints(r, err) : cbl_open_map(&r->map, &r->known, reading->job, r->name, err));
+    const bool is_ambiguous = reader->description && !strncasecmp(cbl_extension(reader->path), ".tif", 4);
+    if (!reader->layer && !(is_ambiguous && cbl_file_size(reader->path) > MAX_AMBIGUOUS_BYTES))
+        CBL_TRY(cbl_open_painted_image(&r->image, reader->job, reader->path, err));
+    if (r->image && is_ambiguous && cbl_has_position(&r->image->source.info)) return CBL_OK;
+    if (r->image) CBL_TRY(cbl_take_paint_census(&r->histogram, reader->job, &r->image->source, err));
+    const bool is_painted = r->image && !holds_ids(r);
+    if (reader->description && (!is_painted || r->histogram.is_photograph)) return CBL_OK;
+    if (is_painted && is_ambiguous && !has_large_areas(r)) return CBL_OK;
+    CBL_TRY(is_painted ? view_paints(r, err) : cbl_open_map(&r->map, &r->known, reader->job, r->name, err));
     if (is_painted || (r->is_colour_given && r->known.count)) r->unlabelled = 0;
     return read_map(r, err);
 }
 
-cbl_status cbl_read_raster_labels(cbl_label_reading *reading, cbl_error *err)
+cbl_status cbl_read_raster_labels(cbl_label_reader *reader, cbl_error *err)
 {
-    raster r = {.reading = reading, .name = reading->draft->labels.name};
+    raster r = {.reader = reader, .name = reader->draft->labels.name};
     cbl_status status = read_raster(&r, err);
     cbl_source_free(r.map);
-    cbl_paint_census_free(&r.census);
-    cbl_source_free((cbl_source *)r.picture);
+    cbl_paint_census_free(&r.histogram);
+    cbl_source_free((cbl_source *)r.image);
     return status;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "io/gdal/metadata.h"
 #include "io/gdal/scope.h"
 #include "io/labels/rasteriser.h"
 #include "io/paths.h"
@@ -34,12 +35,12 @@ const char *cbl_vector_driver(const char *path)
 }
 
 typedef struct {
-    cbl_label_reading *reading;
+    cbl_label_reader *reader;
     GDALDatasetH dataset;
     OGRLayerH layer;
     int field;
     bool has_cube_coordinates; /* whatever CRS it states or implies */
-    cbl_placer placer;
+    cbl_rasteriser rasteriser;
 } vector_file;
 
 static cbl_status check_side_files(const char *path, cbl_pool *pool, cbl_error *err)
@@ -59,10 +60,10 @@ static cbl_status check_side_files(const char *path, cbl_pool *pool, cbl_error *
 
 static cbl_status open_dataset(vector_file *v, cbl_error *err)
 {
-    const char *path = v->reading->path, *local;
+    const char *path = v->reader->path, *local;
     const char *const drivers[] = {cbl_vector_driver(path), NULL};
-    if (cbl_has_extension(path, ".shp")) CBL_TRY(check_side_files(path, &v->reading->pool, err));
-    CBL_TRY(cbl_gdal_local_path(&local, path, &v->reading->pool, err));
+    if (cbl_has_extension(path, ".shp")) CBL_TRY(check_side_files(path, &v->reader->pool, err));
+    CBL_TRY(cbl_gdal_local_path(&local, path, &v->reader->pool, err));
     v->dataset = GDALOpenEx(local, GDAL_OF_VECTOR | GDAL_OF_INTERNAL, drivers, NULL, NULL);
     if (!v->dataset)
         CPLError(CE_Failure, CPLE_OpenFailed, "no %s features, in UTF-8, are found in it", drivers[0]);
@@ -71,7 +72,7 @@ static cbl_status open_dataset(vector_file *v, cbl_error *err)
 
 static cbl_status choose_layer(vector_file *v, cbl_error *err)
 {
-    const char *wanted = v->reading->layer;
+    const char *wanted = v->reader->layer;
     char list[1024] = "";
     int count = 0;
     for (int i = 0; i < GDALDatasetGetLayerCount(v->dataset); i++) {
@@ -84,9 +85,9 @@ static cbl_status choose_layer(vector_file *v, cbl_error *err)
     if (!count) return cbl_fail(err, CBL_ERR_INPUT, "it has no such layer; its layers are %s", list);
     if (count > 1)
         return cbl_fail(err, CBL_ERR_INPUT, "it has the layers %s; pick one, as in %s:%s", list,
-                        v->reading->path, OGR_L_GetName(v->layer));
-    json_t *facts = v->reading->facts;
-    return facts && json_object_set_new(facts, "layer", cbl_json_text(OGR_L_GetName(v->layer)))
+                        v->reader->path, OGR_L_GetName(v->layer));
+    json_t *description = v->reader->description;
+    return description && json_object_set_new(description, "layer", cbl_json_text(OGR_L_GetName(v->layer)))
                ? cbl_out_of_memory(err)
                : CBL_OK;
 }
@@ -95,18 +96,18 @@ static cbl_status choose_field(vector_file *v, cbl_error *err)
 {
     OGRFeatureDefnH definition = OGR_L_GetLayerDefn(v->layer);
     const int count = OGR_FD_GetFieldCount(definition);
-    const char **names = CBL_NEW(&v->reading->pool, const char *, count);
+    const char **names = CBL_NEW(&v->reader->pool, const char *, count);
     if (!names) return cbl_out_of_memory(err);
     for (int i = 0; i < count; i++) names[i] = OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(definition, i));
     v->has_cube_coordinates =
-        cbl_recognise_suggestions(v->reading, names, count) && OGR_FD_GetFieldIndex(definition, "x") >= 0;
-    return cbl_choose_class_field(&v->field, v->reading, names, count, err);
+        cbl_recognise_suggestions(v->reader, names, count) && OGR_FD_GetFieldIndex(definition, "x") >= 0;
+    return cbl_choose_class_field(&v->field, v->reader, names, count, err);
 }
 
-static cbl_coordinates survey_coordinates(const vector_file *v)
+static cbl_coordinates describe_coordinates(const vector_file *v)
 {
-    cbl_coordinates c = {.crs = cbl_gdal_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reading->pool),
-                         .extent = cbl_empty_box()};
+    cbl_coordinates c = {.crs = cbl_gdal_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reader->pool),
+                         .extent = cbl_empty_bounds()};
     OGREnvelope e;
     if (!OGR_L_GetExtent(v->layer, &e, true)) c.extent = (cbl_bounds){e.MinX, e.MaxX, e.MinY, e.MaxY};
     /* GeoJSON is in degrees unless it says otherwise, but programs write metres and pixels into it all the
@@ -118,37 +119,40 @@ static cbl_coordinates survey_coordinates(const vector_file *v)
     return c;
 }
 
-static void trace(cbl_placer *placer, OGRGeometryH path, bool is_ring)
+static void add_path(cbl_rasteriser *rasteriser, OGRGeometryH path, bool is_ring)
 {
     const int count = OGR_G_IsEmpty(path) ? 0 : OGR_G_GetPointCount(path);
     for (int i = 0; i < count + (is_ring && count); i++)
-        cbl_placer_vertex(placer, OGR_G_GetX(path, i % count), OGR_G_GetY(path, i % count), i == 0);
+        cbl_rasteriser_add_vertex(rasteriser, OGR_G_GetX(path, i % count), OGR_G_GetY(path, i % count),
+                                  i == 0);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): GDAL limits the nesting of collections */
-static cbl_status place_parts(cbl_placer *placer, OGRGeometryH geometry, int64_t number, int key,
+static cbl_status place_parts(cbl_rasteriser *rasteriser, OGRGeometryH geometry, int64_t number, int key,
                               cbl_error *err)
 {
-    if (!geometry || OGR_G_IsEmpty(geometry)) return cbl_placer_place(placer, CBL_POINT, number, key, err);
+    if (!geometry || OGR_G_IsEmpty(geometry))
+        return cbl_rasteriser_end_feature(rasteriser, CBL_POINT, number, key, err);
     const OGRwkbGeometryType type = wkbFlatten(OGR_G_GetGeometryType(geometry));
     if (type == wkbPoint || type == wkbLineString) {
-        trace(placer, geometry, false);
-        return cbl_placer_place(placer, type == wkbPoint ? CBL_POINT : CBL_POLYLINE, number, key, err);
+        add_path(rasteriser, geometry, false);
+        return cbl_rasteriser_end_feature(rasteriser, type == wkbPoint ? CBL_POINT : CBL_POLYLINE, number,
+                                          key, err);
     }
     const bool is_polygon = OGR_GT_IsSubClassOf(type, wkbPolygon);
     for (int i = 0; i < OGR_G_GetGeometryCount(geometry); i++) {
         if (is_polygon)
-            trace(placer, OGR_G_GetGeometryRef(geometry, i), true);
+            add_path(rasteriser, OGR_G_GetGeometryRef(geometry, i), true);
         else
-            CBL_TRY(place_parts(placer, OGR_G_GetGeometryRef(geometry, i), number, key, err));
+            CBL_TRY(place_parts(rasteriser, OGR_G_GetGeometryRef(geometry, i), number, key, err));
     }
-    return is_polygon ? cbl_placer_place(placer, CBL_POLYGON, number, key, err) : CBL_OK;
+    return is_polygon ? cbl_rasteriser_end_feature(rasteriser, CBL_POLYGON, number, key, err) : CBL_OK;
 }
 
 static cbl_status read_class(int *key, const vector_file *v, OGRFeatureH feature, cbl_error *err)
 {
     char *value = CPLStrdup(v->field == CBL_NO_FIELD ? "1" : OGR_F_GetFieldAsString(feature, v->field));
-    cbl_status status = cbl_is_utf8(value) ? cbl_draft_key(key, v->reading->draft, cbl_trim(value), err)
+    cbl_status status = cbl_is_utf8(value) ? cbl_draft_key(key, v->reader->draft, cbl_trim(value), err)
                                            : cbl_fail(err, CBL_ERR_INPUT,
                                                       "its class names are not UTF-8; save it as UTF-8, or "
                                                       "name a Shapefile's encoding in a .cpg file");
@@ -164,7 +168,7 @@ static cbl_status read_feature(vector_file *v, OGRFeatureH feature, int64_t numb
     OGRGeometryH straightened = geometry && OGR_G_HasCurveGeometry(geometry, false)
                                     ? OGR_G_GetLinearGeometry(geometry, 0, NULL)
                                     : NULL;
-    cbl_status status = place_parts(&v->placer, straightened ? straightened : geometry, number, key, err);
+    cbl_status status = place_parts(&v->rasteriser, straightened ? straightened : geometry, number, key, err);
     OGR_G_DestroyGeometry(straightened);
     return status;
 }
@@ -174,13 +178,13 @@ static cbl_status read_file(vector_file *v, const cbl_gdal_scope *scope, cbl_err
     CBL_TRY(open_dataset(v, err));
     if (*scope->failure) return CBL_OK; /* leaving the scope reports it */
     CBL_TRY(choose_layer(v, err));
-    cbl_coordinates coordinates = survey_coordinates(v);
+    cbl_coordinates coordinates = describe_coordinates(v);
     if (*scope->failure) return CBL_OK;
-    if (!v->reading->facts && !OGR_L_GetFeatureCount(v->layer, true))
+    if (!v->reader->description && !OGR_L_GetFeatureCount(v->layer, true))
         return cbl_fail(err, CBL_ERR_INPUT, "it has no features");
     CBL_TRY(choose_field(v, err));
     if (v->has_cube_coordinates) coordinates = (cbl_coordinates){CBL_EITHER, .extent = coordinates.extent};
-    CBL_TRY(cbl_placer_open(&v->placer, v->reading, coordinates, err));
+    CBL_TRY(cbl_rasteriser_open(&v->rasteriser, v->reader, coordinates, err));
 
     cbl_status status = CBL_OK;
     OGR_L_ResetReading(v->layer);
@@ -192,14 +196,14 @@ static cbl_status read_file(vector_file *v, const cbl_gdal_scope *scope, cbl_err
     return status;
 }
 
-cbl_status cbl_read_vector_labels(cbl_label_reading *reading, cbl_error *err)
+cbl_status cbl_read_vector_labels(cbl_label_reader *reader, cbl_error *err)
 {
-    vector_file v = {.reading = reading};
-    reading->draft->numbered = "feature";
+    vector_file v = {.reader = reader};
+    reader->draft->numbered = "feature";
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     cbl_status status = read_file(&v, &scope, err);
-    cbl_placer_close(&v.placer);
+    cbl_rasteriser_close(&v.rasteriser);
     if (v.dataset) GDALClose(v.dataset);
     return cbl_gdal_leave(&scope, status, err);
 }

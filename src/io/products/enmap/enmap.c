@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "io/format.h"
 #include "io/gdal/scope.h"
 #include "io/products/enmap/find_files.h"
 #include "io/text/text.h"

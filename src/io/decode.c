@@ -1,0 +1,61 @@
+#include "io/decode.h"
+
+#include <float.h>
+#include <math.h>
+
+cbl_status cbl_normalise_gains(cbl_reader *reader, cbl_error *err)
+{
+    cbl_source *source = &reader->source;
+    double *gains = CBL_NEW(&source->pool, double, source->info.bands);
+    double *offsets = CBL_NEW(&source->pool, double, source->info.bands);
+    if (!gains || !offsets) return cbl_out_of_memory(err);
+    bool changes_values = false;
+    for (int b = 0; b < source->info.bands; b++) {
+        gains[b] = reader->gains ? reader->gains[b] : 1;
+        offsets[b] = reader->offsets ? reader->offsets[b] : 0;
+        if (!isfinite(gains[b]) || !isfinite(offsets[b]))
+            return cbl_fail(err, CBL_ERR_INPUT, "%s: the scale or offset of band %d is not a finite number",
+                            source->name, b + 1);
+        changes_values = changes_values || gains[b] != 1 || offsets[b] != 0;
+    }
+    reader->gains = changes_values ? gains : NULL;
+    reader->offsets = changes_values ? offsets : NULL;
+    return CBL_OK;
+}
+
+static void apply_gains(const cbl_reader *reader, cbl_tile *tile, cbl_window piece)
+{
+    for (int row = piece.row; row < piece.row + piece.rows; row++)
+        for (int col = piece.col; col < piece.col + piece.cols; col++) {
+            float *spectrum = cbl_tile_pixel(tile, row, col);
+            for (int b = 0; b < tile->bands; b++) {
+                float value = (float)(spectrum[b] * reader->gains[b] + reader->offsets[b]);
+                spectrum[b] = fabsf(value) > FLT_MAX ? NAN : value;
+            }
+        }
+}
+
+static void mask_transparent(cbl_tile *tile)
+{
+    for (size_t p = 0; p < cbl_window_pixels(tile->window); p++) {
+        float *pixel = tile->values + p * tile->bands;
+        for (int b = 0; pixel[tile->bands - 1] == 0 && b < tile->bands; b++) pixel[b] = NAN;
+    }
+}
+
+cbl_status cbl_decode_tile(cbl_source *source, cbl_tile *tile, cbl_error *err)
+{
+    cbl_reader *reader = (cbl_reader *)source;
+    const cbl_staging *staging = &reader->staging;
+    double nodata = source->info.has_nodata ? source->info.nodata : NAN;
+    for (cbl_window piece = {0}; cbl_staging_next(staging, &piece, tile->window);) {
+        cbl_status status = reader->fetch(reader, piece, staging->samples, err);
+        if (status) return cbl_context(err, status, "%s", source->name);
+        cbl_staging_decode(staging, tile, piece, nodata);
+        if (reader->gains) apply_gains(reader, tile, piece);
+        if (reader->apply_mask && (status = reader->apply_mask(reader, tile, piece, err)))
+            return cbl_context(err, status, "%s", source->name);
+    }
+    if (reader->has_alpha) mask_transparent(tile);
+    return CBL_OK;
+}

@@ -1,0 +1,9 @@
+/* Reads a PNG or JPEG file. These can only be decoded from the start, so the whole picture is decoded when it
+ * is opened. */
+#pragma once
+
+#include "io/format.h"
+
+/* `reader` is a cbl_store_reader, and `driver` is the name of GDAL's driver for the file. */
+cbl_status cbl_decode_picture(cbl_reader *reader, const cbl_request *request, const char *driver,
+                              cbl_error *err);

@@ -1,0 +1,16 @@
+/* A writer that fills a GeoTIFF through GDAL. The GeoTIFF and PNG formats build on it. */
+#pragma once
+
+#include "io/format.h"
+#include "io/gdal/scope.h"
+
+typedef struct {
+    cbl_writer writer;
+    GDALDatasetH dataset;
+    const char *temporary; /* the output's, as a local path */
+} cbl_gdal_writer;
+
+/* Opens the output and creates the dataset in it, outside any scope. */
+cbl_status cbl_gdal_create(cbl_gdal_writer *self, char **options, cbl_error *err);
+/* Like cbl_gdal_leave, for a scope that wrote. */
+cbl_status cbl_gdal_leave_writing(cbl_gdal_scope *scope, const cbl_writer *writer, cbl_error *err);

@@ -1,0 +1,9 @@
+/* Opens a reader that has no file behind it, such as a camera's stream. Files are opened through io.h. */
+#pragma once
+
+#include "io/format.h"
+
+/* Applies the read options to a reader whose staging is allocated, and makes a source of it. It takes
+ * ownership of the reader, even on failure. */
+cbl_status cbl_source_of_reader(cbl_source **source, cbl_reader *reader, cbl_job *job,
+                                const cbl_read_options *options, cbl_error *err);
