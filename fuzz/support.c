@@ -46,7 +46,7 @@ void fuzz_read_cube(const char *path, const cbl_read_options *options)
     cbl_error err;
     if (!cbl_open_cube_or_map(&source, &classes, &job, path, options, &err)) {
         const cbl_cube_info *info = &source->info;
-        cbl_window last = {info->rows - 1, info->cols - 1, 1, 1};
+        cbl_window last = {.row = info->rows - 1, .col = info->cols - 1, .rows = 1, .cols = 1};
         cbl_tile tile;
         if (!cbl_tile_alloc(&tile, &job.pool, cbl_window_grow(last, 4, cbl_whole_window(info)), info->bands,
                             &err))

@@ -37,7 +37,7 @@ static cbl_status flush_files(cbl_sink *sink, cbl_error *err)
 
 static cbl_status commit_files(cbl_sink *sink, cbl_error *err)
 {
-    /* GDAL would prefer these side files of an older output to what the new one says. */
+    /* An older output may have left these side files, which GDAL would trust over the new file. */
     static const char *const stale[] = {".aux.xml", ".ovr", ".msk"};
     cbl_writer *writer = (cbl_writer *)sink;
     CBL_TRY(flush_files(sink, err));

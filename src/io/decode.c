@@ -39,7 +39,8 @@ static void mask_transparent(cbl_tile *tile)
 {
     for (size_t p = 0; p < cbl_window_pixels(tile->window); p++) {
         float *pixel = tile->values + p * tile->bands;
-        for (int b = 0; pixel[tile->bands - 1] == 0 && b < tile->bands; b++) pixel[b] = NAN;
+        if (pixel[tile->bands - 1] != 0) continue;
+        for (int b = 0; b < tile->bands; b++) pixel[b] = NAN;
     }
 }
 

@@ -1,5 +1,5 @@
-/* What a file format provides. A reader reports what its file says and fetches samples as they are stored;
- * open.c and settle.c turn that into a source. A writer stores samples that create.c has encoded. */
+/* The interface of a file format. A reader reports what its file says, and fetches samples as they are
+ * stored; open.c and decode.c make a source of it. A writer stores the samples that create.c has encoded. */
 #pragma once
 
 #include "base/output.h"
@@ -13,26 +13,27 @@ typedef struct {
     const char *path;     /* an existing file or folder, without :NAME */
     const char *variable; /* NAME, or NULL */
     cbl_want want;
-    cbl_order axes; /* what the dimensions of a bare array mean, first to last */
+    cbl_order axes; /* the meaning of a bare array's axes, from first to last */
     bool axes_given;
     bool is_frame;          /* a reference frame, which may be a spectrum or columns x bands */
     bool is_guide;          /* it may be a 2-D array, and what is transparent counts as missing */
-    bool wavelengths_given; /* so the file's own may be broken */
+    bool wavelengths_given; /* the user gave wavelengths, so broken ones in the file are no error */
 } cbl_request;
 
 typedef struct cbl_reader cbl_reader;
 
-/* A format puts this first in its own struct. Its messages leave out the file's name, which is added. */
+/* A format's reader starts with this struct. Its messages leave out the file's name, which the caller adds.
+ */
 struct cbl_reader {
-    cbl_source
-        source; /* the format fills `info`, with wavelengths in the file's units, and may set `close` */
+    /* The format fills `info`, with wavelengths in the file's units, and may set `close`. */
+    cbl_source source;
     cbl_staging staging;           /* the format sets the type and the order */
     const char *wavelength_units;  /* as the file spells them, or NULL */
     const double *gains, *offsets; /* for each band, or NULL: value = stored x gain + offset */
     double exposure;               /* in the camera's own units, or 0 */
     cbl_classes classes;
-    bool has_alpha; /* only of a guide: the last band is the opacity */
-    bool is_cube;   /* the file says so, even if it has one band */
+    bool has_alpha; /* the last band is the opacity; set only for a guide */
+    bool is_cube;   /* the file calls it a cube, even if it has one band */
     /* Fills `samples` with every band of the window. */
     cbl_status (*fetch)(cbl_reader *reader, cbl_window window, void *samples, cbl_error *err);
     /* Sets to NaN the pixels of the window that the file's own mask hides. May be NULL. */
@@ -43,7 +44,7 @@ typedef enum { CBL_CUBE, CBL_MAP, CBL_PICTURE } cbl_content;
 
 typedef struct cbl_writer cbl_writer;
 
-/* A format puts this first in its own struct, and opens `output`. */
+/* A format's writer starts with this struct. The format's `create` opens `output`. */
 struct cbl_writer {
     cbl_sink sink;
     cbl_job *job;
@@ -54,7 +55,7 @@ struct cbl_writer {
     cbl_classes classes; /* of a map */
     cbl_texts creation;
     cbl_staging staging;       /* the type is given; the format sets the order */
-    cbl_output output, header; /* `header` is optional, and appears last */
+    cbl_output output, header; /* `header` is optional, and is renamed into place last */
     bool flushed;
     cbl_status (*store)(cbl_writer *writer, cbl_window window, void *samples, cbl_error *err);
     cbl_status (*finish)(cbl_writer *writer, cbl_error *err); /* completes the temporary files */
@@ -70,8 +71,8 @@ typedef struct {
     const char *name;                    /* completes "it is not ..." */
     const char *extensions[3];           /* with the dot */
     bool has_variables, has_bare_arrays; /* :NAME and --axes apply */
-    /* A format of several files has `claims`, which is asked first, and of folders too. Any other has
-     * `recognises`, where `head` is the start of the file, padded with zeros. */
+    /* A format that consists of several files has `claims`, which is tried first and may be given a folder.
+     * Every other format has `recognises`, whose `head` is the start of the file, padded with zeros. */
     bool (*claims)(const char *path);
     bool (*recognises)(const char *path, const char *head);
     size_t reader_size;
@@ -84,18 +85,18 @@ typedef struct {
 
 /* ---- The registry ---- */
 
-/* For the names of the job's slots. */
+/* The format of the job's slots, which hold arrays in memory under a name. */
 extern const cbl_format cbl_format_memory;
 
 cbl_status cbl_format_to_read(const cbl_format **format, const char *path, cbl_error *err);
-/* The same for a file by itself, whatever it may be a part of. */
+/* Like cbl_format_to_read, but it ignores any product or folder that the file belongs to. */
 cbl_status cbl_format_of_file(const cbl_format **format, const char *path, cbl_error *err);
 cbl_status cbl_format_to_write(const cbl_format **format, const char *path, cbl_error *err);
 
 /* ---- For readers ---- */
 
-/* For a reader that is built on others: they can only fetch. Free *reader as a source, even after a failure.
- */
+/* Opens a reader for another reader to build on. It can fetch samples, but is not yet usable as a source.
+ * Free *reader as a source, even after a failure. */
 cbl_status cbl_reader_open(cbl_reader **reader, const cbl_format *format, const cbl_request *request,
                            const char *name, cbl_error *err);
 /* Checks the limits, and sets the size. */
@@ -103,10 +104,11 @@ cbl_status cbl_set_size(cbl_cube_info *info, double rows, double cols, double ba
 /* Sets the size and the order from an array's dimensions, which the request's axes name. */
 cbl_status cbl_reader_set_array(cbl_reader *reader, const cbl_request *request, int rank, const size_t *dims,
                                 bool column_major, cbl_error *err);
-/* From a number for each band, 0 for a bad one. `good` may be NULL. */
+/* Sets the bad bands from a number for each band, where 0 means bad. `good` may be NULL. */
 cbl_status cbl_reader_set_good_bands(cbl_reader *reader, const double *good, cbl_error *err);
-/* Call it by rising id. A class with neither a name nor a colour other than black is padding, and is left
- * out, as is id 0. `name` and `colour` may be NULL. Running out of memory shows in the pool. */
+/* Adds a class to the reader; ids must come in rising order. It skips id 0, and any class without a name or a
+ * colour other than black, which is only padding. `name` and `colour` may be NULL. Running out of memory sets
+ * the pool's `failed`. */
 void cbl_reader_add_class(cbl_reader *reader, int id, const char *name, const uint8_t *colour);
 
 /* ---- For writers ---- */

@@ -1,4 +1,17 @@
-/* Files as sources and sinks. A path may end in :NAME, to pick a variable. */
+/* Opens files as sources, and creates them as sinks. A path may end in :NAME, to pick a variable.
+ *
+ * Reading goes through open.c, and writing through create.c. The folders hold:
+ *   formats/      each file format, with its checks for truncation and checksums; format.h is their interface
+ *   products/     the layouts of particular sensors
+ *   containers/   the meaning of the arrays in HDF5, netCDF, MATLAB and .npz files
+ *   missing/      bad bands, undeclared fill values and --mask; decode.c applies a declared no-data value
+ *   calibration/  --dark and --white, and saturation
+ *   labels/       label files, with each of their formats in labels/formats/
+ *   gdal/         what the users of GDAL share, including the guard that keeps it offline
+ *   storage/      sample types, and arrays on disk or in memory
+ *   text/         text files, CSV, wavelength files and lists of bands
+ *   absent/       what stands in for a library that a build leaves out
+ */
 #pragma once
 
 #include "base/job.h"
@@ -7,7 +20,7 @@
 #include "cube/source.h"
 #include "labels/classes.h"
 
-/* What users say of a cube, where its file does not. */
+/* The options that tell how to read a cube, where its file does not. */
 typedef struct {
     const char *axes, *wavelength_file, *bad_bands, *nodata;
     const char *mask;         /* a raster on the cube's grid: pixels where it is 0 are missing */
@@ -20,21 +33,23 @@ typedef struct {
 } cbl_write_options;
 extern const cbl_option cbl_write_option_table[];
 
-/* For a program in which nothing else uses GDAL: takes all of it off the network, and sizes its cache by the
- * budget. Otherwise, only settings of the calling thread change, and only for a while. */
+/* Takes all of GDAL off the network, and lets the memory budget size its cache. Call it only in a program
+ * where nothing else uses GDAL. Without it, cubelens changes only the calling thread's settings, and restores
+ * them. */
 void cbl_gdal_take_over(void);
 
 /* `options` may be NULL throughout. */
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,
                          cbl_error *err);
-/* The same, but it may be a 2-D array. An alpha channel is a bad band, and what it hides is missing. */
+/* Opens the guide of a fusion, which may also be a 2-D array. An alpha channel becomes a bad band, and
+ * transparent pixels are missing. */
 cbl_status cbl_open_guide(cbl_source **source, cbl_job *job, const char *path, cbl_error *err);
 /* One band of class ids as they are stored, with NaN on no-data. `classes` gets the names and colours that
  * the file holds, if any; they belong to the source. */
 cbl_status cbl_open_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
                         cbl_error *err);
-/* For commands that take either. It is a map when classes->items is not NULL: one band of class ids, which
- * `classes` then lists. */
+/* Opens a file that may be a cube or a map. For a map, `classes` lists its classes; for a cube,
+ * classes->items is NULL. */
 cbl_status cbl_open_cube_or_map(cbl_source **source, cbl_classes *classes, cbl_job *job, const char *path,
                                 const cbl_read_options *options, cbl_error *err);
 

@@ -55,7 +55,9 @@ static cbl_status describe(cbl_reader *reader, cbl_job *job, const cbl_line_opti
     cbl_cube_info *info = &reader->source.info;
     if (options->mask) return cbl_fail(err, CBL_ERR_USAGE, "a stream has no grid for a --mask; leave it out");
     if (lines->header) {
-        const cbl_request request = {job, lines->header, .want = CBL_WANT_CUBE,
+        const cbl_request request = {.job = job,
+                                     .path = lines->header,
+                                     .want = CBL_WANT_CUBE,
                                      .wavelengths_given = options->wavelength_file};
         const cbl_status status = cbl_envi_describe_line(reader, &request, err);
         if (status) return cbl_context(err, status, "%s", lines->header);
@@ -92,5 +94,6 @@ cbl_status cbl_open_lines(cbl_source **source, cbl_ring *ring, cbl_job *job, con
 
 cbl_status cbl_note_line(cbl_source *source, int row, cbl_error *err)
 {
-    return cbl_update_saturation(source, (cbl_window){row, 0, 1, source->info.cols}, err);
+    return cbl_update_saturation(
+        source, (cbl_window){.row = row, .col = 0, .rows = 1, .cols = source->info.cols}, err);
 }

@@ -28,6 +28,11 @@ bool cbl_has_extension(const char *path, const char *extension)
     return !strcasecmp(cbl_extension(path), extension);
 }
 
+char *cbl_without_extension(const char *path, cbl_pool *pool)
+{
+    return cbl_pool_printf(pool, "%.*s", (int)(cbl_extension(path) - path), path);
+}
+
 bool cbl_is_folder(const char *path)
 {
     struct stat status;

@@ -10,6 +10,8 @@ const char *cbl_base_name(const char *path);
 const char *cbl_extension(const char *path);
 /* In any letter case. */
 bool cbl_has_extension(const char *path, const char *extension);
+/* NULL when out of memory. */
+char *cbl_without_extension(const char *path, cbl_pool *pool);
 bool cbl_is_folder(const char *path);
 /* Negative unless `path` is an ordinary file. */
 int64_t cbl_file_size(const char *path);
@@ -17,8 +19,8 @@ int64_t cbl_file_size(const char *path);
 /* Makes each missing folder of `path` that ends at a slash. */
 cbl_status cbl_make_folders(const char *path, cbl_pool *pool, cbl_error *err);
 
-/* Splits FILE:NAME, and notes FILE as an input. *name is NULL without one; a file whose own name has a colon
- * wins. */
+/* Splits FILE:NAME, and records FILE as an input of the job. *name is NULL if there is no NAME. A path that
+ * exists is never split, even if it has a colon. */
 cbl_status cbl_locate_input(const char **file, const char **name, cbl_job *job, const char *path,
                             cbl_error *err);
 

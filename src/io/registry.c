@@ -17,7 +17,7 @@ static const cbl_format *const formats[] = {
 #undef CBL_FORMAT
 };
 
-/* Files that users may well bring, and that deserve a better answer than "unknown". */
+/* Files that users are likely to try, and for which there is better advice than "unknown format". */
 static const struct {
     const char *signature, *advice;
 } foreign[] = {

@@ -1,4 +1,5 @@
-/* A cbl_format's `recognises`, for the formats that a build may lack and must still be able to name. */
+/* The `recognises` functions of the formats that need an optional library. A build without the library still
+ * uses them, to say what is missing. */
 #pragma once
 
 #include <stdbool.h>

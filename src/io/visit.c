@@ -12,7 +12,7 @@ static cbl_status visit_pieces(cbl_source *source, const cbl_job *job, cbl_visit
     int pixels = PIECE_VALUES / info->bands;
     int cols = CBL_MIN(info->cols, pixels), rows = CBL_MIN(info->rows, pixels / cols);
     cbl_tile tile;
-    CBL_TRY(cbl_tile_alloc(&tile, pool, (cbl_window){0, 0, rows, cols}, info->bands, err));
+    CBL_TRY(cbl_tile_alloc(&tile, pool, (cbl_window){.rows = rows, .cols = cols}, info->bands, err));
     cbl_task task = cbl_task_start(job, "looking at the values", 0);
     bool reported = false;
     for (tile.window = (cbl_window){0}; cbl_window_next(&tile.window, cbl_whole_window(info), rows, cols);) {

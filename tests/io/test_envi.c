@@ -1,3 +1,4 @@
+/* ENVI headers and data files, as cameras and people write them. */
 #include <zlib.h>
 
 #include "io/fixture.h"

@@ -1,3 +1,4 @@
+/* Labels and masks that were painted as pictures. */
 #include "base/random.h"
 #include "io/label_fixture.h"
 #include "support/cubes.h"

@@ -1,3 +1,4 @@
+/* Labels in CSV tables and in ENVI's ROI exports. */
 #include "io/label_fixture.h"
 
 static const cbl_cube_info bare = {.rows = 8, .cols = 6};

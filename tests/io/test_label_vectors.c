@@ -1,3 +1,4 @@
+/* Labels as polygons, lines and points, and rasters of labels on another grid. */
 #include <gdal_alg.h>
 #include <gdal_utils.h>
 #include <ogr_api.h>

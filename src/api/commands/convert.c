@@ -1,3 +1,5 @@
+/* The command `convert`, which copies a cube or a map to another format, whole or cut to a window and some
+ * bands. */
 #include <math.h>
 
 #include "api/call.h"
@@ -71,7 +73,9 @@ static cbl_status select_window(state *s, cbl_error *err)
     if (!cbl_parse_whole_numbers(s->window, xywh, 4) || !xywh[2] || !xywh[3])
         return cbl_fail(err, CBL_ERR_USAGE, "--window takes X,Y,W,H in pixels, such as 0,0,100,80, not '%s'",
                         s->window);
-    return cbl_view_window(&s->window_view, s->file, (cbl_window){xywh[1], xywh[0], xywh[3], xywh[2]}, err);
+    return cbl_view_window(&s->window_view, s->file,
+                           (cbl_window){.row = xywh[1], .col = xywh[0], .rows = xywh[3], .cols = xywh[2]},
+                           err);
 }
 
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)

@@ -1,3 +1,4 @@
+/* The command `info`, which describes a cube, a map, a label file or a model. */
 #include "api/call.h"
 #include "cube/tiling.h"
 #include "io/labels/labels.h"

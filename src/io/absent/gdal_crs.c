@@ -26,7 +26,7 @@ const char *cbl_crs_from_code(int code, cbl_pool *pool)
                            zone, is_north ? 'N' : 'S', 6 * zone - 183, is_north ? 0 : 10000000, code);
 }
 
-/* Other text is kept as it is, so that converting from it says what is missing. */
+/* Text that is no known code is kept as it is, so that a later conversion can report that GDAL is missing. */
 const char *cbl_crs_from_text(const char *text, cbl_pool *pool)
 {
     char *end;

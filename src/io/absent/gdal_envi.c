@@ -42,7 +42,8 @@ static cbl_status parse(map_info *m, cbl_envi_header *header, const char *lines,
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-/* The fields that name a CRS on WGS 84. False for any other code. */
+/* Sets the fields of "map info" that name the CRS. False unless the code is WGS 84 or one of its UTM zones.
+ */
 static bool name_code(map_info *m, int code, cbl_pool *pool)
 {
     const int zone = code % 100;
@@ -97,7 +98,7 @@ cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_er
     return source->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-/* The code with which WKT ends, or 0. */
+/* The EPSG code at the end of the WKT, or 0. */
 static int code_of(const char *crs)
 {
     static const char authority[] = "[\"EPSG\",";

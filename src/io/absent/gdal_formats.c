@@ -1,4 +1,4 @@
-/* What a build without GDAL says of the files that need it. */
+/* Stands in for the formats that need GDAL, and refuses their files with a message that names the library. */
 #include "base/absent.h"
 #include "io/format.h"
 #include "io/labels/format.h"

@@ -1,4 +1,4 @@
-/* What a build without libhdf5 says of the files that need it. */
+/* Stands in for the HDF5 format in a build without libhdf5, and refuses its files. */
 #include "io/formats/hdf5/hdf5.h"
 
 #include "base/absent.h"

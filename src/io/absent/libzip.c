@@ -1,4 +1,4 @@
-/* What a build without libzip says of .npz files. */
+/* Stands in for the .npz format in a build without libzip, and refuses its files. */
 #include "base/absent.h"
 #include "io/format.h"
 #include "io/signatures.h"

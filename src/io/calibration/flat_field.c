@@ -1,5 +1,6 @@
-/* A pixel is valid only if all its good bands are, so one dead element takes a whole column with it. What has
- * no signal is therefore set aside from the largest part to the smallest: bands, columns, single elements. */
+/* A pixel is valid only if all of its good bands are, so one dead element of the detector would mask a whole
+ * column of the cube. To lose as little as possible, parts without signal are excluded from the largest to
+ * the smallest: first bands, then columns, then single elements. */
 #include "io/calibration/flat_field.h"
 
 #include <float.h>
@@ -10,15 +11,23 @@
 #include "io/text/text.h"
 #include "io/visit.h"
 
-static const double MIN_SNR = 3;                 /* of a band, against the dark frame's noise */
-static const double MIN_BAND_SIGNAL = 0.001;     /* of the brightest band: four counts in 12 bits */
-static const double MIN_ELEMENT_SIGNAL = 0.02;   /* of its band; far below any vignetting */
-static const double MAX_DEAD_SHARE = 0.1;        /* of the columns, in a good band */
-static const double MAX_INCOMPLETE_SHARE = 0.25; /* of the columns; beyond it, dead elements are bridged */
+/* These thresholds are rules of thumb. */
+
+/* A band has no signal unless white - dark exceeds this multiple of the dark frame's noise. */
+static const double MIN_SNR = 3;
+/* It must also exceed this share of the brightest band's signal, which is four counts of a 12-bit camera. */
+static const double MIN_BAND_SIGNAL = 0.001;
+/* An element is dead below this share of its band's signal, which is far below any vignetting. */
+static const double MIN_ELEMENT_SIGNAL = 0.02;
+/* A band is bad if it is dead in more than this share of the live columns, and in more than this many. */
+static const double MAX_DEAD_SHARE = 0.1, MAX_DEAD_COUNT = 2;
+/* A column with dead elements is masked. If that would take more than this share of the live columns, and
+ * more than this many, the elements are interpolated instead. */
+static const double MAX_INCOMPLETE_SHARE = 0.25, MAX_INCOMPLETE_COUNT = 4;
 
 typedef struct {
     cbl_calibration *calibration;
-    cbl_frame dark, white; /* without means where not given */
+    cbl_frame dark, white; /* `means` is NULL for a frame that was not given */
     bool *newly_bad;       /* the bands that calibration makes bad */
     int dead_columns, incomplete_columns;
     cbl_pool pool;
@@ -47,7 +56,8 @@ static void flag_bad_band(const fit_state *f, int band)
     f->calibration->bad_bands[band] = true;
 }
 
-/* A band's typical signal is the upper quartile of its columns: the white tile may not span the swath. */
+/* Flags the bands without signal, and marks dead elements with NaN. A band's typical signal is the upper
+ * quartile of its columns, because the white reference may not span the swath. */
 static cbl_status find_weak_signals(fit_state *f, cbl_error *err)
 {
     const cbl_calibration *c = f->calibration;
@@ -98,11 +108,11 @@ static void resolve_dead_elements(fit_state *f)
     for (int b = 0; b < c->bands; b++) {
         int dead = -f->dead_columns;
         for (int col = 0; col < c->cols; col++) dead += isnan(signals_of(c, col)[b]) != 0;
-        if (dead > fmax(2, MAX_DEAD_SHARE * live)) flag_bad_band(f, b);
+        if (dead > fmax(MAX_DEAD_COUNT, MAX_DEAD_SHARE * live)) flag_bad_band(f, b);
     }
     for (int col = 0; col < c->cols; col++) f->incomplete_columns += dead_in_column(c, col) > 0;
     f->incomplete_columns -= f->dead_columns;
-    c->interpolates = f->incomplete_columns > fmax(4, MAX_INCOMPLETE_SHARE * live);
+    c->interpolates = f->incomplete_columns > fmax(MAX_INCOMPLETE_COUNT, MAX_INCOMPLETE_SHARE * live);
 }
 
 static cbl_status report(fit_state *f, const char *cube, const cbl_job *job, cbl_error *err)

@@ -9,9 +9,9 @@ typedef struct {
     int cols, bands;          /* `cols` is 1 where the frames are single spectra */
     float *darks, *signals;   /* cols x bands; the signal, white - dark, is NaN for a dead element */
     float *saturation_levels; /* for each band */
-    cbl_band_maximum *maxima; /* that they follow from */
-    bool *bad_bands;          /* the cube's, and those without signal */
-    bool interpolates;        /* dead elements take the values of the bands beside them */
+    cbl_band_maximum *maxima; /* for each band; the saturation levels follow from these */
+    bool *bad_bands;          /* the cube's own bad bands, and those without signal */
+    bool interpolates;        /* dead elements are interpolated from the neighbouring bands */
 } cbl_calibration;
 
 /* Either frame may be NULL. The arrays belong to `pool`. */

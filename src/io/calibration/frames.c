@@ -4,8 +4,10 @@
 
 #include "io/visit.h"
 
-static const double MAX_SATURATED_SHARE = 0.1; /* of the rows that make up a mean */
-static const double MAX_DRIFT_NM = 1;          /* nm */
+/* An element has no mean if it is saturated in more than this share of the frame's rows. */
+static const double MAX_SATURATED_SHARE = 0.1;
+/* How far a frame's wavelengths may be from the cube's, and by what share its exposure may differ. */
+static const double MAX_DRIFT_NM = 1, MAX_EXPOSURE_ERROR = 0.01;
 
 cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, const cbl_job *job,
                            cbl_error *err)
@@ -17,13 +19,14 @@ cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, cons
                         "%s has %d columns and %d bands, but %s has %d and %d; a reference frame needs the "
                         "cube's bands, and its columns or just one",
                         name, own->cols, own->bands, cube_name, info->cols, info->bands);
-    for (int b = 0; own->wavelengths && info->wavelengths && b < info->bands; b++)
-        if (fabs(own->wavelengths[b] - info->wavelengths[b]) > MAX_DRIFT_NM)
-            return cbl_fail(
-                err, CBL_ERR_INPUT,
-                "band %d is at %g nm in %s, but at %g nm in %s; give a frame from the same camera", b + 1,
-                own->wavelengths[b], name, info->wavelengths[b], cube_name);
-    if (frame->exposure && cube->exposure && fabs(frame->exposure / cube->exposure - 1) > 0.01)
+    if (own->wavelengths && info->wavelengths)
+        for (int b = 0; b < info->bands; b++)
+            if (fabs(own->wavelengths[b] - info->wavelengths[b]) > MAX_DRIFT_NM)
+                return cbl_fail(
+                    err, CBL_ERR_INPUT,
+                    "band %d is at %g nm in %s, but at %g nm in %s; give a frame from the same camera", b + 1,
+                    own->wavelengths[b], name, info->wavelengths[b], cube_name);
+    if (frame->exposure && cube->exposure && fabs(frame->exposure / cube->exposure - 1) > MAX_EXPOSURE_ERROR)
         cbl_notice(job, "%s has an exposure of %g, and %s of %g; calibration does not make up for that", name,
                    frame->exposure, cube_name, cube->exposure);
     return CBL_OK;
@@ -65,7 +68,10 @@ cbl_status cbl_average_frame(cbl_frame *frame, cbl_source *file, const float *sa
     CBL_TRY(cbl_require_memory(job, (double)pool->bytes + (double)count * (sizeof(element) + sizeof(double)),
                                "averaging the reference frames", err));
     totals t = {CBL_NEW(pool, element, count), saturation_levels};
-    *frame = (cbl_frame){cols, bands, CBL_NEW(pool, double, count), CBL_NEW(pool, double, bands)};
+    *frame = (cbl_frame){.cols = cols,
+                         .bands = bands,
+                         .means = CBL_NEW(pool, double, count),
+                         .noise = CBL_NEW(pool, double, bands)};
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_visit_values(file, job, add_rows, &t, err));
     for (size_t i = 0; i < count; i++) {

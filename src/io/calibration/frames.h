@@ -1,10 +1,10 @@
-/* What calibration measures in a camera's files: the level at which they clip, and a reference frame's mean.
- */
+/* Checks a dark or white reference frame against its cube, and averages it along the scan. */
 #pragma once
 
 #include "io/format.h"
 
-/* Refuses a frame whose columns or bands are not those of `cube`. One of a single column serves them all. */
+/* Refuses a frame whose columns or bands are not those of `cube`. A frame of one column applies to every
+ * column. */
 cbl_status cbl_check_frame(const cbl_reader *frame, const cbl_reader *cube, const cbl_job *job,
                            cbl_error *err);
 

@@ -15,7 +15,7 @@ bool cbl_update_band_maxima(void *context, const cbl_tile *tile)
     return true;
 }
 
-/* The top of 8 to 16 bits, or of 10, 12 or 14 that are shifted to fill 16. */
+/* Whether this is the highest value of 8 to 16 bits, or of 10, 12 or 14 bits that are shifted to fill 16. */
 static bool is_full_scale(double stored)
 {
     static const double levels[] = {255, 1023, 4095, 16383, 32767, 65535, 65472, 65520, 65532};
@@ -29,8 +29,9 @@ static double stored_number(const cbl_reader *reader, int band, float value)
     return reader->gains ? round((value - reader->offsets[band]) / reader->gains[band]) : value;
 }
 
-/* Few headers state the bit depth, so the values must: a full scale that none exceeds. A camera with two
- * detectors has two, so a band may have its own, if it has more evidence than chance would give. */
+/* Few headers state the bit depth, so it is inferred: the highest stored value of all must be a full scale. A
+ * camera with two detectors has two full scales, so a band may also have a lower one of its own. To rule out
+ * chance, that must have at least 12 bits, and be reached several times. */
 void cbl_set_saturation_levels(float *saturation_levels, const cbl_band_maximum *maxima,
                                const cbl_reader *cube)
 {

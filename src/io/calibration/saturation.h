@@ -3,14 +3,14 @@
 
 #include "io/format.h"
 
-/* A band's highest value so far, and how often it came. */
+/* A band's highest value so far, and how often it has occurred. */
 typedef struct {
     float value;
     int64_t count;
 } cbl_band_maximum;
 
-/* A cbl_visitor, whose context has a peak for each band. */
+/* A cbl_visitor, whose context is an array with a cbl_band_maximum for each band. */
 bool cbl_update_band_maxima(void *context, const cbl_tile *tile);
-/* For each band, the value from which on the detector is saturated, or infinity. */
+/* Sets each band's level, at which the detector is saturated, or infinity if it never was. */
 void cbl_set_saturation_levels(float *saturation_levels, const cbl_band_maximum *maxima,
                                const cbl_reader *cube);

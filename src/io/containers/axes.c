@@ -1,5 +1,5 @@
-/* What an array's axes mean. In falling order of trust: --axes, the names of its dimensions, the number of
- * its wavelengths, and the default of rows x columns x bands. */
+/* Decides which of an array's axes are the rows, columns and bands. It goes by --axes, then by the names of
+ * the dimensions, then by the number of wavelengths, and otherwise assumes rows x columns x bands. */
 #include "io/containers/container.h"
 
 #include "io/paths.h"
@@ -9,6 +9,7 @@
         "radiation_wavelength"
 
 enum { UNKNOWN = -1 };
+enum { MIN_PLAUSIBLE_NM = 300, MAX_PLAUSIBLE_NM = 20000 }; /* from ultraviolet to thermal infrared */
 
 static int meaning_of_name(const char *path)
 {
@@ -20,7 +21,8 @@ static int meaning_of_name(const char *path)
                                "pixels_per_line", "xdim"),
         [CBL_BANDS] = CBL_NAMES(WAVELENGTH_NAMES, "band", "bands", "channel", "channels", "spectral",
                                 "wavelength_3d", "number_of_bands")};
-    for (int axis = 0; path && axis < 3; axis++)
+    if (!path) return UNKNOWN;
+    for (int axis = 0; axis < 3; axis++)
         if (cbl_name_is_one_of(cbl_base_name(path), names[axis])) return axis;
     return UNKNOWN;
 }
@@ -28,9 +30,10 @@ static int meaning_of_name(const char *path)
 /* A list called "bands" holds wavelengths in some data sets, and band numbers in others. */
 static bool are_nanometres(const double *values, size_t count)
 {
-    for (size_t i = 0; values && i < count; i++)
-        if (!(values[i] >= 300 && values[i] <= 20000)) return false;
-    return values;
+    if (!values) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] >= MIN_PLAUSIBLE_NM && values[i] <= MAX_PLAUSIBLE_NM)) return false;
+    return true;
 }
 
 const cbl_item *cbl_find_wavelengths(cbl_container *self, const cbl_item *array, size_t count)
@@ -43,7 +46,7 @@ const cbl_item *cbl_find_wavelengths(cbl_container *self, const cbl_item *array,
     return are_nanometres(cbl_item_numbers(self, found, count), count) ? found : NULL;
 }
 
-/* The place in `dims` of the axis that users count as number `index`. */
+/* The position in `dims` of the axis that users see as number `index`. */
 static int stored_axis(const cbl_item *array, int index)
 {
     return array->column_major ? 2 - index : 3 - array->rank + index;
@@ -117,6 +120,7 @@ cbl_status cbl_resolve_axes(cbl_container *self, const cbl_item *array, const cb
         if (reader->is_cube && request->want != CBL_WANT_MAP) report_order(self, array, order);
         return set_shape(reader, array->dims, order, err);
     }
-    for (int i = 0; array->rank <= 3 && i < array->rank; i++) dims[i] = array->dims[stored_axis(array, i)];
+    if (array->rank <= 3)
+        for (int i = 0; i < array->rank; i++) dims[i] = array->dims[stored_axis(array, i)];
     return cbl_reader_set_array(reader, request, array->rank, dims, array->column_major, err);
 }

@@ -67,13 +67,14 @@ static void get_classes(cbl_container *self, const cbl_item *array)
     cbl_pool *pool = cbl_container_pool(self);
     const char **names = CBL_NEW(pool, const char *, CBL_MAX_CLASS_ID + 1);
     char *rest = cbl_pool_printf(pool, "%s", meanings);
-    for (int i = 0; names && rest && i < ids->count;) {
+    if (!names) return;
+    for (int i = 0; rest && i < ids->count;) {
         const char *word = cbl_next_piece(&rest, " \n");
         if (!word || !*word) continue;
         double id = ids->numbers[i++];
         if (id >= 1 && id <= CBL_MAX_CLASS_ID) names[(int)id] = word;
     }
-    for (int id = 1; names && id <= CBL_MAX_CLASS_ID; id++)
+    for (int id = 1; id <= CBL_MAX_CLASS_ID; id++)
         cbl_reader_add_class(&self->base.reader, id, names[id], NULL);
 }
 

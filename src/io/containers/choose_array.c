@@ -1,4 +1,4 @@
-/* Which of a container's arrays is the cube or the map. */
+/* Chooses which of a container's arrays is the cube or the map. */
 #include "io/containers/container.h"
 
 #include <string.h>
@@ -7,28 +7,38 @@
 
 enum { MAX_PREVIEW_BANDS = 4 };
 
-/* How well an array suits; 0 for not at all. Few bands suggest a preview, most of all in bytes, and few
- * columns a table. */
+/* How well an array suits a request. The array with the highest score is chosen. */
+enum {
+    UNSUITABLE,
+    SCORE_TABLE,      /* 2-D, with few columns */
+    SCORE_PREVIEW,    /* 3-D, with few bands and no wavelengths */
+    SCORE_MAP,        /* any other image of one band */
+    SCORE_BYTE_BANDS, /* 3-D, with wavelengths, but with few bands of bytes, as a preview has */
+    SCORE_CUBE,
+};
+
 static int suitability(cbl_container *self, const cbl_item *array, const cbl_request *request)
 {
     cbl_want want = request->want;
     const size_t *dims = array->dims;
     int long_axes = (dims[0] > 1) + (dims[1] > 1) + (dims[2] > 1);
-    if (array->unreadable || array->rank > 3 || array->count == 0) return 0;
+    if (array->unreadable || array->rank > 3 || array->count == 0) return UNSUITABLE;
     if (request->is_frame && array->rank < 3) return long_axes; /* a spectrum, or columns x bands */
-    if (long_axes < 2 && array->rank < 3) return 0;
+    if (long_axes < 2 && array->rank < 3) return UNSUITABLE;
     size_t as_cube[3], last = array->column_major ? dims[3 - array->rank] : dims[2];
     cbl_order order;
     if (cbl_is_pixel_matrix(self, array, as_cube, &order))
         last = as_cube[order.axes[0] == CBL_BANDS ? 0 : 2];
     else if (array->rank == 2 || (long_axes == 2 && want == CBL_WANT_MAP))
-        return want == CBL_WANT_CUBE ? 0 : array->rank == 3 || last > MAX_PREVIEW_BANDS ? 3 : 1;
+        return want == CBL_WANT_CUBE                          ? UNSUITABLE
+               : array->rank == 3 || last > MAX_PREVIEW_BANDS ? SCORE_MAP
+                                                              : SCORE_TABLE;
     else if (!array->column_major && dims[0] < last)
         last = dims[0]; /* the bands may come first */
-    if (want == CBL_WANT_MAP) return 0;
-    if (last > MAX_PREVIEW_BANDS) return 5;
-    if (last < 2 || !cbl_find_wavelengths(self, array, last)) return 2;
-    return array->type.size > 1 ? 5 : 4;
+    if (want == CBL_WANT_MAP) return UNSUITABLE;
+    if (last > MAX_PREVIEW_BANDS) return SCORE_CUBE;
+    if (last < 2 || !cbl_find_wavelengths(self, array, last)) return SCORE_PREVIEW;
+    return array->type.size > 1 ? SCORE_CUBE : SCORE_BYTE_BANDS;
 }
 
 static void list_array(char *list, size_t size, const cbl_item *array)
@@ -45,8 +55,8 @@ static void list_array(char *list, size_t size, const cbl_item *array)
                                       : "one number");
 }
 
-/* Most for its path; less where a dot stands for a slash, or _ for a space as GDAL prints it; least for its
- * last part. */
+/* Scores the name that the user typed: 3 for the array's exact path, 2 if a dot stands for a slash or _ for a
+ * space (as GDAL prints it), 1 for the last part of the path, and otherwise 0. */
 static int match(const cbl_item *array, const char *typed)
 {
     if (!strcmp(typed, array->path)) return 3;

@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     const char *path; /* of an array: "group/name". NULL for an attribute */
     cbl_sample_type type;
-    const char *unreadable; /* why it cannot be read as numbers, or NULL */
+    const char *unreadable; /* the reason why it cannot be read as numbers, or NULL */
     const char *text;
     const double *numbers; /* of an attribute, or of an array once they are looked up */
 
@@ -24,13 +24,13 @@ typedef struct {
     /* For each of `dims`, the path of its dimension, which may also be an array of coordinates; or NULL. */
     const char *axis_names[3];
 
-    /* For the format. */
+    /* The format uses these to find the samples. */
     int64_t offset, record_bytes, packed_offset;
 } cbl_item;
 
 typedef struct cbl_container cbl_container;
 
-/* A format puts this first in its own struct. */
+/* The reader of a container format starts with this struct. */
 struct cbl_container {
     cbl_store_reader base;
     cbl_job *job;
@@ -38,10 +38,10 @@ struct cbl_container {
     int count;
     char separator; /* of a path's parts */
     bool is_netcdf, flips_rows;
-    void *product;     /* its own state */
+    void *product;     /* the state of a sensor product's reader */
     cbl_status status; /* the first failure in adding or looking up items */
     cbl_error failure;
-    /* Places an array in a store that has its shape. */
+    /* Connects a store, which already has the array's shape, to the array's samples. */
     cbl_status (*attach)(cbl_container *self, const cbl_item *array, cbl_store *store, cbl_pool *pool,
                          cbl_error *err);
     /* Sets axis_names, where that is too slow to do for every array. May be NULL. */
@@ -57,15 +57,15 @@ static inline cbl_pool *cbl_container_pool(cbl_container *self)
 
 /* ---- items.c ---- */
 
-/* Each returns the new item, which moves with the next; or NULL after a failure, which `status` keeps.
- * `dims` has the slowest axis first. */
+/* Each returns the new item, whose address is valid only until the next is added. After a failure they return
+ * NULL, and `status` keeps the cause. `dims` has the slowest axis first. */
 cbl_item *cbl_add_array(cbl_container *self, const char *group, const char *name, int rank,
                         const size_t *dims);
 cbl_item *cbl_add_attribute(cbl_container *self, const char *owner, const char *name);
 /* NULL when out of memory. */
 const double *cbl_samples_to_numbers(const void *samples, size_t count, cbl_sample_type type, cbl_pool *pool);
 
-/* Each of these returns NULL where there is no such thing, and takes NULL for an item. */
+/* Each of these returns NULL if it finds nothing, and accepts NULL for an item. */
 const cbl_item *cbl_find_array(const cbl_container *self, const char *format, ...) CBL_PRINTF(2);
 const cbl_item *cbl_find_attribute(const cbl_container *self, const char *owner, const char *name);
 /* The item nearest to `array` that has one of the names, in any letter case, and `count` numbers; or text,
@@ -97,7 +97,7 @@ cbl_status cbl_choose_array(const cbl_item **chosen, cbl_container *self, const 
 /* Makes a reader of one array, with the metadata that has conventional names. */
 cbl_status cbl_open_array(cbl_container *self, const cbl_item *array, const cbl_request *request,
                           cbl_error *err);
-/* The same, of the array that cbl_choose_array gives. */
+/* The same, for the array that cbl_choose_array chooses. */
 cbl_status cbl_open_chosen(cbl_container *self, const cbl_request *request, cbl_error *err);
 
 /* ---- cf_attributes.c ---- */
@@ -128,7 +128,8 @@ void cbl_set_crs(cbl_source *source, const char *text);
 
 /* ---- swath.c ---- */
 
-/* Does nothing unless both are arrays with a value for each of the reader's pixels. */
+/* Sets control points from a swath's coordinates. It does nothing unless both are arrays with a value for
+ * each of the reader's pixels. */
 cbl_status cbl_control_from_swath(cbl_container *self, const cbl_item *longitudes, const cbl_item *latitudes,
                                   cbl_error *err);
 

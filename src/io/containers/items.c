@@ -61,7 +61,7 @@ cbl_item *cbl_add_array(cbl_container *self, const char *group, const char *name
     return array;
 }
 
-/* Exactly, which cbl_decode_samples is only for types that fit a float. */
+/* Decodes one sample to a double. cbl_decode_samples would round the types that do not fit a float. */
 static double number_of(const unsigned char *bytes, cbl_sample_type type)
 {
     union {
@@ -84,7 +84,8 @@ static double number_of(const unsigned char *bytes, cbl_sample_type type)
 const double *cbl_samples_to_numbers(const void *samples, size_t count, cbl_sample_type type, cbl_pool *pool)
 {
     double *numbers = CBL_NEW(pool, double, count);
-    for (size_t i = 0; numbers && i < count; i++)
+    if (!numbers) return NULL;
+    for (size_t i = 0; i < count; i++)
         numbers[i] = number_of((const unsigned char *)samples + i * type.size, type);
     return numbers;
 }
@@ -116,7 +117,8 @@ bool cbl_name_is_one_of(const char *name, const char *const *names)
     return *names;
 }
 
-/* Rises with the leading groups that they share. Negative for an attribute of something else. */
+/* A score that rises with the number of leading groups that the two paths share. It is negative for an
+ * attribute of something unrelated. */
 static int proximity(const cbl_container *self, const cbl_item *item, const cbl_item *array)
 {
     int shared = 0, at = 0;

@@ -30,7 +30,8 @@ static cbl_status attach_samples(cbl_container *self, const cbl_item *array, cbl
     if (self->flips_rows) self->base.reader.fetch = fetch_flipped;
     cbl_box cube = cbl_store_whole(store);
     bool is_pixel_matrix = memcmp(cube.count, array->dims, sizeof array->dims);
-    if (is_pixel_matrix) *store = (cbl_store){.scattered = true}; /* it has no rows to advance along */
+    if (is_pixel_matrix)
+        *store = (cbl_store){.scattered = true}; /* reading rows does not advance through such a matrix */
     CBL_TRY(cbl_attach_array(self, array, store, cbl_container_pool(self), err));
     return is_pixel_matrix ? cbl_store_reshape(store, cube.count, err) : CBL_OK;
 }

@@ -1,5 +1,5 @@
-/* Where an array lies on the map: from the coordinates of its axes and its grid mapping, as the CF
- * conventions have them, or from items called transform and crs. */
+/* Finds an array's map position: from the coordinates of its axes and its grid mapping, as the CF conventions
+ * define them, or from items called transform and crs. */
 #include "io/containers/container.h"
 
 #include <float.h>
@@ -10,6 +10,11 @@
 
 #include "io/crs.h"
 #include "io/text/text.h"
+
+/* Coordinates are evenly spaced if none is off by more than a step divided by this. */
+static const double SPACING_TOLERANCE_DIVISOR = 20;
+/* A scanning table in a lab has coordinates too, but they start near 0. Those beyond this are on a map. */
+static const double MIN_MAP_COORDINATE = 1e4;
 
 void cbl_set_crs(cbl_source *source, const char *text)
 {
@@ -27,7 +32,7 @@ void cbl_set_crs(cbl_source *source, const char *text)
 
 typedef struct {
     const cbl_item *item;
-    double first, step; /* the centre of the first pixel, and the way to the next */
+    double first, step; /* the centre of the first pixel, and the distance to the next */
     bool is_even, is_on_earth, in_degrees;
 } coordinates;
 
@@ -45,7 +50,8 @@ static coordinates coordinates_of(cbl_container *self, const cbl_item *array, cb
     double rounding = item->type.size == 4 ? FLT_EPSILON * fabs(values[0]) : 0;
     bool is_even = isfinite(step) && step != 0;
     for (size_t i = 0; is_even && i < count; i++)
-        is_even = fabs(values[i] - values[0] - step * (double)i) <= fabs(step) / 20 + rounding;
+        is_even = fabs(values[i] - values[0] - step * (double)i) <=
+                  fabs(step) / SPACING_TOLERANCE_DIVISOR + rounding;
 
     const char *units = cbl_item_text(cbl_find_attribute(self, item->path, "units"));
     const char *standard = cbl_item_text(cbl_find_attribute(self, item->path, "standard_name"));
@@ -53,12 +59,16 @@ static coordinates coordinates_of(cbl_container *self, const cbl_item *array, cb
                       cbl_name_is_one_of(item->name, CBL_NAMES("lat", "latitude", "lon", "longitude"));
     bool is_projected = (standard && !strncmp(standard, "projection_", 11)) ||
                         cbl_name_is_one_of(item->name, CBL_NAMES("northing", "easting"));
-    /* A table in a lab has coordinates too, but they start near 0, and its y runs down the picture. */
-    bool is_far = fabs(values[0]) > 1e4;
-    return (coordinates){item, values[0], step, is_even, in_degrees || is_projected || is_far, in_degrees};
+    bool is_far = fabs(values[0]) > MIN_MAP_COORDINATE;
+    return (coordinates){.item = item,
+                         .first = values[0],
+                         .step = step,
+                         .is_even = is_even,
+                         .is_on_earth = in_degrees || is_projected || is_far,
+                         .in_degrees = in_degrees};
 }
 
-/* False when it has none that are on the earth. */
+/* Sets the transform from the coordinates of the axes. False if the array has no map coordinates. */
 static bool from_coordinates(cbl_container *self, const cbl_item *array)
 {
     cbl_source *source = &self->base.reader.source;
@@ -129,8 +139,8 @@ void cbl_find_position(cbl_container *self, const cbl_item *array)
             stated || parse_transform(info->transform, mapping_text(self, mapping, "GeoTransform"));
     }
     double *t = info->transform;
-    if (t[1] == 0 && t[3] == 0 && t[0] != 0 &&
-        t[4] != 0) /* rasterio's order, in which the origin comes last */
+    /* These terms are in rasterio's order, in which the origin comes last. */
+    if (t[1] == 0 && t[3] == 0 && t[0] != 0 && t[4] != 0)
         memcpy(t, (double[]){t[2], t[0], 0, t[5], 0, t[4]}, sizeof info->transform);
     double area = t[1] * t[5] - t[2] * t[4];
     info->has_transform = info->has_transform && area != 0 && isfinite(area + t[0] + t[3]);

@@ -8,7 +8,7 @@
 
 enum { MAX_POINTS_PER_SIDE = 11 };
 
-/* Step `index` of `count`, from the first pixel to the last. */
+/* The pixel of point `index`, where `count` points are spread evenly from the first pixel to the last. */
 static int lattice_place(int index, int count, int length)
 {
     return count > 1 ? (int)((int64_t)index * (length - 1) / (count - 1)) : 0;
@@ -20,8 +20,10 @@ static cbl_status sample(cbl_control_point *points, int rows, int cols, cbl_cont
     cbl_store store = {.row_axis = 1};
     CBL_TRY(cbl_attach_array(self, array, &store, scratch, err));
     for (int i = 0; i < rows * cols; i++) {
-        cbl_window pixel = {lattice_place(i / cols, rows, (int)array->dims[1]),
-                            lattice_place(i % cols, cols, (int)array->dims[2]), 1, 1};
+        cbl_window pixel = {.row = lattice_place(i / cols, rows, (int)array->dims[1]),
+                            .col = lattice_place(i % cols, cols, (int)array->dims[2]),
+                            .rows = 1,
+                            .cols = 1};
         int64_t stored;
         CBL_TRY(cbl_store_read(&store, cbl_box_of_window(pixel, 1, CBL_BY_BAND), &stored, err));
         const double *degrees = cbl_samples_to_numbers(&stored, 1, array->type, scratch);

@@ -1,5 +1,5 @@
-/* A folder with one PNG or TIFF for each band. The bands are the largest family of names that differ only in
- * one number, such as scene_1.png to scene_31.png; previews and masks beside them are passed over. */
+/* A folder with one PNG or TIFF for each band. The bands are the largest series of names that differ only in
+ * one number, such as scene_1.png to scene_31.png. Previews and masks beside them are ignored. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +7,9 @@
 
 #include "io/paths.h"
 #include "io/storage/band_stack.h"
+
+/* Numbers in this range may be wavelengths: from far ultraviolet to thermal infrared. */
+enum { MIN_PLAUSIBLE_NM = 200, MAX_PLAUSIBLE_NM = 20000 };
 
 typedef struct {
     const char *path;
@@ -40,12 +43,13 @@ static bool is_in_nm(const char *number)
     return !strncasecmp(after + strspn(after, " _-"), "nm", 2);
 }
 
-/* The name with * for `number`. A wavelength may come with a count, as in band03_420nm.png, so beside one the
- * other numbers become #. */
+/* The name with * in place of `number`. A name may hold both a count and a wavelength, as in
+ * band03_420nm.png, so if `number` is a wavelength, the other numbers become #. */
 static const char *series_of(const char *name, const char *number, cbl_pool *pool)
 {
     char *series = CBL_NEW(pool, char, strlen(name) + 1);
-    for (char *to = series; series && *name; to++) {
+    if (!series) return NULL;
+    for (char *to = series; *name; to++) {
         const bool varies = name == number || (is_in_nm(number) && isdigit((unsigned char)*name));
         *to = (char)(name == number ? '*' : varies ? '#' : *name);
         name += varies ? number_length(name) : 1;
@@ -71,8 +75,10 @@ static cbl_status list_numbered(numbered_files *all, const char *folder, cbl_poo
             const char *series = series_of(name, at, pool);
             all->items = cbl_pool_grow(pool, all->items, all->count, sizeof *all->items);
             if (!digits || !series || !all->items) return cbl_out_of_memory(err);
-            all->items[all->count++] =
-                (numbered_file){files.paths[i], series, strtod(digits, NULL), is_in_nm(at)};
+            all->items[all->count++] = (numbered_file){.path = files.paths[i],
+                                                       .series = series,
+                                                       .number = strtod(digits, NULL),
+                                                       .is_in_nm = is_in_nm(at)};
         }
     }
     return CBL_OK;
@@ -86,7 +92,8 @@ static cbl_status choose_series(numbered_files *bands, numbered_files all, cbl_e
     for (int first = 0, end = 0; first < all.count; first = end) {
         while (end < all.count && !strcasecmp(all.items[end].series, all.items[first].series)) end++;
         numbered_files series = {all.items + first, end - first};
-        if (series.items->number == all.items[end - 1].number) continue; /* such as a filter's width in nm */
+        if (series.items->number == all.items[end - 1].number)
+            continue; /* a constant, such as a filter's width */
         if (series.count > bands->count) {
             runner_up = *bands;
             *bands = series;
@@ -112,7 +119,8 @@ static cbl_status choose_series(numbered_files *bands, numbered_files all, cbl_e
 static cbl_status check_numbers(cbl_source *source, numbered_files bands, const cbl_job *job, cbl_error *err)
 {
     const numbered_file *files = bands.items;
-    bool are_wavelengths = files[0].number >= 200 && files[bands.count - 1].number <= 20000 &&
+    bool are_wavelengths = files[0].number >= MIN_PLAUSIBLE_NM &&
+                           files[bands.count - 1].number <= MAX_PLAUSIBLE_NM &&
                            (files[0].is_in_nm || files[1].number - files[0].number != 1);
     for (int b = 1; b < bands.count; b++) {
         const char *before = cbl_base_name(files[b - 1].path), *after = cbl_base_name(files[b].path);

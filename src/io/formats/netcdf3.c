@@ -31,7 +31,8 @@ static bool recognises_netcdf3(const char *path, const char *head)
     return !memcmp(head, "CDF", 3) && (head[3] == 1 || head[3] == 2 || head[3] == 5);
 }
 
-/* A number that is missing or above `max` marks the file as damaged, and then all are 0. */
+/* Reads a big-endian number. One that is missing or above `max` marks the file as damaged, and from then on
+ * every number is 0. */
 static size_t next_number(netcdf_reader *self, int bytes, double max)
 {
     unsigned char digits[8] = {0};
@@ -48,7 +49,8 @@ static size_t next_list_length(netcdf_reader *self)
     return next_number(self, self->count_bytes, CBL_MAX_ITEMS);
 }
 
-/* Padded to 4 bytes in the file, and followed by a zero here. NULL if they are too many to keep. */
+/* Reads bytes that the file pads to a multiple of 4, and adds a zero after them. If they are too many to
+ * keep, it skips them and returns NULL. */
 static char *next_bytes(netcdf_reader *self, size_t size)
 {
     bool kept = !self->damaged && !self->container.status && size <= 8 * (size_t)CBL_MAX_BANDS;
@@ -146,7 +148,8 @@ static cbl_status attach(cbl_container *container, const cbl_item *array, cbl_st
 {
     (void)pool, (void)err;
     cbl_store_in_file(store, ((netcdf_reader *)container)->file, array->offset);
-    for (int i = 0; array->record_bytes && i < 3; i++)
+    if (!array->record_bytes) return CBL_OK;
+    for (int i = 0; i < 3; i++)
         if (array->file_axes[i] == 0) store->steps[i] = array->record_bytes;
     return CBL_OK;
 }

@@ -7,9 +7,13 @@
 #include "io/gdal/offline.h"
 
 enum { DEFAULT_CACHE_BYTES = 16 << 20, SMALL_BLOCK_BYTES = 4 << 20 };
-/* Shares of the budget. At the first we empty the block cache, before GDAL would at the second: it might
- * write out one file's blocks while reading another's. */
+/* Shares of the memory budget. We empty the block cache at CACHE_SHARE, before GDAL would do so at
+ * CACHE_LIMIT, because GDAL might write out one file's blocks while it reads another's. */
 static const double CACHE_SHARE = 0.2, CACHE_LIMIT = 0.25;
+
+/* The memory that a large block takes in the cache, and in libtiff's two buffers, as multiples of its size.
+ * Each allows half a block for what the heap wastes. */
+static const double CACHED_COPIES = 1.5, BUFFER_COPIES = 2.5;
 
 static bool owns_process;
 
@@ -20,7 +24,7 @@ void cbl_gdal_take_over(void)
     owns_process = true;
 }
 
-/* Of one block of every band: the least that GDAL holds to give or take a pixel. */
+/* The size of one block in every band, which is the least that GDAL holds to read or write a pixel. */
 static double block_bytes(GDALDatasetH dataset, int *cols, int *rows)
 {
     GDALRasterBandH first = GDALGetRasterBand(dataset, 1);
@@ -37,11 +41,10 @@ cbl_status cbl_gdal_plan_blocks(cbl_staging *staging, GDALDatasetH dataset, cbl_
     staging->order = CBL_BY_BAND;
     staging->block_cols = cols < width ? cols : 0;
 
-    /* Beside the cache, a block that mixes the bands is held as stored, and once more decoded; the heap
-     * wastes some. */
+    /* Apart from the cache, a block with interleaved bands is held once as stored, and once decoded. */
     const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
-    double cached = bytes > SMALL_BLOCK_BYTES ? 1.5 * bytes : 0;
-    double buffers = cached > 0 && interleave && EQUAL(interleave, "PIXEL") ? 2.5 * bytes : 0;
+    double cached = bytes > SMALL_BLOCK_BYTES ? CACHED_COPIES * bytes : 0;
+    double buffers = cached > 0 && interleave && EQUAL(interleave, "PIXEL") ? BUFFER_COPIES * bytes : 0;
     CBL_TRY(cbl_hold_memory(job, pool, cached + buffers, "one strip or tile of the TIFF", err));
     double share = CACHE_SHARE * (double)job->ram, limit = CACHE_LIMIT * (double)job->ram;
     if (owns_process) GDALSetCacheMax64((GIntBig)(fmax((double)GDALGetCacheMax64(), limit) + cached));
@@ -58,8 +61,8 @@ void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window wi
 {
     GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(dataset, 1));
     int block_cols, block_rows;
-    size_t max_bytes =
-        (size_t)fmax(CACHE_SHARE * (double)ram, 1.5 * block_bytes(dataset, &block_cols, &block_rows));
+    size_t max_bytes = (size_t)fmax(CACHE_SHARE * (double)ram,
+                                    CACHED_COPIES * block_bytes(dataset, &block_cols, &block_rows));
     GSpacing pixel = GDALGetDataTypeSizeBytes(type), line = pixel * window.cols;
     bool at_right_edge = window.col + window.cols == GDALGetRasterXSize(dataset);
 

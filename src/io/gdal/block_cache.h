@@ -5,10 +5,12 @@
 
 #include "io/format.h"
 
-/* Sets the order and the blocks that suit a GeoTIFF, and holds memory for large ones while `pool` lasts. */
+/* Sets the order and block size that suit a GeoTIFF. For large blocks, it reserves memory from the budget for
+ * as long as `pool` lasts. */
 cbl_status cbl_gdal_plan_blocks(cbl_staging *staging, GDALDatasetH dataset, cbl_job *job, cbl_pool *pool,
                                 cbl_error *err);
-/* Moves a window of the first `bands` bands, which `samples` holds band after band in the stored type.
- * Keeps the dataset's part of GDAL's block cache within a share of `ram`. */
+/* Reads or writes a window of the first `bands` bands, which `samples` holds band after band in the stored
+ * type. It keeps the dataset's part of the block cache within a share of `ram`. Call it inside a
+ * cbl_gdal_scope. */
 void cbl_gdal_transfer(GDALDatasetH dataset, GDALRWFlag direction, cbl_window window, int bands,
                        void *samples, size_t ram);

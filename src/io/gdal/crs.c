@@ -1,3 +1,4 @@
+/* Implements io/crs.h with GDAL and PROJ. */
 #include "io/crs.h"
 
 #include <cpl_string.h>
@@ -6,6 +7,7 @@
 #include <ogr_srs_api.h>
 #include <string.h>
 
+#include "io/gdal/ground_control.h"
 #include "io/gdal/metadata.h"
 #include "io/gdal/scope.h"
 
@@ -19,7 +21,7 @@ const char *cbl_crs_from_code(int code, cbl_pool *pool)
         OSRImportFromEPSG(crs, code) || OSRExportToWkt(crs, &wkt) ? NULL : cbl_pool_printf(pool, "%s", wkt);
     CPLFree(wkt);
     OSRDestroySpatialReference(crs);
-    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* the result tells */
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* a failure leaves the result NULL */
     return text;
 }
 
@@ -46,15 +48,16 @@ bool cbl_crs_is_geographic(const char *crs)
 }
 
 struct cbl_conversion {
-    void *control;                        /* GDAL's polynomials, */
-    OGRCoordinateTransformationH ways[2]; /* or else the way there and the way back */
+    void *control;                        /* GDAL's polynomials for control points, or NULL */
+    OGRCoordinateTransformationH ways[2]; /* otherwise, the forward and the inverse transformation */
 };
 
 static bool join(cbl_conversion *conversion, const char *from, const char *to)
 {
     OGRSpatialReferenceH crs[2] = {OSRNewSpatialReference(from), OSRNewSpatialReference(to)};
     bool joined = crs[0] && crs[1];
-    for (int i = 0; i < 2 && joined; i++) OSRSetAxisMappingStrategy(crs[i], OAMS_TRADITIONAL_GIS_ORDER);
+    if (joined)
+        for (int i = 0; i < 2; i++) OSRSetAxisMappingStrategy(crs[i], OAMS_TRADITIONAL_GIS_ORDER);
     if (joined && !OSRIsLocal(crs[0]) && !OSRIsLocal(crs[1]) && !OSRIsSame(crs[0], crs[1]))
         for (int i = 0; i < 2 && joined; i++)
             joined = (conversion->ways[i] = OCTNewCoordinateTransformation(crs[i], crs[1 - i]));
@@ -82,10 +85,7 @@ static void *fit_control_points(const cbl_control *control)
 {
     GDAL_GCP *points = calloc(control->count, sizeof *points);
     if (!points) return NULL;
-    for (int i = 0; i < control->count; i++) {
-        cbl_control_point p = cbl_control_point_at(control, i);
-        points[i] = (GDAL_GCP){"", "", p.col, p.row, p.x, p.y, p.z};
-    }
+    for (int i = 0; i < control->count; i++) points[i] = cbl_gdal_gcp(cbl_control_point_at(control, i));
     void *fit = GDALCreateGCPTransformer(control->count, points, 0, false); /* the order is gdalwarp's */
     free(points);
     return fit;
@@ -106,12 +106,15 @@ cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_cont
 
 void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y)
 {
-    for (int i = 0; i < count && conversion->control; i++) {
-        int moved = false;
-        GDALGCPTransform(conversion->control, backwards, 1, &x[i], &y[i], &(double){0}, &moved);
-        if (!moved) x[i] = NAN;
+    if (conversion->control) {
+        for (int i = 0; i < count; i++) {
+            int moved = false;
+            GDALGCPTransform(conversion->control, backwards, 1, &x[i], &y[i], &(double){0}, &moved);
+            if (!moved) x[i] = NAN;
+        }
+        return;
     }
-    if (conversion->control || !count) return;
+    if (!count) return;
     CPLPushErrorHandler(CPLQuietErrorHandler);
     OCTTransform(conversion->ways[backwards], count, x, y, NULL); /* leaves HUGE_VAL where it fails */
     CPLPopErrorHandler();

@@ -8,8 +8,8 @@
 #include "io/gdal/scope.h"
 #include "io/storage/array_store.h"
 
-/* Leaves out the alpha channel, unless the reader has it. Otherwise, equal red, green and blue make one band.
- */
+/* Decodes the picture into the store. Unless the reader keeps the alpha channel, a picture whose red, green
+ * and blue are equal becomes one band. */
 static cbl_status unpack(cbl_store_reader *self, GDALDatasetH dataset, cbl_job *job, cbl_error *err)
 {
     enum { STRIP_PIXELS = 1 << 17 };
@@ -23,8 +23,8 @@ static cbl_status unpack(cbl_store_reader *self, GDALDatasetH dataset, cbl_job *
     if (!samples) return cbl_out_of_memory(err);
     bool is_grey = !self->reader.has_alpha;
     CPLErrorReset();
-    for (cbl_window strip = {0}; CPLGetLastErrorType() < CE_Failure &&
-                                 cbl_window_next(&strip, cbl_whole_window(info), rows, info->cols);) {
+    for (cbl_window strip = {0}; cbl_window_next(&strip, cbl_whole_window(info), rows, info->cols);) {
+        if (CPLGetLastErrorType() >= CE_Failure) break;
         cbl_gdal_transfer(dataset, GF_Read, strip, info->bands, samples, 0);
         size_t plane = cbl_window_pixels(strip) * self->store.sample_size;
         is_grey = is_grey && !memcmp(samples, samples + plane, (info->bands - 1) * plane);
@@ -76,7 +76,8 @@ static cbl_status decode(cbl_store_reader *self, const cbl_request *request, GDA
     if (request->want != CBL_WANT_CUBE && !request->is_guide) return CBL_OK;
 
     GDALColorTableH palette = GDALGetRasterColorTable(first);
-    for (int i = 0; palette && i < GDALGetColorEntryCount(palette); i++) {
+    if (!palette) return CBL_OK;
+    for (int i = 0; i < GDALGetColorEntryCount(palette); i++) {
         const GDALColorEntry *entry = GDALGetColorEntry(palette, i);
         if (entry->c1 != i || entry->c2 != i || entry->c3 != i)
             return cbl_fail(err, CBL_ERR_INPUT, "it holds palette indices, like a map, and not measurements");

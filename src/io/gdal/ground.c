@@ -113,6 +113,6 @@ bool cbl_ground_to_degrees(cbl_control_point *points, int count, const char *crs
     OCTDestroyCoordinateTransformation(change);
     OSRDestroySpatialReference(from);
     OSRDestroySpatialReference(to);
-    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* the result tells */
+    (void)cbl_gdal_leave(&scope, CBL_OK, NULL); /* `done` reports a failure */
     return done;
 }

@@ -1,4 +1,3 @@
-/* Ground control, to and from a GDAL dataset. */
 #include "io/gdal/ground_control.h"
 
 #include <cpl_string.h>
@@ -20,7 +19,8 @@ static const double *get_rpc(GDALDatasetH dataset, cbl_pool *pool)
 {
     char **metadata = GDALGetMetadata(dataset, "RPC");
     double *rpc = metadata ? CBL_NEW(pool, double, CBL_RPC_TERMS) : NULL, *term = rpc;
-    for (int i = 0; rpc && i < CBL_COUNT(rpc_items); i++) {
+    if (!rpc) return NULL;
+    for (int i = 0; i < CBL_COUNT(rpc_items); i++) {
         const char *text = CSLFetchNameValueDef(metadata, rpc_items[i].key, "");
         for (int k = 0; k < rpc_items[i].terms; k++, term++) {
             char *end;
@@ -41,12 +41,26 @@ void cbl_gdal_get_control(cbl_source *source, GDALDatasetH dataset)
     if (!points) return;
     const GDAL_GCP *gcps = GDALGetGCPs(dataset);
     for (int i = 0; i < count; i++)
-        points[i] = (cbl_control_point){gcps[i].dfGCPPixel, gcps[i].dfGCPLine, gcps[i].dfGCPX, gcps[i].dfGCPY,
-                                        gcps[i].dfGCPZ};
+        points[i] = (cbl_control_point){.col = gcps[i].dfGCPPixel,
+                                        .row = gcps[i].dfGCPLine,
+                                        .x = gcps[i].dfGCPX,
+                                        .y = gcps[i].dfGCPY,
+                                        .z = gcps[i].dfGCPZ};
     control->count = count;
     control->points = points;
     const char *crs = GDALGetGCPProjection(dataset);
     if (crs && *crs) control->crs = cbl_pool_printf(&source->pool, "%s", crs);
+}
+
+GDAL_GCP cbl_gdal_gcp(cbl_control_point point)
+{
+    return (GDAL_GCP){.pszId = "",
+                      .pszInfo = "",
+                      .dfGCPPixel = point.col,
+                      .dfGCPLine = point.row,
+                      .dfGCPX = point.x,
+                      .dfGCPY = point.y,
+                      .dfGCPZ = point.z};
 }
 
 static void set_rpc(GDALDatasetH dataset, const cbl_control *control)
@@ -81,10 +95,11 @@ void cbl_gdal_set_control(GDALDatasetH dataset, cbl_writer *writer)
         cbl_notice(writer->job, "%s keeps %d of the %d control points, the most that a GeoTIFF holds",
                    writer->path, count, control->count);
     GDAL_GCP *gcps = CBL_NEW(&writer->sink.pool, GDAL_GCP, count);
-    char empty[] = "";
-    for (int i = 0; gcps && i < count; i++) {
+
+    if (!gcps) return;
+    for (int i = 0; i < count; i++) {
         cbl_control_point p = cbl_control_point_at(control, (int)((int64_t)i * control->count / count));
-        gcps[i] = (GDAL_GCP){empty, empty, p.col, p.row, p.x, p.y, p.z};
+        gcps[i] = cbl_gdal_gcp(p);
     }
-    if (gcps) GDALSetGCPs(dataset, count, gcps, control->crs ? control->crs : "");
+    GDALSetGCPs(dataset, count, gcps, control->crs ? control->crs : "");
 }

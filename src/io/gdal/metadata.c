@@ -57,8 +57,9 @@ void cbl_gdal_get_classes(cbl_reader *reader, GDALDatasetH dataset)
     collect_names(names, dataset);
     collect_names(names, band);
     char **categories = GDALGetRasterCategoryNames(band);
-    for (int id = 0; categories && categories[id] && id <= CBL_MAX_CLASS_ID; id++)
-        if (!names[id]) names[id] = categories[id];
+    if (categories)
+        for (int id = 0; categories[id] && id <= CBL_MAX_CLASS_ID; id++)
+            if (!names[id]) names[id] = categories[id];
 
     GDALColorTableH palette = GDALGetRasterColorTable(band);
     for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
@@ -74,10 +75,11 @@ void cbl_gdal_set_classes(GDALDatasetH dataset, GDALMajorObjectH owner, const cb
 {
     GDALColorTableH palette = GDALCreateColorTable(GPI_RGB);
     for (int id = 0, i = 0; id == 0 || i < classes->count; id++) {
-        GDALColorEntry entry = {0, 0, 0, 255};
+        GDALColorEntry entry = {.c1 = 0, .c2 = 0, .c3 = 0, .c4 = 255};
         if (i < classes->count && classes->items[i].id <= id) {
             const cbl_class *class = &classes->items[i++];
-            entry = (GDALColorEntry){class->colour[0], class->colour[1], class->colour[2], 255};
+            entry = (GDALColorEntry){
+                .c1 = class->colour[0], .c2 = class->colour[1], .c3 = class->colour[2], .c4 = 255};
             char key[32];
             snprintf(key, sizeof key, NAME_PREFIX "%d", id);
             if (class->name) GDALSetMetadataItem(owner, key, class->name, NULL);

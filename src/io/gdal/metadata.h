@@ -6,7 +6,7 @@
 
 #include "io/format.h"
 
-/* WKT. NULL for NULL, and for what GeoPackage calls an undefined CRS. */
+/* The CRS as WKT. It returns NULL for NULL, and for what GeoPackage calls an undefined CRS. */
 const char *cbl_gdal_crs_text(OGRSpatialReferenceH crs, cbl_pool *pool);
 void cbl_gdal_get_position(cbl_source *source, GDALDatasetH dataset);
 void cbl_gdal_set_position(GDALDatasetH dataset, const cbl_cube_info *info);

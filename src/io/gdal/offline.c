@@ -1,5 +1,5 @@
-/* GDAL has three ways out: CPLHTTPFetch, its remote file systems (/vsicurl/ and the like), and PROJ's grids,
- * which are off unless the user has turned them on. */
+/* GDAL can reach the network in three ways: CPLHTTPFetch, its remote file systems (/vsicurl/ and the like),
+ * and PROJ's grids, which are off unless the user has turned them on. */
 #include "io/gdal/offline.h"
 
 #include <cpl_http.h>
@@ -10,8 +10,8 @@
 
 #include "base/numbers.h"
 
-/* A thread cannot remove a file system. But most of them heed a list of allowed names, and for the streaming
- * ones curl gives up on a proxy of an unknown kind before it connects. */
+/* A file system cannot be removed for one thread. But most of them obey a list of allowed names, and for the
+ * streaming ones, curl gives up on a proxy of an unknown kind before it connects. */
 static const char *const settings[CBL_OFFLINE_SETTINGS][2] = {
     {"CPL_VSIL_CURL_ALLOWED_FILENAME", "none"},
     {"GDAL_HTTP_PROXY", "offline://none"},

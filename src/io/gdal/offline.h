@@ -10,9 +10,9 @@ typedef struct {
     cbl_gdal_override overrides[CBL_OFFLINE_SETTINGS];
 } cbl_offline;
 
-/* For the calling thread, in between; every cbl_gdal_scope does this. They may nest. */
+/* Keeps the calling thread offline between the two calls, which may nest. Every cbl_gdal_scope does this. */
 void cbl_offline_begin(cbl_offline *offline);
 void cbl_offline_end(cbl_offline *offline);
 
-/* For the whole process and for good, so it is for the tool and not for the library. */
+/* Takes the whole process offline, and cannot be undone. The tool calls it, but the library must not. */
 void cbl_offline_for_process(void);

@@ -1,5 +1,6 @@
-/* What the formats that go through GDAL share. Only GeoTIFF, PNG and ENVI are registered, and GDAL's settings
- * and error handler change only for the calling thread, between enter and leave. */
+/* Every call into GDAL runs inside a scope, which collects its errors and keeps it off the network. GDAL's
+ * settings and error handler change only for the calling thread, between enter and leave. Entering registers
+ * only the GeoTIFF, PNG and ENVI drivers. */
 #pragma once
 
 #include <gdal.h>
@@ -9,14 +10,14 @@
 #include "io/gdal/offline.h"
 
 typedef struct {
-    char failure[512]; /* the first that GDAL reported */
+    char failure[512]; /* the first error that GDAL reported, or empty */
     bool writing;
     cbl_gdal_override side_files; /* set only while writing */
     cbl_offline offline;
 } cbl_gdal_scope;
 
-/* Silences GDAL and keeps it off the network, so every call that may read a file belongs inside. While
- * `writing`, it also neither reads nor leaves .aux.xml files. */
+/* Every call that may read a file belongs between this and cbl_gdal_leave. While `writing`, GDAL also neither
+ * reads nor writes .aux.xml files. */
 void cbl_gdal_enter(cbl_gdal_scope *scope, bool writing);
 /* Returns `status`, or, if that is CBL_OK, any failure that GDAL reported. */
 cbl_status cbl_gdal_leave(cbl_gdal_scope *scope, cbl_status status, cbl_error *err);
@@ -26,5 +27,5 @@ cbl_status cbl_gdal_local_path(const char **local, const char *path, cbl_pool *p
 /* Opens a local file with one driver, outside any scope. */
 cbl_status cbl_gdal_open(GDALDatasetH *dataset, const char *path, const char *driver, cbl_pool *pool,
                          cbl_error *err);
-/* Outside any scope. Harmless on NULL. */
+/* Call it outside any scope. It accepts NULL. */
 void cbl_gdal_close(GDALDatasetH dataset);

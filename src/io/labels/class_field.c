@@ -1,4 +1,4 @@
-/* Which field of a vector file, or column of a table, holds the classes. */
+/* Chooses which field of a vector file, or which column of a table, holds the classes. */
 #include <string.h>
 #include <strings.h>
 
@@ -8,15 +8,15 @@
 #include "io/labels/format.h"
 #include "io/text/csv.h"
 
-/* The first of these that is there is the one. */
+/* The first of these names that the file has is the class field. */
 static const char *const definite_names[] = {"class",       "class name", "label",       "label name",
                                              "class label", "class id",   "class value", "label id",
                                              "class code",  NULL};
-/* One of these is, if no other is there. */
+/* Otherwise, a field with one of these names is, provided that it is the only such field. */
 static const char *const likely_names[] = {"category",  "land cover", "land use", "cover", "crop",
                                            "crop type", "species",    "material", "type",  "classe",
                                            "klasse",    "gridcode",   "dn",       NULL};
-/* What programs add by themselves. */
+/* Fields that GIS programs add by themselves. If only one other field remains, it is the class field. */
 static const char *const automatic_names[] = {"id",           "fid",       "objectid",   "ogc fid",
                                               "area",         "perimeter", "shape area", "shape leng",
                                               "shape length", "",          NULL};

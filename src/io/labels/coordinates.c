@@ -49,7 +49,9 @@ static cbl_status use_map(cbl_grid_mapping *mapping, cbl_label_reader *reader, c
     CBL_TRY(use_crs(mapping, reader, c->crs, err));
     const cbl_bounds e = c->extent, r = mapping->grid_bounds;
     const char *advice = "check that they belong together, and the labels' CRS (--label-crs)";
-    if (cbl_bounds_intersect((cbl_bounds){e.low, e.high, e.left, e.right}, r) && !cbl_bounds_intersect(e, r))
+    if (cbl_bounds_intersect((cbl_bounds){.left = e.low, .right = e.high, .low = e.left, .high = e.right},
+                             r) &&
+        !cbl_bounds_intersect(e, r))
         advice = "x and y seem to be swapped";
     else if (!cbl_crs_of(&target->info))
         advice = "the image has no CRS, so the labels must be in its coordinates";
@@ -74,7 +76,8 @@ static bool counts_pixels(const cbl_cube_info *grid)
                                : !cbl_has_position(grid);
 }
 
-/* Coordinates without a CRS are what makes them land: the image's own, longitude and latitude, or pixels. */
+/* For coordinates without a CRS, picks the meaning that puts them on the grid: the image's own CRS, longitude
+ * and latitude, or pixels. */
 static cbl_status guess_meaning(cbl_grid_mapping *mapping, cbl_label_reader *reader, cbl_coordinates *c,
                                 cbl_error *err)
 {

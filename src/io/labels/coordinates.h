@@ -5,18 +5,18 @@
 #include "io/labels/format.h"
 #include "io/labels/projection.h"
 
-/* What a file tells of its coordinates. */
+/* What a file says about its coordinates. */
 typedef struct {
     enum { CBL_ON_MAP, CBL_IN_PIXELS, CBL_EITHER } kind;
     const char *crs;       /* or NULL */
-    bool are_whole;        /* or end in .5, as pixels do */
-    bool may_count_from_1; /* if they are pixels */
+    bool are_whole;        /* all are whole numbers or end in .5, as pixel coordinates do */
+    bool may_count_from_1; /* if they are pixels, the first may be 1 and not 0 */
     cbl_bounds extent;
 } cbl_coordinates;
 
 typedef struct {
     cbl_projection projection; /* from the file's coordinates to the grid's pixels */
-    cbl_bounds grid_bounds;    /* enclose the grid, in the file's coordinates */
+    cbl_bounds grid_bounds;    /* the bounds of the grid, in the file's coordinates */
 } cbl_grid_mapping;
 
 /* Also gives the draft the likely cause to report if no feature falls on the grid. The caller closes the

@@ -1,4 +1,4 @@
-/* What the readers of label files share. */
+/* The interface of a label format. A format fills a draft from its file, and registry.c lists the formats. */
 #pragma once
 
 #include "io/io.h"
@@ -8,10 +8,10 @@
 typedef struct {
     cbl_job *job;
     const char *path, *layer; /* FILE and LAYER of FILE:LAYER; the whole is draft->labels.name */
-    const cbl_source *target; /* without it, features are only counted */
+    const cbl_source *target; /* has the grid for the labels; if NULL, features are only counted */
     const cbl_label_options *options;
-    bool is_repeat;         /* the file was read for another cube, so the user has heard how */
-    json_t *description;    /* where the file is only to be described, an object to add to; else NULL */
+    bool is_repeat;         /* the file was already read for another cube, so notices are not repeated */
+    json_t *description;    /* if the file is only being described, the object to add to; else NULL */
     cbl_label_draft *draft; /* comes with the labels' name, and the grid of `target` */
     cbl_pool pool;          /* lasts until the draft has its own copy of everything */
 } cbl_label_reader;
@@ -21,11 +21,12 @@ cbl_status cbl_read_label_format(cbl_label_reader *reader, cbl_error *err);
 
 /* ---- formats/ ---- */
 
-/* Any raster that cbl_open_map reads, and painted masks. Unlike the others, it names the file in messages. */
+/* Reads any raster that cbl_open_map reads, and painted masks. Unlike the others, it names the file in its
+ * messages. */
 cbl_status cbl_read_raster_labels(cbl_label_reader *reader, cbl_error *err);
 /* GeoPackage, Shapefile and GeoJSON. */
 cbl_status cbl_read_vector_labels(cbl_label_reader *reader, cbl_error *err);
-/* The name of GDAL's driver for such a file, which it registers, or NULL for another extension. */
+/* Registers GDAL's vector drivers, and returns the name of the one for this extension, or NULL. */
 const char *cbl_vector_driver(const char *path);
 /* These take a file's text, from cbl_read_text. */
 cbl_status cbl_parse_point_table(cbl_label_reader *reader, const char *text, cbl_error *err);
@@ -40,7 +41,8 @@ bool cbl_recognise_suggestions(cbl_label_reader *reader, const char *const *name
 
 enum { CBL_NO_FIELD = -1 };
 
-/* The position among `names` of the field that holds the classes: --field, or else the evident one. It is
- * CBL_NO_FIELD where classes do not matter, and where none is evident in a file that is only described. */
+/* Finds the field that holds the classes: the one that --field names, or else the one whose name suggests it.
+ * It gives CBL_NO_FIELD if classes do not matter, or if a file that is only being described has no such
+ * field. */
 cbl_status cbl_choose_class_field(int *field, cbl_label_reader *reader, const char *const *names, int count,
                                   cbl_error *err);

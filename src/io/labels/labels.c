@@ -8,7 +8,7 @@
 #include "labels/merge.h"
 #include "labels/numbering.h"
 
-/* `reader` comes without its path and its draft. */
+/* The caller leaves the reader's path and draft unset. */
 static cbl_status read_draft(cbl_label_draft *draft, cbl_label_reader reader, const char *path,
                              cbl_error *err)
 {
@@ -53,7 +53,7 @@ cbl_status cbl_label_set_add(cbl_label_set *set, cbl_job *job, const char *path,
     if (!drafts) return cbl_out_of_memory(err);
     set->drafts = drafts;
     cbl_label_draft *original = original_of(set, path), *draft = &drafts[set->count++];
-    draft->labels.name = ""; /* should reading fail at once */
+    draft->labels.name = ""; /* in case reading fails before the name is set */
     CBL_TRY(read_draft(
         draft, (cbl_label_reader){.job = job, .target = target, .options = options, .is_repeat = original},
         path, err));
@@ -91,7 +91,8 @@ static cbl_status assign_class_ids(cbl_label_set *set, const cbl_job *job, cbl_e
     if (!items) return cbl_out_of_memory(err);
     CBL_TRY(cbl_number_classes(&set->classes, set->drafts, set->count, job, &set->pool, err));
     set->items = items;
-    for (int i = 0; i < set->count && set->classes.count; i++) report_losses(set, &set->drafts[i], job);
+    if (set->classes.count)
+        for (int i = 0; i < set->count; i++) report_losses(set, &set->drafts[i], job);
     for (int i = 0; i < set->count; i++) {
         items[i] = set->drafts[i].labels;
         set->drafts[i].labels = (cbl_labels){0};

@@ -5,18 +5,18 @@
 #include "io/labels/options.h"
 #include "labels/labels.h"
 
-/* Brings the labels onto the grid of the cube or map `target`, of which only `info` and `name` are used; with
- * NULL they keep their own, and a vector file is refused. `options` may be NULL. Lost and conflicting
- * features are told as notices. Fails when no pixel is labelled. The caller frees `labels`, even after a
- * failure. */
+/* Reads labels onto the grid of the cube or map `target`, of which only `info` and `name` are used. If it is
+ * NULL, the labels keep their own grid, and a vector file is refused. `options` may be NULL. Lost and
+ * conflicting features are reported as notices. It fails if no pixel is labelled. The caller frees `labels`,
+ * even after a failure. */
 cbl_status cbl_read_labels(cbl_labels *labels, cbl_job *job, const char *path, const cbl_source *target,
                            const cbl_label_options *options, cbl_error *err);
 /* The same for one or more files, merged as labels/merge.h says. */
 cbl_status cbl_read_label_files(cbl_labels *labels, cbl_job *job, const cbl_texts *paths,
                                 const cbl_source *target, const cbl_label_options *options, cbl_error *err);
 
-/* Describes a file that is no plain raster, without a grid to bring it onto. *facts is a new object, or NULL
- * for a raster of ids or a photograph. A painted mask or an ROI export also fills `labels`, which the caller
+/* Describes a label file by itself, without a grid to read it onto. *description is a new object, or NULL for
+ * a raster of ids or a photograph. A painted mask or an ROI export also fills `labels`, which the caller
  * frees. */
 cbl_status cbl_describe_labels(json_t **description, cbl_labels *labels, cbl_job *job, const char *path,
                                const cbl_label_options *options, cbl_error *err);

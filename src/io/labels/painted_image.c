@@ -22,8 +22,8 @@ typedef struct {
     GDALColorEntry palette[256];
     int nodata;         /* a colour, or CBL_NO_COLOUR */
     int min_opacity;    /* of a painted pixel */
-    bool gives_opacity; /* in place of colours, while that is being settled */
-    size_t filled[256]; /* for each opacity, the pixels amid others of the same */
+    bool gives_opacity; /* reading gives opacities and not colours, while `min_opacity` is being found */
+    size_t filled[256]; /* for each opacity, how many pixels have only neighbours of that opacity */
     int max_opacity;
 } image_file;
 
@@ -53,8 +53,9 @@ static GDALColorEntry pixel_at(const image_file *self, const void *samples, size
     for (int c = 0; c < self->channels; c++)
         v[c] = (short)(self->depth == 1 ? ((const uint8_t *)samples)[c * plane + pixel]
                                         : ((const uint16_t *)samples)[c * plane + pixel] >> 8);
-    GDALColorEntry entry =
-        self->channels >= 3 ? (GDALColorEntry){v[0], v[1], v[2], 255} : self->palette[v[0]];
+    GDALColorEntry entry = self->channels >= 3
+                               ? (GDALColorEntry){.c1 = v[0], .c2 = v[1], .c3 = v[2], .c4 = 255}
+                               : self->palette[v[0]];
     if (self->channels % 2 == 0) entry.c4 = v[self->channels - 1];
     return entry;
 }
@@ -97,7 +98,8 @@ static cbl_status count_opacities(void *context, cbl_tile *in, cbl_window core, 
     image_file *self = context;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++) {
-            const cbl_window around = cbl_window_grow((cbl_window){row, col, 1, 1}, 1, in->window);
+            const cbl_window around =
+                cbl_window_grow((cbl_window){.row = row, .col = col, .rows = 1, .cols = 1}, 1, in->window);
             const float opacity = *cbl_tile_pixel(in, row, col);
             bool is_filled = opacity > 0;
             for (int n = 0; is_filled && n < around.rows * around.cols; n++)
@@ -109,8 +111,8 @@ static cbl_status count_opacities(void *context, cbl_tile *in, cbl_window core, 
     return CBL_OK;
 }
 
-/* Masks are often painted half transparent. A pixel counts from half the opacity of the faintest filled area.
- */
+/* Masks are often painted half transparent. So a pixel counts as painted if it has at least half the opacity
+ * of the faintest filled area. */
 static cbl_status find_opacity_threshold(image_file *self, const cbl_job *job, cbl_error *err)
 {
     enum { MIN_FILL_OPACITY = 24 };
@@ -132,7 +134,7 @@ static bool names_classes(GDALMajorObjectH owner)
     return false;
 }
 
-/* Returns whether it is a picture. */
+/* Reads the channels and the palette. False if the file cannot be a painted image. */
 static bool describe(image_file *self)
 {
     cbl_source *source = &self->image.source;
@@ -156,7 +158,7 @@ static bool describe(image_file *self)
     GDALColorTableH palette = GDALGetRasterColorTable(band);
     for (short i = 0; i < 256; i++) {
         const GDALColorEntry *entry = palette ? GDALGetColorEntry(palette, i) : NULL;
-        self->palette[i] = entry ? *entry : (GDALColorEntry){i, i, i, 255};
+        self->palette[i] = entry ? *entry : (GDALColorEntry){.c1 = i, .c2 = i, .c3 = i, .c4 = 255};
     }
     int has_nodata = false;
     const double nodata = GDALGetRasterNoDataValue(band, &has_nodata);
@@ -190,7 +192,7 @@ static cbl_status open_file(image_file *self, bool *is_painted_image, const cbl_
     if (status)
         return self->image.may_hold_ids
                    ? CBL_OK
-                   : cbl_context(err, status, "%s", source->name); /* cbl_open_map knows why */
+                   : cbl_context(err, status, "%s", source->name); /* cbl_open_map will say why */
 
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);

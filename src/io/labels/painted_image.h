@@ -1,4 +1,5 @@
-/* PNG, TIFF, JPEG and BMP files as pictures, in the sense of labels/paint.h. */
+/* Reads a PNG, TIFF, JPEG or BMP file from a paint program as a source of colours, in the form that
+ * labels/paint.h takes. */
 #pragma once
 
 #include "base/job.h"
@@ -6,13 +7,13 @@
 
 typedef struct {
     cbl_source source;
-    bool may_hold_ids; /* cbl_open_map reads it, if it is grey or has a palette */
+    bool may_hold_ids; /* cbl_open_map can read it too, if it is grey or has a palette */
     bool has_palette, has_alpha;
-    bool zero_is_background; /* in its palette, whatever the other colours cover */
+    bool zero_is_background; /* index 0 of its palette is the background, however little it covers */
     int first_colour;        /* of the palette; may be CBL_TRANSPARENT */
 } cbl_painted_image;
 
-/* Leaves *picture NULL for what no paint program saves: another format or type, or one band with a map
- * position or class names. Free it as a source. */
+/* Leaves *image NULL for a file that no paint program would save: one of another format or sample type, or
+ * one band with a map position or class names. Free the result as a source. */
 cbl_status cbl_open_painted_image(cbl_painted_image **image, const cbl_job *job, const char *path,
                                   cbl_error *err);

@@ -7,13 +7,16 @@
 
 cbl_bounds cbl_empty_bounds(void)
 {
-    return (cbl_bounds){INFINITY, -INFINITY, INFINITY, -INFINITY};
+    return (cbl_bounds){.left = INFINITY, .right = -INFINITY, .low = INFINITY, .high = -INFINITY};
 }
 
 void cbl_bounds_extend(cbl_bounds *box, double x, double y)
 {
     if (isfinite(x) && isfinite(y))
-        *box = (cbl_bounds){fmin(box->left, x), fmax(box->right, x), fmin(box->low, y), fmax(box->high, y)};
+        *box = (cbl_bounds){.left = fmin(box->left, x),
+                            .right = fmax(box->right, x),
+                            .low = fmin(box->low, y),
+                            .high = fmax(box->high, y)};
 }
 
 bool cbl_bounds_intersect(cbl_bounds a, cbl_bounds b)
@@ -77,8 +80,11 @@ static void transform_points(const struct cbl_coordinate_system *system, bool to
                              double *y)
 {
     const double *t = to_pixels ? system->to_pixels : system->to_map;
-    if (system->control) cbl_convert_points(system->control, to_pixels, count, x, y);
-    for (int i = 0; i < count && !system->control; i++) {
+    if (system->control) {
+        cbl_convert_points(system->control, to_pixels, count, x, y);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
         const double u = x[i], v = y[i];
         x[i] = t[0] + t[1] * u + t[2] * v;
         y[i] = t[3] + t[4] * u + t[5] * v;
@@ -108,5 +114,6 @@ cbl_bounds cbl_project_bounds(const cbl_projection *projection, cbl_projection_d
     for (int i = 0; i < CBL_COUNT(x); i++) cbl_bounds_extend(&image, x[i], y[i]);
     if (image.left > image.right) return image;
     const double dx = (image.right - image.left) / STEPS, dy = (image.high - image.low) / STEPS;
-    return (cbl_bounds){image.left - dx, image.right + dx, image.low - dy, image.high + dy};
+    return (cbl_bounds){
+        .left = image.left - dx, .right = image.right + dx, .low = image.low - dy, .high = image.high + dy};
 }

@@ -27,16 +27,16 @@ static void add_vertex(cbl_rasteriser *rasteriser, double x, double y, bool star
     shape->starts[shape->count++] = starts;
 }
 
-/* What lies beyond the reach is pressed onto its border. That changes no pixel, and spares the projection the
- * far side of the Earth. */
+/* A vertex outside the grid's bounds is clamped to them. That changes no pixel, and avoids projecting the far
+ * side of the Earth. */
 static void add_clamped_vertex(cbl_rasteriser *rasteriser, double x, double y, bool starts)
 {
     const cbl_bounds *r = &rasteriser->mapping.grid_bounds;
     add_vertex(rasteriser, fmin(fmax(x, r->left), r->right), fmin(fmax(y, r->low), r->high), starts);
 }
 
-/* A straight edge bends in another projection, so it gets a vertex wherever it crosses a mesh over the reach.
- */
+/* A straight edge bends in another projection, so it gets a vertex wherever it crosses a mesh laid over the
+ * grid's bounds. */
 static void add_bent_edge(cbl_rasteriser *rasteriser, const double from[2], const double to[2])
 {
     enum { MESH = 32 };
@@ -45,11 +45,13 @@ static void add_bent_edge(cbl_rasteriser *rasteriser, const double from[2], cons
                  step[2] = {(r->right - r->left) / MESH, (r->high - r->low) / MESH};
     for (double done = 0;;) {
         double next = 1;
-        for (int axis = 0; axis < 2; axis++)
-            for (int line = 0; line <= MESH && from[axis] != to[axis]; line++) {
+        for (int axis = 0; axis < 2; axis++) {
+            if (from[axis] == to[axis]) continue;
+            for (int line = 0; line <= MESH; line++) {
                 double share = (first[axis] + line * step[axis] - from[axis]) / (to[axis] - from[axis]);
                 if (share > done && share < next) next = share;
             }
+        }
         if ((done = next) == 1) break;
         add_clamped_vertex(rasteriser, from[0] + done * (to[0] - from[0]), from[1] + done * (to[1] - from[1]),
                            false);
@@ -75,7 +77,7 @@ static bool is_valid(const cbl_geometry *shape)
     return shape->count > 0;
 }
 
-/* Whether the shape is more than pressed flat against one side of the reach. */
+/* False if clamping has flattened the whole shape against one side of the grid's bounds. */
 static bool overlaps_grid(const cbl_rasteriser *rasteriser)
 {
     if (cbl_projection_is_linear(&rasteriser->mapping.projection)) return true;

@@ -1,10 +1,11 @@
-/* Brings a file's polygons, lines and points onto the grid. */
+/* Projects the polygons, lines and points of a label file onto the grid, and rasterises them into its draft.
+ */
 #pragma once
 
 #include "io/labels/coordinates.h"
 #include "labels/rasterise.h"
 
-/* A zeroed placer is closed. */
+/* A zeroed rasteriser is safe to close. */
 typedef struct {
     cbl_label_reader *reader;
     cbl_grid_mapping mapping;
@@ -14,10 +15,11 @@ typedef struct {
     cbl_pool pool;
 } cbl_rasteriser;
 
-/* Settles what the coordinates are, with --label-crs, and the likely cause should nothing land. */
+/* Decides what the coordinates mean, as cbl_map_coordinates does. */
 cbl_status cbl_rasteriser_open(cbl_rasteriser *rasteriser, cbl_label_reader *reader,
                                cbl_coordinates coordinates, cbl_error *err);
-/* Give a feature's vertices, and then place it. `starts` marks the first of a ring or line, and a point. */
+/* Add a feature's vertices, and then end it. `starts` marks a point, and the first vertex of a ring or a
+ * line. */
 void cbl_rasteriser_add_vertex(cbl_rasteriser *rasteriser, double x, double y, bool starts);
 cbl_status cbl_rasteriser_end_feature(cbl_rasteriser *rasteriser, cbl_geometry_kind kind, int64_t number,
                                       int key, cbl_error *err);

@@ -6,7 +6,9 @@
 #include "cube/tiling.h"
 #include "io/labels/projection.h"
 
-enum { SPAN = 64 }; /* pixels of the grid: about the side of a block, and as many as are projected at once */
+/* The map is handled in blocks that cover about SPAN pixels of the grid each way, and SPAN pixels are
+ * projected at once. */
+enum { SPAN = 64, MAX_BLOCK_SIDE = 1024 };
 
 typedef struct {
     cbl_labels *labels;
@@ -23,8 +25,10 @@ static cbl_window window_of(cbl_bounds box, cbl_window within)
 {
     if (!cbl_bounds_intersect(box, cbl_bounds_of_window(within))) return (cbl_window){0};
     const int col = (int)fmax(box.left, within.col), row = (int)fmax(box.low, within.row);
-    return (cbl_window){row, col, (int)ceil(fmin(box.high, within.row + within.rows)) - row,
-                        (int)ceil(fmin(box.right, within.col + within.cols)) - col};
+    return (cbl_window){.row = row,
+                        .col = col,
+                        .rows = (int)ceil(fmin(box.high, within.row + within.rows)) - row,
+                        .cols = (int)ceil(fmin(box.right, within.col + within.cols)) - col};
 }
 
 /* Each pixel of the grid is labelled by the one block that holds its centre. */
@@ -48,8 +52,8 @@ static cbl_status regrid_block(regridding *r, const cbl_tile *tile, cbl_window b
             if (!(col >= box.left && col < box.right && row >= box.low && row < box.high)) continue;
             const float id = *cbl_tile_pixel(tile, (int)row, (int)col);
             if (id > 0)
-                CBL_TRY(
-                    cbl_labels_append(r->labels, r->job, (cbl_label){run.row, run.col + i, (int)id, 0}, err));
+                CBL_TRY(cbl_labels_append(
+                    r->labels, r->job, (cbl_label){.row = run.row, .col = run.col + i, .id = (int)id}, err));
         }
     }
     return CBL_OK;
@@ -81,9 +85,9 @@ static cbl_status regrid(regridding *r, cbl_source *map, cbl_error *err)
     r->part = window_of(under, cbl_whole_window(&map->info));
     if (!cbl_window_pixels(r->part)) return CBL_OK;
     const double x = r->part.col + r->part.cols / 2.0, y = r->part.row + r->part.rows / 2.0;
-    const cbl_bounds pixel =
-        cbl_project_bounds(&r->projection, CBL_TO_TARGET, (cbl_bounds){x, x + 1, y, y + 1});
-    r->block = (int)fmin(fmax(SPAN / (pixel.right - pixel.left), 1), 1024);
+    const cbl_bounds pixel = cbl_project_bounds(
+        &r->projection, CBL_TO_TARGET, (cbl_bounds){.left = x, .right = x + 1, .low = y, .high = y + 1});
+    r->block = (int)fmin(fmax(SPAN / (pixel.right - pixel.left), 1), MAX_BLOCK_SIDE);
 
     cbl_source *view = NULL;
     CBL_TRY(cbl_view_window(&view, map, r->part, err));

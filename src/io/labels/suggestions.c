@@ -28,21 +28,23 @@ cbl_status cbl_suggestions_open(cbl_suggestion_file *file, cbl_job *job, const c
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s: points are written as .csv or, by a build with GDAL, as .gpkg, .shp or .geojson",
                         path);
-    *file = (cbl_suggestion_file){job, .parts = cbl_has_extension(path, ".shp") ? CBL_SHAPEFILE_PARTS : 1};
+    *file =
+        (cbl_suggestion_file){.job = job, .parts = cbl_has_extension(path, ".shp") ? CBL_SHAPEFILE_PARTS : 1};
     for (int i = 0; i < file->parts; i++)
         CBL_TRY(cbl_output_open(&file->outputs[i], job,
                                 i ? beside(&job->pool, path, shapefile_parts[i]) : path, err));
     return CBL_OK;
 }
 
-/* The polynomials of control points do not quite undo each other, and the one from the map to the pixels is
- * the one that readers use. So the aim is corrected until that one finds the pixel's centre. */
+/* The two polynomials that are fitted to control points are not exact inverses, and readers use the one from
+ * the map to the pixels. So the point is adjusted until that one maps it to the pixel's centre. */
 static bool place_point(const cbl_projection *projection, const cbl_label *point, double *x, double *y)
 {
     enum { MAX_ROUNDS = 30 };
+    const double tolerance = 1e-3; /* in pixels */
     const double centre[2] = {point->col + 0.5, point->row + 0.5};
     double pixel[2] = {centre[0], centre[1]}, error = INFINITY;
-    for (int round = 0; round < MAX_ROUNDS && error > 1e-3; round++) {
+    for (int round = 0; round < MAX_ROUNDS && error > tolerance; round++) {
         *x = pixel[0], *y = pixel[1];
         cbl_project(projection, CBL_TO_TARGET, 1, x, y);
         double col = *x, row = *y;
@@ -72,7 +74,7 @@ static bool is_local(const char *crs)
 static cbl_status place(cbl_suggested_points *p, cbl_job *job, const cbl_cube_info *grid, bool states_crs,
                         cbl_error *err)
 {
-    /* As QGIS draws an image without a position. */
+    /* QGIS draws an image without a position on this grid. */
     static const cbl_cube_info unplaced = {.has_transform = true, .transform = {0, 1, 0, 0, 0, -1}};
     if (grid->control.rpc && !cbl_has_position(grid))
         cbl_notice(job, "the cube is placed only by RPCs, so the points are in pixels");
@@ -110,7 +112,8 @@ static cbl_status write_layer(cbl_suggestion_file *file, const cbl_suggested_poi
     const char *first = file->outputs->temporary;
     if (cbl_write_vector_points(first, p, pool, err))
         return cbl_context(err, CBL_ERR_OUTPUT, "cannot write %s", file->outputs->path);
-    for (int i = 0; file->parts > 1 && i < file->parts; i++) {
+    if (file->parts == 1) return CBL_OK;
+    for (int i = 0; i < file->parts; i++) {
         if (!rename(beside(pool, first, shapefile_parts[i]), file->outputs[i].temporary)) continue;
         if (errno != ENOENT || i < file->parts - 1) return fail_to_write(file, strerror(errno), err);
         cbl_output_discard(&file->outputs[i]); /* there is no CRS to state */
@@ -118,11 +121,12 @@ static cbl_status write_layer(cbl_suggestion_file *file, const cbl_suggested_poi
     return CBL_OK;
 }
 
-/* What an older Shapefile of this name left would misplace or hide the new points. */
+/* Side files from an older Shapefile of this name would misplace or hide the new points. */
 static void remove_leftovers(const cbl_suggestion_file *file)
 {
     static const char *const leftovers[] = {"prj", "qpj", "qix", "sbn", "sbx"};
-    for (int i = 0; file->parts > 1 && file->job->overwrite && i < CBL_COUNT(leftovers); i++)
+    if (file->parts == 1 || !file->job->overwrite) return;
+    for (int i = 0; i < CBL_COUNT(leftovers); i++)
         remove(beside(&file->job->pool, file->outputs->path, leftovers[i]));
 }
 
@@ -132,7 +136,8 @@ cbl_status cbl_suggestions_write(cbl_suggestion_file *file, const cbl_cube_info 
 {
     cbl_job *job = file->job;
     const char *path = file->outputs->path;
-    cbl_suggested_points p = {points, count, .guesses = CBL_NEW(&job->pool, const char *, count)};
+    cbl_suggested_points p = {
+        .points = points, .count = count, .guesses = CBL_NEW(&job->pool, const char *, count)};
     p.x = CBL_NEW(&job->pool, double, count);
     p.y = CBL_NEW(&job->pool, double, count);
     for (int i = 0; i < count && !job->pool.failed; i++) {

@@ -8,7 +8,7 @@
 
 enum { CBL_SHAPEFILE_PARTS = 5 };
 
-/* A zeroed file is closed. */
+/* A zeroed file is safe to close. */
 typedef struct {
     cbl_job *job;
     int parts;

@@ -27,7 +27,8 @@ static cbl_status find_empty_bands(bool *empty, cbl_source *source, const cbl_jo
 static int count_flags(const bool *flags, int bands)
 {
     int count = 0;
-    for (int b = 0; flags && b < bands; b++) count += flags[b];
+    if (!flags) return 0;
+    for (int b = 0; b < bands; b++) count += flags[b];
     return count;
 }
 

@@ -4,7 +4,8 @@ cbl_status cbl_warn_of_undeclared_fill(cbl_source *source, const cbl_job *job, c
 {
     if (source->info.has_nodata || source->info.bands == 1) return CBL_OK;
     cbl_tile corner;
-    CBL_TRY(cbl_tile_alloc(&corner, &source->pool, (cbl_window){0, 0, 1, 1}, source->info.bands, err));
+    CBL_TRY(
+        cbl_tile_alloc(&corner, &source->pool, (cbl_window){.rows = 1, .cols = 1}, source->info.bands, err));
     CBL_TRY(source->read(source, &corner, err));
     float value = corner.values[0];
     bool is_fill = value == -9999 || value == INT16_MIN;

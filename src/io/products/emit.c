@@ -32,7 +32,7 @@ static bool recognises_emit(const cbl_container *self)
     return find_table(self, CBL_ROWS) && find_table(self, CBL_COLS);
 }
 
-/* A negative place marks a cell that was filled from a neighbour. */
+/* Reads the spectrum of one cell. A negative row or column marks a cell that was filled from a neighbour. */
 static cbl_status gather(cbl_container *self, float row, float col, float *values, cbl_error *err)
 {
     const lookup *state = self->product;
@@ -47,7 +47,7 @@ static cbl_status gather(cbl_container *self, float row, float col, float *value
     if (fabsf(row) > (float)swath->dims[first] || fabsf(col) > (float)swath->dims[first + 1])
         return cbl_fail(err, CBL_ERR_INPUT,
                         "its lookup table points beyond its swath; read it without, as FILE:swath");
-    cbl_window pixel = {(int)fabsf(row) - 1, (int)fabsf(col) - 1, 1, 1};
+    cbl_window pixel = {.row = (int)fabsf(row) - 1, .col = (int)fabsf(col) - 1, .rows = 1, .cols = 1};
     CBL_TRY(cbl_store_read(swath, cbl_box_of_window(pixel, (int)bands, order), state->spectrum, err));
     cbl_decode_samples(values, state->spectrum, bands, state->swath_type, NAN);
     return CBL_OK;
@@ -85,7 +85,10 @@ static cbl_status put_on_grid(cbl_container *self, const cbl_item *rows, const c
     lookup *state = self->product = CBL_NEW(&reader->source.pool, lookup, 1);
     void *spectrum = cbl_pool_alloc(&reader->source.pool, info->bands, reader->staging.type.size);
     if (!state || !spectrum) return cbl_out_of_memory(err);
-    *state = (lookup){{{.row_axis = 1}, {.row_axis = 1}}, rows->type, reader->staging.type, spectrum};
+    *state = (lookup){.tables = {{.row_axis = 1}, {.row_axis = 1}},
+                      .table_type = rows->type,
+                      .swath_type = reader->staging.type,
+                      .spectrum = spectrum};
     CBL_TRY(cbl_attach_array(self, rows, &state->tables[CBL_ROWS], &reader->source.pool, err));
     CBL_TRY(cbl_attach_array(self, cols, &state->tables[CBL_COLS], &reader->source.pool, err));
     reader->staging.type = (cbl_sample_type){'f', sizeof(float), false};

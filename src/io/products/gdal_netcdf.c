@@ -23,7 +23,8 @@ static const double *band_numbers(cbl_container *self, const char *name, double 
 {
     int bands = self->base.reader.source.info.bands;
     double *values = CBL_NEW(cbl_container_pool(self), double, bands);
-    for (int b = 0; values && b < bands; b++)
+    if (!values) return NULL;
+    for (int b = 0; b < bands; b++)
         if (isnan(values[b] = cbl_attribute_number(self, find_band(self, b)->path, name, otherwise)))
             return NULL;
     return values;
@@ -61,8 +62,9 @@ static cbl_status open_bands(cbl_container *self, const cbl_request *request, cb
     int bands = 0;
     while (find_band(self, bands)) bands++;
     CBL_TRY(cbl_set_size(info, info->rows, info->cols, bands, err));
-    *store =
-        (cbl_store){{bands, store->dims[1], store->dims[2]}, store->sample_size, .row_axis = store->row_axis};
+    *store = (cbl_store){.dims = {bands, store->dims[1], store->dims[2]},
+                         .sample_size = store->sample_size,
+                         .row_axis = store->row_axis};
     CBL_TRY(cbl_store_reserve(store, self->job, &reader->source.pool, err));
     for (int b = 0; b < bands; b++) {
         cbl_pool scratch = {0};

@@ -1,5 +1,6 @@
-/* The products that come as one container. */
+/* The products that come as one container, in the order in which they are tried. A product of several files,
+ * such as EnMAP, is listed in formats/list.h. */
 CBL_PRODUCT(emit)
 CBL_PRODUCT(prisma)
 CBL_PRODUCT(neon)
-CBL_PRODUCT(gdal_bands)
+CBL_PRODUCT(gdal_netcdf)

@@ -20,18 +20,25 @@ static bool recognises_neon(const cbl_container *self)
     return find_cube(self);
 }
 
-/* The windows are where water vapour absorbs. */
+static void flag_window(cbl_container *self, const cbl_item *cube, const char *name, double *good)
+{
+    const cbl_cube_info *info = &self->base.reader.source.info;
+    const double *ends = cbl_item_numbers(self, cbl_find_nearest(self, cube, CBL_NAMES(name), 2), 2);
+    if (!ends) return;
+    for (int b = 0; b < info->bands; b++)
+        if (info->wavelengths[b] >= ends[0] && info->wavelengths[b] <= ends[1]) good[b] = 0;
+}
+
+/* Flags as bad the bands in NEON's two band windows, where water vapour absorbs. */
 static cbl_status flag_windows(cbl_container *self, const cbl_item *cube, cbl_error *err)
 {
     const cbl_cube_info *info = &self->base.reader.source.info;
     double *good = CBL_NEW(cbl_container_pool(self), double, info->bands);
     if (!good) return cbl_out_of_memory(err);
     for (int b = 0; b < info->bands; b++) good[b] = 1;
-    const char *const *name = CBL_NAMES("Band_Window_1_Nanometers", "Band_Window_2_Nanometers");
-    for (; *name && info->wavelengths; name++) {
-        const double *ends = cbl_item_numbers(self, cbl_find_nearest(self, cube, CBL_NAMES(*name), 2), 2);
-        for (int b = 0; ends && b < info->bands; b++)
-            if (info->wavelengths[b] >= ends[0] && info->wavelengths[b] <= ends[1]) good[b] = 0;
+    if (info->wavelengths) {
+        flag_window(self, cube, "Band_Window_1_Nanometers", good);
+        flag_window(self, cube, "Band_Window_2_Nanometers", good);
     }
     return cbl_reader_set_good_bands(&self->base.reader, good, err);
 }

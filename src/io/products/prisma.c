@@ -1,7 +1,7 @@
 /* PRISMA's levels 1, 2B, 2C and 2D. Each spectrometer, VNIR and SWIR, has a cube of rows x bands x columns
- * with falling wavelengths, among which are unused bands. The file's attributes give level 1:  value = count
- * / ScaleFactor - Offset, level 2:  value = L2ScaleMin + count x (L2ScaleMax - L2ScaleMin) / 65535. Sources:
- * the readers of EnMAP-Box and prismaread. */
+ * with falling wavelengths, among which are unused bands. The file's attributes give the scaling: level 1:
+ * value = count / ScaleFactor - Offset level 2: value = L2ScaleMin + count x (L2ScaleMax - L2ScaleMin) /
+ * 65535 Sources: the readers of EnMAP-Box and prismaread. */
 #include <math.h>
 #include <string.h>
 
@@ -9,13 +9,13 @@
 #include "io/containers/container.h"
 
 enum { PARTS = 2 };
-static const char *const cube_names[PARTS] = {"VNIR_Cube", "SWIR_Cube"}, *const part_names[PARTS] = {"Vnir",
-                                                                                                     "Swir"};
+static const char *const cube_names[PARTS] = {"VNIR_Cube", "SWIR_Cube"};
+static const char *const part_names[PARTS] = {"Vnir", "Swir"};
 
 typedef struct {
     cbl_store stores[PARTS];
     cbl_sample_type types[PARTS];
-    int count; /* of the bands in use, for which the lists have room */
+    int count; /* of the bands in use; the lists are long enough for all stored bands */
     struct place {
         int part, band;
     } * places;
@@ -40,7 +40,7 @@ static bool recognises_prisma(const cbl_container *self)
     return find_cube(self);
 }
 
-/* Of the attribute whose name is `before`, the spectrometer's name and `after`. */
+/* The numbers of the attribute whose name is `before`, `part` and `after` joined together. */
 static const double *numbers_of(cbl_container *self, const char *before, const char *part, const char *after,
                                 size_t count)
 {
@@ -95,7 +95,8 @@ static void mark_empty_pixels(float *line, size_t cols, size_t bands)
     for (size_t col = 0; col < cols; col++) {
         size_t zeros = 0;
         while (zeros < bands && line[zeros * cols + col] == 0) zeros++;
-        for (size_t b = 0; zeros == bands && b < bands; b++) line[b * cols + col] = NAN;
+        if (zeros == bands)
+            for (size_t b = 0; b < bands; b++) line[b * cols + col] = NAN;
     }
 }
 

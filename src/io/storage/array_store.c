@@ -30,7 +30,7 @@ bool cbl_store_fits_memory(const cbl_job *job, double bytes)
     return bytes <= (double)job->ram / 4;
 }
 
-/* Returns the bytes of the whole. */
+/* Sets the steps of a contiguous array, and returns its size in bytes. */
 static size_t set_steps(size_t *steps, const size_t *dims, size_t sample_size)
 {
     steps[2] = sample_size;
@@ -61,7 +61,7 @@ cbl_status cbl_open_in_pool(FILE **file, const char *path, cbl_pool *pool, cbl_e
     return *file ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "%s", strerror(errno));
 }
 
-/* /tmp is often memory, which is what we are short of. */
+/* /var/tmp is preferred, because /tmp often lies in memory, which is what we are short of. */
 static const char *temporary_folder(void)
 {
     const char *chosen = getenv("TMPDIR");
@@ -145,9 +145,11 @@ static bool transfer_strided(const cbl_store *store, size_t at, char *samples, s
     size_t size = store->sample_size;
     for (size_t length; count; count -= length, at += length * size, samples += length * step) {
         length = CBL_MIN(count, sizeof line / size);
-        for (size_t i = 0; writing && i < length; i++) memcpy(line + i * size, samples + i * step, size);
+        if (writing)
+            for (size_t i = 0; i < length; i++) memcpy(line + i * size, samples + i * step, size);
         if (!cbl_raw_transfer(&store->raw, (int64_t)at, line, length * size, writing)) return false;
-        for (size_t i = 0; !writing && i < length; i++) memcpy(samples + i * step, line + i * size, size);
+        if (!writing)
+            for (size_t i = 0; i < length; i++) memcpy(samples + i * step, line + i * size, size);
     }
     return true;
 }
@@ -165,11 +167,13 @@ static bool transfer_part(const cbl_store *store, size_t slab, cbl_box box, char
     size_t at = slab % store->slots * store->slab_bytes, run = store->sample_size;
     for (int i = 0; i < 3; i++) at += box.start[i] * store->steps[i];
     size_t strided = store->by_planes ? box.count[1] : 0;
-    if (strided) box.count[1] = 1;
-    for (int i = 2; !strided && i >= 0 && steps[i] == run && store->steps[i] == run; i--) {
-        run *= box.count[i];
-        box.count[i] = 1;
-    }
+    if (strided)
+        box.count[1] = 1;
+    else
+        for (int i = 2; i >= 0 && steps[i] == run && store->steps[i] == run; i--) {
+            run *= box.count[i];
+            box.count[i] = 1;
+        }
     for (size_t i = 0; i < box.count[0]; i++)
         for (size_t j = 0; j < box.count[1]; j++)
             for (size_t k = 0; k < box.count[2]; k++) {

@@ -1,6 +1,6 @@
-/* A 3-D array of samples that gives any box of itself, within the memory budget. It lies in an input file as
- * it is, or it is unpacked: into memory if that takes at most a quarter of the budget, and else into a
- * temporary file that has no name. Whatever it holds is released with the pool. */
+/* A 3-D array of samples from which any box can be read, within the memory budget. Either it is read directly
+ * from an input file, or it is unpacked: into memory if that takes at most a quarter of the budget, and
+ * otherwise into an unnamed temporary file. Its memory and files are released with the pool. */
 #pragma once
 
 #include "io/storage/raw.h"
@@ -21,10 +21,10 @@ typedef struct cbl_store cbl_store;
 typedef cbl_status cbl_unpacker(void *context, cbl_store *store, cbl_box box, cbl_error *err);
 
 struct cbl_store {
-    /* The owner sets these, and then calls one of the three functions that place the array. */
+    /* The owner sets these, and then calls cbl_store_in_file, cbl_store_reserve or cbl_store_on_demand. */
     size_t dims[3], sample_size;
     int row_axis;   /* along which reading advances */
-    bool scattered; /* reading does not advance, but jumps about */
+    bool scattered; /* reads come in no order */
     bool by_planes; /* it is unpacked in pieces that are thin along the last axis */
 
     /* The array is cut into slabs along row_axis. Slab k lies in slot k % slots. */
@@ -42,7 +42,7 @@ bool cbl_store_fits_memory(const cbl_job *job, double bytes);
 
 /* The array lies at `offset` in a file that the caller keeps open. */
 void cbl_store_in_file(cbl_store *store, FILE *file, int64_t offset);
-/* Makes room for the whole array, for the caller to write or fill. */
+/* Allocates the whole array, for the caller to write or fill. */
 cbl_status cbl_store_reserve(cbl_store *store, cbl_job *job, cbl_pool *pool, cbl_error *err);
 /* The array is unpacked as it is read, in slabs whose thickness is a multiple of `block_rows`. */
 cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker *unpack, void *context,
@@ -52,7 +52,7 @@ cbl_status cbl_store_on_demand(cbl_store *store, size_t block_rows, cbl_unpacker
 cbl_status cbl_store_reshape(cbl_store *store, const size_t *dims, cbl_error *err);
 
 cbl_status cbl_store_read(cbl_store *store, cbl_box box, void *samples, cbl_error *err);
-/* Within one slab. */
+/* The box must lie within one slab. */
 cbl_status cbl_store_write(cbl_store *store, cbl_box box, const void *samples, cbl_error *err);
 /* Fills a reserved array from a stream. */
 cbl_status cbl_store_fill(cbl_store *store, cbl_stream_next *next, void *stream, cbl_error *err);

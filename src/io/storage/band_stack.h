@@ -9,6 +9,6 @@ typedef struct {
     const char *path, *variable;
 } cbl_band_file;
 
-/* The first plane gives the position and the no-data value; each may have a wavelength and a scale. */
+/* The first file gives the position and the no-data value. Each may have its own wavelength and scale. */
 cbl_status cbl_stack_bands(cbl_store_reader *self, const cbl_band_file *files, int count, cbl_job *job,
                            cbl_error *err);

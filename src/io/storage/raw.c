@@ -104,8 +104,8 @@ static void release_output(cbl_writer *writer)
     if (file) fclose(file);
 }
 
-/* Shows a lack of space before the work and not after it, and makes writing quicker. posix_fallocate would
- * write to every block where the file system cannot reserve them. */
+/* Reserving the space reveals a full disk before the work and not after it, and makes writing faster.
+ * posix_fallocate is avoided because it writes to every block if the file system cannot reserve them. */
 static bool reserve_space(FILE *file, int64_t bytes)
 {
 #ifdef FALLOC_FL_KEEP_SIZE

@@ -15,9 +15,12 @@ static void swap_bytes(void *samples, size_t count, int size)
     uint16_t *two = samples;
     uint32_t *four = samples;
     uint64_t *eight = samples;
-    for (size_t i = 0; size == 2 && i < count; i++) two[i] = __builtin_bswap16(two[i]);
-    for (size_t i = 0; size == 4 && i < count; i++) four[i] = __builtin_bswap32(four[i]);
-    for (size_t i = 0; size == 8 && i < count; i++) eight[i] = __builtin_bswap64(eight[i]);
+    if (size == 2)
+        for (size_t i = 0; i < count; i++) two[i] = __builtin_bswap16(two[i]);
+    if (size == 4)
+        for (size_t i = 0; i < count; i++) four[i] = __builtin_bswap32(four[i]);
+    if (size == 8)
+        for (size_t i = 0; i < count; i++) eight[i] = __builtin_bswap64(eight[i]);
 }
 
 /* IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction. */

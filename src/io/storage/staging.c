@@ -7,7 +7,7 @@
 
 enum {
     STAGING_VALUES = 1 << 19,
-    COLUMN_RUN = 256,       /* rows that are worth a read, where columns are stored whole */
+    COLUMN_RUN = 256,       /* the fewest rows to read at once from a file that is stored by columns */
     TRANSPOSED_PIXELS = 16, /* one cache line of each band */
 };
 
@@ -55,7 +55,8 @@ static void transpose(float *restrict to, size_t to_stride, const float *restric
             to[j * to_stride + i] = from[i * from_stride + j];
 }
 
-/* On each side, either the bands of a pixel or the pixels of a band are neighbours. */
+/* Copies a row or a column of pixels. In each array, either the bands of a pixel or the pixels of a band are
+ * contiguous. */
 static void copy_line(float *restrict to, size_t to_pixel, size_t to_band, const float *restrict from,
                       size_t from_pixel, size_t from_band, size_t pixels, size_t bands)
 {
@@ -150,7 +151,8 @@ static bool next_in_blocks(const cbl_staging *staging, cbl_window *piece, cbl_wi
     if (col == right) return false;
     int to_block_edge = staging->block_cols - col % staging->block_cols;
     int cols = CBL_MIN(CBL_MIN(right - col, to_block_edge), staging->capacity);
-    *piece = (cbl_window){row, col, CBL_MIN(bottom - row, staging->capacity / cols), cols};
+    *piece = (cbl_window){
+        .row = row, .col = col, .rows = CBL_MIN(bottom - row, staging->capacity / cols), .cols = cols};
     return true;
 }
 

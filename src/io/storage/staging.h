@@ -19,7 +19,7 @@ typedef struct {
 /* Whether the pixels of a column lie closer together than those of a row. */
 bool cbl_order_is_by_column(cbl_order order);
 
-/* Carries tiles to or from a file in pieces of a few megabytes. */
+/* The buffers that carry a tile to or from a file, in pieces of a few megabytes. */
 typedef struct {
     cbl_sample_type type;
     cbl_order order;

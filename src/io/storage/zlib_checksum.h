@@ -1,4 +1,4 @@
-/* Finds damage in compressed data, where a library would return it without a word. */
+/* Finds damage in compressed data that a library would return without an error. */
 #pragma once
 
 #include <stdbool.h>

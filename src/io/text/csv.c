@@ -81,8 +81,8 @@ static bool is_heading(const scanner *s, const char *const *expected)
     return found >= 2;
 }
 
-/* Leaves the scanner after the heading, with its cells and its separator. Spaces come last, as they also part
- * the words of a title. */
+/* Finds the heading, and leaves the scanner just after it, with its cells and its separator. Spaces are tried
+ * last, because they also separate the words of a title. */
 static bool find_heading(scanner *s, const char *const *expected)
 {
     const scanner start = *s;
@@ -103,7 +103,8 @@ static bool find_heading(scanner *s, const char *const *expected)
 static const char **keep_cells(const scanner *s, int columns, cbl_pool *pool)
 {
     const char **cells = CBL_NEW(pool, const char *, columns);
-    for (int column = 0; cells && column < columns; column++)
+    if (!cells) return NULL;
+    for (int column = 0; column < columns; column++)
         cells[column] = column < s->count ? s->cells[column] : "";
     return cells;
 }

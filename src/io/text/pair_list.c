@@ -54,8 +54,12 @@ static cbl_status read_rows(cbl_pair_list *pairs, cbl_job *job, const char *path
         if (!paths[IMAGE] || !paths[LABELS])
             return cbl_fail(err, CBL_ERR_INPUT, "line %d has no %s; each row needs an image and its labels",
                             row->line, names[paths[IMAGE] ? LABELS : IMAGE]);
-        pairs->items[i] =
-            (cbl_pair){row->line, paths[IMAGE], paths[LABELS], paths[DARK], paths[WHITE], paths[MASK]};
+        pairs->items[i] = (cbl_pair){.line = row->line,
+                                     .image = paths[IMAGE],
+                                     .labels = paths[LABELS],
+                                     .dark = paths[DARK],
+                                     .white = paths[WHITE],
+                                     .mask = paths[MASK]};
     }
     return CBL_OK;
 }

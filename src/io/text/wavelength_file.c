@@ -1,6 +1,6 @@
-/* --wavelength-file. Either a table with a heading that names the column of wavelengths, and perhaps one of
- * widths; or bare numbers, one for each band, in a column or a row. With a line for each band, the band's
- * number may come before the wavelength and its width after it. */
+/* Reads the file that --wavelength-file names. It is either a table whose heading names a column of
+ * wavelengths, and perhaps one of widths, or bare numbers, one for each band, in a column or a row. If each
+ * band has a line, its number may come before the wavelength and its width after it. */
 #include "io/text/wavelengths.h"
 
 #include <ctype.h>
@@ -15,10 +15,10 @@ enum { MAX_COLUMNS = 64 };
 
 typedef struct {
     const char *text; /* in lower case */
-    char *copy;       /* each attempt cuts up a fresh one */
+    char *copy;       /* a working copy, which each attempt to parse refreshes and cuts up */
     int bands;
     double *centres, *widths; /* a width is 0 when there is none */
-    double *numbers;          /* room for three to a band */
+    double *numbers;          /* up to three for each band */
 } listing;
 
 static char *fresh_copy(const listing *l)
@@ -67,8 +67,11 @@ static bool parse_heading(heading *h, char *line)
     h->columns = split_cells(line, h->separator, cells);
     for (int i = h->columns - 1; i >= 0; i--) {
         bool is_width = strstr(cells[i], "fwhm") || strstr(cells[i], "width");
-        if (is_width) h->width = i;
-        for (int w = 0; !is_width && w < CBL_COUNT(centre_words); w++)
+        if (is_width) {
+            h->width = i;
+            continue;
+        }
+        for (int w = 0; w < CBL_COUNT(centre_words); w++)
             if (strstr(cells[i], centre_words[w])) h->centre = i;
     }
     return h->columns > 1 && h->centre >= 0;
@@ -86,8 +89,9 @@ static cbl_status parse_row(listing *l, int band, const heading *h, char *line, 
         return cbl_fail(err, CBL_ERR_INPUT, "'%.40s' is not a wavelength", cbl_trim(cells[h->centre]));
     if (*width && (!cbl_parse_real(width, &fwhm) || !is_plausible(centre, fwhm)))
         return cbl_fail(err, CBL_ERR_INPUT, "'%.40s' is not a band's width", width);
-    if (band < l->bands) l->centres[band] = centre;
-    if (band < l->bands) l->widths[band] = fwhm;
+    if (band >= l->bands) return CBL_OK;
+    l->centres[band] = centre;
+    l->widths[band] = fwhm;
     return CBL_OK;
 }
 
@@ -117,9 +121,9 @@ static cbl_status read_table(listing *l, int *rows, cbl_error *err)
 typedef struct {
     int count, lines;
     bool ragged;     /* the lines differ in length */
-    bool has_points; /* some number has a decimal point, so no comma is one */
+    bool has_points; /* some number has a decimal point, so commas only separate */
     bool has_commas;
-    int stray_line; /* the first with words that follows numbers, or 0 */
+    int stray_line; /* the first line of words after the numbers have begun, or 0 */
 } number_counts;
 
 /* Appends the line's numbers, unless it has words too. */
@@ -147,8 +151,9 @@ static number_counts collect_numbers(listing *l, bool decimal_commas)
 {
     number_counts t = {0};
     char *rest = fresh_copy(l), *line;
-    for (char *c = rest; decimal_commas && (c = strchr(c, ',')); c++)
-        if (isdigit((unsigned char)c[1])) *c = '.';
+    if (decimal_commas)
+        for (char *c = rest; (c = strchr(c, ',')); c++)
+            if (isdigit((unsigned char)c[1])) *c = '.';
     for (int number = 1; (line = cbl_next_piece(&rest, "\n")); number++) {
         line[strcspn(line, "#")] = '\0';
         if (!add_line(l, &t, line) && t.count && !t.stray_line) t.stray_line = number;

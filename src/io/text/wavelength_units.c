@@ -1,3 +1,4 @@
+/* Recognises the units of wavelengths, and converts them to nanometres. */
 #include "io/text/wavelengths.h"
 
 #include <math.h>
@@ -25,7 +26,8 @@ static const unit nanometres = {"nm", 1, false}, micrometres = {"um", 1e3, false
 
 static const unit *find_unit(const char *name)
 {
-    for (int i = 0; name && i < CBL_COUNT(units_known); i++) {
+    if (!name) return NULL;
+    for (int i = 0; i < CBL_COUNT(units_known); i++) {
         size_t stem = strcspn(units_known[i].name, "*");
         if (!strncasecmp(name, units_known[i].name, stem) && (units_known[i].name[stem] || !name[stem]))
             return &units_known[i];

@@ -49,7 +49,8 @@ static cbl_status refuse_other_layouts(const cbl_envi_header *header, cbl_error 
     }
     static const char *const kinds[] = {"TIFF", "ENVI Meta File", "ENVI Spectral Library"};
     const char *kind = cbl_envi_text(header, "file type");
-    for (int i = 0; kind && i < CBL_COUNT(kinds); i++)
+    if (!kind) return CBL_OK;
+    for (int i = 0; i < CBL_COUNT(kinds); i++)
         if (!strcasecmp(kind, kinds[i]))
             return cbl_fail(err, CBL_ERR_INPUT,
                             "its file type is '%s', not a raw image; name the image itself", kind);
@@ -114,7 +115,7 @@ static bool next_of_gzip(void *file, void *bytes, size_t size)
 static cbl_status inflate_data(cbl_raw_reader *self, const char *path, cbl_job *job, cbl_error *err)
 {
     cbl_source *source = &self->reader.source;
-    cbl_store store = {{source->info.rows, source->info.cols, source->info.bands},
+    cbl_store store = {.dims = {source->info.rows, source->info.cols, source->info.bands},
                        .sample_size = self->reader.staging.type.size};
     CBL_TRY(cbl_store_reserve(&store, job, &source->pool, err));
     gzFile file = gzopen(path, "rbe");

@@ -22,13 +22,13 @@ typedef struct {
 /* Reads the header at request->path for one line of a stream: it needs neither 'lines' nor a data file. */
 cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request, cbl_error *err);
 
-/* ---- envi_header.c ---- */
+/* ---- header.c ---- */
 
 /* Parses `text` in place. */
 cbl_status cbl_envi_parse(cbl_envi_header *header, char *text, cbl_pool *pool, cbl_error *err);
 /* NULL when the key is absent or its value empty. */
 const char *cbl_envi_text(const cbl_envi_header *header, const char *key);
-/* Leaves *value alone when the key is absent, unless it is negative, which marks the key as required. */
+/* On entry, *value is the default for an absent key. A negative default makes the key required. */
 cbl_status cbl_envi_whole_number(const cbl_envi_header *header, const char *key, double *value,
                                  cbl_error *err);
 
@@ -39,14 +39,14 @@ typedef struct {
     bool has_points;
 } cbl_envi_list;
 
-/* Reads a list of any length. One with no decimal point and twice the `expected` numbers has decimal commas.
- */
+/* Reads a list of any length. If it has no decimal point and twice the `expected` count of numbers, it is
+ * read as having decimal commas. */
 cbl_status cbl_envi_numbers(const cbl_envi_header *header, const char *key, int expected, cbl_envi_list *list,
                             cbl_error *err);
 /* The interleave "bip", "bil" or "bsq", in any letter case. */
 bool cbl_envi_order(const char *interleave, cbl_order *order);
 
-/* ---- envi_files.c ---- */
+/* ---- find_files.c ---- */
 
 /* NULL when there is none. */
 const char *cbl_envi_find_header(const char *data_path, cbl_pool *pool);
@@ -55,28 +55,29 @@ cbl_status cbl_envi_find_data(const char **data_path, const char *header_path, i
                               cbl_error *err);
 bool cbl_envi_is_data_name(const char *path);
 
-/* ---- envi_position.c ---- */
+/* ---- position.c ---- */
 
 cbl_status cbl_envi_get_position(cbl_source *source, const cbl_envi_header *header, const cbl_job *job,
                                  cbl_error *err);
 /* The header lines that place the writer's grid on the map; empty when it has no place. */
 cbl_status cbl_envi_position_lines(const char **lines, cbl_writer *writer, cbl_error *err);
 
-/* ---- envi_gdal.c ---- */
+/* ---- position_gdal.c, or io/absent/gdal_envi.c ---- */
 
 /* Sets the source's transform and CRS from header lines, as far as they can be understood. */
 cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_error *err);
-/* A header that comes as near to the grid's position as it can, or NULL. */
+/* The text of a header that states the grid's position as closely as ENVI can, or NULL. */
 char *cbl_envi_format_position(const cbl_cube_info *info, cbl_pool *pool);
 
-/* ---- envi_control.c ---- */
+/* ---- ground_control.c ---- */
 
 cbl_status cbl_envi_get_control(cbl_source *source, const cbl_envi_header *header, const cbl_job *job,
                                 cbl_error *err);
-/* Where the header `lacks_transform`, as it cannot hold the writer's, the corners become control points. */
+/* Prints the control points and RPCs. If the header `lacks_transform`, because it cannot express the
+ * writer's, the grid's corners are printed as control points. */
 void cbl_envi_print_control(FILE *file, cbl_writer *writer, bool lacks_transform);
 
-/* ---- envi_metadata.c and envi_write.c ---- */
+/* ---- metadata.c and write.c ---- */
 
 /* Everything in the header beyond the array's layout. */
 cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *header,

@@ -1,4 +1,5 @@
-/* Which header belongs to which data. NAME.EXT goes with NAME.EXT.hdr, or else with NAME.hdr. */
+/* Finds the header of an ENVI data file, and the data file of a header. NAME.EXT goes with NAME.EXT.hdr, or
+ * else with NAME.hdr. */
 #include "io/formats/envi/envi.h"
 
 #include <string.h>
@@ -16,15 +17,10 @@ bool cbl_envi_is_data_name(const char *path)
     return false;
 }
 
-static char *without_extension(const char *path, cbl_pool *pool)
-{
-    return cbl_pool_printf(pool, "%.*s", (int)(cbl_extension(path) - path), path);
-}
-
 const char *cbl_envi_find_header(const char *data_path, cbl_pool *pool)
 {
     static const char *const spellings[] = {"hdr", "HDR", "Hdr"};
-    const char *stems[] = {data_path, without_extension(data_path, pool)};
+    const char *stems[] = {data_path, cbl_without_extension(data_path, pool)};
     for (int s = 0; s < CBL_COUNT(stems) && stems[s]; s++)
         for (int i = 0; i < CBL_COUNT(spellings); i++) {
             const char *path = cbl_pool_printf(pool, "%s.%s", stems[s], spellings[i]);
@@ -33,7 +29,8 @@ const char *cbl_envi_find_header(const char *data_path, cbl_pool *pool)
     return NULL;
 }
 
-/* The size speaks louder than the extension. 0 for a file that is not the data. */
+/* Scores a file as the header's data. The right size counts for more than a usual extension, and 0 rules the
+ * file out. */
 static int likelihood(const char *path, size_t stem_length, int64_t bytes)
 {
     const char *ending = path + stem_length;
@@ -44,7 +41,7 @@ static int likelihood(const char *path, size_t stem_length, int64_t bytes)
 cbl_status cbl_envi_find_data(const char **data_path, const char *header_path, int64_t bytes, cbl_pool *pool,
                               cbl_error *err)
 {
-    const char *stem = without_extension(header_path, pool);
+    const char *stem = cbl_without_extension(header_path, pool);
     if (!stem) return cbl_out_of_memory(err);
     cbl_paths files;
     CBL_TRY(cbl_list_files(&files, stem, pool, err));

@@ -28,7 +28,8 @@ static bool get_points(cbl_source *source, cbl_envi_list list)
     bool in_degrees = true; /* GDAL also writes northings and eastings here, without their CRS */
     const double *terms = list.values;
     for (int i = 0; i < count; i++, terms += POINT_TERMS) {
-        points[i] = (cbl_control_point){terms[0] - 1, terms[1] - 1, terms[3], terms[2], 0};
+        points[i] =
+            (cbl_control_point){.col = terms[0] - 1, .row = terms[1] - 1, .x = terms[3], .y = terms[2]};
         in_degrees = in_degrees && fabs(points[i].y) <= 90 && fabs(points[i].x) <= 360;
     }
     source->info.control.count = count;
@@ -82,8 +83,8 @@ static void print_corners(FILE *file, cbl_writer *writer)
     cbl_control_point corners[4];
     for (int i = 0; i < 4; i++) {
         double col = i & 1 ? info->cols : 0, row = i & 2 ? info->rows : 0;
-        corners[i] =
-            (cbl_control_point){col, row, t[0] + col * t[1] + row * t[2], t[3] + col * t[4] + row * t[5], 0};
+        corners[i] = (cbl_control_point){
+            .col = col, .row = row, .x = t[0] + col * t[1] + row * t[2], .y = t[3] + col * t[4] + row * t[5]};
     }
     print_points(file, writer, corners, 4, info->crs);
 }
@@ -92,7 +93,8 @@ void cbl_envi_print_control(FILE *file, cbl_writer *writer, bool lacks_transform
 {
     const cbl_control *control = &writer->info.control;
     cbl_control_point *points = CBL_NEW(&writer->sink.pool, cbl_control_point, control->count + 1);
-    for (int i = 0; points && i < control->count; i++) points[i] = cbl_control_point_at(control, i);
+    if (points)
+        for (int i = 0; i < control->count; i++) points[i] = cbl_control_point_at(control, i);
     if (points && control->count)
         print_points(file, writer, points, control->count, control->crs);
     else if (lacks_transform)

@@ -1,4 +1,4 @@
-/* The syntax of an ENVI header, as leniently as cameras and people write it. */
+/* Parses an ENVI header, leniently enough for what cameras and people write. */
 #include "io/formats/envi/envi.h"
 
 #include <ctype.h>
@@ -10,7 +10,7 @@
 
 #define BLANKS " \t\n"
 
-/* First of all, because a comment may hold a brace, or stand inside a list. */
+/* Comments are removed before parsing, because one may hold a brace, or stand inside a list. */
 static void blank_comments(char *text)
 {
     while (*(text += strspn(text, BLANKS))) {
@@ -81,6 +81,17 @@ cbl_status cbl_envi_whole_number(const cbl_envi_header *header, const char *key,
     return cbl_fail(err, CBL_ERR_INPUT, "the header's '%s' is '%.40s', not a whole number", key, text);
 }
 
+/* In "400,5,410,5", every other comma is a decimal mark. Such a comma has a digit on each side. */
+static void replace_decimal_commas(char *text)
+{
+    bool in_fraction = false;
+    for (char *c = text; (c = strpbrk(c, ",; \t")); c++) {
+        in_fraction = !in_fraction && *c == ',' && c > text && isdigit((unsigned char)c[-1]) &&
+                      isdigit((unsigned char)c[1]);
+        if (in_fraction) *c = '.';
+    }
+}
+
 static cbl_status parse_numbers(cbl_envi_list *list, const char *text, bool decimal_commas, cbl_pool *pool,
                                 cbl_error *err)
 {
@@ -88,13 +99,7 @@ static cbl_status parse_numbers(cbl_envi_list *list, const char *text, bool deci
     list->values = CBL_NEW(pool, double, strlen(text) / 2 + 1);
     list->count = 0;
     if (!rest || !list->values) return cbl_out_of_memory(err);
-    /* Of the commas in "400,5,410,5" every other one is decimal, and it is followed by a digit. */
-    bool in_fraction = false;
-    for (char *c = rest; decimal_commas && (c = strpbrk(c, ",; \t")); c++) {
-        in_fraction = !in_fraction && *c == ',' && c > rest && isdigit((unsigned char)c[-1]) &&
-                      isdigit((unsigned char)c[1]);
-        if (in_fraction) *c = '.';
-    }
+    if (decimal_commas) replace_decimal_commas(rest);
     for (const char *piece; (piece = cbl_next_piece(&rest, ",; \t"));)
         if (*piece && !cbl_parse_real(piece, &list->values[list->count++]))
             return cbl_fail(err, CBL_ERR_INPUT, "'%.40s' is not a number", piece);

@@ -1,4 +1,4 @@
-/* What an ENVI header says of the bands, the values and the classes. */
+/* Reads the bands, scaling, no-data value and classes from an ENVI header. */
 #include "io/formats/envi/envi.h"
 
 #include <math.h>
@@ -87,18 +87,20 @@ static cbl_status get_scaling(const context *c, cbl_error *err)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "the header's reflectance scale factor is %g; make it positive, or remove it",
                         *divisor);
-    double *scaled = divisor ? CBL_NEW(c->header->pool, double, bands) : gains;
-    if (divisor && !scaled) return cbl_out_of_memory(err);
-    for (int b = 0; divisor && b < bands; b++) {
+    c->reader->gains = gains;
+    c->reader->offsets = offsets;
+    if (!divisor) return CBL_OK;
+    double *scaled = CBL_NEW(c->header->pool, double, bands);
+    if (!scaled) return cbl_out_of_memory(err);
+    for (int b = 0; b < bands; b++) {
         scaled[b] = (gains ? gains[b] : 1) / *divisor;
         if (offsets) offsets[b] /= *divisor;
     }
     c->reader->gains = scaled;
-    c->reader->offsets = offsets;
     return CBL_OK;
 }
 
-/* As Specim and Resonon name it. */
+/* Specim calls the exposure tint, and Resonon calls it shutter. */
 static double get_exposure(const cbl_envi_header *header)
 {
     static const char *const keys[] = {"tint", "shutter"};
@@ -123,8 +125,8 @@ static cbl_status get_classes(const context *c, cbl_error *err)
         if (name && !strcmp(name, placeholder)) name = NULL;
         uint8_t colour[3];
         bool has_colour = id < lookup.count / 3;
-        for (int i = 0; has_colour && i < 3; i++)
-            colour[i] = (uint8_t)fmin(fmax(lookup.values[3 * id + i], 0), 255);
+        if (has_colour)
+            for (int i = 0; i < 3; i++) colour[i] = (uint8_t)fmin(fmax(lookup.values[3 * id + i], 0), 255);
         cbl_reader_add_class(c->reader, id, name, has_colour ? colour : NULL);
     }
     return CBL_OK;

@@ -1,5 +1,5 @@
-/* GDAL translates an ENVI header's map position both ways, on a one-pixel file in its memory, so that a cube
- * lies where GDAL and QGIS would put it. */
+/* Converts an ENVI header's map position to and from a transform and a CRS. GDAL does it, on a file of one
+ * pixel in its memory, so that a cube lies where GDAL and QGIS would put it. */
 #include "io/formats/envi/envi.h"
 
 #include <cpl_conv.h>

@@ -1,4 +1,4 @@
-/* Writes NAME.img and NAME.hdr. */
+/* Writes a cube or a map as ENVI: NAME.img and NAME.hdr. */
 #include "io/formats/envi/envi.h"
 
 #include <errno.h>
@@ -125,7 +125,7 @@ cbl_status cbl_envi_create(cbl_writer *writer, cbl_error *err)
     CBL_TRY(choose_interleave(writer, err));
     cbl_pool *pool = &writer->sink.pool;
     const char *path = writer->path;
-    const char *stem = cbl_pool_printf(pool, "%.*s", (int)(cbl_extension(path) - path), path);
+    const char *stem = cbl_without_extension(path, pool);
     if (!stem) return cbl_out_of_memory(err);
     bool header_named = cbl_has_extension(path, ".hdr");
     const char *header = header_named ? path : cbl_pool_printf(pool, "%s.hdr", stem);

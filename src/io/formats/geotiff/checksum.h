@@ -8,17 +8,18 @@
 #include "io/gdal/scope.h"
 
 typedef struct {
-    /* A handle of its own: after a question about offsets, GDAL 3.6 can no longer read one tall strip. */
+    /* A second handle on the file. Once GDAL 3.6 has been asked for a block's offset, it can no longer read a
+     * file of one tall strip through that handle. */
     GDALDatasetH dataset;
     FILE *file; /* NULL for another compression */
     int block_cols, block_rows, planes;
     size_t across;
-    bool *checked; /* for each place of a block */
+    bool *checked; /* for each block of one band */
 } cbl_tiff_checksums;
 
 cbl_status cbl_tiff_checksums_open(cbl_tiff_checksums *checksums, GDALDatasetH dataset, const char *path,
                                    int page, cbl_pool *pool, cbl_error *err);
-/* Belongs inside a scope, and reports damage to it. */
+/* Verifies the blocks under the window. Call it inside a cbl_gdal_scope, to which it reports damage. */
 void cbl_tiff_checksums_verify(cbl_tiff_checksums *checksums, cbl_window window);
 /* Harmless on a zeroed check. */
 void cbl_tiff_checksums_close(cbl_tiff_checksums *checksums);

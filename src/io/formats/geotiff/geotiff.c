@@ -66,7 +66,8 @@ static const double *band_numbers(cbl_source *source, GDALDatasetH dataset, cons
                                   const char *domain)
 {
     double *values = CBL_NEW(&source->pool, double, source->info.bands);
-    for (int b = 0; values && b < source->info.bands; b++) {
+    if (!values) return NULL;
+    for (int b = 0; b < source->info.bands; b++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, b + 1);
         const char *text = key ? GDALGetMetadataItem(band, key, domain) : GDALGetDescription(band);
         if (!text) return NULL;
@@ -150,8 +151,11 @@ static cbl_status open_page(geotiff_reader *self, const cbl_request *request, in
 
     /* A truncated file opens, but its last pixel cannot be read. */
     void *last = cbl_pool_alloc(pool, info->bands, reader->staging.type.size);
-    return last ? reader->fetch(reader, (cbl_window){info->rows - 1, info->cols - 1, 1, 1}, last, err)
-                : cbl_out_of_memory(err);
+    return last
+               ? reader->fetch(
+                     reader, (cbl_window){.row = info->rows - 1, .col = info->cols - 1, .rows = 1, .cols = 1},
+                     last, err)
+               : cbl_out_of_memory(err);
 }
 
 static cbl_status open_tiff(cbl_reader *reader, const cbl_request *request, cbl_error *err)

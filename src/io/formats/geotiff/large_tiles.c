@@ -9,7 +9,7 @@ typedef struct {
     GDALDatasetH dataset;
     cbl_tiff_checksums *checksums;
     int rows, cols; /* of a tile */
-    void *samples;  /* one band of it */
+    void *samples;  /* one band of a tile */
 } tile_reader;
 
 static cbl_status unpack_tile(const tile_reader *reader, cbl_store *store, cbl_window tile, cbl_error *err)
@@ -30,7 +30,8 @@ static cbl_status unpack_tile(const tile_reader *reader, cbl_store *store, cbl_w
 static cbl_status unpack(void *context, cbl_store *store, cbl_box slab, cbl_error *err)
 {
     const tile_reader *reader = context;
-    const cbl_window rows = {(int)slab.start[1], 0, (int)slab.count[1], (int)slab.count[2]};
+    const cbl_window rows = {
+        .row = (int)slab.start[1], .col = 0, .rows = (int)slab.count[1], .cols = (int)slab.count[2]};
     cbl_status status = CBL_OK;
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);

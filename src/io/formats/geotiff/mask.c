@@ -15,7 +15,8 @@ GDALRasterBandH cbl_tiff_alpha(GDALDatasetH dataset)
     return is_alpha ? last : NULL;
 }
 
-/* Asked for a mask, GDAL would open a .msk file with any driver. So it is told of no file but the TIFF. */
+/* When asked for a mask, GDAL would open a .msk side file with any driver. So the TIFF is opened again, with
+ * a list of sibling files that holds only itself. */
 cbl_status cbl_tiff_find_internal_mask(cbl_tiff_mask *mask, const char *path, cbl_pool *pool, cbl_error *err)
 {
     const char *local;
@@ -43,8 +44,9 @@ cbl_status cbl_tiff_mask_apply(const cbl_tiff_mask *mask, cbl_tile *tile, cbl_wi
             break;
         }
         for (int p = 0; p < w.rows * w.cols; p++) {
+            if (opacity[p] != 0) continue;
             float *spectrum = cbl_tile_pixel(tile, w.row + p / w.cols, w.col + p % w.cols);
-            for (int b = 0; opacity[p] == 0 && b < tile->bands; b++) spectrum[b] = NAN;
+            for (int b = 0; b < tile->bands; b++) spectrum[b] = NAN;
         }
     }
     return cbl_gdal_leave(&scope, CBL_OK, err);

@@ -1,4 +1,5 @@
-/* What a TIFF hides with an alpha band, as mosaics from drones and gdalwarp do, or with an internal mask. */
+/* The pixels that a TIFF marks as missing with an internal mask, or with an alpha band, as drone mosaics and
+ * gdalwarp do. */
 #pragma once
 
 #include "cube/cube.h"

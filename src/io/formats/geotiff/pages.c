@@ -45,7 +45,7 @@ static void list_pages(page_list *list, GDALDatasetH dataset, const char *path, 
     }
 }
 
-/* The pages are the first axis of an array, whatever the user says that it means. */
+/* Treats the pages as the first axis of an array, whose meaning --axes gives. */
 static cbl_status apply_axes(cbl_store_reader *self, const cbl_request *request, cbl_error *err)
 {
     cbl_reader *reader = &self->reader;

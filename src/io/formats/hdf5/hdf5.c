@@ -10,7 +10,7 @@
 enum {
     PIECE_BYTES = 2 << 20,
     SHORT_RUN_BYTES = 256,
-    CHUNK_COPIES = 4, /* ours; and the library's, packed and in a buffer that grows by doubling */
+    CHUNK_COPIES = 4, /* our copy, libhdf5's compressed one, and its buffer that grows by doubling */
 };
 
 typedef struct {
@@ -29,8 +29,9 @@ static hid_t open_dataset(const cbl_hdf5_reader *self, const cbl_item *array, cb
 {
     char *path = cbl_pool_printf(pool, "%s", array->path);
     size_t group = path ? strlen(array->owner) : 0;
-    for (size_t i = 0; group && i <= group; i++)
-        if (path[i] == self->container.separator) path[i] = '/';
+    if (group)
+        for (size_t i = 0; i <= group; i++)
+            if (path[i] == self->container.separator) path[i] = '/';
     return path ? H5Dopen2(self->file, path, H5P_DEFAULT) : H5I_INVALID_HID;
 }
 
@@ -132,7 +133,7 @@ static void close_file(void *item)
     CBL_HDF5_QUIETLY(H5Fclose(*(hid_t *)item));
 }
 
-/* Without a lock, which many network drives refuse. */
+/* Opens the file without locking it, because many network drives refuse locks. */
 static hid_t open_file(const char *path)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);

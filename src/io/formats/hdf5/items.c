@@ -1,5 +1,4 @@
-/* Lists the datasets and attributes of an HDF5 file. Only hard links are followed, and a dataset whose
- * samples lie in other files is never read. */
+/* Only hard links are followed, and a dataset whose samples lie in other files is never read. */
 #include "io/formats/hdf5/items.h"
 
 #include <string.h>
@@ -7,7 +6,8 @@
 static const char EXTERNAL_DATA[] =
     "its data is in another file, which is not opened; name that file instead";
 
-/* With size 0 unless it is a real number that uses all its bits. h5py's booleans are an enumeration. */
+/* The result has size 0 unless the type is a real number that uses all of its bits. h5py stores booleans as
+ * an enumeration. */
 static cbl_sample_type sample_type(hid_t stored)
 {
     hid_t type = H5Tget_class(stored) == H5T_ENUM ? H5Tget_super(stored) : H5Tcopy(stored);
@@ -18,11 +18,11 @@ static cbl_sample_type sample_type(hid_t stored)
     if (is_real && class == H5T_FLOAT)
         is_real = H5Tget_ebias(type) == (size == 2 ? 15U : size == 4 ? 127U : 1023U);
     cbl_sample_type found = {0};
-    if (is_real)
-        found = (cbl_sample_type){(char)(class == H5T_FLOAT                  ? 'f'
-                                         : H5Tget_sign(type) == H5T_SGN_NONE ? 'u'
-                                                                             : 'i'),
-                                  (int)size, (H5Tget_order(type) == H5T_ORDER_BE) != CBL_BIG_ENDIAN};
+    if (is_real) {
+        found.kind = (char)(class == H5T_FLOAT ? 'f' : H5Tget_sign(type) == H5T_SGN_NONE ? 'u' : 'i');
+        found.size = (int)size;
+        found.swapped = (H5Tget_order(type) == H5T_ORDER_BE) != CBL_BIG_ENDIAN;
+    }
     H5Tclose(type);
     return found;
 }
@@ -33,7 +33,7 @@ static bool read_whole(hid_t object, hid_t type, void *values)
     return H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
 }
 
-/* Of a dataset or an attribute that holds one string. */
+/* Reads a dataset or an attribute that holds one string. */
 static const char *read_text(hid_t object, hid_t type, cbl_pool *pool)
 {
     if (H5Tis_variable_str(type) <= 0) {
@@ -101,7 +101,8 @@ static const char *missing_filter(hid_t creation, cbl_pool *pool)
     return NULL;
 }
 
-/* What a dataset's own attributes, which are the items after it, say of its nature. */
+/* Recognises netCDF's dimensions and MATLAB's strings by the dataset's attributes, which are the items that
+ * follow it. */
 static void interpret(cbl_hdf5_reader *self, cbl_item *array, hid_t dataset, hid_t type)
 {
     cbl_container *container = &self->container;
@@ -115,8 +116,9 @@ static void interpret(cbl_hdf5_reader *self, cbl_item *array, hid_t dataset, hid
         bool is_short = !array->unreadable && array->count <= CBL_MAX_ITEM_TEXT;
         const double *codes = is_short ? read_numbers(dataset, type, array, pool) : NULL;
         char *text = codes ? CBL_NEW(pool, char, (size_t)array->count + 1) : NULL;
-        for (int i = 0; text && i < array->count; i++)
-            text[i] = (char)(codes[i] > 0 && codes[i] < 128 ? codes[i] : '?');
+        if (text)
+            for (int i = 0; i < array->count; i++)
+                text[i] = (char)(codes[i] > 0 && codes[i] < 128 ? codes[i] : '?');
         array->text = text;
         array->unreadable = "not real numbers";
     }

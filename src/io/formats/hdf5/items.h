@@ -1,4 +1,4 @@
-/* What the files that call libhdf5 share. */
+/* Lists the datasets and attributes of an HDF5 file as a container's items. */
 #pragma once
 
 #include <hdf5.h>
@@ -15,8 +15,9 @@
         H5E_END_TRY                                                                                          \
     } while (0)
 
-/* Both belong inside CBL_HDF5_QUIETLY. */
+/* Call both functions inside CBL_HDF5_QUIETLY. */
 
-/* False when the file is damaged. An array's offset is negative unless it lies in the file as it is. */
+/* False if the file is damaged. An array's offset is negative unless its samples are contiguous and
+ * uncompressed. */
 bool cbl_hdf5_list(cbl_hdf5_reader *self);
 void cbl_hdf5_name_axes(cbl_hdf5_reader *self, hid_t dataset, cbl_item *array);

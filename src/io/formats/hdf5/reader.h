@@ -7,6 +7,6 @@
 typedef struct {
     cbl_container container;
     int64_t file; /* an hid_t */
-    FILE *plain;  /* the same file, for arrays that lie in it as they are */
+    FILE *plain;  /* the same file, for reading contiguous, uncompressed arrays directly */
     bool is_matlab;
 } cbl_hdf5_reader;

@@ -6,7 +6,7 @@
 
 enum { CBL_MAT_HEADER_BYTES = 128 };
 
-/* ---- mat5.c ---- */
+/* ---- version5.c ---- */
 
 typedef struct {
     cbl_container container;
@@ -16,6 +16,6 @@ typedef struct {
 
 cbl_status cbl_mat5_open(cbl_mat5_reader *self, const cbl_request *request, cbl_error *err);
 
-/* ---- mat_write.c ---- */
+/* ---- write.c ---- */
 
 cbl_status cbl_mat_create(cbl_writer *writer, cbl_error *err);

@@ -17,7 +17,7 @@ enum { TYPE_DOUBLE = 9, TYPE_INT64 = 12, TYPE_UINT64, TYPE_MATRIX, TYPE_COMPRESS
 enum { CLASS_STRUCT = 2, CLASS_CHAR = 4, CLASS_DOUBLE = 6, CLASS_UINT64 = 15, CLASS_OPAQUE = 17 };
 enum { COMPLEX_FLAG = 0x800 };
 
-/* One variable's bytes. After a failure they are all zero. */
+/* Reads one variable's bytes, inflating them if need be. After a failure it gives only zeros. */
 typedef struct {
     cbl_mat5_reader *reader;
     int64_t packed_offset; /* of the zlib stream, or 0 */
@@ -124,7 +124,8 @@ static const char *next_text(stream *s)
     char *text = next_data(s, tag, CBL_MAX_ITEM_TEXT);
     bool is_wide = (tag.type == TYPE_UINT16 || tag.type == TYPE_UTF16) && tag.size <= CBL_MAX_ITEM_TEXT;
     int low_byte = s->reader->swapped != CBL_BIG_ENDIAN;
-    for (size_t i = 0; text && is_wide && i <= tag.size / 2; i++) text[i] = text[2 * i + low_byte];
+    if (text && is_wide)
+        for (size_t i = 0; i <= tag.size / 2; i++) text[i] = text[2 * i + low_byte];
     return text;
 }
 
@@ -148,7 +149,7 @@ static void add_fields(stream *s, const char *path, int depth)
     }
 }
 
-/* After the matrix's tag. `field` is NULL for a variable, which has a name of its own. */
+/* Reads a matrix whose tag has just been read. `field` is NULL for a variable, which stores its own name. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void add_matrix(stream *s, const char *group, const char *field, int depth)
 {

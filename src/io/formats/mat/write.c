@@ -40,7 +40,8 @@ static cbl_status finish_mat(cbl_writer *writer, cbl_error *err)
     const cbl_cube_info *info = &writer->info;
     double *good = info->bad_bands ? CBL_NEW(&writer->sink.pool, double, info->bands) : NULL;
     if (writer->sink.pool.failed) return cbl_out_of_memory(err);
-    for (int b = 0; good && b < info->bands; b++) good[b] = !info->bad_bands[b];
+    if (good)
+        for (int b = 0; b < info->bands; b++) good[b] = !info->bad_bands[b];
 
     cbl_mat_capture_errors();
     /* The usual header has the date, and equal runs must give equal bytes. */

@@ -41,9 +41,11 @@ bool cbl_mat_is_complete(const char *path)
     bool has_header = fread(header, sizeof header, 1, file);
     bool swapped = header[63] != ('M' << 8 | 'I'), is_hdf5 = header[62] == (swapped ? 0x0002 : 0x0200);
     bool complete = has_header;
-    for (uint32_t tag[2];
-         complete && !is_hdf5 && !fseeko(file, at, SEEK_SET) && fread(tag, sizeof tag, 1, file) && tag[0];) {
-        for (int i = 0; swapped && i < 2; i++) tag[i] = __builtin_bswap32(tag[i]);
+    while (complete && !is_hdf5) {
+        uint32_t tag[2];
+        if (fseeko(file, at, SEEK_SET) || !fread(tag, sizeof tag, 1, file) || !tag[0]) break;
+        if (swapped)
+            for (int i = 0; i < 2; i++) tag[i] = __builtin_bswap32(tag[i]);
         at += (int64_t)sizeof tag + tag[1];
         complete = at <= size && (tag[0] != MAT_T_COMPRESSED || cbl_zlib_stream_is_intact(file));
     }

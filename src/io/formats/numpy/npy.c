@@ -69,11 +69,12 @@ static cbl_status parse_type(cbl_sample_type *type, const char *descr, cbl_error
 static cbl_status parse_shape(size_t *dims, int *rank, const char *shape, cbl_error *err)
 {
     if (*shape++ != '(') return damaged_header(err);
-    for (*rank = 0;
-         shape += strspn(shape, " ,L"), isdigit((unsigned char)*shape) && *rank < CBL_MAX_FILE_RANK;) {
+    *rank = 0;
+    shape += strspn(shape, " ,L");
+    while (isdigit((unsigned char)*shape) && *rank < CBL_MAX_FILE_RANK) {
         char *end;
         dims[(*rank)++] = strtoull(shape, &end, 10);
-        shape = end;
+        shape = end + strspn(end, " ,L");
     }
     return *shape == ')' ? CBL_OK : damaged_header(err);
 }
@@ -97,7 +98,7 @@ static bool next_of_file(void *file, void *bytes, size_t size)
     return fread(bytes, 1, size, file) == size;
 }
 
-/* Such as the batch axis of a saved tensor. */
+/* Drops axes of length 1, such as the batch axis of a saved tensor, until three axes are left. */
 static void drop_spare_axes(cbl_npy_header *header)
 {
     int spare = header->rank - 3, kept = 0;

@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t bytes;        /* before the array */
-    bool describes_array; /* if reading it fails nonetheless, that is only for the type */
+    bool describes_array; /* the shape was read, so any failure concerns only the type */
     int rank;
     size_t dims[CBL_MAX_FILE_RANK];
     bool column_major;

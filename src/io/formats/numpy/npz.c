@@ -40,7 +40,7 @@ static cbl_status attach(cbl_container *container, const cbl_item *array, cbl_st
 static cbl_status add_member(npz_reader *self, zip_int64_t index, const char *file, cbl_error *err)
 {
     cbl_pool *pool = cbl_container_pool(&self->container);
-    const char *name = cbl_pool_printf(pool, "%.*s", (int)(cbl_extension(file) - file), file);
+    const char *name = cbl_without_extension(file, pool);
     if (!name) return cbl_out_of_memory(err);
     cbl_npy_header header;
     zip_file_t *member = zip_fopen_index(self->archive, index, 0);

@@ -21,7 +21,7 @@ typedef struct {
     cbl_label_reader *reader;
     roi *rois;
     int count, current;                /* of ROIs */
-    double declared_rois, points_read; /* the latter of the current ROI */
+    double declared_rois, points_read; /* `points_read` counts within the current ROI */
     int x_column, origin;              /* y follows x; the column is negative until it is named */
     bool has_size;
 } parser;
@@ -83,7 +83,7 @@ static cbl_status set_size(parser *p, const char *value, cbl_error *err)
     return cbl_set_size(&p->reader->draft->labels.grid, floor(size[1]), floor(size[0]), 1, err);
 }
 
-/* ROIs of one name are one class. */
+/* ROIs with the same name form one class. */
 static cbl_status add_roi(parser *p, const char *name, cbl_error *err)
 {
     cbl_label_reader *reader = p->reader;
@@ -164,7 +164,8 @@ static cbl_status parse_point(parser *p, const char *line, cbl_error *err)
                         p->current + 1);
     p->points_read++;
     const double col = cells[p->x_column] - p->origin, row = cells[p->x_column + 1] - p->origin;
-    const cbl_label label = {(int)row, (int)col, p->rois[p->current].key, p->current + 1};
+    const cbl_label label = {
+        .row = (int)row, .col = (int)col, .id = p->rois[p->current].key, .feature = p->current + 1};
     if (col < 0 || col >= labels->grid.cols || row < 0 || row >= labels->grid.rows)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "the point lies outside the image's %d columns and %d rows; if the image is a "

@@ -1,4 +1,4 @@
-/* Rasters of class ids, and painted masks, which become such rasters first. */
+/* Labels in a raster of class ids, or in a painted mask, whose colours are first turned into ids. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +12,8 @@
 #include "io/text/text.h"
 #include "labels/paint.h"
 
-/* A colour TIFF that is merely described may be an image. It is called a mask only if it is plainly one. */
+/* When a colour TIFF is only being described, it may as well be a cube. It counts as a mask only if it is
+ * small, and its colours cover large areas. */
 enum { MAX_AMBIGUOUS_BYTES = 64 << 20, MIN_PIXELS_PER_COLOUR = 32 };
 
 typedef struct {
@@ -20,12 +21,12 @@ typedef struct {
     const char *name;
     /* What --background names: a colour, or CBL_NO_COLOUR; and a class id, or 0. Black and white are both. */
     int background, unlabelled;
-    bool is_colour_given; /* and not an id */
+    bool is_colour_given; /* --background is a colour and not an id */
     cbl_painted_image *image;
     cbl_paint_census histogram;
     cbl_source *map;
     cbl_classes known;
-    bool by_colour; /* the ids of `map` and `known` are only keys */
+    bool by_colour; /* the classes are colours, so the ids in `map` and `known` are only keys */
 } raster;
 
 static cbl_status parse_background(raster *r, cbl_error *err)
@@ -111,7 +112,7 @@ static cbl_status view_paints(raster *r, cbl_error *err)
     const int black = cbl_paint_exactly(histogram, CBL_BLACK);
     if (!given && histogram->is_grey && !histogram->has_blends && black < 0 &&
         background == cbl_paint_like(histogram, CBL_BLACK))
-        background = -1; /* a low id */
+        background = -1; /* the darkest grey is a low class id */
     report_colours(r, background);
     r->by_colour = !histogram->is_grey || (black >= 0 && black != background);
 
@@ -176,7 +177,9 @@ static cbl_status read_map(raster *r, cbl_error *err)
     drop_id(&draft->labels, r->unlabelled);
     for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
         if (!seen[id] || id == r->unlabelled) continue;
-        cbl_legend_entry entry = {id, cbl_class_of(&r->known, id), cbl_class_index(&r->known, id) >= 0, 0};
+        cbl_legend_entry entry = {.key = id,
+                                  .class = cbl_class_of(&r->known, id),
+                                  .has_colour = cbl_class_index(&r->known, id) >= 0};
         if (r->by_colour) entry.class.id = 0;
         cbl_status status = cbl_draft_add_class(draft, entry, err);
         if (status) return cbl_context(err, status, "%s", r->name);

@@ -109,7 +109,8 @@ static cbl_coordinates describe_coordinates(const vector_file *v)
     cbl_coordinates c = {.crs = cbl_gdal_crs_text(OGR_L_GetSpatialRef(v->layer), &v->reader->pool),
                          .extent = cbl_empty_bounds()};
     OGREnvelope e;
-    if (!OGR_L_GetExtent(v->layer, &e, true)) c.extent = (cbl_bounds){e.MinX, e.MaxX, e.MinY, e.MaxY};
+    if (!OGR_L_GetExtent(v->layer, &e, true))
+        c.extent = (cbl_bounds){.left = e.MinX, .right = e.MaxX, .low = e.MinY, .high = e.MaxY};
     /* GeoJSON is in degrees unless it says otherwise, but programs write metres and pixels into it all the
      * same. */
     const bool are_degrees =
@@ -183,7 +184,8 @@ static cbl_status read_file(vector_file *v, const cbl_gdal_scope *scope, cbl_err
     if (!v->reader->description && !OGR_L_GetFeatureCount(v->layer, true))
         return cbl_fail(err, CBL_ERR_INPUT, "it has no features");
     CBL_TRY(choose_field(v, err));
-    if (v->has_cube_coordinates) coordinates = (cbl_coordinates){CBL_EITHER, .extent = coordinates.extent};
+    if (v->has_cube_coordinates)
+        coordinates = (cbl_coordinates){.kind = CBL_EITHER, .extent = coordinates.extent};
     CBL_TRY(cbl_rasteriser_open(&v->rasteriser, v->reader, coordinates, err));
 
     cbl_status status = CBL_OK;

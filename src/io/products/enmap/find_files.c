@@ -34,7 +34,8 @@ static int image_stem(const char *path)
                : stem_length(path, cbl_extension(path) - path, endings);
 }
 
-/* Of the product that `path` belongs to, or that is in the folder: the files of one kind. */
+/* Lists the files of one kind, which `stem_of` recognises, in the folder `path` or in the product that the
+ * file `path` belongs to. */
 static cbl_paths find_files(const char *path, int (*stem_of)(const char *path), cbl_pool *pool)
 {
     cbl_paths files = {0};
