@@ -1,7 +1,7 @@
 /* Finds the scenes of a recipe's data sets, in the folders that their publishers' archives unpack to. */
 #pragma once
 
-#include "benchmark/campaign.h"
+#include "benchmark/bench.h"
 #include "benchmark/schema.h"
 
 extern const cbl_key cbl_data_set_keys[];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "benchmark/schema.h"
-#include "benchmark/tabulating.h"
+#include "benchmark/table_builder.h"
 
 typedef struct {
     const char *key, *label;

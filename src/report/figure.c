@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "report/chart.h"
-#include "report/image.h"
+#include "report/embedded_png.h"
 #include "report/words.h"
 
 enum { MAX_STRIPS = 16, SMOOTH_SIDE = 500 /* an image with a longer side is not shown as square pixels */ };

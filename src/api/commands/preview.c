@@ -1,7 +1,7 @@
+#include "report/preview.h"
 #include "api/call.h"
 #include "io/io.h"
 #include "io/text/text.h"
-#include "report/picture.h"
 
 typedef struct {
     const char *rgb;

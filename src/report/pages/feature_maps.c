@@ -6,8 +6,8 @@
 #include "nn/net.h"
 #include "nn/op.h"
 #include "report/chart.h"
+#include "report/mosaic.h"
 #include "report/pages/weights.h"
-#include "report/tiles.h"
 #include "report/words.h"
 
 enum { MAX_BRANCHES = 2, MAX_STAGES = 3, FEW_MAPS = 4, MAX_LAYERS = 12, VALUES_ACROSS = 16 };

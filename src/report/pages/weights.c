@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "nn/op.h"
-#include "report/tiles.h"
+#include "report/mosaic.h"
 #include "report/words.h"
 
 enum { MAX_BRANCHES = 4, MAX_LISTED = 200, TILES_ACROSS = 16, CURVES_ACROSS = 8, MAX_ROWS = 6 };

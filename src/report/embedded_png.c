@@ -1,6 +1,6 @@
 /* PNG as in ISO/IEC 15948: a signature, then chunks of length, type, data and CRC. Each row is stored as its
  * difference from the row above (filter 2), which suits both maps and photographs. */
-#include "report/image.h"
+#include "report/embedded_png.h"
 
 #include <string.h>
 #include <zlib.h>

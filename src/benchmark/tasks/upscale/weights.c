@@ -1,11 +1,11 @@
-#include "benchmark/tasks/upscale_weights.h"
+#include "benchmark/tasks/upscale/weights.h"
 
 #include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/numbers.h"
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
 #include "report/words.h"

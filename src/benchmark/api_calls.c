@@ -1,4 +1,4 @@
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "benchmark/tasks/upscale_costs.h"
+#include "benchmark/tasks/upscale/costs.h"
 
 #include <string.h>
 

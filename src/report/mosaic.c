@@ -1,11 +1,11 @@
-#include "report/tiles.h"
+#include "report/mosaic.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "report/image.h"
+#include "report/embedded_png.h"
 #include "report/words.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "benchmark/tabulating.h"
+#include "benchmark/table_builder.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The tables of a benchmark of classifiers. */
 #pragma once
 
-#include "benchmark/tabulating.h"
+#include "benchmark/table_builder.h"
 
 /* `class` is an object with an "id". The first is the fact of a run that holds its accuracy. */
 const char *cbl_class_key(cbl_bench *bench, const json_t *class);

@@ -1,4 +1,4 @@
-#include "benchmark/tasks/classify_tables.h"
+#include "benchmark/tasks/classify/tables.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What the tables of every kind of benchmark are made with. */
 #pragma once
 
-#include "benchmark/campaign.h"
+#include "benchmark/bench.h"
 #include "report/page.h"
 
 /* The runs of one method in one case: each scene of the first run, then each of the second, and so on. */

@@ -7,11 +7,11 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
-#include "benchmark/tasks/classify_labels.h"
-#include "benchmark/tasks/classify_models.h"
-#include "benchmark/tasks/classify_tables.h"
+#include "benchmark/tasks/classify/labels.h"
+#include "benchmark/tasks/classify/models.h"
+#include "benchmark/tasks/classify/tables.h"
 #include "classify/suggest.h"
 #include "report/pages/gallery.h"
 #include "report/words.h"

@@ -1,10 +1,10 @@
-#include "benchmark/tasks/classify_labels.h"
+#include "benchmark/tasks/classify/labels.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "io/labels/labels.h"
 #include "labels/matching.h"

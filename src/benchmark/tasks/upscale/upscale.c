@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/task.h"
-#include "benchmark/tasks/upscale_costs.h"
-#include "benchmark/tasks/upscale_weights.h"
+#include "benchmark/tasks/upscale/costs.h"
+#include "benchmark/tasks/upscale/weights.h"
 #include "imaging/blur.h"
 #include "io/io.h"
 #include "report/pages/crops.h"

@@ -1,7 +1,7 @@
 /* What upscalers cost, and what they were trained on, for a benchmark's results and tables. */
 #pragma once
 
-#include "benchmark/tabulating.h"
+#include "benchmark/table_builder.h"
 
 void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group *group);
 void cbl_tabulate_upscale_costs(cbl_tables *tables, const char *case_name, const json_t *results);

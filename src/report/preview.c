@@ -1,4 +1,4 @@
-#include "report/picture.h"
+#include "report/preview.h"
 
 #include "base/numbers.h"
 #include "report/stretch.h"

@@ -1,4 +1,4 @@
-#include "benchmark/campaign.h"
+#include "benchmark/bench.h"
 
 #include <dirent.h>
 #include <errno.h>

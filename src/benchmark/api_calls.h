@@ -1,7 +1,7 @@
 /* A benchmark's calls of the public API. */
 #pragma once
 
-#include "benchmark/campaign.h"
+#include "benchmark/bench.h"
 
 typedef struct {
     cbl_status (*function)(const char *const *paths, int count, const cbl_options *options,

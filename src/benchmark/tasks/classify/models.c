@@ -1,9 +1,9 @@
-#include "benchmark/tasks/classify_models.h"
+#include "benchmark/tasks/classify/models.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "benchmark/command.h"
+#include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "classify/classify.h"
 #include "report/words.h"
