@@ -1,11 +1,12 @@
-/* Completion of commands, flags, choices and method names. Anything else is completed as a file. */
+/* Prints the completion scripts for bash and zsh. They complete commands, flags, choices and method names,
+ * and anything else as a file. */
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/help.h"
 #include "describe.h"
 
-static json_t *all_flags(const cbl_entry *entry)
+static json_t *all_flags(const cbl_command_entry *entry)
 {
     json_t *flags = own_flags(entry), *common = common_flags();
     json_array_extend(flags, common);
@@ -18,7 +19,7 @@ static cbl_table_cell method_names(const cbl_command *command)
     cbl_table_cell words = {""};
     json_t *methods = methods_for(command), *method;
     size_t i;
-    json_array_foreach (methods, i, method) cbl_cell_append(&words, " %s", text_of(method, "name"));
+    json_array_foreach (methods, i, method) cbl_cell_append(&words, " %s", cbl_text_at(method, "name"));
     json_decref(methods);
     return words;
 }
@@ -26,7 +27,7 @@ static cbl_table_cell method_names(const cbl_command *command)
 /* The values that a flag can take, each after a space; empty if they cannot be listed. */
 static cbl_table_cell values_of(const json_t *flag, const cbl_command *command)
 {
-    if (!strcmp(text_of(flag, "name"), "method")) return method_names(command);
+    if (!strcmp(cbl_text_at(flag, "name"), "method")) return method_names(command);
     cbl_table_cell words = {""};
     json_t *choice;
     size_t i;
@@ -40,11 +41,12 @@ static bool takes_method(const cbl_command *command)
     return !strcmp(command->name, "methods");
 }
 
-/* Both shells then find the command with this. `typed` is what came before, with spaces around each word. */
+/* Prints the shell code that finds which command was typed, for both shells. Its variable `typed` holds the
+ * words before the cursor, with spaces around each. */
 static void print_command_search(void)
 {
     printf("    local commands=(");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++)
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++)
         printf(" '%s'", entry->command->name);
     puts(" )\n"
          "    local command= earliest=${#typed} before name next=\n"
@@ -63,16 +65,17 @@ void print_bash(void)
          "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD-2]}");
     print_command_search();
     puts("    case $command in");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++) {
         const cbl_command *command = entry->command;
         json_t *flags = all_flags(entry), *flag;
         size_t i;
         printf("    '%s')\n        flags='%s", command->name, strstr(command->arguments, " -o ") ? "-o" : "");
-        json_array_foreach (flags, i, flag) printf(" --%s", text_of(flag, "name"));
+        json_array_foreach (flags, i, flag) printf(" --%s", cbl_text_at(flag, "name"));
         printf("'\n        case $previous in\n");
         json_array_foreach (flags, i, flag) {
             const cbl_table_cell values = values_of(flag, command);
-            if (*values.text) printf("        --%s) offers='%s' ;;\n", text_of(flag, "name"), values.text);
+            if (*values.text)
+                printf("        --%s) offers='%s' ;;\n", cbl_text_at(flag, "name"), values.text);
         }
         if (takes_method(command)) printf("        methods) offers='%s' ;;\n", method_names(NULL).text);
         puts("        esac ;;");
@@ -86,7 +89,7 @@ void print_bash(void)
          "complete -o default -F _cubelens cubelens");
 }
 
-/* Within single quotes and the brackets of _arguments. */
+/* Escapes text for use within single quotes and the brackets of zsh's _arguments. */
 static void print_zsh_text(const char *text)
 {
     for (; *text; text++) {
@@ -100,8 +103,8 @@ static void print_zsh_flag(const json_t *flag, const cbl_command *command)
 {
     const char *value = cbl_option_placeholder(flag);
     const cbl_table_cell values = values_of(flag, command);
-    printf(" \\\n        '*--%s%s[", text_of(flag, "name"), value ? "=" : "");
-    print_zsh_text(text_of(flag, "help"));
+    printf(" \\\n        '*--%s%s[", cbl_text_at(flag, "name"), value ? "=" : "");
+    print_zsh_text(cbl_text_at(flag, "help"));
     putchar(']');
     if (value && *values.text) printf(":%s:(%s)", value, values.text + 1);
     if (value && !*values.text) printf(":%s:_files", value);
@@ -113,7 +116,7 @@ void print_zsh(void)
     puts("#compdef cubelens\n    local typed=\" ${words[2,CURRENT-1]} \"");
     print_command_search();
     puts("    case $command in");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++) {
         const cbl_command *command = entry->command;
         json_t *flags = all_flags(entry), *flag;
         size_t i;

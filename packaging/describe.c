@@ -14,7 +14,7 @@ static json_t *extend(json_t *list, const cbl_option *table)
     return list;
 }
 
-json_t *own_flags(const cbl_entry *entry)
+json_t *own_flags(const cbl_command_entry *entry)
 {
     json_t *list = json_array();
     for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++) extend(list, entry->operation->groups[i].table);
@@ -35,15 +35,10 @@ json_t *methods_for(const cbl_command *command)
     json_t *list = json_array(), *method;
     size_t i;
     json_array_foreach (json_object_get(result->object, "methods"), i, method) {
-        if (strstr(text_of(method, "task"), task)) json_array_append(list, method);
+        if (strstr(cbl_text_at(method, "task"), task)) json_array_append(list, method);
     }
     cbl_result_free(result);
     return list;
-}
-
-const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,11 @@
-/* The man page, in the macros of man(7). */
+/* Prints the man page, in the macros of man(7). */
 #include <stdio.h>
 
 #include "cli/help.h"
 #include "describe.h"
 
-/* With a newline. Each line starts with a mark of no width, so that none is taken for a request. */
+/* Prints escaped text and a newline. Each line starts with a zero-width character, so that troff cannot take
+ * it for a request. */
 static void print_text(const char *text)
 {
     for (fputs("\\&", stdout); *text; text++) {
@@ -29,7 +30,7 @@ static void print_item(const char *term, const char *meaning)
     print_text(meaning);
 }
 
-/* Takes the list. */
+/* Prints the flags, and releases the list. */
 static void print_flags(json_t *flags)
 {
     size_t i;
@@ -37,13 +38,13 @@ static void print_flags(json_t *flags)
     json_array_foreach (flags, i, flag) {
         const char *value = cbl_option_placeholder(flag);
         cbl_table_cell term = {""};
-        cbl_cell_append(&term, "--%s%s%s", text_of(flag, "name"), value ? " " : "", value ? value : "");
+        cbl_cell_append(&term, "--%s%s%s", cbl_text_at(flag, "name"), value ? " " : "", value ? value : "");
         print_item(term.text, cbl_option_help(flag).text);
     }
     json_decref(flags);
 }
 
-static void print_command(const cbl_entry *entry)
+static void print_command(const cbl_command_entry *entry)
 {
     const cbl_command *command = entry->command;
     printf(".SS cubelens %s ", command->name);
@@ -61,8 +62,8 @@ static void print_methods(void)
     size_t i;
     json_array_foreach (methods, i, method) {
         cbl_table_cell meaning = {""};
-        cbl_cell_append(&meaning, "%s: %s", text_of(method, "task"), text_of(method, "summary"));
-        print_item(text_of(method, "name"), meaning.text);
+        cbl_cell_append(&meaning, "%s: %s", cbl_text_at(method, "task"), cbl_text_at(method, "summary"));
+        print_item(cbl_text_at(method, "name"), meaning.text);
     }
     json_decref(methods);
 }
@@ -77,12 +78,12 @@ void print_manual(void)
         "Inputs come first and the output last, whose extension chooses its format. Flags go anywhere. "
         "Bands count from 1. An output appears whole or not at all, and never replaces an input. The "
         "result goes to stdout, and progress and notices to stderr.");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++)
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++)
         print_item(entry->command->name, entry->command->summary);
     puts(".SH FLAGS OF EVERY COMMAND");
     print_flags(common_flags());
     puts(".SH COMMANDS");
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) print_command(entry);
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++) print_command(entry);
     puts(".SH METHODS");
     print_text("'cubelens methods NAME' gives a method's source, and its options for --set.");
     print_methods();

@@ -14,7 +14,10 @@
 #include "base/output.h"
 #include "io/formats/envi/envi.h"
 
-enum { BLOCK_BYTES = 1 << 20 };
+enum {
+    BLOCK_BYTES = 1 << 20,
+    CLOCK_TICK_SECONDS = 2, /* of the coarsest file systems, such as FAT */
+};
 
 const char *cbl_text_or_empty(const char *text)
 {
@@ -57,19 +60,21 @@ cbl_paths cbl_side_files(cbl_pool *pool, const char *path)
         cbl_envi_is_data_name(path) && !cbl_is_folder(path) ? cbl_envi_find_header(path, pool) : NULL;
     if (header) append(&found, pool, header);
     const int lengths[] = {(int)strlen(path), (int)(cbl_extension(path) - path)};
-    for (int s = 0; s < CBL_COUNT(lengths) && lengths[0] < PATH_MAX; s++)
+    if (lengths[0] >= PATH_MAX) return found;
+    for (int s = 0; s < CBL_COUNT(lengths); s++)
         for (const char *const *ending = cbl_side_file_endings; *ending; ending++) {
             char side[PATH_MAX + 16];
             snprintf(side, sizeof side, "%.*s%s", lengths[s], path, *ending);
             const bool in_lower_case = cbl_file_size(side) >= 0;
-            for (char *c = side + lengths[s]; !in_lower_case && *c; c++) *c = (char)toupper(*c);
+            if (!in_lower_case)
+                for (char *c = side + lengths[s]; *c; c++) *c = (char)toupper(*c);
             if ((in_lower_case || cbl_file_size(side) >= 0) && strcmp(side, path) != 0)
                 append(&found, pool, side);
         }
     return found;
 }
 
-static json_t *folder_print(const char *path)
+static json_t *fingerprint_folder(const char *path)
 {
     cbl_pool pool = {0};
     cbl_paths files;
@@ -83,33 +88,33 @@ static json_t *folder_print(const char *path)
     return json_pack("{si sI}", "size", 0, "crc32", (json_int_t)sum);
 }
 
-static cbl_status read_print(json_t **print, FILE *file, int64_t most, const cbl_task *task, double fraction,
-                             cbl_error *err)
+static cbl_status fingerprint_stream(json_t **fingerprint, FILE *file, int64_t max_bytes,
+                                     const cbl_task *task, double fraction, cbl_error *err)
 {
     Bytef *block = malloc(BLOCK_BYTES);
     if (!block) return cbl_out_of_memory(err);
     cbl_status status = CBL_OK;
     uLong sum = 0;
     int64_t size = 0;
-    for (size_t got; !status && (got = fread(block, 1, CBL_MIN(BLOCK_BYTES, most - size), file));
+    for (size_t got; !status && (got = fread(block, 1, CBL_MIN(BLOCK_BYTES, max_bytes - size), file));
          size += (int64_t)got) {
         sum = crc32_z(sum, block, got);
         status = cbl_task_report(task, fraction, "taking checksums", err);
     }
     free(block);
     if (!status && !ferror(file))
-        *print = json_pack("{sI sI}", "size", (json_int_t)size, "crc32", (json_int_t)sum);
+        *fingerprint = json_pack("{sI sI}", "size", (json_int_t)size, "crc32", (json_int_t)sum);
     return status;
 }
 
-cbl_status cbl_fingerprint(json_t **print, const char *path, int64_t most, json_t *known,
+cbl_status cbl_fingerprint(json_t **fingerprint, const char *path, int64_t max_bytes, json_t *known,
                            const cbl_task *task, double fraction, cbl_error *err)
 {
-    *print = json_null();
+    *fingerprint = json_null();
     struct stat status;
     if (stat(path, &status) != 0) return CBL_OK;
-    if (S_ISDIR(status.st_mode)) *print = folder_print(path);
-    if (!S_ISREG(status.st_mode)) return *print ? CBL_OK : cbl_out_of_memory(err);
+    if (S_ISDIR(status.st_mode)) *fingerprint = fingerprint_folder(path);
+    if (!S_ISREG(status.st_mode)) return *fingerprint ? CBL_OK : cbl_out_of_memory(err);
 
     /* Unlike the time of modification, the time of the last change cannot be set back. */
     char stamp[128];
@@ -117,17 +122,17 @@ cbl_status cbl_fingerprint(json_t **print, const char *path, int64_t most, json_
              (long long)status.st_size, (long long)status.st_mtime, (long long)status.st_ctim.tv_sec,
              (long)status.st_ctim.tv_nsec);
     if (!strcmp(stamp, cbl_text_or_empty(json_string_value(json_object_get(known, "stamp"))))) {
-        *print = json_incref(known);
+        *fingerprint = json_incref(known);
         return CBL_OK;
     }
-    /* A file system's clock ticks as slowly as every 2 s, so a fresh file could change under one stamp. */
-    const bool is_settled = time(NULL) - status.st_ctime > 2;
+    /* A file could change again within one tick of the file system's clock, so a fresh one gets no stamp. */
+    const bool is_old_enough = time(NULL) - status.st_ctime > CLOCK_TICK_SECONDS;
     FILE *file = fopen(path, "rbe");
     if (!file) return CBL_OK;
-    const cbl_status result = read_print(print, file, most, task, fraction, err);
+    const cbl_status result = fingerprint_stream(fingerprint, file, max_bytes, task, fraction, err);
     fclose(file);
-    if (is_settled) json_object_set_new(*print, "stamp", json_string(stamp));
-    return *print ? result : cbl_out_of_memory(err);
+    if (is_old_enough) json_object_set_new(*fingerprint, "stamp", json_string(stamp));
+    return *fingerprint ? result : cbl_out_of_memory(err);
 }
 
 bool cbl_same_content(const json_t *a, const json_t *b)

@@ -7,7 +7,6 @@
 
 #include "base/numbers.h"
 #include "batch/files.h"
-#include "batch/record.h"
 #include "io/format.h"
 #include "io/formats/envi/envi.h"
 #include "io/io.h"
@@ -23,12 +22,12 @@ typedef struct {
     json_t *table; /* keyed by paths or names; each step starts it afresh */
 } planner;
 
-static json_int_t look_up(const planner *p, const char *key)
+static json_int_t table_get(const planner *p, const char *key)
 {
     return json_integer_value(json_object_get(p->table, key));
 }
 
-static void enter(planner *p, const char *key, json_int_t value)
+static void table_set(planner *p, const char *key, json_int_t value)
 {
     p->pool->failed |= json_object_set_new_nocheck(p->table, key, json_integer(value)) != 0;
 }
@@ -56,7 +55,7 @@ static bool is_cube_folder(const planner *p, const char *path)
     return opens;
 }
 
-/* Where the folder is forgotten, the last of the cubes stands in its place. */
+/* Catches a forgotten output folder, in which case the last cube would be taken for it. */
 static cbl_status check_folder(const planner *p, cbl_error *err)
 {
     const cbl_many_request *r = p->request;
@@ -83,21 +82,22 @@ static void protect(planner *p, const char *path)
     if (files) (plan->files = files)[plan->file_count++] = path;
 }
 
-enum { GIVEN = 1, PASSED_OVER };
+enum { GIVEN = 1, SKIPPED };
 
 /* A shell's pattern also matches the headers and side files of cubes, and perhaps the output folder. */
-static void pass_over_companions(planner *p, const cbl_many_item *item)
+static void skip_companions(planner *p, const cbl_many_item *item)
 {
     protect(p, item->file);
     const cbl_paths sides = cbl_side_files(p->pool, item->file);
     for (int s = 0; s < sides.count; s++) {
         protect(p, sides.paths[s]);
-        if (look_up(p, item->file) == GIVEN) enter(p, sides.paths[s], PASSED_OVER);
+        if (table_get(p, item->file) == GIVEN) table_set(p, sides.paths[s], SKIPPED);
     }
-    /* With an unusual extension, it may as well be a log as the data. The header will find its own. */
+    /* A file with an unusual extension beside a header could be its data, or only a log. Skip it if the
+     * header was given too, since the header leads to the right file. */
     if (cbl_envi_is_data_name(item->file) || cbl_has_extension(item->file, ".hdr")) return;
     const char *header = cbl_envi_find_header(item->file, p->pool);
-    if (header && look_up(p, header) && is_envi(item->file)) enter(p, item->file, PASSED_OVER);
+    if (header && table_get(p, header) && is_envi(item->file)) table_set(p, item->file, SKIPPED);
 }
 
 static cbl_status choose_cubes(planner *p, cbl_error *err)
@@ -107,23 +107,24 @@ static cbl_status choose_cubes(planner *p, cbl_error *err)
     if (!items) return cbl_out_of_memory(err);
     for (int i = 0; i < r->count; i++) {
         const char *input = r->inputs[i], *file = cbl_file_part(p->pool, input);
-        items[i] = (cbl_many_item){input, cbl_full_path(p->pool, file),
+        items[i] = (cbl_many_item){.input = input,
+                                   .file = cbl_full_path(p->pool, file),
                                    .variable = file == input ? "" : strrchr(input, ':') + 1};
-        enter(p, items[i].file, GIVEN);
+        table_set(p, items[i].file, GIVEN);
     }
-    for (int i = 0; i < r->count; i++) pass_over_companions(p, &items[i]);
-    enter(p, cbl_full_path(p->pool, r->folder), PASSED_OVER);
+    for (int i = 0; i < r->count; i++) skip_companions(p, &items[i]);
+    table_set(p, cbl_full_path(p->pool, r->folder), SKIPPED);
     for (int i = 0; i < r->count; i++) {
         const char *repeat = cbl_text(p->pool, "%s:%s", items[i].file, items[i].variable);
-        if (look_up(p, items[i].file) == GIVEN && !look_up(p, repeat)) items[p->plan->count++] = items[i];
-        enter(p, repeat, PASSED_OVER);
+        if (table_get(p, items[i].file) == GIVEN && !table_get(p, repeat)) items[p->plan->count++] = items[i];
+        table_set(p, repeat, SKIPPED);
     }
     return p->plan->count
                ? CBL_OK
                : cbl_fail(err, CBL_ERR_USAGE, "give the cubes, and then another folder for the outputs");
 }
 
-/* Its stem and variable, after `depth` of the folders above it. */
+/* Builds a cube's name from its stem and variable, prefixed by `depth` of the folders above it. */
 static const char *name_of(planner *p, const cbl_many_item *item, int depth, bool with_extension)
 {
     const char *stem = cbl_is_folder(item->file) ? item->file : cbl_stem(p->pool, item->file);
@@ -141,29 +142,30 @@ static const char *name_of(planner *p, const cbl_many_item *item, int depth, boo
     return cbl_text_or_empty(name);
 }
 
-/* Namesakes in one folder add their extensions, and others the names of their folders until they differ. */
+/* Gives each cube a unique name. Cubes with the same stem in one folder add their extensions. Those in
+ * different folders add the names of their folders until they differ. */
 static cbl_status name_cubes(planner *p, cbl_error *err)
 {
-    enum { DEEPEST = 32 };
+    enum { MAX_DEPTH = 32 };
     cbl_many_item *items = p->plan->items;
     const int count = p->plan->count;
-    bool *with_extension = CBL_NEW(p->pool, bool, count), has_namesakes = true;
+    bool *with_extension = CBL_NEW(p->pool, bool, count), has_duplicates = true;
     if (!with_extension) return cbl_out_of_memory(err);
     json_object_clear(p->table);
     for (int i = 0; i < count; i++) {
-        items[i].name = name_of(p, &items[i], DEEPEST, false);
-        enter(p, items[i].name, look_up(p, items[i].name) + 1);
+        items[i].name = name_of(p, &items[i], MAX_DEPTH, false);
+        table_set(p, items[i].name, table_get(p, items[i].name) + 1);
     }
     for (int i = 0; i < count; i++) {
-        with_extension[i] = look_up(p, items[i].name) > 1;
+        with_extension[i] = table_get(p, items[i].name) > 1;
         items[i].name = name_of(p, &items[i], 0, with_extension[i]);
     }
-    for (int depth = 1; has_namesakes && depth <= DEEPEST; depth++) {
+    for (int depth = 1; has_duplicates && depth <= MAX_DEPTH; depth++) {
         json_object_clear(p->table);
-        for (int i = 0; i < count; i++) enter(p, items[i].name, look_up(p, items[i].name) + 1);
-        has_namesakes = (int)json_object_size(p->table) < count;
+        for (int i = 0; i < count; i++) table_set(p, items[i].name, table_get(p, items[i].name) + 1);
+        has_duplicates = (int)json_object_size(p->table) < count;
         for (int i = 0; i < count; i++)
-            if (look_up(p, items[i].name) > 1)
+            if (table_get(p, items[i].name) > 1)
                 items[i].name = name_of(p, &items[i], depth, with_extension[i]);
     }
     return CBL_OK;
@@ -193,7 +195,8 @@ static const char *in_folder(planner *p, const char *folder, const char *name, c
     return cbl_text(p->pool, "%s%s%s%s", folder, *cbl_base_name(folder) ? "/" : "", name, ending);
 }
 
-/* A folder holds NAME.EXTENSION. A file's name follows NAME, in the output folder unless it has its own. */
+/* Returns the path of an extra output. If `given` is a folder, that is GIVEN/NAME.EXTENSION. If it is a file
+ * name, that is NAME-GIVEN, in the output folder unless `given` includes a folder. */
 static const char *extra_path(planner *p, const char *given, const char *name, const char *extension)
 {
     if (!*cbl_extension(given) || cbl_is_folder(given))
@@ -206,8 +209,8 @@ static const char *extra_path(planner *p, const char *given, const char *name, c
 
 static cbl_status reserve(planner *p, const char *output, int index, cbl_error *err)
 {
-    const json_int_t other = look_up(p, output) - 1;
-    enter(p, output, index + 1);
+    const json_int_t other = table_get(p, output) - 1;
+    table_set(p, output, index + 1);
     if (other < 0) return CBL_OK;
     const cbl_many_item *items = p->plan->items;
     if (other == index)
@@ -245,7 +248,7 @@ cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_
                               cbl_error *err)
 {
     *plan = (cbl_many_plan){0};
-    planner p = {plan, job, &job->pool, request, json_object()};
+    planner p = {.plan = plan, .job = job, .pool = &job->pool, .request = request, .table = json_object()};
     cbl_status status = check_folder(&p, err);
     if (!status) status = choose_cubes(&p, err);
     if (!status) status = name_cubes(&p, err);

@@ -1,19 +1,19 @@
-/* Which of the paths given are cubes, and what their outputs are called. */
+/* Plans a command on many cubes: decides which of the given paths are cubes, and names their outputs. */
 #pragma once
 
 #include "base/job.h"
 
-/* The options that name a further output, which each cube needs its own of. */
+/* The options that name an extra output, of which each cube gets its own. */
 enum { CBL_MANY_EXTRAS = 3 };
 typedef struct {
-    const char *option, *extension; /* NULL for a raster */
+    const char *option, *extension; /* the extension is NULL for a raster */
 } cbl_many_extra;
 extern const cbl_many_extra cbl_many_extras[CBL_MANY_EXTRAS];
 
 typedef struct {
     const char *const *inputs;
     int count;
-    const char *folder, *format;         /* the second may be NULL */
+    const char *folder, *format;         /* `format` may be NULL */
     const char *extras[CBL_MANY_EXTRAS]; /* as given, or NULL */
     bool writes_maps;
 } cbl_many_request;
@@ -21,19 +21,19 @@ typedef struct {
 typedef struct {
     const char *input;           /* as given */
     const char *file, *variable; /* its full path, and what follows a colon or "" */
-    const char *name;            /* of its outputs: no other item has it */
+    const char *name;            /* the stem of its outputs, unique in the plan */
     const char *output, *extras[CBL_MANY_EXTRAS];
 } cbl_many_item;
 
 typedef struct {
     cbl_many_item *items;
     int count;
-    const char **files; /* everything given, with its headers and side files: nothing may replace them */
+    const char **files; /* all inputs, with their headers and side files; no output may replace them */
     int file_count;
 } cbl_many_plan;
 
 /* The plan lives in the job's pool. */
 cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_request *request,
                               cbl_error *err);
-/* Those of the outputs, with any that are missing above them. */
+/* Creates the folders of the outputs, with any missing parents. */
 cbl_status cbl_many_make_folders(const cbl_many_plan *plan, cbl_pool *pool, cbl_error *err);

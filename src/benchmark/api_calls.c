@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "api/result.h"
@@ -60,7 +61,7 @@ static cbl_status set_options(cbl_bench *bench, cbl_options *options, const cbl_
     return CBL_OK;
 }
 
-static json_t *take(cbl_bench *bench, cbl_result *result)
+static json_t *keep_result(cbl_bench *bench, cbl_result *result)
 {
     json_t *object = cbl_bench_keep(bench, json_incref(result->object));
     cbl_result_free(result);
@@ -79,7 +80,7 @@ cbl_status cbl_bench_call(cbl_bench *bench, const cbl_bench_command *command, js
     double seconds = cbl_now() - start, bytes = cbl_memory_watch_stop(&watch);
     cbl_options_free(options);
     if (status) return status;
-    *result = take(bench, answer);
+    *result = keep_result(bench, answer);
     if (command->is_measured)
         bench->pool.failed |=
             json_object_update_new(*result, json_pack("{sf so si}", "seconds", seconds, "memory_mb",
@@ -88,12 +89,19 @@ cbl_status cbl_bench_call(cbl_bench *bench, const cbl_bench_command *command, js
     return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+json_t *cbl_bench_training_flags(cbl_bench *bench, const cbl_bench_step *step)
+{
+    const char *checkpoint = cbl_bench_text(bench, "%s.checkpoint", step->outputs[0]);
+    json_t *flags = cbl_bench_keep(bench, json_copy(json_object_get(step->settings, "train")));
+    return json_object_set(flags, "resume", json_boolean(access(checkpoint, F_OK) == 0)) ? NULL : flags;
+}
+
 cbl_status cbl_bench_method(cbl_bench *bench, const char *name, const char *task, json_t **method,
                             cbl_error *err)
 {
     cbl_result *result;
     CBL_TRY(cbl_methods(name, &result, err));
-    *method = json_array_get(json_object_get(take(bench, result), "methods"), 0);
+    *method = json_array_get(json_object_get(keep_result(bench, result), "methods"), 0);
     if (!*method) return cbl_out_of_memory(err);
     if (!strcmp(cbl_text_at(*method, "task"), task)) return CBL_OK;
     return cbl_fail(err, CBL_ERR_INPUT, "%s is a method to %s, not to %s", name, cbl_text_at(*method, "task"),

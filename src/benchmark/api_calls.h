@@ -1,7 +1,8 @@
-/* A benchmark's calls of the public API. */
+/* A benchmark does its work by calling the public API, as a user would. This file turns JSON flags into
+ * options, passes progress on, and measures time and memory. */
 #pragma once
 
-#include "benchmark/bench.h"
+#include "benchmark/step.h"
 
 typedef struct {
     cbl_status (*function)(const char *const *paths, int count, const cbl_options *options,
@@ -9,11 +10,11 @@ typedef struct {
     const char *const *paths;
     int count;
     const json_t *flags;     /* by name; an object gives KEY=VALUE for each member, and null nothing */
-    const char *files[3][2]; /* more flags and their paths, which JSON might not hold; any may be NULL */
+    const char *files[3][2]; /* more {flag, path} pairs, as a path need not be UTF-8; may be NULL */
     bool is_measured;        /* adds "seconds", "memory_mb" and "threads" to the result */
 } cbl_bench_command;
 
-/* Defines such a function for cbl_NAME, which takes two paths. */
+/* Defines a static function NAME that adapts cbl_NAME, which takes two paths, to the `function` above. */
 #define CBL_TWO_PATHS(name)                                                                                  \
     static cbl_status name(const char *const *paths, int count, const cbl_options *options,                  \
                            cbl_result **result, cbl_error *err)                                              \
@@ -22,17 +23,21 @@ typedef struct {
         return cbl_##name(paths[0], paths[1], options, result, err);                                         \
     }
 
-/* A plain value as an option takes it. */
+/* Returns a JSON number, string or boolean as the text of an option. */
 const char *cbl_bench_value(cbl_bench *bench, const json_t *value);
-/* With the job's limits and listener. It overwrites its outputs. */
+/* Runs the command with the job's limits and listener. The command may overwrite its outputs. */
 cbl_status cbl_bench_call(cbl_bench *bench, const cbl_bench_command *command, json_t **result,
                           cbl_error *err);
-/* The description of a method, from cbl_methods. Fails unless it has this task. */
+/* Returns the flags under "train" in a step's settings. They include "resume", which is set if an interrupted
+ * run left a checkpoint beside the step's first output. Returns NULL when out of memory. */
+json_t *cbl_bench_training_flags(cbl_bench *bench, const cbl_bench_step *step);
+/* Gets the description of a method from cbl_methods. Fails if the method is for another task. */
 cbl_status cbl_bench_method(cbl_bench *bench, const char *name, const char *task, json_t **method,
                             cbl_error *err);
-/* A checksum of the value's text. */
+/* Returns a checksum of the value's JSON text, in hexadecimal. */
 const char *cbl_bench_digest(cbl_bench *bench, const json_t *value);
-/* That of the defaults in a method's description, which a later build might change. */
+/* Returns a checksum of a method's default options, so that a step is redone if a later build changes
+ * them. */
 const char *cbl_bench_defaults(cbl_bench *bench, const json_t *method);
-/* The job's, as --precision takes it. */
+/* Returns the job's precision, as --precision spells it. */
 const char *cbl_bench_precision(const cbl_bench *bench);

@@ -8,8 +8,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file_lock.h"
-#include "base/numbers.h"
 #include "base/output.h"
 #include "io/paths.h"
 #include "report/words.h"
@@ -18,7 +16,7 @@ static const char settings_file[] = "settings.json";
 
 cbl_status cbl_bench_start(cbl_bench *bench, cbl_job *job, const char *folder, cbl_error *err)
 {
-    *bench = (cbl_bench){job, folder, .label = "", .kept = json_array(), .lock = -1};
+    *bench = (cbl_bench){.job = job, .folder = folder, .label = "", .kept = json_array(), .lock = -1};
     bench->runs = cbl_bench_pack(bench, "[]");
     bench->notes = cbl_bench_pack(bench, "[]");
     bench->failures = cbl_bench_pack(bench, "{}");
@@ -54,6 +52,11 @@ json_t *cbl_bench_keep(cbl_bench *bench, json_t *value)
     return NULL;
 }
 
+void cbl_bench_set_real(cbl_bench *bench, json_t *object, const char *key, double value)
+{
+    bench->pool.failed |= json_object_set_new(object, key, cbl_json_real(value)) != 0;
+}
+
 void cbl_bench_note(cbl_bench *bench, const char *text)
 {
     json_t *note = cbl_bench_keep(bench, cbl_json_text(text));
@@ -63,8 +66,7 @@ void cbl_bench_note(cbl_bench *bench, const char *text)
     cbl_notice(bench->job, "%s", text);
 }
 
-/* NULL where it is absent or damaged. */
-static json_t *read_json(cbl_bench *bench, const char *path)
+json_t *cbl_bench_read_json(cbl_bench *bench, const char *path)
 {
     json_t *value = json_load_file(path, 0, NULL);
     return value ? cbl_bench_keep(bench, value) : NULL;
@@ -73,10 +75,10 @@ static json_t *read_json(cbl_bench *bench, const char *path)
 static bool has_visible_files(const char *folder)
 {
     DIR *listing = opendir(folder);
+    if (!listing) return false;
     bool found = false;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = *entry->d_name != '.';
-    if (listing) closedir(listing);
+    for (const struct dirent *entry; !found && (entry = readdir(listing));) found = *entry->d_name != '.';
+    closedir(listing);
     return found;
 }
 
@@ -89,7 +91,7 @@ cbl_status cbl_bench_lock_folder(cbl_bench *bench, cbl_error *err)
     if (flock(bench->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return cbl_fail(err, CBL_ERR_OUTPUT, "another benchmark is running in %s", folder);
     const json_t *earlier =
-        json_object_get(read_json(bench, cbl_bench_path(bench, "%s", settings_file)), "recipe");
+        json_object_get(cbl_bench_read_json(bench, cbl_bench_path(bench, "%s", settings_file)), "recipe");
     bool is_ours = json_equal(json_object_get(earlier, "name"), json_object_get(bench->recipe, "name"));
     if (!is_ours && !bench->job->overwrite && has_visible_files(folder))
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s holds %s%s; name a new folder, or add --overwrite", folder,
@@ -117,7 +119,8 @@ cbl_status cbl_bench_write(cbl_bench *bench, const char *name, void (*write)(FIL
     if (bench->pool.failed) return cbl_out_of_memory(err);
     if (cbl_is_input(bench->job, path))
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s is an input, so it cannot be an output; move it", path);
-    cbl_job writer = {.overwrite = true}; /* a job of its own, as a job writes each name only once */
+    /* A job may write each name only once, and this file may be rewritten, so it gets a job of its own. */
+    cbl_job writer = {.overwrite = true};
     cbl_output output;
     cbl_status status = cbl_output_open(&output, &writer, path, err);
     if (!status) status = write_output(&output, write, value, err);
@@ -130,70 +133,4 @@ void cbl_bench_put_json(FILE *file, const json_t *value)
 {
     json_dumpf(value, file, JSON_INDENT(2));
     fputc('\n', file);
-}
-
-/* The innermost key in which two unequal objects differ. */
-static const char *difference(json_t *a, json_t *b)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach (a, key, value) {
-        json_t *other = json_object_get(b, key);
-        if (json_is_object(value) && json_is_object(other) && !json_equal(value, other))
-            return difference(value, other);
-        if (!json_equal(value, other)) return key;
-    }
-    json_object_foreach (b, key, value)
-        if (!json_object_get(a, key)) return key;
-    return "settings";
-}
-
-static cbl_status recall(cbl_bench *bench, cbl_bench_step *step, const char *path, cbl_error *err)
-{
-    const json_t *record = step->always ? NULL : read_json(bench, path);
-    json_t *settings = json_object_get(record, "settings");
-    if (settings && !json_equal(settings, step->settings)) {
-        if (bench->job->overwrite) return CBL_OK;
-        return cbl_fail(err, CBL_ERR_OUTPUT,
-                        "%s was made with another '%s'; name a new folder, or add --overwrite to replace "
-                        "whatever differs",
-                        path, difference(step->settings, settings));
-    }
-    for (int i = 0; i < CBL_COUNT(step->outputs); i++)
-        if (step->outputs[i] && access(step->outputs[i], F_OK) != 0) return CBL_OK;
-    if (settings && json_is_object(json_object_get(record, "result")))
-        step->result = json_object_get(record, "result");
-    return CBL_OK;
-}
-
-static cbl_status do_step(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
-{
-    const char *name = cbl_bench_text(bench, "%s.json", step->name),
-               *path = cbl_bench_path(bench, "%s", name);
-    const char *failure = json_string_value(json_object_get(bench->failures, name));
-    if (failure) return cbl_fail(err, CBL_ERR_INPUT, "%s", failure);
-    CBL_TRY(recall(bench, step, path, err));
-    if (step->result) return CBL_OK;
-    remove(path); /* or an interruption could leave it beside outputs of other settings */
-    bench->steps_made++;
-    cbl_status status = step->make(bench, step, err);
-    if (status) {
-        json_object_set_new(bench->failures, name, cbl_json_text(err->message));
-        return status;
-    }
-    return cbl_bench_write(
-        bench, name, cbl_bench_put_json,
-        cbl_bench_pack(bench, "{sO sO}", "settings", step->settings, "result", step->result), err);
-}
-
-/* The members of a ranks may need the same step: one makes it, and the others wait and find it done. */
-cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
-{
-    const char *lock = cbl_bench_path(bench, "%s.lock", step->name);
-    CBL_TRY(cbl_make_folders(lock, &bench->pool, err));
-    cbl_file_lock claim;
-    CBL_TRY(cbl_file_lock_acquire(&claim, lock, &bench->progress, bench->done, err));
-    const cbl_status status = do_step(bench, step, err);
-    cbl_file_lock_release(&claim);
-    return status;
 }

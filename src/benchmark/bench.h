@@ -1,4 +1,4 @@
-/* A benchmark under way: its folder, the steps that are already done there, and its calls of the API. */
+/* The state of a running benchmark, which all files of this folder share, and access to its output folder. */
 #pragma once
 
 #include <stdint.h>
@@ -9,14 +9,14 @@
 
 typedef struct cbl_bench_task cbl_bench_task;
 
-/* Both are NULL for one that was not found. */
+/* A file of a data set. Both members are NULL if it was not found. */
 typedef struct {
-    const char *file, *path; /* the second also names the variable */
+    const char *file, *path; /* `path` is `file` with any :VARIABLE */
 } cbl_bench_file;
 
 typedef struct {
-    const char *name, *own_name; /* cave-flowers, and flowers */
-    const char *file, *path;     /* the second also names the variable */
+    const char *name, *own_name; /* with and without the data set's: cave-flowers, flowers */
+    const char *file, *path;     /* `path` is `file` with any :VARIABLE */
     const json_t *data_set;
     bool is_test, has_checksum;
     uint32_t checksum;
@@ -28,20 +28,20 @@ typedef struct {
     const char *folder;
     const cbl_bench_task *task;
     json_t *recipe;
-    json_t *cases, *methods; /* those chosen; an external method is an empty object */
+    json_t *cases, *methods; /* the chosen ones; an external method is an empty object */
     cbl_bench_scene *scenes;
     int scene_count;
-    int training_steps; /* in place of the recipe's, unless 0 */
-    json_t *runs;       /* the facts of each so far */
-    json_t *notes;      /* texts for whoever reads the tables */
+    int training_steps; /* overrides the recipe's, unless it is 0 */
+    json_t *runs;       /* an object of facts for each run so far */
+    json_t *notes;      /* warnings that are shown above the tables */
 
     cbl_task progress;
-    double done;       /* the fraction */
-    const char *label; /* of the work in hand */
-    int steps_made;    /* rather than found done */
+    double done;       /* the fraction of the runs that is finished */
+    const char *label; /* names the current run in progress reports */
+    int steps_made;    /* steps that were computed, and not skipped */
     json_t *failures;  /* the message of each step that failed, which is not tried twice */
-    json_t *kept;
-    int lock;
+    json_t *kept;      /* owns the values given to cbl_bench_keep */
+    int lock;          /* the descriptor that locks the folder, or -1 */
     cbl_pool pool;
 } cbl_bench;
 
@@ -50,30 +50,20 @@ cbl_status cbl_bench_start(cbl_bench *bench, cbl_job *job, const char *folder, c
 cbl_status cbl_bench_lock_folder(cbl_bench *bench, cbl_error *err);
 void cbl_bench_free(cbl_bench *bench);
 
-/* What these give lasts as long as the benchmark. A lack of memory shows in bench->pool.failed, and texts are
- * then empty. */
+/* These return texts and JSON values that live as long as the benchmark. When memory runs out, they set
+ * bench->pool.failed and return an empty text or NULL. */
 const char *cbl_bench_text(cbl_bench *bench, const char *format, ...) CBL_PRINTF(2);
 json_t *cbl_bench_keep(cbl_bench *bench, json_t *value);
 #define cbl_bench_pack(bench, ...) cbl_bench_keep(bench, json_pack(__VA_ARGS__))
 #define cbl_bench_path(bench, format, ...) cbl_bench_text(bench, "%s/" format, (bench)->folder, __VA_ARGS__)
+/* Sets a member of `object` to a number, or to null for NaN. */
+void cbl_bench_set_real(cbl_bench *bench, json_t *object, const char *key, double value);
 /* Adds a note to the tables, once, and tells the listener. */
 void cbl_bench_note(cbl_bench *bench, const char *text);
 
-/* Writes a file of the folder whole or not at all. */
+/* Returns NULL if the file is absent or damaged. */
+json_t *cbl_bench_read_json(cbl_bench *bench, const char *path);
+/* Writes the file `name` in the benchmark's folder atomically, by calling `write` with `value`. */
 cbl_status cbl_bench_write(cbl_bench *bench, const char *name, void (*write)(FILE *file, const json_t *value),
                            const json_t *value, cbl_error *err);
 void cbl_bench_put_json(FILE *file, const json_t *value);
-
-/* Work that is done once. Its record, NAME.json, is written last, and holds its settings and result. */
-typedef struct cbl_bench_step cbl_bench_step;
-struct cbl_bench_step {
-    const char *name;       /* a path in the folder, whose own folders are made */
-    json_t *settings;       /* all that the result depends on, those of earlier steps included */
-    const char *outputs[3]; /* it is made again if one is gone; may be NULL */
-    bool always;            /* make it whatever the record says */
-    cbl_status (*make)(cbl_bench *bench, cbl_bench_step *step, cbl_error *err); /* sets the result */
-    const void *context;
-    json_t *result;
-};
-/* Fails with CBL_ERR_OUTPUT if the record has other settings, unless the job may overwrite. */
-cbl_status cbl_bench_do(cbl_bench *bench, cbl_bench_step *step, cbl_error *err);

@@ -1,10 +1,12 @@
-/* Runs each chosen method of a recipe on each test scene, in each chosen case. */
+/* The `benchmark` command. It runs each chosen method of a recipe on each test scene, in each chosen case,
+ * and then writes the tables and the page. */
 #include <string.h>
 
 #include "api/ranks.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"
+#include "benchmark/table_files.h"
 #include "io/paths.h"
 #include "io/text/text.h"
 #include "report/pages/benchmark.h"
@@ -38,7 +40,8 @@ static const cbl_option options_table[] = {
     {0},
 };
 
-/* Those in the list, in the recipe's order, or all without a list. */
+/* Selects the recipe's cases or methods, as `kind` says. It takes those that `list` names, or all if `list`
+ * is NULL, and keeps the recipe's order. */
 static cbl_status choose(cbl_bench *bench, json_t **chosen, const char *kind, const char *list,
                          cbl_error *err)
 {
@@ -84,7 +87,7 @@ static const char *external_folder(const state *s, const char *method)
     return NULL;
 }
 
-static int external_runs(const state *s)
+static int external_run_count(const state *s)
 {
     return s->bench.task->runs_have_own_inputs ? s->runs : 1;
 }
@@ -108,7 +111,7 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     if (json_object_set_new(bench->recipe, "runs", json_integer(s->runs))) return cbl_out_of_memory(err);
     bench->training_steps = s->steps;
     CBL_TRY(cbl_find_scenes(bench, s->data, err));
-    if (bench->task->narrow) CBL_TRY(bench->task->narrow(bench, err));
+    if (bench->task->drop_unavailable) CBL_TRY(bench->task->drop_unavailable(bench, err));
     json_object_foreach (json_object_get(bench->recipe, "cautions"), name, entry)
         if (json_is_string(entry)) cbl_bench_note(bench, json_string_value(entry));
     if (s->quick)
@@ -118,13 +121,14 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
         cbl_bench_note(
             bench, cbl_bench_text(bench, "Networks train for %d steps, in place of the recipe's.", s->steps));
     size_t repeats = (json_object_size(bench->methods) - s->externals.count) * s->runs +
-                     (size_t)s->externals.count * external_runs(s);
+                     (size_t)s->externals.count * external_run_count(s);
     for (int i = 0; i < bench->scene_count; i++)
         s->planned += bench->scenes[i].is_test * repeats * json_object_size(bench->cases);
     return CBL_OK;
 }
 
-/* A failure is listed, unless it would end every later run too. */
+/* Makes one run. A failure is recorded for the tables, and only stops the benchmark if later runs would fail
+ * too. */
 static cbl_status make_run(state *s, cbl_bench_run *run, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
@@ -145,12 +149,13 @@ static cbl_status make_run(state *s, cbl_bench_run *run, cbl_error *err)
             return cbl_out_of_memory(err);
     }
     bench->done = (double)json_array_size(bench->runs) / (double)s->planned;
-    /* Runs that were found done say nothing of the time left. */
+    /* A run that was already done took no time, so it must not enter the estimate of the time left. */
     if (steps_made == bench->steps_made) bench->progress.start_fraction += 1.0 / (double)s->planned;
     return cbl_task_report(&bench->progress, bench->done, bench->label, err);
 }
 
-/* With a ranks, makes only this member's share. The runs that need one trained network go together. */
+/* Makes all runs, or with `ranks`, only this rank's share. Runs that need the same trained network go to one
+ * rank, and external outputs are left for the final pass without ranks. */
 static cbl_status make_runs(state *s, cbl_ranks *ranks, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
@@ -160,11 +165,12 @@ static cbl_status make_runs(state *s, cbl_ranks *ranks, cbl_error *err)
         json_object_foreach (bench->methods, run.method_name, run.method) {
             run.external = external_folder(s, run.method_name);
             const bool trains = json_object_get(run.method, "train");
-            for (run.run = 1; run.run <= (run.external ? !ranks * external_runs(s) : s->runs); run.run++) {
-                const bool has_all = trains && cbl_share_next(&share);
+            const int run_count = !run.external ? s->runs : ranks ? 0 : external_run_count(s);
+            for (run.run = 1; run.run <= run_count; run.run++) {
+                const bool is_mine = trains && cbl_share_next(&share);
                 for (run.scene = bench->scenes; run.scene < bench->scenes + bench->scene_count; run.scene++) {
                     if (!run.scene->is_test) continue;
-                    if (trains ? has_all : cbl_share_next(&share))
+                    if (trains ? is_mine : cbl_share_next(&share))
                         CBL_TRY(make_run(s, &run, err));
                     else
                         json_array_append_new(bench->runs, json_null()); /* counts towards the progress */
@@ -218,7 +224,8 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
         return make_runs(s, ranks, err);
     }
     CBL_TRY(cbl_bench_lock_folder(bench, err));
-    if (ranks) { /* the leader then finds every run done, as after an interruption */
+    /* Rank 0 takes its share and waits for the others. The pass below then finds every run done. */
+    if (ranks) {
         CBL_TRY(make_runs(s, ranks, err));
         CBL_TRY(ranks->gather(ranks, &(const json_t *){NULL}, err));
         json_array_clear(bench->runs);

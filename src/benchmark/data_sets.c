@@ -16,7 +16,7 @@
 #include "io/text/text.h"
 #include "report/words.h"
 
-enum { DEEPEST = 4, MAX_PATHS = 200000 };
+enum { MAX_DEPTH = 4, MAX_PATHS = 200000 };
 
 const cbl_key cbl_data_set_keys[] = {
     {"files", CBL_KEY_TEXTS, .required = true},
@@ -25,11 +25,11 @@ const cbl_key cbl_data_set_keys[] = {
     {0},
 };
 
-/* Everything below a folder, by name. The paths of folders end in a slash. */
+/* A sorted, recursive listing of the data folder. The paths of folders end in a slash. */
 typedef struct {
     cbl_bench *bench;
     cbl_paths found;
-    char results[PATH_MAX]; /* the benchmark's own folder, which is passed over */
+    char results[PATH_MAX]; /* the benchmark's output folder, which is skipped */
 } listing;
 
 static cbl_status list(listing *l, const char *folder, int depth, cbl_error *err);
@@ -46,7 +46,7 @@ static cbl_status add_entry(listing *l, const char *folder, const char *name, in
     l->found.paths = cbl_pool_grow(&l->bench->pool, l->found.paths, l->found.count, sizeof path);
     if (l->bench->pool.failed) return cbl_out_of_memory(err);
     l->found.paths[l->found.count++] = path;
-    return is_folder && depth < DEEPEST ? list(l, path, depth + 1, err) : CBL_OK;
+    return is_folder && depth < MAX_DEPTH ? list(l, path, depth + 1, err) : CBL_OK;
 }
 
 static cbl_status list(listing *l, const char *folder, int depth, cbl_error *err)
@@ -66,26 +66,26 @@ static cbl_status list(listing *l, const char *folder, int depth, cbl_error *err
     return status;
 }
 
-static void lower(char to[PATH_MAX], const char *from)
+static void copy_in_lower_case(char to[PATH_MAX], const char *from)
 {
     snprintf(to, PATH_MAX, "%s", from);
     for (; *to; to++) *to = (char)tolower((unsigned char)*to);
 }
 
 /* Whether the last parts of the path fit the pattern, in any letter case. */
-static bool ends_like(const char *path, const char *pattern)
+static bool matches_tail(const char *path, const char *pattern)
 {
-    char plain_path[PATH_MAX], plain_pattern[PATH_MAX];
-    lower(plain_path, path);
-    lower(plain_pattern, pattern);
-    for (const char *slash = plain_path; slash && slash[1]; slash = strchr(slash + 1, '/'))
-        if (fnmatch(plain_pattern, slash + 1, FNM_PATHNAME) == 0 &&
+    char lower_path[PATH_MAX], lower_pattern[PATH_MAX];
+    copy_in_lower_case(lower_path, path);
+    copy_in_lower_case(lower_pattern, pattern);
+    for (const char *slash = lower_path; slash && slash[1]; slash = strchr(slash + 1, '/'))
+        if (fnmatch(lower_pattern, slash + 1, FNM_PATHNAME) == 0 &&
             (*cbl_base_name(path) || !*cbl_base_name(pattern)))
             return true;
     return false;
 }
 
-static const char *name_of(cbl_bench *bench, const json_t *data_set, const char *file, bool is_folder)
+static const char *scene_name(cbl_bench *bench, const json_t *data_set, const char *file, bool is_folder)
 {
     const char *base = cbl_base_name(file), *suffix = cbl_text_at(data_set, "suffix");
     size_t length = is_folder ? strlen(base) : (size_t)(cbl_extension(base) - base);
@@ -96,7 +96,7 @@ static const char *name_of(cbl_bench *bench, const json_t *data_set, const char 
     const json_t *names = json_object_get(data_set, "rename");
     const char *key = cbl_find_member(names, name);
     if (key && !(name = cbl_pool_printf(&bench->pool, "%s", cbl_text_at(names, key)))) return "";
-    for (char *c = name; *c; c++) *c = (char)(cbl_suits_name(*c) ? tolower((unsigned char)*c) : '_');
+    for (char *c = name; *c; c++) *c = (char)(cbl_is_name_character(*c) ? tolower((unsigned char)*c) : '_');
     return name;
 }
 
@@ -113,16 +113,18 @@ static void append_scene(cbl_bench *bench, cbl_bench_scene scene)
     if (scenes) (bench->scenes = scenes)[bench->scene_count++] = scene;
 }
 
-/* Of two with one name, the first found is used. */
+/* Adds a scene, unless one of the same name was found earlier. */
 static cbl_status add_scene(cbl_bench *bench, const char *set_name, const json_t *data_set, const char *path,
                             cbl_error *err)
 {
     bool is_folder = !*cbl_base_name(path);
     const char *file = cbl_bench_text(bench, "%.*s", (int)strlen(path) - is_folder, path);
-    const char *own_name = name_of(bench, data_set, file, is_folder),
+    const char *own_name = scene_name(bench, data_set, file, is_folder),
                *variable = cbl_text_at(data_set, "variable");
-    cbl_bench_scene scene = {cbl_bench_text(bench, "%s-%s", set_name, own_name), own_name, file,
-                             *variable ? cbl_bench_text(bench, "%s:%s", file, variable) : file,
+    cbl_bench_scene scene = {.name = cbl_bench_text(bench, "%s-%s", set_name, own_name),
+                             .own_name = own_name,
+                             .file = file,
+                             .path = *variable ? cbl_bench_text(bench, "%s:%s", file, variable) : file,
                              .data_set = data_set};
     const cbl_bench_scene *earlier = scene_named(bench, scene.name);
     if (earlier && strncmp(earlier->file, file, strlen(file)) != 0)
@@ -131,7 +133,8 @@ static cbl_status add_scene(cbl_bench *bench, const char *set_name, const json_t
     return bench->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-/* Returns what is missing, or NULL. */
+/* Marks the data set's test scenes, and adds their number to *count. Returns the names of those that are
+ * missing, or NULL. */
 static const char *mark_tests(cbl_bench *bench, const char *set_name, const json_t *data_set, int *count)
 {
     const json_t *tests = json_object_get(data_set, "test");
@@ -139,7 +142,7 @@ static const char *mark_tests(cbl_bench *bench, const char *set_name, const json
     for (size_t i = 0; i < json_array_size(tests); i++) {
         const char *name = json_string_value(json_array_get(tests, i));
         cbl_bench_scene *scene = scene_named(
-            bench, cbl_bench_text(bench, "%s-%s", set_name, name_of(bench, data_set, name, true)));
+            bench, cbl_bench_text(bench, "%s-%s", set_name, scene_name(bench, data_set, name, true)));
         if (scene)
             scene->is_test = true, ++*count;
         else
@@ -153,7 +156,7 @@ static cbl_status add_scenes(const listing *l, const char *set_name, const json_
     const json_t *patterns = json_object_get(data_set, "files");
     for (size_t p = 0; p < json_array_size(patterns); p++)
         for (int i = 0; i < l->found.count; i++)
-            if (ends_like(l->found.paths[i], json_string_value(json_array_get(patterns, p))))
+            if (matches_tail(l->found.paths[i], json_string_value(json_array_get(patterns, p))))
                 CBL_TRY(add_scene(l->bench, set_name, data_set, l->found.paths[i], err));
     return CBL_OK;
 }
@@ -165,8 +168,8 @@ static size_t shared_folders(const char *a, const char *b)
     return count;
 }
 
-/* Of the files that fit a pattern, which may end in :VARIABLE, the one nearest to `near`, and else the first.
- */
+/* Finds a file that matches one of the patterns, which may end in :VARIABLE. Among several, it takes the
+ * first of those that share the most folders with `near`. */
 static cbl_bench_file find_file(const listing *l, const json_t *patterns, const char *near)
 {
     cbl_bench_file found = {0};
@@ -177,14 +180,15 @@ static cbl_bench_file find_file(const listing *l, const json_t *patterns, const 
         for (int i = 0; i < l->found.count; i++) {
             const char *path = l->found.paths[i];
             if (found.file && shared_folders(path, near) <= shared_folders(found.file, near)) continue;
-            if (ends_like(path, pattern))
+            if (matches_tail(path, pattern))
                 found = (cbl_bench_file){path, cbl_bench_text(l->bench, "%s%s", path, variable)};
         }
     }
     return found;
 }
 
-/* A data set without a list of tests is one scene with its labels. Returns what is missing, or NULL. */
+/* Adds a data set that has no "test" list, and so is one scene with its labels. Returns a phrase for what is
+ * missing, or NULL. */
 static const char *add_labelled_scene(const listing *l, const char *name, const json_t *data_set, int *tests)
 {
     cbl_bench *bench = l->bench;
@@ -192,11 +196,11 @@ static const char *add_labelled_scene(const listing *l, const char *name, const 
     if (!cube.file) return "its cube";
     const char *variable = cbl_text_at(data_set, "variable");
     const cbl_bench_scene scene = {
-        name,
-        name,
-        cube.file,
-        *variable ? cbl_bench_text(bench, "%s:%s", cube.file, variable) : cube.path,
-        data_set,
+        .name = name,
+        .own_name = name,
+        .file = cube.file,
+        .path = *variable ? cbl_bench_text(bench, "%s:%s", cube.file, variable) : cube.path,
+        .data_set = data_set,
         .is_test = !json_is_true(json_object_get(data_set, "source_only")),
         .labels = find_file(l, json_object_get(data_set, "labels"), cube.file),
         .train_labels = find_file(l, json_object_get(data_set, "train_labels"), cube.file),
@@ -245,7 +249,7 @@ cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err)
     return CBL_OK;
 }
 
-static cbl_status add_file(const char *path, uint32_t *checksum, cbl_error *err)
+static cbl_status add_file_checksum(const char *path, uint32_t *checksum, cbl_error *err)
 {
     unsigned char bytes[1 << 16];
     FILE *file = fopen(path, "rbe");
@@ -260,20 +264,21 @@ static cbl_status add_file(const char *path, uint32_t *checksum, cbl_error *err)
     return status;
 }
 
-/* A header comes with the files that share its stem. */
+/* An ENVI header stands for all the files that share its stem. */
 cbl_status cbl_add_checksum(cbl_bench *bench, const char *path, uint32_t *checksum, cbl_error *err)
 {
     bool is_folder = cbl_is_folder(path);
     if (!is_folder && cbl_file_size(path) < 0)
         return cbl_fail(err, CBL_ERR_INPUT, "there is no file %s", path);
-    if (!is_folder && !cbl_has_extension(path, ".hdr")) return add_file(path, checksum, err);
+    if (!is_folder && !cbl_has_extension(path, ".hdr")) return add_file_checksum(path, checksum, err);
     const char *stem = is_folder ? cbl_bench_text(bench, "%s/", path)
                                  : cbl_bench_text(bench, "%.*s", (int)(cbl_extension(path) - path), path);
     cbl_paths files;
     CBL_TRY(cbl_list_files(&files, stem, &bench->pool, err));
     for (int i = 0; i < files.count; i++) {
         char next = files.paths[i][strlen(stem)];
-        if (is_folder ? next != '.' : !next || next == '.') CBL_TRY(add_file(files.paths[i], checksum, err));
+        if (is_folder ? next != '.' : !next || next == '.')
+            CBL_TRY(add_file_checksum(files.paths[i], checksum, err));
     }
     return CBL_OK;
 }

@@ -25,7 +25,7 @@ static void *sample(void *context)
 {
     cbl_memory_watch *watch = context;
     do {
-        watch->most = fmax(watch->most, resident_bytes());
+        watch->peak_bytes = fmax(watch->peak_bytes, resident_bytes());
         nanosleep(&interval, NULL);
     } while (watch->is_running);
     return NULL;
@@ -34,9 +34,10 @@ static void *sample(void *context)
 void cbl_memory_watch_start(cbl_memory_watch *watch)
 {
 #ifdef __GLIBC__
-    malloc_trim(0); /* what earlier work freed is not this work's */
+    /* Return freed memory to the system, so that earlier work does not count towards this peak. */
+    malloc_trim(0);
 #endif
-    watch->most = NAN;
+    watch->peak_bytes = NAN;
     watch->is_running = true;
     if (pthread_create(&watch->thread, NULL, sample, watch) != 0) watch->is_running = false;
 }
@@ -46,5 +47,5 @@ double cbl_memory_watch_stop(cbl_memory_watch *watch)
     if (!watch->is_running) return NAN;
     watch->is_running = false;
     pthread_join(watch->thread, NULL);
-    return watch->most;
+    return watch->peak_bytes;
 }

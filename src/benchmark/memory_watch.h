@@ -1,5 +1,5 @@
-/* The most memory that the process holds during some work. The system's own peak cannot be reset without the
- * host's noticing, so a thread samples it. */
+/* Measures the process's peak memory during some work. Resetting the system's own peak would affect the host
+ * program, so a thread samples the resident size instead. */
 #pragma once
 
 #include <pthread.h>
@@ -9,9 +9,9 @@
 typedef struct {
     pthread_t thread;
     atomic_bool is_running;
-    double most;
+    double peak_bytes;
 } cbl_memory_watch;
 
 void cbl_memory_watch_start(cbl_memory_watch *watch);
-/* In bytes. NaN where the system does not tell, and for a zeroed watch. */
+/* Returns the peak in bytes, or NaN if the watch was never started or the system does not tell. */
 double cbl_memory_watch_stop(cbl_memory_watch *watch);

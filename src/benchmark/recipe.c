@@ -70,7 +70,8 @@ static bool is_path(const char *name)
     return strpbrk(name, "./") || cbl_file_size(name) >= 0;
 }
 
-/* Objects merge, and anything else replaces. A null stays, to mark what is removed. */
+/* Applies `changes` to `base`. Objects merge, and any other value replaces the old one. A null is kept, to
+ * mark a key that is to be removed. */
 static bool overlay(json_t *base, const json_t *changes)
 {
     json_t *copy = json_deep_copy(changes);
@@ -101,26 +102,26 @@ static cbl_status read_recipe(cbl_bench *bench, const char *name, json_t **recip
     return status ? cbl_context(err, status, "%s", name) : CBL_OK;
 }
 
-/* A path in a recipe starts at the recipe's own folder. */
-static const char *beside(cbl_bench *bench, const char *recipe, const char *path)
+/* A relative path in a recipe starts at the recipe's own folder. */
+static const char *resolve_path(cbl_bench *bench, const char *recipe, const char *path)
 {
     return *path == '/'
                ? path
                : cbl_bench_text(bench, "%.*s%s", (int)(cbl_base_name(recipe) - recipe), recipe, path);
 }
 
-static void anchor_models(cbl_bench *bench, const char *name, const json_t *recipe)
+static void resolve_model_paths(cbl_bench *bench, const char *name, const json_t *recipe)
 {
     const char *key;
     json_t *method;
     json_object_foreach (json_object_get(recipe, "methods"), key, method)
         if (*cbl_text_at(method, "model"))
             json_object_set_new(method, "model",
-                                cbl_json_text(beside(bench, name, cbl_text_at(method, "model"))));
+                                cbl_json_text(resolve_path(bench, name, cbl_text_at(method, "model"))));
 }
 
-static cbl_status assemble(cbl_bench *bench, const char *name, bool quick, int depth, json_t *whole,
-                           cbl_error *err)
+static cbl_status merge_with_ancestors(cbl_bench *bench, const char *name, bool quick, int depth,
+                                       json_t *whole, cbl_error *err)
 {
     json_t *own = NULL;
     CBL_TRY(read_recipe(bench, name, &own, err));
@@ -128,13 +129,14 @@ static cbl_status assemble(cbl_bench *bench, const char *name, bool quick, int d
     if (*parent && depth == MAX_ANCESTORS)
         return cbl_fail(err, CBL_ERR_INPUT, "%s extends itself, or more than %d others", name, MAX_ANCESTORS);
     if (*parent)
-        CBL_TRY(assemble(bench, strpbrk(parent, "./") ? beside(bench, name, parent) : parent, quick,
-                         depth + 1, whole, err));
+        CBL_TRY(merge_with_ancestors(bench,
+                                     strpbrk(parent, "./") ? resolve_path(bench, name, parent) : parent,
+                                     quick, depth + 1, whole, err));
     const json_t *changes = json_object_get(own, "quick");
     if (changes && !json_is_object(changes))
         return cbl_fail(err, CBL_ERR_INPUT, "%s: 'quick' must be an object in { }", name);
-    anchor_models(bench, name, own);
-    anchor_models(bench, name, changes);
+    resolve_model_paths(bench, name, own);
+    resolve_model_paths(bench, name, changes);
     return overlay(whole, own) && (!quick || !changes || overlay(whole, changes)) ? CBL_OK
                                                                                   : cbl_out_of_memory(err);
 }
@@ -145,7 +147,8 @@ static cbl_status find_task(cbl_bench *bench, const json_t *recipe, cbl_error *e
     for (int i = 0; i < CBL_COUNT(tasks); i++) {
         bench->task = tasks[i];
         names[i] = tasks[i]->name;
-        if (!name || !strcasecmp(name, names[i])) return CBL_OK; /* its absence is told with the other keys */
+        /* A missing "task" is reported later, when the keys are checked. */
+        if (!name || !strcasecmp(name, names[i])) return CBL_OK;
     }
     return cbl_fail_unknown(err, "task", name, names, CBL_COUNT(names));
 }
@@ -183,7 +186,7 @@ static cbl_status check_method(cbl_bench *bench, const json_t *recipe, const cha
     return check_published(bench, json_object_get(entry, "published"), json_object_get(recipe, "cases"), err);
 }
 
-/* An entry without "files" changes the shipped data set of its name. */
+/* An entry without "files" refers to the shipped data set of its name, and overrides parts of it. */
 static cbl_status complete_data_set(cbl_bench *bench, const json_t *recipe, const char *name, json_t *entry,
                                     cbl_error *err)
 {
@@ -233,7 +236,7 @@ static cbl_status check(cbl_bench *bench, const json_t *recipe, cbl_error *err)
 static cbl_status load(cbl_bench *bench, const char *name, bool quick, cbl_error *err)
 {
     json_t *recipe = bench->recipe = cbl_bench_pack(bench, "{}");
-    CBL_TRY(assemble(bench, name, quick, 0, recipe, err));
+    CBL_TRY(merge_with_ancestors(bench, name, quick, 0, recipe, err));
     if (check(bench, recipe, err))
         return cbl_context(err, CBL_ERR_INPUT, "%s%s", name, quick ? ", with 'quick'" : "");
     if (quick && !json_object_get(recipe, "quick"))
@@ -242,8 +245,10 @@ static cbl_status load(cbl_bench *bench, const char *name, bool quick, cbl_error
     json_object_del(recipe, "extends");
     char *own = cbl_pool_printf(&bench->pool, "%.*s", (int)(cbl_extension(name) - cbl_base_name(name)),
                                 cbl_base_name(name));
-    for (char *c = own; c && *c && !is_path(name); c++) *c = (char)tolower((unsigned char)*c);
-    return json_object_set_new(recipe, "name", cbl_json_text(own)) || !own ? cbl_out_of_memory(err) : CBL_OK;
+    if (!own) return cbl_out_of_memory(err);
+    if (!is_path(name))
+        for (char *c = own; *c; c++) *c = (char)tolower((unsigned char)*c);
+    return json_object_set_new(recipe, "name", cbl_json_text(own)) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 cbl_status cbl_recipe_load(cbl_bench *bench, const char *name, bool quick, cbl_error *err)

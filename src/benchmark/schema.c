@@ -6,7 +6,7 @@
 
 #include "base/unknown_name.h"
 
-enum { MAX_NAMES = 128, LONGEST_NAME = 64 };
+enum { MAX_NAMES = 128, MAX_NAME_LENGTH = 64 };
 
 static bool is_plain_object(const json_t *object)
 {
@@ -26,7 +26,7 @@ static bool is_list(const json_t *list, bool of_texts)
     return json_is_array(list);
 }
 
-/* What the value should have been, or NULL if it is. */
+/* Returns NULL if the value has this type, and otherwise a description of the type for the message. */
 static const char *expected(cbl_key_type type, const json_t *value)
 {
     json_int_t count = json_integer_value(value);
@@ -89,7 +89,7 @@ cbl_status cbl_fail_unknown_member(cbl_error *err, const char *kind, const char 
     return cbl_fail_unknown(err, kind, name, names, count);
 }
 
-bool cbl_suits_name(char c)
+bool cbl_is_name_character(char c)
 {
     return c && (isalnum((unsigned char)c) || strchr("._+=-", c));
 }
@@ -97,12 +97,12 @@ bool cbl_suits_name(char c)
 cbl_status cbl_check_name(const char *name, cbl_error *err)
 {
     size_t length = 0;
-    while (cbl_suits_name(name[length])) length++;
-    if (isalnum((unsigned char)*name) && !name[length] && length <= LONGEST_NAME) return CBL_OK;
+    while (cbl_is_name_character(name[length])) length++;
+    if (isalnum((unsigned char)*name) && !name[length] && length <= MAX_NAME_LENGTH) return CBL_OK;
     return cbl_fail(err, CBL_ERR_USAGE,
                     "'%s' cannot name a folder; start with a letter or digit, and use up to %d of those and "
                     ". _ + = -",
-                    name, LONGEST_NAME);
+                    name, MAX_NAME_LENGTH);
 }
 
 const char *cbl_find_member(const json_t *object, const char *name)

@@ -1,4 +1,4 @@
-/* The keys that an object of a recipe may have. */
+/* Checks the objects of a recipe against lists of allowed keys and their types. */
 #pragma once
 
 #include <jansson.h>
@@ -17,7 +17,7 @@ typedef enum {
     CBL_KEY_ANY,      /* checked by whatever reads it */
 } cbl_key_type;
 
-/* A list of them ends with {0}. */
+/* An allowed key. A list of keys ends with {0}. */
 typedef struct cbl_key {
     const char *name;
     cbl_key_type type;
@@ -27,11 +27,12 @@ typedef struct cbl_key {
 
 /* Checks an object against two lists; the second may be NULL. A null stands for an absent key. */
 cbl_status cbl_check_keys(const json_t *object, const cbl_key *keys, const cbl_key *more, cbl_error *err);
-/* Fails with the nearest of an object's keys. */
+/* Fails with a message that `name` is an unknown `kind`, and suggests the nearest of the object's keys. */
 cbl_status cbl_fail_unknown_member(cbl_error *err, const char *kind, const char *name, const json_t *object);
 
-/* Names become those of files and folders, so they have only these, and start with a letter or digit. */
-bool cbl_suits_name(char c);
+/* A recipe's names become names of files and folders. They start with a letter or a digit, and have only the
+ * characters that cbl_is_name_character accepts. */
+bool cbl_is_name_character(char c);
 cbl_status cbl_check_name(const char *name, cbl_error *err);
-/* The key that equals `name` in any letter case, or NULL. */
+/* Returns the object's key that equals `name` in any letter case, or NULL. */
 const char *cbl_find_member(const json_t *object, const char *name);

@@ -29,35 +29,36 @@ static bool any_has(const json_t *results, const char *key)
     return false;
 }
 
-static void tabulate_scores(cbl_tables *t, const json_t *results, bool has_many_scenes)
+static void tabulate_scores(cbl_table_builder *t, const json_t *results, bool has_many_scenes)
 {
     cbl_start_table(t, has_many_scenes ? "Means over the scenes" : "Scores");
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
-        cbl_start_row(t, "Method", cbl_say_method(t, result));
+        cbl_start_row(t, "Method", cbl_method_text(t, result));
         for (const cbl_bench_metric *m = t->bench->task->metrics; m->key; m++) {
             const char *published = cbl_bench_text(t->bench, "%s_published", m->key);
             const double deviation = cbl_number_at(result, cbl_bench_text(t->bench, "%s_deviation", m->key));
-            cbl_put_cell(t, m->label,
-                         cbl_say_spread(t, cbl_number_at(result, m->key), deviation, m->decimals));
+            cbl_put_cell(
+                t, m->label,
+                cbl_mean_and_deviation_text(t, cbl_number_at(result, m->key), deviation, m->decimals));
             if (any_has(results, published))
                 cbl_put_cell(t, "published",
-                             cbl_say_fixed(&t->words, cbl_number_at(result, published), m->decimals, ""));
+                             cbl_say_fixed(&t->texts, cbl_number_at(result, published), m->decimals, ""));
         }
     }
 }
 
-static void tabulate_scenes(cbl_tables *t, const char *case_name, const json_t *results)
+static void tabulate_scenes(cbl_table_builder *t, const char *case_name, const json_t *results)
 {
     const cbl_bench_metric *m = t->bench->task->metrics;
     cbl_start_table(t, cbl_bench_text(t->bench, "%s of each scene", m->label));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         const cbl_run_group g = cbl_group_runs(t->bench, case_name, cbl_text_at(result, "method"));
-        cbl_start_row(t, "Method", cbl_say_method(t, result));
+        cbl_start_row(t, "Method", cbl_method_text(t, result));
         for (int s = 0; s < g.scenes; s++)
             cbl_put_cell(t, cbl_text_at(json_array_get(g.runs, s), "scene"),
-                         cbl_say_fixed(&t->words, cbl_mean_of_scene(&g, m->key, s), m->decimals, ""));
+                         cbl_say_fixed(&t->texts, cbl_mean_of_scene(&g, m->key, s), m->decimals, ""));
     }
 }
 
@@ -67,12 +68,12 @@ static json_t *plot_point(const cbl_bench *bench, const char *line, const json_t
                      json_object_get(result, bench->task->metrics->key));
 }
 
-/* Takes the tables and the points. */
-static json_t *make_section(cbl_tables *t, const char *name, const char *description, json_t *points)
+/* Makes one section of the summary, which takes ownership of the tables and of `points`. */
+static json_t *make_section(cbl_table_builder *t, const char *name, const char *description, json_t *points)
 {
     cbl_bench *bench = t->bench;
-    bench->pool.failed |= t->words.pool.failed;
-    cbl_pool_free(&t->words.pool);
+    bench->pool.failed |= t->texts.pool.failed;
+    cbl_pool_free(&t->texts.pool);
     return json_pack("{ss ss so s{ss ss so}}", "name", name, "description", description, "tables", t->list,
                      "plot", "x_label", cbl_text_at(bench->recipe, "plot"), "y_label",
                      bench->task->metrics->label, "points", points);
@@ -90,7 +91,7 @@ static json_t *summarise_case(cbl_bench *bench, const char *case_name, const jso
             points = cbl_json_append(points, plot_point(bench, cbl_text_at(entry, "line"), entry, result));
     }
     bench->pool.failed |= json_array_extend(all_results, results) != 0;
-    cbl_tables t = {bench, .list = json_array()};
+    cbl_table_builder t = {.bench = bench, .list = json_array()};
     const bool has_many_scenes = cbl_number_at(json_array_get(results, 0), "scenes") > 1;
     tabulate_scores(&t, results, has_many_scenes);
     if (has_many_scenes) tabulate_scenes(&t, case_name, results);
@@ -98,7 +99,7 @@ static json_t *summarise_case(cbl_bench *bench, const char *case_name, const jso
     return make_section(&t, case_name, bench->task->describe_case(bench, conditions), points);
 }
 
-/* All cases side by side; null where the task has nothing to add to them. */
+/* Makes the overview, which sets all cases side by side. It is null for one case, or if the task has none. */
 static json_t *summarise_cases(cbl_bench *bench, const json_t *results)
 {
     if (!bench->task->add_overview || json_object_size(bench->cases) < 2) return json_null();
@@ -110,7 +111,7 @@ static json_t *summarise_cases(cbl_bench *bench, const json_t *results)
             points =
                 cbl_json_append(points, plot_point(bench, cbl_text_at(result, "method"), conditions, result));
     }
-    cbl_tables t = {bench, .list = json_array()};
+    cbl_table_builder t = {.bench = bench, .list = json_array()};
     bench->task->add_overview(&t, results);
     return make_section(&t, "Overview", "Each case is described in its own section.", points);
 }
@@ -128,22 +129,24 @@ static json_t *list_failures(cbl_bench *bench)
     return list;
 }
 
-static json_t *list_remarks(cbl_bench *bench)
+static json_t *list_notes(cbl_bench *bench)
 {
     json_t *list = json_array(), *note;
     const char *key;
     json_object_foreach (json_object_get(bench->recipe, "notes"), key, note)
         if (json_is_string(note)) list = cbl_json_append(list, json_incref(note));
     list = cbl_json_append(list, json_string(bench->task->conventions));
-    double fewest = NAN, most = NAN;
+    double min_threads = NAN, max_threads = NAN;
     for (size_t i = 0; i < json_array_size(bench->runs); i++) {
-        fewest = fmin(fewest, cbl_number_at(json_array_get(bench->runs, i), "threads"));
-        most = fmax(most, cbl_number_at(json_array_get(bench->runs, i), "threads"));
+        min_threads = fmin(min_threads, cbl_number_at(json_array_get(bench->runs, i), "threads"));
+        max_threads = fmax(max_threads, cbl_number_at(json_array_get(bench->runs, i), "threads"));
     }
-    if (!isnan(most))
+    if (!isnan(max_threads))
         list = cbl_json_append(
-            list, json_sprintf("%s Threads: %s%.0f.", bench->task->timing,
-                               fewest < most ? cbl_bench_text(bench, "%.0f to ", fewest) : "", most));
+            list,
+            json_sprintf("%s Threads: %s%.0f.", bench->task->timing,
+                         min_threads < max_threads ? cbl_bench_text(bench, "%.0f to ", min_threads) : "",
+                         max_threads));
     if (cbl_number_at(bench->recipe, "runs") > 1)
         list =
             cbl_json_append(list, json_sprintf("± is the deviation over %.0f runs with %s.",
@@ -163,6 +166,6 @@ json_t *cbl_bench_summarise(cbl_bench *bench)
     return cbl_bench_pack(bench, "{ss ss ss so so so so sO so so so}", "recipe", name, "title",
                           *title ? title : name, "source", cbl_text_at(bench->recipe, "source"), "output",
                           cbl_json_text(bench->folder), "scenes", scenes, "results", results, "failures",
-                          list_failures(bench), "cautions", bench->notes, "notes", list_remarks(bench),
+                          list_failures(bench), "cautions", bench->notes, "notes", list_notes(bench),
                           "overview", summarise_cases(bench, results), "cases", cases);
 }

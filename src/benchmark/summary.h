@@ -1,9 +1,7 @@
-/* From a benchmark's runs to its tables. */
+/* Averages a benchmark's runs, and arranges the results in tables and plots. */
 #pragma once
 
 #include "benchmark/task.h"
 
-/* The result of cbl_benchmark, as docs/benchmark.md describes it. */
+/* Returns the result of cbl_benchmark, which docs/benchmark.md describes. */
 json_t *cbl_bench_summarise(cbl_bench *bench);
-/* results.csv, runs.csv and results.md. */
-cbl_status cbl_bench_write_tables(cbl_bench *bench, const json_t *summary, cbl_error *err);

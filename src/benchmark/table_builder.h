@@ -1,41 +1,26 @@
-/* What the tables of every kind of benchmark are made with. */
+/* Builds a benchmark's tables cell by cell, as JSON that the page, the Markdown file and the tool all
+ * print. */
 #pragma once
 
 #include "benchmark/bench.h"
 #include "report/page.h"
 
-/* The runs of one method in one case: each scene of the first run, then each of the second, and so on. */
-typedef struct {
-    json_t *runs;
-    int scenes, repeats, failures;
-} cbl_run_group;
-
-cbl_run_group cbl_group_runs(cbl_bench *bench, const char *case_name, const char *method);
-/* These are NaN unless every run has the fact, as a mean over fewer could not be compared with the others. */
-double cbl_group_mean(const cbl_run_group *group, const char *key);
-double cbl_mean_of_scene(const cbl_run_group *group, const char *key, int scene);
-double cbl_mean_of_repeat(const cbl_run_group *group, const char *key, int repeat);
-/* Of the repeats' means over the scenes; NaN for a single one. */
-double cbl_group_deviation(const cbl_run_group *group, const char *key);
-double cbl_group_most(const cbl_run_group *group, const char *key);
-/* That of the first run that has it, or NULL. */
-const char *cbl_group_text(const cbl_run_group *group, const char *key);
-
-void cbl_bench_set_real(cbl_bench *bench, json_t *object, const char *key, double value);
-
-/* A list of {title, rows}, where the rows are lists of texts and the first is the heading. */
+/* `list` holds objects of {title, rows}. Each row is a list of texts, and the first row has the headings. */
 typedef struct {
     cbl_bench *bench;
     json_t *list;
-    cbl_page words; /* only its pool, for report/words.h */
+    cbl_page texts; /* never written; its pool owns the formatted numbers */
     json_t *rows;   /* of the last table */
-} cbl_tables;
+} cbl_table_builder;
 
-void cbl_start_table(cbl_tables *tables, const char *title);
-/* Each adds a cell. The first row brings the headings, which the others need not give. */
-void cbl_start_row(cbl_tables *tables, const char *heading, const char *text);
-void cbl_put_cell(cbl_tables *tables, const char *heading, const char *text);
-/* The mean, and the deviation unless it is NaN. */
-const char *cbl_say_spread(cbl_tables *tables, double mean, double deviation, int decimals);
-/* The method of a row of results, and what is wrong with its figures. */
-const char *cbl_say_method(cbl_tables *tables, const json_t *result);
+void cbl_start_table(cbl_table_builder *tables, const char *title);
+/* Both add a cell, the first in a new row. A heading is only used while the table's first row is being
+ * filled. */
+void cbl_start_row(cbl_table_builder *tables, const char *heading, const char *text);
+void cbl_put_cell(cbl_table_builder *tables, const char *heading, const char *text);
+/* Formats "mean ± deviation", or only the mean if the deviation is NaN. */
+const char *cbl_mean_and_deviation_text(cbl_table_builder *tables, double mean, double deviation,
+                                        int decimals);
+/* Returns the method's name from a row of results, with a remark if it failed or was trained on test
+ * scenes. */
+const char *cbl_method_text(cbl_table_builder *tables, const json_t *result);

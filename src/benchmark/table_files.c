@@ -1,12 +1,13 @@
-/* A benchmark's summary as CSV and Markdown. */
+#include "benchmark/table_files.h"
+
 #include <string.h>
 
 #include "base/numbers.h"
-#include "benchmark/summary.h"
+#include "benchmark/task.h"
 #include "io/text/csv.h"
 #include "report/words.h"
 
-/* A list of objects, under the keys of the first. */
+/* Writes a list of objects as CSV. The keys of the first object are the columns. */
 static void put_csv(FILE *file, const json_t *rows)
 {
     json_t *first = json_array_get(rows, 0), *unused;
@@ -46,6 +47,7 @@ static json_t *list_runs(cbl_bench *bench)
     return cbl_bench_keep(bench, rows);
 }
 
+/* Writes `text` with Markdown's special characters escaped, between two strings of markup. */
 static void put_text(FILE *file, const char *before, const char *text, const char *after)
 {
     fputs(before, file);

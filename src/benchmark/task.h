@@ -1,8 +1,10 @@
-/* A kind of benchmark: one file in tasks/, and one line in tasks/list.h. It makes one run at a time. Recipes,
- * data sets, resuming and tables are the same for all. */
+/* The interface of a kind of benchmark, which has one folder in tasks/ and one line in tasks/list.h. A task
+ * only makes single runs and adds its own tables. Recipes, data sets and resuming are shared by all tasks. */
 #pragma once
 
+#include "benchmark/run_group.h"
 #include "benchmark/schema.h"
+#include "benchmark/step.h"
 #include "benchmark/table_builder.h"
 
 typedef struct {
@@ -14,10 +16,10 @@ typedef struct {
 typedef struct {
     const char *case_name, *method_name;
     json_t *conditions, *method; /* their entries in the recipe */
-    const char *external;        /* in place of a method: the folder of the user's own outputs */
+    const char *external;        /* the folder of the user's own outputs, or NULL for a method */
     cbl_bench_scene *scene;
-    int run, seed; /* the first counts from 1 */
-    json_t *facts; /* an object for the task to fill: with each metric, "threads", and what its tables need */
+    int run, seed; /* `run` counts from 1 */
+    json_t *facts; /* the task adds each metric, "threads", and whatever its tables need */
 } cbl_bench_run;
 
 struct cbl_bench_task {
@@ -26,21 +28,21 @@ struct cbl_bench_task {
     const cbl_key *published_keys;                             /* beside the metrics; may be NULL */
     const cbl_bench_metric *metrics;                           /* the main one first; ends with {0} */
     const char *const *run_columns; /* the other facts that runs.csv lists; ends with NULL */
-    const char *conventions, *timing,
-        *repeats;              /* for the notes: what figures and times mean, and how runs differ */
-    bool runs_have_own_inputs; /* so an external method is scored on each */
-    /* Finds the mistakes in an entry that would otherwise show only when its turn comes. */
+    /* Texts for the notes: what the scores mean, what the times include, and how the repeats differ. */
+    const char *conventions, *timing, *repeats;
+    bool runs_have_own_inputs; /* if so, an external method needs an output for each repeat */
+    /* These check an entry of the recipe, so that a mistake shows before any run starts. */
     cbl_status (*check_case)(cbl_bench *bench, const json_t *conditions, cbl_error *err);
     cbl_status (*check_method)(cbl_bench *bench, const json_t *method, cbl_error *err);
-    /* Once the scenes are found, leaves out the cases and methods that lack their files. May be NULL. */
-    cbl_status (*narrow)(cbl_bench *bench, cbl_error *err);
+    /* Drops the cases and methods whose files were not found. May be NULL. */
+    cbl_status (*drop_unavailable)(cbl_bench *bench, cbl_error *err);
     const char *(*describe_case)(cbl_bench *bench, const json_t *conditions);
     cbl_status (*run)(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err);
-    /* Adds to a method's row of results in one case, which has the metrics. */
+    /* Adds the task's own facts to one method's results in one case, which already hold the metrics. */
     void (*add_facts)(cbl_bench *bench, json_t *result, const cbl_run_group *group);
-    /* From the results of one case; and from those of all, case by case, which may be NULL. */
-    void (*add_tables)(cbl_tables *tables, const char *case_name, const json_t *results);
-    void (*add_overview)(cbl_tables *tables, const json_t *results);
+    /* These add tables from the results of one case, and from those of all cases. The second may be NULL. */
+    void (*add_tables)(cbl_table_builder *tables, const char *case_name, const json_t *results);
+    void (*add_overview)(cbl_table_builder *tables, const json_t *results);
     /* Adds pictures of one case and scene, after all runs. */
     cbl_status (*illustrate)(cbl_bench *bench, cbl_page *page, const char *case_name,
                              const cbl_bench_scene *scene, cbl_error *err);

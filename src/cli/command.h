@@ -1,4 +1,5 @@
-/* A command of the tool. Its flags are the options of its operation. degrade.c is a short example. */
+/* The interface of a command of the tool. Its flags are the options of its operation in the library.
+ * commands/degrade.c is a short example. */
 #pragma once
 
 #include "api/call.h"
@@ -21,10 +22,10 @@ typedef struct {
     const char *example; /* whole command lines, separated by \n */
     cbl_status (*run)(const cbl_invocation *call, cbl_error *err);
     void (*print)(const json_t *result); /* NULL for cbl_print_object; see cli/print.h */
-    /* In place of `run`, where the last argument is a folder. May be NULL. */
+    /* Replaces `run` when the last argument is an output folder. May be NULL. */
     cbl_status (*run_many)(const char *const *cubes, int count, const char *folder,
                            const cbl_options *options, cbl_result **result, cbl_error *err);
-    bool shares_runs; /* among a ranks, as run_many does its cubes */
+    bool shares_runs; /* MPI ranks divide its runs, as they divide the cubes of run_many */
 } cbl_command;
 
 #define CBL_COMMAND(id)                                                                                      \
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct {
     const cbl_command *command;
     const cbl_operation *operation;
-} cbl_entry;
+} cbl_command_entry;
 
-/* Ends with {0}. */
-extern const cbl_entry cbl_commands[];
+/* All commands, in the order of the help. Ends with {0}. */
+extern const cbl_command_entry cbl_commands[];

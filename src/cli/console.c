@@ -13,7 +13,8 @@
 #include "cli/print.h"
 
 enum { BAR_WIDTH = 24 };
-/* In seconds. A task is shown once it has run for a while. In a log, each interval is twice the last. */
+/* These times are in seconds. A task is only shown once it has run for a while. When stderr is not a
+ * terminal, the interval between lines doubles each time. */
 static const double bar_delay = 0.5, bar_interval = 0.1, first_interval = 3, longest_interval = 60;
 
 static volatile sig_atomic_t caught_signal;
@@ -30,7 +31,7 @@ void cbl_console_pass_signal_on(void)
     raise(caught_signal);
 }
 
-/* Signals that come together count as one: timeout(1), for one, sends each twice. */
+/* Signals that arrive together count as one, because some programs, such as timeout(1), send each twice. */
 static void catch_signal(int number)
 {
     static volatile time_t first;
@@ -45,7 +46,8 @@ void cbl_console_clear(cbl_console *console)
     console->bar_is_showing = false;
 }
 
-/* Such as "42%, 1 min 05 s left, step 120". A stream, which has no known end, has only the detail. */
+/* Appends a text such as "42%, 1 min 05 s left, step 120". A stream has no known end, so it gets only the
+ * detail. */
 static void describe(cbl_table_cell *line, const cbl_progress *progress)
 {
     if (progress->fraction == 0 && *progress->detail) {
@@ -122,10 +124,11 @@ cbl_listener cbl_console_open(cbl_console *console, bool quiet)
     sigemptyset(&action.sa_mask);
     for (int i = 0; i < CBL_COUNT(cancelling); i++) {
         bool ignored =
-            sigaction(cancelling[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN; /* by nohup */
+            sigaction(cancelling[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN; /* as under nohup */
         if (!ignored) sigaction(cancelling[i], &action, NULL);
     }
-    /* These would end the process in mid-write; ignored, they become errors. */
+    /* These signals would end the process in the middle of a write. When they are ignored, the write fails
+     * instead. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 

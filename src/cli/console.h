@@ -6,16 +6,17 @@
 typedef struct {
     bool quiet, hides_progress, terminal;
     char task[64];
-    double next_time; /* before which nothing is shown */
+    double next_time; /* nothing is shown before this time */
     double interval;  /* between lines, when stderr is not a terminal */
     bool bar_is_showing;
 } cbl_console;
 
-/* From now on, Ctrl-C, SIGTERM and SIGHUP cancel through this listener, so that the library can remove its
- * temporary files. Another, two seconds later, ends the process at once. */
+/* Installs signal handlers. Ctrl-C, SIGTERM and SIGHUP then cancel through the returned listener, so that the
+ * library can remove its temporary files. A second signal, two seconds or more later, ends the process at
+ * once. */
 cbl_listener cbl_console_open(cbl_console *console, bool quiet);
 /* Takes the bar off the screen. */
 void cbl_console_clear(cbl_console *console);
 bool cbl_console_is_cancelled(void);
-/* If a signal came, ends the process by it, as a shell expects. */
+/* If a signal was caught, raises it again to end the process, as a shell expects. */
 void cbl_console_pass_signal_on(void);

@@ -70,14 +70,14 @@ void cbl_print_overview(FILE *out)
     fputs("cubelens upscales and classifies hyperspectral images.\n\n"
           "Usage: cubelens COMMAND INPUT... [OUTPUT] [FLAGS]\n\nCommands:\n",
           out);
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++)
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++)
         fprintf(out, "  %-18s%s\n", entry->command->name, entry->command->summary);
     fputs("\n'cubelens COMMAND --help' gives a command's flags and an example.\n"
           "'cubelens --version' gives the version and the instruction set in use.\n",
           out);
 }
 
-void cbl_print_help(const cbl_entry *entry)
+void cbl_print_help(const cbl_command_entry *entry)
 {
     const cbl_command *command = entry->command;
     printf("Usage: cubelens %s %s", command->name, command->arguments);

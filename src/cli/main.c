@@ -1,3 +1,5 @@
+/* The entry point of the tool. It parses the command line, calls the library, and prints the result or the
+ * error. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,12 +9,13 @@
 
 #include "api/options.h"
 #include "api/result.h"
-#include "cli/batch.h"
+#include "base/json.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/mpi/ranks.h"
 #include "cli/print.h"
 #include "io/io.h"
+#include "report/words.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -22,25 +25,45 @@ static cbl_status call_library(const cbl_command_line *line, cbl_result **result
     const int last = line->count - 1;
     if (line->fills_folder)
         return command->run_many(line->args, last, line->args[last], line->options, result, err);
-    return command->run(&(cbl_invocation){line->args, line->count, line->options, result}, err);
+    return command->run(
+        &(cbl_invocation){
+            .args = line->args, .count = line->count, .options = line->options, .result = result},
+        err);
+}
+
+/* Prints the result of a command that fills a folder: a row for each cube, and then the totals. */
+static void print_files(const json_t *result)
+{
+    json_t *rows = json_array(), *file;
+    size_t i;
+    json_array_foreach (json_object_get(result, "files"), i, file) {
+        json_t *row = json_copy(file);
+        json_object_del(row, "result");
+        if (!json_object_del(row, "error")) json_object_set_new(row, "output", json_null());
+        rows = cbl_json_append(rows, row);
+    }
+    cbl_print_table(rows, 0);
+    json_decref(rows);
+    printf("\n%.0f made, %.0f skipped as up to date, %.0f failed\n", cbl_number_at(result, "made"),
+           cbl_number_at(result, "skipped"), cbl_number_at(result, "failed"));
 }
 
 static void print_result(const cbl_command_line *line, const cbl_result *result)
 {
-    void (*print)(const json_t *) = line->fills_folder ? cbl_print_files : line->entry->command->print;
+    void (*print)(const json_t *) = line->fills_folder ? print_files : line->entry->command->print;
     if (line->json)
         puts(cbl_result_json(result));
     else
         (print ? print : cbl_print_object)(result->object);
 }
 
-/* Rank 0 speaks for those that share its work. */
+/* Runs a command whose work the MPI ranks divide. Only rank 0 reports the outcome. */
 static cbl_status run_on_ranks(const cbl_command_line *line, const cbl_launch *launch, cbl_console *console,
                                cbl_result **result, cbl_error *err)
 {
     cbl_mpi_ranks ranks;
     CBL_TRY(cbl_ranks_open(&ranks, launch, console, err));
-    line->options->ranks = &ranks.shared;
+    line->options->ranks = &ranks.base;
     const cbl_status status = call_library(line, result, err);
     line->options->ranks = NULL;
     cbl_ranks_close(&ranks, status, *result ? (*result)->object : NULL, err);
@@ -58,7 +81,8 @@ static cbl_status run_command(const cbl_command_line *line, const cbl_launch *la
         launch->mpi ? run_on_ranks(line, launch, &console, &result, err) : call_library(line, &result, err);
     cbl_options_listen(line->options, NULL);
     cbl_console_clear(&console);
-    if (result && !launch->is_echo) print_result(line, result); /* a folder's comes with its failures */
+    /* A command on many cubes has a result even when some of them failed. */
+    if (result && !launch->is_silent) print_result(line, result);
     cbl_result_free(result);
     fflush(stdout);
     return status;
@@ -86,7 +110,8 @@ static cbl_status run(const cbl_command_line *line, cbl_launch *launch, char **a
 int main(int argc, char **argv)
 {
 #ifdef M_ARENA_MAX
-    mallopt(M_ARENA_MAX, 1); /* or what one thread frees is of no use to another, and --ram is exceeded */
+    /* With several arenas, memory that one thread frees cannot serve another, and --ram is exceeded. */
+    mallopt(M_ARENA_MAX, 1);
 #endif
     cbl_error err = {""};
     cbl_command_line line;

@@ -11,7 +11,7 @@
 #define CBL_COMMAND_LIST "cli/commands/list.h"
 #endif
 
-const cbl_entry cbl_commands[] = {
+const cbl_command_entry cbl_commands[] = {
 #define CBL_COMMAND(id) {&cbl_command_##id, &cbl_operation_##id},
 #include CBL_COMMAND_LIST
     {0},
@@ -42,7 +42,7 @@ static const char *output_in(const cbl_command *command)
 }
 
 /* `entry` may be NULL, for the tool's own flags. */
-static int list_flags(const cbl_entry *entry, const cbl_option *list[MAX_FLAGS])
+static int list_flags(const cbl_command_entry *entry, const cbl_option *list[MAX_FLAGS])
 {
     int count = entry ? cbl_operation_options(entry->operation, list) : 0;
     for (const cbl_option *option = cbl_tool_option_table; option->name; option++) list[count++] = option;
@@ -50,7 +50,7 @@ static int list_flags(const cbl_entry *entry, const cbl_option *list[MAX_FLAGS])
     return count;
 }
 
-static const cbl_option *find_flag(const cbl_entry *entry, const char *name)
+static const cbl_option *find_flag(const cbl_command_entry *entry, const char *name)
 {
     const cbl_option *list[MAX_FLAGS];
     for (int i = 0, count = list_flags(entry, list); i < count; i++)
@@ -61,7 +61,7 @@ static const cbl_option *find_flag(const cbl_entry *entry, const char *name)
 /* Flags may come before the command, so this asks every command. */
 static bool takes_value(const char *name)
 {
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++) {
         const cbl_option *option = find_flag(entry, name);
         if (option) return option->type != CBL_OPT_SWITCH;
     }
@@ -115,8 +115,8 @@ static cbl_status choose_command(cbl_command_line *line, cbl_error *err)
     if (line->count == 0) return CBL_OK;
     const char *first = line->args[0], *second = line->count > 1 ? line->args[1] : "";
     const char *names[CBL_COUNT(cbl_commands)] = {0}, *seconds[CBL_COUNT(cbl_commands)] = {0};
-    int count = 0, family = 0;
-    for (const cbl_entry *entry = cbl_commands; entry->command; entry++) {
+    int count = 0, second_count = 0;
+    for (const cbl_command_entry *entry = cbl_commands; entry->command; entry++) {
         const char *name = names[count++] = entry->command->name, *space = strchr(name, ' ');
         size_t length = strcspn(name, " ");
         if (strlen(first) != length || strncmp(name, first, length) != 0) continue;
@@ -125,12 +125,12 @@ static cbl_status choose_command(cbl_command_line *line, cbl_error *err)
             drop_words(line, space ? 2 : 1);
             return CBL_OK;
         }
-        seconds[family++] = space + 1;
+        seconds[second_count++] = space + 1;
     }
-    if (family == 0) return cbl_fail_unknown(err, "command", first, names, count);
+    if (second_count == 0) return cbl_fail_unknown(err, "command", first, names, count);
     char list[256];
     return cbl_fail(err, CBL_ERR_USAGE, "'%s' must be followed by %s", first,
-                    cbl_list_names(list, sizeof list, seconds, family));
+                    cbl_list_names(list, sizeof list, seconds, second_count));
 }
 
 static cbl_status fail_unknown_flag(cbl_command_line *line, const flag *f, cbl_error *err)
@@ -158,7 +158,8 @@ static cbl_status apply_flag(cbl_command_line *line, const flag *f, cbl_error *e
     return status ? cbl_context(err, status, "%s", f->typed) : CBL_OK;
 }
 
-/* After one input, a name without a slash is a file, unless only a folder can be meant. */
+/* Whether the last argument is an output folder. It is after several inputs, or if it ends in a slash, or if
+ * it is an existing folder whose name is not that of an output format. */
 static bool fills_folder(const cbl_command_line *line)
 {
     if (!line->entry->command->run_many) return false;
@@ -172,10 +173,10 @@ static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
 {
     const char *pattern = line->entry->command->arguments, *output = output_in(line->entry->command);
     const char *end = output ? output : pattern + strlen(pattern);
-    int most = 0, needed = 0;
+    int max_count = 0, needed = 0;
     for (const char *word = pattern; word < end; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        most++;
+        max_count++;
         if (*word != '[' && line->count < ++needed)
             return cbl_fail(err, CBL_ERR_USAGE, "%.*s is missing; the arguments are %s", length, word,
                             pattern);
@@ -183,9 +184,9 @@ static cbl_status check_arguments(cbl_command_line *line, cbl_error *err)
     }
     if (output && !line->output)
         return cbl_fail(err, CBL_ERR_USAGE, "%s is missing; the arguments are %s", output + 1, pattern);
-    if (line->count > most && !strstr(pattern, "..."))
+    if (line->count > max_count && !strstr(pattern, "..."))
         return cbl_fail(err, CBL_ERR_USAGE, "'%s' is one argument too many; the arguments are %s",
-                        line->args[most], pattern);
+                        line->args[max_count], pattern);
     if (output) line->args[line->count++] = line->output;
     line->fills_folder = fills_folder(line);
     if (line->entry->command->run_many && !line->fills_folder && *line->args[1] &&

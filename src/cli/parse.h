@@ -1,11 +1,11 @@
-/* The command line, taken apart. */
+/* Parses the command line into a command, its arguments and its flags. */
 #pragma once
 
 #include "cli/command.h"
 
 typedef struct {
-    const cbl_entry *entry; /* NULL when no command is named */
-    const char **args;      /* followed by NULL */
+    const cbl_command_entry *entry; /* NULL when no command is named */
+    const char **args;              /* followed by NULL */
     int count;
     const char *output;
     bool fills_folder; /* the command has a run_many, and the arguments call for it */

@@ -8,7 +8,7 @@
 
 #include "base/numbers.h"
 
-enum { LONGEST_LIST = 20, LIST_ENDS = 3 };
+enum { MAX_UNABRIDGED = 20, LIST_ENDS = 3 };
 
 void cbl_cell_append(cbl_table_cell *cell, const char *format, ...)
 {
@@ -24,7 +24,7 @@ static void append_value(cbl_table_cell *cell, const json_t *value);
 static void append_list(cbl_table_cell *cell, const json_t *list)
 {
     size_t count = json_array_size(list);
-    bool abridged = count > LONGEST_LIST;
+    bool abridged = count > MAX_UNABRIDGED;
     for (size_t i = 0; i < count; i++) {
         if (abridged && i == LIST_ENDS) {
             cbl_cell_append(cell, ", ...");
@@ -65,8 +65,9 @@ static void append_value(cbl_table_cell *cell, const json_t *value)
         cbl_cell_append(cell, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
         break;
     case JSON_REAL:
+        /* Large numbers keep more digits, so that map coordinates are not rounded. */
         cbl_cell_append(cell, "%.*g", fabs(real) < 1e4 ? 5 : 10, real);
-        break; /* map coordinates stay whole */
+        break;
     case JSON_TRUE:
         cbl_cell_append(cell, "yes");
         break;

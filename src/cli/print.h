@@ -1,4 +1,4 @@
-/* Results as text on stdout. */
+/* Prints JSON results on stdout as text for people. */
 #pragma once
 
 #include <jansson.h>
@@ -11,10 +11,12 @@ typedef struct {
 
 /* Adds to the text, as far as it fits. */
 void cbl_cell_append(cbl_table_cell *cell, const char *format, ...) CBL_PRINTF(2);
-/* A value on one line: "-" for null, yes or no, a rounded number, or a list whose middle may be left out. */
+/* Formats a value on one line: "-" for null, yes or no, a rounded number, or a list whose middle may be left
+ * out. */
 cbl_table_cell cbl_format_value(const json_t *value);
 
-/* One member to a line. Objects are indented under their key, and lists of objects or lists are tables. */
+/* Prints one member on each line. Objects are indented under their key, and lists of objects or of lists
+ * become tables. */
 void cbl_print_object(const json_t *object);
-/* A list of objects as aligned columns under the first one's keys, or a list of lists as a matrix. */
+/* Prints a list of objects as aligned columns under the first one's keys, or a list of lists as a matrix. */
 void cbl_print_table(const json_t *rows, int indent);

@@ -1,4 +1,5 @@
-/* Ground control, which places a cube that has no transform: points, or rational polynomials (RPCs). */
+/* Ground control points and rational polynomial coefficients (RPCs), which georeference a cube that has no
+ * affine transform. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,7 +29,9 @@ static inline bool cbl_has_control(const cbl_control *control)
     return control->count || control->rpc;
 }
 
-/* For a grid that starts at (row, col) of this one, and has `zoom` times its pixels each way. */
+/* Returns the control for a grid that starts at (row, col) of this one, and has `zoom` times its pixels each
+ * way. */
 cbl_control cbl_control_moved(const cbl_control *control, int row, int col, double zoom);
+/* These give a point, and the RPCs, in the pixels of the present grid. */
 cbl_control_point cbl_control_point_at(const cbl_control *control, int index);
 void cbl_control_rpc(const cbl_control *control, double rpc[CBL_RPC_TERMS]);

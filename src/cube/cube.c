@@ -15,16 +15,16 @@ cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds)
     return (cbl_window){top, left, bottom - top, right - left};
 }
 
-bool cbl_window_next(cbl_window *piece, cbl_window whole, int rows, int cols)
+bool cbl_window_next(cbl_window *part, cbl_window whole, int rows, int cols)
 {
     int row = whole.row, col = whole.col;
     int bottom = whole.row + whole.rows, right = whole.col + whole.cols;
-    if (piece->rows) {
-        bool wraps = piece->col + piece->cols == right;
-        row = wraps ? piece->row + piece->rows : piece->row;
-        col = wraps ? whole.col : piece->col + piece->cols;
+    if (part->rows) {
+        bool wraps = part->col + part->cols == right;
+        row = wraps ? part->row + part->rows : part->row;
+        col = wraps ? whole.col : part->col + part->cols;
     }
-    *piece = (cbl_window){row, col, CBL_MIN(rows, bottom - row), CBL_MIN(cols, right - col)};
+    *part = (cbl_window){row, col, CBL_MIN(rows, bottom - row), CBL_MIN(cols, right - col)};
     return row < bottom;
 }
 
@@ -40,21 +40,22 @@ cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int
 
 bool cbl_wavelengths_rise(const cbl_cube_info *info)
 {
-    for (int b = 1; info->wavelengths && b < info->bands; b++)
+    if (!info->wavelengths) return true;
+    for (int b = 1; b < info->bands; b++)
         if (info->wavelengths[b] < info->wavelengths[b - 1]) return false;
     return true;
 }
 
 typedef struct {
     double wavelength;
-    int turn, band;
+    int tie_break, band;
 } band_key;
 
 static int compare_bands(const void *first, const void *second)
 {
     const band_key *a = first, *b = second;
     if (a->wavelength != b->wavelength) return a->wavelength < b->wavelength ? -1 : 1;
-    return a->turn - b->turn;
+    return a->tie_break - b->tie_break;
 }
 
 int *cbl_bands_by_wavelength(const double *wavelengths, int bands, cbl_pool *pool)
@@ -99,11 +100,11 @@ void cbl_copy_position(cbl_cube_info *to, const cbl_cube_info *from, cbl_pool *p
 double cbl_grids_apart(const cbl_cube_info *grid, const cbl_cube_info *other)
 {
     if (!grid->has_transform || !other->has_transform) return 0;
-    double d[6], worst = 0;
+    double d[6], max_distance = 0;
     for (int i = 0; i < 6; i++) d[i] = grid->transform[i] - other->transform[i];
     for (int corner = 0; corner < 4; corner++) {
         double x = corner & 1 ? grid->cols : 0, y = corner & 2 ? grid->rows : 0;
-        worst = fmax(worst, hypot(d[0] + x * d[1] + y * d[2], d[3] + x * d[4] + y * d[5]));
+        max_distance = fmax(max_distance, hypot(d[0] + x * d[1] + y * d[2], d[3] + x * d[4] + y * d[5]));
     }
-    return worst / hypot(grid->transform[1], grid->transform[4]);
+    return max_distance / hypot(grid->transform[1], grid->transform[4]);
 }

@@ -1,4 +1,4 @@
-/* What is known of a cube, and the tiles in which its values travel. */
+/* A cube's metadata, windows on its grid, and the tiles that hold the values of a window. */
 #pragma once
 
 #include <stdint.h>
@@ -28,7 +28,7 @@ typedef struct {
     int row, col, rows, cols;
 } cbl_window;
 
-/* The ground under the pixel at (row, col), in square metres: first + per_row x row + per_col x col. */
+/* The area of the pixel at (row, col), in square metres, is first + per_row x row + per_col x col. */
 typedef struct {
     double first, per_row, per_col;
 } cbl_pixel_area;
@@ -66,7 +66,7 @@ static inline cbl_window cbl_window_enlarged(cbl_window window, int scale)
     return (cbl_window){window.row * scale, window.col * scale, window.rows * scale, window.cols * scale};
 }
 
-/* For a window of whole blocks. */
+/* The window's corner and size must be multiples of `scale`. */
 static inline cbl_window cbl_window_reduced(cbl_window window, int scale)
 {
     return (cbl_window){window.row / scale, window.col / scale, window.rows / scale, window.cols / scale};
@@ -85,20 +85,23 @@ static inline float *cbl_tile_pixel(const cbl_tile *tile, int row, int col)
 
 /* The window with a margin on every side, cut to `bounds`. */
 cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds);
-/* Steps `piece`, which starts zeroed, through `whole` in pieces of up to rows x cols, left to right and then
- * top to bottom. False after the last. */
-bool cbl_window_next(cbl_window *piece, cbl_window whole, int rows, int cols);
+/* Steps `part`, which starts zeroed, through `whole` in windows of up to rows x cols, left to right and then
+ * top to bottom. Returns false after the last. */
+bool cbl_window_next(cbl_window *part, cbl_window whole, int rows, int cols);
 cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err);
 /* Whether no band has a shorter wavelength than the one before it. True where they are unknown. */
 bool cbl_wavelengths_rise(const cbl_cube_info *info);
-/* The bands by rising wavelength, or as stored if `wavelengths` is NULL. A cube and its reversed copy give
- * the same sequence of images, even where wavelengths repeat. NULL when out of memory. */
+/* Returns the bands' indices by rising wavelength, or in stored order if `wavelengths` is NULL. A cube and
+ * its reversed copy give the same sequence of images, even where wavelengths repeat. Returns NULL when out of
+ * memory. */
 int *cbl_bands_by_wavelength(const double *wavelengths, int bands, cbl_pool *pool);
 /* The same ground on a grid with up/down times as many pixels each way; sizes round down. */
 cbl_cube_info cbl_cube_rescaled(const cbl_cube_info *info, int up, int down);
-/* Copies the CRS, the transform and the ground control into `pool`, where running out of memory shows. */
+/* Copies the CRS, the transform and the ground control into `pool`. Check pool->failed afterwards. */
 void cbl_copy_position(cbl_cube_info *to, const cbl_cube_info *from, cbl_pool *pool);
-/* In pixels. Programs disagree by half of one on what a corner is. */
+/* Two grids cover the same ground if their corners are within this many pixels. It must exceed the 0.71 of
+ * half a pixel each way, because programs disagree on whether a coordinate is a pixel's corner or its
+ * centre. */
 #define CBL_SAME_GROUND 0.9
 /* How far apart the transforms of two grids of one size put their corners, in pixels; 0 if either has none.
  */

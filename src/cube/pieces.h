@@ -1,5 +1,5 @@
-/* For a view that makes its bands from all those of its parent. It reads the parent in pieces of bounded
- * size, however large the tile, and shaped so that a file's blocks are each read once. */
+/* A base for views that compute their bands from all the bands of their parent. However large the tile, it
+ * reads the parent in chunks of bounded size, which are shaped so that each block of a file is read once. */
 #pragma once
 
 #include "cube/source.h"
@@ -9,11 +9,11 @@ typedef struct cbl_piecewise_view cbl_piecewise_view;
 struct cbl_piecewise_view {
     cbl_source base;
     cbl_source *parent;
-    /* Fills the part of `tile` that `piece` covers. It may change the piece. */
-    void (*convert)(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile);
-    cbl_tile piece;
-    int capacity; /* of the piece, in pixels */
+    /* Fills the part of `tile` that `chunk` covers. It may change the chunk's values. */
+    void (*convert)(const cbl_piecewise_view *view, cbl_tile *chunk, cbl_tile *tile);
+    cbl_tile chunk;
+    int capacity; /* of the chunk, in pixels */
 };
 
-/* Sets all but `convert` and the base's info. */
+/* Sets every member except `convert` and the base's info. */
 cbl_status cbl_piecewise_start(cbl_piecewise_view *view, cbl_source *parent, cbl_error *err);

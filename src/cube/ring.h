@@ -1,4 +1,4 @@
-/* The latest lines of a stream. */
+/* A ring buffer that holds the latest lines of a stream. */
 #pragma once
 
 #include "base/job.h"
@@ -12,7 +12,7 @@ typedef struct {
     char *bytes;
 } cbl_ring;
 
-/* Takes room for `capacity` lines out of the budget, until `pool` is freed. */
+/* Allocates `capacity` lines, which count against the job's memory budget until `pool` is freed. */
 cbl_status cbl_ring_alloc(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err);
 
 static inline int cbl_ring_rows(const cbl_ring *ring)
@@ -25,6 +25,6 @@ static inline char *cbl_ring_line(const cbl_ring *ring, int row)
     return ring->bytes + (size_t)((ring->origin + row) % ring->capacity) * ring->line_bytes;
 }
 
-/* Over a ring whose lines are rows of tiles, which it borrows. */
+/* Makes a source that borrows the ring. Each line must hold cols x bands floats. */
 cbl_status cbl_source_of_ring(cbl_source **source, const cbl_ring *ring, const cbl_cube_info *info,
                               cbl_error *err);

@@ -1,4 +1,5 @@
-/* A sink takes each pixel of a cube or map once, in windows that come left to right, then top to bottom. */
+/* A sink receives the output of a cube or map: a file, or an array in memory. It takes each pixel once, in
+ * windows that come left to right, then top to bottom. */
 #pragma once
 
 #include "cube/cube.h"

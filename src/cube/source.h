@@ -21,7 +21,7 @@ void *cbl_source_new(size_t size, const char *name);
 cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err);
 void cbl_source_free(cbl_source *source);
 
-/* Borrows rows x cols x bands `values`, and the pointers in `info`. */
+/* Makes a source that borrows the rows x cols x bands array `values`, and the pointers in `info`. */
 cbl_status cbl_source_of_array(cbl_source **source, const cbl_cube_info *info, const float *values,
                                const char *name, cbl_error *err);
 /* Views borrow their parent, and adjust its metadata. Bands count from 0. */
@@ -37,4 +37,5 @@ typedef struct {
 /* Each band of the view has the metadata of its bands[0]. */
 cbl_status cbl_view_blends(cbl_source **view, cbl_source *parent, const cbl_band_blend *blends, int count,
                            cbl_error *err);
+/* Repeats each pixel as a block of zoom x zoom. */
 cbl_status cbl_view_zoomed(cbl_source **view, cbl_source *parent, int zoom, cbl_error *err);

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { NARROWEST = 16 };
+enum { MIN_COLS = 16 };
 
 static cbl_window largest_input(const cbl_strips *s)
 {
@@ -26,11 +26,11 @@ static double bytes_needed(const cbl_strips *s)
 
 cbl_status cbl_strips_alloc(cbl_strips *s, const cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
-    const int cols = s->source->info.cols, widest = s->cols;
+    const int cols = s->source->info.cols, max_cols = s->cols;
     s->tiling.up = CBL_MAX(s->tiling.up, 1);
-    size_t pieces = cbl_divide_up(cols, widest);
-    do s->cols = (int)cbl_divide_up(cols, pieces++);
-    while (s->cols > NARROWEST && bytes_needed(s) > (double)job->ram);
+    size_t parts = cbl_divide_up(cols, max_cols);
+    do s->cols = (int)cbl_divide_up(cols, parts++);
+    while (s->cols > MIN_COLS && bytes_needed(s) > (double)job->ram);
     CBL_TRY(cbl_require_memory(job, bytes_needed(s), "even the smallest tile", err));
     CBL_TRY(cbl_tile_alloc(&s->in, pool, largest_input(s), s->source->info.bands, err));
     return cbl_tile_alloc(&s->out, pool, largest_output(s), s->tiling.out_bands, err);
@@ -42,9 +42,9 @@ static cbl_status run_tile(cbl_strips *s, cbl_window core, cbl_error *err)
     s->in.window = cbl_window_grow(core, t->margin, cbl_whole_window(&s->source->info));
     CBL_TRY(cbl_source_read(s->source, &s->in, err));
     if (t->emit) CBL_TRY(t->process(t->context, &s->in, core, NULL, err));
-    for (cbl_window piece = {0}; cbl_window_next(&piece, core, t->emit ? 1 : core.rows, core.cols);) {
-        s->out.window = cbl_window_enlarged(piece, t->up);
-        CBL_TRY((t->emit ? t->emit : t->process)(t->context, &s->in, piece, &s->out, err));
+    for (cbl_window part = {0}; cbl_window_next(&part, core, t->emit ? 1 : core.rows, core.cols);) {
+        s->out.window = cbl_window_enlarged(part, t->up);
+        CBL_TRY((t->emit ? t->emit : t->process)(t->context, &s->in, part, &s->out, err));
         CBL_TRY(s->sink->write(s->sink, &s->out, err));
     }
     return CBL_OK;

@@ -1,4 +1,5 @@
-/* The tile scheduler for a cube that is still growing: it works on the rows that it is told to. */
+/* The tile scheduler for a cube that is still growing, such as a camera's stream. The caller says which rows
+ * to process next. */
 #pragma once
 
 #include "cube/tiling.h"
@@ -11,7 +12,8 @@ typedef struct {
     cbl_tile in, out;
 } cbl_strips;
 
-/* Takes the fields up to `cols`, and narrows the cores as far as the budget asks. */
+/* Allocates the tiles. Set the members up to `cols` first; it lowers `cols` until the tiles fit the memory
+ * budget. */
 cbl_status cbl_strips_alloc(cbl_strips *strips, const cbl_job *job, cbl_pool *pool, cbl_error *err);
-/* The source has the margin of these rows, unless the cube ends there. */
+/* Processes `rows` rows from `row` on. The source must also hold their margin, unless the cube ends there. */
 cbl_status cbl_strips_run(cbl_strips *strips, int row, int rows, cbl_error *err);

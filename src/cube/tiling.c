@@ -1,5 +1,5 @@
-/* While the calling thread works on one tile, a worker writes the last and reads the next. Only the worker
- * touches the source and the sink. Without a thread of its own, it does both in between. */
+/* While the calling thread processes one tile, a worker writes the previous tile and reads the next. Only the
+ * worker touches the source and the sink. If it has no thread of its own, it does both between the tiles. */
 #include "cube/tiling.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@
 
 typedef struct {
     cbl_tile tile;
-    size_t ticket; /* of the work_item that last used it */
+    size_t ticket; /* of the last read or write that used this buffer */
 } buffer;
 
 typedef struct {
@@ -29,10 +29,10 @@ typedef struct {
 static cbl_tile rows_from(const cbl_tile *tile, int row)
 {
     cbl_window w = tile->window;
-    return (cbl_tile){{row, w.col, w.row + w.rows - row, w.cols},
-                      tile->bands,
-                      cbl_tile_pixel(tile, row, w.col),
-                      tile->valid + cbl_tile_index(tile, row, w.col)};
+    return (cbl_tile){.window = {row, w.col, w.row + w.rows - row, w.cols},
+                      .bands = tile->bands,
+                      .values = cbl_tile_pixel(tile, row, w.col),
+                      .valid = tile->valid + cbl_tile_index(tile, row, w.col)};
 }
 
 /* `to` is as wide as `from`, and starts at the same row. */
@@ -75,12 +75,13 @@ static cbl_status work_on(stream *s, cbl_tile *in, cbl_window core, cbl_error *e
 {
     const cbl_tile_plan *p = &s->plan;
     const cbl_tiling *t = &p->tiling;
-    if (!s->sink || t->emit) CBL_TRY(t->process(t->context, in, core, NULL, err));
-    for (cbl_window piece = {0}; s->sink && cbl_window_next(&piece, core, p->piece_rows, core.cols);) {
+    if (!s->sink) return t->process(t->context, in, core, NULL, err);
+    if (t->emit) CBL_TRY(t->process(t->context, in, core, NULL, err));
+    for (cbl_window part = {0}; cbl_window_next(&part, core, p->emit_rows, core.cols);) {
         buffer *out = &s->outputs[s->outputs_used++ % p->depth];
         CBL_TRY(cbl_worker_wait(&s->worker, out->ticket, err));
-        out->tile.window = cbl_plan_output(p, piece);
-        CBL_TRY(t->emit ? t->emit(t->context, in, piece, &out->tile, err)
+        out->tile.window = cbl_tile_plan_output(p, part);
+        CBL_TRY(t->emit ? t->emit(t->context, in, part, &out->tile, err)
                         : t->process(t->context, in, core, &out->tile, err));
         out->ticket = cbl_worker_post(&s->worker, (cbl_work_item){write_tile, s->sink, &out->tile});
     }
@@ -90,7 +91,8 @@ static cbl_status work_on(stream *s, cbl_tile *in, cbl_window core, cbl_error *e
 static cbl_status allocate(stream *s, cbl_error *err)
 {
     const cbl_tile_plan *p = &s->plan;
-    cbl_window in = cbl_plan_input(p), out = cbl_plan_output(p, (cbl_window){0, 0, p->piece_rows, p->cols});
+    cbl_window in = cbl_tile_plan_input(p),
+               out = cbl_tile_plan_output(p, (cbl_window){0, 0, p->emit_rows, p->cols});
     for (int i = 0; i < p->depth; i++) {
         CBL_TRY(cbl_tile_alloc(&s->inputs[i].tile, &s->pool, in, p->info->bands, err));
         if (s->sink) CBL_TRY(cbl_tile_alloc(&s->outputs[i].tile, &s->pool, out, p->tiling.out_bands, err));
@@ -129,14 +131,14 @@ cbl_status cbl_run_tiles(const cbl_job *job, cbl_source *source, cbl_sink *sink,
                          cbl_error *err)
 {
     stream s = {.source = source, .sink = sink};
-    CBL_TRY(cbl_plan_tiles(&s.plan, job, &source->info, sink, tiling, err));
+    CBL_TRY(cbl_tile_plan_make(&s.plan, job, &source->info, sink, tiling, err));
     cbl_status status = run(&s, job, err);
     cbl_worker_stop(&s.worker);
     cbl_pool_free(&s.pool);
     return status;
 }
 
-static cbl_status pass_on(void *sink, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+static cbl_status forward_tile(void *sink, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)core, (void)out;
     return write_tile(sink, in, err);
@@ -145,6 +147,6 @@ static cbl_status pass_on(void *sink, cbl_tile *in, cbl_window core, cbl_tile *o
 cbl_status cbl_copy_cube(const cbl_job *job, cbl_source *source, cbl_sink *sink, const char *task,
                          cbl_error *err)
 {
-    return cbl_run_tiles(job, source, NULL, &(cbl_tiling){.task = task, .process = pass_on, .context = sink},
-                         err);
+    return cbl_run_tiles(job, source, NULL,
+                         &(cbl_tiling){.task = task, .process = forward_tile, .context = sink}, err);
 }

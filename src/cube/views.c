@@ -1,8 +1,10 @@
-/* Sources that show a part of another source. */
+/* Views, which are sources that read from another source: a window of it, some of its bands, or a zoomed
+ * copy. */
 #include "cube/source.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cube/pieces.h"
 
@@ -60,14 +62,14 @@ static float blended(const cbl_band_blend *blend, const float *spectrum)
     return isinf(value) ? NAN : value;
 }
 
-static void pick_bands(const cbl_piecewise_view *base, cbl_tile *piece, cbl_tile *tile)
+static void pick_bands(const cbl_piecewise_view *base, cbl_tile *chunk, cbl_tile *tile)
 {
     const band_view *view = (const band_view *)base;
-    const cbl_window window = piece->window;
-    const float *from = piece->values;
+    const cbl_window window = chunk->window;
+    const float *from = chunk->values;
     for (int row = window.row; row < window.row + window.rows; row++) {
         float *to = cbl_tile_pixel(tile, row, window.col);
-        for (int col = 0; col < window.cols; col++, from += piece->bands)
+        for (int col = 0; col < window.cols; col++, from += chunk->bands)
             if (view->blends)
                 for (int b = 0; b < tile->bands; b++) *to++ = blended(&view->blends[b], from);
             else
@@ -84,7 +86,8 @@ static cbl_status read_all_bands(cbl_source *source, cbl_tile *tile, cbl_error *
 static const double *pick_reals(cbl_pool *pool, const double *all, const int *bands, int count)
 {
     double *picked = all ? CBL_NEW(pool, double, count) : NULL;
-    for (int b = 0; picked && b < count; b++) picked[b] = all[bands[b]];
+    if (!picked) return NULL;
+    for (int b = 0; b < count; b++) picked[b] = all[bands[b]];
     return picked;
 }
 
@@ -109,7 +112,8 @@ static cbl_status open_band_view(cbl_source **view, cbl_source *parent, const in
     info->wavelengths = pick_reals(pool, whole->wavelengths, bands, count);
     info->fwhm = pick_reals(pool, whole->fwhm, bands, count);
     bool *bad = whole->bad_bands ? CBL_NEW(pool, bool, count) : NULL;
-    for (int b = 0; bad && b < count; b++) bad[b] = whole->bad_bands[bands[b]];
+    if (bad)
+        for (int b = 0; b < count; b++) bad[b] = whole->bad_bands[bands[b]];
     info->bad_bands = bad;
 
     self->view.convert = pick_bands;
@@ -145,4 +149,46 @@ cbl_status cbl_view_blends(cbl_source **view, cbl_source *parent, const cbl_band
     cbl_status status = open_band_view(view, parent, firsts, only_picks ? NULL : blends, count, err);
     free(firsts);
     return status;
+}
+
+typedef struct {
+    cbl_source base;
+    cbl_source *parent;
+    int zoom;
+} zoom_view;
+
+static cbl_status read_blocks(const zoom_view *view, cbl_pool *pool, cbl_tile *tile, cbl_error *err)
+{
+    cbl_window to = tile->window;
+    int zoom = view->zoom, top = to.row / zoom, left = to.col / zoom;
+    cbl_window from = {top, left, (to.row + to.rows - 1) / zoom + 1 - top,
+                       (to.col + to.cols - 1) / zoom + 1 - left};
+    cbl_tile small;
+    CBL_TRY(cbl_tile_alloc(&small, pool, from, tile->bands, err));
+    CBL_TRY(view->parent->read(view->parent, &small, err));
+    for (int row = to.row; row < to.row + to.rows; row++)
+        for (int col = to.col; col < to.col + to.cols; col++)
+            memcpy(cbl_tile_pixel(tile, row, col), cbl_tile_pixel(&small, row / zoom, col / zoom),
+                   tile->bands * sizeof(float));
+    return CBL_OK;
+}
+
+static cbl_status read_zoomed(cbl_source *source, cbl_tile *tile, cbl_error *err)
+{
+    cbl_pool pool = {0};
+    cbl_status status = read_blocks((zoom_view *)source, &pool, tile, err);
+    cbl_pool_free(&pool);
+    return status;
+}
+
+cbl_status cbl_view_zoomed(cbl_source **view, cbl_source *parent, int zoom, cbl_error *err)
+{
+    zoom_view *self = cbl_source_new(sizeof *self, parent->name);
+    if (!self) return cbl_out_of_memory(err);
+    self->base.info = cbl_cube_rescaled(&parent->info, zoom, 1);
+    self->base.read = read_zoomed;
+    self->parent = parent;
+    self->zoom = zoom;
+    *view = &self->base;
+    return CBL_OK;
 }

@@ -4,11 +4,11 @@
 
 #include "base/numbers.h"
 
-/* Values are cut to LIMIT, so a guide of ABSENT is too far from every real one to get any weight. */
+/* Values are clamped to LIMIT, so guidance of ABSENT is too far from any real value to get a weight. */
 static const float LIMIT = 1e4f, ABSENT = 1e6f;
 
-/* Smaller windows are not worth waking threads for. */
-enum { FEWEST_SHARED = 2048 };
+/* On smaller windows, starting the threads costs more than it saves. */
+enum { MIN_PARALLEL_PIXELS = 2048 };
 
 int cbl_bilateral_taps(cbl_bilateral_pass pass, int (*taps)[2])
 {
@@ -34,7 +34,12 @@ cbl_status cbl_planes_new(cbl_planes *planes, cbl_pool *pool, cbl_window window,
         (cbl_divide_up(row_stride * (window.rows + 2 * (size_t)border), CBL_CACHE_LINE) | 1) * CBL_CACHE_LINE;
     float *values = CBL_NEW(pool, float, stride, channels);
     if (!values) return cbl_out_of_memory(err);
-    *planes = (cbl_planes){window, border, channels, row_stride, stride, values + border * (row_stride + 1)};
+    *planes = (cbl_planes){.window = window,
+                           .border = border,
+                           .channels = channels,
+                           .row_stride = row_stride,
+                           .stride = stride,
+                           .origin = values + border * (row_stride + 1)};
     return CBL_OK;
 }
 
@@ -46,7 +51,7 @@ static float *pixel_at(const cbl_planes *p, int row, int col)
 static void load(const cbl_planes *planes, const cbl_tile *tile, int channels, float absent, int threads)
 {
     const cbl_window w = planes->window;
-#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(w) > FEWEST_SHARED)
+#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(w) > MIN_PARALLEL_PIXELS)
     for (int row = w.row; row < w.row + w.rows; row++) {
         const bool *valid = tile->valid + cbl_tile_index(tile, row, w.col);
         for (int c = 0; c < channels; c++) {
@@ -63,17 +68,17 @@ void cbl_planes_load(const cbl_planes *planes, const cbl_tile *tile, int threads
     load(planes, tile, planes->channels, 0, threads);
 }
 
-void cbl_planes_load_guide(const cbl_planes *guide, const cbl_tile *tile, int channels, int threads)
+void cbl_planes_load_guide(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads)
 {
-    float *first_plane = guide->origin - guide->border * (guide->row_stride + 1);
-    for (size_t i = 0; i < guide->stride; i++) first_plane[i] = ABSENT;
-    load(guide, tile, CBL_MIN(channels, CBL_GUIDES), ABSENT, threads);
+    float *first_plane = guidance->origin - guidance->border * (guidance->row_stride + 1);
+    for (size_t i = 0; i < guidance->stride; i++) first_plane[i] = ABSENT;
+    load(guidance, tile, CBL_MIN(channels, CBL_GUIDES), ABSENT, threads);
 }
 
 void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int threads)
 {
     const cbl_window w = tile->window;
-#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(w) > FEWEST_SHARED)
+#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(w) > MIN_PARALLEL_PIXELS)
     for (int row = w.row; row < w.row + w.rows; row++) {
         for (int col = w.col; col < w.col + w.cols; col++) {
             if (!tile->valid[cbl_tile_index(tile, row, col)]) continue;
@@ -84,7 +89,7 @@ void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int t
     }
 }
 
-void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guide,
+void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guidance,
                           cbl_bilateral_pass pass, cbl_window wanted, int threads)
 {
     int taps[CBL_MAX_TAPS][2];
@@ -92,9 +97,15 @@ void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl
     const int count = cbl_bilateral_taps(pass, taps);
     for (int t = 0; t < count; t++) offsets[t] = taps[t][0] * (ptrdiff_t)in->row_stride + taps[t][1];
     const cbl_kernels *kernels = cbl_kernels_select();
-#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(wanted) > FEWEST_SHARED)
+#pragma omp parallel for num_threads(threads) if (cbl_window_pixels(wanted) > MIN_PARALLEL_PIXELS)
     for (int row = wanted.row; row < wanted.row + wanted.rows; row++)
-        kernels->bilateral(&(cbl_bilateral){wanted.cols, count, in->channels, pass.sharpness, offsets,
-                                            in->stride, pixel_at(guide, row, wanted.col),
-                                            pixel_at(in, row, wanted.col), pixel_at(out, row, wanted.col)});
+        kernels->bilateral(&(cbl_bilateral){.pixels = wanted.cols,
+                                            .taps = count,
+                                            .channels = in->channels,
+                                            .sharpness = pass.sharpness,
+                                            .offsets = offsets,
+                                            .stride = in->stride,
+                                            .guide = pixel_at(guidance, row, wanted.col),
+                                            .x = pixel_at(in, row, wanted.col),
+                                            .y = pixel_at(out, row, wanted.col)});
 }

@@ -1,13 +1,14 @@
-/* The joint bilateral filter: a pixel becomes the mean of its neighbours, each weighted by
- * exp(-sharpness |its guide - the pixel's guide|^2). Pixels without data have no weight, and nor has
- * anything past the guide's window. */
+/* A fast joint bilateral filter on planar images. A pixel becomes the mean of its neighbours, each weighted
+ * by exp(-sharpness d^2), where d is the distance between the two pixels in a guidance image. Pixels without
+ * data, and those outside the guidance's window, have no weight. */
 #pragma once
 
 #include "cube/cube.h"
 #include "kernels/kernels.h"
 
-/* The neighbours are the 5 x 5 pixels that lie `step` apart, so that passes with growing steps cover wide
- * ground cheaply (the a-trous scheme), and with `fills`, the 5 x 5 adjacent ones too. */
+/* One pass of the filter. Its neighbours are the 5 x 5 pixels that lie `step` apart, so that passes with
+ * growing steps cover a wide area cheaply (the a-trous scheme). With `fills`, the 5 x 5 adjacent pixels count
+ * too. */
 typedef struct {
     int step;
     bool fills;
@@ -33,13 +34,13 @@ typedef struct {
 /* The planes of one filter share a window, and a border of at least its reach. */
 cbl_status cbl_planes_new(cbl_planes *planes, cbl_pool *pool, cbl_window window, int border, int channels,
                           cbl_error *err);
-/* Both take the first channels of a tile that covers the window. A guide has CBL_GUIDES channels, and is zero
- * in those past `channels`. */
+/* Both copy the first channels of a tile that covers the window. The guidance has CBL_GUIDES channels, of
+ * which those past `channels` are zero. */
 void cbl_planes_load(const cbl_planes *planes, const cbl_tile *tile, int threads);
-void cbl_planes_load_guide(const cbl_planes *guide, const cbl_tile *tile, int channels, int threads);
+void cbl_planes_load_guide(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads);
 /* Copies to the valid pixels of a tile within the window, from its channel `first` on. */
 void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int threads);
 
 /* Fills the part `wanted` of `out`. */
-void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guide,
+void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guidance,
                           cbl_bilateral_pass pass, cbl_window wanted, int threads);

@@ -11,7 +11,7 @@ static void add(float *restrict sum, const float *restrict x, size_t count)
     for (size_t i = 0; i < count; i++) sum[i] += x[i];
 }
 
-/* `sums` and `counts` are room for a row of `in`. */
+/* `sums` and `counts` are scratch space for one row of `in`. */
 static void mean_row(const cbl_tile *out, const cbl_tile *in, int row, int radius, float *sums, int *counts)
 {
     const size_t bands = in->bands;
@@ -42,8 +42,8 @@ cbl_status cbl_box_mean(cbl_tile *out, const cbl_tile *in, int radius, int threa
 {
     const size_t cols = in->window.cols, length = cols * in->bands;
     cbl_pool pool = {0};
-    float *sums = CBL_NEW(&pool, float, (threads * length));
-    int *counts = CBL_NEW(&pool, int, (threads * cols));
+    float *sums = CBL_NEW(&pool, float, threads, length);
+    int *counts = CBL_NEW(&pool, int, threads, cols);
     const cbl_status status = pool.failed ? cbl_out_of_memory(err) : CBL_OK;
     const int rows = status ? 0 : out->window.rows;
 #pragma omp parallel for num_threads(threads)

@@ -1,8 +1,8 @@
-/* The mean over a square window, of those of its pixels that have data. */
+/* The box filter: the mean over a square window, counting only the pixels that have data. */
 #pragma once
 
 #include "cube/cube.h"
 
-/* Fills the valid pixels of `out`. `in` covers it, has its bands, and is zero where it has no data. A window
- * ends where `in` does, and one without data gives zeros. */
+/* Fills the valid pixels of `out`. `in` must cover `out`, have the same bands, and be zero where it has no
+ * data. Windows are cut at the edge of `in`, and a window without data gives zeros. */
 cbl_status cbl_box_mean(cbl_tile *out, const cbl_tile *in, int radius, int threads, cbl_error *err);

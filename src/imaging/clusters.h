@@ -1,4 +1,4 @@
-/* Clustering by Euclidean distance. */
+/* Clusters points by Euclidean distance, with k-means or DP-means. */
 #pragma once
 
 #include "base/job.h"
@@ -17,10 +17,10 @@ static inline float cbl_squared_distance(const float *x, const float *y, size_t 
     return sum;
 }
 
-/* Both give each point a cluster from 0, and leave none empty. `count` is the number wanted, and then the
- * number found. */
+/* Both give each point a cluster, counting from 0, and leave no cluster empty. *count is the number of
+ * clusters wanted on entry, and the number found on return. */
 
-/* Lloyd's rounds from the seeds of k-means++ (Arthur and Vassilvitskii, SODA 2007). */
+/* Lloyd's algorithm, from the seeds of k-means++ (Arthur and Vassilvitskii, SODA 2007). */
 cbl_status cbl_k_means(int *clusters, int *count, cbl_points points, const cbl_job *job, cbl_error *err);
 /* DP-means (Kulis and Jordan, ICML 2012): a point farther than d from every centre opens a cluster. Bisection
  * finds the least d that gives no more than `count`. */

@@ -15,9 +15,9 @@ size_t cbl_covariance_bytes(int bands)
 cbl_status cbl_covariance_start(cbl_covariance *c, cbl_pool *pool, const cbl_job *job, int bands,
                                 const bool *ignored, cbl_error *err)
 {
-    *c = (cbl_covariance){job,
-                          bands,
-                          ignored,
+    *c = (cbl_covariance){.job = job,
+                          .bands = bands,
+                          .ignored = ignored,
                           .mean = CBL_NEW(pool, double, bands),
                           .matrix = CBL_NEW(pool, double, bands, bands),
                           .origin = CBL_NEW(pool, double, bands),

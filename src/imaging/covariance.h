@@ -1,4 +1,4 @@
-/* The mean and covariance of spectra, which arrive one at a time. */
+/* Accumulates the mean and covariance of spectra that arrive one at a time. */
 #pragma once
 
 #include "base/job.h"
@@ -18,8 +18,8 @@ size_t cbl_covariance_bytes(int bands);
 cbl_status cbl_covariance_start(cbl_covariance *c, cbl_pool *pool, const cbl_job *job, int bands,
                                 const bool *ignored, cbl_error *err);
 void cbl_covariance_add(cbl_covariance *c, const float *spectrum);
-/* Settles the mean and the whole matrix. Without spectra, both are zero. */
+/* Turns the sums into the mean and the full covariance matrix. Without any spectra, both are zero. */
 void cbl_covariance_finish(cbl_covariance *c);
 
-/* The largest magnitude in a spectrum, by which to keep absurd ones out. `ignored` is optional. */
+/* Returns the largest magnitude in a spectrum, by which callers reject outliers. `ignored` may be NULL. */
 float cbl_peak(const float *spectrum, int bands, const bool *ignored);

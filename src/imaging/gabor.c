@@ -4,6 +4,8 @@
 
 enum { REAL, IMAGINARY, ENVELOPE, PARTS };
 
+/* The envelope's deviation in wavelengths, for a bandwidth of one octave, and its aspect ratio. See
+ * gabor.h. */
 static const double SPREAD = 0.56, ASPECT = 0.5;
 
 typedef struct cbl_gabor_tap {

@@ -21,6 +21,6 @@ cbl_status cbl_gabor_new(cbl_gabor *bank, cbl_pool *pool, double frequency, cbl_
  * first + c CBL_GABOR_ANGLES + a of `out` gets the response of channel c at angle a. */
 void cbl_gabor_filter(const cbl_gabor *bank, const cbl_tile *in, int channels, cbl_tile *out, int first,
                       int threads);
-/* Where all pixels have data, a response is the hypotenuse of two correlations. Fills the kernels of one of
- * them: CBL_GABOR_ANGLES squares of side 2 reach + 1. */
+/* Where all pixels have data, a response is the magnitude of a real and an imaginary correlation. This fills
+ * the kernels of one of the two: CBL_GABOR_ANGLES squares of side 2 reach + 1. */
 void cbl_gabor_kernels(const cbl_gabor *bank, bool imaginary, float *kernels);

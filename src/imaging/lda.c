@@ -5,9 +5,12 @@
 
 #include "linalg/linalg.h"
 
+/* g is this fraction of W's mean diagonal entry. */
 static const double RIDGE = 0.01;
-/* Of the whole variance, for g where classes do not vary within themselves; and of the first e. */
-static const double MIN_RIDGE = 1e-8, FAINTEST = 1e-10;
+/* A floor for g, as a fraction of the mean variance, for classes that do not vary within themselves. */
+static const double MIN_RIDGE = 1e-8;
+/* An axis is dropped if its e is below this fraction of the largest. */
+static const double MIN_EIGENVALUE = 1e-10;
 
 cbl_status cbl_lda_start(cbl_lda *lda, cbl_pool *pool, const cbl_job *job, int bands, int classes,
                          cbl_error *err)
@@ -15,8 +18,9 @@ cbl_status cbl_lda_start(cbl_lda *lda, cbl_pool *pool, const cbl_job *job, int b
     const size_t means = (size_t)classes * bands;
     CBL_TRY(cbl_require_memory(job, (double)(4 * cbl_covariance_bytes(bands) + 2 * means * sizeof(double)),
                                "the covariance of the bands", err));
-    *lda = (cbl_lda){
-        .classes = classes, .sizes = CBL_NEW(pool, double, classes), .sums = CBL_NEW(pool, double, means)};
+    *lda = (cbl_lda){.classes = classes,
+                     .sizes = CBL_NEW(pool, double, classes),
+                     .sums = CBL_NEW(pool, double, classes, bands)};
     return cbl_covariance_start(&lda->all, pool, job, bands, NULL, err);
 }
 
@@ -39,8 +43,8 @@ cbl_status cbl_lda_finish(double *axes, int count, cbl_lda *lda, cbl_pool *pool,
     cbl_covariance *all = &lda->all;
     const cbl_job *job = all->job;
     const size_t bands = all->bands;
-    double *between = CBL_NEW(pool, double, (bands * bands)), *values = CBL_NEW(pool, double, bands),
-           *whitened = CBL_NEW(pool, double, (bands * lda->classes));
+    double *between = CBL_NEW(pool, double, bands, bands), *values = CBL_NEW(pool, double, bands),
+           *whitened = CBL_NEW(pool, double, bands, lda->classes);
     if (pool->failed) return cbl_out_of_memory(err);
     cbl_covariance_finish(all);
 
@@ -66,7 +70,7 @@ cbl_status cbl_lda_finish(double *axes, int count, cbl_lda *lda, cbl_pool *pool,
     double variance = 0;
     for (int k = 0; k < count; k++) variance += (1 + fmax(0, values[k])) / count;
     for (int k = 0; k < count; k++, axes += bands) {
-        const double factor = values[k] > FAINTEST * fabs(values[0]) ? 1 / sqrt(variance) : 0;
+        const double factor = values[k] > MIN_EIGENVALUE * fabs(values[0]) ? 1 / sqrt(variance) : 0;
         for (size_t b = 0; b < bands; b++) axes[b] *= factor;
         cbl_make_largest_positive(axes, bands);
     }

@@ -5,7 +5,7 @@
 
 #include "imaging/covariance.h"
 
-/* Labelled spectra, which arrive one at a time. */
+/* Accumulates labelled spectra that arrive one at a time. */
 typedef struct {
     cbl_covariance all;
     int classes;
@@ -15,6 +15,7 @@ typedef struct {
 cbl_status cbl_lda_start(cbl_lda *lda, cbl_pool *pool, const cbl_job *job, int bands, int classes,
                          cbl_error *err);
 void cbl_lda_add(cbl_lda *lda, const float *spectrum, int class);
-/* Fills count x bands `axes`, for spectra less lda->all.mean; `count` is at most the bands. Each has the same
- * v' (W + g I) v, and their components' variances average about 1. One that parts no classes is zero. */
+/* Fills the count x bands `axes`, which apply to spectra minus lda->all.mean. `count` is at most the number
+ * of bands. All axes have the same v' (W + g I) v, and the components' variances average about 1. An axis
+ * that separates no classes is zero. */
 cbl_status cbl_lda_finish(double *axes, int count, cbl_lda *lda, cbl_pool *pool, cbl_error *err);

@@ -15,7 +15,8 @@ typedef struct {
     double *noise_fractions;   /* rising; about 1 for white noise */
 } cbl_mnf;
 
-/* Of cubes with the same bands, from a pass in which about a quarter of a million pixels count. Those with a
- * value past `limit` do not. The arrays belong to `pool`. Fails when no pixel is valid. */
+/* Fits the transform to cubes with the same bands, from a sample of about a quarter of a million pixels.
+ * Pixels with a value beyond `limit` are left out. The arrays belong to `pool`. Fails when no pixel is
+ * valid. */
 cbl_status cbl_mnf_fit(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
                        int count, double limit, cbl_error *err);

@@ -20,7 +20,8 @@ static void lower_to(float *restrict x, const float *restrict y, size_t count)
     for (size_t i = 0; i < count; i++) x[i] = CBL_MIN(x[i], y[i]);
 }
 
-/* A disc is a stack of rows. `work` is the minimum over a row of the present half-width, which grows. */
+/* Erodes the mask by a disc, into the marker. The disc is taken as a stack of rows, from the narrowest on,
+ * and `work` holds the minimum over a row of the present half-width. */
 static void erode(const planes *p, int radius)
 {
     const size_t cols = p->cols, pixels = p->rows * cols;
@@ -40,7 +41,7 @@ static void erode(const planes *p, int radius)
     }
 }
 
-/* One geodesic step from `from` to `to`. False when it changed nothing. */
+/* Makes one geodesic dilation of `from` into `to`. Returns false if nothing changed. */
 static bool dilate_under_mask(const planes *p, float *restrict to, const float *restrict from)
 {
     const size_t cols = p->cols;
@@ -85,16 +86,21 @@ static const float *open_band(const planes *p, int band, float sign, int radius,
 cbl_status cbl_profile_apply(cbl_tile *out, const cbl_tile *in, cbl_profile profile, int threads,
                              cbl_error *err)
 {
-    const size_t pixels = cbl_window_pixels(in->window), room = 3 * pixels + in->window.cols + 2;
-    float *rooms = malloc(threads * room * sizeof *rooms);
-    if (!rooms) return cbl_out_of_memory(err);
+    const size_t pixels = cbl_window_pixels(in->window), scratch_size = 3 * pixels + in->window.cols + 2;
+    float *scratch = malloc(threads * scratch_size * sizeof *scratch);
+    if (!scratch) return cbl_out_of_memory(err);
     const int length = cbl_profile_length(profile);
     const cbl_window w = out->window;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int channel = 0; channel < out->bands; channel++) {
-        float *own = rooms + omp_get_thread_num() * room;
-        const planes p = {in,           in->window.rows,  in->window.cols, own,
-                          own + pixels, own + 2 * pixels, own + 3 * pixels};
+        float *own = scratch + omp_get_thread_num() * scratch_size;
+        const planes p = {.in = in,
+                          .rows = in->window.rows,
+                          .cols = in->window.cols,
+                          .mask = own,
+                          .marker = own + pixels,
+                          .work = own + 2 * pixels,
+                          .spare = own + 3 * pixels};
         const int level = channel % length - profile.levels;
         const float sign = level < 0 ? -1 : 1;
         const float *opened =
@@ -104,6 +110,6 @@ cbl_status cbl_profile_apply(cbl_tile *out, const cbl_tile *in, cbl_profile prof
                 if (out->valid[cbl_tile_index(out, row, col)] && in->valid[cbl_tile_index(in, row, col)])
                     cbl_tile_pixel(out, row, col)[channel] = sign * opened[cbl_tile_index(in, row, col)];
     }
-    free(rooms);
+    free(scratch);
     return CBL_OK;
 }

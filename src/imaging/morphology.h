@@ -22,7 +22,8 @@ static inline int cbl_profile_length(cbl_profile profile)
 /* Working memory for each pixel of `in`, on each thread. */
 enum { CBL_PROFILE_PIXEL_BYTES = 4 * sizeof(float) };
 
-/* For each band of `in`, which covers `out`, the pixels that are valid in both get its closings from the
- * widest on, itself, and its openings. Pixels without data take no part, just like those outside `in`. */
+/* Computes the profile of each band of `in`, which covers `out`: its closings from the widest down, the band
+ * itself, and its openings. Only pixels that are valid in both tiles are written. Pixels without data take no
+ * part, just like those outside `in`. */
 cbl_status cbl_profile_apply(cbl_tile *out, const cbl_tile *in, cbl_profile profile, int threads,
                              cbl_error *err);

@@ -9,8 +9,11 @@ cbl_status cbl_pca_of(cbl_pca *pca, cbl_pool *pool, cbl_covariance *covariance, 
 {
     const size_t bands = covariance->bands;
     cbl_covariance_finish(covariance);
-    *pca = (cbl_pca){covariance->bands, covariance->mean, covariance->matrix, CBL_NEW(pool, double, bands),
-                     covariance->count};
+    *pca = (cbl_pca){.bands = covariance->bands,
+                     .mean = covariance->mean,
+                     .axes = covariance->matrix,
+                     .variances = CBL_NEW(pool, double, bands),
+                     .count = covariance->count};
     if (!pca->variances) return cbl_out_of_memory(err);
     CBL_TRY(cbl_symmetric_eigen(covariance->job, pca->axes, pca->bands, pca->variances, err));
     for (size_t k = 0; k < bands; k++) {

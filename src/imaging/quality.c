@@ -31,9 +31,11 @@ static cbl_status find_peak(void *context, cbl_tile *in, cbl_window core, cbl_ti
     comparison *c = context;
     float peak = (float)c->peak;
 #pragma omp parallel for num_threads(c->job->threads) reduction(max : peak)
-    for (size_t i = 0; i < cbl_window_pixels(core); i++)
-        for (int b = 0; in->valid[i] && b < in->bands; b++)
+    for (size_t i = 0; i < cbl_window_pixels(core); i++) {
+        if (!in->valid[i]) continue;
+        for (int b = 0; b < in->bands; b++)
             if (in->values[i * in->bands + b] > peak) peak = in->values[i * in->bands + b];
+    }
     c->peak = peak;
     return CBL_OK;
 }
@@ -184,12 +186,13 @@ static cbl_status measure(cbl_quality *quality, comparison *c, int scale, cbl_er
 
     int bands = c->truth->info.bands;
     c->threads = CBL_NEW(&c->pool, sums, job->threads);
-    for (int t = 0; c->threads && t < job->threads; t++)
+    if (!c->threads) return cbl_out_of_memory(err);
+    for (int t = 0; t < job->threads; t++)
         c->threads[t] = (sums){.errors = CBL_NEW(&c->pool, double, bands),
                                .truth = CBL_NEW(&c->pool, double, bands),
                                .estimate = CBL_NEW(&c->pool, double, bands),
                                .work = CBL_NEW(&c->pool, double, CBL_SSIM_WORK, bands)};
-    if (!c->threads || c->pool.failed) return cbl_out_of_memory(err);
+    if (c->pool.failed) return cbl_out_of_memory(err);
     cbl_tiling tiling = {
         .task = "comparing",
         .margin = CBL_SSIM_MARGIN,

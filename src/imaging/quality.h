@@ -36,7 +36,8 @@ static inline bool cbl_units_differ(const cbl_quality *quality)
 cbl_status cbl_measure_quality(cbl_quality *quality, const cbl_job *job, cbl_source *truth,
                                cbl_source *estimate, double peak, int scale, cbl_error *err);
 
-/* Where the error lies. Each may be NULL, and has NaN for whatever was left out. */
+/* Optional outputs that show where the error lies. Each may be NULL, and gets NaN for whatever was left
+ * out. */
 typedef struct {
     double *band_rmse, *truth_means, *estimate_means; /* for each band */
     cbl_sink *pixel_errors; /* takes two bands: a pixel's rmse, and its angle in degrees */

@@ -7,7 +7,13 @@
 #include "base/numbers.h"
 #include "report/words.h"
 
-enum { MAX_INTERVALS = 6, LEAP = 3, PALEST = 170, MAX_DOTS = 16, SHORTEST_RUN = 8 };
+enum {
+    MAX_INTERVALS = 6,    /* between the ticks of an axis */
+    MAX_STEP_RATIO = 3,   /* a step in x this many times its neighbours breaks the line */
+    MAX_LUMA = 170,       /* of a line's colour, out of 255 */
+    MAX_DOTS = 16,        /* a series with more points is drawn without dots */
+    MIN_RISING_BANDS = 8, /* bands are sorted if their rising runs are shorter than this on average */
+};
 
 const uint8_t cbl_chart_colours[][3] = {{23, 105, 170},  {217, 115, 13}, {20, 140, 105}, {160, 167, 176},
                                         {204, 121, 167}, {86, 180, 233}, {28, 37, 48},   {136, 34, 85}};
@@ -17,9 +23,9 @@ typedef struct {
     bool logarithmic;
 } axis;
 
-double cbl_round_step(double least)
+double cbl_round_step(double value)
 {
-    double power = pow(10, floor(log10(least))), leading = least / power;
+    double power = pow(10, floor(log10(value))), leading = value / power;
     return power * (leading <= 1 ? 1 : leading <= 2 ? 2 : leading <= 5 ? 5 : 10);
 }
 
@@ -32,8 +38,8 @@ static void include(axis *a, const double *values, int count)
     }
 }
 
-/* Gives a range to an axis without one, and the step between its ticks. */
-static void settle(axis *a, double least_step)
+/* Widens an axis that has no range, and chooses the step between its ticks. */
+static void choose_ticks(axis *a, double min_step)
 {
     if (a->low > a->high) a->low = a->high = 0;
     double size = fmax(fabs(a->low), fabs(a->high));
@@ -41,27 +47,27 @@ static void settle(axis *a, double least_step)
         a->low -= size / 2;
         a->high += size > 0 ? size / 2 : 1;
     }
-    a->step = fmax(cbl_round_step((a->high - a->low) / MAX_INTERVALS), least_step);
+    a->step = fmax(cbl_round_step((a->high - a->low) / MAX_INTERVALS), min_step);
 }
 
 static axis fit_x(const cbl_chart *chart)
 {
-    axis x = {INFINITY, -INFINITY, 0, false};
+    axis x = {.low = INFINITY, .high = -INFINITY, .step = 0, .logarithmic = false};
     include(&x, chart->x, chart->points);
     bool whole = true;
     for (int i = 0; i < chart->points; i++) whole &= chart->x[i] == round(chart->x[i]);
-    settle(&x, whole ? 1 : 0);
+    choose_ticks(&x, whole ? 1 : 0);
     return x;
 }
 
 static axis fit_y(const cbl_chart *chart)
 {
-    axis y = {chart->from_zero ? 0 : INFINITY, -INFINITY, 0, false};
+    axis y = {.low = chart->from_zero ? 0 : INFINITY, .high = -INFINITY, .step = 0, .logarithmic = false};
     for (int s = 0; s < chart->count; s++) include(&y, chart->series[s].y, chart->points);
     if (chart->y_range) include(&y, chart->y_range, 2);
     if (chart->logarithmic && y.low > 0 && y.high > 10 * y.low)
-        y = (axis){log10(y.low), log10(y.high), 0, true};
-    settle(&y, y.logarithmic ? 1 : 0);
+        y = (axis){.low = log10(y.low), .high = log10(y.high), .step = 0, .logarithmic = true};
+    choose_ticks(&y, y.logarithmic ? 1 : 0);
     y.low = floor(y.low / y.step) * y.step;
     y.high = ceil(y.high / y.step) * y.step;
     return y;
@@ -77,7 +83,7 @@ static double percent_down(const axis *y, double value)
     return 100 - percent_along(y, y->logarithmic ? log10(value) : value);
 }
 
-static void write_ticks(cbl_page *page, const axis *a, bool upright)
+static void write_ticks(cbl_page *page, const axis *a, bool is_vertical)
 {
     double first = ceil(a->low / a->step - 1e-6);
     for (int i = 0; (first + i) * a->step <= a->high + 1e-6 * a->step; i++) {
@@ -85,7 +91,7 @@ static void write_ticks(cbl_page *page, const axis *a, bool upright)
         double value = a->logarithmic ? pow(10, position) : position;
         bool whole = fabs(value) < 1e6 && (a->logarithmic ? value : a->step) >= 1;
         const char *label = whole ? cbl_say_count(page, value) : cbl_say(page, "%.6g", value);
-        if (upright)
+        if (is_vertical)
             cbl_html(page,
                      "<line x2=\"100%%\" y1=\"%.2f%%\" y2=\"%.2f%%\"/>"
                      "<text class=\"y\" x=\"-6\" y=\"%.2f%%\" dy=\".35em\">%s</text>",
@@ -98,20 +104,20 @@ static void write_ticks(cbl_page *page, const axis *a, bool upright)
     }
 }
 
-/* Whether point i follows on from the one before. */
-static bool follows_on(const double *x, int count, int i)
+/* Whether the line joins point i to the one before it. */
+static bool is_connected(const double *x, int count, int i)
 {
     if (i == 0) return false;
     double step = x[i] - x[i - 1], before = i > 1 ? fabs(x[i - 1] - x[i - 2]) : INFINITY;
     double after = i + 1 < count ? fabs(x[i + 1] - x[i]) : INFINITY;
-    return step > 0 && fabs(step) <= LEAP * fmax(before, after);
+    return step > 0 && fabs(step) <= MAX_STEP_RATIO * fmax(before, after);
 }
 
 /* A pale colour is darkened, so that a thin line of it shows on white. */
 static void write_stroke(cbl_page *page, const char *element, const cbl_series *series)
 {
     const uint8_t *c = series->colour;
-    double shade = fmin(1, PALEST / (1 + 0.3 * c[0] + 0.59 * c[1] + 0.11 * c[2]));
+    double shade = fmin(1, MAX_LUMA / (1 + 0.3 * c[0] + 0.59 * c[1] + 0.11 * c[2]));
     cbl_html(page, "<%s class=\"%s\" stroke=\"rgb(%.0f,%.0f,%.0f)\"", element,
              series->dashed ? "dashed" : "solid", shade * c[0], shade * c[1], shade * c[2]);
 }
@@ -124,7 +130,7 @@ static void write_line(cbl_page *page, const cbl_chart *chart, const cbl_series 
     for (int i = 0; i < chart->points; i++) {
         double value = series->y[i];
         if (!isfinite(value) || !isfinite(chart->x[i])) continue;
-        bool joined = follows_on(chart->x, chart->points, i) && isfinite(series->y[i - 1]);
+        bool joined = is_connected(chart->x, chart->points, i) && isfinite(series->y[i - 1]);
         /* A line of no length shows a lone point as a dot. */
         cbl_html(page, joined ? "L%.2f %.2f" : "M%.2f %.2fh0", percent_along(x, chart->x[i]),
                  percent_down(y, value));
@@ -167,21 +173,22 @@ void cbl_page_chart(cbl_page *page, const cbl_chart *chart)
     cbl_html(page, "\n<svg viewBox=\"0 0 100 100\" preserveAspectRatio=\"none\">\n");
     for (int s = 0; s < chart->count; s++) write_line(page, chart, &chart->series[s], &x, &y);
     cbl_html(page, "</svg>");
-    for (int s = 0; chart->points <= MAX_DOTS && s < chart->count; s++)
-        write_dots(page, chart, &chart->series[s], &x, &y);
+    if (chart->points <= MAX_DOTS)
+        for (int s = 0; s < chart->count; s++) write_dots(page, chart, &chart->series[s], &x, &y);
     cbl_html(page, "</svg></div><p class=\"axis x\">%s</p>", chart->x_label);
     write_legend(page, chart);
     cbl_html(page, "<figcaption><b>%s.</b> %s</figcaption></figure>\n", chart->title, chart->caption);
 }
 
-/* As stored, so that overlapping spectrometers keep their own lines, unless wavelengths often fall. */
+/* Returns the order in which to draw the bands. It is the stored order, so that overlapping spectrometers
+ * keep their own lines, unless the wavelengths often fall. */
 static const int *drawing_order(const cbl_cube_info *info, cbl_pool *pool)
 {
     int falls = 0;
-    for (int b = 1; info->wavelengths && b < info->bands; b++)
-        falls += info->wavelengths[b] < info->wavelengths[b - 1];
-    return cbl_bands_by_wavelength(falls * SHORTEST_RUN > info->bands ? info->wavelengths : NULL, info->bands,
-                                   pool);
+    if (info->wavelengths)
+        for (int b = 1; b < info->bands; b++) falls += info->wavelengths[b] < info->wavelengths[b - 1];
+    return cbl_bands_by_wavelength(falls * MIN_RISING_BANDS > info->bands ? info->wavelengths : NULL,
+                                   info->bands, pool);
 }
 
 void cbl_page_spectra(cbl_page *page, cbl_chart chart, const cbl_cube_info *info)

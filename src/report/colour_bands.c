@@ -11,7 +11,7 @@ enum { VISIBLE_BANDS = 31 };
 static const double HALF_WIDTH = 25, REACH = 45;
 static const double natural[3] = {640, 550, 465}, infrared[3] = {840, 660, 560};
 
-/* Changes nothing unless it succeeds. */
+/* Takes the bands around three wavelengths. If one has no band near it, returns false and changes nothing. */
 static bool take_wavelengths(cbl_colour_bands *colours, const cbl_cube_info *info, const double centres[3])
 {
     double nearest[3] = {INFINITY, INFINITY, INFINITY};

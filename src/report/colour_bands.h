@@ -1,4 +1,4 @@
-/* Which bands of a cube stand for red, green and blue in a picture. */
+/* Chooses which bands of a cube stand for red, green and blue in a picture. */
 #pragma once
 
 #include "cube/cube.h"
@@ -14,7 +14,8 @@ typedef struct {
 /* `chosen` is NULL, or the one band of each channel. */
 cbl_status cbl_choose_colour_bands(cbl_colour_bands *colours, const cbl_cube_info *info, const int *chosen,
                                    cbl_pool *pool, cbl_error *err);
-/* Changes the choice to colour infrared, which sets kinds of ground apart better, if the cube covers it. */
+/* Changes the choice to colour infrared, which separates land cover better, if the cube has those
+ * wavelengths. */
 void cbl_prefer_infrared(cbl_colour_bands *colours, const cbl_cube_info *info);
-/* False when a band that it needs is missing. */
+/* Computes a spectrum's three channels. Returns false if a band that it needs is missing. */
 bool cbl_mix_colours(float channels[3], const float *spectrum, const cbl_colour_bands *colours);

@@ -12,7 +12,7 @@ static void put_word(uint8_t *at, size_t word)
     for (int i = 0; i < 4; i++) at[i] = (uint8_t)(word >> (24 - 8 * i));
 }
 
-/* Frames the data that is already in place, and returns where the next chunk starts. */
+/* Adds the length, type and CRC around data that is already in place. Returns where the next chunk starts. */
 static uint8_t *frame_chunk(uint8_t *chunk, const char type[4], size_t size)
 {
     put_word(chunk, size);

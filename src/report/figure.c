@@ -10,9 +10,9 @@
 #include "report/words.h"
 
 enum { MAX_STRIPS = 16, SMOOTH_SIDE = 500 /* an image with a longer side is not shown as square pixels */ };
-static const double LONGEST_UNCUT = 3.5; /* length over breadth */
+static const double MAX_UNCUT_RATIO = 3.5; /* of length to breadth */
 
-/* Even in lightness, so that it survives grey print and colour blindness. */
+/* The lightness rises evenly, so that the scale works in grey print and for colour-blind readers. */
 static const uint8_t heat_colours[][3] = {
     {16, 14, 48}, {84, 32, 116}, {176, 56, 104}, {240, 132, 56}, {252, 240, 164}};
 
@@ -28,7 +28,8 @@ static layout lay_out(const cbl_overview *o, bool may_cut)
     int length = CBL_MAX(o->rows, o->cols), breadth = CBL_MIN(o->rows, o->cols);
     double shape = (double)length / breadth;
     layout l = {.tall = o->rows > o->cols, .strips = 1};
-    if (may_cut && shape > LONGEST_UNCUT && length > 64) l.strips = (int)fmin(round(sqrt(shape)), MAX_STRIPS);
+    if (may_cut && shape > MAX_UNCUT_RATIO && length > 64)
+        l.strips = (int)fmin(round(sqrt(shape)), MAX_STRIPS);
     l.length = (int)cbl_divide_up(length, l.strips);
     l.pitch = breadth + 1 + l.length / 64;
     int across = (l.strips - 1) * l.pitch + breadth;
@@ -53,7 +54,7 @@ static void paint_heat(uint8_t *rgb, const cbl_heat *heat, float value)
     for (int c = 0; c < 3; c++) rgb[c] = (uint8_t)lround(from[c] + (position - below) * (to[c] - from[c]));
 }
 
-/* False for a cell that stays clear. */
+/* Sets a cell's colour. Returns false for a cell that stays transparent. */
 static bool paint(uint8_t *rgb, const cbl_figure *figure, const float *values)
 {
     if (figure->stretch) {
@@ -70,7 +71,7 @@ static bool paint(uint8_t *rgb, const cbl_figure *figure, const float *values)
     return true;
 }
 
-/* Returns whether any cell is clear. */
+/* Returns whether any cell is transparent. */
 static bool write_image(cbl_page *page, const cbl_figure *figure, const layout *l)
 {
     const cbl_overview *o = figure->overview;
@@ -189,14 +190,17 @@ cbl_heat cbl_heat_from_zero(const cbl_overview *overview, int channel, const cha
         present += overview->counts[i] > 0;
     }
     high = high > 0 && isfinite(high) ? cbl_round_step(high) : 1;
-    for (;;) { /* down the round numbers, while few cells lie above and some below */
+    /* Step down through 1, 2 and 5 times the powers of ten, until too many cells lie above. Each is at least
+     * 0.4 of the last, so rounding 0.39 of it up gives the next. */
+    for (;;) {
         double lower = cbl_round_step(0.39 * high);
         size_t above = 0, below = 0;
         for (size_t i = 0; i < cells; i++) {
             above += values[i * overview->channels] > lower;
             below += values[i * overview->channels] > 0 && values[i * overview->channels] <= lower;
         }
-        if (above > present / 100 || below <= above) return (cbl_heat){channel, 0, high, 1, unit};
+        if (above > present / 100 || below <= above)
+            return (cbl_heat){.channel = channel, .low = 0, .high = high, .factor = 1, .unit = unit};
         high = lower;
     }
 }

@@ -1,11 +1,12 @@
-/* Overviews as the figures of a page. Cells without data are clear, and show the hatching behind them. */
+/* Draws overviews as the figures of a page. Cells without data are transparent, and show the hatching behind
+ * them. */
 #pragma once
 
 #include "labels/classes.h"
 #include "report/overview.h"
 #include "report/page.h"
 
-/* Colours for one channel, from dark to bright. */
+/* The colour scale of a heat map of one channel, from dark to bright. */
 typedef struct {
     int channel;
     double low, high;
@@ -30,12 +31,13 @@ typedef struct {
     int mark_count;
 } cbl_figure;
 
-/* Side by side where there is room. A long thin grid is cut into strips, and the page says so. */
+/* Draws figures side by side, as far as they fit. A long, thin grid is cut into strips, with a note that says
+ * so. */
 void cbl_page_figures(cbl_page *page, const cbl_figure *figures, int count);
 /* Two figures of the same ground, with a handle that wipes from one to the other. */
 void cbl_page_slider(cbl_page *page, const cbl_figure *before, const cbl_figure *after);
 
-/* From 0 to a round number above all but the highest hundredth of the channel's cells. */
+/* Returns a scale from 0 to a round number that at most 1% of the channel's cells exceed. */
 cbl_heat cbl_heat_from_zero(const cbl_overview *overview, int channel, const char *unit);
-/* What the colours of a cube's picture stand for. */
+/* Returns a caption that says which bands the colours of a cube's picture show. */
 const char *cbl_say_colours(cbl_page *page, const cbl_colour_bands *colours, const cbl_cube_info *info);

@@ -1,4 +1,5 @@
-/* Many small arrays side by side, such as a layer's kernels or feature maps. */
+/* Draws many small arrays side by side, such as a layer's kernels or feature maps. Each is one panel of a
+ * mosaic. */
 #pragma once
 
 #include "report/page.h"
@@ -6,15 +7,15 @@
 typedef struct {
     int count;
     size_t stride; /* floats from one to the next */
-} cbl_overview_axis;
+} cbl_mosaic_axis;
 
-/* A view of `values` as groups x items tiles, each of rows x cols. */
+/* A view of `values` as groups x items panels, each of rows x cols. */
 typedef struct {
     const float *values;
-    cbl_overview_axis groups, items, rows, cols;
-} cbl_tiles;
+    cbl_mosaic_axis groups, items, rows, cols;
+} cbl_mosaic;
 
-/* Draws each tile in grey, stretched to its own range, with gaps between them; mid-grey if it is constant.
- * Tiles of one row or column are drawn as curves, and tiles of one value share a range. A group is a row of
- * tiles; a single group wraps after `across` of them. Whatever is left out for its size gets a note. */
-void cbl_page_tiles(cbl_page *page, cbl_tiles tiles, int across, const char *description);
+/* Draws each panel in grey, stretched to its own range, or mid-grey if it is constant. Panels of one row or
+ * column are drawn as curves, and panels of one value share a range. Each group is a row of panels, but a
+ * single group wraps after `across` of them. A note says how many were left out to limit the size. */
+void cbl_page_mosaic(cbl_page *page, cbl_mosaic mosaic, int across, const char *description);

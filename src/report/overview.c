@@ -7,9 +7,9 @@
 #include "cube/tiling.h"
 
 enum {
-    LONGEST_SIDE = 8192,
+    MAX_SIDE = 8192,
     MAX_SAMPLES = 1 << 16,
-    BRIEF_PASS = 1 << 24, /* values; a shorter one is not worth a progress bar */
+    MIN_PROGRESS_VALUES = 1 << 24, /* a pass over fewer values is too short for a progress bar */
 };
 
 static cbl_status write_tile(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
@@ -22,20 +22,20 @@ static cbl_status write_tile(cbl_sink *sink, const cbl_tile *tile, cbl_error *er
 cbl_status cbl_overview_start(cbl_overview *overview, cbl_page *page, cbl_window window, int channels,
                               cbl_error *err)
 {
-    int step = (int)cbl_divide_up(CBL_MAX(window.rows, window.cols), LONGEST_SIDE);
+    int step = (int)cbl_divide_up(CBL_MAX(window.rows, window.cols), MAX_SIDE);
     while (cbl_divide_up(window.rows, step) * cbl_divide_up(window.cols, step) > page->most_cells) step++;
     size_t rows = cbl_divide_up(window.rows, step), cols = cbl_divide_up(window.cols, step);
     cbl_pool *pool = &page->pool;
     CBL_TRY(cbl_hold_memory(page->job, pool, (double)(rows * cols * (channels * sizeof(float) + sizeof(int))),
                             "the report", err));
-    *overview = (cbl_overview){{.write = write_tile},
-                               window,
-                               step,
-                               (int)rows,
-                               (int)cols,
-                               channels,
-                               .values = CBL_NEW(pool, float, (rows * cols * channels)),
-                               .counts = CBL_NEW(pool, int, (rows * cols))};
+    *overview = (cbl_overview){.sink = {.write = write_tile},
+                               .window = window,
+                               .step = step,
+                               .rows = (int)rows,
+                               .cols = (int)cols,
+                               .channels = channels,
+                               .values = CBL_NEW(pool, float, rows, cols, channels),
+                               .counts = CBL_NEW(pool, int, rows, cols)};
     return overview->values && overview->counts ? CBL_OK : cbl_out_of_memory(err);
 }
 
@@ -88,7 +88,7 @@ cbl_status cbl_overview_of_cube(cbl_overview *overview, cbl_page *page, cbl_sour
     CBL_TRY(cbl_view_window(&view, cube, window, err));
     cbl_tiling tiling = {.task = "drawing", .process = add_view_tile, .context = overview};
     cbl_job job = *page->job;
-    if (cbl_window_pixels(window) * cube->info.bands < BRIEF_PASS) job.listener.progress = NULL;
+    if (cbl_window_pixels(window) * cube->info.bands < MIN_PROGRESS_VALUES) job.listener.progress = NULL;
     cbl_status status = cbl_run_tiles(&job, view, NULL, &tiling, err);
     cbl_source_free(view);
     return status;
@@ -101,18 +101,22 @@ cbl_status cbl_overview_stretch(cbl_stretch *stretch, const cbl_overview *overvi
     cbl_pool pool = {0};
     float *samples[3];
     for (int c = 0; c < 3; c++) samples[c] = CBL_NEW(&pool, float, cbl_divide_up(cells, stride));
-    for (size_t i = 0; i < cells && !pool.failed; i++) {
+    if (pool.failed) {
+        cbl_pool_free(&pool);
+        return cbl_out_of_memory(err);
+    }
+    for (size_t i = 0; i < cells; i++) {
         if (!overview->counts[i] || seen++ % stride) continue;
         for (int c = 0; c < 3; c++) samples[c][count] = overview->values[3 * i + c];
         count++;
     }
-    cbl_status status = pool.failed ? cbl_out_of_memory(err) : CBL_OK;
-    if (!status) *stretch = cbl_stretch_fit(samples, count, overview->colours->balanced);
+    *stretch = cbl_stretch_fit(samples, count, overview->colours->balanced);
     cbl_pool_free(&pool);
-    return status;
+    return CBL_OK;
 }
 
-/* The square root lets many edges outweigh one glint, and the floor lets flat data outweigh none. */
+/* Sums the differences between diagonal neighbours. The square root lets many edges outweigh one glint, and
+ * FLT_MIN lets flat data outweigh missing data. */
 static double detail_of(const cbl_overview *o, cbl_window cells)
 {
     double sum = 0;
@@ -120,7 +124,8 @@ static double detail_of(const cbl_overview *o, cbl_window cells)
         for (int col = cells.col; col < cells.col + cells.cols; col++) {
             size_t here = (size_t)row * o->cols + col;
             size_t next = (size_t)CBL_MIN(row + 1, o->rows - 1) * o->cols + CBL_MIN(col + 1, o->cols - 1);
-            for (int c = 0; c < o->channels && o->counts[here] && o->counts[next]; c++)
+            if (!o->counts[here] || !o->counts[next]) continue;
+            for (int c = 0; c < o->channels; c++)
                 sum += FLT_MIN +
                        sqrtf(fabsf(o->values[here * o->channels + c] - o->values[next * o->channels + c]));
         }
@@ -133,12 +138,12 @@ cbl_window cbl_overview_most_detailed(const cbl_overview *overview, int rows, in
     const int step = overview->step;
     cbl_window best = {whole.row, whole.col, CBL_MIN(rows, whole.rows), CBL_MIN(cols, whole.cols)};
     cbl_window cells = {0, 0, CBL_MAX(best.rows / step, 1), CBL_MAX(best.cols / step, 1)};
-    double most = 0;
+    double max_detail = 0;
     for (cells.row = 0; cells.row + cells.rows <= overview->rows; cells.row += 1 + cells.rows / 4)
         for (cells.col = 0; cells.col + cells.cols <= overview->cols; cells.col += 1 + cells.cols / 4) {
             double detail = detail_of(overview, cells);
-            if (detail <= most) continue;
-            most = detail;
+            if (detail <= max_detail) continue;
+            max_detail = detail;
             best.row = whole.row + CBL_MIN(cells.row * step, whole.rows - best.rows);
             best.col = whole.col + CBL_MIN(cells.col * step, whole.cols - best.cols);
         }

@@ -1,4 +1,5 @@
-/* A window of a grid of any size, shrunk to what a page can show while its tiles stream past. */
+/* An overview is a window of a grid of any size, reduced to what a page can show. It is built while the
+ * grid's tiles stream past. */
 #pragma once
 
 #include "cube/sink.h"
@@ -7,19 +8,18 @@
 #include "report/page.h"
 #include "report/stretch.h"
 
-/* A cell holds the mean of the pixels with data among its step x step. The first channel decides which have.
- */
+/* Each cell covers step x step pixels, and holds the mean of those that have data in their first channel. */
 typedef struct {
     cbl_sink sink; /* takes tiles of the grid, and ignores what lies outside the window */
     cbl_window window;
     int step, rows, cols, channels;
     const cbl_colour_bands *colours; /* mix a tile's bands into three channels; NULL takes them as they are */
-    bool holds_ids;                  /* which have no mean, so a cell takes the pixel at its centre */
+    bool holds_ids;                  /* class ids have no mean, so a cell takes the pixel at its centre */
     float *values;                   /* rows x cols x channels */
     int *counts;                     /* of the pixels in each cell */
 } cbl_overview;
 
-/* An empty one, whose memory belongs to the page. */
+/* Makes an empty overview, whose memory belongs to the page. */
 cbl_status cbl_overview_start(cbl_overview *overview, cbl_page *page, cbl_window window, int channels,
                               cbl_error *err);
 /* Reads a window of a cube in colour. */
@@ -30,7 +30,7 @@ void cbl_overview_add(cbl_overview *overview, const cbl_tile *tile, cbl_window p
 /* `row` and `col` count from the window's corner. */
 void cbl_overview_add_pixel(cbl_overview *overview, int row, int col, const float *values);
 
-/* The stretch that suits an overview in colour. */
+/* Fits a contrast stretch to an overview in colour. */
 cbl_status cbl_overview_stretch(cbl_stretch *stretch, const cbl_overview *overview, cbl_error *err);
-/* The part of the window, of up to rows x cols pixels, where neighbouring cells differ most. */
+/* Returns the part of the window, of up to rows x cols pixels, where neighbouring cells differ most. */
 cbl_window cbl_overview_most_detailed(const cbl_overview *overview, int rows, int cols);

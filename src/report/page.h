@@ -1,5 +1,5 @@
-/* One self-contained HTML page, which appears whole or not at all. Writing never fails on the way: a lack of
- * memory or of disk shows in cbl_page_finish. page.css styles the elements. */
+/* Writes one self-contained HTML page, which appears whole or not at all. The writing functions return no
+ * errors: cbl_page_finish reports a lack of memory or disk space. page.css styles the elements. */
 #pragma once
 
 #include <stdio.h>
@@ -10,11 +10,11 @@
 typedef struct {
     const char *path; /* NULL when no page is wanted */
     cbl_job *job;
-    size_t most_cells; /* of one picture, by the job's budget */
+    size_t most_cells; /* the limit for one overview, from the job's memory budget */
     cbl_output output;
     FILE *file;
     cbl_pool pool; /* for texts and pictures, until the page is closed */
-    bool failed;   /* for want of memory outside the pool */
+    bool failed;   /* an allocation outside the pool failed */
 } cbl_page;
 
 /* --report, which sets the path. */
@@ -36,7 +36,7 @@ void cbl_html(cbl_page *page, const char *format, ...) CBL_PRINTF(2);
 
 /* Ends the section before, and starts one. */
 void cbl_page_section(cbl_page *page, const char *heading);
-/* Something that the reader must not miss. */
+/* Shows a warning that the reader must not miss. */
 void cbl_page_caution(cbl_page *page, const char *text);
 
 /* A list of facts ends with {0}. One without a value is left out. */
@@ -44,7 +44,7 @@ typedef struct {
     const char *name, *value, *meaning;
 } cbl_fact;
 
-/* In large type, each with its meaning. */
+/* Shows facts in large type, each with its meaning. */
 void cbl_page_headlines(cbl_page *page, const cbl_fact *facts);
-/* As rows of a table. */
+/* Shows facts as the rows of a table. */
 void cbl_page_facts(cbl_page *page, const cbl_fact *facts);

@@ -1,5 +1,5 @@
-/* Pictures of cubes and maps. Each streams red, green and blue in 0..255 to a sink, and does not commit it.
- * Whatever is missing or unlabelled is black. */
+/* Draws cubes and maps at full size, for `preview`. Each function streams red, green and blue in 0..255 to a
+ * sink, and does not commit it. Missing and unlabelled pixels are black. */
 #pragma once
 
 #include "cube/tiling.h"

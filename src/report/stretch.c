@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double CLIPPED = 0.02, PLEASANT_MEDIAN = 0.4, MIN_GAMMA = 1 / 2.2;
+static const double CLIPPED = 0.02, TARGET_MEDIAN = 0.4, MIN_GAMMA = 1 / 2.2;
 
 static int compare_floats(const void *left, const void *right)
 {
@@ -22,8 +22,8 @@ cbl_stretch cbl_stretch_fit(float *const samples[3], size_t count, bool balanced
     for (int c = 0; c < 3; c++) {
         const float *sorted = samples[c];
         qsort(samples[c], count, sizeof(float), compare_floats);
-        size_t cut =
-            sorted[clipped] < sorted[last - clipped] ? clipped : 0; /* small things on a flat ground */
+        /* Do not clip if that would leave no range, as with small objects on a flat background. */
+        size_t cut = sorted[clipped] < sorted[last - clipped] ? clipped : 0;
         s.low[c] = sorted[cut];
         s.range[c] = sorted[last - cut] - s.low[c];
         widest = fmax(widest, s.range[c]);
@@ -32,7 +32,7 @@ cbl_stretch cbl_stretch_fit(float *const samples[3], size_t count, bool balanced
         if (balanced) s.range[c] = widest;
         if (s.range[c] > 0) median += (samples[c][last / 2] - s.low[c]) / s.range[c] / 3;
     }
-    s.gamma = median < PLEASANT_MEDIAN ? fmax(log(PLEASANT_MEDIAN) / log(median), MIN_GAMMA) : 1;
+    s.gamma = median < TARGET_MEDIAN ? fmax(log(TARGET_MEDIAN) / log(median), MIN_GAMMA) : 1;
     return s;
 }
 

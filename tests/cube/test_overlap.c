@@ -5,6 +5,7 @@
 
 #include "base/worker.h"
 #include "cube/tile_plan.h"
+#include "cube/tiling.h"
 #include "support/files.h"
 
 enum { ROWS = 90, COLS = 40, BANDS = 50 };
@@ -50,7 +51,7 @@ static cbl_status write_rows(cbl_sink *sink, const cbl_tile *tile, cbl_error *er
     return CBL_OK;
 }
 
-static void hear(void *user, const char *message)
+static void record_progress(void *user, const char *message)
 {
     (void)user, (void)message;
     seen.notices += pthread_equal(pthread_self(), seen.caller) != 0;
@@ -68,7 +69,7 @@ static cbl_status run(int threads, size_t ram, cbl_tiling tiling)
 {
     cbl_source source = {.info = {ROWS, COLS, .bands = BANDS}, .name = "rows", .read = read_rows};
     cbl_sink sink = {.write = write_rows};
-    seen.job = (cbl_job){.threads = threads, .ram = ram, .listener.notice = hear};
+    seen.job = (cbl_job){.threads = threads, .ram = ram, .listener.notice = record_progress};
     seen.caller = pthread_self();
     seen.locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     seen.pixels_read = seen.pixels_written = 0;
@@ -126,7 +127,7 @@ TEST(a_failure_to_read_or_write_ends_the_run)
     }
 }
 
-TEST(a_large_output_leaves_in_pieces)
+TEST(a_large_output_is_emitted_in_parts)
 {
     for (int threads = 1; threads <= 2; threads++) {
         assert_ok(run(threads, 16 << 20, (cbl_tiling){.margin = 20, .up = 8, .emit = copy_first}));
@@ -138,8 +139,8 @@ static cbl_tile_plan plan_for(cbl_cube_info info, int margin, size_t ram)
 {
     cbl_tile_plan plan;
     cbl_job job = {.threads = 2, .ram = ram};
-    assert_ok(cbl_plan_tiles(&plan, &job, &info, NULL, &(cbl_tiling){.margin = margin}, &err));
-    size_t buffers = plan.depth * cbl_window_pixels(cbl_plan_input(&plan)) * info.bands * sizeof(float);
+    assert_ok(cbl_tile_plan_make(&plan, &job, &info, NULL, &(cbl_tiling){.margin = margin}, &err));
+    size_t buffers = plan.depth * cbl_window_pixels(cbl_tile_plan_input(&plan)) * info.bands * sizeof(float);
     assert_true(buffers <= ram);
     return plan;
 }
@@ -162,7 +163,7 @@ int main(void)
         cmocka_unit_test(each_row_is_read_once_and_one_thread_stays_one),
         cmocka_unit_test(reading_and_writing_overlap_the_work),
         cmocka_unit_test(a_failure_to_read_or_write_ends_the_run),
-        cmocka_unit_test(a_large_output_leaves_in_pieces),
+        cmocka_unit_test(a_large_output_is_emitted_in_parts),
         cmocka_unit_test(tiles_suit_the_shape_of_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -169,7 +169,7 @@ TEST(views_and_rescaling_keep_the_ground_in_place)
     cbl_cube_info finer = cbl_cube_rescaled(&window->info, 2, 1);
     assert_memory_equal(finer.transform, ((double[]){190, 2, 0.5, 860, 1, -4}), 6 * sizeof(double));
 
-    assert_ok(cbl_view_bands(&bands, window, (int[]){6}, 1, &err)); /* large enough to be read in pieces */
+    assert_ok(cbl_view_bands(&bands, window, (int[]){6}, 1, &err)); /* large enough to be read in chunks */
     cbl_tile tile = read_whole(bands);
     for (int row = 0; row < 290; row++)
         assert_near(*cbl_tile_pixel(&tile, row, 7), 1000 * (row + 10) + 28.5, 0);

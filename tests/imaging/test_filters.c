@@ -89,17 +89,17 @@ TEST(profiles_are_openings_and_closings_by_reconstruction)
     }
 }
 
-/* Ridge regression of a band on the guide and a constant, in the window of `centre`. */
-static void regress(double fit[4], const cbl_tile *in, const cbl_tile *guide, int band, int centre,
+/* Ridge regression of a band on the guidance and a constant, in the window of `centre`. */
+static void regress(double fit[4], const cbl_tile *in, const cbl_tile *guidance, int band, int centre,
                     double eps)
 {
-    const int n = guide->bands + 1;
+    const int n = guidance->bands + 1;
     double matrix[16] = {0};
     memset(fit, 0, 4 * sizeof *fit);
     for (int j = 0; j < PIXELS; j++) {
         if (!in_box(centre, j, 2)) continue;
         double x[4] = {1};
-        for (int a = 1; a < n; a++) x[a] = guide->values[j * guide->bands + a - 1];
+        for (int a = 1; a < n; a++) x[a] = guidance->values[j * guidance->bands + a - 1];
         for (int a = 0; a < n; a++) {
             fit[a] += x[a] * in->values[j * in->bands + band];
             for (int b = 0; b < n; b++) matrix[a * n + b] += x[a] * x[b] + (a && a == b ? eps : 0);
@@ -110,21 +110,21 @@ static void regress(double fit[4], const cbl_tile *in, const cbl_tile *guide, in
 }
 
 static void check_filters(const cbl_tile *guided, const cbl_tile *bilateral, const cbl_tile *in,
-                          const cbl_tile *guide, int band)
+                          const cbl_tile *guidance, int band)
 {
     static double fits[PIXELS][4];
     for (int i = 0; i < PIXELS; i++)
-        if (valid[i]) regress(fits[i], in, guide, band, i, 0.01);
+        if (valid[i]) regress(fits[i], in, guidance, band, i, 0.01);
     for (int i = 0; i < PIXELS; i++) {
         double fitted = 0, count = 0, mixed = 0, weights = 0;
         for (int j = 0; j < PIXELS; j++) {
             if (!in_box(i, j, 2)) continue;
             double exponent = squared_distance(i, j) / 4.0;
             fitted += fits[j][0];
-            for (int a = 0; a < guide->bands; a++) {
-                const double own = guide->values[i * guide->bands + a];
+            for (int a = 0; a < guidance->bands; a++) {
+                const double own = guidance->values[i * guidance->bands + a];
                 fitted += fits[j][a + 1] * own;
-                exponent += pow((guide->values[j * guide->bands + a] - own) / 0.5, 2);
+                exponent += pow((guidance->values[j * guidance->bands + a] - own) / 0.5, 2);
             }
             count++;
             weights += exp(-exponent / 2);
@@ -138,11 +138,11 @@ static void check_filters(const cbl_tile *guided, const cbl_tile *bilateral, con
 TEST(guided_and_bilateral_filters_follow_their_definitions)
 {
     for (int bands = 1; bands <= 3; bands += 2) {
-        const cbl_tile in = random_tile(5, 1), guide = random_tile(bands, 2);
+        const cbl_tile in = random_tile(5, 1), guidance = random_tile(bands, 2);
         cbl_tile guided = random_tile(5, 3), bilateral = random_tile(5, 4);
-        assert_ok(cbl_guided_filter(&guided, &in, &guide, 2, 0.01, 2, &err));
-        cbl_joint_bilateral_filter(&bilateral, &in, &guide, 2, 0.5, 2);
-        for (int band = 0; band < 5; band++) check_filters(&guided, &bilateral, &in, &guide, band);
+        assert_ok(cbl_guided_filter(&guided, &in, &guidance, 2, 0.01, 2, &err));
+        cbl_joint_bilateral_filter(&bilateral, &in, &guidance, 2, 0.5, 2);
+        for (int band = 0; band < 5; band++) check_filters(&guided, &bilateral, &in, &guidance, band);
     }
 }
 

@@ -95,11 +95,11 @@ TEST(an_overview_averages_what_has_data_in_its_window)
     assert_ok(cbl_overview_start(&means, &page, window, 1, &err));
     assert_ok(cbl_overview_start(&ids, &page, window, 1, &err));
     ids.holds_ids = true;
-    for (cbl_window piece = {0}; cbl_window_next(&piece, whole, 3, 3);) {
-        cbl_tile tile = ramp(piece);
-        if (piece.row == 0 && piece.col == 0) *cbl_tile_pixel(&tile, 1, 2) = NAN;
-        cbl_overview_add(&means, &tile, piece);
-        cbl_overview_add(&ids, &tile, piece);
+    for (cbl_window part = {0}; cbl_window_next(&part, whole, 3, 3);) {
+        cbl_tile tile = ramp(part);
+        if (part.row == 0 && part.col == 0) *cbl_tile_pixel(&tile, 1, 2) = NAN;
+        cbl_overview_add(&means, &tile, part);
+        cbl_overview_add(&ids, &tile, part);
     }
     assert_all_near(means.values, ((float[]){(13 + 22 + 23) / 3.F, 19.5F, 21, 37.5F, 39.5F, 41}), 6, 1e-5);
     assert_all_near(ids.values, ((float[]){23, 25, 26, 43, 45, 46}), 6, 0);

@@ -1,3 +1,4 @@
+/* cbl_compare: scores an estimated cube against the truth, after cropping both as `degrade` does. */
 #include <math.h>
 
 #include "api/call.h"
@@ -63,15 +64,22 @@ static cbl_status crop(state *s, cbl_error *err)
     return cbl_view_window(&s->estimate_part, s->estimate, blocks, err);
 }
 
-static void notice_oddities(const cbl_job *job, const state *s, const cbl_quality *quality)
+/* Warns of the first band whose wavelengths differ by more than 1 nm. */
+static void check_wavelengths(const cbl_job *job, const state *s)
 {
     const double *z = s->truth->info.wavelengths, *y = s->estimate->info.wavelengths;
-    for (int b = 0; z && y && b < s->truth->info.bands; b++) {
+    if (!z || !y) return;
+    for (int b = 0; b < s->truth->info.bands; b++) {
         if (fabs(z[b] - y[b]) <= 1) continue;
         cbl_notice(job, "band %d is at %g nm in %s, but at %g nm in %s; bands are compared by position",
                    b + 1, z[b], s->truth->name, y[b], s->estimate->name);
-        break;
+        return;
     }
+}
+
+static void give_notices(const cbl_job *job, const state *s, const cbl_quality *quality)
+{
+    check_wavelengths(job, s);
     if (cbl_units_differ(quality))
         cbl_notice(job,
                    "the values of %s are %.5g times those of %s; these scores mean little unless both are in "
@@ -92,7 +100,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
         s->page.path
             ? cbl_report_comparison(&q, &s->page, s->truth_part, s->estimate_part, s->peak, s->scale, err)
             : cbl_measure_quality(&q, &call->job, s->truth_part, s->estimate_part, s->peak, s->scale, err));
-    notice_oddities(&call->job, s, &q);
+    give_notices(&call->job, s, &q);
     call->result =
         json_pack("{so so so so so so so si sI si}", "psnr", cbl_json_real(q.psnr), "mpsnr",
                   cbl_json_real(q.mpsnr), "rmse", cbl_json_real(q.rmse), "ssim", cbl_json_real(q.ssim), "sam",

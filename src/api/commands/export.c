@@ -1,3 +1,4 @@
+/* cbl_export: writes a saved or shipped network as ONNX. */
 #include "export/export.h"
 
 #include <strings.h>
@@ -58,7 +59,7 @@ static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
     return cbl_shipped_model_load(&s->model, method->name, s->scale, false, err);
 }
 
-static cbl_status settle_upscaling(cbl_job *job, state *s, cbl_error *err)
+static cbl_status configure_upscaler(cbl_job *job, state *s, cbl_error *err)
 {
     const cbl_model *model = s->model;
     const cbl_upscale_method *method;
@@ -78,7 +79,9 @@ static cbl_status settle_upscaling(cbl_job *job, state *s, cbl_error *err)
     if (s->settings.count && !method->run_options)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to --set once it is trained", method->name);
     CBL_TRY(cbl_option_assign(method->run_options, &s->settings, method->name, options, err));
-    s->upscaling = (cbl_upscaling){method, model, model->scale,
+    s->upscaling = (cbl_upscaling){.method = method,
+                                   .model = model,
+                                   .scale = model->scale,
                                    .blur_is_guess = !s->blur && !strcasecmp(model->blur, CBL_DEFAULT_BLUR),
                                    .options = options};
     CBL_TRY(cbl_blur_filter(&s->upscaling.blur, s->blur ? s->blur : model->blur, model->scale, err));
@@ -98,7 +101,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(load_model(call, s, err));
     const bool upscales = s->model->task == CBL_TASK_UPSCALE;
     CBL_TRY(upscales
-                ? settle_upscaling(job, s, err)
+                ? configure_upscaler(job, s, err)
                 : refuse_flags(call, options_table, "is for an upscaler, and this is a classifier", err));
     CBL_TRY(cbl_output_open(&s->output, job, path, err));
 

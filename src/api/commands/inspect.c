@@ -1,3 +1,4 @@
+/* cbl_inspect: writes a page about a model and, given a labelled scene, about its feature maps. */
 #include "api/call.h"
 #include "api/class_table.h"
 #include "io/labels/labels.h"
@@ -45,7 +46,8 @@ static cbl_status choose_pair(state *s, const int ids[2], cbl_error *err)
 {
     cbl_examples *e = &s->examples;
     for (int i = 0; i < 2; i++) {
-        for (e->pair[i] = 0; e->pair[i] < e->count && e->items[e->pair[i]].class.id != ids[i];) e->pair[i]++;
+        e->pair[i] = 0;
+        while (e->pair[i] < e->count && e->items[e->pair[i]].class.id != ids[i]) e->pair[i]++;
         if (e->pair[i] == e->count)
             return cbl_fail(err, CBL_ERR_INPUT,
                             "--pair names class %d, which is not among the %d classes shown from %s", ids[i],
@@ -85,7 +87,8 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (s->cube) {
         CBL_TRY(cbl_find_examples(&s->examples, &s->page.pool, job, s->model, s->cube, &s->labels, err));
         if (s->pair) CBL_TRY(choose_pair(s, ids, err));
-        inspection = (cbl_inspection){s->model, s->cube, &s->labels, &s->examples};
+        inspection = (cbl_inspection){
+            .model = s->model, .cube = s->cube, .labels = &s->labels, .examples = &s->examples};
         if (json_object_set_new(call->result, "examples", describe_examples(&s->examples)))
             return cbl_out_of_memory(err);
     }

@@ -1,3 +1,4 @@
+/* cbl_methods: describes the upscaling and classifying methods, with their sources and options. */
 #include <strings.h>
 
 #include "api/call.h"
@@ -22,21 +23,29 @@ static int list_methods(listing list[MAX_METHODS])
     int count = 0;
     for (int i = 0; cbl_upscale_methods[i]; i++) {
         const cbl_upscale_method *m = cbl_upscale_methods[i];
-        list[count++] = (listing){m->name,
-                                  m->summary,
-                                  m->source,
-                                  m->options,
-                                  m->run_options,
-                                  CBL_TASK_UPSCALE,
-                                  m == cbl_default_upscale_method(m->needs_guide),
-                                  m->fit != NULL,
-                                  m->needs_guide,
-                                  NULL};
+        list[count++] = (listing){.name = m->name,
+                                  .summary = m->summary,
+                                  .source = m->source,
+                                  .options = m->options,
+                                  .run_options = m->run_options,
+                                  .task = CBL_TASK_UPSCALE,
+                                  .is_default = m == cbl_default_upscale_method(m->needs_guide),
+                                  .learns = m->fit != NULL,
+                                  .needs_guide = m->needs_guide,
+                                  .classifier = NULL};
     }
     for (int i = 0; cbl_classify_methods[i]; i++) {
         const cbl_classify_method *m = cbl_classify_methods[i];
-        list[count++] = (listing){m->name,           m->summary, m->source, m->options, NULL,
-                                  CBL_TASK_CLASSIFY, i == 0,     true,      false,      m};
+        list[count++] = (listing){.name = m->name,
+                                  .summary = m->summary,
+                                  .source = m->source,
+                                  .options = m->options,
+                                  .run_options = NULL,
+                                  .task = CBL_TASK_CLASSIFY,
+                                  .is_default = i == 0,
+                                  .learns = true,
+                                  .needs_guide = false,
+                                  .classifier = m};
     }
     return count;
 }
@@ -44,7 +53,7 @@ static int list_methods(listing list[MAX_METHODS])
 static const char *const families[] = {
     [CBL_SPECTRAL] = "spectral", [CBL_SPATIAL] = "spatial", [CBL_SPECTRAL_SPATIAL] = "spectral-spatial"};
 
-/* NULL but for a classifying network. */
+/* Returns what preset=article sets for a classifying network, or NULL for any other method. */
 static const char *article_settings(const cbl_classify_method *method, cbl_pool *pool)
 {
     cbl_classifier_setup defaults;

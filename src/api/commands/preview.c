@@ -1,3 +1,4 @@
+/* cbl_preview: draws a cube or a map as a PNG. */
 #include "report/preview.h"
 #include "api/call.h"
 #include "io/io.h"

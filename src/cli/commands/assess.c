@@ -1,3 +1,4 @@
+/* `cubelens assess`, which prints a map's accuracy, its accuracy by class and its confusion matrix. */
 #include <stdio.h>
 
 #include "cli/command.h"
@@ -84,8 +85,7 @@ const cbl_command cbl_command_assess = {
     .arguments = "MAP",
     .summary = "measure a map's accuracy against labels",
     .details = "Compares MAP with --labels at every labelled pixel. Classes are matched by name where both "
-               "have names, and else by id. Producer's accuracy is the share of a "
-               "class that the map finds; "
+               "have names, and else by id. Producer's accuracy is the share of a class that the map finds; "
                "user's accuracy is the share of what the map calls a class that is right. A labelled pixel "
                "that the map leaves at 0 counts as wrong.",
     .example = "cubelens assess map.tif --labels test.tif\n"

@@ -1,3 +1,4 @@
+/* `cubelens benchmark`, which runs a recipe and prints its main tables. */
 #include <stdio.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -9,10 +10,9 @@
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)
 {
-
 #ifdef M_MMAP_THRESHOLD
-    /* Left to itself, glibc moves ever larger blocks into the heap, and a run's memory depends on the last's.
-     */
+    /* By default glibc raises these thresholds as it goes, which would make the memory measured for one run
+     * depend on the runs before it. */
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
@@ -31,7 +31,7 @@ static void print_table(const json_t *table)
     putchar('\n');
 }
 
-/* The overview where there is one, and else the first table of each case. */
+/* Prints the overview if there is one, and otherwise the first table of each case. */
 static void print(const json_t *result)
 {
     const json_t *cases = json_object_get(result, "cases");

@@ -1,3 +1,4 @@
+/* `cubelens classify`, which maps one cube, or many into a folder. */
 #include "cli/command.h"
 #include "cli/validation.h"
 
@@ -11,8 +12,8 @@ const cbl_command cbl_command_classify = {
     .arguments = "CUBE... MAP",
     .summary = "give each pixel a class",
     .details = "Gives each pixel of CUBE a class, with a saved --model or after training on --labels. MAP "
-               "may be .tif, .hdr, .img, "
-               ".npy, .mat or .png. It keeps the labels' class ids, and has 0 where the cube has no data. "
+               "may be .tif, .hdr, .img, .npy, .mat or .png. It keeps the labels' class ids, and has 0 where "
+               "the cube has no data. "
                "For several cubes, MAP is a folder, and maps that are up to date are skipped.",
     .example = "cubelens classify scene.hdr map.tif --labels train.tif\n"
                "cubelens classify other.hdr map.tif --model crops.safetensors --confidence sure.tif --table "

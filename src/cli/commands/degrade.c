@@ -1,3 +1,4 @@
+/* `cubelens degrade`, which simulates a coarser sensor. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

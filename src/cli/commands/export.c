@@ -1,3 +1,4 @@
+/* `cubelens export`, which writes a network as ONNX. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

@@ -1,3 +1,4 @@
+/* `cubelens info`, which describes a cube, a label file or a model. */
 #include <string.h>
 
 #include "cli/command.h"
@@ -8,7 +9,7 @@ static cbl_status run(const cbl_invocation *call, cbl_error *err)
     return cbl_info(call->args[0], call->options, call->result, err);
 }
 
-/* Leaves out what is unknown, and of the CRS all but its name, which is the first quoted text in WKT. */
+/* Leaves out unknown values, and shortens the CRS to its name, which is the first quoted text in WKT. */
 static void print(const json_t *result)
 {
     json_t *shown = json_object(), *value;

@@ -1,3 +1,4 @@
+/* `cubelens inspect`, which draws a model's kernels and feature maps. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

@@ -1,5 +1,5 @@
 /* The commands, in the order of the help. CBL_COMMAND(x) stands for cbl_command_x, defined in this folder,
- * and cbl_operation_x, defined in api/ or benchmark/. */
+ * and cbl_operation_x, defined in api/commands/, api/scan/ or benchmark/. */
 
 /* Files */
 CBL_COMMAND(info)

@@ -1,3 +1,4 @@
+/* `cubelens methods`, which lists the methods by kind, or explains one. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -27,7 +28,6 @@ static bool is_network(const json_t *method)
 
 static void print_method(const json_t *method)
 {
-
     const json_t *options = json_object_get(method, "options");
     printf("%s (%s%s%s)\n  ", member(method, "name").text, member(method, "task").text,
            is(method, "needs_guide") ? " with --guide" : "", is(method, "default") ? ", the default" : "");
@@ -62,6 +62,7 @@ static const char *const groups[] = {"Upscale one image",
                                      "Classify with spatial networks",
                                      "Classify with spectral-spatial networks"};
 
+/* Returns the method's index in `groups`. */
 static int group_of(const json_t *method)
 {
     if (strcmp(member(method, "task").text, "upscale") == 0) return is(method, "needs_guide");

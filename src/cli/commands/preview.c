@@ -1,3 +1,4 @@
+/* `cubelens preview`, which draws a cube or a map as a PNG. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

@@ -1,4 +1,5 @@
-/* The two commands that take raw lines on stdin, and give finished ones on stdout. */
+/* `cubelens scan classify` and `cubelens scan upscale`, which read a camera's raw lines from stdin and write
+ * finished ones to stdout. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 
-enum { PATIENCE_MS = 200 };
+enum { POLL_TIMEOUT_MS = 200 };
 
 typedef struct {
     cbl_scan *scan;
@@ -19,15 +20,16 @@ typedef struct {
     json_int_t lines;
 } filter;
 
-/* Unlike read and write, poll gives way to a signal. The time limit is for one that came just before it. */
+/* Waits with poll, because a signal interrupts it, while read and write would restart. The timeout catches a
+ * signal that arrived just before the call. */
 static cbl_status wait_for(int descriptor, short event, cbl_error *err)
 {
     while (!cbl_console_is_cancelled())
-        if (poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, PATIENCE_MS) > 0) return CBL_OK;
+        if (poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, POLL_TIMEOUT_MS) > 0) return CBL_OK;
     return cbl_fail(err, CBL_ERR_CANCELLED, "cancelled while scanning");
 }
 
-/* *size falls short only at the end. */
+/* Reads one line. *size is less than a whole line only at the end of the input. */
 static cbl_status read_line(const filter *f, size_t *size, cbl_error *err)
 {
     for (*size = 0; *size < f->layout.line_bytes;) {
@@ -85,7 +87,7 @@ static cbl_status run(filter *f, const char *type, cbl_result **result, cbl_erro
     if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
         return cbl_fail(err, CBL_ERR_USAGE,
                         "raw lines come on standard input and leave on standard output; redirect both");
-    /* The lines keep stdout to themselves, and the summary goes to stderr. */
+    /* Only the lines may go to the real stdout, so the summary is redirected to stderr. */
     f->out = dup(STDOUT_FILENO);
     if (f->out < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return cannot_write(err);
     const cbl_scan_layout l = f->layout = cbl_scan_get_layout(f->scan);

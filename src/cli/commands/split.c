@@ -1,3 +1,4 @@
+/* `cubelens split`, which divides labels into training and test pixels. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

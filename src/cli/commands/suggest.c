@@ -1,3 +1,4 @@
+/* `cubelens suggest`, which picks the pixels to label next. */
 #include <stdio.h>
 
 #include "cli/command.h"

@@ -1,3 +1,4 @@
+/* `cubelens train classifier`, which trains a classifier and prints its validation. */
 #include "cli/command.h"
 #include "cli/validation.h"
 

@@ -1,3 +1,4 @@
+/* `cubelens train upscaler`, which trains an upscaler on sharp cubes. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

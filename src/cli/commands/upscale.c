@@ -1,3 +1,4 @@
+/* `cubelens upscale`, which upscales one cube, or many into a folder. */
 #include "cli/command.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)

@@ -14,10 +14,10 @@
 #include "api/options.h"
 #include "base/numbers.h"
 
-/* The variables that Open MPI, MPICH with its kin, and Slurm set. A batch script also has SLURM_PROCID and
- * SLURM_NTASKS, without being a rank. */
+/* The environment variables that Open MPI, MPICH and its relatives, and Slurm set. Slurm's are those of a job
+ * step, because a batch script also has SLURM_PROCID and SLURM_NTASKS without being a rank. */
 typedef struct {
-    const char *size, *rank, *neighbours;
+    const char *size, *rank, *local_size;
 } launcher;
 
 static const launcher launchers[] = {
@@ -34,12 +34,13 @@ static int number_in(const char *variable, int otherwise)
 
 static const launcher *find_launcher(void)
 {
-    for (int i = 0; number_in("CUBELENS_MPI", 1) && i < CBL_COUNT(launchers); i++)
+    if (!number_in("CUBELENS_MPI", 1)) return NULL;
+    for (int i = 0; i < CBL_COUNT(launchers); i++)
         if (getenv(launchers[i].size)) return &launchers[i];
     return NULL;
 }
 
-/* Whether the rank is a script or another program, which has merely called us. */
+/* Whether the launcher started a script or another program, which in turn called this tool. */
 static bool parent_is_rank(const launcher *l)
 {
     char path[64], *entry = NULL;
@@ -48,7 +49,7 @@ static bool parent_is_rank(const launcher *l)
     if (!file) return false;
     const size_t length = strlen(l->size);
     bool found = false;
-    for (size_t room = 0; !found && getdelim(&entry, &room, '\0', file) > 0;)
+    for (size_t capacity = 0; !found && getdelim(&entry, &capacity, '\0', file) > 0;)
         found = !strncmp(entry, l->size, length) && entry[length] == '=';
     free(entry);
     fclose(file);
@@ -60,10 +61,12 @@ cbl_launch cbl_launch_find(void)
     const launcher *l = find_launcher();
     if (!l) return (cbl_launch){.size = 1};
     const int rank = number_in(l->rank, 0);
-    return (cbl_launch){rank, number_in(l->size, 1), .is_echo = rank > 0 && !parent_is_rank(l)};
+    return (cbl_launch){
+        .rank = rank, .size = number_in(l->size, 1), .is_silent = rank > 0 && !parent_is_rank(l)};
 }
 
-/* It lies beside the tool in a build, and among the libraries once installed. */
+/* Loads the MPI module, which lies beside the tool in a build tree, and among the libraries once installed.
+ * On failure it returns NULL and sets *cause. */
 static const cbl_mpi_functions *load_mpi(const char **cause)
 {
     *cause = "this cubelens has no MPI module";
@@ -83,15 +86,16 @@ static const cbl_mpi_functions *load_mpi(const char **cause)
     return NULL;
 }
 
-/* What each rank tells the others of itself. */
+/* What each rank tells the others: checksums of its command line and host name, and the cores that it may
+ * use. */
 typedef struct {
     uint32_t command, host;
     cpu_set_t cores;
-} introduction;
+} rank_info;
 
-static introduction introduce(char **argv)
+static rank_info own_rank_info(char **argv)
 {
-    introduction own = {0};
+    rank_info own = {0};
     char text[PATH_MAX] = "";
     if (getcwd(text, sizeof text)) own.command = crc32_z(0, (const Bytef *)text, strlen(text));
     while (*++argv) own.command = crc32_z(own.command, (const Bytef *)*argv, strlen(*argv) + 1);
@@ -101,21 +105,22 @@ static introduction introduce(char **argv)
 }
 
 typedef struct {
-    int on_host, on_cores; /* ranks, this one included */
+    int on_host, on_cores; /* the ranks that share this host and these cores, this one included */
     bool have_one_command;
-} company;
+} peer_summary;
 
-static cbl_status meet(company *c, const cbl_launch *launch, char **argv, cbl_error *err)
+static cbl_status exchange_rank_info(peer_summary *peers, const cbl_launch *launch, char **argv,
+                                     cbl_error *err)
 {
-    introduction own = introduce(argv), *all = calloc(launch->size, sizeof *all);
+    rank_info own = own_rank_info(argv), *all = calloc(launch->size, sizeof *all);
     if (!all) return cbl_out_of_memory(err);
     launch->mpi->exchange(&own, all, sizeof own);
-    *c = (company){.have_one_command = true};
-    for (introduction *other = all; other < all + launch->size; other++) {
+    *peers = (peer_summary){.have_one_command = true};
+    for (rank_info *other = all; other < all + launch->size; other++) {
         CPU_AND(&other->cores, &other->cores, &own.cores);
-        c->on_host += other->host == own.host;
-        c->on_cores += other->host == own.host && CPU_COUNT(&other->cores) > 0;
-        c->have_one_command &= other->command == own.command;
+        peers->on_host += other->host == own.host;
+        peers->on_cores += other->host == own.host && CPU_COUNT(&other->cores) > 0;
+        peers->have_one_command &= other->command == own.command;
     }
     free(all);
     return CBL_OK;
@@ -129,36 +134,37 @@ static cbl_status set_default(cbl_options *options, const char *name, size_t val
                                                                : cbl_options_set(options, name, text, err);
 }
 
-static cbl_status share_host(cbl_options *options, company c, cbl_error *err)
+static cbl_status share_host(cbl_options *options, peer_summary peers, cbl_error *err)
 {
     const cbl_job whole = cbl_job_default();
     if (!getenv("OMP_NUM_THREADS"))
-        CBL_TRY(set_default(options, "threads", whole.threads / CBL_MAX(c.on_cores, 1), err));
-    return set_default(options, "ram", whole.ram / CBL_MAX(c.on_host, 1), err);
+        CBL_TRY(set_default(options, "threads", whole.threads / CBL_MAX(peers.on_cores, 1), err));
+    return set_default(options, "ram", whole.ram / CBL_MAX(peers.on_host, 1), err);
 }
 
-static volatile sig_atomic_t code_on_hanging;
+static volatile sig_atomic_t timeout_exit_code;
 
-static void give_up(int number)
+static void on_shutdown_timeout(int number)
 {
     (void)number;
     static const char text[] = "cubelens: MPI did not shut down\n";
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
-    _exit(code_on_hanging);
+    _exit(timeout_exit_code);
 }
 
 void cbl_launch_end(cbl_launch *launch, int code)
 {
-    enum { PATIENCE_SECONDS = 30 };
+    enum { TIMEOUT_SECONDS = 30 };
     if (!launch->mpi) return;
-    code_on_hanging = code;
-    signal(SIGALRM, give_up);
-    alarm(PATIENCE_SECONDS);
+    timeout_exit_code = code;
+    signal(SIGALRM, on_shutdown_timeout);
+    alarm(TIMEOUT_SECONDS);
     launch->mpi->finish();
     alarm(0);
     launch->mpi = NULL;
 }
 
+/* Returns NULL if MPI has started, and otherwise the reason why it could not. */
 static const char *start_mpi(cbl_launch *launch)
 {
     const char *cause;
@@ -167,7 +173,7 @@ static const char *start_mpi(cbl_launch *launch)
     int rank, size;
     const bool has_threads = mpi->start(&rank, &size);
     if (has_threads && size == launch->size) {
-        *launch = (cbl_launch){rank, size, .mpi = mpi};
+        *launch = (cbl_launch){.rank = rank, .size = size, .mpi = mpi};
         return NULL;
     }
     mpi->finish();
@@ -180,28 +186,29 @@ cbl_status cbl_launch_start(cbl_launch *launch, const cbl_command_line *line, ch
     const launcher *l = find_launcher();
     if (!l || launch->size < 2) return CBL_OK;
     const bool can_share = line->fills_folder || line->entry->command->shares_runs;
-    const int neighbours = number_in(l->neighbours, launch->size);
-    company c = {.on_host = neighbours, .on_cores = neighbours};
-    if (!can_share && parent_is_rank(l)) return share_host(line->options, c, err); /* the script knows best */
+    const int local_size = number_in(l->local_size, launch->size);
+    peer_summary peers = {.on_host = local_size, .on_cores = local_size};
+    /* A script that runs on each rank is trusted to give each its own work. */
+    if (!can_share && parent_is_rank(l)) return share_host(line->options, peers, err);
 
-    const char *obstacle = start_mpi(launch);
-    if (obstacle && !line->fills_folder)
+    const char *mpi_failure = start_mpi(launch);
+    if (mpi_failure && !line->fills_folder)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s, so its %d ranks would all write the same files; run it without the "
                         "launcher, or set CUBELENS_MPI=0 if each rank has its own",
-                        obstacle, launch->size);
-    const bool speaks = launch->rank == 0 && !line->quiet;
-    if (obstacle && speaks)
+                        mpi_failure, launch->size);
+    const bool prints_notes = launch->rank == 0 && !line->quiet;
+    if (mpi_failure && prints_notes)
         fprintf(stderr, "note: %s, so the ranks share the cubes through locks in the output folder\n",
-                obstacle);
-    if (obstacle) return share_host(line->options, c, err);
+                mpi_failure);
+    if (mpi_failure) return share_host(line->options, peers, err);
 
-    CBL_TRY(meet(&c, launch, argv, err));
-    if (!can_share || !c.have_one_command) cbl_launch_end(launch, EXIT_FAILURE);
-    launch->is_echo = c.have_one_command && launch->rank > 0;
-    if (can_share || !c.have_one_command) return share_host(line->options, c, err);
+    CBL_TRY(exchange_rank_info(&peers, launch, argv, err));
+    if (!can_share || !peers.have_one_command) cbl_launch_end(launch, EXIT_FAILURE);
+    launch->is_silent = peers.have_one_command && launch->rank > 0;
+    if (can_share || !peers.have_one_command) return share_host(line->options, peers, err);
     launch->is_idle = launch->rank > 0;
-    if (speaks)
+    if (prints_notes)
         fputs("note: ranks share only a folder of cubes or a benchmark, so one rank does this alone\n",
               stderr);
     return CBL_OK;

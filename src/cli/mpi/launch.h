@@ -1,4 +1,4 @@
-/* What the tool does when mpirun or srun starts several of it. docs/many-cubes.md gives the rules. */
+/* Decides what each process does when mpirun or srun starts several. docs/many-cubes.md gives the rules. */
 #pragma once
 
 #include "cli/mpi/module.h"
@@ -6,14 +6,16 @@
 
 typedef struct {
     int rank, size;
-    const cbl_mpi_functions *mpi; /* started, where the ranks share the command's work */
+    const cbl_mpi_functions *mpi; /* set while MPI runs, if the ranks divide the command's work */
     bool is_idle;                 /* another rank runs the command */
-    bool is_echo;                 /* another rank prints the result */
+    bool is_silent;               /* another rank prints the result */
 } cbl_launch;
 
-/* Only from the environment, without MPI. Its size is 1 when there is no launcher. */
+/* Reads the rank and size from the environment, without starting MPI. The size is 1 when there is no
+ * launcher. */
 cbl_launch cbl_launch_find(void);
-/* Settles this rank's part in the line's command, and gives it its share of the host's threads and memory. */
+/* Decides this rank's role in the command, and limits it to its share of the host's threads and memory. */
 cbl_status cbl_launch_start(cbl_launch *launch, const cbl_command_line *line, char **argv, cbl_error *err);
-/* Ends MPI, once everything is printed. Should that hang, the process exits with `code` after a while. */
+/* Shuts MPI down; call it once everything is printed. If that hangs, the process exits with `code` after a
+ * timeout. */
 void cbl_launch_end(cbl_launch *launch, int code);

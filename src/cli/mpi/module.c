@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { POLL_NANOSECONDS = 200000, PARTING_NANOSECONDS = 20000000 };
+enum { POLL_NANOSECONDS = 200000, SHUTDOWN_PAUSE_NANOSECONDS = 20000000 };
 
 static void pause_for(long nanoseconds)
 {
@@ -21,7 +21,7 @@ static bool start(int *rank, int *size)
     return level >= MPI_THREAD_SERIALIZED;
 }
 
-/* MPI's own waiting spins on a core. */
+/* Polls with pauses, because MPI_Wait alone would spin on a core. */
 static void wait_for(MPI_Request *request)
 {
     for (int is_done = 0; MPI_Request_get_status(*request, &is_done, MPI_STATUS_IGNORE), !is_done;)
@@ -45,11 +45,12 @@ static void send_text(int rank, const char *text)
 
 static char *poll_text(int *rank)
 {
-    int has_come = 0, length;
+    int has_arrived = 0, length;
     MPI_Status status;
-    for (int i = 0; i < 2 && !has_come; i++) /* the first probe may only set the delivery going */
-        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_come, &status);
-    if (!has_come) return NULL;
+    /* The first probe may only start the delivery. */
+    for (int i = 0; i < 2 && !has_arrived; i++)
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &has_arrived, &status);
+    if (!has_arrived) return NULL;
     MPI_Get_count(&status, MPI_CHAR, &length);
     char *text = malloc(length);
     if (!text) MPI_Abort(MPI_COMM_WORLD, 1);
@@ -57,17 +58,17 @@ static char *poll_text(int *rank)
     return text;
 }
 
-/* MPICH 4.0 over TCP never ends if a rank answers another's farewell before it has begun its own. So all
- * first meet, and then leave MPI alone for a moment. */
+/* MPICH 4.0 over TCP hangs if a rank answers another's shutdown message before it has entered MPI_Finalize
+ * itself. So all ranks pass a barrier, and then make no MPI call for a moment. */
 static void finish(void)
 {
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), !is_done;)
         pause_for(POLL_NANOSECONDS);
-    pause_for(PARTING_NANOSECONDS);
+    pause_for(SHUTDOWN_PAUSE_NANOSECONDS);
     MPI_Finalize();
 }
 
-__attribute__((visibility("default")))
-const cbl_mpi_functions cbl_mpi = {start, exchange, send_text, poll_text, finish};
+__attribute__((visibility("default"))) const cbl_mpi_functions cbl_mpi = {
+    .start = start, .exchange = exchange, .send = send_text, .poll = poll_text, .finish = finish};

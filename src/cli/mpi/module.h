@@ -1,5 +1,6 @@
-/* The little of MPI that the tool needs. It is a module of its own, loaded only under a launcher: MPI's
- * libraries take memory and install signal handlers as they load, and a package need not depend on them. */
+/* The few MPI functions that the tool needs. They are in a separate module that is loaded only under a
+ * launcher, because MPI's libraries take memory and install signal handlers as they load. It also spares
+ * packages a dependency on MPI. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,14 +9,15 @@
 
 /* MPI ends the job on any error. One thread may call at a time. */
 typedef struct {
-    /* False where MPI cannot be called from a second thread. */
+    /* Starts MPI. Returns false if it cannot be called from a second thread. */
     bool (*start)(int *rank, int *size);
-    /* Gives every rank `bytes` from each. */
+    /* An all-gather: every rank receives `bytes` from each rank. */
     void (*exchange)(const void *own, void *all, int bytes);
     void (*send)(int rank, const char *text);
-    /* The next text that has arrived, which the caller frees; or NULL, at once. */
+    /* Returns the next text that has arrived, which the caller frees, or NULL if there is none. It never
+     * waits. */
     char *(*poll)(int *rank);
-    /* Waits until all ranks have called it. */
+    /* Shuts MPI down, after waiting until all ranks have called it. */
     void (*finish)(void);
 } cbl_mpi_functions;
 

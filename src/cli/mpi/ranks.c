@@ -1,5 +1,5 @@
-/* A rank sends "take", and rank 0 answers with a number. Last, it sends its outcome as JSON, and rank 0
- * answers "end" once it has them all. */
+/* The protocol: a rank sends "take", and rank 0 answers with the number of a work item. When it has finished,
+ * it sends its outcome as JSON. Rank 0 answers "end" once it has every outcome. */
 #include "cli/mpi/ranks.h"
 
 #include <limits.h>
@@ -12,8 +12,8 @@
 
 static const char request[] = "take";
 
-/* Each pause is longer than the last, up to a length that costs little against one cube. */
-static void pause_longer(long *nanoseconds)
+/* Sleeps about twice as long as the last time, up to 2 ms, which is short beside the work on one cube. */
+static void back_off(long *nanoseconds)
 {
     *nanoseconds = CBL_MIN(2 * *nanoseconds + 50000, 2000000);
     nanosleep(&(struct timespec){.tv_nsec = *nanoseconds}, NULL);
@@ -22,13 +22,13 @@ static void pause_longer(long *nanoseconds)
 static char *receive(const cbl_mpi_ranks *ranks, int *sender)
 {
     char *text;
-    for (long pause = 0; !(text = ranks->launch->mpi->poll(sender));) pause_longer(&pause);
+    for (long pause = 0; !(text = ranks->launch->mpi->poll(sender));) back_off(&pause);
     return text;
 }
 
-static int next_piece(cbl_mpi_ranks *ranks)
+static int next_item(cbl_mpi_ranks *ranks)
 {
-    return ranks->is_stopped ? INT_MAX : ranks->next_piece++;
+    return ranks->is_stopped ? INT_MAX : ranks->next_item++;
 }
 
 static void keep_outcome(cbl_mpi_ranks *ranks, int sender, const char *text)
@@ -48,11 +48,11 @@ static void keep_outcome(cbl_mpi_ranks *ranks, int sender, const char *text)
 static void *serve(void *data)
 {
     cbl_mpi_ranks *ranks = data;
-    for (long pause = 0; !ranks->has_begun;) pause_longer(&pause);
+    for (long pause = 0; !ranks->has_begun;) back_off(&pause);
     for (int working = ranks->launch->size - 1, sender; working > 0;) {
         char *text = receive(ranks, &sender), answer[16];
         if (!strcmp(text, request)) {
-            snprintf(answer, sizeof answer, "%d", next_piece(ranks));
+            snprintf(answer, sizeof answer, "%d", next_item(ranks));
             ranks->launch->mpi->send(sender, answer);
         } else {
             keep_outcome(ranks, sender, text);
@@ -63,25 +63,26 @@ static void *serve(void *data)
     return NULL;
 }
 
-static int take(cbl_ranks *shared)
+static int take(cbl_ranks *base)
 {
-    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)shared;
-    if (shared->member == 0) {
-        const int piece = next_piece(ranks);
+    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)base;
+    if (base->member == 0) {
+        const int item = next_item(ranks);
         ranks->has_begun = true;
-        return piece;
+        return item;
     }
-    ranks->console->quiet = ranks->quiet; /* until now, rank 0 has given the same notices */
+    /* Until now this rank was quiet, since rank 0 gave the same notices. */
+    ranks->console->quiet = ranks->quiet;
     ranks->launch->mpi->send(0, request);
     char *answer = receive(ranks, &(int){0});
-    const int piece = (int)strtol(answer, NULL, 10);
+    const int item = (int)strtol(answer, NULL, 10);
     free(answer);
-    return piece;
+    return item;
 }
 
-static cbl_status gather(cbl_ranks *shared, const json_t **results, cbl_error *err)
+static cbl_status gather(cbl_ranks *base, const json_t **results, cbl_error *err)
 {
-    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)shared;
+    cbl_mpi_ranks *ranks = (cbl_mpi_ranks *)base;
     ranks->has_begun = true;
     if (ranks->is_serving) pthread_join(ranks->server, NULL);
     ranks->is_serving = false;
@@ -92,7 +93,8 @@ static cbl_status gather(cbl_ranks *shared, const json_t **results, cbl_error *e
 cbl_status cbl_ranks_open(cbl_mpi_ranks *ranks, const cbl_launch *launch, cbl_console *console,
                           cbl_error *err)
 {
-    *ranks = (cbl_mpi_ranks){{launch->rank, take, gather}, launch, console, .quiet = console->quiet};
+    *ranks = (cbl_mpi_ranks){
+        .base = {launch->rank, take, gather}, .launch = launch, .console = console, .quiet = console->quiet};
     if (launch->rank > 0) {
         console->quiet = console->hides_progress = true;
         return CBL_OK;
@@ -105,9 +107,9 @@ cbl_status cbl_ranks_open(cbl_mpi_ranks *ranks, const cbl_launch *launch, cbl_co
 void cbl_ranks_close(cbl_mpi_ranks *ranks, cbl_status status, const json_t *result, const cbl_error *err)
 {
     const cbl_mpi_functions *mpi = ranks->launch->mpi;
-    if (ranks->shared.member == 0) {
+    if (ranks->base.member == 0) {
         ranks->is_stopped = true;
-        gather(&ranks->shared, &(const json_t *){NULL}, NULL);
+        gather(&ranks->base, &(const json_t *){NULL}, NULL);
         for (int rank = 1; rank < ranks->launch->size; rank++) mpi->send(rank, "end");
         json_decref(ranks->results);
     } else {

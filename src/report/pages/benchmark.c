@@ -31,8 +31,8 @@ static void write_table(cbl_page *page, const json_t *table)
     cbl_html(page, "</tbody></table></div>\n");
 }
 
-/* The distinct places of the points, in order. Returns their number. */
-static int list_places(double *x, const json_t *points)
+/* Fills `x` with the points' distinct x values, in rising order, and returns their number. */
+static int distinct_x_values(double *x, const json_t *points)
 {
     int count = 0;
     for (size_t i = 0; i < json_array_size(points); i++) x[i] = cbl_number_at(json_array_get(points, i), "x");
@@ -50,25 +50,26 @@ static void write_plot(cbl_page *page, const json_t *plot)
     double *x = CBL_NEW(&page->pool, double, size), *ys = CBL_NEW(&page->pool, double, size, size);
     cbl_series *lines = CBL_NEW(&page->pool, cbl_series, size);
     if (page->pool.failed) return;
-    cbl_chart chart = {cbl_text_at(plot, "y_label"),
-                       "Means over the scenes and runs.",
-                       cbl_text_at(plot, "x_label"),
-                       cbl_text_at(plot, "y_label"),
-                       x,
-                       list_places(x, points),
+    cbl_chart chart = {.title = cbl_text_at(plot, "y_label"),
+                       .caption = "Means over the scenes and runs.",
+                       .x_label = cbl_text_at(plot, "x_label"),
+                       .y_label = cbl_text_at(plot, "y_label"),
+                       .x = x,
+                       .points = distinct_x_values(x, points),
                        .series = lines};
     for (size_t i = 0; i < size * size; i++) ys[i] = NAN;
     for (size_t i = 0; i < size; i++) {
         const json_t *point = json_array_get(points, i);
         const char *name = cbl_text_at(point, "line");
-        int line = 0, place = 0;
+        int line = 0, index_of_x = 0;
         while (line < chart.count && strcmp(lines[line].name ? lines[line].name : "", name) != 0) line++;
-        while (x[place] < cbl_number_at(point, "x")) place++;
+        while (x[index_of_x] < cbl_number_at(point, "x")) index_of_x++;
         if (line == chart.count)
-            lines[chart.count++] =
-                (cbl_series){*name ? name : NULL, ys + line * size,
-                             cbl_chart_colours[line % CBL_CHART_COLOURS], line >= CBL_CHART_COLOURS};
-        ys[line * size + place] = cbl_number_at(point, "y");
+            lines[chart.count++] = (cbl_series){.name = *name ? name : NULL,
+                                                .y = ys + line * size,
+                                                .colour = cbl_chart_colours[line % CBL_CHART_COLOURS],
+                                                .dashed = line >= CBL_CHART_COLOURS};
+        ys[line * size + index_of_x] = cbl_number_at(point, "y");
     }
     cbl_page_chart(page, &chart);
 }

@@ -3,5 +3,6 @@
 
 #include "report/page.h"
 
-/* Begins the page, from the result of cbl_benchmark. The caller may add to it, and finishes it. */
+/* Begins the page, and fills it from the result of cbl_benchmark. The caller may add to it, and must finish
+ * it. */
 void cbl_page_benchmark(cbl_page *page, const json_t *summary);

@@ -23,8 +23,10 @@ static cbl_status measure(comparison *c, cbl_page *page, cbl_source *truth, cbl_
     const cbl_window whole = cbl_whole_window(&truth->info);
     const int bands = truth->info.bands;
     CBL_TRY(cbl_overview_start(&c->errors, page, whole, 2, err));
-    c->detail = (cbl_quality_detail){CBL_NEW(pool, double, bands), CBL_NEW(pool, double, bands),
-                                     CBL_NEW(pool, double, bands), &c->errors.sink};
+    c->detail = (cbl_quality_detail){.band_rmse = CBL_NEW(pool, double, bands),
+                                     .truth_means = CBL_NEW(pool, double, bands),
+                                     .estimate_means = CBL_NEW(pool, double, bands),
+                                     .pixel_errors = &c->errors.sink};
     bool *bad = CBL_NEW(pool, bool, bands);
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(
@@ -40,7 +42,7 @@ static cbl_status measure(comparison *c, cbl_page *page, cbl_source *truth, cbl_
     return cbl_overview_stretch(&c->stretch, &c->pictures[0], err);
 }
 
-static const char *say_decibels(cbl_page *page, double ratio)
+static const char *decibels_text(cbl_page *page, double ratio)
 {
     return isinf(ratio) ? "infinite" : cbl_say_fixed(page, ratio, 2, " dB");
 }
@@ -60,7 +62,7 @@ static void write_scores(cbl_page *page, const comparison *c)
                                        "little unless both are in the same units.",
                                        q->gain));
     cbl_page_headlines(
-        page, (cbl_fact[]){{"PSNR", say_decibels(page, q->psnr),
+        page, (cbl_fact[]){{"PSNR", decibels_text(page, q->psnr),
                             "Peak value against error. Higher is better; 6 dB more is half the error."},
                            {"RMSE", cbl_say_amount(page, q->rmse, ""),
                             "The typical error, in the image’s units. 0 is perfect."},
@@ -75,9 +77,13 @@ static void write_pictures(cbl_page *page, const comparison *c)
 {
     cbl_page_section(page, "The two images");
     cbl_page_figures(page,
-                     (cbl_figure[]){{&c->pictures[0], "Truth", cbl_say_colours(page, &c->colours, &c->shared),
+                     (cbl_figure[]){{.overview = &c->pictures[0],
+                                     .title = "Truth",
+                                     .caption = cbl_say_colours(page, &c->colours, &c->shared),
                                      .stretch = &c->stretch},
-                                    {&c->pictures[1], "Estimate", "With the same colours and contrast.",
+                                    {.overview = &c->pictures[1],
+                                     .title = "Estimate",
+                                     .caption = "With the same colours and contrast.",
                                      .stretch = &c->stretch}},
                      2);
     cbl_page_section(page, "Where they differ");
@@ -87,10 +93,13 @@ static void write_pictures(cbl_page *page, const comparison *c)
     cbl_heat size = cbl_heat_from_zero(&c->errors, 0, ""), shape = cbl_heat_from_zero(&c->errors, 1, "°");
     cbl_page_figures(
         page,
-        (cbl_figure[]){{&c->errors, "Error in value",
-                        "Each pixel’s RMSE over its bands, in the image’s units.", .heat = &size},
-                       {&c->errors, "Error in spectral shape",
-                        "The angle between the two spectra, which brightness does not affect.",
+        (cbl_figure[]){{.overview = &c->errors,
+                        .title = "Error in value",
+                        .caption = "Each pixel’s RMSE over its bands, in the image’s units.",
+                        .heat = &size},
+                       {.overview = &c->errors,
+                        .title = "Error in spectral shape",
+                        .caption = "The angle between the two spectra, which brightness does not affect.",
                         .heat = &shape}},
         2);
 }
@@ -99,18 +108,26 @@ static void write_bands(cbl_page *page, const comparison *c)
 {
     const cbl_quality_detail *d = &c->detail;
     cbl_page_section(page, "Band by band");
-    cbl_page_spectra(
-        page,
-        (cbl_chart){"Error by band", "Over all the pixels that were compared. Lower is better.",
-                    .y_label = "RMSE, in the image’s units",
-                    .series = &(cbl_series){NULL, d->band_rmse, cbl_chart_colours[CBL_BLUE], false},
-                    .count = 1, .from_zero = true},
-        &c->shared);
-    const cbl_series means[] = {{"Truth", d->truth_means, cbl_chart_colours[CBL_ORANGE], false},
-                                {"Estimate", d->estimate_means, cbl_chart_colours[CBL_BLUE], true}};
     cbl_page_spectra(page,
-                     (cbl_chart){"Mean spectra", "A gap between the lines shows a bias in those bands.",
-                                 .y_label = "Mean value, in the image’s units", .series = means, .count = 2},
+                     (cbl_chart){.title = "Error by band",
+                                 .caption = "Over all the pixels that were compared. Lower is better.",
+                                 .y_label = "RMSE, in the image’s units",
+                                 .series = &(cbl_series){.name = NULL,
+                                                         .y = d->band_rmse,
+                                                         .colour = cbl_chart_colours[CBL_BLUE],
+                                                         .dashed = false},
+                                 .count = 1,
+                                 .from_zero = true},
+                     &c->shared);
+    const cbl_series means[] = {
+        {.name = "Truth", .y = d->truth_means, .colour = cbl_chart_colours[CBL_ORANGE], .dashed = false},
+        {.name = "Estimate", .y = d->estimate_means, .colour = cbl_chart_colours[CBL_BLUE], .dashed = true}};
+    cbl_page_spectra(page,
+                     (cbl_chart){.title = "Mean spectra",
+                                 .caption = "A gap between the lines shows a bias in those bands.",
+                                 .y_label = "Mean value, in the image’s units",
+                                 .series = means,
+                                 .count = 2},
                      &c->shared);
 }
 
@@ -127,7 +144,7 @@ static void write_details(cbl_page *page, const comparison *c, int scale)
                                 {"Left out", left_out > 0 ? cbl_say_many(page, left_out, "pixel") : NULL,
                                  "without data in one image or both"},
                                 {"Peak value", cbl_say(page, "%.6g", q->peak), "for PSNR and SSIM"},
-                                {"Mean PSNR of the bands", say_decibels(page, q->mpsnr), NULL},
+                                {"Mean PSNR of the bands", decibels_text(page, q->mpsnr), NULL},
                                 {"ERGAS", cbl_say_amount(page, q->ergas, ""),
                                  cbl_say(page, "relative error, at scale %d; 0 is perfect", scale)},
                                 {0}});

@@ -8,12 +8,15 @@
 #include "report/figure.h"
 #include "report/words.h"
 
-enum { CHOOSING_CELLS = 1 << 16 /* whatever the budget, so that the choice repeats */, SPOT = 3 };
+enum {
+    SEARCH_CELLS = 1 << 16, /* fixed, so that the chosen window does not depend on the memory budget */
+    EDGE_SEARCH_SIDE = 3,   /* of the window that finds the sharpest edge */
+};
 
 cbl_status cbl_choose_crop(cbl_window *window, cbl_job *job, cbl_source *cube, int scale, int side,
                            cbl_error *err)
 {
-    cbl_page page = {.job = job, .most_cells = CHOOSING_CELLS};
+    cbl_page page = {.job = job, .most_cells = SEARCH_CELLS};
     cbl_colour_bands colours;
     cbl_overview overview;
     cbl_status status = cbl_choose_colour_bands(&colours, &cube->info, NULL, &page.pool, err);
@@ -31,16 +34,16 @@ typedef struct {
     cbl_cube_info info;
     cbl_colour_bands colours;
     cbl_overview whole, *pictures;
-    cbl_window spot; /* one pixel, from the window's corner */
+    cbl_window spot; /* the pixel whose spectrum is drawn, counted from the window's corner */
     double *spectra;
-} gallery;
+} crop_views;
 
-static cbl_status read_crop(gallery *g, cbl_page *page, int index, cbl_source *cube, cbl_window window,
+static cbl_status read_crop(crop_views *g, cbl_page *page, int index, cbl_source *cube, cbl_window window,
                             cbl_error *err)
 {
     CBL_TRY(cbl_overview_of_cube(&g->pictures[index], page, cube, window, &g->colours, err));
     if (index == 0) {
-        cbl_window around = cbl_overview_most_detailed(g->pictures, SPOT, SPOT);
+        cbl_window around = cbl_overview_most_detailed(g->pictures, EDGE_SEARCH_SIDE, EDGE_SEARCH_SIDE);
         g->spot = (cbl_window){around.row + around.rows / 2 - window.row,
                                around.col + around.cols / 2 - window.col, 1, 1};
     }
@@ -53,7 +56,7 @@ static cbl_status read_crop(gallery *g, cbl_page *page, int index, cbl_source *c
     return CBL_OK;
 }
 
-static cbl_status read_truth(gallery *g, cbl_page *page, cbl_source *truth, cbl_error *err)
+static cbl_status read_truth(crop_views *g, cbl_page *page, cbl_source *truth, cbl_error *err)
 {
     const cbl_crops *crops = g->crops;
     int bands = (g->info = truth->info).bands;
@@ -69,7 +72,7 @@ static cbl_status read_truth(gallery *g, cbl_page *page, cbl_source *truth, cbl_
     return read_crop(g, page, 0, truth, crops->window, err);
 }
 
-static cbl_status read_file(gallery *g, cbl_page *page, int index, cbl_error *err)
+static cbl_status read_file(crop_views *g, cbl_page *page, int index, cbl_error *err)
 {
     const char *path = g->crops->files[index].path;
     cbl_window window = {0, 0, g->crops->window.rows, g->crops->window.cols};
@@ -84,7 +87,7 @@ static cbl_status read_file(gallery *g, cbl_page *page, int index, cbl_error *er
     return status;
 }
 
-static cbl_status write_pictures(const gallery *g, cbl_page *page, cbl_error *err)
+static cbl_status write_pictures(const crop_views *g, cbl_page *page, cbl_error *err)
 {
     const cbl_crops *crops = g->crops;
     cbl_stretch stretch;
@@ -93,20 +96,30 @@ static cbl_status write_pictures(const gallery *g, cbl_page *page, cbl_error *er
     if (!figures) return cbl_out_of_memory(err);
     cbl_mark frame = {crops->window, NULL},
              ring = {{crops->window.row + g->spot.row, crops->window.col + g->spot.col, 1, 1}, "A"};
-    figures[0] = (cbl_figure){&g->whole, "Scene",         "The frame is its most detailed window.",
-                              &stretch,  .marks = &frame, .mark_count = 1};
-    figures[1] = (cbl_figure){g->pictures, "Truth",        "The ring is on its sharpest edge.",
-                              &stretch,    .marks = &ring, .mark_count = 1};
+    figures[0] = (cbl_figure){.overview = &g->whole,
+                              .title = "Scene",
+                              .caption = "The frame is its most detailed window.",
+                              .stretch = &stretch,
+                              .marks = &frame,
+                              .mark_count = 1};
+    figures[1] = (cbl_figure){.overview = g->pictures,
+                              .title = "Truth",
+                              .caption = "The ring is on its sharpest edge.",
+                              .stretch = &stretch,
+                              .marks = &ring,
+                              .mark_count = 1};
     for (int i = 0; i < crops->count; i++)
-        figures[i + 2] = (cbl_figure){&g->pictures[i + 1], crops->files[i].name,
-                                      cbl_say_fixed(page, crops->files[i].psnr, 2, " dB over the scene."),
-                                      .stretch = &stretch};
+        figures[i + 2] =
+            (cbl_figure){.overview = &g->pictures[i + 1],
+                         .title = crops->files[i].name,
+                         .caption = cbl_say_fixed(page, crops->files[i].psnr, 2, " dB over the scene."),
+                         .stretch = &stretch};
     cbl_page_figures(page, figures, crops->count + 2);
     cbl_html(page, "<p class=\"note\">%s</p>\n", cbl_say_colours(page, &g->colours, &g->info));
     return CBL_OK;
 }
 
-static void write_spectra(const gallery *g, cbl_page *page)
+static void write_spectra(const crop_views *g, cbl_page *page)
 {
     size_t bands = g->info.bands;
     double range[] = {NAN, NAN};
@@ -118,10 +131,14 @@ static void write_spectra(const gallery *g, cbl_page *page)
     for (int i = 0; i < g->crops->count; i++) {
         const char *name = g->crops->files[i].name;
         const cbl_series series[] = {
-            {"Truth", g->spectra, cbl_chart_colours[CBL_ORANGE], false},
-            {name, g->spectra + (i + 1) * bands, cbl_chart_colours[CBL_BLUE], false}};
+            {.name = "Truth", .y = g->spectra, .colour = cbl_chart_colours[CBL_ORANGE], .dashed = false},
+            {.name = name,
+             .y = g->spectra + (i + 1) * bands,
+             .colour = cbl_chart_colours[CBL_BLUE],
+             .dashed = false}};
         cbl_page_spectra(
-            page, (cbl_chart){name, .y_label = "Value", .series = series, .count = 2, .y_range = range},
+            page,
+            (cbl_chart){.title = name, .y_label = "Value", .series = series, .count = 2, .y_range = range},
             &g->info);
     }
     cbl_html(page, "</div>\n");
@@ -129,7 +146,7 @@ static void write_spectra(const gallery *g, cbl_page *page)
 
 cbl_status cbl_page_crops(cbl_page *page, const cbl_crops *crops, cbl_error *err)
 {
-    gallery g = {.crops = crops};
+    crop_views g = {.crops = crops};
     cbl_source *truth;
     CBL_TRY(cbl_open_cube(&truth, page->job, crops->truth, NULL, err));
     cbl_status status = read_truth(&g, page, truth, err);

@@ -1,4 +1,5 @@
-/* One window of a scene as several methods restore it, and the spectrum of one of its pixels. */
+/* A section of a benchmark's page. It shows one window of a scene as each upscaler restores it, and the
+ * spectrum of one pixel. */
 #pragma once
 
 #include "cube/source.h"
@@ -17,7 +18,8 @@ typedef struct {
     int count;
 } cbl_crops;
 
-/* The most detailed window of up to `side` pixels each way, within the cube's whole blocks of `scale`. */
+/* Finds the most detailed window of up to `side` pixels each way, within the cube's whole blocks of
+ * `scale`. */
 cbl_status cbl_choose_crop(cbl_window *window, cbl_job *job, cbl_source *cube, int scale, int side,
                            cbl_error *err);
 cbl_status cbl_page_crops(cbl_page *page, const cbl_crops *crops, cbl_error *err);

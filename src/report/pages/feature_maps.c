@@ -19,7 +19,8 @@ typedef struct {
     cbl_net *net; /* with every node as an output */
 } tracer;
 
-/* A network that takes one or more spectra, and not the patch, gets the example's own as each. */
+/* Runs the network on an example's patch. A network that takes one or more spectra instead gets the central
+ * spectrum for each of them. */
 static void run_example(const tracer *t, const cbl_example *example)
 {
     const cbl_tensor input = cbl_net_value(t->net, 0);
@@ -34,47 +35,55 @@ static void run_example(const tracer *t, const cbl_example *example)
     cbl_net_forward(t->net);
 }
 
-/* Of a volume, which is rows x columns x bands, takes the first band; and of a stack of spectra, the first.
- */
-static cbl_tiles maps_of(const tracer *t, int node)
+/* Returns a node's feature maps. Of a volume, which is rows x columns x bands, it shows the first band, and
+ * of a stack of spectra, the first spectrum. */
+static cbl_mosaic maps_of(const tracer *t, int node)
 {
     const cbl_tensor x = cbl_net_value(t->net, node);
     const cbl_shape s = x.shape;
-    const cbl_overview_axis one = {1, 0}, maps = {s.c, 1}, last = {s.w, x.stride},
-                            middle = {s.h, s.w * x.stride};
-    if (s.d == 1) return (cbl_tiles){x.data, one, maps, s.h == s.w ? middle : one, last};
-    return (cbl_tiles){x.data, one, maps, {s.d, s.h * middle.stride}, middle};
+    const cbl_mosaic_axis one = {1, 0}, maps = {s.c, 1}, last = {s.w, x.stride},
+                          middle = {s.h, s.w * x.stride};
+    if (s.d == 1)
+        return (cbl_mosaic){
+            .values = x.data, .groups = one, .items = maps, .rows = s.h == s.w ? middle : one, .cols = last};
+    return (cbl_mosaic){
+        .values = x.data, .groups = one, .items = maps, .rows = {s.d, s.h * middle.stride}, .cols = middle};
 }
 
-static bool are_values(cbl_tiles maps)
+static bool are_values(cbl_mosaic maps)
 {
     return maps.rows.count * maps.cols.count == 1;
 }
 
-/* A few of a node's maps, or else the first of its values, or for a spectrum, a curve. */
-static void write_few(const tracer *t, int node, bool is_input, const cbl_example *example)
+/* Writes a table cell with a node's first few maps or values. An input spectrum is drawn as a curve. */
+static void write_first_maps(const tracer *t, int node, bool is_input, const cbl_example *example)
 {
-    cbl_tiles maps = maps_of(t, node);
+    cbl_mosaic maps = maps_of(t, node);
     if (is_input && are_values(maps))
-        maps = (cbl_tiles){maps.values, maps.groups, maps.rows, maps.rows, maps.items};
-    /* Neighbouring bands look alike, while components fade. */
+        maps = (cbl_mosaic){.values = maps.values,
+                            .groups = maps.groups,
+                            .items = maps.rows,
+                            .rows = maps.rows,
+                            .cols = maps.items};
+    /* Neighbouring bands look alike, so show bands far apart. Of components, the first matter most. */
     if (is_input && !cbl_archive_find(&t->model->state, "features.axes"))
         maps.items.stride *= CBL_MAX(1, maps.items.count / FEW_MAPS);
     const int across = are_values(maps) ? VALUES_ACROSS : maps.rows.count > 1 ? FEW_MAPS : 2;
     maps.items.count = CBL_MIN(maps.items.count, are_values(maps) ? FEW_MAPS * VALUES_ACROSS : FEW_MAPS);
     cbl_html(t->page, "<td>");
-    cbl_page_tiles(t->page, maps, across,
-                   cbl_say(t->page, "%s, %s", cbl_say_class(t->page, &example->class),
-                           is_input ? "input" : cbl_say_op(t->page, &t->model->graph.nodes[node])));
+    cbl_page_mosaic(t->page, maps, across,
+                    cbl_say(t->page, "%s, %s", cbl_say_class(t->page, &example->class),
+                            is_input ? "input" : cbl_op_text(t->page, &t->model->graph.nodes[node])));
     cbl_html(t->page, "</td>");
 }
 
-static bool is_passed_over(const cbl_op *op)
+static bool is_hidden_op(const cbl_op *op)
 {
     return op == &cbl_op_batch_norm || op == &cbl_op_dropout || op == &cbl_op_reshape || op == &cbl_op_crop;
 }
 
-/* A layer, and what follows it before the next layer or a join, such as an activation and a pooling. */
+/* Lists a layer and the nodes that follow it, such as an activation and a pooling, up to the next layer or
+ * join. Returns their number. */
 static int list_stages(const cbl_graph *graph, int layer, int stages[MAX_STAGES])
 {
     int count = 0;
@@ -83,13 +92,13 @@ static int list_stages(const cbl_graph *graph, int layer, int stages[MAX_STAGES]
         const cbl_node *node = &graph->nodes[i];
         if (!node->input_count || node->inputs[0] != last) continue;
         if (cbl_is_layer(node) || (node->input_count > 1 && node->op != &cbl_op_concat)) break;
-        if (!is_passed_over(node->op) && node->input_count == 1) stages[count++] = i;
+        if (!is_hidden_op(node->op) && node->input_count == 1) stages[count++] = i;
         last = i;
     }
     return count;
 }
 
-/* What a layer reads, as it was before any reshaping into a volume. */
+/* Returns the node that a layer reads, from before any reshaping into a volume. */
 static int input_of(const cbl_graph *graph, int layer)
 {
     const cbl_node *fed = &graph->nodes[graph->nodes[layer].inputs[0]];
@@ -105,18 +114,18 @@ static void write_branch(const tracer *t, int layer)
     const int count = list_stages(graph, layer, stages), input = input_of(graph, layer);
     cbl_html(page,
              "<h3>%s</h3>\n<table class=\"gallery\"><thead><tr><th>Class</th><th>Input<small>%s</small></th>",
-             graph->nodes[layer].name, cbl_say_maps(page, graph->nodes[input].shape));
+             graph->nodes[layer].name, cbl_maps_text(page, graph->nodes[input].shape));
     for (int i = 0; i < count; i++)
-        cbl_html(page, "<th>After %s<small>%s</small></th>", cbl_say_op(page, &graph->nodes[stages[i]]),
-                 cbl_say_maps(page, graph->nodes[stages[i]].shape));
+        cbl_html(page, "<th>After %s<small>%s</small></th>", cbl_op_text(page, &graph->nodes[stages[i]]),
+                 cbl_maps_text(page, graph->nodes[stages[i]].shape));
     cbl_html(page, "</tr></thead><tbody>\n");
     for (const cbl_example *e = t->examples->items; e < t->examples->items + t->examples->count; e++) {
         run_example(t, e);
         cbl_html(page, "<tr><th class=\"class\">");
         cbl_page_swatch(page, e->class.colour);
         cbl_html(page, "%s<small>at %d, %d</small></th>", cbl_say_class(page, &e->class), e->row, e->col);
-        write_few(t, input, true, e);
-        for (int i = 0; i < count; i++) write_few(t, stages[i], false, e);
+        write_first_maps(t, input, true, e);
+        for (int i = 0; i < count; i++) write_first_maps(t, stages[i], false, e);
         cbl_html(page, "</tr>\n");
     }
     cbl_html(page, "</tbody></table>\n");
@@ -126,15 +135,15 @@ static void write_layer_of_pair(const tracer *t, int layer)
 {
     cbl_page *page = t->page;
     const cbl_node *node = &t->model->graph.nodes[layer];
-    cbl_html(page, "<tr><th>%s<small>%s</small></th>", node->name, cbl_say_maps(page, node->shape));
+    cbl_html(page, "<tr><th>%s<small>%s</small></th>", node->name, cbl_maps_text(page, node->shape));
     for (int i = 0; i < 2; i++) {
         const cbl_example *example = &t->examples->items[t->examples->pair[i]];
         run_example(t, example);
-        const cbl_tiles maps = maps_of(t, layer);
+        const cbl_mosaic maps = maps_of(t, layer);
         const int across = are_values(maps) ? 32 : maps.rows.count == 1 ? 4 : maps.rows.count > 8 ? 8 : 16;
         cbl_html(page, "<td>");
-        cbl_page_tiles(page, maps, across,
-                       cbl_say(page, "%s, all of %s", cbl_say_class(page, &example->class), node->name));
+        cbl_page_mosaic(page, maps, across,
+                        cbl_say(page, "%s, all of %s", cbl_say_class(page, &example->class), node->name));
         cbl_html(page, "</td>");
     }
     cbl_html(page, "</tr>\n");
@@ -178,7 +187,7 @@ static cbl_status compile(tracer *t, cbl_error *err)
 cbl_status cbl_page_feature_maps(cbl_page *page, const cbl_model *model, const cbl_examples *examples,
                                  int classes, cbl_error *err)
 {
-    tracer t = {page, model, examples, NULL};
+    tracer t = {.page = page, .model = model, .examples = examples, .net = NULL};
     CBL_TRY(compile(&t, err));
     cbl_page_section(page, "Feature maps of each class");
     cbl_html(

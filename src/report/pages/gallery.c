@@ -14,8 +14,10 @@ static cbl_status read_scene(cbl_figure *figure, cbl_overview *overview, cbl_str
     CBL_TRY(cbl_choose_colour_bands(colours, &cube->info, NULL, &page->pool, err));
     cbl_prefer_infrared(colours, &cube->info);
     CBL_TRY(cbl_overview_of_cube(overview, page, cube, cbl_whole_window(&cube->info), colours, err));
-    *figure =
-        (cbl_figure){overview, "Image", cbl_say_colours(page, colours, &cube->info), .stretch = stretch};
+    *figure = (cbl_figure){.overview = overview,
+                           .title = "Image",
+                           .caption = cbl_say_colours(page, colours, &cube->info),
+                           .stretch = stretch};
     return cbl_overview_stretch(stretch, overview, err);
 }
 
@@ -46,7 +48,10 @@ cbl_status cbl_page_gallery(cbl_page *page, const cbl_gallery *gallery, cbl_erro
     for (int i = 1; i <= gallery->count; i++) {
         const cbl_gallery_map *map = &gallery->maps[i - 1];
         CBL_TRY(read_map(&overviews[i], page, map->path, err));
-        figures[i] = (cbl_figure){&overviews[i], map->title, map->caption, .classes = &gallery->classes};
+        figures[i] = (cbl_figure){.overview = &overviews[i],
+                                  .title = map->title,
+                                  .caption = map->caption,
+                                  .classes = &gallery->classes};
     }
     cbl_page_section(page, gallery->title);
     cbl_page_legend(page, &gallery->classes);

@@ -1,4 +1,4 @@
-/* A scene beside many maps of it. */
+/* A section of a benchmark's page, which shows a scene beside each classifier's map of it. */
 #pragma once
 
 #include "labels/classes.h"

@@ -36,7 +36,7 @@ static void write_summary(cbl_page *page, const cbl_inspection *in, int layers)
                  layers ? "feature maps, and the class map" : "the class map");
 }
 
-/* Nothing for a model that takes the bands as they are. */
+/* Plots the first components' weights. It writes nothing for a model that takes the bands as they are. */
 static void write_components(cbl_page *page, const cbl_model *model)
 {
     const cbl_array *axes = cbl_archive_find(&model->state, "features.axes");
@@ -51,14 +51,20 @@ static void write_components(cbl_page *page, const cbl_model *model)
         for (int b = 0; b < bands; b++) peak = fmax(peak, fabsf(axis[b]));
         for (int b = 0; b < model->bands; b++)
             weights[b] = places[b] >= 0 && places[b] < bands ? axis[places[b]] / peak : NAN;
-        series[k] = (cbl_series){cbl_say(page, "Component %d", k + 1), weights, cbl_chart_colours[k], false};
+        series[k] = (cbl_series){.name = cbl_say(page, "Component %d", k + 1),
+                                 .y = weights,
+                                 .colour = cbl_chart_colours[k],
+                                 .dashed = false};
     }
     cbl_page_section(page, "The input");
     cbl_html(page, "<p>The model first mixes %d bands into %s.</p>\n", bands,
              cbl_say_many(page, axes->dims[0], "component"));
     cbl_page_spectra(page,
-                     (cbl_chart){"The first components", "Each is scaled to its largest weight.",
-                                 .y_label = "Weight of the band", .series = series, .count = count},
+                     (cbl_chart){.title = "The first components",
+                                 .caption = "Each is scaled to its largest weight.",
+                                 .y_label = "Weight of the band",
+                                 .series = series,
+                                 .count = count},
                      &(cbl_cube_info){.bands = model->bands,
                                       .wavelengths = model->wavelengths,
                                       .bad_bands = model->bad_bands});
@@ -77,22 +83,23 @@ static void write_arrays(cbl_page *page, const cbl_archive *state)
     cbl_html(page, "</tbody></table></div>\n");
 }
 
-/* The whole of a small cube. Of a large one, which might take hours, the part with the most examples. */
+/* Returns the whole of a small cube. Mapping a large one might take hours, so there it returns the part with
+ * the most examples. */
 static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *examples)
 {
     const int rows = CBL_MIN(info->rows, MAP_SIDE * MAP_SIDE / CBL_MIN(info->cols, MAP_SIDE));
     const int cols = CBL_MIN(info->cols, MAP_SIDE * MAP_SIDE / rows);
     const cbl_example *end = examples->items + examples->count;
     cbl_window best = {0};
-    int most = 0;
+    int max_count = 0;
     for (const cbl_example *centre = examples->items; centre < end; centre++) {
         const cbl_window w = {CBL_MAX(0, CBL_MIN(centre->row - rows / 2, info->rows - rows)),
                               CBL_MAX(0, CBL_MIN(centre->col - cols / 2, info->cols - cols)), rows, cols};
         int count = 0;
         for (const cbl_example *e = examples->items; e < end; e++)
             count += cbl_window_holds(w, e->row, e->col);
-        if (count > most) best = w;
-        most = CBL_MAX(most, count);
+        if (count > max_count) best = w;
+        max_count = CBL_MAX(max_count, count);
     }
     return best;
 }
@@ -110,7 +117,8 @@ static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspec
     CBL_TRY(cbl_overview_start(map, page, window, 1, err));
     map->holds_ids = true;
     cbl_job job = *page->job;
-    job.listener.notice = NULL; /* finding the examples has told of the bands */
+    /* Any notices about the bands were already given while finding the examples. */
+    job.listener.notice = NULL;
     int64_t counts[CBL_MAX_CLASSES] = {0};
     cbl_source *view;
     CBL_TRY(cbl_view_window(&view, in->cube, around, err));
@@ -132,7 +140,7 @@ static cbl_status paint_labels(cbl_overview *truth, cbl_page *page, const cbl_la
     return CBL_OK;
 }
 
-/* The model's, and those that only the labels have. */
+/* Lists the model's classes, and those that only the labels have. */
 static cbl_status list_classes(cbl_classes *classes, cbl_page *page, const cbl_inspection *in, cbl_error *err)
 {
     const cbl_classes *known = &in->model->classes, *labelled = &in->labels->classes;
@@ -170,9 +178,16 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
                  window.rows, window.row, window.cols, window.col);
     cbl_page_figures(
         page,
-        (cbl_figure[]){{&picture, "Image", cbl_say_colours(page, &colours, info), .stretch = &stretch},
-                       {&truth, "Labels", cbl_say_file(page, in->labels->name), .classes = &classes},
-                       {&map, "Map", "The model’s classes.", .classes = &classes}},
+        (cbl_figure[]){
+            {.overview = &picture,
+             .title = "Image",
+             .caption = cbl_say_colours(page, &colours, info),
+             .stretch = &stretch},
+            {.overview = &truth,
+             .title = "Labels",
+             .caption = cbl_say_file(page, in->labels->name),
+             .classes = &classes},
+            {.overview = &map, .title = "Map", .caption = "The model’s classes.", .classes = &classes}},
         3);
     cbl_page_legend(page, &classes);
     return CBL_OK;

@@ -8,7 +8,7 @@
 #include "report/mosaic.h"
 #include "report/words.h"
 
-enum { MAX_BRANCHES = 4, MAX_LISTED = 200, TILES_ACROSS = 16, CURVES_ACROSS = 8, MAX_ROWS = 6 };
+enum { MAX_BRANCHES = 4, MAX_LISTED = 200, PANELS_ACROSS = 16, CURVES_ACROSS = 8, MAX_ROWS = 6 };
 
 bool cbl_is_layer(const cbl_node *node)
 {
@@ -22,11 +22,11 @@ int cbl_count_layers(const cbl_graph *graph)
     return count;
 }
 
-int cbl_first_layers(const cbl_graph *graph, int *nodes, int most)
+int cbl_first_layers(const cbl_graph *graph, int *nodes, int max_count)
 {
     bool is_learned[CBL_MAX_NODES] = {0};
     int count = 0;
-    for (int i = 0; i < graph->count && count < most; i++) {
+    for (int i = 0; i < graph->count && count < max_count; i++) {
         const cbl_node *node = &graph->nodes[i];
         for (int k = 0; k < node->input_count; k++) is_learned[i] |= is_learned[node->inputs[k]];
         if (!is_learned[i] && cbl_is_layer(node)) nodes[count++] = i;
@@ -35,8 +35,8 @@ int cbl_first_layers(const cbl_graph *graph, int *nodes, int most)
     return count;
 }
 
-/* Leaves out lengths of 1. */
-static const char *say_lengths(cbl_page *page, const int lengths[3])
+/* Formats lengths as "3 × 3", leaving out those of 1. */
+static const char *lengths_text(cbl_page *page, const int lengths[3])
 {
     const char *text = NULL;
     for (int i = 0; i < 3; i++)
@@ -44,14 +44,14 @@ static const char *say_lengths(cbl_page *page, const int lengths[3])
     return text ? text : "1";
 }
 
-const char *cbl_say_maps(cbl_page *page, cbl_shape shape)
+const char *cbl_maps_text(cbl_page *page, cbl_shape shape)
 {
     if (cbl_sample_positions(shape) == 1) return cbl_say_many(page, shape.c, "value");
     return cbl_say(page, "%d map%s of %s", shape.c, shape.c == 1 ? "" : "s",
-                   say_lengths(page, (int[]){shape.d, shape.h, shape.w}));
+                   lengths_text(page, (int[]){shape.d, shape.h, shape.w}));
 }
 
-const char *cbl_say_op(cbl_page *page, const cbl_node *node)
+const char *cbl_op_text(cbl_page *page, const cbl_node *node)
 {
     if (node->op == &cbl_op_conv) return cbl_sample_positions(node->shape) > 1 ? "convolution" : "dense";
     if (node->op == &cbl_op_relu) return "ReLU";
@@ -60,9 +60,9 @@ const char *cbl_say_op(cbl_page *page, const cbl_node *node)
     return text;
 }
 
-/* How to draw a parameter, and how to read the picture. */
+/* How to draw a parameter, with the caption that explains the picture. */
 typedef struct {
-    cbl_tiles tiles;
+    cbl_mosaic mosaic;
     const char *caption;
 } kernel_view;
 
@@ -70,10 +70,10 @@ typedef struct {
  */
 static kernel_view view_of(cbl_page *page, const cbl_param *p)
 {
-    const cbl_overview_axis one = {1, 0}, maps = {p->dims[p->rank - 1], 1};
-    const cbl_overview_axis inputs = {p->rank > 1 ? p->dims[p->rank - 2] : 1, maps.count};
+    const cbl_mosaic_axis one = {1, 0}, maps = {p->dims[p->rank - 1], 1};
+    const cbl_mosaic_axis inputs = {p->rank > 1 ? p->dims[p->rank - 2] : 1, maps.count};
     const size_t tap = (size_t)inputs.count * maps.count;
-    const cbl_overview_axis taps = {(int)(p->count / tap), tap};
+    const cbl_mosaic_axis taps = {(int)(p->count / tap), tap};
     if (p->rank < 5 && inputs.count == 1)
         return (kernel_view){{p->value, one, taps, one, maps}, "A curve for each gate, over the units."};
     if (p->rank < 5)
@@ -82,14 +82,14 @@ static kernel_view view_of(cbl_page *page, const cbl_param *p)
     if (taps.count == 1)
         return (kernel_view){{p->value, one, maps, one, inputs},
                              cbl_say(page, "A curve for each unit, over its %d inputs.", inputs.count)};
-    const cbl_overview_axis last = {p->dims[2], tap}, middle = {p->dims[1], tap * last.count};
-    const cbl_overview_axis first = {p->dims[0], middle.stride * middle.count};
+    const cbl_mosaic_axis last = {p->dims[2], tap}, middle = {p->dims[1], tap * last.count};
+    const cbl_mosaic_axis first = {p->dims[0], middle.stride * middle.count};
     const bool by_depth = first.count > 1; /* a volume is rows x columns x bands */
-    cbl_overview_axis groups = by_depth ? last : inputs;
-    const char *caption = cbl_say(page, "%d kernels of %s.", maps.count, say_lengths(page, p->dims));
+    cbl_mosaic_axis groups = by_depth ? last : inputs;
+    const char *caption = cbl_say(page, "%d kernels of %s.", maps.count, lengths_text(page, p->dims));
     if (groups.count > 1)
         caption = cbl_say(page, "%d kernels of %s, a column each. The rows are %s%d %s.", maps.count,
-                          say_lengths(page, p->dims),
+                          lengths_text(page, p->dims),
                           groups.count > MAX_ROWS ? cbl_say(page, "the first %d of ", MAX_ROWS) : "",
                           groups.count, by_depth ? "slices along the spectrum" : "input channels");
     groups.count = CBL_MIN(groups.count, MAX_ROWS);
@@ -99,13 +99,13 @@ static kernel_view view_of(cbl_page *page, const cbl_param *p)
 
 static void write_kernels(cbl_page *page, kernel_view view, const float *values, const char *title)
 {
-    view.tiles.values = values;
+    view.mosaic.values = values;
     cbl_html(page, "<figure>");
-    cbl_page_tiles(page, view.tiles,
-                   view.tiles.rows.count == 1    ? CURVES_ACROSS
-                   : view.tiles.groups.count > 1 ? 2 * TILES_ACROSS
-                                                 : TILES_ACROSS,
-                   title);
+    cbl_page_mosaic(page, view.mosaic,
+                    view.mosaic.rows.count == 1    ? CURVES_ACROSS
+                    : view.mosaic.groups.count > 1 ? 2 * PANELS_ACROSS
+                                                   : PANELS_ACROSS,
+                    title);
     cbl_html(page, "<figcaption><b>%s.</b> %s</figcaption></figure>\n", title, view.caption);
 }
 
@@ -174,8 +174,8 @@ void cbl_page_layers(cbl_page *page, const cbl_graph *graph)
         cbl_html(
             page,
             "<tr><th>%s</th><td class=\"text\">%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
-            node->name, cbl_say_op(page, node), first->rank == 5 ? say_lengths(page, first->dims) : "",
-            cbl_say_maps(page, node->shape), cbl_say_count(page, weights),
+            node->name, cbl_op_text(page, node), first->rank == 5 ? lengths_text(page, first->dims) : "",
+            cbl_maps_text(page, node->shape), cbl_say_count(page, weights),
             cbl_say_amount(page, sqrt(squares / weights), ""));
     }
     cbl_html(page, "</tbody></table></div>\n");

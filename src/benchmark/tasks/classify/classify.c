@@ -1,6 +1,6 @@
-/* Classifying: each run draws a split of a scene's labels, on which every method is trained and scored. With
- * rounds of active learning, each method adds its own picks to the training labels. In the benchmark's
- * folder:
+/* The benchmark of classifiers. Each run draws a split of a scene's labels, on which every method is trained
+ * and scored. With rounds of active learning, each method adds its own picks to the training labels. In the
+ * benchmark's folder:
  *
  *     splits/CASE/SCENE-runN-train.npy   models/   rounds/   runs/CASE/METHOD/SCENE-runN.tif */
 #include <math.h>
@@ -16,7 +16,7 @@
 #include "report/pages/gallery.h"
 #include "report/words.h"
 
-enum { MAX_ROUNDS = 1000 };
+enum { MAX_ROUNDS = 1000, MAX_BUFFER = 1000 };
 
 static const cbl_key keys[] = {
     {"steps", .type = CBL_KEY_COUNT},
@@ -94,11 +94,11 @@ static cbl_status check_case(cbl_bench *bench, const json_t *c, cbl_error *err)
                         "'fraction' and 'pool' must be above 0 and below 1, such as 0.1 for 10%%");
     if (has(c, "fixed") && (has(c, "pool") || has(c, "by_region") || has(c, "buffer")))
         return cbl_fail(err, CBL_ERR_INPUT, "a 'fixed' split takes no 'pool', 'by_region' or 'buffer'");
-    if (cbl_number_at(c, "buffer") > 1000 || cbl_number_at(c, "rounds") > MAX_ROUNDS ||
+    if (cbl_number_at(c, "buffer") > MAX_BUFFER || cbl_number_at(c, "rounds") > MAX_ROUNDS ||
         cbl_number_at(c, "count") > CBL_MAX_PICKS)
         return cbl_fail(err, CBL_ERR_INPUT,
-                        "the limits are 1000 for 'buffer', %d for 'rounds' and %d for 'count'", MAX_ROUNDS,
-                        CBL_MAX_PICKS);
+                        "the limits are %d for 'buffer', %d for 'rounds' and %d for 'count'", MAX_BUFFER,
+                        MAX_ROUNDS, CBL_MAX_PICKS);
     if (has(c, "rounds") && !(has(c, "count") && sizes && (has(c, "pool") || has(c, "fixed"))))
         return cbl_fail(err, CBL_ERR_INPUT,
                         "'rounds' needs a 'count' to pick in each, a 'pool' or a 'fixed' split to pick from, "
@@ -117,7 +117,7 @@ static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error 
     return cbl_bench_check_classifier(bench, entry, err);
 }
 
-static cbl_status narrow(cbl_bench *bench, cbl_error *err)
+static cbl_status drop_unavailable(cbl_bench *bench, cbl_error *err)
 {
     const char *name, *note = "";
     json_t *entry;
@@ -175,13 +175,15 @@ typedef struct {
     const cbl_bench_run *run;
     cbl_bench_step split, model, score;
     const char *map;
-} chain;
+} run_steps;
 
 static cbl_status score_map(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const chain *c = step->context;
+    const run_steps *c = step->context;
     json_t *scores;
-    const cbl_bench_command command = {assess, &c->map, 1,
+    const cbl_bench_command command = {.function = assess,
+                                       .paths = &c->map,
+                                       .count = 1,
                                        .files = {{"labels", c->split.outputs[CBL_TEST_FILE]}}};
     CBL_TRY(cbl_bench_call(bench, &command, &scores, err));
     step->result = cbl_bench_pack(
@@ -199,14 +201,15 @@ static cbl_status score_map(cbl_bench *bench, cbl_bench_step *step, cbl_error *e
 
 static cbl_status map_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const chain *c = step->context;
+    const run_steps *c = step->context;
     json_t *mapped;
-    const cbl_bench_command command = {classify,
-                                       (const char *[]){c->run->scene->path, c->map},
-                                       2,
-                                       cbl_bench_pack(bench, "{ss}", "precision", cbl_bench_precision(bench)),
-                                       {{"model", c->model.outputs[0]}},
-                                       .is_measured = true};
+    const cbl_bench_command command = {
+        .function = classify,
+        .paths = (const char *[]){c->run->scene->path, c->map},
+        .count = 2,
+        .flags = cbl_bench_pack(bench, "{ss}", "precision", cbl_bench_precision(bench)),
+        .files = {{"model", c->model.outputs[0]}},
+        .is_measured = true};
     CBL_TRY(cbl_bench_call(bench, &command, &mapped, err));
     CBL_TRY(score_map(bench, step, err));
     const json_t *trained = c->model.result;
@@ -238,7 +241,7 @@ static bool learns_without_labels(const json_t *options)
     return has(options, "unlabelled") || (*pretraining && strcmp(pretraining, "none") != 0);
 }
 
-static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
+static cbl_status plan_method(cbl_bench *bench, run_steps *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
     cbl_bench_step labels = c->split;
@@ -257,7 +260,7 @@ static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
     return json_object_set(c->score.settings, "model", c->model.settings) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-static cbl_status plan_external(cbl_bench *bench, chain *c, cbl_error *err)
+static cbl_status plan_external(cbl_bench *bench, run_steps *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
     c->score.make = score_map;
@@ -270,14 +273,15 @@ static cbl_status plan_external(cbl_bench *bench, chain *c, cbl_error *err)
 
 static cbl_status run_classifier(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err)
 {
-    chain c = {.run = run};
+    run_steps c = {.run = run};
     CBL_TRY(cbl_bench_split(bench, run, &c.split, err));
-    c.score = (cbl_bench_step){cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name, run->method_name,
-                                              run->scene->name, run->run),
-                               cbl_bench_pack(bench, "{sO}", "test", c.split.settings), .context = &c};
+    c.score = (cbl_bench_step){.name = cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name,
+                                                      run->method_name, run->scene->name, run->run),
+                               .settings = cbl_bench_pack(bench, "{sO}", "test", c.split.settings),
+                               .context = &c};
     CBL_TRY(run->external ? plan_external(bench, &c, err) : plan_method(bench, &c, err));
-    CBL_TRY(cbl_bench_do(bench, &c.score, err));
-    /* The paths are only for the pictures, and need not be UTF-8. */
+    CBL_TRY(cbl_bench_run_step(bench, &c.score, err));
+    /* The paths are only needed for the pictures, and are stored unchecked because they need not be UTF-8. */
     json_t *more =
         json_pack("{sO so so}", "classes", json_object_get(c.split.result, "classes"), "map",
                   json_string_nocheck(c.map), "truth", json_string_nocheck(c.split.outputs[CBL_TEST_FILE]));
@@ -293,15 +297,15 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
     cbl_gallery_map *maps = CBL_NEW(&bench->pool, cbl_gallery_map, json_object_size(bench->methods) + 1);
     cbl_class *items = CBL_NEW(&bench->pool, cbl_class, 2, CBL_MAX_CLASSES);
     if (bench->pool.failed) return cbl_out_of_memory(err);
-    cbl_gallery gallery = {
-        cbl_bench_text(bench, "%s: maps of %s", case_name, scene->name), scene->path, maps, 1, {0, items}};
+    cbl_gallery gallery = {.title = cbl_bench_text(bench, "%s: maps of %s", case_name, scene->name),
+                           .cube = scene->path,
+                           .maps = maps,
+                           .count = 1,
+                           .classes = {0, items}};
     const json_t *classes = NULL;
     for (size_t i = 0; i < json_array_size(bench->runs); i++) {
         const json_t *run = json_array_get(bench->runs, i);
-        if (strcmp(cbl_text_at(run, "case"), case_name) != 0 ||
-            strcmp(cbl_text_at(run, "scene"), scene->name) != 0 || cbl_number_at(run, "run") != 1 ||
-            has(run, "error"))
-            continue;
+        if (!cbl_run_is_illustrated(run, case_name, scene)) continue;
         maps[0] =
             (cbl_gallery_map){cbl_text_at(run, "truth"), "Test labels", "Of the first run, as are the maps."};
         maps[gallery.count++] =
@@ -330,18 +334,17 @@ const cbl_bench_task cbl_bench_task_classify = {
                               "pixels_per_second", "memory_mb", "threads", "steps", "preset", "model", NULL},
     .conventions =
         "OA is the share of the test pixels that are right, and AA the mean of that share over the classes. "
-        "No method "
-        "sees a test label, but each may use the whole scene's spectra, as for principal components. In a "
-        "random "
-        "split, test pixels lie next to training pixels, which flatters every method with spatial context.",
-    .timing = "Training includes a method's own tuning and pre-training, but not the model that it starts "
-              "from. Mapping includes "
-              "reading the cube and writing the map, and its memory is the whole process's.",
+        "No method sees a test label, but each may use the whole scene's spectra, as for principal "
+        "components. In a random split, test pixels lie next to training pixels, which flatters every method "
+        "with spatial context.",
+    .timing =
+        "Training includes a method's own tuning and pre-training, but not the model that it starts "
+        "from. Mapping includes reading the cube and writing the map, and its memory is the whole process's.",
     .repeats = "other seeds, which also draw the splits that are not fixed. All methods get the same splits",
     .runs_have_own_inputs = true,
     .check_case = check_case,
     .check_method = check_method,
-    .narrow = narrow,
+    .drop_unavailable = drop_unavailable,
     .describe_case = describe_case,
     .run = run_classifier,
     .add_facts = cbl_add_classify_facts,

@@ -14,16 +14,16 @@
 
 CBL_TWO_PATHS(suggest)
 
-/* The work of one step. Its job is its own, as a job writes each name only once. */
+/* What one step holds while it runs. It has its own job, because a job may write each name only once. */
 typedef struct {
     cbl_job job;
     cbl_source *cube;
     cbl_labels all, marked, pool, train, test, rest;
 } workspace;
 
-static cbl_status work(cbl_bench *bench, cbl_bench_step *step,
-                       cbl_status (*make)(cbl_bench *, cbl_bench_step *, workspace *, cbl_error *),
-                       cbl_error *err)
+static cbl_status with_workspace(cbl_bench *bench, cbl_bench_step *step,
+                                 cbl_status (*make)(cbl_bench *, cbl_bench_step *, workspace *, cbl_error *),
+                                 cbl_error *err)
 {
     workspace w = {
         .job = {.threads = 1, .ram = bench->job->ram, .overwrite = true, .listener = bench->job->listener}};
@@ -36,7 +36,7 @@ static cbl_status work(cbl_bench *bench, cbl_bench_step *step,
     return status;
 }
 
-/* Without the classes' names, which an array cannot hold. */
+/* Writes labels to an .npy file, and drops the classes' names, which that format cannot hold. */
 static cbl_status save(workspace *w, const cbl_labels *labels, const char *path, cbl_error *err)
 {
     cbl_labels bare = *labels;
@@ -60,8 +60,9 @@ bool cbl_bench_can_split(const cbl_bench_scene *scene, const json_t *conditions)
     return !is_fixed(conditions) || scene->train_labels.file;
 }
 
-static cbl_status read_kept(workspace *w, cbl_labels *labels, const char *path, const json_t *ids,
-                            cbl_error *err)
+/* Reads labels, and keeps only the classes in the list `ids`, or all if it is NULL. */
+static cbl_status read_classes(workspace *w, cbl_labels *labels, const char *path, const json_t *ids,
+                               cbl_error *err)
 {
     CBL_TRY(cbl_read_labels(labels, &w->job, path, w->cube, NULL, err));
     if (!ids) return CBL_OK;
@@ -79,17 +80,17 @@ static cbl_status read_kept(workspace *w, cbl_labels *labels, const char *path, 
     return status;
 }
 
-/* Into the pool and the test set. Without test labels, the training file only marks which of all labels
- * train. */
+/* Reads a data set's fixed split into w->pool and w->test. If there is no file of test labels, the training
+ * file is only a mask, which selects the training pixels among all labels. */
 static cbl_status read_fixed(workspace *w, const cbl_bench_scene *scene, const json_t *ids, cbl_error *err)
 {
     if (scene->test_labels.file) {
-        CBL_TRY(read_kept(w, &w->pool, scene->train_labels.path, ids, err));
-        CBL_TRY(read_kept(w, &w->all, scene->test_labels.path, ids, err));
+        CBL_TRY(read_classes(w, &w->pool, scene->train_labels.path, ids, err));
+        CBL_TRY(read_classes(w, &w->all, scene->test_labels.path, ids, err));
         CBL_TRY(cbl_match_classes(&w->all, &w->pool.classes, w->pool.name, &w->job, err));
         return cbl_labels_subtract(&w->test, &w->all, &w->pool, err);
     }
-    CBL_TRY(read_kept(w, &w->all, scene->labels.path, ids, err));
+    CBL_TRY(read_classes(w, &w->all, scene->labels.path, ids, err));
     CBL_TRY(cbl_read_labels(&w->marked, &w->job, scene->train_labels.path, w->cube, NULL, err));
     CBL_TRY(cbl_labels_subtract(&w->test, &w->all, &w->marked, err));
     return cbl_labels_subtract(&w->pool, &w->all, &w->test, err);
@@ -97,13 +98,13 @@ static cbl_status read_fixed(workspace *w, const cbl_bench_scene *scene, const j
 
 static cbl_status read_all(workspace *w, const cbl_bench_scene *scene, const json_t *ids, cbl_error *err)
 {
-    if (scene->labels.file) return read_kept(w, &w->all, scene->labels.path, ids, err);
-    CBL_TRY(read_kept(w, &w->all, scene->train_labels.path, ids, err));
-    CBL_TRY(read_kept(w, &w->marked, scene->test_labels.path, ids, err));
+    if (scene->labels.file) return read_classes(w, &w->all, scene->labels.path, ids, err);
+    CBL_TRY(read_classes(w, &w->all, scene->train_labels.path, ids, err));
+    CBL_TRY(read_classes(w, &w->marked, scene->test_labels.path, ids, err));
     return cbl_labels_merge(&w->all, &w->marked, &w->job, err);
 }
 
-static json_int_t size_of(const cbl_labels *labels, int id)
+static json_int_t class_size(const cbl_labels *labels, int id)
 {
     const int index = cbl_class_index(&labels->classes, id);
     return index < 0 ? 0 : (json_int_t)labels->class_sizes[index];
@@ -113,7 +114,7 @@ static json_t *list_classes(const cbl_labels *train, const cbl_labels *test)
 {
     json_t *list = json_array();
     for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
-        const json_int_t trained = size_of(train, id), tested = size_of(test, id);
+        const json_int_t trained = class_size(train, id), tested = class_size(test, id);
         if (!trained && !tested) continue;
         const char *name = cbl_class_of(trained ? &train->classes : &test->classes, id).name;
         list = cbl_json_append(list, json_pack("{si so sI sI}", "id", id, "name", cbl_json_text(name),
@@ -128,7 +129,7 @@ static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *
 {
     const cbl_bench_run *run = step->context;
     const json_t *c = run->conditions, *ids = json_object_get(c, "classes");
-    const cbl_split_rule size = {(int)fmax(0, cbl_number_at(c, "per_class")),
+    const cbl_split_rule size = {.per_class = (int)fmax(0, cbl_number_at(c, "per_class")),
                                  .fraction = cbl_number_at(c, "fraction")};
     const double pool = cbl_number_at(c, "pool");
     cbl_split_rule first = isnan(pool) ? size : (cbl_split_rule){.fraction = pool};
@@ -155,7 +156,7 @@ static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *
 
 static cbl_status make_split(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    return work(bench, step, draw_split, err);
+    return with_workspace(bench, step, draw_split, err);
 }
 
 cbl_status cbl_bench_split(cbl_bench *bench, const cbl_bench_run *run, cbl_bench_step *split, cbl_error *err)
@@ -166,28 +167,31 @@ cbl_status cbl_bench_split(cbl_bench *bench, const cbl_bench_run *run, cbl_bench
         return cbl_fail(err, CBL_ERR_INPUT, "the fixed split of %s was not found", scene->name);
     const cbl_bench_file files[] = {scene->labels, scene->train_labels, scene->test_labels};
     json_t *checksums = cbl_bench_pack(bench, "[]"), *rule = cbl_bench_keep(bench, json_deep_copy(c));
-    for (int i = 0; i < (scene->labels.file && !is_fixed(c) ? 1 : CBL_COUNT(files)); i++) {
+    const int files_used = scene->labels.file && !is_fixed(c) ? 1 : CBL_COUNT(files);
+    for (int i = 0; i < files_used; i++) {
         uint32_t checksum = 0;
         if (!files[i].file) continue;
         CBL_TRY(cbl_add_checksum(bench, files[i].file, &checksum, err));
         json_array_append_new(checksums,
                               json_sprintf("%08x%s", checksum, files[i].path + strlen(files[i].file)));
     }
-    static const char *const others[] = {"at", "rounds", "count"}; /* so that such cases share their models */
+    /* These keys do not affect the split. Leaving them out lets cases that differ only in them share
+     * models. */
+    static const char *const others[] = {"at", "rounds", "count"};
     for (int i = 0; i < CBL_COUNT(others); i++) json_object_del(rule, others[i]);
 
     const bool has_size = json_object_get(c, "per_class") || json_object_get(c, "fraction");
     const bool has_pool = has_size && (is_fixed(c) || json_object_get(c, "pool"));
     const char *name = cbl_bench_text(bench, "splits/%s/%s-run%d", run->case_name, scene->name, run->run);
-    *split = (cbl_bench_step){name,
-                              cbl_bench_pack(bench, "{ss sO sO si}", "version", cbl_version(), "labels",
-                                             checksums, "split", rule, "seed", run->seed),
-                              {cbl_bench_path(bench, "%s-train.npy", name),
-                               cbl_bench_path(bench, "%s-test.npy", name),
-                               has_pool ? cbl_bench_path(bench, "%s-pool.npy", name) : NULL},
-                              .make = make_split,
-                              .context = run};
-    return cbl_bench_do(bench, split, err);
+    *split = (cbl_bench_step){
+        .name = name,
+        .settings = cbl_bench_pack(bench, "{ss sO sO si}", "version", cbl_version(), "labels", checksums,
+                                   "split", rule, "seed", run->seed),
+        .outputs = {cbl_bench_path(bench, "%s-train.npy", name), cbl_bench_path(bench, "%s-test.npy", name),
+                    has_pool ? cbl_bench_path(bench, "%s-pool.npy", name) : NULL},
+        .make = make_split,
+        .context = run};
+    return cbl_bench_run_step(bench, split, err);
 }
 
 typedef struct {
@@ -198,8 +202,10 @@ static cbl_status label_picks(cbl_bench *bench, cbl_bench_step *step, workspace 
 {
     const round_files *files = step->context;
     const cbl_bench_command command = {
-        suggest, (const char *[]){files->cube, cbl_bench_path(bench, "%s.csv", step->name)}, 2,
-        json_object_get(step->settings, "suggest"),
+        .function = suggest,
+        .paths = (const char *[]){files->cube, cbl_bench_path(bench, "%s.csv", step->name)},
+        .count = 2,
+        .flags = json_object_get(step->settings, "suggest"),
         .files = {{"model", files->model}, {"labels", files->labels}, {"pool", files->pool}}};
     CBL_TRY(cbl_bench_call(bench, &command, &step->result, err));
     CBL_TRY(cbl_read_labels(&w->train, &w->job, files->labels, NULL, NULL, err));
@@ -218,22 +224,27 @@ static cbl_status label_picks(cbl_bench *bench, cbl_bench_step *step, workspace 
 
 static cbl_status make_round(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    return work(bench, step, label_picks, err);
+    return with_workspace(bench, step, label_picks, err);
 }
 
 cbl_status cbl_bench_add_picks(cbl_bench *bench, const cbl_bench_run *run, const cbl_bench_step *split,
                                const cbl_bench_step *model, cbl_bench_step *labels, cbl_error *err)
 {
-    const round_files files = {run->scene->path, model->outputs[0], labels->outputs[CBL_TRAIN_FILE],
-                               split->outputs[CBL_POOL_FILE]};
+    const round_files files = {.cube = run->scene->path,
+                               .model = model->outputs[0],
+                               .labels = labels->outputs[CBL_TRAIN_FILE],
+                               .pool = split->outputs[CBL_POOL_FILE]};
     json_t *settings = cbl_bench_pack(bench, "{ss s{sO sO? sO? si}}", "model", model->name, "suggest",
                                       "count", json_object_get(run->conditions, "count"), "strategy",
                                       json_object_get(run->method, "strategy"), "spacing",
                                       json_object_get(run->method, "spacing"), "seed", run->seed);
     const char *name = cbl_bench_text(bench, "rounds/%s", cbl_bench_digest(bench, settings));
-    *labels = (cbl_bench_step){
-        name, settings, {cbl_bench_path(bench, "%s.npy", name)}, .make = make_round, .context = &files};
-    const cbl_status status = cbl_bench_do(bench, labels, err);
+    *labels = (cbl_bench_step){.name = name,
+                               .settings = settings,
+                               .outputs = {cbl_bench_path(bench, "%s.npy", name)},
+                               .make = make_round,
+                               .context = &files};
+    const cbl_status status = cbl_bench_run_step(bench, labels, err);
     labels->context = NULL;
     return status;
 }

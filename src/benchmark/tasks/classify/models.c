@@ -1,7 +1,6 @@
 #include "benchmark/tasks/classify/models.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
@@ -18,10 +17,10 @@ cbl_bench_scene *cbl_bench_source_of(const cbl_bench *bench, const json_t *metho
     return NULL;
 }
 
-/* `entry` is the method's, or its "from". *set gets its options, with the recipe's preset where it takes one.
- */
-static cbl_status settle(cbl_bench *bench, const json_t *method, const json_t *entry, json_t **set,
-                         bool *is_network, cbl_error *err)
+/* Checks the options of `entry`, which is the method's entry in the recipe or its "from". *set gets them,
+ * with the recipe's preset if the method takes one. */
+static cbl_status resolve_options(cbl_bench *bench, const json_t *method, const json_t *entry, json_t **set,
+                                  bool *is_network, cbl_error *err)
 {
     const cbl_classify_method *kind;
     CBL_TRY(cbl_classify_method_find(&kind, cbl_text_at(method, "method"), err));
@@ -47,7 +46,7 @@ cbl_status cbl_bench_check_classifier(cbl_bench *bench, const json_t *method, cb
     json_t *unused, *from = json_object_get(method, "from"), *data = json_object_get(bench->recipe, "data");
     bool is_network;
     CBL_TRY(cbl_bench_method(bench, cbl_text_at(method, "method"), "classify", &unused, err));
-    CBL_TRY(settle(bench, method, method, &unused, &is_network, err));
+    CBL_TRY(resolve_options(bench, method, method, &unused, &is_network, err));
     if (!from) return CBL_OK;
     if (!is_network) return cbl_fail(err, CBL_ERR_INPUT, "only a network can start 'from' another scene");
     const json_t *source = json_object_get(data, cbl_text_at(from, "data"));
@@ -56,37 +55,39 @@ cbl_status cbl_bench_check_classifier(cbl_bench *bench, const json_t *method, cb
         return cbl_fail(err, CBL_ERR_INPUT,
                         "'from' trains on all labels of %s, so that data set must be 'source_only'",
                         cbl_text_at(from, "data"));
-    return settle(bench, method, from, &unused, &is_network, err);
+    return resolve_options(bench, method, from, &unused, &is_network, err);
 }
 
 typedef struct {
     cbl_bench_scene *scene;
     const char *labels, *source;
-} inputs;
+} training_inputs;
 
 static cbl_status make_model(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const inputs *in = step->context;
-    const char *checkpoint = cbl_bench_text(bench, "%s.checkpoint", step->outputs[0]);
-    json_t *flags = cbl_bench_keep(bench, json_copy(json_object_get(step->settings, "train")));
-    if (json_object_set(flags, "resume", json_boolean(access(checkpoint, F_OK) == 0)))
-        return cbl_out_of_memory(err);
-    const cbl_bench_command command = {train_classifier, (const char *[]){in->scene->path, step->outputs[0]},
-                                       2, flags, .files = {{"labels", in->labels}, {"from", in->source}}};
+    const training_inputs *in = step->context;
+    const json_t *flags = cbl_bench_training_flags(bench, step);
+    if (!flags) return cbl_out_of_memory(err);
+    const cbl_bench_command command = {.function = train_classifier,
+                                       .paths = (const char *[]){in->scene->path, step->outputs[0]},
+                                       .count = 2,
+                                       .flags = flags,
+                                       .files = {{"labels", in->labels}, {"from", in->source}}};
     CBL_TRY(cbl_bench_call(bench, &command, &step->result, err));
-    remove(checkpoint);
+    remove(cbl_bench_text(bench, "%s.checkpoint", step->outputs[0]));
     return CBL_OK;
 }
 
-/* `origin` says what the labels and the source are. The length is the first given of --steps, the entry's and
- * the recipe's; only networks have steps. */
-static cbl_status train(cbl_bench *bench, const json_t *method, const json_t *entry, int seed, inputs in,
-                        json_t *origin, cbl_bench_step *model, cbl_error *err)
+/* Trains a model, or finds it already trained. `origin` identifies the labels and the pre-trained model. The
+ * length of training comes from --steps, or else from the entry, or else from the recipe. Only networks have
+ * steps. */
+static cbl_status train(cbl_bench *bench, const json_t *method, const json_t *entry, int seed,
+                        training_inputs in, json_t *origin, cbl_bench_step *model, cbl_error *err)
 {
     json_t *description, *set;
     bool is_network;
     CBL_TRY(cbl_bench_method(bench, cbl_text_at(method, "method"), "classify", &description, err));
-    CBL_TRY(settle(bench, method, entry, &set, &is_network, err));
+    CBL_TRY(resolve_options(bench, method, entry, &set, &is_network, err));
     CBL_TRY(cbl_scene_checksum(bench, in.scene, err));
     const json_t *length =
         json_object_get(entry, "steps") || json_object_get(entry, "minutes") ? entry : bench->recipe;
@@ -102,14 +103,18 @@ static cbl_status train(cbl_bench *bench, const json_t *method, const json_t *en
                        (json_int_t)in.scene->checksum, "variable", in.scene->path + strlen(in.scene->file),
                        "train", flags, "defaults", cbl_bench_defaults(bench, description), "origin", origin);
     const char *name = cbl_bench_text(bench, "models/%s-%s", kind, cbl_bench_digest(bench, settings));
-    *model = (cbl_bench_step){
-        name, settings, {cbl_bench_path(bench, "%s.safetensors", name)}, .make = make_model, .context = &in};
-    const cbl_status status = cbl_bench_do(bench, model, err);
+    *model = (cbl_bench_step){.name = name,
+                              .settings = settings,
+                              .outputs = {cbl_bench_path(bench, "%s.safetensors", name)},
+                              .make = make_model,
+                              .context = &in};
+    const cbl_status status = cbl_bench_run_step(bench, model, err);
     model->context = NULL;
     return status;
 }
 
-/* On all of its scene's labels, and with the first run's seed, so once for all runs. */
+/* Trains the model that a method starts from, on all the labels of `scene`. It uses the first run's seed, so
+ * that all runs share it. */
 static cbl_status train_source(cbl_bench *bench, const cbl_bench_run *run, cbl_bench_scene *scene,
                                cbl_bench_step *model, cbl_error *err)
 {
@@ -123,7 +128,7 @@ static cbl_status train_source(cbl_bench *bench, const cbl_bench_run *run, cbl_b
                         "%s is a copy of %s, so a model from it would know the test labels", scene->name,
                         run->scene->name);
     return train(bench, run->method, json_object_get(run->method, "from"), bench->job->seed,
-                 (inputs){scene, labels->path, NULL},
+                 (training_inputs){scene, labels->path, NULL},
                  cbl_bench_pack(bench, "{sI}", "labels", (json_int_t)checksum), model, err);
 }
 
@@ -134,7 +139,7 @@ cbl_status cbl_bench_train_classifier(cbl_bench *bench, const cbl_bench_run *run
     cbl_bench_scene *scene = cbl_bench_source_of(bench, run->method);
     if (scene) CBL_TRY(train_source(bench, run, scene, &source, err));
     return train(bench, run->method, run->method, run->seed,
-                 (inputs){run->scene, labels->outputs[0], source.outputs[0]},
+                 (training_inputs){run->scene, labels->outputs[0], source.outputs[0]},
                  cbl_bench_pack(bench, "{sO sO?}", "labels", labels->settings, "from", source.settings),
                  model, err);
 }

@@ -1,10 +1,11 @@
-/* The classifiers that a benchmark trains. A model's name follows from its settings, so runs that need the
- * same one share it. */
+/* Trains the classifiers of a benchmark. A model's file name is derived from its settings, so runs that need
+ * the same model share it. */
 #pragma once
 
 #include "benchmark/task.h"
 
-/* The scene of the data set that a method's "from" names; NULL without either. */
+/* Returns the scene that a method's "from" names for pre-training, or NULL if it names none or it is
+ * missing. */
 cbl_bench_scene *cbl_bench_source_of(const cbl_bench *bench, const json_t *method);
 /* Checks a method's options, and those of its "from". */
 cbl_status cbl_bench_check_classifier(cbl_bench *bench, const json_t *method, cbl_error *err);

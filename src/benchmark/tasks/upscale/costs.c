@@ -6,16 +6,17 @@
 
 void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group *g)
 {
-    bool is_seen = false;
+    bool saw_test_scenes = false;
     for (size_t i = 0; i < json_array_size(g->runs); i++)
-        is_seen |= json_is_true(json_object_get(json_array_get(g->runs, i), "trained_on_scene"));
+        saw_test_scenes |= json_is_true(json_object_get(json_array_get(g->runs, i), "trained_on_scene"));
     const char *data = cbl_group_text(g, "training_data");
     cbl_bench_set_real(bench, result, "seconds", cbl_group_mean(g, "seconds"));
-    cbl_bench_set_real(bench, result, "memory_mb", cbl_group_most(g, "memory_mb"));
+    cbl_bench_set_real(bench, result, "memory_mb", cbl_group_max(g, "memory_mb"));
     cbl_bench_set_real(bench, result, "parameters", cbl_group_mean(g, "parameters"));
     cbl_bench_set_real(bench, result, "multiply_adds", cbl_group_mean(g, "multiply_adds"));
-    bench->pool.failed |= json_object_update_new(result, json_pack("{ss? sb}", "training_data", data,
-                                                                   "trained_on_test_scenes", is_seen)) != 0;
+    bench->pool.failed |=
+        json_object_update_new(result, json_pack("{ss? sb}", "training_data", data, "trained_on_test_scenes",
+                                                 saw_test_scenes)) != 0;
     if (data && !strcmp(data, "unknown"))
         cbl_bench_note(bench,
                        cbl_bench_text(bench,
@@ -23,19 +24,19 @@ void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group
                                       cbl_text_at(result, "method")));
 }
 
-void cbl_tabulate_upscale_costs(cbl_tables *t, const char *case_name, const json_t *results)
+void cbl_tabulate_upscale_costs(cbl_table_builder *t, const char *case_name, const json_t *results)
 {
     (void)case_name;
-    cbl_page *w = &t->words;
+    cbl_page *page = &t->texts;
     cbl_start_table(t, "Cost");
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         const char *data = cbl_text_at(result, "training_data");
-        cbl_start_row(t, "Method", cbl_say_method(t, result));
-        cbl_put_cell(t, "Seconds a scene", cbl_say_fixed(w, cbl_number_at(result, "seconds"), 2, ""));
-        cbl_put_cell(t, "Peak memory (MB)", cbl_say_count(w, cbl_number_at(result, "memory_mb")));
-        cbl_put_cell(t, "Parameters", cbl_say_count(w, cbl_number_at(result, "parameters")));
-        cbl_put_cell(t, "Multiply-adds", cbl_say_count(w, cbl_number_at(result, "multiply_adds")));
+        cbl_start_row(t, "Method", cbl_method_text(t, result));
+        cbl_put_cell(t, "Seconds a scene", cbl_say_fixed(page, cbl_number_at(result, "seconds"), 2, ""));
+        cbl_put_cell(t, "Peak memory (MB)", cbl_say_count(page, cbl_number_at(result, "memory_mb")));
+        cbl_put_cell(t, "Parameters", cbl_say_count(page, cbl_number_at(result, "parameters")));
+        cbl_put_cell(t, "Multiply-adds", cbl_say_count(page, cbl_number_at(result, "multiply_adds")));
         cbl_put_cell(t, "Training data", *data ? data : cbl_number_at(result, "failures") > 0 ? "–" : "none");
     }
 }

@@ -1,9 +1,8 @@
-/* Upscaling: each test scene is degraded once for each case, restored by each method and compared with the
- * truth. In the benchmark's folder:
+/* The benchmark of upscalers. Each test scene is degraded once for each case, restored by each method and
+ * compared with the truth. In the benchmark's folder:
  *
  *     truth/SCENE   inputs/CASE/SCENE   inputs/CASE/SCENE-guide   runs/CASE/METHOD/SCENE-runN.json */
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "benchmark/api_calls.h"
@@ -125,16 +124,16 @@ typedef struct {
     const cbl_bench_run *run;
     cbl_bench_step truth, input, score;
     const char *estimate, *picture;
-    json_t *method, *flags; /* its description, and those of the upscaling */
+    json_t *method, *flags; /* the method's description, and the flags for cbl_upscale */
     cbl_bench_weights weights;
-} chain;
+} run_steps;
 
-static bool is_guided(const chain *c)
+static bool is_guided(const run_steps *c)
 {
     return json_is_true(json_object_get(c->method, "needs_guide"));
 }
 
-/* NULL for the truth's maximum. */
+/* Returns the peak for PSNR that the data set states for this scene, or NULL to use the truth's maximum. */
 static json_t *peak_of(const cbl_bench_scene *scene)
 {
     const json_t *peaks = json_object_get(scene->data_set, "peaks");
@@ -163,8 +162,11 @@ static cbl_status copy_window(cbl_bench *bench, const char *from, const char *to
 {
     const json_t *flags = cbl_bench_pack(bench, "{ss}", "window",
                                          cbl_bench_text(bench, "%d,%d,%d,%d", w.col, w.row, w.cols, w.rows));
-    return cbl_bench_call(bench, &(cbl_bench_command){convert, (const char *[]){from, to}, 2, .flags = flags},
-                          result, err);
+    return cbl_bench_call(
+        bench,
+        &(cbl_bench_command){
+            .function = convert, .paths = (const char *[]){from, to}, .count = 2, .flags = flags},
+        result, err);
 }
 
 static cbl_status make_truth(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
@@ -184,45 +186,49 @@ static cbl_status make_truth(cbl_bench *bench, cbl_bench_step *step, cbl_error *
 
 static cbl_status make_input(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const chain *c = step->context;
-    return cbl_bench_call(bench,
-                          &(cbl_bench_command){degrade,
-                                               (const char *[]){c->truth.outputs[0], step->outputs[0]}, 2,
-                                               json_object_get(step->settings, "degrade"),
-                                               .files = {{"guide", step->outputs[1]}}},
-                          &step->result, err);
+    const run_steps *c = step->context;
+    return cbl_bench_call(
+        bench,
+        &(cbl_bench_command){.function = degrade,
+                             .paths = (const char *[]){c->truth.outputs[0], step->outputs[0]},
+                             .count = 2,
+                             .flags = json_object_get(step->settings, "degrade"),
+                             .files = {{"guide", step->outputs[1]}}},
+        &step->result, err);
 }
 
-static cbl_status prepare_input(cbl_bench *bench, chain *c, cbl_error *err)
+static cbl_status prepare_input(cbl_bench *bench, run_steps *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
     cbl_bench_scene *scene = run->scene;
     CBL_TRY(cbl_scene_checksum(bench, scene, err));
     const char *name = truth_name(bench, scene);
-    c->truth = (cbl_bench_step){name,
-                                cbl_bench_pack(bench, "{ss ss sI ss sO?}", "version", cbl_version(), "scene",
-                                               scene->name, "checksum", (json_int_t)scene->checksum,
-                                               "variable", cbl_text_at(scene->data_set, "variable"), "crop",
-                                               json_object_get(bench->recipe, "crop")),
-                                {cube_path(bench, name)},
+    c->truth = (cbl_bench_step){.name = name,
+                                .settings = cbl_bench_pack(bench, "{ss ss sI ss sO?}", "version",
+                                                           cbl_version(), "scene", scene->name, "checksum",
+                                                           (json_int_t)scene->checksum, "variable",
+                                                           cbl_text_at(scene->data_set, "variable"), "crop",
+                                                           json_object_get(bench->recipe, "crop")),
+                                .outputs = {cube_path(bench, name)},
                                 .make = make_truth,
                                 .context = scene};
-    CBL_TRY(cbl_bench_do(bench, &c->truth, err));
+    CBL_TRY(cbl_bench_run_step(bench, &c->truth, err));
     bool has_guide = is_guided(c) || json_is_true(json_object_get(bench->recipe, "guides"));
     name = cbl_bench_text(bench, "inputs/%s/%s", run->case_name, scene->name);
     c->input = (cbl_bench_step){
-        name,
-        cbl_bench_pack(bench, "{sO s{si ss sO? si}}", "truth", c->truth.settings, "degrade", "scale",
-                       count_at(run->conditions, "scale"), "blur", blur_of(run->conditions), "snr",
-                       json_object_get(run->conditions, "snr"), "seed", bench->job->seed),
-        {cube_path(bench, name),
-         has_guide ? cube_path(bench, cbl_bench_text(bench, "%s-guide", name)) : NULL},
+        .name = name,
+        .settings =
+            cbl_bench_pack(bench, "{sO s{si ss sO? si}}", "truth", c->truth.settings, "degrade", "scale",
+                           count_at(run->conditions, "scale"), "blur", blur_of(run->conditions), "snr",
+                           json_object_get(run->conditions, "snr"), "seed", bench->job->seed),
+        .outputs = {cube_path(bench, name),
+                    has_guide ? cube_path(bench, cbl_bench_text(bench, "%s-guide", name)) : NULL},
         .make = make_input,
         .context = c};
-    return cbl_bench_do(bench, &c->input, err);
+    return cbl_bench_run_step(bench, &c->input, err);
 }
 
-/* The same window of the truth for every method: the most detailed. */
+/* Finds the most detailed window of the truth, which the pictures show for every method. */
 static cbl_status find_picture(cbl_bench *bench, const char *truth, int scale, cbl_window *window,
                                cbl_error *err)
 {
@@ -234,14 +240,16 @@ static cbl_status find_picture(cbl_bench *bench, const char *truth, int scale, c
     return status;
 }
 
-static cbl_status score(cbl_bench *bench, const chain *c, json_t *facts, cbl_error *err)
+static cbl_status score(cbl_bench *bench, const run_steps *c, json_t *facts, cbl_error *err)
 {
     const char *truth = c->truth.outputs[0];
     int scale = count_at(c->run->conditions, "scale");
     json_t *scores,
         *flags = cbl_bench_pack(bench, "{si sO?}", "scale", scale, "peak", peak_of(c->run->scene));
     CBL_TRY(cbl_bench_call(
-        bench, &(cbl_bench_command){compare, (const char *[]){truth, c->estimate}, 2, .flags = flags},
+        bench,
+        &(cbl_bench_command){
+            .function = compare, .paths = (const char *[]){truth, c->estimate}, .count = 2, .flags = flags},
         &scores, err));
     json_object_set_new(scores, "rmse",
                         cbl_json_real(cbl_number_at(scores, "rmse") / cbl_number_at(scores, "peak")));
@@ -283,14 +291,14 @@ static void count_multiply_adds(json_t *facts)
 
 static cbl_status upscale_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const chain *c = step->context;
+    const run_steps *c = step->context;
 
     cbl_bench_command command = {
-        upscale,
-        (const char *[]){c->input.outputs[0], c->estimate},
-        2,
-        c->flags,
-        {{"model", c->weights.path}, {"guide", is_guided(c) ? c->input.outputs[1] : NULL}},
+        .function = upscale,
+        .paths = (const char *[]){c->input.outputs[0], c->estimate},
+        .count = 2,
+        .flags = c->flags,
+        .files = {{"model", c->weights.path}, {"guide", is_guided(c) ? c->input.outputs[1] : NULL}},
         .is_measured = true};
     CBL_TRY(cbl_bench_call(bench, &command, &step->result, err));
     count_multiply_adds(step->result);
@@ -300,7 +308,7 @@ static cbl_status upscale_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_
     return status;
 }
 
-static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
+static cbl_status plan_method(cbl_bench *bench, run_steps *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
     const json_t *entry = run->method;
@@ -322,7 +330,7 @@ static cbl_status plan_method(cbl_bench *bench, chain *c, cbl_error *err)
                : CBL_OK;
 }
 
-static cbl_status plan_external(cbl_bench *bench, chain *c, cbl_error *err)
+static cbl_status plan_external(cbl_bench *bench, run_steps *c, cbl_error *err)
 {
     const cbl_bench_run *run = c->run;
     c->score.make = score_external;
@@ -335,20 +343,20 @@ static cbl_status plan_external(cbl_bench *bench, chain *c, cbl_error *err)
 
 static cbl_status run_upscaler(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err)
 {
-    chain c = {.run = run};
+    run_steps c = {.run = run};
     if (!run->external)
         CBL_TRY(cbl_bench_method(bench, cbl_text_at(run->method, "method"), "upscale", &c.method, err));
     CBL_TRY(prepare_input(bench, &c, err));
     json_t *side = run->run == 1 ? json_object_get(bench->recipe, "pictures") : NULL;
     if (side) c.picture = picture_path(bench, run->case_name, run->method_name, run->scene);
-    c.score = (cbl_bench_step){cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name, run->method_name,
-                                              run->scene->name, run->run),
-                               cbl_bench_pack(bench, "{sO sO? sO?}", "input", c.input.settings, "peak",
-                                              peak_of(run->scene), "pictures", side),
-                               {c.picture},
+    c.score = (cbl_bench_step){.name = cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name,
+                                                      run->method_name, run->scene->name, run->run),
+                               .settings = cbl_bench_pack(bench, "{sO sO? sO?}", "input", c.input.settings,
+                                                          "peak", peak_of(run->scene), "pictures", side),
+                               .outputs = {c.picture},
                                .context = &c};
     CBL_TRY(run->external ? plan_external(bench, &c, err) : plan_method(bench, &c, err));
-    CBL_TRY(cbl_bench_do(bench, &c.score, err));
+    CBL_TRY(cbl_bench_run_step(bench, &c.score, err));
     if (*cbl_text_at(c.score.result, "caution"))
         cbl_bench_note(bench, cbl_text_at(c.score.result, "caution"));
     bool failed = json_object_update_missing(run->facts, c.score.result) != 0;
@@ -360,8 +368,8 @@ static cbl_status run_upscaler(cbl_bench *bench, const cbl_bench_run *run, cbl_e
 static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_name,
                              const cbl_bench_scene *scene, cbl_error *err)
 {
-    cbl_crops crops = {cbl_bench_text(bench, "%s: %s", case_name, scene->name),
-                       cube_path(bench, truth_name(bench, scene)),
+    cbl_crops crops = {.title = cbl_bench_text(bench, "%s: %s", case_name, scene->name),
+                       .truth = cube_path(bench, truth_name(bench, scene)),
                        .first_nm = cbl_number_at(scene->data_set, "first_nm"),
                        .last_nm = cbl_number_at(scene->data_set, "last_nm")};
     if (!json_object_get(bench->recipe, "pictures")) return CBL_OK;
@@ -369,10 +377,7 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
     if (!(crops.files = files)) return cbl_out_of_memory(err);
     for (size_t i = 0; i < json_array_size(bench->runs); i++) {
         const json_t *run = json_array_get(bench->runs, i);
-        if (strcmp(cbl_text_at(run, "case"), case_name) != 0 ||
-            strcmp(cbl_text_at(run, "scene"), scene->name) != 0 || count_at(run, "run") != 1 ||
-            json_object_get(run, "error"))
-            continue;
+        if (!cbl_run_is_illustrated(run, case_name, scene)) continue;
         const char *method = cbl_text_at(run, "method");
         files[crops.count++] = (cbl_crop_file){method, picture_path(bench, case_name, method, scene),
                                                cbl_number_at(run, "psnr")};

@@ -1,7 +1,6 @@
 #include "benchmark/tasks/upscale/weights.h"
 
 #include <strings.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/numbers.h"
@@ -27,17 +26,18 @@ static cbl_status train_upscaler(const char *const *paths, int count, const cbl_
 
 static cbl_status train(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
 {
-    const char *checkpoint = cbl_bench_text(bench, "%s.checkpoint", step->outputs[0]);
-    json_t *flags = cbl_bench_keep(bench, json_copy(json_object_get(step->settings, "train")));
-    if (json_object_set(flags, "resume", json_boolean(access(checkpoint, F_OK) == 0)))
-        return cbl_out_of_memory(err);
+    const json_t *flags = cbl_bench_training_flags(bench, step);
+    if (!flags) return cbl_out_of_memory(err);
     int count = (int)json_object_size(json_object_get(step->settings, "scenes")) + 1;
-    return cbl_bench_call(bench, &(cbl_bench_command){train_upscaler, step->context, count, .flags = flags},
-                          &step->result, err);
+    return cbl_bench_call(
+        bench,
+        &(cbl_bench_command){
+            .function = train_upscaler, .paths = step->context, .count = count, .flags = flags},
+        &step->result, err);
 }
 
-/* True also for a copy of a test scene under another name. */
-static cbl_status is_tested(cbl_bench *bench, const cbl_bench_scene *scene, bool *tested, cbl_error *err)
+/* Sets *tested if the scene has the same content as a test scene, and so must not be trained on. */
+static cbl_status is_test_copy(cbl_bench *bench, const cbl_bench_scene *scene, bool *tested, cbl_error *err)
 {
     *tested = false;
     for (cbl_bench_scene *test = bench->scenes; test < bench->scenes + bench->scene_count; test++) {
@@ -51,18 +51,19 @@ static cbl_status is_tested(cbl_bench *bench, const cbl_bench_scene *scene, bool
     return CBL_OK;
 }
 
-/* Up to `most`, spread evenly over those that are not for testing. `paths` has room for all. */
-static cbl_status choose_scenes(cbl_bench *bench, json_int_t most, const char **paths, json_t *checksums,
-                                cbl_error *err)
+/* Chooses up to `max_scenes` training scenes, or all for 0, evenly spaced among those that are not for
+ * testing. `paths` must be long enough for all scenes. */
+static cbl_status choose_scenes(cbl_bench *bench, json_int_t max_scenes, const char **paths,
+                                json_t *checksums, cbl_error *err)
 {
     json_int_t count = 0, seen = 0;
     for (int i = 0; i < bench->scene_count; i++) count += !bench->scenes[i].is_test;
-    most = most ? CBL_MIN(most, count) : count;
+    max_scenes = max_scenes ? CBL_MIN(max_scenes, count) : count;
     for (cbl_bench_scene *scene = bench->scenes; scene < bench->scenes + bench->scene_count; scene++) {
-        if (scene->is_test || !count || seen++ * most % count >= most) continue;
+        if (scene->is_test || !count || seen++ * max_scenes % count >= max_scenes) continue;
         bool tested;
         CBL_TRY(cbl_scene_checksum(bench, scene, err));
-        CBL_TRY(is_tested(bench, scene, &tested, err));
+        CBL_TRY(is_test_copy(bench, scene, &tested, err));
         if (tested) continue;
         *paths++ = scene->path;
         if (json_object_set_new(checksums, scene->name, json_integer(scene->checksum)))
@@ -72,7 +73,8 @@ static cbl_status choose_scenes(cbl_bench *bench, json_int_t most, const char **
     return cbl_fail(err, CBL_ERR_INPUT, "--data has only test scenes, so there is nothing to train on");
 }
 
-/* The file's name follows from the settings, so methods that differ only in use share one model. */
+/* Trains weights, or finds them already trained. The file name is derived from the training settings, so
+ * methods that differ only in how they apply a model share it. */
 static cbl_status find_trained(cbl_bench *bench, const cbl_bench_run *run, const json_t *method,
                                const json_t *degradation, cbl_bench_weights *weights, cbl_error *err)
 {
@@ -96,8 +98,9 @@ static cbl_status find_trained(cbl_bench *bench, const cbl_bench_run *run, const
     const char *name =
         cbl_bench_text(bench, "models/%s-%s", cbl_text_at(method, "name"), cbl_bench_digest(bench, settings));
     weights->path = paths[json_object_size(checksums)] = cbl_bench_path(bench, "%s.safetensors", name);
-    cbl_bench_step step = {name, settings, {weights->path}, .make = train, .context = paths};
-    CBL_TRY(cbl_bench_do(bench, &step, err));
+    cbl_bench_step step = {
+        .name = name, .settings = settings, .outputs = {weights->path}, .make = train, .context = paths};
+    CBL_TRY(cbl_bench_run_step(bench, &step, err));
     remove(cbl_bench_text(bench, "%s.checkpoint", weights->path));
 
     if (!(cbl_number_at(step.result, "training_gain_db") >= CBL_MIN_TRAINING_GAIN))
@@ -114,7 +117,7 @@ static cbl_status find_trained(cbl_bench *bench, const cbl_bench_run *run, const
     return CBL_OK;
 }
 
-static json_int_t identify(const cbl_params *params)
+static json_int_t weights_checksum(const cbl_params *params)
 {
     uLong checksum = 0;
     for (int i = 0; i < params->count; i++)
@@ -123,21 +126,22 @@ static json_int_t identify(const cbl_params *params)
     return (json_int_t)checksum;
 }
 
-/* A scene is known by its name, whichever data set the recipe puts it in. */
+/* Describes the training data of the shipped weights, and warns if it includes the run's scene. Scenes are
+ * matched by name, whichever data set the recipe puts them in. */
 static cbl_status describe_shipped(cbl_bench *bench, const cbl_bench_run *run, const char **data,
                                    cbl_error *err)
 {
     json_t *shipped;
     CBL_TRY(cbl_load_shipped_json(bench, "models", "scenes", &shipped, err));
     const json_t *scenes = json_object_get(shipped, "scenes");
-    bool is_seen = false;
+    bool was_trained_on = false;
     for (size_t i = 0; i < json_array_size(scenes); i++) {
         const char *name = json_string_value(json_array_get(scenes, i));
-        is_seen |= !strcasecmp(run->scene->own_name, name) ||
-                   !strcasecmp(run->scene->own_name, cbl_bench_text(bench, "%s_ms", name));
+        was_trained_on |= !strcasecmp(run->scene->own_name, name) ||
+                          !strcasecmp(run->scene->own_name, cbl_bench_text(bench, "%s_ms", name));
     }
     *data = cbl_bench_text(bench, "shipped: %s", cbl_text_at(shipped, "summary"));
-    if (!is_seen) return CBL_OK;
+    if (!was_trained_on) return CBL_OK;
     json_object_set(run->facts, "trained_on_scene", json_true());
     cbl_bench_note(bench,
                    cbl_bench_text(bench, "The weights of %s were trained on %s, so its scores are too good.",
@@ -157,7 +161,7 @@ static cbl_status find_given(cbl_bench *bench, const cbl_bench_run *run, const j
         CBL_TRY(cbl_shipped_model_load(&model, cbl_text_at(method, "name"),
                                        (int)cbl_number_at(run->conditions, "scale"), true, err));
     }
-    weights->identity = cbl_bench_pack(bench, "{sI}", "model", identify(&model->params));
+    weights->identity = cbl_bench_pack(bench, "{sI}", "model", weights_checksum(&model->params));
     weights->facts = cbl_bench_pack(bench, "{sI ss}", "parameters",
                                     (json_int_t)cbl_params_learned(&model->params), "training_data", data);
     cbl_model_free(model);
