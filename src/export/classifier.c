@@ -1,5 +1,6 @@
-/* From raw patches to scores: the stages of classify/features/features.c, the network and its head. No stage
- * pads, so the patch is wide enough for all of them. */
+/* Exporting a classifying network to ONNX. The graph goes from raw patches to scores, through the stages
+ * of classify/features/features.c, the network and its head. No stage pads, so the input patch is wide
+ * enough for all of them. */
 #include <string.h>
 
 #include "base/json.h"
@@ -17,23 +18,24 @@ typedef struct {
     cbl_classifier_setup setup;
     cbl_features features;
     cbl_prediction prediction;
-} exporting;
+} exporter;
 
 /* Bad bands are dropped rather than given no weight, as they may hold NaN. */
-static const char *pick_good_bands(const exporting *e, const char *x)
+static const char *pick_good_bands(const exporter *e, const char *x)
 {
     cbl_pool *pool = &e->onnx->pool;
     const int *places = cbl_model_band_places(e->model, pool);
     int *bands = CBL_NEW(pool, int, e->model->bands);
     bool is_needed = false;
-    for (int b = 0; !pool->failed && b < e->model->bands; b++) {
+    if (pool->failed) return x;
+    for (int b = 0; b < e->model->bands; b++) {
         if (places[b] >= 0) bands[places[b]] = b;
         is_needed |= places[b] != b;
     }
     return is_needed ? cbl_onnx_pick(e->onnx, x, bands, e->features.bands) : x;
 }
 
-static const char *project(const exporting *e, const char *x)
+static const char *project(const exporter *e, const char *x)
 {
     cbl_onnx *onnx = e->onnx;
     const cbl_features *f = &e->features;
@@ -53,9 +55,9 @@ static const char *add_gabor_responses(cbl_onnx *onnx, const cbl_gabor_cnn_filte
     const size_t bank = (size_t)CBL_GABOR_ANGLES * side * side;
     float *weights = CBL_NEW(&onnx->pool, float, bank, filter->filtered);
     const char *first = cbl_onnx_slice(onnx, x, 1, 0, filter->filtered), *squares[2];
+    if (!weights) return x;
     for (int part = 0; part < 2; part++) {
-        for (int c = 0; weights && c < filter->filtered; c++)
-            cbl_gabor_kernels(&filter->bank, part, weights + c * bank);
+        for (int c = 0; c < filter->filtered; c++) cbl_gabor_kernels(&filter->bank, part, weights + c * bank);
         const char *y =
             cbl_onnx_op(onnx, "Conv", first, cbl_onnx_reals(onnx, weights, CBL_INTS(maps, 1, side, side)));
         cbl_onnx_set_integer(onnx, "group", filter->filtered);
@@ -67,12 +69,12 @@ static const char *add_gabor_responses(cbl_onnx *onnx, const cbl_gabor_cnn_filte
                            (const char *[]){cbl_onnx_trim(onnx, x, filter->bank.reach), responses, NULL});
 }
 
-static bool votes_in_pairs(const exporting *e)
+static bool votes_in_pairs(const exporter *e)
 {
     return !strcmp(e->setup.method->name, "cnn-ppf");
 }
 
-static cbl_status score(const exporting *e, const char **x, cbl_error *err)
+static cbl_status add_network(const exporter *e, const char **x, cbl_error *err)
 {
     const cbl_graph *graph = &e->model->graph;
     cbl_onnx_network network = {e->onnx, .graph = graph};
@@ -91,8 +93,9 @@ static cbl_status score(const exporting *e, const char **x, cbl_error *err)
     return (head == CBL_HEAD_ELM ? cbl_onnx_elm : cbl_onnx_svm)(e->onnx, &on_features, x, err);
 }
 
-/* Only the stages that are known here: a graph that lacked one would give other classes. */
-static cbl_status load(exporting *e, const cbl_job *job, cbl_error *err)
+/* Refuses a method with a stage that this file cannot export, since a graph without it would give other
+ * classes. */
+static cbl_status load(exporter *e, const cbl_job *job, cbl_error *err)
 {
     cbl_pool *pool = &e->onnx->pool;
     CBL_TRY(cbl_classifier_recall(&e->setup, pool, e->model, err));
@@ -100,18 +103,17 @@ static cbl_status load(exporting *e, const cbl_job *job, cbl_error *err)
     if (!e->setup.input.is_network)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is not a network; train one, such as with --method cnn2d",
                         method->name);
-    const bool is_plain = method->open == cbl_open_network || method->open == cbl_open_whole_blocks;
+    const bool is_plain = method->open == cbl_open_network || method->open == cbl_fcn_open;
     if (!(is_plain || votes_in_pairs(e)) || (method->filter && method != &cbl_method_gabor_cnn))
         return cbl_fail(err, CBL_ERR_INPUT, "%s has a stage that has no form in ONNX", method->name);
     CBL_TRY(cbl_features_load(&e->features, pool, job, e->model, &e->setup, false, err));
-    e->prediction = (cbl_prediction){job,
-                                     e->model,
-                                     e->setup.options,
-                                     2 * e->setup.input.margin + 1,
-                                     e->features.channels,
-                                     e->features.bands,
-                                     false,
-                                     pool};
+    e->prediction = (cbl_prediction){.job = job,
+                                     .model = e->model,
+                                     .options = e->setup.options,
+                                     .side = 2 * e->setup.input.margin + 1,
+                                     .channels = e->features.channels,
+                                     .bands = e->features.bands,
+                                     .pool = pool};
     cbl_scorer scorer = {0}; /* opening one checks the network's sizes */
     const cbl_status status = cbl_scorer_open(&scorer, method, &e->prediction, err);
     cbl_scorer_close(&scorer);
@@ -134,13 +136,13 @@ static json_t *describe(const cbl_model *model)
 
 cbl_status cbl_export_classifier(cbl_onnx *onnx, const cbl_job *job, const cbl_model *model, cbl_error *err)
 {
-    exporting e = {onnx, .model = model};
+    exporter e = {onnx, .model = model};
     CBL_TRY(load(&e, job, err));
     const int side = e.prediction.side + 2 * e.features.reach;
     const char *x =
         project(&e, cbl_onnx_input(onnx, "patches", json_pack("[s i i i]", "N", model->bands, side, side)));
     if (e.features.filter) x = add_gabor_responses(onnx, (const cbl_gabor_cnn_filter *)e.features.filter, x);
-    CBL_TRY(score(&e, &x, err));
+    CBL_TRY(add_network(&e, &x, err));
     cbl_onnx_output(onnx, "scores", x, json_pack("[s i]", "N", model->classes.count));
     onnx->metadata = describe(model);
     return CBL_OK;

@@ -31,18 +31,21 @@ cbl_status cbl_onnx_elm(cbl_onnx *onnx, const cbl_prediction *prediction, const 
 static const char *mark_best(cbl_onnx *onnx, const char *x, int count)
 {
     int64_t *places = CBL_NEW(&onnx->pool, int64_t, count);
-    for (int k = 0; places && k < count; k++) places[k] = k;
+    if (!places) return "";
+    for (int k = 0; k < count; k++) places[k] = k;
     x = cbl_onnx_op(onnx, "ArgMax", x);
     cbl_onnx_set_integer(onnx, "axis", -1);
     return cbl_onnx_indicator(onnx, cbl_onnx_op(onnx, "Equal", x, cbl_onnx_integers(onnx, places, count)));
 }
 
-/* N x vectors. */
+/* The kernel between each pixel and each support vector: N x vectors. */
 static const char *kernel_of(cbl_onnx *onnx, const cbl_svm_machine *m, const char *x)
 {
     float *half_norms = CBL_NEW(&onnx->pool, float, m->count);
-    for (size_t i = 0; half_norms && m->gamma > 0 && i < (size_t)m->count * m->channels; i++)
-        half_norms[i / m->channels] -= m->vectors[i] * m->vectors[i] / 2;
+    if (!half_norms) return "";
+    if (m->gamma > 0)
+        for (size_t i = 0; i < (size_t)m->count * m->channels; i++)
+            half_norms[i / m->channels] -= m->vectors[i] * m->vectors[i] / 2;
     const char *y = affine(onnx, x, m->vectors, half_norms, m->count, m->channels);
     if (m->gamma == 0) return y;
     const char *norm =
@@ -51,11 +54,12 @@ static const char *kernel_of(cbl_onnx *onnx, const cbl_svm_machine *m, const cha
     return cbl_onnx_op(onnx, "Exp", cbl_onnx_op(onnx, "Mul", y, cbl_onnx_scalar(onnx, m->gamma)));
 }
 
-/* N x classes x classes: each class's side of its contest with each other. */
-static const char *sides_of(cbl_onnx *onnx, const cbl_svm_machine *m, const char *kernel)
+/* N x classes x classes: the part of the decision between two classes that comes from the vectors of the
+ * first. */
+static const char *partial_decisions(cbl_onnx *onnx, const cbl_svm_machine *m, const char *kernel)
 {
     const size_t classes = m->classes;
-    const char **sides = CBL_NEW(&onnx->pool, const char *, classes + 1);
+    const char **partials = CBL_NEW(&onnx->pool, const char *, classes + 1);
     float *weights = CBL_NEW(&onnx->pool, float, m->count, classes);
     if (onnx->pool.failed) return "";
     for (size_t k = 0, first = 0; k < classes; first += m->counts[k++]) {
@@ -63,11 +67,11 @@ static const char *sides_of(cbl_onnx *onnx, const cbl_svm_machine *m, const char
         for (size_t v = first; v < end; v++)
             for (size_t j = 0; j < classes - 1; j++)
                 weights[v * classes + j + (j >= k)] = m->weights[v * (classes - 1) + j];
-        sides[k] =
+        partials[k] =
             cbl_onnx_op(onnx, "MatMul", cbl_onnx_slice(onnx, kernel, 1, (int64_t)first, (int64_t)end),
                         cbl_onnx_reals(onnx, weights + first * classes, CBL_INTS(m->counts[k], m->classes)));
     }
-    return cbl_onnx_reshape(onnx, cbl_onnx_concat(onnx, 1, sides), CBL_INTS(-1, m->classes, m->classes));
+    return cbl_onnx_reshape(onnx, cbl_onnx_concat(onnx, 1, partials), CBL_INTS(-1, m->classes, m->classes));
 }
 
 /* The scores of classify/methods/svm/predict.c. */
@@ -86,8 +90,9 @@ cbl_status cbl_onnx_svm(cbl_onnx *onnx, const cbl_prediction *prediction, const 
             offsets[i * n + j] = -(offsets[j * n + i] = *m.thresholds++);
         }
     }
-    const char *sides = sides_of(onnx, &m, kernel_of(onnx, &m, *x));
-    const char *margins = cbl_onnx_op(onnx, "Add", sides, cbl_onnx_transpose(onnx, sides, CBL_INTS(0, 2, 1)));
+    const char *partials = partial_decisions(onnx, &m, kernel_of(onnx, &m, *x));
+    const char *margins =
+        cbl_onnx_op(onnx, "Add", partials, cbl_onnx_transpose(onnx, partials, CBL_INTS(0, 2, 1)));
     margins = cbl_onnx_op(onnx, "Mul", margins, cbl_onnx_reals(onnx, signs, CBL_INTS(m.classes, m.classes)));
     margins =
         cbl_onnx_op(onnx, "Add", margins, cbl_onnx_reals(onnx, offsets, CBL_INTS(m.classes, m.classes)));
@@ -114,7 +119,8 @@ cbl_status cbl_onnx_pairs(cbl_onnx_network *network, const cbl_prediction *predi
     const int pairs = prediction->side * prediction->side, channels = prediction->channels,
               classes = prediction->model->classes.count;
     int64_t *members = CBL_NEW(&onnx->pool, int64_t, 2, pairs);
-    for (int i = 0; members && i < 2 * pairs; i++) members[i] = i % 2 ? i / 2 : pairs / 2;
+    if (!members) return cbl_out_of_memory(err);
+    for (int i = 0; i < 2 * pairs; i++) members[i] = i % 2 ? i / 2 : pairs / 2;
     const char *y =
         cbl_onnx_to_sequence(onnx, *x, (cbl_shape){1, 1, prediction->side, prediction->side, channels});
     y = cbl_onnx_op(onnx, "Gather", y, cbl_onnx_integers(onnx, members, 2 * pairs));

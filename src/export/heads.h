@@ -1,4 +1,4 @@
-/* From a network's last layer to class scores, N x classes. */
+/* The ONNX form of a network's head, which turns its last layer into N x classes scores. */
 #pragma once
 
 #include "classify/method.h"

@@ -206,7 +206,7 @@ TEST(scores_ignore_tiles_threads_and_missing_pixels_and_match_those_of_samples)
     assert_ok(cbl_features_load(&features, &scratch_pool, &plain_job, r.model, setup, true, &err));
     assert_ok(cbl_gather_samples(&samples, &scratch_pool, &plain_job, &(cbl_scene){r.cube, &r.labels}, 1,
                                  &r.model->classes, &features, &setup->input, &err));
-    float *scores = CBL_NEW(&scratch_pool, float, (samples.patches.count * CLASSES));
+    float *scores = CBL_NEW(&scratch_pool, float, samples.patches.count, CLASSES);
     assert_ok(cbl_score_samples(scores, &plain_job, r.model, setup, &samples, &err));
     for (size_t i = 0; i < samples.patches.count; i++)
         assert_all_near(scores + i * CLASSES,

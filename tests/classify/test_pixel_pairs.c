@@ -25,7 +25,7 @@ static cbl_status vote(cbl_vote kind, int classes, const cbl_patches *patches, f
 
 /* Two pixels, the centre among them, are sure of class 0. Three lean to class 1, but are likelier to differ
  * from the centre. Four have no data. */
-TEST(pairs_vote_by_weight_or_by_majority_and_holes_have_no_say)
+TEST(pairs_vote_by_weight_or_by_majority_and_missing_pixels_do_not_vote)
 {
     enum { COPIES = 50 }; /* so that a patch's pairs straddle two batches */
     static const float probabilities[2][3] = {{0.8f, 0.1f, 0.1f}, {0.1f, 0.2f, 0.7f}};
@@ -50,7 +50,7 @@ TEST(a_network_of_another_shape_is_refused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(pairs_vote_by_weight_or_by_majority_and_holes_have_no_say),
+        SCRATCH_TEST(pairs_vote_by_weight_or_by_majority_and_missing_pixels_do_not_vote),
         SCRATCH_TEST(a_network_of_another_shape_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Against the article's steps, taken literally. */
+/* The pursuit of jsr, against a literal version of the article's steps. */
 #include <math.h>
 #include <string.h>
 
@@ -13,15 +13,15 @@ enum {
     CLASSES = 4,
     SIDE = 3,
     PIXELS = SIDE * SIDE,
-    MOST = 5
+    MAX_ATOMS = 5
 };
 enum { WINDOWS = 70, COLS = WINDOWS + 4 };
 
 typedef struct {
     const cbl_dictionary *dictionary;
     float x[PIXELS][LENGTH];
-    int chosen[MOST], count;
-    double weights[MOST][PIXELS];
+    int chosen[MAX_ATOMS], count;
+    double weights[MAX_ATOMS][PIXELS];
 } problem;
 
 static double dot(const float *a, const float *b)
@@ -40,9 +40,10 @@ static const float *atom(const problem *p, int index)
 static void residual(float *e, const problem *p, int pixel, int class)
 {
     memcpy(e, p->x[pixel], sizeof p->x[pixel]);
-    for (int j = 0; j < p->count; j++)
-        for (int c = 0; c < LENGTH && (class < 0 || p->dictionary->owners[p->chosen[j]] == class); c++)
-            e[c] -= (float)(p->weights[j][pixel] * atom(p, p->chosen[j])[c]);
+    for (int j = 0; j < p->count; j++) {
+        if (class >= 0 && p->dictionary->atom_classes[p->chosen[j]] != class) continue;
+        for (int c = 0; c < LENGTH; c++) e[c] -= (float)(p->weights[j][pixel] * atom(p, p->chosen[j])[c]);
+    }
 }
 
 static void step(problem *p, int norm)
@@ -56,7 +57,7 @@ static void step(problem *p, int norm)
         }
     }
     p->chosen[p->count++] = cbl_best_class(norms, ATOMS);
-    double gram[MOST * MOST];
+    double gram[MAX_ATOMS * MAX_ATOMS];
     for (int j = 0; j < p->count; j++) {
         for (int k = 0; k < p->count; k++)
             gram[j * p->count + k] = dot(atom(p, p->chosen[j]), atom(p, p->chosen[k]));
@@ -83,7 +84,7 @@ static void check_scores(const float *scores, const problem *p)
 /* The windows lie in a row, in the middle of wider patches, and one pixel has no data. */
 TEST(scores_follow_from_least_squares_on_the_chosen_atoms)
 {
-    static const int sparsities[] = {2, MOST};
+    static const int sparsities[] = {2, MAX_ATOMS};
     static float atoms[ATOMS][LENGTH], scores[2][WINDOWS][CLASSES];
     cbl_random random = cbl_random_stream(1, 0);
     float *image = random_values(&random, (size_t)5 * COLS * CHANNELS);
@@ -91,12 +92,17 @@ TEST(scores_follow_from_least_squares_on_the_chosen_atoms)
     cbl_patch patches[WINDOWS];
     for (int i = 0; i < WINDOWS; i++) patches[i] = (cbl_patch){image + i * CHANNELS, COLS * CHANNELS};
     for (int run = 0; run < 4; run++) {
-        int32_t owners[ATOMS];
-        const cbl_dictionary d = {ATOMS, CHANNELS, CLASSES, run < 2 ? 0 : 0.3f, atoms[0], owners};
+        int32_t atom_classes[ATOMS];
+        const cbl_dictionary d = {.count = ATOMS,
+                                  .channels = CHANNELS,
+                                  .classes = CLASSES,
+                                  .lift = run < 2 ? 0 : 0.3f,
+                                  .atoms = atoms[0],
+                                  .atom_classes = atom_classes};
         for (int a = 0; a < ATOMS; a++) {
             cbl_unit_pixel(atoms[a], random_values(&random, CHANNELS), CHANNELS, d.lift);
             assert_near(dot(atoms[a], atoms[a]), 1, 1e-6);
-            owners[a] = a % CLASSES;
+            atom_classes[a] = a % CLASSES;
         }
         cbl_pursuit *pursuit;
         assert_ok(cbl_pursuit_new(&pursuit, &scratch_pool, &(cbl_job){.threads = 2, .ram = 1 << 26}, &d,

@@ -42,8 +42,10 @@ static cbl_fit start_fit(double scale)
 static double test_model(cbl_status (*open)(cbl_predictor **, const cbl_prediction *, cbl_error *))
 {
     cbl_predictor *predictor;
-    assert_ok(
-        open(&predictor, &(cbl_prediction){&job, &model, NULL, 1, CHANNELS, .pool = &scratch_pool}, &err));
+    assert_ok(open(&predictor,
+                   &(cbl_prediction){
+                       .job = &job, .model = &model, .side = 1, .channels = CHANNELS, .pool = &scratch_pool},
+                   &err));
     predictor->predict(predictor, &(cbl_patches){TESTED, 1, CHANNELS, patches + TRAINED}, scores[0]);
     cbl_archive_free(&model.state);
     int right = 0;
@@ -58,13 +60,13 @@ TEST(logistic_regression_has_the_same_weights)
                                     -0.58869f, -0.15682f, -0.89976f, -0.66118f, 1.53125f,  0.15674f},
                        bias[] = {-0.02313f, -0.00767f, 0.0308f};
     start_fit(1);
-    cbl_softmax *softmax;
+    cbl_logistic_solver *solver;
     cbl_affine layer;
     const cbl_task task = cbl_task_start(&job, "", 0);
-    assert_ok(cbl_softmax_new(&softmax, &scratch_pool, &job, &samples, &err));
+    assert_ok(cbl_logistic_solver_new(&solver, &scratch_pool, &job, &samples, &err));
     assert_ok(cbl_affine_new(&layer, &scratch_pool, CHANNELS, CLASSES, &err));
     assert_ok(
-        cbl_softmax_solve(&layer, softmax, 0.5, (cbl_softmax_limits){1e-12, 100, INFINITY}, &task, &err));
+        cbl_logistic_solve(&layer, solver, 0.5, (cbl_logistic_limits){1e-12, 100, INFINITY}, &task, &err));
     assert_all_near(layer.weights, weights, CLASSES * CHANNELS, 1e-4);
     assert_all_near(layer.bias, bias, CLASSES, 1e-4);
 }
@@ -153,8 +155,8 @@ TEST(an_elm_solves_its_normal_equations)
         for (int k = 0; k < CLASSES; k++) {
             double score = 0;
             for (int j = 0; j < UNITS; j++) score += b[k * UNITS + j] * h[j];
-            for (int j = 0; j < UNITS && i < TRAINED; j++)
-                gradient[k][j] += ((k == classes[i]) - score) * h[j];
+            if (i < TRAINED)
+                for (int j = 0; j < UNITS; j++) gradient[k][j] += ((k == classes[i]) - score) * h[j];
             want[i][k] = (float)score;
         }
     }

@@ -10,7 +10,8 @@ static const double LAMBDA = 0.3;
 static float values[COUNT][CHANNELS], scores[COUNT][CLASSES];
 static cbl_patch patches[COUNT];
 static int classes[COUNT];
-static const cbl_samples samples = {{COUNT, 1, CHANNELS, patches}, CLASSES, classes, NULL, NULL};
+static const cbl_samples samples = {
+    .patches = {COUNT, 1, CHANNELS, patches}, .class_count = CLASSES, .classes = classes};
 
 static double kernel_at(const cbl_ridge *r, const double *z, int centre)
 {
@@ -41,11 +42,13 @@ static cbl_ridge fit(size_t centres, double deadline, size_t *used)
     }
     const cbl_job job = {.threads = 2, .ram = 1 << 28};
     cbl_ridge r;
-    assert_ok(cbl_ridge_place(&r, &scratch_pool, &job, &samples, &(cbl_metric){FIRST, INPUTS, NULL, 1, 0.5},
-                              centres, &err));
+    assert_ok(cbl_ridge_init(&r, &scratch_pool, &job, &samples,
+                             &(cbl_metric){.first = FIRST, .inputs = INPUTS, .floor = 1, .power = 0.5},
+                             centres, &err));
     r.gamma = 2;
     assert_ok(cbl_ridge_solve(&r, &scratch_pool, &job, &samples, LAMBDA, deadline, used, &err));
-    cbl_ridge_add_scores(scores[0], &r, patches, COUNT, CBL_NEW(&scratch_pool, float, cbl_ridge_room(&r)));
+    cbl_ridge_add_scores(scores[0], &r, patches, COUNT,
+                         CBL_NEW(&scratch_pool, float, cbl_ridge_scratch_size(&r)));
     return r;
 }
 

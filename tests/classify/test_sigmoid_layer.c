@@ -14,16 +14,17 @@ static cbl_param *new_param(const float *values, size_t count)
     return cbl_pool_copy(&scratch_pool, &param, 1, sizeof param);
 }
 
-static cbl_coder new_coder(int rows, int visible, int hidden, const float *w, const float *a, const float *b)
+static cbl_sigmoid_layer new_layer(int rows, int visible, int hidden, const float *w, const float *a,
+                                   const float *b)
 {
-    cbl_coder coder = {rows,
-                       visible,
-                       hidden,
-                       .weight = new_param(w, (size_t)visible * hidden),
-                       .hidden_bias = new_param(a, hidden),
-                       .visible_bias = new_param(b, visible)};
-    cbl_coder_prepare(&coder, &scratch_pool);
-    return coder;
+    cbl_sigmoid_layer layer = {.rows = rows,
+                               .visible = visible,
+                               .hidden = hidden,
+                               .weight = new_param(w, (size_t)visible * hidden),
+                               .hidden_bias = new_param(a, hidden),
+                               .visible_bias = new_param(b, visible)};
+    cbl_sigmoid_layer_allocate(&layer, &scratch_pool);
+    return layer;
 }
 
 /* With L = ln 3, s(L) = 3/4. For v = (1, 0) the unit has p = s(2L - L) = 3/4. Drawn as 1, it gives
@@ -37,8 +38,9 @@ TEST(contrastive_divergence_matches_a_case_worked_by_hand)
     cbl_random random = {1};
     int ones = 0;
     for (int draw = 0; draw < DRAWS; draw++) {
-        const cbl_coder c = new_coder(1, 2, 1, (float[]){2 * l, -2 * l}, (float[]){-l}, (float[]){-l, l});
-        const double error = cbl_coder_contrast(&c, v, &random);
+        const cbl_sigmoid_layer c =
+            new_layer(1, 2, 1, (float[]){2 * l, -2 * l}, (float[]){-l}, (float[]){-l, l});
+        const double error = cbl_rbm_gradient(&c, v, &random);
         const int h = error < 0.3;
         ones += h;
         assert_near(error, u[h][1] * u[h][1], 1e-5);
@@ -53,15 +55,15 @@ TEST(contrastive_divergence_matches_a_case_worked_by_hand)
 
 enum { ROWS = 5, VISIBLE = 7, HIDDEN = 3 };
 
-static double auto_encoder_loss(const cbl_coder *c, const float *v, const float *seen)
+static double auto_encoder_loss(const cbl_sigmoid_layer *c, const float *v, const float *corrupted)
 {
     const float *w = c->weight->value;
     double loss = 0;
-    for (int row = 0; row < ROWS; row++, v += VISIBLE, seen += VISIBLE) {
+    for (int row = 0; row < ROWS; row++, v += VISIBLE, corrupted += VISIBLE) {
         double h[HIDDEN];
         for (int k = 0; k < HIDDEN; k++) {
             double sum = c->hidden_bias->value[k];
-            for (int i = 0; i < VISIBLE; i++) sum += (double)seen[i] * w[i * HIDDEN + k];
+            for (int i = 0; i < VISIBLE; i++) sum += (double)corrupted[i] * w[i * HIDDEN + k];
             h[k] = 1 / (1 + exp(-sum));
         }
         for (int i = 0; i < VISIBLE; i++) {
@@ -74,15 +76,16 @@ static double auto_encoder_loss(const cbl_coder *c, const float *v, const float 
     return loss / ROWS;
 }
 
-static void check_differences(const cbl_coder *c, const cbl_param *param, const float *v, const float *seen)
+static void check_differences(const cbl_sigmoid_layer *c, const cbl_param *param, const float *v,
+                              const float *corrupted)
 {
     const float step = 1.F / 512;
     for (size_t i = 0; i < param->count; i++) {
         const float value = param->value[i];
         param->value[i] = value + step;
-        const double above = auto_encoder_loss(c, v, seen);
+        const double above = auto_encoder_loss(c, v, corrupted);
         param->value[i] = value - step;
-        assert_near(param->gradient[i], (above - auto_encoder_loss(c, v, seen)) / (2 * step), 1e-4);
+        assert_near(param->gradient[i], (above - auto_encoder_loss(c, v, corrupted)) / (2 * step), 1e-4);
         param->value[i] = value;
     }
 }
@@ -92,22 +95,22 @@ TEST(the_auto_encoder_follows_the_gradient_of_its_loss)
     cbl_random random = {2};
     for (int kind = 0; kind < 4; kind++) {
         const float *start = random_values(&random, (size_t)VISIBLE * HIDDEN), noise = kind & 1 ? 0.5f : 0;
-        cbl_coder c = new_coder(ROWS, VISIBLE, HIDDEN, start, start + 1, start + 5);
+        cbl_sigmoid_layer c = new_layer(ROWS, VISIBLE, HIDDEN, start, start + 1, start + 5);
         c.variance = kind & 2 ? 0.4f : 0;
         float v[ROWS * VISIBLE];
         for (int i = 0; i < ROWS * VISIBLE; i++) v[i] = (float)cbl_random_uniform(&random);
-        cbl_coder_reconstruct(&c, v, noise, &random);
+        cbl_autoencoder_gradient(&c, v, noise, &random);
 
-        const float *seen = c.v[0];
+        const float *corrupted = c.v[0];
         int zeroed = 0;
         for (int i = 0; i < ROWS * VISIBLE; i++) {
-            zeroed += seen[i] == 0;
-            assert_near(seen[i], seen[i] == 0 ? 0 : v[i] / (1 - noise), 1e-6);
+            zeroed += corrupted[i] == 0;
+            assert_near(corrupted[i], corrupted[i] == 0 ? 0 : v[i] / (1 - noise), 1e-6);
         }
         assert_near((double)zeroed / (ROWS * VISIBLE), noise, noise / 2);
-        check_differences(&c, c.weight, v, seen);
-        check_differences(&c, c.hidden_bias, v, seen);
-        check_differences(&c, c.visible_bias, v, seen);
+        check_differences(&c, c.weight, v, corrupted);
+        check_differences(&c, c.hidden_bias, v, corrupted);
+        check_differences(&c, c.visible_bias, v, corrupted);
     }
 }
 
@@ -134,14 +137,15 @@ TEST(both_rules_learn_to_reconstruct_both_kinds_of_value)
     cbl_random random = {3};
     for (int kind = 0; kind < 4; kind++) {
         const float *start = random_values(&random, (size_t)BANDS * UNITS);
-        cbl_coder c = new_coder(32, BANDS, UNITS, start, start, start);
+        cbl_sigmoid_layer c = new_layer(32, BANDS, UNITS, start, start, start);
         float *v = copy_values(two_patterns(&random), (size_t)SCENE * BANDS);
         c.variance = kind & 2 ? 1 : 0;
-        for (int i = 0; i < SCENE * BANDS && !(kind & 2); i++) v[i] = 0.5f + 0.45f * v[i];
+        if (!(kind & 2))
+            for (int i = 0; i < SCENE * BANDS; i++) v[i] = 0.5f + 0.45f * v[i];
         double error = 0;
         for (int step = 0; step < 500; step++) {
             error =
-                kind & 1 ? cbl_coder_contrast(&c, v, &random) : cbl_coder_reconstruct(&c, v, 0.2, &random);
+                kind & 1 ? cbl_rbm_gradient(&c, v, &random) : cbl_autoencoder_gradient(&c, v, 0.2, &random);
             descend(c.weight), descend(c.hidden_bias), descend(c.visible_bias);
         }
         /* A tenth of what the mean spectrum would leave. */
@@ -164,9 +168,9 @@ static double separation(const char *method, const char *pretraining)
         .method = method, .options = json_object(), .training = json_pack("{si}", "data_checksum", 0)};
     model.graph.params = &model.params;
     cbl_fit fit = {
-        &job,
-        setup.options,
-        &(cbl_train_options){.steps = 1, .minutes = NAN},
+        .job = &job,
+        .options = setup.options,
+        .limits = &(cbl_train_options){.steps = 1, .minutes = NAN},
         .samples = {{2, 1, BANDS, (cbl_patch[]){{flat, BANDS}, {flat, BANDS}}}, 2, (int[]){0, 1}, NULL, NULL},
         .model = &model,
         .scratch = &scratch_pool,

@@ -1,17 +1,18 @@
+/* The SVM: its prediction against LIBSVM's, its tuning, and the subsamples that it trains on. */
 #include <math.h>
 
 #include "base/numbers.h"
 #include "classify/methods/svm/solver.h"
 #include "support/check.h"
 
-enum { CHANNELS = 7, MOST = 1000 };
+enum { CHANNELS = 7, MAX_SAMPLES = 1000 };
 
 static const cbl_job job = {.threads = 2, .ram = 1 << 28};
 
 typedef struct {
-    float values[MOST][CHANNELS];
-    cbl_patch patches[MOST];
-    int classes[MOST];
+    float values[MAX_SAMPLES][CHANNELS];
+    cbl_patch patches[MAX_SAMPLES];
+    int classes[MAX_SAMPLES];
 } storage;
 
 /* Sorted by class. Class k is a cloud around the k-th unit vector. */
@@ -27,7 +28,8 @@ static cbl_samples clouds(storage *s, const int *sizes, int class_count, double 
             s->classes[n] = k;
         }
     }
-    return (cbl_samples){{n, 1, CHANNELS, s->patches}, class_count, s->classes, NULL, NULL};
+    return (cbl_samples){
+        .patches = {n, 1, CHANNELS, s->patches}, .class_count = class_count, .classes = s->classes};
 }
 
 static void train_and_predict(int *classes, const cbl_samples *train, cbl_svm_setting setting,
@@ -37,8 +39,10 @@ static void train_and_predict(int *classes, const cbl_samples *train, cbl_svm_se
     cbl_pool pool = {0};
     cbl_predictor *predictor;
     assert_ok(cbl_svm_train(&model.state, &job, train, setting, &err));
-    assert_ok(
-        cbl_svm_open(&predictor, &(cbl_prediction){&job, &model, NULL, 1, CHANNELS, .pool = &pool}, &err));
+    assert_ok(cbl_svm_open(
+        &predictor,
+        &(cbl_prediction){.job = &job, .model = &model, .side = 1, .channels = CHANNELS, .pool = &pool},
+        &err));
     float *scores = CBL_NEW(&pool, float, test->count, train->class_count);
     predictor->predict(predictor, test, scores);
     for (size_t i = 0; i < test->count; i++)
@@ -56,13 +60,13 @@ static void to_nodes(struct svm_node *nodes, const float *values)
 TEST(prediction_agrees_with_libsvm)
 {
     static storage known, unknown;
-    static struct svm_node nodes[MOST][CHANNELS + 1], *rows[MOST], probe[CHANNELS + 1];
-    static double targets[MOST];
+    static struct svm_node nodes[MAX_SAMPLES][CHANNELS + 1], *rows[MAX_SAMPLES], probe[CHANNELS + 1];
+    static double targets[MAX_SAMPLES];
     const cbl_svm_setting setting = {10, 0.5};
     for (int class_count = 2; class_count <= 5; class_count += 3) {
         cbl_samples train = clouds(&known, (int[]){60, 35, 1, 80, 20}, class_count, 0.6, 1);
         cbl_samples test = clouds(&unknown, (int[]){199, 200, 200, 200, 200}, 5, 0.6, 2);
-        int got[MOST];
+        int got[MAX_SAMPLES];
         train_and_predict(got, &train, setting, &test.patches);
 
         for (size_t i = 0; i < train.patches.count; i++) {
@@ -95,7 +99,7 @@ TEST(tuning_finds_the_sharp_kernel_that_stripes_need)
     assert_ok(cbl_svm_tune(&hurried, &job, &samples, 0, &err));
     assert_near(tuned.c, 1, 0);
     assert_true(tuned.gamma >= 8 && hurried.gamma <= 2);
-    int got[MOST];
+    int got[MAX_SAMPLES];
     train_and_predict(got, &samples, tuned, &samples.patches);
     assert_memory_equal(got, s.classes, 200 * sizeof *got);
 }
@@ -120,7 +124,7 @@ TEST(a_subsample_keeps_shares_and_rare_classes)
     static storage s;
     cbl_samples all = clouds(&s, (int[]){600, 3, 367, 30}, 4, 0.1, 1), few;
     cbl_pool pool = {0};
-    assert_ok(cbl_samples_draw(&few, &pool, &all, 100, 0, &err));
+    assert_ok(cbl_samples_subsample(&few, &pool, &all, 100, 0, &err));
     int sizes[4] = {0};
     for (size_t i = 0; i < few.patches.count; i++) {
         sizes[few.classes[i]]++;

@@ -62,8 +62,9 @@ static float largest_change(const char *first, const char *second, const char *n
     const cbl_array *x = cbl_archive_find(&a, name), *y = cbl_archive_find(&b, name);
     assert_true(x && y && x->count == y->count);
     float largest = 0;
-    for (size_t i = 0; x && y && i < x->count; i++)
-        largest = fmaxf(largest, fabsf(((float *)x->data)[i] - ((float *)y->data)[i]));
+    if (x && y)
+        for (size_t i = 0; i < x->count; i++)
+            largest = fmaxf(largest, fabsf(((float *)x->data)[i] - ((float *)y->data)[i]));
     cbl_archive_free(&a);
     cbl_archive_free(&b);
     return largest;
@@ -130,7 +131,7 @@ TEST(each_head_classifies_the_features)
 }
 
 /* One step at the rate of the warm-up's start changes nothing, so the change is the pre-training's. */
-TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels)
+TEST(each_pretraining_moves_the_layers_and_reports_its_unlabelled_pixels)
 {
     make_scene(BANDS);
     static const char *const ways[] = {"pretrain=autoencoder", "pretrain=gan", "pretrain=clusters",
@@ -207,7 +208,7 @@ int main(void)
         SCRATCH_TEST(every_method_takes_an_undeclared_fill_as_no_data),
         SCRATCH_TEST(every_form_of_the_spectral_networks_learns),
         SCRATCH_TEST(each_head_classifies_the_features),
-        SCRATCH_TEST(each_pretraining_moves_the_layers_and_owns_up_to_unlabelled_pixels),
+        SCRATCH_TEST(each_pretraining_moves_the_layers_and_reports_its_unlabelled_pixels),
         SCRATCH_TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies),
         SCRATCH_TEST(transfer_keeps_or_gently_moves_the_layers_of_another_scene),
         SCRATCH_TEST(the_users_settings_prevail_over_the_articles),

@@ -1,3 +1,4 @@
+/* The networks that see a patch: that they learn, their published sizes, and fcn's areas and blocks. */
 #include <math.h>
 
 #include "base/numbers.h"
@@ -12,7 +13,7 @@ enum { SIDE = 20, PIXELS = SIDE * SIDE, BANDS = 10, CLASSES = 3 };
 static const char *cube, *labels;
 static float truth[PIXELS];
 
-/* Fields are bands of rows, or else each pixel's class is drawn by lot. Every other pixel is labelled. */
+/* Fields are strips of rows, or else each pixel's class is drawn at random. Every other pixel is labelled. */
 static void make_scene(bool has_fields, double contrast)
 {
     static float values[PIXELS * BANDS], ids[PIXELS];
@@ -91,7 +92,7 @@ TEST(fcn_turns_its_targets_with_their_area)
     assert_true(share_right() > 0.95);
 }
 
-/* Labels that the spectra say nothing of can only be learned by heart. */
+/* Labels that the spectra say nothing of can only be memorised. */
 TEST(fcn_learns_no_label_that_validation_holds_out)
 {
     make_scene(false, 0);
@@ -107,9 +108,15 @@ static void compare_block_with_patches(const cbl_model *model, const cbl_job *jo
     cbl_scorer scorer;
     assert_ok(cbl_classifier_recall(&setup, &scratch_pool, model, &err));
     const int margin = setup.input.margin, side = 2 * margin + 1;
-    assert_ok(cbl_scorer_open(
-        &scorer, setup.method,
-        &(cbl_prediction){job, model, setup.options, side, BANDS, BANDS, false, &scratch_pool}, &err));
+    assert_ok(cbl_scorer_open(&scorer, setup.method,
+                              &(cbl_prediction){.job = job,
+                                                .model = model,
+                                                .options = setup.options,
+                                                .side = side,
+                                                .channels = BANDS,
+                                                .bands = BANDS,
+                                                .pool = &scratch_pool},
+                              &err));
     const cbl_window core = {5, 9, 7, 95};
     cbl_random random = cbl_random_stream(2, 0);
     const cbl_feature_block block = {core, margin, BANDS,

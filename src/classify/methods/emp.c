@@ -3,7 +3,7 @@
  * that a disc does not fit in, and leave the outlines of the rest, so they tell the size of what a pixel
  * belongs to. Source: Benediktsson, Palmason and Sveinsson, IEEE TGRS 43(3), 2005, with the SVM of Li et al.
  * 2019. Our choices: reconstruction has no finite reach, so it stops after `geodesic` steps, and a map does
- * not depend on tiles. The survey takes pcs=3. */
+ * not depend on tiles. Li et al. take pcs=3. */
 #include "classify/methods/svm/svm.h"
 #include "imaging/morphology.h"
 
@@ -55,10 +55,12 @@ static cbl_status make_filter(const cbl_block_filter **filter, const cbl_predict
     const int threads = prediction->job->threads;
     emp_filter *self = CBL_NEW(prediction->pool, emp_filter, 1);
     if (!self) return cbl_out_of_memory(err);
-    *self = (emp_filter){{cbl_profile_reach(profile), prediction->channels * cbl_profile_length(profile),
-                          (size_t)threads * CBL_PROFILE_PIXEL_BYTES, apply},
-                         profile,
-                         threads};
+    *self = (emp_filter){.base = {.reach = cbl_profile_reach(profile),
+                                  .channels = prediction->channels * cbl_profile_length(profile),
+                                  .pixel_bytes = (size_t)threads * CBL_PROFILE_PIXEL_BYTES,
+                                  .apply = apply},
+                         .profile = profile,
+                         .threads = threads};
     *filter = &self->base;
     return CBL_OK;
 }

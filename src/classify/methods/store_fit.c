@@ -14,12 +14,12 @@ cbl_status cbl_fit_store(cbl_fit *fit, const char *name, cbl_dtype type, int ran
     return CBL_OK;
 }
 
-cbl_status cbl_fit_record(cbl_fit *fit, json_t *options, cbl_error *err)
+cbl_status cbl_fit_record_options(cbl_fit *fit, json_t *options, cbl_error *err)
 {
     return json_object_update_new(fit->model->options, options) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-void cbl_fit_used(cbl_fit *fit, size_t pixels)
+void cbl_fit_set_pixels(cbl_fit *fit, size_t pixels)
 {
     if (pixels < fit->pixels)
         cbl_notice(fit->job, "--minutes leaves time to train on only %zu pixels", pixels);

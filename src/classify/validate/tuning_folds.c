@@ -86,8 +86,8 @@ static cbl_status halve_dominant_groups(assignment *a, cbl_error *err)
     return CBL_OK;
 }
 
-/* The fold that so far has the smallest share of this group's classes. `fold_counts` is folds x (classes +
- * 1), and each row ends with its total. */
+/* The fold that so far has the smallest share of this group's classes.
+ * `fold_counts` is folds x (classes + 1), and each row ends with its total. */
 static int emptiest_fold(const assignment *a, group_span group, const size_t *fold_counts)
 {
     const size_t classes = a->samples->class_count;
@@ -181,7 +181,7 @@ cbl_status cbl_tuning_folds_new(cbl_tuning_folds *folds, cbl_pool *pool, const c
                                 size_t max_samples, int seed, cbl_error *err)
 {
     *folds = (cbl_tuning_folds){0};
-    CBL_TRY(cbl_samples_draw(&folds->samples, pool, samples, max_samples, seed, err));
+    CBL_TRY(cbl_samples_subsample(&folds->samples, pool, samples, max_samples, seed, err));
     int *fold_of = CBL_NEW(pool, int, folds->samples.patches.count);
     folds->truth = CBL_NEW(pool, int, folds->samples.patches.count);
     if (pool->failed) return cbl_out_of_memory(err);

@@ -1,7 +1,7 @@
 /* Cascade: kernel ridge regression on a pixel and on ever wider means of the ground that resembles it.
  *  1. M is the first 24 MNF components, each weighted by how clean it is.
- *  2. Four bilateral passes in a row, all guided by the first 8 components, smooth M over 2, 6, 14 and 26
- *     pixels. M and the four results are the stages.
+ *  2. Four bilateral passes in a row, whose edges all come from the first 8 components, smooth M over 2, 6,
+ * 14 and 26 pixels. M and the four results are the stages.
  *  3. A view is a weighting of the stages, or the pixel's whole spectrum. Each has a Gaussian kernel, in a
  *     metric that shrinks what varies within classes, and is regressed to one-hot labels.
  *  4. The scores are the mean of two or three views, and one more bilateral pass may smooth them.
@@ -17,8 +17,10 @@
 #include "classify/features/features.h"
 #include "classify/methods/store_fit.h"
 
-/* Memory of the final fit, for each pair of centres. */
+/* The memory that the final fit takes for each pair of centres. */
 enum { BYTES_PER_PAIR = 24 };
+/* The share of the memory budget that the final fit may take. */
+static const double RAM_SHARE = 0.4;
 
 typedef struct {
     int features, smoothing;
@@ -26,7 +28,7 @@ typedef struct {
     int centres, pixels;
 } cascade_options;
 
-/* After "auto", both follow their tables. */
+/* After "auto", these are in the order of cbl_cascade_views and of cbl_cascade_smoothings. */
 static const char *const view_names[CBL_CASCADE_VIEWS + 2] = {"auto",  "wide",     "broad",   "near",
                                                               "local", "whitened", "spectrum"};
 static const char *const smoothing_names[CBL_CASCADE_SMOOTHINGS + 2] = {"auto", "none", "near", "wide"};
@@ -61,7 +63,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     return CBL_OK;
 }
 
-static cbl_status record(const cbl_fit *run, const cbl_cascade_choice *choice, cbl_error *err)
+static cbl_status record_choice(const cbl_fit *run, const cbl_cascade_choice *choice, cbl_error *err)
 {
     json_t *views = json_array();
     for (const cbl_cascade_member *m = choice->members; m < choice->members + choice->count; m++)
@@ -78,21 +80,22 @@ static cbl_status fit_views(cbl_ridge *ridges, cbl_fit *run, cbl_cascade_choice 
                             cbl_cascade_layout layout, double deadline, cbl_error *err)
 {
     const cascade_options *o = run->options;
-    const size_t most = (size_t)fmin(o->centres, sqrt(0.4 * (double)run->job->ram / BYTES_PER_PAIR));
+    const size_t max_centres =
+        (size_t)fmin(o->centres, sqrt(RAM_SHARE * (double)run->job->ram / BYTES_PER_PAIR));
     size_t min_used = run->pixels;
     for (int i = 0; i < choice->count; i++) {
         const cbl_cascade_member member = choice->members[i];
         const double now = cbl_now(), own_deadline = now + (deadline - now) / (choice->count - i);
         size_t used;
-        CBL_TRY(cbl_cascade_place(&ridges[i], run->scratch, run->job, &run->samples, layout, member.view,
-                                  most, err));
+        CBL_TRY(cbl_cascade_init_ridge(&ridges[i], run->scratch, run->job, &run->samples, layout, member.view,
+                                       max_centres, err));
         ridges[i].gamma = (float)member.gamma;
         CBL_TRY(cbl_ridge_solve(&ridges[i], run->scratch, run->job, &run->samples, member.lambda,
                                 own_deadline, &used, err));
         min_used = CBL_MIN(min_used, used);
         if (cbl_now() > deadline) choice->count = i + 1;
     }
-    cbl_fit_used(run, min_used);
+    cbl_fit_set_pixels(run, min_used);
     return CBL_OK;
 }
 
@@ -104,9 +107,9 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     layout.components = (run->samples.patches.channels - layout.bins) / layout.stages;
 
     cbl_cascade_choice choice;
-    const cbl_cascade_given given = {{o->features - 1, o->gamma, o->lambda}, o->smoothing - 1};
+    const cbl_cascade_fixed fixed = {{o->features - 1, o->gamma, o->lambda}, o->smoothing - 1};
     CBL_TRY(
-        cbl_cascade_tune(&choice, run->job, &run->samples, layout, given, (cbl_now() + deadline) / 2, err));
+        cbl_cascade_tune(&choice, run->job, &run->samples, layout, fixed, (cbl_now() + deadline) / 2, err));
     cbl_ridge ridges[CBL_CASCADE_MEMBERS];
     CBL_TRY(fit_views(ridges, run, &choice, layout, deadline, err));
 
@@ -114,7 +117,7 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     /* Validation replaces this with a calibration on other ground. */
     const cbl_confidence confidence = {.away = choice.calibration, .flatters = true};
     if (choice.is_calibrated) CBL_TRY(cbl_confidence_store(run->model, &confidence, err));
-    return record(run, &choice, err);
+    return record_choice(run, &choice, err);
 }
 
 const cbl_classify_method cbl_method_cascade = {

@@ -1,4 +1,4 @@
-/* The parts of the method `cascade`, which methods/cascade.c describes. */
+/* What the files of the method `cascade` share. The top of cascade.c describes the method. */
 #pragma once
 
 #include "classify/methods/cascade/ridge.h"
@@ -18,9 +18,10 @@ typedef struct {
     int components, stages, bins;
 } cbl_cascade_layout;
 
-/* All that a fit may choose from. The spectrum has at most 256 bins, so more bands share them. */
+/* The layout with every feature that a fit may choose from. The spectrum has at most 256 bins, so in a
+ * cube with more bands, neighbouring bands are averaged. */
 cbl_cascade_layout cbl_cascade_full_layout(int components, int bands);
-/* How far the filter looks for so many stages. */
+/* How many pixels away the filter looks, to compute this many stages. */
 int cbl_cascade_reach(int stages);
 cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_layout layout,
                                   const cbl_prediction *prediction, cbl_error *err);
@@ -30,24 +31,28 @@ extern const cbl_bilateral_pass cbl_cascade_smoothings[CBL_CASCADE_SMOOTHINGS];
 cbl_status cbl_cascade_smooth_scores(cbl_tile *out, const cbl_tile *scores, const cbl_feature_block *features,
                                      int components, int smoothing, int threads, cbl_error *err);
 
-/* A way to look at a pixel, with the settings that usually suit it. */
+/* A view is a choice of features for one ridge regression, with default settings that usually suit it. */
 typedef struct {
-    int stages; /* that it takes; 0 for the spectrum */
+    int stages; /* how many it uses; 0 if it uses the spectrum */
     float stage_weights[CBL_CASCADE_STAGES];
     double floor, power; /* see cbl_metric */
     double gamma, lambda;
     float balance; /* see cbl_ridge */
 } cbl_cascade_view;
-/* From the widest to the narrowest. */
+/* They run from the widest context to the pixel alone. */
 extern const cbl_cascade_view cbl_cascade_views[CBL_CASCADE_VIEWS];
-cbl_status cbl_cascade_place(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
-                             cbl_cascade_layout layout, int view, size_t most, cbl_error *err);
+/* Calls cbl_ridge_init with the features and the metric of a view. */
+cbl_status cbl_cascade_init_ridge(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job,
+                                  const cbl_samples *samples, cbl_cascade_layout layout, int view,
+                                  size_t max_centres, cbl_error *err);
 
+/* One of the ridge regressions whose scores a model averages. */
 typedef struct {
     int view;
     double gamma, lambda;
 } cbl_cascade_member;
 
+/* The result of tuning. */
 typedef struct {
     int count, smoothing;
     cbl_cascade_member members[CBL_CASCADE_MEMBERS];
@@ -55,15 +60,16 @@ typedef struct {
     cbl_logistic calibration; /* on the labels that the search held out */
 } cbl_cascade_choice;
 
-/* What the user has fixed. The rest is -1 or NaN. */
+/* The settings that the user has fixed. Those that are left to tuning are -1 or NaN. */
 typedef struct {
     cbl_cascade_member member;
     int smoothing;
-} cbl_cascade_given;
+} cbl_cascade_fixed;
 
-/* Past the `deadline`, by cbl_now, it settles for the best so far. */
+/* Chooses the model's views and settings by cross-validation. At the `deadline`, by cbl_now, it stops and
+ * returns the best so far. */
 cbl_status cbl_cascade_tune(cbl_cascade_choice *choice, const cbl_job *job, const cbl_samples *samples,
-                            cbl_cascade_layout layout, cbl_cascade_given given, double deadline,
+                            cbl_cascade_layout layout, cbl_cascade_fixed fixed, double deadline,
                             cbl_error *err);
 
 /* Adds the chosen ridges to the model. */

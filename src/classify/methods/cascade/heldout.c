@@ -8,19 +8,20 @@
 #include "classify/validate/brier.h"
 
 enum { MAX_SAMPLES = 1100 };
-/* Without this doubt, a vanishing gain on labels that are all right anyway could pass for a clear one. */
+/* This is added to the variance of a gain. Otherwise a tiny gain on labels that are all classified
+ * correctly could pass for a clear one. */
 static const double MIN_VARIANCE = 0.25;
 
-/* A pixel at one entry of a held-out sample. */
+/* A neighbour of a held-out sample, and its index in `entries`. */
 typedef struct {
     const float *features;
     int entry;
-} mention;
+} neighbour_ref;
 
 static int by_address(const void *left, const void *right)
 {
-    const uintptr_t a = (uintptr_t)((const mention *)left)->features,
-                    b = (uintptr_t)((const mention *)right)->features;
+    const uintptr_t a = (uintptr_t)((const neighbour_ref *)left)->features,
+                    b = (uintptr_t)((const neighbour_ref *)right)->features;
     return (a > b) - (a < b);
 }
 
@@ -33,7 +34,7 @@ static const float *features_at(const cbl_place *place, const int *tap)
     return inside && tile.valid[cbl_tile_index(&tile, row, col)] ? cbl_tile_pixel(&tile, row, col) : NULL;
 }
 
-static float likeness(const float *a, const float *b, int components, float sharpness)
+static float bilateral_weight(const float *a, const float *b, int components, float sharpness)
 {
     float distance = 0;
     for (int c = 0; c < CBL_MIN(components, CBL_GUIDES); c++) distance += (a[c] - b[c]) * (a[c] - b[c]);
@@ -50,24 +51,24 @@ static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_er
     n->pixels = CBL_NEW(&fold->pool, cbl_patch, entries);
     n->entries = CBL_NEW(&fold->pool, int, entries);
     for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++) n->weights[s] = CBL_NEW(&fold->pool, float, entries);
-    mention *mentions = CBL_NEW(&fold->pool, mention, entries), *end = mentions;
+    neighbour_ref *refs = CBL_NEW(&fold->pool, neighbour_ref, entries), *end = refs;
     if (fold->pool.failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < fold->split->test.patches.count; i++) {
         for (int t = 0; t < tap_count; t++) {
             const float *own = fold->split->test.patches.items[i].corner,
                         *other = features_at(&fold->split->test.places[i], taps[t]);
             if (!other) continue;
-            *end++ = (mention){other, (int)i * CBL_MAX_TAPS + t};
+            *end++ = (neighbour_ref){other, (int)i * CBL_MAX_TAPS + t};
             for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++)
                 if (CBL_MAX(abs(taps[t][0]), abs(taps[t][1])) <=
                     cbl_bilateral_reach(cbl_cascade_smoothings[s]))
                     n->weights[s][end[-1].entry] =
-                        likeness(own, other, components, cbl_cascade_smoothings[s].sharpness);
+                        bilateral_weight(own, other, components, cbl_cascade_smoothings[s].sharpness);
         }
     }
-    qsort(mentions, end - mentions, sizeof *mentions, by_address);
-    for (const mention *m = mentions; m < end; m++) {
-        if (m == mentions || m->features != m[-1].features) n->pixels[n->count++].corner = m->features;
+    qsort(refs, end - refs, sizeof *refs, by_address);
+    for (const neighbour_ref *m = refs; m < end; m++) {
+        if (m == refs || m->features != m[-1].features) n->pixels[n->count++].corner = m->features;
         n->entries[m->entry] = (int)n->count - 1;
     }
     return CBL_OK;
@@ -99,24 +100,26 @@ static void count_groups(cbl_heldout *folds)
         pairs += is_new_pair;
         squares += 2 * folds->cluster_sums[folds->clusters[i]]++ + 1;
     }
-    folds->groups = (double)(folds->splits.tested * folds->splits.tested) / fmax(1, squares);
-    folds->class_groups = pairs / fmax(1, classes);
+    folds->effective_groups = (double)(folds->splits.tested * folds->splits.tested) / fmax(1, squares);
+    folds->groups_per_class = pairs / fmax(1, classes);
 }
 
 cbl_status cbl_heldout_init(cbl_heldout *folds, const cbl_job *job, const cbl_samples *samples,
                             cbl_cascade_layout layout, cbl_error *err)
 {
-    *folds =
-        (cbl_heldout){*job, CBL_MIN(job->threads, CBL_TUNING_FOLDS), samples->class_count, .layout = layout};
+    *folds = (cbl_heldout){.job = *job,
+                           .threads = CBL_MIN(job->threads, CBL_TUNING_FOLDS),
+                           .classes = samples->class_count,
+                           .layout = layout};
     folds->job.threads = 1;
     /* A sample takes a place in each fold's ridges, its scores, and a row in each thread's kernel. */
-    const double each = 16000 + 150.0 * samples->class_count + 3.0 * MAX_SAMPLES * CBL_TUNING_FOLDS;
-    const size_t most = (size_t)fmin(MAX_SAMPLES, 0.4 * (double)job->ram / each);
-    CBL_TRY(cbl_tuning_folds_new(&folds->splits, &folds->pool, samples, most, job->seed, err));
+    const double sample_bytes = 16000 + 150.0 * samples->class_count + 3.0 * MAX_SAMPLES * CBL_TUNING_FOLDS;
+    const size_t max_samples = (size_t)fmin(MAX_SAMPLES, 0.4 * (double)job->ram / sample_bytes);
+    CBL_TRY(cbl_tuning_folds_new(&folds->splits, &folds->pool, samples, max_samples, job->seed, err));
     const size_t count = folds->splits.tested;
     folds->clusters = CBL_NEW(&folds->pool, int, count);
     folds->cluster_sums = CBL_NEW(&folds->pool, double, count);
-    folds->room = CBL_NEW(&folds->pool, float, count, 2 * folds->classes + 1);
+    folds->loss_scratch = CBL_NEW(&folds->pool, float, count, 2 * folds->classes + 1);
     if (folds->pool.failed) return cbl_out_of_memory(err);
 
     for (int f = 0; f < CBL_TUNING_FOLDS; f++) CBL_TRY(fill_fold(folds, f, err));
@@ -135,9 +138,11 @@ static void mix_neighbours(float *scores, const float *around, const int *entrie
 {
     float total = 0;
     for (int t = 0; t < CBL_MAX_TAPS; t++) total += weights[t];
-    for (int t = 0; t < CBL_MAX_TAPS; t++)
-        for (size_t k = 0; k < classes && weights[t] > 0; k++)
+    for (int t = 0; t < CBL_MAX_TAPS; t++) {
+        if (!(weights[t] > 0)) continue;
+        for (size_t k = 0; k < classes; k++)
             scores[k] += weights[t] / total * around[entries[t] * classes + k];
+    }
 }
 
 static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldout_fold *fold,
@@ -146,20 +151,20 @@ static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldou
     const size_t classes = folds->classes, tests = fold->split->test.patches.count;
     size_t used;
     if (!fold->ridges[member.view].count)
-        CBL_TRY(cbl_cascade_place(&fold->ridges[member.view], &fold->pool, &folds->job, &fold->split->train,
-                                  folds->layout, member.view, SIZE_MAX, err));
+        CBL_TRY(cbl_cascade_init_ridge(&fold->ridges[member.view], &fold->pool, &folds->job,
+                                       &fold->split->train, folds->layout, member.view, SIZE_MAX, err));
     cbl_ridge ridge = fold->ridges[member.view];
     ridge.gamma = (float)member.gamma;
     CBL_TRY(cbl_ridge_solve(&ridge, scratch, &folds->job, &fold->split->train, member.lambda, INFINITY, &used,
                             err));
 
     const cbl_neighbours *n = &fold->neighbours;
-    float *room = CBL_NEW(scratch, float, cbl_ridge_room(&ridge));
+    float *ridge_scratch = CBL_NEW(scratch, float, cbl_ridge_scratch_size(&ridge));
     float *around = CBL_NEW(scratch, float, smoothings > 1 ? n->count * classes : 0);
     if (scratch->failed) return cbl_out_of_memory(err);
     cbl_ridge_add_scores(scores + fold->split->first * classes, &ridge, fold->split->test.patches.items,
-                         tests, room);
-    if (smoothings > 1) cbl_ridge_add_scores(around, &ridge, n->pixels, n->count, room);
+                         tests, ridge_scratch);
+    if (smoothings > 1) cbl_ridge_add_scores(around, &ridge, n->pixels, n->count, ridge_scratch);
     for (int s = 1; s < smoothings; s++)
         for (size_t i = 0; i < tests; i++)
             mix_neighbours(scores + (s * folds->splits.tested + fold->split->first + i) * classes, around,
@@ -191,7 +196,7 @@ cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_memb
 double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores)
 {
     return cbl_brier_loss(losses, scores, folds->splits.truth, folds->splits.tested, folds->classes,
-                          folds->room);
+                          folds->loss_scratch);
 }
 
 /* Samples of one group err together, so the variance is the larger of that over samples and over groups. */

@@ -1,4 +1,5 @@
-/* Cross-validation of the cascade's views: held-out scores, and the evidence in them. */
+/* Cross-validation of the cascade's views: their scores on held-out samples, and whether one set of scores
+ * is clearly better than another. */
 #pragma once
 
 #include "classify/methods/cascade/cascade.h"
@@ -15,7 +16,7 @@ typedef struct {
 typedef struct {
     const cbl_tuning_fold *split;
     cbl_neighbours neighbours;
-    cbl_ridge ridges[CBL_CASCADE_VIEWS]; /* each is placed when it is first tried */
+    cbl_ridge ridges[CBL_CASCADE_VIEWS]; /* each is initialised when it is first tried */
     cbl_pool pool;
 } cbl_heldout_fold;
 
@@ -26,11 +27,11 @@ typedef struct {
     cbl_cascade_layout layout;
     cbl_tuning_folds splits;
     cbl_heldout_fold folds[CBL_TUNING_FOLDS];
-    double groups;       /* as many equal ones as would tell as much: (sum of sizes)^2 / sum of squares */
-    double class_groups; /* that have a tested class, on average */
+    double effective_groups; /* (sum of group sizes)^2 / sum of their squares */
+    double groups_per_class; /* the mean number of groups in a tested class */
 
     int *clusters; /* for each tested sample, the first tested sample of its group */
-    float *room;
+    float *loss_scratch;
     double *cluster_sums;
     cbl_pool pool;
 } cbl_heldout;
@@ -45,5 +46,5 @@ cbl_status cbl_heldout_score(float *scores, cbl_heldout *folds, cbl_cascade_memb
 
 /* cbl_brier_loss of the tested samples. */
 double cbl_heldout_loss(float *losses, const cbl_heldout *folds, const float *scores);
-/* How much lower the sum of `losses` is than that of `rival`, less so many standard errors. */
+/* How much lower the sum of `losses` is than that of `rival`, minus `errors` standard errors. */
 double cbl_heldout_gain(const cbl_heldout *folds, const float *losses, const float *rival, double errors);

@@ -1,4 +1,4 @@
-/* Placing a ridge: its metric, as cbl_metric describes it, and its centres. */
+/* Initialising a ridge: learning its metric, which cbl_metric describes, and choosing its centres. */
 #include <math.h>
 
 #include "base/numbers.h"
@@ -6,7 +6,7 @@
 #include "imaging/covariance.h"
 #include "linalg/linalg.h"
 
-enum { MAX_DIMS = 64, MAX_DOUBT = 5 };
+enum { MAX_DIMS = 64, MAX_FLOOR = 5 };
 
 typedef struct {
     const cbl_job *job;
@@ -53,7 +53,7 @@ static cbl_status measure_scatter(scatter *s, cbl_error *err)
     const size_t classes = s->samples->class_count;
     s->mean = CBL_NEW(&s->pool, double, s->inputs);
     s->weights = CBL_NEW(&s->pool, double, s->inputs);
-    s->class_means = CBL_NEW(&s->pool, double, (classes * s->inputs));
+    s->class_means = CBL_NEW(&s->pool, double, classes, s->inputs);
     s->class_sizes = CBL_NEW(&s->pool, double, classes);
     float *x = CBL_NEW(&s->pool, float, s->inputs);
     cbl_covariance within, between;
@@ -87,9 +87,9 @@ static cbl_status shrink_within(const scatter *s, double *variances, cbl_error *
         spread += s->between[c * n + c] / (double)n;
     }
     mean = fmax(mean, fmax(1e-6 * spread, 1e-30)); /* classes without noise have only rounding */
-    /* Few samples leave the weak directions unknown. */
-    const double unknown = fmin(MAX_DOUBT, pow((double)n / (double)s->samples->patches.count, 3));
-    const double floor = fmax(s->metric->floor, unknown);
+    /* With few samples the weak directions are poorly estimated, so the floor rises. */
+    const double sample_floor = fmin(MAX_FLOOR, pow((double)n / (double)s->samples->patches.count, 3));
+    const double floor = fmax(s->metric->floor, sample_floor);
     CBL_TRY(cbl_symmetric_eigen(s->job, s->within, (int)n, variances, err));
     for (size_t k = 0; k < n; k++) {
         const double factor = pow(fmax(0, variances[k]) / mean / floor + 1, -s->metric->power);
@@ -113,8 +113,10 @@ static cbl_status find_axes(float *axes, int dims, scatter *s, cbl_error *err)
     CBL_TRY(cbl_symmetric_eigen(s->job, total, n, variances, err));
     cbl_matrix_product(s->job, product, total, s->within, dims, n, n, false);
     /* Few samples span few dimensions, and the others would be arbitrary. */
-    for (size_t k = 0; k < (size_t)dims && variances[k] > 1e-10 * variances[0]; k++)
+    for (size_t k = 0; k < (size_t)dims; k++) {
+        if (!(variances[k] > 1e-10 * variances[0])) break;
         for (size_t c = 0; c < s->inputs; c++) axes[k * n + c] = (float)(product[k * n + c] * s->weights[c]);
+    }
     return CBL_OK;
 }
 
@@ -132,25 +134,30 @@ static double mean_squared_distance(const float *points, size_t count, size_t di
     return 2 * variance;
 }
 
-static cbl_status place(cbl_ridge *ridge, cbl_pool *pool, scatter *s, size_t most, cbl_error *err)
+static cbl_status initialise(cbl_ridge *ridge, cbl_pool *pool, scatter *s, size_t max_centres, cbl_error *err)
 {
     cbl_samples chosen = *s->samples;
-    if (chosen.patches.count > most)
-        CBL_TRY(cbl_samples_draw(&chosen, &s->pool, s->samples, most, s->job->seed, err));
+    if (chosen.patches.count > max_centres)
+        CBL_TRY(cbl_samples_subsample(&chosen, &s->pool, s->samples, max_centres, s->job->seed, err));
     const size_t count = chosen.patches.count, dims = CBL_MIN(s->inputs, MAX_DIMS);
-    float *offsets = CBL_NEW(pool, float, s->inputs), *axes = CBL_NEW(pool, float, (dims * s->inputs));
-    float *centres = CBL_NEW(pool, float, (count * dims));
-    *ridge = (cbl_ridge){s->metric->first,   (int)s->inputs,     (int)dims,   (int)count,
-                         chosen.class_count, .offsets = offsets, .axes = axes};
-    float *room = CBL_NEW(&s->pool, float, cbl_ridge_room(ridge));
-    if (pool->failed || !room) return cbl_out_of_memory(err);
+    float *offsets = CBL_NEW(pool, float, s->inputs), *axes = CBL_NEW(pool, float, dims, s->inputs);
+    float *centres = CBL_NEW(pool, float, count, dims);
+    *ridge = (cbl_ridge){.first = s->metric->first,
+                         .inputs = (int)s->inputs,
+                         .dims = (int)dims,
+                         .count = (int)count,
+                         .classes = chosen.class_count,
+                         .offsets = offsets,
+                         .axes = axes};
+    float *scratch = CBL_NEW(&s->pool, float, cbl_ridge_scratch_size(ridge));
+    if (pool->failed || !scratch) return cbl_out_of_memory(err);
     CBL_TRY(measure_scatter(s, err));
     CBL_TRY(find_axes(axes, ridge->dims, s, err));
     for (size_t c = 0; c < s->inputs; c++) offsets[c] = (float)s->mean[c];
 
     cbl_ridge unscaled = *ridge;
     CBL_TRY(cbl_ridge_pack(&unscaled, &s->pool, err));
-    cbl_ridge_project(centres, &unscaled, chosen.patches.items, count, room);
+    cbl_ridge_project(centres, &unscaled, chosen.patches.items, count, scratch);
     const double spread = mean_squared_distance(centres, count, dims);
     const float scale = spread > 1e-30 ? (float)(1 / sqrt(spread)) : 0;
     for (size_t i = 0; i < dims * s->inputs; i++) axes[i] *= scale;
@@ -159,11 +166,11 @@ static cbl_status place(cbl_ridge *ridge, cbl_pool *pool, scatter *s, size_t mos
     return cbl_ridge_pack(ridge, pool, err);
 }
 
-cbl_status cbl_ridge_place(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
-                           const cbl_metric *metric, size_t most, cbl_error *err)
+cbl_status cbl_ridge_init(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
+                          const cbl_metric *metric, size_t max_centres, cbl_error *err)
 {
-    scatter s = {job, samples, metric, .inputs = metric->inputs};
-    cbl_status status = place(ridge, pool, &s, most, err);
+    scatter s = {.job = job, .samples = samples, .metric = metric, .inputs = metric->inputs};
+    cbl_status status = initialise(ridge, pool, &s, max_centres, err);
     cbl_pool_free(&s.pool);
     return status;
 }

@@ -1,5 +1,6 @@
-/* A model's arrays, and running it. "cascade.layout" holds the number of components, the smoothing of the
- * scores, and for each ridge the stages that it takes, or 0 for the spectrum. */
+/* Storing a cascade in a model, loading it, and predicting with it. The array "cascade.layout" holds the
+ * number of components, the smoothing of the scores, and for each ridge the number of stages that it
+ * takes, or 0 for the spectrum. */
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -9,25 +10,26 @@
 #include "classify/methods/cascade/cascade.h"
 #include "classify/methods/store_fit.h"
 
-enum { COMPONENTS, SMOOTHING, FIRST_MEMBER, RUN = 4 * CBL_ROW_BLOCK, PARTS = 5, NAME_SIZE = 40 };
+enum { COMPONENTS, SMOOTHING, FIRST_MEMBER, CHUNK = 4 * CBL_ROW_BLOCK, ARRAY_COUNT = 5, NAME_SIZE = 40 };
 
 /* One array of a ridge. */
 typedef struct {
     char name[NAME_SIZE];
     int rank, dims[2];
     const float *data;
-} part;
+} array_spec;
 
-static void list_parts(part *parts, const cbl_ridge *r, int member)
+static void list_arrays(array_spec *arrays, const cbl_ridge *r, int member)
 {
-    const part all[PARTS] = {{"gamma", 1, {1}, &r->gamma},
-                             {"offsets", 1, {r->inputs}, r->offsets},
-                             {"axes", 2, {r->dims, r->inputs}, r->axes},
-                             {"centres", 2, {r->count, r->dims}, r->centres},
-                             {"weights", 2, {r->classes, r->count}, r->weights}};
-    for (int i = 0; i < PARTS; i++) {
-        parts[i] = all[i];
-        snprintf(parts[i].name, NAME_SIZE, "cascade.%d.%.8s", member + 1, all[i].name);
+    const array_spec all[ARRAY_COUNT] = {
+        {.name = "gamma", .rank = 1, .dims = {1}, .data = &r->gamma},
+        {.name = "offsets", .rank = 1, .dims = {r->inputs}, .data = r->offsets},
+        {.name = "axes", .rank = 2, .dims = {r->dims, r->inputs}, .data = r->axes},
+        {.name = "centres", .rank = 2, .dims = {r->count, r->dims}, .data = r->centres},
+        {.name = "weights", .rank = 2, .dims = {r->classes, r->count}, .data = r->weights}};
+    for (int i = 0; i < ARRAY_COUNT; i++) {
+        arrays[i] = all[i];
+        snprintf(arrays[i].name, NAME_SIZE, "cascade.%d.%.8s", member + 1, all[i].name);
     }
 }
 
@@ -41,9 +43,9 @@ cbl_status cbl_cascade_store(cbl_fit *fit, const cbl_ridge *ridges, const cbl_ca
     CBL_TRY(
         cbl_fit_store(fit, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + choice->count}, layout, err));
     for (int m = 0; m < choice->count; m++) {
-        part parts[PARTS];
-        list_parts(parts, &ridges[m], m);
-        for (const part *p = parts; p < parts + PARTS; p++)
+        array_spec arrays[ARRAY_COUNT];
+        list_arrays(arrays, &ridges[m], m);
+        for (const array_spec *p = arrays; p < arrays + ARRAY_COUNT; p++)
             CBL_TRY(cbl_fit_store(fit, p->name, CBL_F32, p->rank, p->dims, p->data, err));
     }
     return CBL_OK;
@@ -55,8 +57,8 @@ typedef struct {
     int count, smoothing, threads;
     const int32_t *stages; /* for each ridge */
     cbl_ridge ridges[CBL_CASCADE_MEMBERS];
-    size_t room;
-    float *rooms; /* for each thread */
+    size_t scratch_size;
+    float *scratch; /* scratch_size floats for each thread */
 } cascade;
 
 static cbl_status load_layout(cascade *self, const cbl_prediction *prediction, cbl_error *err)
@@ -67,19 +69,19 @@ static cbl_status load_layout(cascade *self, const cbl_prediction *prediction, c
     CBL_TRY(cbl_archive_get(state, "cascade.layout", CBL_I32, 1, &length, &data, err));
     const int32_t *stored = data;
     self->count = length - FIRST_MEMBER;
-    bool sound = self->count >= 1 && self->count <= CBL_CASCADE_MEMBERS && stored[COMPONENTS] >= 1 &&
-                 stored[COMPONENTS] <= prediction->bands && stored[SMOOTHING] >= 0 &&
-                 stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS;
-    int stages = 1; /* the first guides the smoothing of the scores */
+    bool is_valid = self->count >= 1 && self->count <= CBL_CASCADE_MEMBERS && stored[COMPONENTS] >= 1 &&
+                    stored[COMPONENTS] <= prediction->bands && stored[SMOOTHING] >= 0 &&
+                    stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS;
+    int stages = 1; /* smoothing the scores takes its edges from the first */
     bool uses_spectrum = false;
     for (int i = FIRST_MEMBER; i < length; i++) {
-        sound &= stored[i] >= 0 && stored[i] <= CBL_CASCADE_STAGES;
+        is_valid &= stored[i] >= 0 && stored[i] <= CBL_CASCADE_STAGES;
         stages = CBL_MAX(stages, stored[i]);
         uses_spectrum |= !stored[i];
     }
-    part parts[PARTS];
-    list_parts(parts, self->ridges, self->count);
-    if (!sound || cbl_archive_find(state, parts->name))
+    array_spec arrays[ARRAY_COUNT];
+    list_arrays(arrays, self->ridges, self->count);
+    if (!is_valid || cbl_archive_find(state, arrays->name))
         return cbl_fail(err, CBL_ERR_INPUT, "its cascade has an unknown layout");
     self->smoothing = stored[SMOOTHING];
     self->stages = stored + FIRST_MEMBER;
@@ -106,20 +108,22 @@ static cbl_status load_ridge(cascade *self, int member, const cbl_model *model, 
     const cbl_cascade_layout layout = self->layout;
     const int stages = self->stages[member];
     cbl_ridge *r = &self->ridges[member];
-    *r = (cbl_ridge){stages ? 0 : layout.stages * layout.components,
-                     stages ? stages * layout.components : layout.bins, -1, -1,
+    *r = (cbl_ridge){.first = stages ? 0 : layout.stages * layout.components,
+                     .inputs = stages ? stages * layout.components : layout.bins,
+                     .dims = -1,
+                     .count = -1,
                      .classes = model->classes.count};
-    part parts[PARTS];
-    const void *data[PARTS];
-    list_parts(parts, r, member);
-    part *centres = &parts[3]; /* whose shape gives that of the others */
+    array_spec arrays[ARRAY_COUNT];
+    const void *data[ARRAY_COUNT];
+    list_arrays(arrays, r, member);
+    array_spec *centres = &arrays[3]; /* whose shape gives that of the others */
     CBL_TRY(cbl_archive_get(&model->state, centres->name, CBL_F32, 2, centres->dims, data, err));
     r->count = centres->dims[0];
     r->dims = centres->dims[1];
-    list_parts(parts, r, member);
-    for (int i = 0; i < PARTS; i++)
-        CBL_TRY(cbl_archive_get(&model->state, parts[i].name, CBL_F32, parts[i].rank, parts[i].dims, &data[i],
-                                err));
+    list_arrays(arrays, r, member);
+    for (int i = 0; i < ARRAY_COUNT; i++)
+        CBL_TRY(cbl_archive_get(&model->state, arrays[i].name, CBL_F32, arrays[i].rank, arrays[i].dims,
+                                &data[i], err));
     r->gamma = *(const float *)data[0];
     r->offsets = data[1];
     r->axes = data[2];
@@ -135,14 +139,14 @@ static void predict(cbl_predictor *predictor, const cbl_patches *patches, float 
 {
     const cascade *self = (cascade *)predictor;
     const size_t classes = self->ridges->classes;
-#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (patches->count > RUN)
-    for (size_t first = 0; first < patches->count; first += RUN) {
-        const size_t count = CBL_MIN(RUN, patches->count - first);
+#pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (patches->count > CHUNK)
+    for (size_t first = 0; first < patches->count; first += CHUNK) {
+        const size_t count = CBL_MIN(CHUNK, patches->count - first);
         float *own = scores + first * classes;
         memset(own, 0, count * classes * sizeof *own);
         for (int m = 0; m < self->count; m++)
             cbl_ridge_add_scores(own, &self->ridges[m], patches->items + first, count,
-                                 self->rooms + omp_get_thread_num() * self->room);
+                                 self->scratch + omp_get_thread_num() * self->scratch_size);
         for (size_t i = 0; i < count * classes; i++) own[i] /= (float)self->count;
     }
 }
@@ -167,8 +171,8 @@ cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *pre
     for (int m = 0; m < self->count; m++) {
         CBL_TRY(load_ridge(self, m, prediction->model, err));
         CBL_TRY(cbl_ridge_pack(&self->ridges[m], prediction->pool, err));
-        self->room = CBL_MAX(self->room, cbl_ridge_room(&self->ridges[m]));
+        self->scratch_size = CBL_MAX(self->scratch_size, cbl_ridge_scratch_size(&self->ridges[m]));
     }
-    self->rooms = CBL_NEW(prediction->pool, float, self->room, self->threads);
-    return self->rooms ? CBL_OK : cbl_out_of_memory(err);
+    self->scratch = CBL_NEW(prediction->pool, float, self->scratch_size, self->threads);
+    return self->scratch ? CBL_OK : cbl_out_of_memory(err);
 }

@@ -19,7 +19,8 @@ cbl_status cbl_ridge_pack(cbl_ridge *r, cbl_pool *pool, cbl_error *err)
     if (r->centres && !r->packed_centres) {
         r->packed_centres = cbl_pack_matrix(pool, r->centres, r->dims, r->count, true);
         float *half_norms = CBL_NEW(pool, float, r->count);
-        for (size_t c = 0; half_norms && c < (size_t)r->count; c++)
+        if (!half_norms) return cbl_out_of_memory(err);
+        for (size_t c = 0; c < (size_t)r->count; c++)
             half_norms[c] = -half_norm(r->centres + c * r->dims, r->dims);
         r->half_norms = half_norms;
     }
@@ -28,22 +29,22 @@ cbl_status cbl_ridge_pack(cbl_ridge *r, cbl_pool *pool, cbl_error *err)
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-size_t cbl_ridge_room(const cbl_ridge *r)
+size_t cbl_ridge_scratch_size(const cbl_ridge *r)
 {
     return BLOCK * ((size_t)r->inputs + r->dims + r->count + r->classes);
 }
 
-void cbl_ridge_project(float *z, const cbl_ridge *r, const cbl_patch *patches, size_t count, float *room)
+void cbl_ridge_project(float *z, const cbl_ridge *r, const cbl_patch *patches, size_t count, float *scratch)
 {
     for (size_t first = 0; first < count; first += BLOCK) {
         const size_t rows = CBL_MIN(BLOCK, count - first);
         for (size_t i = 0; i < rows; i++) {
             const float *x = patches[first + i].corner + r->first;
-            float *centred = room + i * r->inputs;
+            float *centred = scratch + i * r->inputs;
 #pragma omp simd
             for (int c = 0; c < r->inputs; c++) centred[c] = x[c] - r->offsets[c];
         }
-        cbl_multiply(z + first * r->dims, r->dims, room, r->inputs, (int)rows, r->inputs, r->packed_axes,
+        cbl_multiply(z + first * r->dims, r->dims, scratch, r->inputs, (int)rows, r->inputs, r->packed_axes,
                      r->dims, NULL);
     }
 }
@@ -58,9 +59,9 @@ void cbl_ridge_kernel(float *kernel, const cbl_ridge *r, const float *z, int row
 }
 
 void cbl_ridge_add_scores(float *scores, const cbl_ridge *r, const cbl_patch *patches, size_t count,
-                          float *room)
+                          float *scratch)
 {
-    float *kernel = room, *z = kernel + (size_t)BLOCK * r->count, *own = z + (size_t)BLOCK * r->dims;
+    float *kernel = scratch, *z = kernel + (size_t)BLOCK * r->count, *own = z + (size_t)BLOCK * r->dims;
     for (size_t first = 0; first < count; first += BLOCK) {
         const int rows = (int)CBL_MIN(BLOCK, count - first);
         cbl_ridge_project(z, r, patches + first, rows, own);

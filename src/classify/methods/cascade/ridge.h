@@ -1,11 +1,11 @@
-/* Kernel ridge regression to one-hot labels, in a learned metric. From a run x of a pixel's features,
+/* Kernel ridge regression to one-hot labels, in a learned metric. From a slice x of a pixel's features,
  *     z = axes (x - offsets),    score_k = sum over centres c of weights[k][c] exp(-gamma |z - c|^2). */
 #pragma once
 
 #include "classify/method.h"
 
 typedef struct {
-    int first, inputs; /* the run of features */
+    int first, inputs; /* the slice of features */
     int dims, count, classes;
     float gamma;
     /* For fitting: a class's scores are multiplied by (the mean class's labels / its own)^balance. Otherwise
@@ -22,17 +22,19 @@ typedef struct {
 
 /* ---- Running, without BLAS ---- */
 
-/* Packs those of the axes, centres and weights that are there, and not yet packed. */
+/* Packs the axes, the centres and the weights for matrix products, skipping any that are absent or already
+ * packed. */
 cbl_status cbl_ridge_pack(cbl_ridge *ridge, cbl_pool *pool, cbl_error *err);
-/* The floats of `room` that the following need, on the calling thread. */
-size_t cbl_ridge_room(const cbl_ridge *ridge);
+/* How many floats of `scratch` the functions below need. Each runs on the calling thread. */
+size_t cbl_ridge_scratch_size(const cbl_ridge *ridge);
 /* Fills count x dims `z`. */
-void cbl_ridge_project(float *z, const cbl_ridge *ridge, const cbl_patch *patches, size_t count, float *room);
+void cbl_ridge_project(float *z, const cbl_ridge *ridge, const cbl_patch *patches, size_t count,
+                       float *scratch);
 /* Fills rows x count `kernel` for rows x dims `z`. */
 void cbl_ridge_kernel(float *kernel, const cbl_ridge *ridge, const float *z, int rows);
 /* Adds to count x classes `scores`. */
 void cbl_ridge_add_scores(float *scores, const cbl_ridge *ridge, const cbl_patch *patches, size_t count,
-                          float *room);
+                          float *scratch);
 
 /* ---- Fitting ---- */
 
@@ -45,10 +47,10 @@ typedef struct {
     double floor, power;
 } cbl_metric;
 
-/* Learns the metric, and takes about `most` samples as centres. The arrays belong to `pool`. */
-cbl_status cbl_ridge_place(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
-                           const cbl_metric *metric, size_t most, cbl_error *err);
-/* Finds the weights, for the samples that placed the ridge and its `gamma`. Where they outnumber the centres,
- * it leaves out those that it has not reached by the `deadline`, and counts the rest in `used`. */
+/* Learns the metric, and takes about `max_centres` samples as centres. The arrays belong to `pool`. */
+cbl_status cbl_ridge_init(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
+                          const cbl_metric *metric, size_t max_centres, cbl_error *err);
+/* Finds the weights, for the samples that initialised the ridge and for its `gamma`. Where they outnumber the
+ * centres, it leaves out those that it has not reached by the `deadline`, and counts the rest in `used`. */
 cbl_status cbl_ridge_solve(cbl_ridge *ridge, cbl_pool *pool, const cbl_job *job, const cbl_samples *samples,
                            double lambda, double deadline, size_t *used, cbl_error *err);

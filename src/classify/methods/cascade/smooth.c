@@ -1,5 +1,5 @@
-/* The dense stages: the cascade of passes over the components, and the one over the scores. Saved models
- * depend on every number here. */
+/* The cascade's bilateral filtering: the passes over the components, and the one over the scores. Saved
+ * models depend on every number here. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -59,18 +59,18 @@ static cbl_status add_stages(const cascade_filter *self, cbl_pool *pool, const c
 {
     const int stages = self->layout.stages, components = features->bands;
     const int border = stages > 1 ? cbl_bilateral_reach(passes[stages - 2]) : 0;
-    cbl_planes guide, images[2];
-    CBL_TRY(cbl_planes_new(&guide, pool, features->window, border, CBL_GUIDES, err));
+    cbl_planes guidance, images[2];
+    CBL_TRY(cbl_planes_new(&guidance, pool, features->window, border, CBL_GUIDES, err));
     for (int i = 0; i < 2; i++)
         CBL_TRY(cbl_planes_new(&images[i], pool, features->window, border, components, err));
-    cbl_planes_load_guide(&guide, features, components, self->threads);
+    cbl_planes_load_guide(&guidance, features, components, self->threads);
     cbl_planes_load(&images[0], features, self->threads);
     for (int stage = 0; stage < stages; stage++) {
         const cbl_planes *image = &images[stage % 2];
         const cbl_window needed =
             cbl_window_grow(out->window, self->base.reach - cbl_cascade_reach(stage + 1), features->window);
         if (stage)
-            cbl_bilateral_filter(image, &images[1 - stage % 2], &guide, passes[stage - 1], needed,
+            cbl_bilateral_filter(image, &images[1 - stage % 2], &guidance, passes[stage - 1], needed,
                                  self->threads);
         cbl_planes_store(image, out, stage * components, self->threads);
     }
@@ -94,11 +94,12 @@ cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_l
     cascade_filter *self = CBL_NEW(prediction->pool, cascade_filter, 1);
     if (!self) return cbl_out_of_memory(err);
     const size_t planes = CBL_GUIDES + 2 * layout.components; /* and half as much again for their borders */
-    *self =
-        (cascade_filter){{cbl_cascade_reach(layout.stages), layout.stages * layout.components + layout.bins,
-                          planes * sizeof(float) * 3 / 2, apply},
-                         layout,
-                         prediction->job->threads};
+    *self = (cascade_filter){.base = {.reach = cbl_cascade_reach(layout.stages),
+                                      .channels = layout.stages * layout.components + layout.bins,
+                                      .pixel_bytes = planes * sizeof(float) * 3 / 2,
+                                      .apply = apply},
+                             .layout = layout,
+                             .threads = prediction->job->threads};
     *filter = &self->base;
     return CBL_OK;
 }
@@ -109,15 +110,15 @@ cbl_status cbl_cascade_smooth_scores(cbl_tile *out, const cbl_tile *scores, cons
     const cbl_bilateral_pass pass = cbl_cascade_smoothings[smoothing];
     const int border = cbl_bilateral_reach(pass);
     cbl_pool pool = {0};
-    cbl_planes guide, before, after;
-    cbl_status status = cbl_planes_new(&guide, &pool, scores->window, border, CBL_GUIDES, err);
+    cbl_planes guidance, before, after;
+    cbl_status status = cbl_planes_new(&guidance, &pool, scores->window, border, CBL_GUIDES, err);
     if (!status) status = cbl_planes_new(&before, &pool, scores->window, border, scores->bands, err);
     if (!status) status = cbl_planes_new(&after, &pool, scores->window, border, scores->bands, err);
     if (!status) { /* Every pixel with data that lies near a wanted one has scores. */
-        const cbl_tile guiding = cbl_block_tile(features);
-        cbl_planes_load_guide(&guide, &guiding, components, threads);
+        const cbl_tile feature_tile = cbl_block_tile(features);
+        cbl_planes_load_guide(&guidance, &feature_tile, components, threads);
         cbl_planes_load(&before, scores, threads);
-        cbl_bilateral_filter(&after, &before, &guide, pass, out->window, threads);
+        cbl_bilateral_filter(&after, &before, &guidance, pass, out->window, threads);
         cbl_planes_store(&after, out, 0, threads);
     }
     cbl_pool_free(&pool);

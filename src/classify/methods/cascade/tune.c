@@ -1,7 +1,7 @@
-/* Choosing a model. Each view is cross-validated at its usual settings. The promising ones then step through
- * gamma and lambda for as long as that pays. Last, every mean of two or three views is tried with every
- * smoothing. Few labels make all this noisy, so each step starts from what usually works, and leaves it only
- * for a gain that exceeds its standard error by some factor. */
+/* Tuning the cascade. Each view is cross-validated at its default settings. The promising ones then step
+ * through gamma and lambda while the loss falls. Last, every ensemble (a mean of two or three views) is
+ * tried with every smoothing. With few labels all this is noisy, so each step keeps the default unless a
+ * gain exceeds its standard error by some factor. */
 #include <math.h>
 #include <string.h>
 
@@ -10,17 +10,17 @@
 #include "classify/methods/cascade/heldout.h"
 
 enum {
-    USUAL_VIEWS = 7,    /* as bits: the three widest */
+    DEFAULT_VIEWS = 7,  /* as bits: the three widest */
     SPARSE_GROUPS = 20, /* for each class; with fewer, wider smoothing usually pays */
     FEW_LABELS = 20,    /* likewise, for a sharper kernel */
-    FEWEST_GROUPS = 4,  /* likewise, for a gain to tell more than which of them happen to be alike */
+    MIN_GROUPS = 4,     /* likewise; with fewer, a gain may be chance */
     MAX_STEPS = 3,
     PIXEL_VIEWS = 48, /* the two of the spectrum */
-    AMPLE_TESTS = 200,
+    MIN_TESTS_FOR_SPECTRUM = 200,
 };
-/* In standard errors: what a step must gain, what a team must gain on the usual one, and how far behind the
- * best a view is given up. */
-static const double STEP_EVIDENCE = 0.3, TEAM_EVIDENCE = 1, HOPELESS = 2.5;
+/* These are in standard errors: what a step must gain, what an ensemble must gain over the default one,
+ * and how far behind the best a view must be to be dropped. */
+static const double STEP_EVIDENCE = 0.3, ENSEMBLE_EVIDENCE = 1, PRUNE_EVIDENCE = 2.5;
 static const double HALF_AN_ERROR = 0.5, FEW_ERRORS = 0.02; /* as losses: in all, and for each sample */
 static const double GAMMA_STEP = 2.5, LAMBDA_STEP = 6, MIN_LAMBDA = 3e-4, MAX_LAMBDA = 5;
 
@@ -34,23 +34,23 @@ typedef struct {
 
 typedef struct {
     cbl_heldout folds;
-    cbl_cascade_given given;
+    cbl_cascade_fixed fixed;
     bool has_few_labels;
     double deadline;
     cbl_task task;
     candidate views[CBL_CASCADE_VIEWS], spare;
-    float *usual_losses;
+    float *default_losses;
 } search;
 
 /* On a few labels a broad kernel is nearly linear, and masks a class that lies between two others, as a
  * crop's middle age does. */
-static cbl_cascade_member usual_member(const search *s, int view)
+static cbl_cascade_member default_member(const search *s, int view)
 {
     const cbl_cascade_view *v = &cbl_cascade_views[view];
-    const cbl_cascade_member given = s->given.member;
+    const cbl_cascade_member fixed = s->fixed.member;
     const double gamma = v->gamma * (s->has_few_labels && v->stages ? GAMMA_STEP : 1);
-    return (cbl_cascade_member){view, isnan(given.gamma) ? gamma : given.gamma,
-                                isnan(given.lambda) ? v->lambda : given.lambda};
+    return (cbl_cascade_member){view, isnan(fixed.gamma) ? gamma : fixed.gamma,
+                                isnan(fixed.lambda) ? v->lambda : fixed.lambda};
 }
 
 static cbl_status evaluate(candidate *c, search *s, cbl_cascade_member member, int smoothings, cbl_error *err)
@@ -72,9 +72,9 @@ static cbl_status evaluate(candidate *c, search *s, cbl_cascade_member member, i
 /* A few groups give a poor estimate of the standard error too. */
 static bool beats(const search *s, const float *losses, const float *rival, double evidence)
 {
-    const double doubt =
-        fmin(1, 5 / sqrt(s->folds.groups)) + (s->folds.class_groups < FEWEST_GROUPS && !s->has_few_labels);
-    return cbl_heldout_gain(&s->folds, losses, rival, evidence + doubt) > 0;
+    const double extra_errors = fmin(1, 5 / sqrt(s->folds.effective_groups)) +
+                                (s->folds.groups_per_class < MIN_GROUPS && !s->has_few_labels);
+    return cbl_heldout_gain(&s->folds, losses, rival, evidence + extra_errors) > 0;
 }
 
 static bool has_time(const search *s)
@@ -83,8 +83,8 @@ static bool has_time(const search *s)
 }
 
 /* Multiplies the settings by the factors for as long as that pays, and counts the steps. */
-static cbl_status walk(candidate *view, search *s, double gamma_factor, double lambda_factor, int *steps,
-                       cbl_error *err)
+static cbl_status line_search(candidate *view, search *s, double gamma_factor, double lambda_factor,
+                              int *steps, cbl_error *err)
 {
     for (*steps = 0; *steps < MAX_STEPS && has_time(s); ++*steps) {
         const cbl_cascade_member from = view->member,
@@ -99,39 +99,40 @@ static cbl_status walk(candidate *view, search *s, double gamma_factor, double l
     return CBL_OK;
 }
 
-static cbl_status walk_either_way(candidate *view, search *s, double gamma_factor, double lambda_factor,
-                                  cbl_error *err)
+static cbl_status line_search_both_ways(candidate *view, search *s, double gamma_factor, double lambda_factor,
+                                        cbl_error *err)
 {
     int steps;
-    CBL_TRY(walk(view, s, gamma_factor, lambda_factor, &steps, err));
-    return steps ? CBL_OK : walk(view, s, 1 / gamma_factor, 1 / lambda_factor, &steps, err);
+    CBL_TRY(line_search(view, s, gamma_factor, lambda_factor, &steps, err));
+    return steps ? CBL_OK : line_search(view, s, 1 / gamma_factor, 1 / lambda_factor, &steps, err);
 }
 
-static bool is_hopeless(const search *s, const candidate *view)
+static bool is_far_behind(const search *s, const candidate *view)
 {
     for (const candidate *other = s->views; other < s->views + CBL_CASCADE_VIEWS; other++)
-        if (other->scores && beats(s, other->losses, view->losses, HOPELESS)) return true;
+        if (other->scores && beats(s, other->losses, view->losses, PRUNE_EVIDENCE)) return true;
     return false;
 }
 
-static cbl_status try_views(search *s, unsigned allowed, unsigned usual, cbl_error *err)
+static cbl_status try_views(search *s, unsigned allowed, unsigned baseline, cbl_error *err)
 {
-    /* By what they tell, should time run out. */
+    /* The most informative views come first, in case time runs out. */
     static const int order[CBL_CASCADE_VIEWS] = {1, 4, 0, 2, 5, 3};
     for (int i = 0; i < CBL_CASCADE_VIEWS && has_time(s); i++) {
         const int v = order[i];
         CBL_TRY(cbl_task_report(&s->task, 0.3 * i / CBL_CASCADE_VIEWS, "", err));
-        if (allowed >> v & 1) CBL_TRY(evaluate(&s->views[v], s, usual_member(s, v), 1, err));
+        if (allowed >> v & 1) CBL_TRY(evaluate(&s->views[v], s, default_member(s, v), 1, err));
     }
     for (int v = 0; v < CBL_CASCADE_VIEWS; v++) {
         candidate *view = &s->views[v];
         CBL_TRY(cbl_task_report(&s->task, 0.3 + 0.7 * v / CBL_CASCADE_VIEWS, "", err));
         if (!view->scores) continue;
-        const bool promises = !is_hopeless(s, view);
-        if (promises && isnan(s->given.member.lambda)) CBL_TRY(walk_either_way(view, s, 1, LAMBDA_STEP, err));
-        if (promises && isnan(s->given.member.gamma))
-            CBL_TRY(walk_either_way(view, s, 1 / GAMMA_STEP, 1, err));
-        if ((promises || usual >> v & 1) && s->given.smoothing && has_time(s))
+        const bool is_promising = !is_far_behind(s, view);
+        if (is_promising && isnan(s->fixed.member.lambda))
+            CBL_TRY(line_search_both_ways(view, s, 1, LAMBDA_STEP, err));
+        if (is_promising && isnan(s->fixed.member.gamma))
+            CBL_TRY(line_search_both_ways(view, s, 1 / GAMMA_STEP, 1, err));
+        if ((is_promising || baseline >> v & 1) && s->fixed.smoothing && has_time(s))
             CBL_TRY(evaluate(view, s, view->member, CBL_CASCADE_SMOOTHINGS, err));
     }
     return CBL_OK;
@@ -140,10 +141,11 @@ static cbl_status try_views(search *s, unsigned allowed, unsigned usual, cbl_err
 typedef struct {
     unsigned views; /* as bits */
     int smoothing;
-} team;
+} ensemble;
 
-/* Leaves the team's scores and losses in s->spare, and returns their sum; infinity where it lacks scores. */
-static double team_loss(search *s, team t)
+/* Leaves the ensemble's scores and losses in s->spare, and returns the sum of the losses. It is infinite
+ * if a view lacks scores. */
+static double ensemble_loss(search *s, ensemble t)
 {
     const size_t size = s->folds.splits.tested * s->folds.classes;
     const float share = 1.0f / (float)__builtin_popcount(t.views);
@@ -158,43 +160,43 @@ static double team_loss(search *s, team t)
     return cbl_heldout_loss(s->spare.losses, &s->folds, mean);
 }
 
-/* Of the teams that clearly beat the usual one, the best. One with fewer views must be a little better, since
- * a mean is the safer bet. Less smoothing needs less evidence: it costs little, and may save a small class.
- */
-static team choose_team(search *s, team usual)
+/* Returns the best of the ensembles that clearly beat the baseline. One with fewer views must be a little
+ * better, since a mean is safer. Less smoothing needs less evidence: it costs little, and may save a small
+ * class. */
+static ensemble choose_ensemble(search *s, ensemble baseline)
 {
-    team best = usual;
-    double least = team_loss(s, usual);
-    if (isinf(least)) least = team_loss(s, (team){usual.views, 0}); /* time ran out */
-    if (isinf(least)) return usual;
-    memcpy(s->usual_losses, s->spare.losses, s->folds.splits.tested * sizeof *s->usual_losses);
-    for (team t = {1, 0}; t.views < 1U << CBL_CASCADE_VIEWS; t.views++) {
+    ensemble best = baseline;
+    double min_loss = ensemble_loss(s, baseline);
+    if (isinf(min_loss)) min_loss = ensemble_loss(s, (ensemble){baseline.views, 0}); /* time ran out */
+    if (isinf(min_loss)) return baseline;
+    memcpy(s->default_losses, s->spare.losses, s->folds.splits.tested * sizeof *s->default_losses);
+    for (ensemble t = {1, 0}; t.views < 1U << CBL_CASCADE_VIEWS; t.views++) {
         const int missing = CBL_CASCADE_MEMBERS - __builtin_popcount(t.views);
-        if (missing < 0 || (missing > 1 && t.views != usual.views)) continue;
+        if (missing < 0 || (missing > 1 && t.views != baseline.views)) continue;
         for (t.smoothing = 0; t.smoothing < CBL_CASCADE_SMOOTHINGS; t.smoothing++) {
-            if (s->given.smoothing >= 0 && t.smoothing != s->given.smoothing) continue;
-            const bool is_milder = t.views == usual.views && t.smoothing < usual.smoothing;
-            const double loss = team_loss(s, t), charged = loss + 0.1 * missing * sqrt(loss);
-            if (!(charged < least) ||
-                !beats(s, s->spare.losses, s->usual_losses, is_milder ? 0 : TEAM_EVIDENCE))
+            if (s->fixed.smoothing >= 0 && t.smoothing != s->fixed.smoothing) continue;
+            const bool is_milder = t.views == baseline.views && t.smoothing < baseline.smoothing;
+            const double loss = ensemble_loss(s, t), penalised = loss + 0.1 * missing * sqrt(loss);
+            if (!(penalised < min_loss) ||
+                !beats(s, s->spare.losses, s->default_losses, is_milder ? 0 : ENSEMBLE_EVIDENCE))
                 continue;
-            least = charged;
+            min_loss = penalised;
             best = t;
         }
     }
     /* Where enough labels show that the spectrum is all but always right, context could only wipe out small
      * things. */
-    const team alone = {PIXEL_VIEWS, 0};
-    if (s->folds.splits.tested < AMPLE_TESTS || s->given.smoothing > 0) return best;
+    const ensemble alone = {PIXEL_VIEWS, 0};
+    if (s->folds.splits.tested < MIN_TESTS_FOR_SPECTRUM || s->fixed.smoothing > 0) return best;
     const double enough =
-        fmin(team_loss(s, best) + HALF_AN_ERROR, FEW_ERRORS * (double)s->folds.splits.tested);
-    return team_loss(s, alone) < enough ? alone : best;
+        fmin(ensemble_loss(s, best) + HALF_AN_ERROR, FEW_ERRORS * (double)s->folds.splits.tested);
+    return ensemble_loss(s, alone) < enough ? alone : best;
 }
 
-/* From the team's held-out scores, which are unsmoothed if time ran out. */
-static cbl_status calibrate(cbl_cascade_choice *choice, search *s, team t, cbl_error *err)
+/* Calibrates the confidence on the ensemble's held-out scores, which are unsmoothed if time ran out. */
+static cbl_status calibrate(cbl_cascade_choice *choice, search *s, ensemble t, cbl_error *err)
 {
-    if (isinf(team_loss(s, t)) && isinf(team_loss(s, (team){t.views, 0}))) return CBL_OK;
+    if (isinf(ensemble_loss(s, t)) && isinf(ensemble_loss(s, (ensemble){t.views, 0}))) return CBL_OK;
     const int classes = s->folds.classes;
     cbl_outcome *outcomes = CBL_NEW(&s->folds.pool, cbl_outcome, s->folds.splits.tested);
     if (!outcomes) return cbl_out_of_memory(err);
@@ -208,37 +210,37 @@ static cbl_status calibrate(cbl_cascade_choice *choice, search *s, team t, cbl_e
     return CBL_OK;
 }
 
-static cbl_status run_search(team *chosen, search *s, cbl_error *err)
+static cbl_status run_search(ensemble *chosen, search *s, cbl_error *err)
 {
-    const unsigned allowed = s->given.member.view < 0 ? (1U << CBL_CASCADE_VIEWS) - 1 : chosen->views;
+    const unsigned allowed = s->fixed.member.view < 0 ? (1U << CBL_CASCADE_VIEWS) - 1 : chosen->views;
     const size_t tested = s->folds.splits.tested;
     s->spare.scores = CBL_NEW(&s->folds.pool, float, CBL_CASCADE_SMOOTHINGS, tested, s->folds.classes);
     s->spare.losses = CBL_NEW(&s->folds.pool, float, tested);
-    s->usual_losses = CBL_NEW(&s->folds.pool, float, tested);
+    s->default_losses = CBL_NEW(&s->folds.pool, float, tested);
     if (s->folds.pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(try_views(s, allowed, chosen->views, err));
     if (!has_time(s)) cbl_notice(s->task.job, "--minutes cut short the search for settings");
-    *chosen = choose_team(s, *chosen);
+    *chosen = choose_ensemble(s, *chosen);
     return cbl_task_report(&s->task, 1, "", err);
 }
 
 cbl_status cbl_cascade_tune(cbl_cascade_choice *choice, const cbl_job *job, const cbl_samples *samples,
-                            cbl_cascade_layout layout, cbl_cascade_given given, double deadline,
+                            cbl_cascade_layout layout, cbl_cascade_fixed fixed, double deadline,
                             cbl_error *err)
 {
-    search s = {.given = given,
+    search s = {.fixed = fixed,
                 .has_few_labels = samples->patches.count < FEW_LABELS * (size_t)samples->class_count,
                 .deadline = deadline,
                 .task = cbl_task_start(job, "choosing settings", 0)};
     cbl_status status = cbl_heldout_init(&s.folds, job, samples, layout, err);
-    const bool is_sparse = s.folds.groups < SPARSE_GROUPS * samples->class_count;
-    team chosen = {given.member.view < 0 ? USUAL_VIEWS : 1U << given.member.view,
-                   given.smoothing < 0 ? 1 + is_sparse : given.smoothing};
+    const bool is_sparse = s.folds.effective_groups < SPARSE_GROUPS * samples->class_count;
+    ensemble chosen = {fixed.member.view < 0 ? DEFAULT_VIEWS : 1U << fixed.member.view,
+                       fixed.smoothing < 0 ? 1 + is_sparse : fixed.smoothing};
     if (!status && s.folds.splits.tested) status = run_search(&chosen, &s, err);
     *choice = (cbl_cascade_choice){.smoothing = chosen.smoothing};
     for (int v = 0; v < CBL_CASCADE_VIEWS; v++)
         if (chosen.views >> v & 1)
-            choice->members[choice->count++] = s.views[v].scores ? s.views[v].member : usual_member(&s, v);
+            choice->members[choice->count++] = s.views[v].scores ? s.views[v].member : default_member(&s, v);
     if (!status && s.folds.splits.tested) status = calibrate(choice, &s, chosen, err);
     cbl_heldout_free(&s.folds);
     return status;

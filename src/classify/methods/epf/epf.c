@@ -1,8 +1,8 @@
 /* Edge-preserving filtering. An SVM classifies each pixel, which gives each class a map of ones and zeros.
- * Each map is smoothed by a guided or a joint bilateral filter, and the highest result wins. The guide is the
- * first principal component of the SVM's features (grey) or the first three (colour), mapped to [0, 1] by one
- * range. Source: Kang, Li and Benediktsson, IEEE TGRS 52(5), 2014, with the settings of their code. Our
- * choice: the components and their range come from the training pixels, and stay with the model. */
+ * Each map is smoothed by a guided or a joint bilateral filter, and the highest result wins. The guidance
+ * image is the first principal component of the SVM's features (grey) or the first three (colour), mapped to
+ * [0, 1] by one range. Source: Kang, Li and Benediktsson, IEEE TGRS 52(5), 2014, with the settings of their
+ * code. Our choice: the components and their range come from the training pixels, and stay with the model. */
 #include <math.h>
 #include <string.h>
 
@@ -37,7 +37,7 @@ static const cbl_option options[] = {
     {0},
 };
 
-static epf_options settled(const void *values)
+static epf_options with_defaults(const void *values)
 {
     epf_options o = *(const epf_options *)values;
     if (!o.radius) o.radius = o.colour ? 4 : 3;
@@ -56,24 +56,24 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     const epf_options *o = values;
     if (!isnan(o->filter == GUIDED ? o->sr : o->eps))
         return cbl_fail(err, CBL_ERR_USAGE, "eps belongs to filter=guided, and sr to filter=bilateral");
-    *wanted =
-        (cbl_method_input){o->reduction, .score_reach = reach(settled(o)), .most_pixels = o->svm.pixels};
+    *wanted = (cbl_method_input){o->reduction, .score_reach = reach(with_defaults(o)),
+                                 .most_pixels = o->svm.pixels};
     return CBL_OK;
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const epf_options o = settled(run->options);
-    CBL_TRY(cbl_guide_fit(run, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
+    const epf_options o = with_defaults(run->options);
+    CBL_TRY(cbl_guidance_fit(run, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
     CBL_TRY(cbl_svm_method_fit(run, err));
     const bool guided = o.filter == GUIDED;
-    return cbl_fit_record(
+    return cbl_fit_record_options(
         run, json_pack("{si sf}", "radius", o.radius, guided ? "eps" : "sr", guided ? o.eps : o.sr), err);
 }
 
 typedef struct {
     cbl_predictor base, *svm;
-    cbl_affine guide;
+    cbl_affine guidance;
     epf_options options;
     int classes, threads;
 } epf_predictor;
@@ -95,12 +95,13 @@ static cbl_status refine(cbl_predictor *predictor, const cbl_feature_block *feat
     const epf_predictor *self = (epf_predictor *)predictor;
     const epf_options *o = &self->options;
     cbl_pool pool = {0};
-    cbl_tile guide;
-    cbl_status status = cbl_guide_compute(&guide, &pool, &self->guide, features, scores, self->threads, err);
+    cbl_tile guidance;
+    cbl_status status =
+        cbl_guidance_compute(&guidance, &pool, &self->guidance, features, scores, self->threads, err);
     if (!status && o->filter == GUIDED)
-        status = cbl_guided_filter(out, scores, &guide, o->radius, o->eps, self->threads, err);
+        status = cbl_guided_filter(out, scores, &guidance, o->radius, o->eps, self->threads, err);
     else if (!status)
-        cbl_joint_bilateral_filter(out, scores, &guide, o->radius, o->sr, self->threads);
+        cbl_joint_bilateral_filter(out, scores, &guidance, o->radius, o->sr, self->threads);
     cbl_pool_free(&pool);
     return status;
 }
@@ -109,13 +110,13 @@ static cbl_status open_model(cbl_predictor **predictor, const cbl_prediction *pr
 {
     epf_predictor *self = CBL_NEW(prediction->pool, epf_predictor, 1);
     if (!self) return cbl_out_of_memory(err);
-    const epf_options o = settled(prediction->options);
-    *self = (epf_predictor){{predict, refine, .reach = reach(o)},
+    const epf_options o = with_defaults(prediction->options);
+    *self = (epf_predictor){.base = {predict, refine, .reach = reach(o)},
                             .options = o,
                             .classes = prediction->model->classes.count,
                             .threads = prediction->job->threads};
     *predictor = &self->base;
-    CBL_TRY(cbl_guide_load(&self->guide, prediction, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
+    CBL_TRY(cbl_guidance_load(&self->guidance, prediction, o.colour ? CBL_MAX_GUIDANCE_CHANNELS : 1, err));
     return cbl_svm_open(&self->svm, prediction, err);
 }
 

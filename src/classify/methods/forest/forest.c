@@ -40,7 +40,7 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     const int channels = run->samples.patches.channels;
     o.tries = o.tries ? CBL_MIN(o.tries, channels) : (int)sqrt(channels);
     CBL_TRY(cbl_forest_fit(run, &o.trees, o.tries, cbl_fit_deadline(run), err));
-    return cbl_fit_record(run, json_pack("{si si}", "trees", o.trees, "tries", o.tries), err);
+    return cbl_fit_record_options(run, json_pack("{si si}", "trees", o.trees, "tries", o.tries), err);
 }
 
 const cbl_classify_method cbl_method_forest = {

@@ -1,12 +1,12 @@
-/* A tree sees a whole block of pixels while it is in the cache. They step down it together, without a branch
- * to mispredict: a leaf leads to itself. */
+/* Predicting with a random forest. Each tree takes a whole block of pixels while it is in the cache.
+ * Several pixels step down it together, with no branch to mispredict, because a leaf leads to itself. */
 #include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "classify/methods/forest/forest.h"
 
-enum { BLOCK = 192, TOGETHER = 8 };
+enum { BLOCK = 192, LANES = 8 };
 
 typedef struct {
     cbl_predictor base;
@@ -19,15 +19,15 @@ typedef struct {
 static void add_votes(const forest_predictor *self, int root, const cbl_patch *patches, int count,
                       float *votes)
 {
-    const float *pixels[TOGETHER];
-    int at[TOGETHER];
-    for (int i = 0; i < TOGETHER; i++) {
+    const float *pixels[LANES];
+    int at[LANES];
+    for (int i = 0; i < LANES; i++) {
         pixels[i] = patches[CBL_MIN(i, count - 1)].corner;
         at[i] = root;
     }
     for (int moved = 1; moved;) {
         moved = 0;
-        for (int i = 0; i < TOGETHER; i++) {
+        for (int i = 0; i < LANES; i++) {
             const cbl_tree_node *node = &self->steps[at[i]];
             const int next = node->next + (pixels[i][node->feature] > node->threshold);
             moved |= next ^ at[i];
@@ -46,14 +46,15 @@ static void predict(cbl_predictor *predictor, const cbl_patches *patches, float 
         const size_t end = CBL_MIN(first + BLOCK, patches->count);
         memset(scores + first * classes, 0, (end - first) * classes * sizeof *scores);
         for (int t = 0; t < self->trees; t++)
-            for (size_t i = first; i < end; i += TOGETHER)
-                add_votes(self, self->roots[t], patches->items + i, (int)CBL_MIN(TOGETHER, end - i),
+            for (size_t i = first; i < end; i += LANES)
+                add_votes(self, self->roots[t], patches->items + i, (int)CBL_MIN(LANES, end - i),
                           scores + i * classes);
         for (size_t i = first * classes; i < end * classes; i++) scores[i] /= (float)self->trees;
     }
 }
 
-/* Links lead only onward, so every walk ends. */
+/* Fills `steps`, and returns whether the stored trees are valid. Links must lead to later nodes, so that
+ * every descent ends. */
 static bool link_nodes(const forest_predictor *self, const float *thresholds, int nodes, int channels)
 {
     for (int i = 0; i < nodes; i++) {
@@ -83,13 +84,13 @@ cbl_status cbl_forest_open(cbl_predictor **predictor, const cbl_prediction *pred
     forest_predictor *self = CBL_NEW(prediction->pool, forest_predictor, 1);
     cbl_tree_node *steps = CBL_NEW(prediction->pool, cbl_tree_node, dims[0]);
     if (!self || !steps) return cbl_out_of_memory(err);
-    *self = (forest_predictor){{.predict = predict},
-                               ends - 1,
-                               prediction->model->classes.count,
-                               prediction->job->threads,
-                               roots,
-                               (const int32_t(*)[2])links,
-                               steps};
+    *self = (forest_predictor){.base = {.predict = predict},
+                               .trees = ends - 1,
+                               .classes = prediction->model->classes.count,
+                               .threads = prediction->job->threads,
+                               .roots = roots,
+                               .links = (const int32_t(*)[2])links,
+                               .steps = steps};
     *predictor = &self->base;
     return link_nodes(self, thresholds, dims[0], prediction->channels)
                ? CBL_OK

@@ -1,10 +1,10 @@
-/* With n_k the weight of class k on one side of a split, and n their sum, the Gini impurity is lowest where
- * sum(n_k^2) / n, added over both sides, is highest. */
+/* Growing one decision tree. With n_k the weight of class k on one side of a split, and n their sum, the Gini
+ * impurity is lowest where sum(n_k^2) / n, added over both sides, is highest. */
 #include <string.h>
 
 #include "classify/methods/forest/forest.h"
 
-enum { FEW = 48, DIGITS = 256 };
+enum { MAX_INSERTION_SORT = 48, DIGITS = 256 };
 
 typedef struct {
     uint32_t key, sample; /* keys are in the order of the values */
@@ -14,14 +14,14 @@ typedef struct {
     uint32_t first, end;
 } span;
 
-struct cbl_grower {
+struct cbl_tree_builder {
     const float *columns;
     const int *classes;
     size_t count;
     int channels, class_count;
     int *weights;    /* how often the bootstrap drew each sample */
     int *features;   /* in the order of the last draw */
-    uint32_t *drawn; /* those of a node are a span of them */
+    uint32_t *drawn; /* the bootstrap's distinct samples; each node has a span of them */
     span *spans;
     entry *entries, *spare;
     int64_t *totals, *left; /* for each class */
@@ -36,29 +36,30 @@ typedef struct {
 float *cbl_feature_columns(cbl_pool *pool, const cbl_patches *patches)
 {
     float *columns = CBL_NEW(pool, float, patches->count, patches->channels);
-    for (size_t i = 0; columns && i < patches->count; i++)
+    if (!columns) return NULL;
+    for (size_t i = 0; i < patches->count; i++)
         for (int c = 0; c < patches->channels; c++)
             columns[c * patches->count + i] = patches->items[i].corner[c];
     return columns;
 }
 
-cbl_grower *cbl_grower_new(cbl_pool *pool, const cbl_samples *samples, const float *columns)
+cbl_tree_builder *cbl_tree_builder_new(cbl_pool *pool, const cbl_samples *samples, const float *columns)
 {
     const size_t count = samples->patches.count;
-    const cbl_grower grower = {columns,
-                               samples->classes,
-                               count,
-                               samples->patches.channels,
-                               samples->class_count,
-                               CBL_NEW(pool, int, count),
-                               CBL_NEW(pool, int, samples->patches.channels),
-                               CBL_NEW(pool, uint32_t, count),
-                               CBL_NEW(pool, span, (CBL_NODES_A_SAMPLE * count)),
-                               CBL_NEW(pool, entry, count),
-                               CBL_NEW(pool, entry, count),
-                               CBL_NEW(pool, int64_t, samples->class_count),
-                               CBL_NEW(pool, int64_t, samples->class_count)};
-    return pool->failed ? NULL : cbl_pool_copy(pool, &grower, 1, sizeof grower);
+    const cbl_tree_builder builder = {.columns = columns,
+                                      .classes = samples->classes,
+                                      .count = count,
+                                      .channels = samples->patches.channels,
+                                      .class_count = samples->class_count,
+                                      .weights = CBL_NEW(pool, int, count),
+                                      .features = CBL_NEW(pool, int, samples->patches.channels),
+                                      .drawn = CBL_NEW(pool, uint32_t, count),
+                                      .spans = CBL_NEW(pool, span, CBL_NODES_PER_SAMPLE, count),
+                                      .entries = CBL_NEW(pool, entry, count),
+                                      .spare = CBL_NEW(pool, entry, count),
+                                      .totals = CBL_NEW(pool, int64_t, samples->class_count),
+                                      .left = CBL_NEW(pool, int64_t, samples->class_count)};
+    return pool->failed ? NULL : cbl_pool_copy(pool, &builder, 1, sizeof builder);
 }
 
 static uint32_t key_of(float value)
@@ -69,17 +70,20 @@ static uint32_t key_of(float value)
     return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
-/* By insertion, or else by four passes of a radix sort. Sorting is most of the work, and qsort is far slower.
- */
-static void sort_entries(entry *entries, entry *spare, size_t count)
+static void insertion_sort(entry *entries, size_t count)
 {
-    for (size_t i = 1; count <= FEW && i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         const entry moving = entries[i];
         size_t j = i;
         for (; j > 0 && entries[j - 1].key > moving.key; j--) entries[j] = entries[j - 1];
         entries[j] = moving;
     }
-    for (int pass = 0; count > FEW && pass < 4; pass++) {
+}
+
+/* Sorts by one byte in each pass. Sorting is most of the work, and qsort is far slower. */
+static void radix_sort(entry *entries, entry *spare, size_t count)
+{
+    for (int pass = 0; pass < 4; pass++) {
         const entry *from = pass % 2 ? spare : entries;
         entry *to = pass % 2 ? entries : spare;
         uint32_t starts[DIGITS + 1] = {0};
@@ -89,27 +93,31 @@ static void sort_entries(entry *entries, entry *spare, size_t count)
     }
 }
 
-/* False where the feature does not vary. */
-static bool try_feature(split *best, const cbl_grower *g, span node, int feature)
+/* Updates `best` if a split on this feature is better. Returns false if the feature does not vary in the
+ * node. */
+static bool try_feature(split *best, const cbl_tree_builder *b, span node, int feature)
 {
-    const float *values = g->columns + feature * g->count;
+    const float *values = b->columns + feature * b->count;
     const size_t count = node.end - node.first;
-    entry *sorted = g->entries;
+    entry *sorted = b->entries;
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (entry){key_of(values[g->drawn[node.first + i]]), g->drawn[node.first + i]};
-    sort_entries(sorted, g->spare, count);
+        sorted[i] = (entry){key_of(values[b->drawn[node.first + i]]), b->drawn[node.first + i]};
+    if (count <= MAX_INSERTION_SORT)
+        insertion_sort(sorted, count);
+    else
+        radix_sort(sorted, b->spare, count);
 
     int64_t left = 0, right = 0, left_squares = 0, right_squares = 0;
-    for (int k = 0; k < g->class_count; k++) {
-        g->left[k] = 0;
-        right += g->totals[k];
-        right_squares += g->totals[k] * g->totals[k];
+    for (int k = 0; k < b->class_count; k++) {
+        b->left[k] = 0;
+        right += b->totals[k];
+        right_squares += b->totals[k] * b->totals[k];
     }
     for (const entry *e = sorted; e + 1 < sorted + count; e++) {
-        const int k = g->classes[e->sample], weight = g->weights[e->sample];
-        left_squares += weight * (2 * g->left[k] + weight);
-        right_squares -= weight * (2 * (g->totals[k] - g->left[k]) - weight);
-        g->left[k] += weight;
+        const int k = b->classes[e->sample], weight = b->weights[e->sample];
+        left_squares += weight * (2 * b->left[k] + weight);
+        right_squares -= weight * (2 * (b->totals[k] - b->left[k]) - weight);
+        b->left[k] += weight;
         left += weight;
         right -= weight;
         const double purity = (double)left_squares / (double)left + (double)right_squares / (double)right;
@@ -120,69 +128,69 @@ static bool try_feature(split *best, const cbl_grower *g, span node, int feature
     return sorted[0].key != sorted[count - 1].key;
 }
 
-static split best_split(const cbl_grower *g, span node, int tries, cbl_random *random)
+static split best_split(const cbl_tree_builder *b, span node, int tries, cbl_random *random)
 {
     split best = {0, CBL_LEAF, 0};
-    for (int i = 0; i < g->channels && tries > 0; i++) {
-        const size_t j = i + cbl_random_below(random, g->channels - i);
-        const int feature = g->features[j];
-        g->features[j] = g->features[i];
-        g->features[i] = feature;
-        tries -= try_feature(&best, g, node, feature);
+    for (int i = 0; i < b->channels && tries > 0; i++) {
+        const size_t j = i + cbl_random_below(random, b->channels - i);
+        const int feature = b->features[j];
+        b->features[j] = b->features[i];
+        b->features[i] = feature;
+        tries -= try_feature(&best, b, node, feature);
     }
     return best;
 }
 
 /* Returns the heaviest class. */
-static int weigh_classes(const cbl_grower *g, span node, bool *is_pure)
+static int weigh_classes(const cbl_tree_builder *b, span node, bool *is_pure)
 {
-    memset(g->totals, 0, g->class_count * sizeof *g->totals);
+    memset(b->totals, 0, b->class_count * sizeof *b->totals);
     int64_t total = 0;
-    for (const uint32_t *sample = g->drawn + node.first; sample < g->drawn + node.end; sample++) {
-        g->totals[g->classes[*sample]] += g->weights[*sample];
-        total += g->weights[*sample];
+    for (const uint32_t *sample = b->drawn + node.first; sample < b->drawn + node.end; sample++) {
+        b->totals[b->classes[*sample]] += b->weights[*sample];
+        total += b->weights[*sample];
     }
     int heaviest = 0;
-    for (int k = 1; k < g->class_count; k++)
-        if (g->totals[k] > g->totals[heaviest]) heaviest = k;
-    *is_pure = g->totals[heaviest] == total;
+    for (int k = 1; k < b->class_count; k++)
+        if (b->totals[k] > b->totals[heaviest]) heaviest = k;
+    *is_pure = b->totals[heaviest] == total;
     return heaviest;
 }
 
 /* Returns where the samples above the threshold start. */
-static uint32_t partition(const cbl_grower *g, span node, split by)
+static uint32_t partition(const cbl_tree_builder *b, span node, split by)
 {
-    const float *values = g->columns + by.feature * g->count;
+    const float *values = b->columns + by.feature * b->count;
     for (uint32_t i = node.first; i < node.end; i++) {
-        const uint32_t sample = g->drawn[i];
+        const uint32_t sample = b->drawn[i];
         if (!(values[sample] <= by.threshold)) continue;
-        g->drawn[i] = g->drawn[node.first];
-        g->drawn[node.first++] = sample;
+        b->drawn[i] = b->drawn[node.first];
+        b->drawn[node.first++] = sample;
     }
     return node.first;
 }
 
-int cbl_grow_tree(cbl_tree_node *nodes, cbl_grower *g, int tries, cbl_random random)
+int cbl_grow_tree(cbl_tree_node *nodes, cbl_tree_builder *b, int tries, cbl_random random)
 {
-    memset(g->weights, 0, g->count * sizeof *g->weights);
-    for (size_t i = 0; i < g->count; i++) g->weights[cbl_random_below(&random, g->count)]++;
-    for (int c = 0; c < g->channels; c++) g->features[c] = c;
-    g->spans[0] = (span){0, 0};
-    for (uint32_t i = 0; i < g->count; i++)
-        if (g->weights[i]) g->drawn[g->spans[0].end++] = i;
+    memset(b->weights, 0, b->count * sizeof *b->weights);
+    for (size_t i = 0; i < b->count; i++) b->weights[cbl_random_below(&random, b->count)]++;
+    for (int c = 0; c < b->channels; c++) b->features[c] = c;
+    b->spans[0] = (span){0, 0};
+    for (uint32_t i = 0; i < b->count; i++)
+        if (b->weights[i]) b->drawn[b->spans[0].end++] = i;
 
     int count = 1;
     for (int i = 0; i < count; i++) {
-        const span node = g->spans[i];
+        const span node = b->spans[i];
         bool is_pure;
-        nodes[i] = (cbl_tree_node){CBL_LEAF, weigh_classes(g, node, &is_pure), 0};
+        nodes[i] = (cbl_tree_node){CBL_LEAF, weigh_classes(b, node, &is_pure), 0};
         if (is_pure) continue;
-        const split best = best_split(g, node, tries, &random);
-        const uint32_t middle = best.feature == CBL_LEAF ? node.end : partition(g, node, best);
+        const split best = best_split(b, node, tries, &random);
+        const uint32_t middle = best.feature == CBL_LEAF ? node.end : partition(b, node, best);
         if (middle == node.first || middle == node.end) continue;
         nodes[i] = (cbl_tree_node){best.feature, count, best.threshold};
-        g->spans[count++] = (span){node.first, middle};
-        g->spans[count++] = (span){middle, node.end};
+        b->spans[count++] = (span){node.first, middle};
+        b->spans[count++] = (span){middle, node.end};
     }
     return count;
 }

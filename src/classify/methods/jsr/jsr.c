@@ -21,7 +21,7 @@ static const char *const norm_names[] = {"auto", "l2", "max", NULL};
 static const cbl_option options[] = {
     {CBL_FLAG("patch", jsr_options, setting.side, INT), .min = 1, .max = 31,
      .help = "side of the square that is fitted together; odd; cross-validated unless given"},
-    {CBL_FLAG("sparsity", jsr_options, setting.sparsity, INT), .min = 1, .max = CBL_JSR_MOST_SPARSITY,
+    {CBL_FLAG("sparsity", jsr_options, setting.sparsity, INT), .min = 1, .max = CBL_JSR_MAX_SPARSITY,
      .help = "training pixels in a fit; cross-validated unless given"},
     {CBL_FLAG("norm", jsr_options, setting.norm, CHOICE), .initial = "auto", .choices = norm_names,
      .help = "ranks a training pixel by its correlations with the whole patch, or by the best of them"},
@@ -34,7 +34,7 @@ static const cbl_option options[] = {
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
 {
     const jsr_options *o = values;
-    const int side = o->setting.side ? o->setting.side : CBL_JSR_WIDEST_TUNED;
+    const int side = o->setting.side ? o->setting.side : CBL_JSR_MAX_TUNED_SIDE;
     if (side % 2 == 0)
         return cbl_fail(err, CBL_ERR_USAGE, "patch must be odd, so that it has a centre; try %d", side + 1);
     *wanted = (cbl_method_input){o->reduction, .margin = side / 2, .most_pixels = o->pixels};
@@ -70,7 +70,8 @@ static cbl_status make_filter(const cbl_block_filter **filter, const cbl_predict
     const bool is_reduced = ((const jsr_options *)prediction->options)->reduction.reduce != CBL_REDUCE_NONE;
     jsr_filter *self = CBL_NEW(prediction->pool, jsr_filter, 1);
     if (!self) return cbl_out_of_memory(err);
-    *self = (jsr_filter){{0, is_reduced ? prediction->channels : prediction->bands, 0, apply}, !is_reduced};
+    *self = (jsr_filter){{.channels = is_reduced ? prediction->channels : prediction->bands, .apply = apply},
+                         !is_reduced};
     *filter = &self->base;
     return CBL_OK;
 }
@@ -80,7 +81,7 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     const jsr_options *o = run->options;
     cbl_jsr_setting s = o->setting;
     CBL_TRY(cbl_jsr_fit(run, &s, o->reduction.reduce != CBL_REDUCE_NONE, cbl_fit_deadline(run), err));
-    return cbl_fit_record(
+    return cbl_fit_record_options(
         run, json_pack("{si si ss}", "patch", s.side, "sparsity", s.sparsity, "norm", norm_names[s.norm]),
         err);
 }

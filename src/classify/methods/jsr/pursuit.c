@@ -4,7 +4,7 @@
  * double.
  *
  * A window shares all but one column with its neighbour on the left. So the columns' pixels and their first
- * correlations stay in a ring. */
+ * correlations stay in a ring buffer. */
 #include "classify/methods/jsr/pursuit.h"
 
 #include <math.h>
@@ -15,7 +15,7 @@
 #include "kernels/matrix.h"
 #include "linalg/rows.h"
 
-enum { RUN = 64 };
+enum { CHUNK = 64 };
 /* An atom whose squared distance from those chosen is less than this ends the pursuit. */
 static const double MIN_PIVOT = 1e-10;
 
@@ -32,7 +32,8 @@ typedef struct {
 struct cbl_pursuit {
     cbl_dictionary dictionary;
     cbl_pursuit_setting setting;
-    size_t atoms, length, pixels, most; /* `length` of an atom, `pixels` of a window, and the `most` steps */
+    size_t atoms, length, pixels,
+        max_steps; /* `length` of an atom, `pixels` of a window, and the limit on steps */
     const float *packed;
     int threads;
     workspace *workspaces;
@@ -53,28 +54,37 @@ cbl_status cbl_pursuit_new(cbl_pursuit **pursuit, cbl_pool *pool, const cbl_job 
 {
     const size_t atoms = dictionary->count, length = dictionary->channels + 1,
                  pixels = (size_t)setting.side * setting.side,
-                 most = CBL_MIN(length, (size_t)setting.sparsities[setting.sparsity_count - 1]);
-    const double each = (double)(sizeof(float) * ((2 * pixels + 2) * atoms + pixels * length) +
-                                 sizeof(double) * most * (length + most + 2 * pixels));
-    const int threads = (int)fmax(1, fmin(job->threads, (double)job->ram / 4 / each));
-    CBL_TRY(cbl_require_memory(job, each + (double)(atoms * length * sizeof(float)), "sparse coding", err));
+                 max_steps = CBL_MIN(length, (size_t)setting.sparsities[setting.sparsity_count - 1]);
+    const double thread_bytes = (double)(sizeof(float) * ((2 * pixels + 2) * atoms + pixels * length) +
+                                         sizeof(double) * max_steps * (length + max_steps + 2 * pixels));
+    const int threads = (int)fmax(1, fmin(job->threads, (double)job->ram / 4 / thread_bytes));
+    CBL_TRY(cbl_require_memory(job, thread_bytes + (double)(atoms * length * sizeof(float)), "sparse coding",
+                               err));
     cbl_pursuit *p = *pursuit = CBL_NEW(pool, cbl_pursuit, 1);
     workspace *workspaces = CBL_NEW(pool, workspace, threads);
     const float *packed = cbl_pack_matrix(pool, dictionary->atoms, (int)length, dictionary->count, true);
     if (pool->failed) return cbl_out_of_memory(err);
-    *p = (cbl_pursuit){*dictionary, setting, atoms, length, pixels, most, packed, threads, workspaces};
+    *p = (cbl_pursuit){.dictionary = *dictionary,
+                       .setting = setting,
+                       .atoms = atoms,
+                       .length = length,
+                       .pixels = pixels,
+                       .max_steps = max_steps,
+                       .packed = packed,
+                       .threads = threads,
+                       .workspaces = workspaces};
     for (int t = 0; t < threads; t++)
-        workspaces[t] = (workspace){.pixels = CBL_NEW(pool, float, (pixels * length)),
-                                    .first = CBL_NEW(pool, float, (pixels * atoms)),
-                                    .correlations = CBL_NEW(pool, float, (pixels * atoms)),
+        workspaces[t] = (workspace){.pixels = CBL_NEW(pool, float, pixels, length),
+                                    .first = CBL_NEW(pool, float, pixels, atoms),
+                                    .correlations = CBL_NEW(pool, float, pixels, atoms),
                                     .norms = CBL_NEW(pool, float, atoms),
                                     .axis = CBL_NEW(pool, float, length),
                                     .overlaps = CBL_NEW(pool, float, atoms),
-                                    .chosen = CBL_NEW(pool, int, most),
-                                    .q = CBL_NEW(pool, double, (most * length)),
-                                    .r = CBL_NEW(pool, double, (most * most)),
-                                    .y = CBL_NEW(pool, double, (most * pixels)),
-                                    .s = CBL_NEW(pool, double, (most * pixels)),
+                                    .chosen = CBL_NEW(pool, int, max_steps),
+                                    .q = CBL_NEW(pool, double, max_steps, length),
+                                    .r = CBL_NEW(pool, double, max_steps, max_steps),
+                                    .y = CBL_NEW(pool, double, max_steps, pixels),
+                                    .s = CBL_NEW(pool, double, max_steps, pixels),
                                     .rest = CBL_NEW(pool, double, pixels)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
@@ -105,7 +115,7 @@ static int next_atom(const cbl_pursuit *p, const workspace *w)
 {
     const size_t atoms = p->atoms;
     float *restrict norms = memset(w->norms, 0, atoms * sizeof *norms);
-    const float *restrict overlaps = w->overlaps, least = p->dictionary.lift > 0 ? 0 : -INFINITY;
+    const float *restrict overlaps = w->overlaps, lower_bound = p->dictionary.lift > 0 ? 0 : -INFINITY;
     const float kept = p->setting.norm == CBL_NORM_L2 ? 1 : 0; /* so one loop gives the sum or the maximum */
     for (size_t i = 0; i < p->pixels; i++) {
         const float share = w->count ? (float)w->y[(w->count - 1) * p->pixels + i] : 0;
@@ -113,7 +123,7 @@ static int next_atom(const cbl_pursuit *p, const workspace *w)
         const float *from = w->count > 1 ? to : w->first + slot_of(p, w, i) * atoms;
 #pragma omp simd
         for (size_t a = 0; a < atoms; a++) {
-            const float left = to[a] = from[a] - share * overlaps[a], counted = CBL_MAX(left, least),
+            const float left = to[a] = from[a] - share * overlaps[a], counted = CBL_MAX(left, lower_bound),
                         norm = kept * norms[a] + counted * counted;
             norms[a] = CBL_MAX(norms[a], norm);
         }
@@ -125,7 +135,7 @@ static int next_atom(const cbl_pursuit *p, const workspace *w)
 static bool add_atom(const cbl_pursuit *p, workspace *w, int atom)
 {
     const size_t length = p->length, step = w->count;
-    double *q = w->q + step * length, *r = w->r + step * p->most;
+    double *q = w->q + step * length, *r = w->r + step * p->max_steps;
     for (size_t c = 0; c < length; c++) q[c] = p->dictionary.atoms[atom * length + c];
     for (size_t j = 0; j < step; j++) {
         r[j] = cbl_dot(q, w->q + j * length, length);
@@ -153,8 +163,8 @@ static void subtract_fit(double *rest, const cbl_pursuit *p, const workspace *w,
 {
     memcpy(rest, w->y + row * p->pixels, p->pixels * sizeof *rest);
     for (int j = first; j < w->count; j++) {
-        if (class >= 0 && p->dictionary.owners[w->chosen[j]] != class) continue;
-        cbl_add_multiple(rest, w->s + j * p->pixels, -w->r[j * p->most + row], p->pixels);
+        if (class >= 0 && p->dictionary.atom_classes[w->chosen[j]] != class) continue;
+        cbl_add_multiple(rest, w->s + j * p->pixels, -w->r[j * p->max_steps + row], p->pixels);
     }
 }
 
@@ -163,13 +173,13 @@ static void score_classes(const cbl_pursuit *p, const workspace *w, double energ
     for (int row = w->count - 1; row >= 0; row--) {
         double *s = w->s + row * p->pixels;
         subtract_fit(s, p, w, row, row + 1, -1);
-        for (size_t i = 0; i < p->pixels; i++) s[i] /= w->r[row * p->most + row];
+        for (size_t i = 0; i < p->pixels; i++) s[i] /= w->r[row * p->max_steps + row];
     }
     const double explained = cbl_dot(w->y, w->y, w->count * p->pixels);
     for (int k = 0; k < p->dictionary.classes; k++) scores[k] = NAN;
     float highest = -INFINITY;
     for (int j = 0; j < w->count; j++) {
-        const int class = p->dictionary.owners[w->chosen[j]];
+        const int class = p->dictionary.atom_classes[w->chosen[j]];
         if (!isnan(scores[class])) continue;
         double own = explained;
         for (int row = 0; row < w->count; row++) {
@@ -189,11 +199,11 @@ static void score_window(const cbl_pursuit *p, workspace *w, float *scores, size
 {
     const double energy =
         fmax(1, roundf(cbl_kernels_select()->sum_of_squares(w->pixels, p->pixels * p->length)));
-    bool goes_on = true;
+    bool can_grow = true;
     w->count = 0;
     for (int i = 0; i < p->setting.sparsity_count; i++) {
-        while (goes_on && w->count < CBL_MIN(p->setting.sparsities[i], (int)p->most))
-            goes_on = add_atom(p, w, next_atom(p, w));
+        while (can_grow && w->count < CBL_MIN(p->setting.sparsities[i], (int)p->max_steps))
+            can_grow = add_atom(p, w, next_atom(p, w));
         score_classes(p, w, energy, scores + i * stride);
     }
 }
@@ -203,9 +213,9 @@ void cbl_pursuit_score(const cbl_pursuit *p, const cbl_patches *patches, float *
     const size_t classes = p->dictionary.classes, channels = patches->channels,
                  border = (patches->side - p->setting.side) / 2;
 #pragma omp parallel for num_threads(p->threads) schedule(dynamic)
-    for (size_t first = 0; first < patches->count; first += RUN) {
+    for (size_t first = 0; first < patches->count; first += CHUNK) {
         workspace *w = &p->workspaces[omp_get_thread_num()];
-        for (size_t i = first; i < CBL_MIN(first + RUN, patches->count); i++) {
+        for (size_t i = first; i < CBL_MIN(first + CHUNK, patches->count); i++) {
             const cbl_patch *patch = &patches->items[i];
             const bool follows = i > first && patch->corner == patch[-1].corner + channels &&
                                  patch->stride == patch[-1].stride;

@@ -14,8 +14,8 @@
 typedef struct {
     int count, channels, classes;
     float lift;
-    const float *atoms;    /* count x (channels + 1), each from cbl_unit_pixel */
-    const int32_t *owners; /* each atom's class */
+    const float *atoms;          /* count x (channels + 1), each from cbl_unit_pixel */
+    const int32_t *atom_classes; /* each atom's class */
 } cbl_dictionary;
 
 typedef enum { CBL_NORM_L2, CBL_NORM_MAX, CBL_NORMS } cbl_pursuit_norm;
@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct cbl_pursuit cbl_pursuit;
 
-/* Fills channels + 1 values. */
+/* Appends `lift` to a pixel's features and scales the result to unit length, which fills channels + 1
+ * values. */
 void cbl_unit_pixel(float *unit, const float *features, int channels, float lift);
 
 /* It belongs to `pool`, and borrows the arrays of its arguments. */

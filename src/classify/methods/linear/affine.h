@@ -16,14 +16,15 @@ cbl_status cbl_affine_new(cbl_affine *layer, cbl_pool *pool, int inputs, int out
 cbl_status cbl_affine_pack(cbl_affine *layer, cbl_pool *pool, cbl_error *err);
 /* For the rows of a matrix without gaps, on the calling thread. */
 void cbl_affine_multiply(float *y, const cbl_affine *layer, const float *x, int rows);
-/* Fills a row of `y` for each patch, and with `squash` takes its tanh. */
-cbl_status cbl_affine_apply(float *y, const cbl_affine *layer, bool squash, const cbl_patches *patches,
+/* Fills a row of `y` for each patch, and with `applies_tanh` takes its tanh. */
+cbl_status cbl_affine_apply(float *y, const cbl_affine *layer, bool applies_tanh, const cbl_patches *patches,
                             int threads, cbl_error *err);
 /* Copies the layer into the model, and counts its parameters. */
 cbl_status cbl_affine_store(cbl_fit *fit, const char *name, const cbl_affine *layer, cbl_error *err);
-/* Packed, and not to be changed. With -1 `outputs`, it may have any number. */
+/* Loads and packs a stored layer, which must not be changed. If `outputs` is -1, it may have any number of
+ * them. */
 cbl_status cbl_affine_load(cbl_affine *layer, const cbl_prediction *prediction, const char *name, int inputs,
                            int outputs, cbl_error *err);
-/* `hidden` may be NULL. */
+/* Opens a predictor on the stored layers with these names. `hidden` may be NULL. */
 cbl_status cbl_affine_open(cbl_predictor **predictor, const cbl_prediction *prediction, const char *hidden,
                            const char *output, cbl_error *err);

@@ -52,8 +52,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }
 

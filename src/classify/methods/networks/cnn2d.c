@@ -1,12 +1,11 @@
-/* The two plain 2-D networks of the survey, on patches of principal components.
+/* The two plain 2-D networks of Li et al. 2019, on patches of principal components.
  *  a. Table VII: seven 3 x 3 convolutions with batch norm (16, 16, 16, 32, 32, 64 and 64 maps), a global mean
  *     and a dense layer of 200. With `residual`, layers 2-3, 4-5 and 6-7 become F(x) = G(x) + x.
- *  b. The one whose features it draws: conv 4, pool 2, conv 5, pool 2, conv 4, with 32, 64 and 128 maps, on
- *     27 x 27 patches (Chen, Jiang, Li, Jia and Ghamisi, IEEE TGRS 54(10), 2016).
- * Source: Li, Song, Fang, Chen, Ghamisi and Benediktsson, IEEE TGRS 57(9), 2019.
- * Our choices: the survey gives no input size or strides for (a), so layers 4 and 6 have stride 2, and a
- * shortcut that changes the shape is a 1 x 1 convolution. Form (b) has batch norm too, and on smaller patches
- * each kernel is cut to what is left. */
+ *  b. The one whose features the article plots: conv 4, pool 2, conv 5, pool 2, conv 4, with 32, 64 and 128
+ * maps, on 27 x 27 patches (Chen, Jiang, Li, Jia and Ghamisi, IEEE TGRS 54(10), 2016). Source: Li, Song,
+ * Fang, Chen, Ghamisi and Benediktsson, IEEE TGRS 57(9), 2019. Our choices: the article gives no input size
+ * or strides for (a), so layers 4 and 6 have stride 2, and a shortcut that changes the shape is a 1 x 1
+ * convolution. Form (b) has batch norm too, and on smaller patches each kernel is cut to what is left. */
 #include "classify/methods/networks/common/network.h"
 
 enum { FORM_A, FORM_B };
@@ -62,8 +61,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 2500, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 2500, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }
 

@@ -1,5 +1,5 @@
 /* 3D-CNN: kernels slide along the spectrum as well as over the ground. The article takes 27 x 27 patches of
- * every band through the layers of network/pooled.h, with kernels 32 bands deep, 32, 64 and 128 maps, and
+ * every band through the layers of cbl_pooled_layers, with kernels 32 bands deep, 32, 64 and 128 maps, and
  * dropout. With 200 bands, that is over 10^10 multiply-adds a pixel.
  * Source: Chen, Jiang, Li, Jia and Ghamisi, IEEE TGRS 54(10), 2016.
  * Our choices: the default is a reduced model on MNF components. Its three kernels are 3 x 3 on the
@@ -65,8 +65,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }
 

@@ -7,7 +7,7 @@
 #include "classify/methods/networks/common/spectral_layers.h"
 #include "nn/recurrent.h"
 
-enum { KERNEL = 5, USUAL_LENGTH = 64 };
+enum { KERNEL = 5, TARGET_LENGTH = 64 };
 
 typedef struct {
     cbl_network_options network;
@@ -36,7 +36,7 @@ static int build(cbl_graph *g, int pixel, const void *values)
 {
     const crnn_options *o = values;
     int x = cbl_as_spectrum(g, pixel);
-    const int stride = cbl_stride_for(g, x, USUAL_LENGTH, o->stride);
+    const int stride = cbl_stride_for(g, x, TARGET_LENGTH, o->stride);
     x = cbl_pool_along(g, cbl_norm_relu(g, cbl_conv_along(g, "conv1", x, o->maps, KERNEL * stride, stride)),
                        2);
     x = cbl_pool_along(g, cbl_norm_relu(g, cbl_conv_along(g, "conv2", x, o->maps, KERNEL, 1)), 2);
@@ -52,7 +52,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
+    cbl_network_recipe recipe = {
+        .build = build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     recipe.optimiser.clip = 5;
     return cbl_fit_network(run, &recipe, err);
 }

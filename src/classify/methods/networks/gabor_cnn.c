@@ -1,10 +1,10 @@
 /* Gabor-CNN: the first three principal components go through Gabor filters at four angles (imaging/gabor.h).
  * The 12 responses join the components, which keep the local mean that the filters lose, and the layers of
- * network/pooled.h classify patches of them. The article has three components and 27 x 27 patches.
+ * cbl_pooled_layers classify patches of them. The article has three components and 27 x 27 patches.
  * Source: Chen, Zhu, Ghamisi, Jia, Li and Tang, IEEE GRSL 14(12), 2017.
  * Our choices: the filters' frequency and shape, and batch norm. Three components lose much of what tells
  * crops apart, so the default has 20 MNF components, of which it still filters three, and a smaller patch. A
- * turned patch keeps each response in its channel, as the direction of a texture can be a class's mark. */
+ * turned patch keeps each response in its channel, as the direction of a texture can distinguish a class. */
 #include "classify/methods/networks/common/network.h"
 
 #include "classify/methods/networks/gabor_cnn.h"
@@ -60,7 +60,8 @@ static cbl_status open_filter(const cbl_block_filter **filter, const cbl_predict
     self->filtered = CBL_MIN(FILTERED, prediction->channels);
     self->gain = GAIN;
     const int responses = CBL_GABOR_ANGLES * self->filtered;
-    self->base = (cbl_block_filter){self->bank.reach, prediction->channels + responses, .apply = apply};
+    self->base = (cbl_block_filter){
+        .reach = self->bank.reach, .channels = prediction->channels + responses, .apply = apply};
     self->threads = prediction->job->threads;
     *filter = &self->base;
     return CBL_OK;
@@ -86,8 +87,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     return cbl_fit_network(run, &recipe, err);
 }
 

@@ -1,5 +1,5 @@
-/* The filter of gabor-cnn. It keeps its features, and appends the responses of the first few, times a gain.
- */
+/* The filter of gabor-cnn, which the ONNX export reads too. It keeps its input features, and appends the
+ * Gabor responses of the first few, times a gain. */
 #pragma once
 
 #include "classify/method.h"

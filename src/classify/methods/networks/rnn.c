@@ -6,7 +6,7 @@
 #include "classify/methods/networks/common/spectral_layers.h"
 #include "nn/recurrent.h"
 
-enum { USUAL_STEPS = 16 };
+enum { TARGET_STEPS = 16 };
 
 typedef struct {
     cbl_network_options network;
@@ -33,7 +33,7 @@ static int build(cbl_graph *g, int pixel, const void *values)
 {
     const rnn_options *o = values;
     int x = cbl_as_spectrum(g, pixel);
-    const int group = CBL_MIN(cbl_stride_for(g, x, USUAL_STEPS, o->group), cbl_length_of(g, x));
+    const int group = CBL_MIN(cbl_stride_for(g, x, TARGET_STEPS, o->group), cbl_length_of(g, x));
     if (group > 1) x = cbl_batch_norm(g, "group.norm", cbl_conv_along(g, "group", x, group, group, group));
     return cbl_dropout(g, cbl_read_states(g, cbl_recurrent(g, "recurrent", x, o->cell, o->units), o->read),
                        o->dropout);
@@ -47,7 +47,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
+    cbl_network_recipe recipe = {
+        .build = build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     recipe.optimiser.clip = 5;
     return cbl_fit_network(run, &recipe, err);
 }

@@ -11,6 +11,8 @@
 #include "classify/methods/networks/training/objective.h"
 
 enum { HIDDEN_UNITS = 128, FEATURES = 64 };
+/* The last layer's initial weights have this standard deviation. */
+static const double FEATURE_DEVIATION = 0.02;
 
 typedef struct {
     cbl_network_options network;
@@ -35,16 +37,16 @@ static int build(cbl_graph *g, int x, const void *values)
                           cbl_conv(g, cbl_graph_name(g, "conv%d", layer), x, maps << (layer == 3), kernel));
     }
     x = cbl_relu(g, cbl_dense(g, "dense", cbl_global_mean(g, x), HIDDEN_UNITS));
-    return cbl_graph_spread(g, cbl_dense(g, "features", x, FEATURES), 0.02);
+    return cbl_graph_spread(g, cbl_dense(g, "features", x, FEATURES), FEATURE_DEVIATION);
 }
 
 typedef struct {
     const cbl_network *network;
-
     int *classes;
 } trainer;
 
-/* Every second patch shares the class of the one before, so that even many classes give pairs alike. */
+/* Every second patch shares the class of the one before, so that a batch has matching pairs even when there
+ * are many classes. */
 static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
     const trainer *t = context;
@@ -96,8 +98,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .train = train};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3), .train = train};
     return cbl_fit_network(run, &recipe, err);
 }
 

@@ -1,10 +1,10 @@
-/* Prediction as matrix products. For a block of pixels x and all support vectors v,
+/* Predicting with an SVM, by matrix products. For a block of pixels x and all support vectors v,
  *     k(x, v) = exp(2 gamma x.v - gamma |v|^2 - gamma |x|^2).
- * The vectors are grouped by class, and each has a weight against every other class, so one more product for
- * each class i gives S_i[j], its side of the contest with class j. Of i < j, class i gets the vote when
- * S_i[j] + S_j[i] exceeds the pair's threshold. A class's score is its margin in the contest that it does
- * worst in. So one that wins them all scores highest; where none does, the one with the most votes is lifted.
- */
+ * The vectors are grouped by class, and each has a weight against every other class. So one more product
+ * for each class i gives S_i[j], the part of the decision between i and j that comes from the vectors of
+ * i. Of i < j, class i gets the vote if S_i[j] + S_j[i] exceeds the pair's threshold. A class's score is
+ * its lowest margin against any other class, so one that wins every vote scores highest. If none does, the
+ * class with the most votes is raised just above the others. */
 #include "classify/methods/svm/svm.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ static const float LOWEST_EXPONENT = -50;
 
 /* One thread's matrices, each with a row for every pixel of the block. */
 typedef struct {
-    float *pixels, *kernel, *sides;
+    float *pixels, *kernel, *partials;
     float *votes;
 } workspace;
 
@@ -57,8 +57,8 @@ static void evaluate_kernel(const svm_predictor *self, const workspace *w, int r
     }
 }
 
-/* `sides` is classes x (classes - 1): a class has no weight against itself. */
-static void vote(const cbl_svm_machine *m, const float *sides, float *votes, float *scores)
+/* `partials` is classes x (classes - 1): a class has no weight against itself. */
+static void vote(const cbl_svm_machine *m, const float *partials, float *votes, float *scores)
 {
     const float *threshold = m->thresholds;
     const int others = m->classes - 1;
@@ -66,7 +66,7 @@ static void vote(const cbl_svm_machine *m, const float *sides, float *votes, flo
     for (int k = 0; k < m->classes; k++) scores[k] = INFINITY;
     for (int i = 0; i < m->classes; i++) {
         for (int j = i + 1; j < m->classes; j++) {
-            const float margin = sides[i * others + j - 1] + sides[j * others + i] - *threshold++;
+            const float margin = partials[i * others + j - 1] + partials[j * others + i] - *threshold++;
             votes[margin > 0 ? i : j]++;
             scores[i] = CBL_MIN(scores[i], margin);
             scores[j] = CBL_MIN(scores[j], -margin);
@@ -80,15 +80,15 @@ static void predict_block(const svm_predictor *self, const workspace *w, const c
                           float *scores)
 {
     const cbl_svm_machine *m = &self->machine;
-    const size_t others = m->classes - 1, contests = m->classes * others, channels = m->channels;
+    const size_t others = m->classes - 1, partial_count = m->classes * others, channels = m->channels;
     for (int r = 0; r < rows; r++)
         memcpy(w->pixels + r * channels, patches[r].corner, channels * sizeof(float));
     evaluate_kernel(self, w, rows);
     for (int k = 0, first = 0; k < m->classes; first += m->counts[k++])
-        cbl_multiply(w->sides + k * others, contests, w->kernel + first, m->count, rows, m->counts[k],
+        cbl_multiply(w->partials + k * others, partial_count, w->kernel + first, m->count, rows, m->counts[k],
                      self->packed_weights[k], (int)others, NULL);
     for (size_t r = 0; r < (size_t)rows; r++)
-        vote(m, w->sides + r * contests, w->votes, scores + r * m->classes);
+        vote(m, w->partials + r * partial_count, w->votes, scores + r * m->classes);
 }
 
 static void predict(cbl_predictor *predictor, const cbl_patches *patches, float *scores)
@@ -111,8 +111,14 @@ cbl_status cbl_svm_load(cbl_svm_machine *m, const cbl_archive *state, int channe
     CBL_TRY(cbl_archive_get(state, "svm.weights", CBL_F32, 2, (int[]){shape[0], classes - 1}, &weights, err));
     CBL_TRY(cbl_archive_get(state, "svm.thresholds", CBL_F32, 1, (int[]){classes * (classes - 1) / 2},
                             &thresholds, err));
-    *m = (cbl_svm_machine){shape[0], channels, classes, *(const float *)gamma,
-                           counts,   vectors,  weights, thresholds};
+    *m = (cbl_svm_machine){.count = shape[0],
+                           .channels = channels,
+                           .classes = classes,
+                           .gamma = *(const float *)gamma,
+                           .counts = counts,
+                           .vectors = vectors,
+                           .weights = weights,
+                           .thresholds = thresholds};
 
     if (!(m->gamma >= 0) || isinf(m->gamma)) return cbl_fail(err, CBL_ERR_INPUT, "its gamma is %g", m->gamma);
     int64_t total = 0;
@@ -129,8 +135,8 @@ static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *poo
 {
     const cbl_svm_machine *m = &self->machine;
     const size_t count = m->count, channels = m->channels, others = m->classes - 1,
-                 contests = m->classes * others;
-    size_t floats = count * (channels + others) + (channels + count + contests) * BLOCK * self->threads;
+                 partial_count = m->classes * others;
+    size_t floats = count * (channels + others) + (channels + count + partial_count) * BLOCK * self->threads;
     CBL_TRY(cbl_require_memory(job, (double)(floats * sizeof(float)), "running the SVM", err));
     self->half_norms = CBL_NEW(pool, float, count);
     self->packed_weights = CBL_NEW(pool, float *, m->classes);
@@ -144,9 +150,10 @@ static cbl_status prepare(svm_predictor *self, const cbl_job *job, cbl_pool *poo
         self->packed_weights[k] =
             cbl_pack_matrix(pool, m->weights + first * others, m->counts[k], (int)others, false);
     for (int t = 0; t < self->threads; t++)
-        self->workspaces[t] =
-            (workspace){CBL_NEW(pool, float, (BLOCK * channels)), CBL_NEW(pool, float, (BLOCK * count)),
-                        CBL_NEW(pool, float, (BLOCK * contests)), CBL_NEW(pool, float, m->classes)};
+        self->workspaces[t] = (workspace){.pixels = CBL_NEW(pool, float, BLOCK, channels),
+                                          .kernel = CBL_NEW(pool, float, BLOCK, count),
+                                          .partials = CBL_NEW(pool, float, BLOCK, partial_count),
+                                          .votes = CBL_NEW(pool, float, m->classes)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 

@@ -13,8 +13,8 @@ typedef struct {
  */
 cbl_status cbl_svm_fit(cbl_fit *fit, cbl_svm_setting *setting, double deadline, cbl_error *err);
 
-/* A method that is an SVM on its features puts this first in its options, and has the entries and the fit
- * below. */
+/* A method that runs an SVM on its own features puts this first in its options, lists CBL_SVM_OPTIONS in
+ * its table, and fits by cbl_svm_method_fit. */
 typedef struct {
     cbl_svm_setting setting;
     int pixels;
@@ -32,8 +32,8 @@ typedef struct {
 
 cbl_status cbl_svm_method_fit(cbl_fit *fit, cbl_error *err);
 
-/* Replaces each NaN in `setting` by what cross-validates best. Past the `deadline`, by cbl_now, it settles
- * for the best so far. */
+/* Replaces each NaN in `setting` by what cross-validates best. Past the `deadline`, by cbl_now, it stops and
+ * returns the best so far. */
 cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_samples *samples,
                         double deadline, cbl_error *err);
 /* Adds the machines to `state`. The samples must be sorted by class. */
@@ -50,7 +50,7 @@ typedef struct {
     const float *thresholds; /* for the pairs (0, 1), (0, 2) ... (1, 2) ... */
 } cbl_svm_machine;
 
-/* Checks them. */
+/* Finds the machines' arrays in `state`, and checks them. */
 cbl_status cbl_svm_load(cbl_svm_machine *m, const cbl_archive *state, int channels, int classes,
                         cbl_error *err);
 cbl_status cbl_svm_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err);

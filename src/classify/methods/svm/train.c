@@ -1,17 +1,18 @@
+/* Training an SVM with LIBSVM, and copying the result into a model's arrays. */
 #include "classify/methods/svm/solver.h"
 
 #include "base/numbers.h"
 
-enum { LARGEST_CACHE = 1 << 30 };
+enum { MAX_CACHE_BYTES = 1 << 30 };
 
-static void say_nothing(const char *text)
+static void discard_message(const char *text)
 {
     (void)text;
 }
 
 void cbl_svm_silence(void)
 {
-    svm_set_print_string_function(say_nothing);
+    svm_set_print_string_function(discard_message);
 }
 
 struct svm_model *cbl_svm_solve(const struct svm_problem *problem, int kernel, cbl_svm_setting setting,
@@ -47,8 +48,8 @@ static cbl_status store(cbl_archive *state, const struct svm_model *solved, int 
     return CBL_OK;
 }
 
-static cbl_status pose(struct svm_problem *problem, cbl_pool *pool, const cbl_samples *samples,
-                       cbl_error *err)
+static cbl_status make_problem(struct svm_problem *problem, cbl_pool *pool, const cbl_samples *samples,
+                               cbl_error *err)
 {
     const size_t count = samples->patches.count;
     const int channels = samples->patches.channels;
@@ -69,14 +70,15 @@ static cbl_status pose(struct svm_problem *problem, cbl_pool *pool, const cbl_sa
 cbl_status cbl_svm_train(cbl_archive *state, const cbl_job *job, const cbl_samples *samples,
                          cbl_svm_setting setting, cbl_error *err)
 {
-    const size_t cache = CBL_MIN(job->ram / 4, LARGEST_CACHE);
-    const size_t each = (samples->patches.channels + 1) * (sizeof(struct svm_node) + 2 * sizeof(float)) +
-                        3 * sizeof(double) * samples->class_count;
-    CBL_TRY(
-        cbl_require_memory(job, (double)(samples->patches.count * each + cache), "training the SVM", err));
+    const size_t cache = CBL_MIN(job->ram / 4, MAX_CACHE_BYTES);
+    const size_t sample_bytes =
+        (samples->patches.channels + 1) * (sizeof(struct svm_node) + 2 * sizeof(float)) +
+        3 * sizeof(double) * samples->class_count;
+    CBL_TRY(cbl_require_memory(job, (double)(samples->patches.count * sample_bytes + cache),
+                               "training the SVM", err));
     cbl_pool pool = {0};
     struct svm_problem problem;
-    cbl_status status = pose(&problem, &pool, samples, err);
+    cbl_status status = make_problem(&problem, &pool, samples, err);
     if (!status) {
         cbl_svm_silence();
         struct svm_model *solved = cbl_svm_solve(&problem, setting.gamma > 0 ? RBF : LINEAR, setting, cache);

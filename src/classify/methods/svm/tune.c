@@ -1,8 +1,8 @@
-/* Cross-validation, by groups, over a grid of C and gamma. All the runs of one gamma share a precomputed
+/* Tuning an SVM by cross-validation over a grid of C and gamma. All the runs of one gamma share a precomputed
  * kernel, and go in parallel. LIBSVM's own cross-validation would draw from the process's rand().
  *
- * The grid's edges cost the most, above all where classes overlap, so they are tried only while they
- * promise something. Counts of errors are compared in units of their standard error, sqrt(errors). */
+ * The grid's edges cost the most, above all where classes overlap, so they are tried only while the results
+ * so far suggest a gain. Counts of errors are compared in units of their standard error, sqrt(errors). */
 #include "classify/methods/svm/solver.h"
 
 #include <math.h>
@@ -14,33 +14,32 @@
 #include "labels/labels.h"
 
 enum {
-
     MAX_SAMPLES = 2000,
-    BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and room for the solvers' caches */
+    BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and space for the solvers' caches */
     MANY_ERRORS = 100,
     LOWEST_POWER = -8, /* of 2, for gamma */
     HIGHEST_POWER = 4,
-    LEEWAY = 4, /* powers past one that suits the samples, where that lies outside those */
+    EXTRA_POWERS = 4, /* if the samples suit a power outside that range, how far past it to search */
 };
 
-/* The most that gamma |x - y|^2 may be between a typical sample and its nearest. With a sharper kernel,
+/* The highest that gamma |x - y|^2 may be between a typical sample and its nearest. With a sharper kernel,
  * classes are decided by sums below the solver's tolerance, and a good score in the folds is luck. */
-static const double SHARPEST = 3;
+static const double MAX_NEIGHBOUR_EXPONENT = 3;
 
 /* Earlier entries win ties. The first is slow on noise, so it is tried only if the second has learnt
- * something. Those past the usual ones are tried only if the one ten times smaller was clearly the best so
- * far. */
+ * something. Those past the first DEFAULT_PENALTIES are tried only if the one ten times smaller was clearly
+ * the best so far. */
 static const double penalties[] = {100, 10, 1, 0.1, 0.01, 1000, 1e4};
-enum { USUAL_PENALTIES = 5 };
+enum { DEFAULT_PENALTIES = 5 };
 
 typedef struct {
     const cbl_job *job;
     cbl_tuning_folds folds;
-    cbl_svm_setting given;
+    cbl_svm_setting fixed;
     double deadline;
     float *distances;        /* squared, between all samples */
-    double spread;           /* their mean */
-    double *gaps;            /* squared, from each sample to its nearest, in rising order */
+    double mean_distance;    /* their mean */
+    double *nearest;         /* squared, from each sample to its nearest, in rising order */
     struct svm_node *kernel; /* a row for each sample: its number from 1, its kernel values, an end mark */
     int majority_errors;     /* of always answering the commonest class */
     struct svm_problem problems[CBL_TUNING_FOLDS]; /* each fold's training set */
@@ -72,22 +71,22 @@ static double measure_distances(const search *s)
     return total / (double)(n * (n - 1));
 }
 
-static void measure_gaps(const search *s)
+static void measure_nearest(const search *s)
 {
     const size_t n = s->folds.samples.patches.count;
     for (size_t i = 0; i < n; i++) {
-        s->gaps[i] = INFINITY;
+        s->nearest[i] = INFINITY;
         for (size_t j = 0; j < n; j++)
-            if (j != i) s->gaps[i] = CBL_MIN(s->gaps[i], s->distances[i * n + j]);
+            if (j != i) s->nearest[i] = CBL_MIN(s->nearest[i], s->distances[i * n + j]);
     }
-    qsort(s->gaps, n, sizeof *s->gaps, cbl_compare_reals);
+    qsort(s->nearest, n, sizeof *s->nearest, cbl_compare_reals);
 }
 
 /* To a machine with a threshold, -|x - y|^2 / 2 is the same kernel as x . y. Here it is divided by half the
- * spread, so that one grid of C suits features of any scale. */
+ * mean distance, so that one grid of C suits features of any scale. */
 static double kernel_value(const search *s, double gamma, float distance)
 {
-    return gamma > 0 ? exp(-gamma * distance) : -distance / s->spread;
+    return gamma > 0 ? exp(-gamma * distance) : -distance / s->mean_distance;
 }
 
 static void fill_kernel(const search *s, double gamma)
@@ -159,7 +158,7 @@ static bool is_clearly_worse(int errors, int than, double standard_errors)
 }
 
 /* Few errors prove nothing: where one class has nearly all the labels, the rest may need a high C. */
-static bool is_guesswork(const search *s, int errors)
+static bool is_at_chance(const search *s, int errors)
 {
     return errors > CBL_MAX(MANY_ERRORS, (int)s->folds.tested / 4) &&
            !is_clearly_worse(s->majority_errors, errors, 1);
@@ -172,16 +171,17 @@ typedef struct {
 
 static trial best_penalty(const search *s, double gamma)
 {
-    const bool is_free = isnan(s->given.c);
-    const double *cs = is_free ? penalties : &s->given.c;
-    int errors[CBL_COUNT(penalties)] = {0}, tried = is_free ? USUAL_PENALTIES : 1, best = 0;
+    const bool is_free = isnan(s->fixed.c);
+    const double *cs = is_free ? penalties : &s->fixed.c;
+    int errors[CBL_COUNT(penalties)] = {0}, tried = is_free ? DEFAULT_PENALTIES : 1, best = 0;
     fill_kernel(s, gamma);
     if (is_free) cross_validate(s, cs + 1, tried - 1, errors + 1);
-    if (is_free && is_guesswork(s, errors[1]))
+    if (is_free && is_at_chance(s, errors[1]))
         errors[0] = (int)s->folds.tested;
     else
         cross_validate(s, cs, 1, errors);
-    for (int largest = 0; is_free && tried < CBL_COUNT(penalties); largest = tried++) {
+    if (!is_free) return (trial){{*cs, gamma}, errors[0]};
+    for (int largest = 0; tried < CBL_COUNT(penalties); largest = tried++) {
         bool leads = true;
         for (int i = 0; i < tried; i++)
             leads &= i == largest || is_clearly_worse(errors[i], errors[largest], 1);
@@ -196,9 +196,10 @@ static trial best_penalty(const search *s, double gamma)
 /* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. */
 static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
-    const int lowest = centre < LOWEST_POWER ? centre - LEEWAY : LOWEST_POWER;
-    const double sharpest = fmax(centre, floor(log2(SHARPEST / s->gaps[s->folds.samples.patches.count / 2])));
-    const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + LEEWAY : HIGHEST_POWER);
+    const int lowest = centre < LOWEST_POWER ? centre - EXTRA_POWERS : LOWEST_POWER;
+    const double sharpest =
+        fmax(centre, floor(log2(MAX_NEIGHBOUR_EXPONENT / s->nearest[s->folds.samples.patches.count / 2])));
+    const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + EXTRA_POWERS : HIGHEST_POWER);
     const int grid = highest - lowest + 1;
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
     CBL_TRY(cbl_task_report(&task, 0, "", err));
@@ -218,25 +219,25 @@ static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error
 static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err)
 {
     const size_t n = s->folds.samples.patches.count;
-    s->distances = CBL_NEW(&s->pool, float, (n * n));
+    s->distances = CBL_NEW(&s->pool, float, n, n);
     s->kernel = CBL_NEW(&s->pool, struct svm_node, n + 2, n);
-    s->gaps = CBL_NEW(&s->pool, double, n);
+    s->nearest = CBL_NEW(&s->pool, double, n);
 
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(make_problems(s, err));
     s->majority_errors = count_majority_errors(&s->folds);
 
-    s->spread = measure_distances(s);
-    if (!isnormal(s->spread)) s->spread = 1;
-    measure_gaps(s);
+    s->mean_distance = measure_distances(s);
+    if (!isnormal(s->mean_distance)) s->mean_distance = 1;
+    measure_nearest(s);
     trial best;
-    if (isnan(s->given.gamma))
-        CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->spread)), err));
+    if (isnan(s->fixed.gamma))
+        CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->mean_distance)), err));
     else
-        best = best_penalty(s, s->given.gamma);
+        best = best_penalty(s, s->fixed.gamma);
     if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
     *setting = best.setting;
-    if (setting->gamma == 0) setting->c *= 2 / s->spread;
+    if (setting->gamma == 0) setting->c *= 2 / s->mean_distance;
     return CBL_OK;
 }
 
@@ -244,10 +245,10 @@ cbl_status cbl_svm_tune(cbl_svm_setting *setting, const cbl_job *job, const cbl_
                         double deadline, cbl_error *err)
 {
     if (!isnan(setting->c) && !isnan(setting->gamma)) return CBL_OK;
-    search s = {.job = job, .given = *setting, .deadline = deadline};
-    size_t most = (size_t)fmin(MAX_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
+    search s = {.job = job, .fixed = *setting, .deadline = deadline};
+    size_t max_samples = (size_t)fmin(MAX_SAMPLES, sqrt((double)job->ram / BYTES_PER_PAIR));
     cbl_svm_silence();
-    cbl_status status = cbl_tuning_folds_new(&s.folds, &s.pool, samples, most, job->seed, err);
+    cbl_status status = cbl_tuning_folds_new(&s.folds, &s.pool, samples, max_samples, job->seed, err);
     if (!status) status = run_search(&s, setting, err);
     cbl_pool_free(&s.pool);
     return status;

@@ -1,5 +1,5 @@
 /* An extreme learning machine on each pixel's own spectrum: fixed random units, and then ridge regression.
- * classify/methods/linear/elm/elm.h has the maths. A pixel costs O(units x (bands + classes)).
+ * elm.h has the maths. A pixel costs O(units x (bands + classes)).
  * Our choices: the units are tanh, the logistic sigmoid centred on 0, and cross-validation on about 1,000
  * labels at most chooses their gain as well as lambda. */
 #include "classify/methods/linear/elm/elm.h"
@@ -38,7 +38,8 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
     cbl_elm_setting setting = ((const elm_options *)run->options)->setting;
     CBL_TRY(cbl_elm_fit(run, &setting, cbl_fit_deadline(run), err));
-    return cbl_fit_record(run, json_pack("{sf sf}", "gain", setting.gain, "lambda", setting.lambda), err);
+    return cbl_fit_record_options(run, json_pack("{sf sf}", "gain", setting.gain, "lambda", setting.lambda),
+                                  err);
 }
 
 const cbl_classify_method cbl_method_elm = {

@@ -6,7 +6,7 @@
 
 #include "classify/method.h"
 
-enum { CBL_ELM_UNITS = 1000 }; /* the usual number */
+enum { CBL_ELM_UNITS = 1000 }; /* the default */
 
 typedef struct {
     int units;

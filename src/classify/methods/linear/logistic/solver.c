@@ -10,20 +10,21 @@
 #include "linalg/lbfgs.h"
 #include "linalg/linalg.h"
 
-enum { BATCH = 256, CALM_STEPS = 3, FEWEST_STEPS = 20 };
-/* Of the cross-entropy, in a score: p (1 - p), as it typically is near the end. */
+enum { BATCH = 256, CONVERGED_STEPS = 3, MIN_STEPS = 20 };
+/* The second derivative of the cross-entropy in a score, p (1 - p), at a value that is typical near the
+ * solution. */
 static const double CURVATURE = 0.01;
 
-struct cbl_softmax {
+struct cbl_logistic_solver {
     const cbl_job *job;
     const int *truth;
-    size_t count, classes, terms; /* the last are the components, and then a 1 for the bias */
+    size_t count, classes, terms; /* `terms` counts the components, and a 1 for the bias */
     cbl_pca basis;
     double variance, penalty;
-    double *z;             /* count x terms */
-    double *errors, *part; /* of a batch: classes x samples, and its gradient */
+    double *z;                       /* count x terms */
+    double *errors, *batch_gradient; /* of a batch: classes x samples, and its gradient */
     double *scales;
-    cbl_lbfgs solver; /* for classes x terms */
+    cbl_lbfgs lbfgs; /* for classes x terms */
 };
 
 /* Turns a sample's scores, which lie `stride` apart, into the gradient of its loss, and returns that loss. */
@@ -43,7 +44,7 @@ static double cross_entropy(double *scores, size_t stride, size_t classes, size_
 
 static double evaluate(void *context, const double *w, double *gradient)
 {
-    const cbl_softmax *s = context;
+    const cbl_logistic_solver *s = context;
     const size_t size = s->classes * s->terms;
     double loss = 0;
     for (size_t i = 0; i < size; i++) {
@@ -57,18 +58,18 @@ static double evaluate(void *context, const double *w, double *gradient)
         cbl_matrix_product(s->job, s->errors, w, z, classes, terms, count, true);
         for (int i = 0; i < count; i++)
             loss += cross_entropy(s->errors + i, count, classes, s->truth[first + i]);
-        cbl_matrix_product(s->job, s->part, s->errors, z, classes, count, terms, false);
-        for (size_t i = 0; i < size; i++) gradient[i] += s->part[i];
+        cbl_matrix_product(s->job, s->batch_gradient, s->errors, z, classes, count, terms, false);
+        for (size_t i = 0; i < size; i++) gradient[i] += s->batch_gradient[i];
     }
     return loss;
 }
 
-static cbl_status rotate_samples(const cbl_softmax *s, cbl_pool *pool, const cbl_patches *patches,
+static cbl_status rotate_samples(const cbl_logistic_solver *s, cbl_pool *pool, const cbl_patches *patches,
                                  cbl_error *err)
 {
     const size_t channels = patches->channels;
-    double *centred = CBL_NEW(pool, double, (BATCH * channels)),
-           *axes = CBL_NEW(pool, double, (s->terms * channels));
+    double *centred = CBL_NEW(pool, double, BATCH, channels),
+           *axes = CBL_NEW(pool, double, s->terms, channels);
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < channels * channels; i++) axes[i] = s->basis.axes[i];
     for (size_t first = 0; first < s->count; first += BATCH) {
@@ -83,61 +84,62 @@ static cbl_status rotate_samples(const cbl_softmax *s, cbl_pool *pool, const cbl
     return CBL_OK;
 }
 
-cbl_status cbl_softmax_new(cbl_softmax **softmax, cbl_pool *pool, const cbl_job *job,
-                           const cbl_samples *samples, cbl_error *err)
+cbl_status cbl_logistic_solver_new(cbl_logistic_solver **solver, cbl_pool *pool, const cbl_job *job,
+                                   const cbl_samples *samples, cbl_error *err)
 {
     const size_t count = samples->patches.count, classes = samples->class_count,
                  terms = samples->patches.channels + 1;
     const size_t doubles = (count + (2 * CBL_LBFGS_MEMORY + 7) * classes) * terms;
     CBL_TRY(cbl_require_memory(job, (double)(doubles * sizeof(double)), "logistic regression", err));
-    cbl_softmax *s = *softmax = CBL_NEW(pool, cbl_softmax, 1);
+    cbl_logistic_solver *s = *solver = CBL_NEW(pool, cbl_logistic_solver, 1);
     if (!s) return cbl_out_of_memory(err);
-    *s = (cbl_softmax){job,
-                       samples->classes,
-                       count,
-                       classes,
-                       terms,
-                       .z = CBL_NEW(pool, double, (count * terms)),
-                       .errors = CBL_NEW(pool, double, (classes * BATCH)),
-                       .part = CBL_NEW(pool, double, (classes * terms)),
-                       .scales = CBL_NEW(pool, double, (classes * terms))};
-    s->solver = (cbl_lbfgs){classes * terms, evaluate, s, .scales = s->scales};
-    CBL_TRY(cbl_lbfgs_start(&s->solver, pool, err));
+    *s = (cbl_logistic_solver){.job = job,
+                               .truth = samples->classes,
+                               .count = count,
+                               .classes = classes,
+                               .terms = terms,
+                               .z = CBL_NEW(pool, double, count, terms),
+                               .errors = CBL_NEW(pool, double, classes, BATCH),
+                               .batch_gradient = CBL_NEW(pool, double, classes, terms),
+                               .scales = CBL_NEW(pool, double, classes, terms)};
+    s->lbfgs = (cbl_lbfgs){.size = classes * terms, .evaluate = evaluate, .context = s, .scales = s->scales};
+    CBL_TRY(cbl_lbfgs_start(&s->lbfgs, pool, err));
     CBL_TRY(cbl_basis_of(&s->basis, pool, job, &samples->patches, err));
     for (size_t j = 0; j + 1 < terms; j++) s->variance += s->basis.variances[j];
     if (s->variance < FLT_MIN) s->variance = 1;
     return rotate_samples(s, pool, &samples->patches, err);
 }
 
-static void fill_layer(cbl_affine *layer, const cbl_softmax *s)
+static void fill_layer(cbl_affine *layer, const cbl_logistic_solver *s)
 {
     const size_t channels = s->terms - 1;
     for (size_t k = 0; k < s->classes; k++) {
-        const double *w = s->solver.x + k * s->terms;
+        const double *w = s->lbfgs.x + k * s->terms;
         double bias = w[channels];
-        cbl_matrix_product(s->job, s->part, w, s->basis.axes, 1, (int)channels, (int)channels, false);
+        cbl_matrix_product(s->job, s->batch_gradient, w, s->basis.axes, 1, (int)channels, (int)channels,
+                           false);
         for (size_t c = 0; c < channels; c++) {
-            layer->weights[k * channels + c] = (float)s->part[c];
-            bias -= s->part[c] * s->basis.mean[c];
+            layer->weights[k * channels + c] = (float)s->batch_gradient[c];
+            bias -= s->batch_gradient[c] * s->basis.mean[c];
         }
         layer->bias[k] = (float)bias;
     }
 }
 
-cbl_status cbl_softmax_solve(cbl_affine *layer, cbl_softmax *s, double lambda, cbl_softmax_limits limits,
-                             const cbl_task *task, cbl_error *err)
+cbl_status cbl_logistic_solve(cbl_affine *layer, cbl_logistic_solver *s, double lambda,
+                              cbl_logistic_limits limits, const cbl_task *task, cbl_error *err)
 {
     s->penalty = lambda * s->variance;
     const double curvature = CURVATURE * (double)s->count;
-    for (size_t i = 0; i < s->solver.size; i++)
+    for (size_t i = 0; i < s->lbfgs.size; i++)
         s->scales[i] =
             1 / ((i + 1) % s->terms ? curvature * s->basis.variances[i % s->terms] + s->penalty : curvature);
-    cbl_lbfgs_restart(&s->solver);
-    for (int step = 0, calm = 0; step < limits.most_steps && calm < CALM_STEPS; step++) {
-        const double fall = cbl_lbfgs_step(&s->solver);
-        calm = fall > limits.tolerance * s->solver.value ? 0 : calm + 1;
-        CBL_TRY(cbl_task_report(task, (double)step / limits.most_steps, "", err));
-        if (step >= FEWEST_STEPS && cbl_now() > limits.deadline) break;
+    cbl_lbfgs_restart(&s->lbfgs);
+    for (int step = 0, small_steps = 0; step < limits.max_steps && small_steps < CONVERGED_STEPS; step++) {
+        const double decrease = cbl_lbfgs_step(&s->lbfgs);
+        small_steps = decrease > limits.tolerance * s->lbfgs.value ? 0 : small_steps + 1;
+        CBL_TRY(cbl_task_report(task, (double)step / limits.max_steps, "", err));
+        if (step >= MIN_STEPS && cbl_now() > limits.deadline) break;
     }
     fill_layer(layer, s);
     return CBL_OK;

@@ -4,7 +4,7 @@
  *     twice conv 3 with 2m -> pool 2; twice conv 3 with 4m -> pool 2; twice dense 8m; scores.
  * Source: Li, Wu, Zhang and Du, IEEE TGRS 55(2), 2017.
  * Our choices: the default reads MNF components, and a vote is weighted by its probability, so that a
- * neighbour of another class has little say. A pixel is also paired with itself. Both presets have batch
+ * neighbour of another class counts for little. A pixel is also paired with itself. Both presets have batch
  * norm, cut their kernels to what is left of a short spectrum, and train by Adam. */
 #include "classify/methods/networks/cnn_ppf/pixel_pairs.h"
 #include "classify/methods/networks/common/spectral_layers.h"
@@ -63,8 +63,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 10000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f};
     return cbl_fit_pairs(run, recipe, err);
 }
 

@@ -34,7 +34,8 @@ cbl_status cbl_fit_pairs(cbl_fit *fit, cbl_network_recipe recipe, cbl_error *err
     recipe.input = pair_shape(patches.channels);
     recipe.outputs = fit->samples.class_count + 1;
     recipe.draw = draw_pairs;
-    fit->samples.patches = (cbl_patches){patches.count, 1, patches.channels, centres};
+    fit->samples.patches =
+        (cbl_patches){.count = patches.count, .side = 1, .channels = patches.channels, .items = centres};
     const cbl_status status = cbl_fit_network(fit, &recipe, err);
     fit->samples.patches = patches;
     return status;
@@ -43,24 +44,25 @@ cbl_status cbl_fit_pairs(cbl_fit *fit, cbl_network_recipe recipe, cbl_error *err
 typedef struct {
     cbl_predictor base;
     cbl_net *net;
-    int output, classes, waiting;
+    int output, classes, queued;
     cbl_vote vote;
-    float *tallies[PREDICTION_BATCH]; /* for each pair that waits, the scores of its pixel */
+    float *tallies[PREDICTION_BATCH]; /* for each pair in the queue, the scores of its pixel */
 } voter;
 
-static void count_votes(voter *self, int most_pairs)
+static void count_votes(voter *self, int max_pairs)
 {
     cbl_net_forward(self->net);
     const cbl_tensor output = cbl_net_value(self->net, self->output);
-    const float weight = self->vote == CBL_VOTE_WEIGHTED ? 1 : 1 / (float)(most_pairs + 1);
-    for (int slot = 0; slot < self->waiting; slot++) {
+    const float weight = self->vote == CBL_VOTE_WEIGHTED ? 1 : 1 / (float)(max_pairs + 1);
+    for (int slot = 0; slot < self->queued; slot++) {
         float *p = cbl_tensor_at(output, slot), *tally = self->tallies[slot], sum = 0;
         if (self->vote == CBL_VOTE_MAJORITY) tally[cbl_best_class(p, self->classes)]++;
         cbl_kernels_select()->decay(p, output.shape.c, p[cbl_best_class(p, output.shape.c)], 1);
         for (int k = 0; k < output.shape.c; k++) sum += p[k];
-        for (int k = 0; k < self->classes && sum > 0; k++) tally[k] += weight * p[k] / sum;
+        if (!(sum > 0)) continue;
+        for (int k = 0; k < self->classes; k++) tally[k] += weight * p[k] / sum;
     }
-    self->waiting = 0;
+    self->queued = 0;
 }
 
 static bool has_data(const float *pixel, size_t channels)
@@ -82,14 +84,14 @@ static void predict(cbl_predictor *predictor, const cbl_patches *patches, float 
         for (int place = 0; place < side * side; place++) {
             const float *other = patch.corner + place / side * patch.stride + place % side * channels;
             if (other != centre && !has_data(other, channels)) continue;
-            float *pair = cbl_net_value(self->net, CBL_PATCH_NODE).data + 2 * channels * self->waiting;
+            float *pair = cbl_net_value(self->net, CBL_PATCH_NODE).data + 2 * channels * self->queued;
             memcpy(pair, centre, channels * sizeof *pair);
             memcpy(pair + channels, other, channels * sizeof *pair);
-            self->tallies[self->waiting++] = scores + i * self->classes;
-            if (self->waiting == PREDICTION_BATCH) count_votes(self, side * side);
+            self->tallies[self->queued++] = scores + i * self->classes;
+            if (self->queued == PREDICTION_BATCH) count_votes(self, side * side);
         }
     }
-    if (self->waiting) count_votes(self, side * side);
+    if (self->queued) count_votes(self, side * side);
 }
 
 static void close_voter(cbl_predictor *predictor)
@@ -109,7 +111,10 @@ cbl_status cbl_open_pairs(cbl_predictor **predictor, const cbl_prediction *predi
                         prediction->channels, classes + 1);
     voter *self = CBL_NEW(prediction->pool, voter, 1);
     if (!self) return cbl_out_of_memory(err);
-    *self = (voter){{.predict = predict, .close = close_voter}, .output = output, classes, .vote = vote};
+    *self = (voter){.base = {.predict = predict, .close = close_voter},
+                    .output = output,
+                    .classes = classes,
+                    .vote = vote};
     *predictor = &self->base;
     return cbl_net_compile(&self->net, prediction->job, graph, &(cbl_net_config){.batch = PREDICTION_BATCH},
                            err);

@@ -1,5 +1,6 @@
-/* Networks that classify a pair of pixels. The graph takes 2 rows of one column for each feature, and gives a
- * score for each class that the two may share, and then one for their differing. */
+/* Training and voting on pairs of pixels, for cnn-ppf. The graph takes a pair as 2 rows, with a column for
+ * each feature. It gives a score for each class that the two may share, and a last score for their being
+ * of different classes. */
 #pragma once
 
 #include "classify/methods/networks/common/network.h"

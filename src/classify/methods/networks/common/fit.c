@@ -1,4 +1,5 @@
-/* The course of a network's training. */
+/* The order of a network's training: build it, start from another model or pre-train, run the final fit,
+ * and fit any head. */
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 #include "classify/methods/networks/training/stages.h"
 #include "classify/methods/networks/training/supervised.h"
 
-/* Of --minutes, for an SVM or ELM head. */
+/* The share of --minutes that is kept for an SVM or ELM head. */
 static const double HEAD_SHARE = 0.1;
 
 static cbl_status build(cbl_network *network, cbl_error *err)
@@ -32,8 +33,8 @@ static cbl_status build(cbl_network *network, cbl_error *err)
     return CBL_OK;
 }
 
-/* For `inspect`. */
-static cbl_status keep_first_weights(const cbl_network *network, cbl_error *err)
+/* Keeps the first layer's weights from before training, for `inspect` to show. */
+static cbl_status store_initial_weights(const cbl_network *network, cbl_error *err)
 {
     const cbl_param *first = network->layers.params.items[0];
     float *copy =
@@ -46,16 +47,16 @@ static cbl_status keep_first_weights(const cbl_network *network, cbl_error *err)
 static cbl_status pretrain(cbl_network *network, cbl_error *err)
 {
     const cbl_pretraining kind = network->options->pretrain;
-    cbl_status (*const ways[])(cbl_network *, cbl_error *) = {
+    cbl_status (*const pretrainers[])(cbl_network *, cbl_error *) = {
         [CBL_PRETRAIN_AUTOENCODER] = cbl_pretrain_autoencoder, [CBL_PRETRAIN_GAN] = cbl_pretrain_gan,
         [CBL_PRETRAIN_CLUSTERS] = cbl_pretrain_clusters,       [CBL_PRETRAIN_K_MEANS] = cbl_pretrain_clusters,
         [CBL_PRETRAIN_LAYERS] = network->recipe->pretrain,
     };
     if (kind == CBL_PRETRAIN_NONE || cbl_train_resumes(&network->limits)) return CBL_OK;
-    if (!ways[kind] || (network->recipe->input.c && kind != CBL_PRETRAIN_LAYERS))
+    if (!pretrainers[kind] || (network->recipe->input.c && kind != CBL_PRETRAIN_LAYERS))
         return cbl_fail(err, CBL_ERR_USAGE, "%s cannot take pretrain=%s", network->fit->model->method,
                         cbl_pretraining_names[kind]);
-    return ways[kind](network, err);
+    return pretrainers[kind](network, err);
 }
 
 static cbl_status run(cbl_network *network, cbl_error *err)
@@ -69,7 +70,7 @@ static cbl_status run(cbl_network *network, cbl_error *err)
     CBL_TRY(cbl_batches_open(&network->batches, fit, network->options->augment, err));
     CBL_TRY(build(network, err));
     if (fit->background.source) CBL_TRY(cbl_network_transfer(network, err));
-    CBL_TRY(keep_first_weights(network, err));
+    CBL_TRY(store_initial_weights(network, err));
     CBL_TRY(pretrain(network, err));
 
     const double pretrained = cbl_now();
@@ -93,10 +94,15 @@ static cbl_status run(cbl_network *network, cbl_error *err)
 
 cbl_status cbl_fit_network(cbl_fit *fit, const cbl_network_recipe *recipe, cbl_error *err)
 {
-    cbl_network network = {fit, fit->job, fit->options, recipe, recipe->optimiser, .limits = *fit->limits};
+    cbl_network network = {.fit = fit,
+                           .job = fit->job,
+                           .options = fit->options,
+                           .recipe = recipe,
+                           .optimiser = recipe->optimiser,
+                           .limits = *fit->limits};
     network.optimiser.rate = network.options->rate;
     const cbl_status status = run(&network, err);
     cbl_layers_free(&network.layers);
-    cbl_params_free(&network.borrowed);
+    cbl_params_free(&network.transferred);
     return status;
 }

@@ -8,20 +8,22 @@
 #include "classify/methods/svm/svm.h"
 
 enum { MAX_SAMPLES = 10000 };
+/* The share of the memory budget that the samples' features may take. */
+static const double RAM_SHARE = 0.2;
 
 static cbl_patches as_patches(cbl_patch *items, const float *values, size_t count, size_t width)
 {
     for (size_t i = 0; i < count; i++) items[i] = (cbl_patch){values + i * width, width};
-    return (cbl_patches){count, 1, (int)width, items};
+    return (cbl_patches){.count = count, .side = 1, .channels = (int)width, .items = items};
 }
 
 /* Replaces the fit's samples by their features. */
-static cbl_status extract(cbl_fit *fit, const cbl_patch_runner *runner, cbl_error *err)
+static cbl_status extract_features(cbl_fit *fit, const cbl_patch_runner *runner, cbl_error *err)
 {
-    const double affordable = 0.2 * (double)fit->job->ram / (double)(runner->width * sizeof(float));
+    const double affordable = RAM_SHARE * (double)fit->job->ram / (double)(runner->width * sizeof(float));
     cbl_samples drawn;
-    CBL_TRY(cbl_samples_draw(&drawn, fit->scratch, &fit->samples,
-                             (size_t)fmax(1, fmin(MAX_SAMPLES, affordable)), fit->job->seed, err));
+    CBL_TRY(cbl_samples_subsample(&drawn, fit->scratch, &fit->samples,
+                                  (size_t)fmax(1, fmin(MAX_SAMPLES, affordable)), fit->job->seed, err));
     const size_t count = drawn.patches.count;
     float *values = CBL_NEW(fit->scratch, float, count, runner->width);
     cbl_patch *items = CBL_NEW(fit->scratch, cbl_patch, count);
@@ -40,7 +42,7 @@ cbl_status cbl_head_fit(cbl_fit *fit, double deadline, cbl_error *err)
     cbl_patch_runner runner;
     cbl_fit own = *fit;
     CBL_TRY(cbl_runner_open(&runner, fit->job, &fit->model->graph, patches->side, patches->channels, err));
-    const cbl_status status = extract(&own, &runner, err);
+    const cbl_status status = extract_features(&own, &runner, err);
     cbl_net_free(runner.net);
     CBL_TRY(status);
     const cbl_head kind = ((const cbl_network_options *)fit->options)->head;
@@ -52,8 +54,8 @@ cbl_status cbl_head_fit(cbl_fit *fit, double deadline, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *prediction, size_t width, size_t most,
-                         cbl_error *err)
+cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *prediction, size_t width,
+                         size_t max_count, cbl_error *err)
 {
     const cbl_head kind = ((const cbl_network_options *)prediction->options)->head;
     const cbl_model *model = prediction->model;
@@ -62,7 +64,7 @@ cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *predictio
         return cbl_fail(err, CBL_ERR_INPUT, "its network does not give %d scores", model->classes.count);
     if (kind == CBL_HEAD_SOFTMAX) return CBL_OK;
 
-    if (!(head->items = CBL_NEW(prediction->pool, cbl_patch, most))) return cbl_out_of_memory(err);
+    if (!(head->items = CBL_NEW(prediction->pool, cbl_patch, max_count))) return cbl_out_of_memory(err);
     cbl_prediction on_features = *prediction;
     on_features.side = 1;
     on_features.channels = (int)width;

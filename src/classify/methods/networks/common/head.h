@@ -1,4 +1,5 @@
-/* An SVM or an ELM on a network's features. */
+/* A network's head turns its features into class scores: by its own last layer (softmax), or by an SVM or
+ * an ELM. */
 #pragma once
 
 #include "classify/methods/networks/common/options.h"
@@ -13,10 +14,10 @@ typedef struct {
     cbl_patch *items;
 } cbl_network_head;
 
-/* For a graph that gives `width` values a pixel, and for up to `most` pixels at a time. Close it even after a
- * failure. */
-cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *prediction, size_t width, size_t most,
-                         cbl_error *err);
+/* Opens the head of a graph that gives `width` values a pixel, and for up to `max_count` pixels at a time.
+ * Close it even after a failure. */
+cbl_status cbl_head_open(cbl_network_head *head, const cbl_prediction *prediction, size_t width,
+                         size_t max_count, cbl_error *err);
 /* From count x width `values` of the graph to count x classes `scores`. */
 void cbl_head_predict(const cbl_network_head *head, const float *values, size_t count, float *scores);
 void cbl_head_close(cbl_network_head *head);

@@ -14,32 +14,33 @@ enum { CBL_PATCH_NODE = 0 };
 
 typedef struct cbl_network cbl_network;
 
+/* How a method builds and trains its network. */
 typedef struct {
     /* Adds the layers that follow `patch`, and returns the features. See also `input` and `outputs`. */
     int (*build)(cbl_graph *graph, int patch, const void *options);
     int steps;               /* without --steps and --minutes */
     int pretraining_steps;   /* with 0, `steps` */
-    cbl_optimiser optimiser; /* less the rate, which is an option */
+    cbl_optimiser optimiser; /* its rate is ignored, since that is an option */
     float smoothing;         /* the share of each target that is spread over all classes */
 
     /* The rest is optional. */
     cbl_shape input; /* where a sample is not one patch */
     int outputs;     /* of "scores", where they are not the classes */
-    /* In place of cbl_draw_samples. */
+    /* Draws a batch, in place of cbl_draw_samples. */
     void (*draw)(float *to, int *targets, const cbl_batches *batches, int count, cbl_random *random);
-    /* For pretrain=layers. Calls cbl_network_pretrain for each stage. */
+    /* Runs pretrain=layers, by calling cbl_network_pretrain for each stage. */
     cbl_status (*pretrain)(cbl_network *network, cbl_error *err);
-    /* In place of cross-entropy on patches. Calls cbl_network_train once. */
+    /* Runs the final fit, in place of cross-entropy on patches; see training/objective.h. */
     cbl_status (*train)(cbl_network *network, cbl_error *err);
 } cbl_network_recipe;
 
 /* Adam with a warm-up, a cosine schedule and this weight decay. */
 #define CBL_ADAM_COSINE(weight_decay)                                                                        \
     {                                                                                                        \
-        CBL_ADAM, .schedule = CBL_COSINE, .warmup = 0.05, .momentum = 0.9, .decay = (weight_decay)           \
+        .rule = CBL_ADAM, .schedule = CBL_COSINE, .warmup = 0.05, .momentum = 0.9, .decay = (weight_decay)   \
     }
 
-/* Layers with parameters of their own. It must not move once it is open. */
+/* A graph with parameters of its own. The graph points to them, so the struct must not move. */
 typedef struct {
     cbl_params params;
     cbl_graph graph;
@@ -58,7 +59,7 @@ struct cbl_network {
     cbl_batches batches;
 
     cbl_train_options limits; /* of the final fit */
-    cbl_params borrowed;      /* from --from */
+    cbl_params transferred;   /* the parameters that were copied from the model of --from */
     double pretrained;        /* the share of pre-training that is done */
 };
 

@@ -7,7 +7,7 @@ typedef enum { CBL_PRESET_DEFAULT, CBL_PRESET_ARTICLE } cbl_preset;
 
 typedef enum {
     CBL_AUGMENT_NONE,
-    CBL_AUGMENT_TURNS,     /* the square's eight orientations, which all that follow include */
+    CBL_AUGMENT_TURNS,     /* the square's eight symmetries, which all that follow include */
     CBL_AUGMENT_TRANSFORM, /* noise */
     CBL_AUGMENT_MIXTURE,   /* of two samples of a class */
     CBL_AUGMENT_ALL,
@@ -30,15 +30,18 @@ typedef enum { CBL_TRANSFER_FINE_TUNE, CBL_TRANSFER_FROZEN } cbl_transfer;
 typedef struct {
     int preset;
     cbl_reduction reduction;
-    int patch; /* 0 where the table lacks it: the pixel alone */
+    int patch; /* 0 for a method without this option, which sees the pixel alone */
     int batch;
     double rate;
     int augment, pretrain, pretrain_steps, head, transfer;
 } cbl_network_options;
 
-extern const char *const cbl_preset_names[],
-    *const cbl_augmentation_names[], *const cbl_pretraining_names[], *const cbl_head_names[],
-                                                                         *const cbl_transfer_names[];
+/* The choices as users write them, in the order of the enums above. */
+extern const char *const cbl_preset_names[];
+extern const char *const cbl_augmentation_names[];
+extern const char *const cbl_pretraining_names[];
+extern const char *const cbl_head_names[];
+extern const char *const cbl_transfer_names[];
 
 /* Entries of a method's table, which take their defaults as text. */
 // clang-format off

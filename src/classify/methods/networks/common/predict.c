@@ -4,7 +4,7 @@
 #include "classify/methods/networks/common/network.h"
 #include "classify/methods/networks/common/runner.h"
 
-enum { RUN = 768 }; /* patches whose features are held at once: whole batches */
+enum { CHUNK = 768 }; /* patches whose features are held at once: whole batches */
 
 typedef struct {
     cbl_predictor base;
@@ -17,11 +17,13 @@ typedef struct {
 static void predict(cbl_predictor *predictor, const cbl_patches *patches, float *scores)
 {
     const network_predictor *self = (network_predictor *)predictor;
-    for (size_t first = 0; first < patches->count; first += RUN) {
-        const cbl_patches run = {CBL_MIN(RUN, patches->count - first), patches->side, patches->channels,
-                                 patches->items + first};
-        cbl_runner_run(&self->runner, &run, self->values);
-        cbl_head_predict(&self->head, self->values, run.count, scores + first * self->classes);
+    for (size_t first = 0; first < patches->count; first += CHUNK) {
+        const cbl_patches chunk = {.count = CBL_MIN(CHUNK, patches->count - first),
+                                   .side = patches->side,
+                                   .channels = patches->channels,
+                                   .items = patches->items + first};
+        cbl_runner_run(&self->runner, &chunk, self->values);
+        cbl_head_predict(&self->head, self->values, chunk.count, scores + first * self->classes);
     }
 }
 
@@ -41,7 +43,7 @@ cbl_status cbl_open_network(cbl_predictor **predictor, const cbl_prediction *pre
     *predictor = &self->base;
     CBL_TRY(cbl_runner_open(&self->runner, prediction->job, &prediction->model->graph, prediction->side,
                             prediction->channels, err));
-    CBL_TRY(cbl_head_open(&self->head, prediction, self->runner.width, RUN, err));
-    self->values = CBL_NEW(prediction->pool, float, RUN, self->runner.width);
+    CBL_TRY(cbl_head_open(&self->head, prediction, self->runner.width, CHUNK, err));
+    self->values = CBL_NEW(prediction->pool, float, CHUNK, self->runner.width);
     return self->values ? CBL_OK : cbl_out_of_memory(err);
 }

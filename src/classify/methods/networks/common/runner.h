@@ -1,4 +1,4 @@
-/* A model's graph, run on any number of patches. */
+/* Runs a model's graph on any number of patches, one batch at a time. */
 #pragma once
 
 #include "classify/samples/patches.h"

@@ -34,10 +34,11 @@ static inline int cbl_pool_along(cbl_graph *graph, int x, int size)
     return size > 1 ? cbl_max_pool(graph, x, cbl_along(cbl_length_of(graph, x), size, size)) : x;
 }
 
-/* The stride that leaves about `most` columns or fewer, unless the user `chose` one. */
-static inline int cbl_stride_for(const cbl_graph *graph, int x, int most, int chose)
+/* Returns the user's stride if one is `given`, and otherwise one that leaves at most about `max_length`
+ * columns. */
+static inline int cbl_stride_for(const cbl_graph *graph, int x, int max_length, int given)
 {
-    return chose ? chose : (int)cbl_divide_up(cbl_length_of(graph, x), most);
+    return given ? given : (int)cbl_divide_up(cbl_length_of(graph, x), max_length);
 }
 
 typedef enum { CBL_READ_ALL, CBL_READ_LAST } cbl_read_out;

@@ -51,7 +51,7 @@ static int build(cbl_graph *g, int patch, const void *values)
 
 static cbl_status train(cbl_network *network, cbl_error *err)
 {
-    return cbl_train_on_areas(network, ((const fcn_options *)network->options)->area, err);
+    return cbl_fcn_train(network, ((const fcn_options *)network->options)->area, err);
 }
 
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
@@ -72,8 +72,8 @@ static const char *article(const void *values)
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    const cbl_network_recipe recipe = {build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3),
-                                       .smoothing = 0.1f, .train = train};
+    const cbl_network_recipe recipe = {
+        .build = build, .steps = 8000, .optimiser = CBL_ADAM_COSINE(0.3), .smoothing = 0.1f, .train = train};
     return cbl_fit_network(run, &recipe, err);
 }
 
@@ -87,5 +87,5 @@ const cbl_classify_method cbl_method_fcn = {
     .article = article,
     .input = input,
     .fit = fit,
-    .open = cbl_open_whole_blocks,
+    .open = cbl_fcn_open,
 };

@@ -1,10 +1,12 @@
-/* For a fully convolutional network: one whose layers turn a block with a margin into the block's scores. */
+/* Training and prediction for fcn. Its layers are all convolutions, so they turn a block with a margin
+ * into the scores of the whole block. */
 #pragma once
 
 #include "classify/methods/networks/common/network.h"
 
-/* A recipe's `train`. Each sample brings the square of side `area` around it, and the loss takes every sample
- * in that square, and no other label. An area above 1 is only flipped and turned. */
-cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err);
-/* A method's `open`. */
-cbl_status cbl_open_whole_blocks(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err);
+/* Runs the final fit. Each sample brings the square of side `area` around it. The loss counts every
+ * training sample in that square, and no other label. With an area above 1, the only augmentation is flips
+ * and turns. */
+cbl_status cbl_fcn_train(cbl_network *network, int area, cbl_error *err);
+/* The method's `open`. */
+cbl_status cbl_fcn_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err);

@@ -15,11 +15,10 @@ typedef struct {
 typedef struct {
     const cbl_network *network;
     const cbl_samples *samples;
-    int area, side;          /* of the scores, and of the input */
-    label *labels;           /* sorted by place */
-    float *ground, *numbers; /* an area's features, and its targets, before they are turned */
+    int area, side;                      /* of the scores, and of the input */
+    label *labels;                       /* sorted by place */
+    float *area_features, *area_targets; /* of one area, before it is flipped or turned */
     int *targets;
-
 } trainer;
 
 static int by_place(const void *left, const void *right)
@@ -35,7 +34,7 @@ static void cut_area(const trainer *t, const cbl_place *place)
     const cbl_window core = block->core;
     const cbl_patch all = cbl_block_patch(block, core.row, core.col);
     const int top = place->row - t->area / 2 - core.row, left = place->col - t->area / 2 - core.col;
-    float *to = t->ground, *number = t->numbers;
+    float *to = t->area_features, *target = t->area_targets;
     for (int i = top; i < top + t->side; i++) {
         const float *row = all.corner + cbl_mirror(i, core.rows + 2 * block->margin) * all.stride;
         for (int j = left; j < left + t->side; j++, to += block->channels)
@@ -44,10 +43,11 @@ static void cut_area(const trainer *t, const cbl_place *place)
     }
     for (int i = top; i < top + t->area; i++)
         for (int j = left; j < left + t->area; j++) {
-            const label wanted = {place->cube, core.row + i, core.col + j, 0}, *found = NULL;
+            const label wanted = {.cube = place->cube, .row = core.row + i, .col = core.col + j},
+                        *found = NULL;
             if (i >= 0 && i < core.rows && j >= 0 && j < core.cols)
                 found = bsearch(&wanted, t->labels, t->samples->patches.count, sizeof wanted, by_place);
-            *number++ = found ? (float)found->class : -1;
+            *target++ = found ? (float)found->class : -1;
         }
 }
 
@@ -55,14 +55,14 @@ static void load_batch(void *context, cbl_tensor input, cbl_random *random)
 {
     const trainer *t = context;
     const size_t positions = (size_t)t->area * t->area, channels = input.shape.c;
-    float *turned = t->numbers + positions;
+    float *turned = t->area_targets + positions;
     for (size_t slot = 0; slot < (size_t)input.shape.n; slot++) {
         cut_area(t, &t->samples->places[cbl_random_below(random, t->samples->patches.count)]);
         const cbl_symmetry symmetry =
             t->network->options->augment ? cbl_random_below(random, CBL_SYMMETRY_COUNT) : 0;
-        cbl_symmetry_copy(cbl_tensor_at(input, slot * t->side * t->side), t->ground, t->side * channels,
-                          t->side, t->side, channels, symmetry);
-        cbl_symmetry_copy(turned, t->numbers, t->area, t->area, t->area, 1, symmetry);
+        cbl_symmetry_copy(cbl_tensor_at(input, slot * t->side * t->side), t->area_features,
+                          t->side * channels, t->side, t->side, channels, symmetry);
+        cbl_symmetry_copy(turned, t->area_targets, t->area, t->area, t->area, 1, symmetry);
         for (size_t i = 0; i < positions; i++) t->targets[slot * positions + i] = (int)turned[i];
     }
 }
@@ -73,7 +73,7 @@ static double masked_loss(void *context, cbl_net *net)
     return cbl_smoothed_loss(net, t->network->scores, t->targets, t->network->recipe->smoothing);
 }
 
-cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
+cbl_status cbl_fcn_train(cbl_network *network, int area, cbl_error *err)
 {
     const cbl_samples *samples = &network->fit->samples;
     if (area == 1) return cbl_train_on_classes(network, err);
@@ -84,13 +84,14 @@ cbl_status cbl_train_on_areas(cbl_network *network, int area, cbl_error *err)
                  .area = area,
                  .side = side,
                  .labels = CBL_NEW(pool, label, samples->patches.count),
-                 .ground = CBL_NEW(pool, float, side, side, samples->patches.channels),
-                 .numbers = CBL_NEW(pool, float, 2, area, area),
+                 .area_features = CBL_NEW(pool, float, side, side, samples->patches.channels),
+                 .area_targets = CBL_NEW(pool, float, 2, area, area),
                  .targets = CBL_NEW(pool, int, batch, area, area)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < samples->patches.count; i++) {
         const cbl_place *place = &samples->places[i];
-        t.labels[i] = (label){place->cube, place->row, place->col, samples->classes[i]};
+        t.labels[i] =
+            (label){.cube = place->cube, .row = place->row, .col = place->col, .class = samples->classes[i]};
     }
     qsort(t.labels, samples->patches.count, sizeof *t.labels, by_place);
 

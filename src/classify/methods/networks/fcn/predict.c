@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "classify/methods/networks/common/head.h"
 
-enum { LARGEST_PART = 80 };
-static const double NETWORK_SHARE = 0.2; /* of the budget */
+enum { MAX_PART_SIDE = 80 };
+static const double NETWORK_SHARE = 0.2; /* of the memory budget */
 
 typedef struct {
     cbl_predictor base;
@@ -16,7 +16,7 @@ typedef struct {
     const cbl_job *job;
     const cbl_model *model;
     cbl_network_head head;
-    int largest; /* side of a part of a block */
+    int max_side; /* of the parts into which a block is cut */
     cbl_net *net;
 } block_predictor;
 
@@ -61,8 +61,8 @@ static cbl_status predict_block(cbl_predictor *predictor, const cbl_feature_bloc
 {
     block_predictor *self = (block_predictor *)predictor;
     const cbl_window w = out->window;
-    const int rows = (int)cbl_divide_up(w.rows, cbl_divide_up(w.rows, self->largest));
-    const int cols = (int)cbl_divide_up(w.cols, cbl_divide_up(w.cols, self->largest));
+    const int rows = (int)cbl_divide_up(w.rows, cbl_divide_up(w.rows, self->max_side));
+    const int cols = (int)cbl_divide_up(w.cols, cbl_divide_up(w.cols, self->max_side));
     CBL_TRY(compile(self, rows, cols, block->margin, err));
     for (cbl_window part = {0}; cbl_window_next(&part, w, rows, cols);)
         score_part(self, block,
@@ -80,13 +80,14 @@ static void close_blocks(cbl_predictor *predictor)
     cbl_net_free(self->net);
 }
 
-cbl_status cbl_open_whole_blocks(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err)
+cbl_status cbl_fcn_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err)
 {
     block_predictor *self = CBL_NEW(prediction->pool, block_predictor, 1);
     if (!self) return cbl_out_of_memory(err);
-    *self = (block_predictor){{.predict = predict, .predict_block = predict_block, .close = close_blocks},
-                              .job = prediction->job,
-                              .model = prediction->model};
+    *self =
+        (block_predictor){.base = {.predict = predict, .predict_block = predict_block, .close = close_blocks},
+                          .job = prediction->job,
+                          .model = prediction->model};
     *predictor = &self->base;
     CBL_TRY(cbl_open_network(&self->by_patch, prediction, err));
 
@@ -94,8 +95,8 @@ cbl_status cbl_open_whole_blocks(cbl_predictor **predictor, const cbl_prediction
     double pixel_bytes = 0; /* as if no layers shared memory */
     for (int i = 0; i < graph->count; i++) pixel_bytes += (double)graph->nodes[i].shape.c * sizeof(float);
     const double side = sqrt(NETWORK_SHARE * (double)prediction->job->ram / pixel_bytes) - prediction->side;
-    self->largest = (int)fmax(prediction->side, fmin(LARGEST_PART, side));
-    self->largest = CBL_MIN(self->largest, LARGEST_PART);
+    self->max_side = (int)fmax(prediction->side, fmin(MAX_PART_SIDE, side));
+    self->max_side = CBL_MIN(self->max_side, MAX_PART_SIDE);
     return cbl_head_open(&self->head, prediction, cbl_elements(graph->nodes[graph->count - 1].shape),
-                         LARGEST_PART, err);
+                         MAX_PART_SIDE, err);
 }

@@ -1,7 +1,8 @@
-/* Trains a network as the discriminator D of an auxiliary-classifier GAN. From noise and a class, a generator
- * G makes a sample. D says whether a sample is real, and gives its class. With Ls = log P(real | real) + log
- * P(generated | generated),    Lc = log P(its class | sample), D raises Ls + Lc, and G raises log P(real |
- * generated) + Lc. Unlabelled samples enter only Ls. Pre-training has no classes, and so is a plain GAN.
+/* Trains a network as the discriminator D of an auxiliary-classifier GAN. From noise and a class, a
+ * generator G makes a sample. D predicts whether a sample is real, and its class. With
+ *     Ls = log P(real | real) + log P(generated | generated),    Lc = log P(its class | sample),
+ * D raises Ls + Lc, and G raises log P(real | generated) + Lc. Unlabelled samples enter only Ls.
+ * Pre-training has no classes, and so is a plain GAN.
  * Source: Odena, Olah and Shlens, "Conditional image synthesis with auxiliary classifier GANs", ICML 2017.
  * Our choices: at those equal weights D learns G's early mistakes as classes, and classifies badly, so
  * options weigh down Ls and the generated samples in D's objective. G's noise is uniform, and its output
@@ -27,48 +28,52 @@ typedef struct {
 
     cbl_layers layers; /* D, and the parameters of both */
     cbl_graph generator_graph;
-    int realness, sample;                /* nodes of D and of G */
-    cbl_net *generator, *judge, *critic; /* the last two are D; the critic passes gradients on to G */
-    int *targets;                        /* of the labelled batch, and of the generated one */
-    float *verdicts;
-    cbl_params statistics; /* a copy of D's */
+    int realness, sample; /* nodes of D and of G */
+    cbl_net *generator, *discriminator;
+    cbl_net *discriminator_for_g; /* D again, compiled to pass gradients on to G */
+    int *targets;                 /* of the labelled batch, and of the generated one */
+    float *real_targets;
+    cbl_params statistics; /* a copy of D's batch norm statistics */
 } gan;
 
-static double weigh(cbl_net *net, int node, double loss, float weight)
+static double scale_loss(cbl_net *net, int node, double loss, float weight)
 {
     const cbl_tensor gradient = cbl_net_gradient(net, node);
     for (size_t i = 0; i < cbl_elements(gradient.shape); i++) gradient.data[i] *= weight;
     return weight * loss;
 }
 
-/* What D should say of a batch, and how much each answer counts. */
+/* Whether D should take a batch for real, and the weights of its two losses. */
 typedef struct {
     bool is_real;
     float real_weight, class_weight;
-} lesson;
+} batch_targets;
 
 /* Runs D forward and backward on the batch at its input. Returns the loss. */
-static double teach(const gan *t, cbl_net *net, lesson l, cbl_random *random)
+static double run_discriminator(const gan *t, cbl_net *net, batch_targets targets, cbl_random *random)
 {
     const int scores = t->network->scores;
-    for (int i = 0; i < t->network->options->batch; i++) t->verdicts[i] = l.is_real;
+    for (int i = 0; i < t->network->options->batch; i++) t->real_targets[i] = targets.is_real;
     cbl_net_seed(net, cbl_random_bits(random));
     cbl_net_forward(net);
-    double loss = weigh(net, t->realness, cbl_loss_logistic(net, t->realness, t->verdicts), l.real_weight);
+    double loss = scale_loss(net, t->realness, cbl_loss_logistic(net, t->realness, t->real_targets),
+                             targets.real_weight);
     if (t->classes)
-        loss += weigh(net, scores, cbl_smoothed_loss(net, scores, t->targets, t->network->recipe->smoothing),
-                      l.class_weight);
+        loss +=
+            scale_loss(net, scores, cbl_smoothed_loss(net, scores, t->targets, t->network->recipe->smoothing),
+                       targets.class_weight);
     cbl_net_backward(net);
     return loss;
 }
 
-static double teach_generated(gan *t, cbl_net *net, lesson l, cbl_random *random)
+/* Runs D on G's last samples, and then restores its batch norm statistics. */
+static double run_on_generated(gan *t, cbl_net *net, batch_targets targets, cbl_random *random)
 {
     const cbl_tensor samples = cbl_net_value(t->generator, t->sample);
     memcpy(cbl_net_value(net, CBL_PATCH_NODE).data, samples.data,
            cbl_elements(samples.shape) * sizeof(float));
     cbl_params_borrow(&t->statistics, &t->layers.params);
-    const double loss = teach(t, net, l, random);
+    const double loss = run_discriminator(t, net, targets, random);
     cbl_params_borrow(&t->layers.params, &t->statistics);
     return loss;
 }
@@ -92,27 +97,28 @@ static cbl_status train_discriminator(void *context, int step, cbl_random *rando
     const cbl_batches *batches = &t->network->batches;
     const int batch = t->network->options->batch;
     const float real_weight = t->adversarial / (t->classes && t->unlabelled ? 2 : 1);
-    float *input = cbl_net_value(t->judge, CBL_PATCH_NODE).data;
+    float *input = cbl_net_value(t->discriminator, CBL_PATCH_NODE).data;
     if (t->unlabelled) {
         cbl_draw_unlabelled(input, batches, batch, random);
-        *loss += teach(t, t->judge, (lesson){true, real_weight, 0}, random);
+        *loss += run_discriminator(t, t->discriminator, (batch_targets){true, real_weight, 0}, random);
     }
     if (t->classes) {
         cbl_draw_samples(input, t->targets, batches, batch, random);
-        *loss += teach(t, t->judge, (lesson){true, real_weight, 1}, random);
+        *loss += run_discriminator(t, t->discriminator, (batch_targets){true, real_weight, 1}, random);
     }
     generate(t, random);
-    *loss += teach_generated(t, t->judge, (lesson){false, t->adversarial, t->generated}, random);
+    *loss +=
+        run_on_generated(t, t->discriminator, (batch_targets){false, t->adversarial, t->generated}, random);
     return CBL_OK;
 }
 
-/* On the samples that D has just learned from. */
+/* Trains G on the generated samples that D has just learned from. */
 static cbl_status train_generator(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
 {
     (void)step, (void)err;
     gan *t = context;
-    *loss = teach_generated(t, t->critic, (lesson){true, 1, 1}, random);
-    const cbl_tensor gradient = cbl_net_gradient(t->critic, CBL_PATCH_NODE);
+    *loss = run_on_generated(t, t->discriminator_for_g, (batch_targets){true, 1, 1}, random);
+    const cbl_tensor gradient = cbl_net_gradient(t->discriminator_for_g, CBL_PATCH_NODE);
     memcpy(cbl_net_gradient(t->generator, t->sample).data, gradient.data,
            cbl_elements(gradient.shape) * sizeof(float));
     cbl_net_backward(t->generator);
@@ -139,11 +145,11 @@ static cbl_status build(gan *t, cbl_error *err)
     const int outputs[] = {t->realness, network->scores};
     config.outputs = outputs;
     config.output_count = t->classes ? 2 : 1;
-    CBL_TRY(cbl_net_compile(&t->judge, network->job, d, &config, err));
+    CBL_TRY(cbl_net_compile(&t->discriminator, network->job, d, &config, err));
     config.input_gradients = true;
-    CBL_TRY(cbl_net_compile(&t->critic, network->job, d, &config, err));
+    CBL_TRY(cbl_net_compile(&t->discriminator_for_g, network->job, d, &config, err));
     t->targets = CBL_NEW(&g->pool, int, config.batch);
-    t->verdicts = CBL_NEW(&g->pool, float, config.batch);
+    t->real_targets = CBL_NEW(&g->pool, float, config.batch);
     return g->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
@@ -161,8 +167,8 @@ static cbl_status run(gan *t, cbl_optimiser optimiser, cbl_error *err)
                             : cbl_network_pretrain(network, training, 1, err);
     if (!status) cbl_params_borrow(&network->layers.params, &t->layers.params);
     cbl_net_free(t->generator);
-    cbl_net_free(t->judge);
-    cbl_net_free(t->critic);
+    cbl_net_free(t->discriminator);
+    cbl_net_free(t->discriminator_for_g);
     cbl_graph_free(&t->generator_graph);
     cbl_params_free(&t->statistics);
     cbl_layers_free(&t->layers);
@@ -171,18 +177,22 @@ static cbl_status run(gan *t, cbl_optimiser optimiser, cbl_error *err)
 
 cbl_status cbl_pretrain_gan(cbl_network *network, cbl_error *err)
 {
-    gan t = {network, .maps = PRETRAINING_MAPS, .adversarial = 1, .unlabelled = true};
-    return run(&t, (cbl_optimiser){CBL_ADAM, PRETRAINING_RATE, CBL_COSINE, .momentum = GAN_MOMENTUM}, err);
+    gan t = {.network = network, .maps = PRETRAINING_MAPS, .adversarial = 1, .unlabelled = true};
+    return run(
+        &t,
+        (cbl_optimiser){
+            .rule = CBL_ADAM, .rate = PRETRAINING_RATE, .schedule = CBL_COSINE, .momentum = GAN_MOMENTUM},
+        err);
 }
 
 static cbl_status train(cbl_network *network, cbl_error *err)
 {
     const cbl_gan_options *o = network->fit->options;
-    gan t = {network,
-             network->fit->samples.class_count,
-             o->maps,
-             (float)o->adversarial,
-             (float)o->generated,
+    gan t = {.network = network,
+             .classes = network->fit->samples.class_count,
+             .maps = o->maps,
+             .adversarial = (float)o->adversarial,
+             .generated = (float)o->generated,
              .unlabelled = o->unlabelled};
     return run(&t, network->optimiser, err);
 }
@@ -196,8 +206,11 @@ cbl_status cbl_gan_input(const void *options, cbl_method_input *wanted, cbl_erro
 
 cbl_status cbl_fit_gan(cbl_fit *fit, int steps, cbl_error *err)
 {
-    cbl_network_recipe recipe = {cbl_discriminator, steps, .optimiser = CBL_ADAM_COSINE(0.1),
-                                 .smoothing = 0.1f, .train = train};
+    cbl_network_recipe recipe = {.build = cbl_discriminator,
+                                 .steps = steps,
+                                 .optimiser = CBL_ADAM_COSINE(0.1),
+                                 .smoothing = 0.1f,
+                                 .train = train};
     if (((const cbl_network_options *)fit->options)->preset == CBL_PRESET_ARTICLE) {
         recipe.optimiser = (cbl_optimiser){CBL_ADAM, .schedule = CBL_CONSTANT};
         recipe.smoothing = 0;

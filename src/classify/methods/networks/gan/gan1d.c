@@ -1,4 +1,4 @@
-/* The 1-D GAN: an auxiliary-classifier GAN on spectra (network/adversarial.c), whose discriminator is the
+/* The 1-D GAN: an auxiliary-classifier GAN on spectra (adversarial.c), whose discriminator is the
  * classifier. That has two convolutions of size 4 and stride 2 along the spectrum, and a dense layer.
  * Source: Zhu, Chen, Ghamisi and Benediktsson, IEEE TGRS 56(9), 2018; unlabelled spectra count as real, as in
  * Zhan, Hu, Wang and Yu, IEEE GRSL 15(2), 2018.

@@ -1,4 +1,4 @@
-/* The 3-D GAN: an auxiliary-classifier GAN on patches (network/adversarial.c), whose discriminator is the
+/* The 3-D GAN: an auxiliary-classifier GAN on patches (adversarial.c), whose discriminator is the
  * classifier. Its 4 x 4 convolutions of stride 2 span all components, and run until the side is at most 4.
  * Source: Zhu, Chen, Ghamisi and Benediktsson, IEEE TGRS 56(9), 2018.
  * Our choices: the article's 64 x 64 patch is 65 x 65, so that it has a centre, and its layers are DCGAN's.

@@ -1,11 +1,10 @@
-/* Each stage of the discriminator halves a patch's side, or a spectrum's length, and doubles the maps. The
- * generator goes the other way.
- * Source: Radford, Metz and Chintala, "Unsupervised representation learning with deep convolutional
- * generative adversarial networks", ICLR 2016. */
+/* The layers of a GAN. Each stage of the discriminator halves a patch's side, or a spectrum's length, and
+ * doubles the maps. The generator goes the other way. Source: Radford, Metz and Chintala, "Unsupervised
+ * representation learning with deep convolutional generative adversarial networks", ICLR 2016. */
 #include "base/numbers.h"
 #include "classify/methods/networks/gan/adversarial.h"
 
-enum { SMALLEST_SIDE = 4, SPECTRUM_STAGES = 2, FEATURES = 128 };
+enum { MAX_FINAL_SIDE = 4, SPECTRUM_STAGES = 2, FEATURES = 128 };
 static const double LEAK = 0.2;
 
 typedef struct {
@@ -17,10 +16,12 @@ typedef struct {
 static stages stages_of(cbl_shape sample)
 {
     if (sample.w == 1)
-        return (stages){
-            true, sample.c, CBL_MIN(sample.c / 2, SPECTRUM_STAGES), {{1, 1, 4}, {1, 1, 2}, {0, 0, 1}}};
-    stages s = {false, sample.w, 1, cbl_square(4, 2, 1)};
-    while (s.length >> s.count > SMALLEST_SIDE) s.count++;
+        return (stages){.is_spectrum = true,
+                        .length = sample.c,
+                        .count = CBL_MIN(sample.c / 2, SPECTRUM_STAGES),
+                        .kernel = {{1, 1, 4}, {1, 1, 2}, {0, 0, 1}}};
+    stages s = {.is_spectrum = false, .length = sample.w, .count = 1, .kernel = cbl_square(4, 2, 1)};
+    while (s.length >> s.count > MAX_FINAL_SIDE) s.count++;
     return s;
 }
 

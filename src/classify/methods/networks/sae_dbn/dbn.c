@@ -14,15 +14,15 @@ static const char *article(const void *values)
                : "reduce=pca patch-pcs=4 units=100 batch=100";
 }
 
-static double contrast(const cbl_coder *coder, const float *v, const void *values, cbl_random *random)
+static double gradient(const cbl_sigmoid_layer *layer, const float *v, const void *values, cbl_random *random)
 {
     (void)values;
-    return cbl_coder_contrast(coder, v, random);
+    return cbl_rbm_gradient(layer, v, random);
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    return cbl_fit_stack(run, contrast, err);
+    return cbl_fit_stack(run, gradient, err);
 }
 
 const cbl_classify_method cbl_method_dbn = {
@@ -33,7 +33,7 @@ const cbl_classify_method cbl_method_dbn = {
     .options = options,
     .options_size = sizeof(cbl_stack_options),
     .article = article,
-    .input = cbl_stack_wanted,
+    .input = cbl_stack_input,
     .fit = fit,
     .open = cbl_open_network,
 };

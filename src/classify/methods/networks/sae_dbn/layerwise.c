@@ -11,7 +11,7 @@ const char *const cbl_stack_input_names[] = {"spectral", "spatial", "joint", NUL
 
 enum { MEASURED_BATCHES = 16 };
 
-cbl_status cbl_stack_wanted(const void *options, cbl_method_input *wanted, cbl_error *err)
+cbl_status cbl_stack_input(const void *options, cbl_method_input *wanted, cbl_error *err)
 {
     CBL_TRY(cbl_network_input(options, wanted, err));
     if (((const cbl_stack_options *)options)->input == CBL_INPUT_SPECTRAL) wanted->margin = 0;
@@ -54,12 +54,12 @@ typedef struct {
     cbl_net *below; /* the layers that are done, up to the node `visible` */
     int visible;
     cbl_params params;
-    cbl_coder coder;
+    cbl_sigmoid_layer layer;
 } stage;
 
 static const float *draw_visible(const stage *s, cbl_random *random)
 {
-    cbl_draw_unlabelled(cbl_net_value(s->below, CBL_PATCH_NODE).data, &s->network->batches, s->coder.rows,
+    cbl_draw_unlabelled(cbl_net_value(s->below, CBL_PATCH_NODE).data, &s->network->batches, s->layer.rows,
                         random);
     cbl_net_forward(s->below);
     return cbl_net_value(s->below, s->visible).data;
@@ -70,14 +70,14 @@ static cbl_status train_step(void *context, int step, cbl_random *random, double
     (void)step, (void)err;
     const stage *s = context;
     const cbl_layer_rule rule = ((const stack_recipe *)s->network->recipe)->rule;
-    *loss = rule(&s->coder, draw_visible(s, random), s->network->options, random);
+    *loss = rule(&s->layer, draw_visible(s, random), s->network->options, random);
     return CBL_OK;
 }
 
-/* About zero, where the pipeline centres its features. */
+/* The variance of the layer's input about zero, where the pipeline centres its features. */
 static float mean_square(const stage *s)
 {
-    const size_t count = (size_t)s->coder.rows * s->coder.visible;
+    const size_t count = (size_t)s->layer.rows * s->layer.visible;
     cbl_random random = cbl_random_stream(s->network->job->seed, UINT64_MAX);
     double sum = 0;
     for (int batch = 0; batch < MEASURED_BATCHES; batch++)
@@ -85,25 +85,25 @@ static float mean_square(const stage *s)
     return (float)fmax(FLT_MIN, sum / MEASURED_BATCHES / (double)count);
 }
 
-static cbl_status train_layer(stage *s, const cbl_node *layer, bool is_first, cbl_error *err)
+static cbl_status train_layer(stage *s, const cbl_node *node, bool is_first, cbl_error *err)
 {
     cbl_network *network = s->network;
     const cbl_stack_options *o = (const cbl_stack_options *)network->options;
-    s->visible = layer->inputs[0];
+    s->visible = node->inputs[0];
     const cbl_net_config config = {.batch = o->network.batch, .outputs = &s->visible, .output_count = 1};
     CBL_TRY(cbl_net_compile(&s->below, network->job, &network->layers.graph, &config, err));
 
     const int visible = cbl_graph_shape(&network->layers.graph, s->visible).c;
-    s->coder = (cbl_coder){config.batch, visible, layer->shape.c, .variance = 0};
-    s->coder.weight = cbl_params_add(&s->params, layer->params[0]);
-    s->coder.hidden_bias = cbl_params_add(&s->params, layer->params[1]);
-    s->coder.visible_bias =
-        cbl_params_add(&s->params, &(cbl_param){.name = "visible", .kind = CBL_PARAM_OFFSET, 1, {visible}});
-    cbl_coder_prepare(&s->coder, &s->params.pool);
+    s->layer = (cbl_sigmoid_layer){.rows = config.batch, .visible = visible, .hidden = node->shape.c};
+    s->layer.weight = cbl_params_add(&s->params, node->params[0]);
+    s->layer.hidden_bias = cbl_params_add(&s->params, node->params[1]);
+    s->layer.visible_bias = cbl_params_add(
+        &s->params, &(cbl_param){.name = "visible", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {visible}});
+    cbl_sigmoid_layer_allocate(&s->layer, &s->params.pool);
     if (s->params.pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_require_memory(network->job, (double)s->params.pool.bytes, "pre-training", err));
     cbl_params_borrow(&s->params, &network->layers.params);
-    if (is_first) s->coder.variance = mean_square(s);
+    if (is_first) s->layer.variance = mean_square(s);
 
     const cbl_training training = {.params = &s->params,
                                    .groups = {{.prefix = "", .optimiser = network->optimiser}},
@@ -130,8 +130,11 @@ static cbl_status pretrain(cbl_network *network, cbl_error *err)
 
 cbl_status cbl_fit_stack(cbl_fit *fit, cbl_layer_rule rule, cbl_error *err)
 {
-    const stack_recipe recipe = {{build, .steps = 20000, .pretraining_steps = 10000,
-                                  .optimiser = CBL_ADAM_COSINE(0.05), .smoothing = 0.1f,
+    const stack_recipe recipe = {{.build = build,
+                                  .steps = 20000,
+                                  .pretraining_steps = 10000,
+                                  .optimiser = CBL_ADAM_COSINE(0.05),
+                                  .smoothing = 0.1f,
                                   .pretrain = pretrain},
                                  rule};
     return cbl_fit_network(fit, &recipe.base, err);

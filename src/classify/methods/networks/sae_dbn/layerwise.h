@@ -5,7 +5,7 @@
 #include "classify/methods/networks/common/network.h"
 #include "classify/methods/networks/sae_dbn/sigmoid_layer.h"
 
-typedef enum { CBL_INPUT_SPECTRAL, CBL_INPUT_SPATIAL, CBL_INPUT_JOINT } cbl_stack_input;
+typedef enum { CBL_INPUT_SPECTRAL, CBL_INPUT_SPATIAL, CBL_INPUT_JOINT } cbl_stack_input_kind;
 extern const char *const cbl_stack_input_names[];
 
 /* A method puts this first in its own options. */
@@ -31,10 +31,10 @@ typedef struct {
     CBL_STEP_OPTIONS("64", "0.01"), CBL_FEW_LABEL_OPTIONS("transform", "layers", "softmax")
 // clang-format on
 
-/* Adds a gradient for one batch, as the functions of coder.h do. */
-typedef double (*cbl_layer_rule)(const cbl_coder *coder, const float *values, const void *options,
+/* Adds a gradient for one batch, as the functions of sigmoid_layer.h do. */
+typedef double (*cbl_layer_rule)(const cbl_sigmoid_layer *layer, const float *values, const void *options,
                                  cbl_random *random);
 
 /* A method's `input`. */
-cbl_status cbl_stack_wanted(const void *options, cbl_method_input *wanted, cbl_error *err);
+cbl_status cbl_stack_input(const void *options, cbl_method_input *wanted, cbl_error *err);
 cbl_status cbl_fit_stack(cbl_fit *fit, cbl_layer_rule rule, cbl_error *err);

@@ -28,14 +28,14 @@ static const char *article(const void *values)
     return settings[((const cbl_stack_options *)values)->input];
 }
 
-static double reconstruct(const cbl_coder *coder, const float *v, const void *values, cbl_random *random)
+static double gradient(const cbl_sigmoid_layer *layer, const float *v, const void *values, cbl_random *random)
 {
-    return cbl_coder_reconstruct(coder, v, ((const sae_options *)values)->noise, random);
+    return cbl_autoencoder_gradient(layer, v, ((const sae_options *)values)->noise, random);
 }
 
 static cbl_status fit(cbl_fit *run, cbl_error *err)
 {
-    return cbl_fit_stack(run, reconstruct, err);
+    return cbl_fit_stack(run, gradient, err);
 }
 
 const cbl_classify_method cbl_method_sae = {
@@ -46,7 +46,7 @@ const cbl_classify_method cbl_method_sae = {
     .options = options,
     .options_size = sizeof(sae_options),
     .article = article,
-    .input = cbl_stack_wanted,
+    .input = cbl_stack_input,
     .fit = fit,
     .open = cbl_open_network,
 };

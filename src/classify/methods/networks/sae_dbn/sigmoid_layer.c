@@ -3,56 +3,75 @@
 
 #include "kernels/matrix.h"
 
-void cbl_coder_prepare(cbl_coder *c, cbl_pool *pool)
+void cbl_sigmoid_layer_allocate(cbl_sigmoid_layer *layer, cbl_pool *pool)
 {
     const cbl_kernels *kernels = cbl_kernels_select();
-    c->packed = CBL_NEW(pool, float, kernels->packed_size(1, c->visible, c->hidden));
-    c->transposed = CBL_NEW(pool, float, kernels->packed_size(1, c->hidden, c->visible));
+    layer->packed = CBL_NEW(pool, float, kernels->packed_size(1, layer->visible, layer->hidden));
+    layer->transposed = CBL_NEW(pool, float, kernels->packed_size(1, layer->hidden, layer->visible));
     for (int i = 0; i < 2; i++) {
-        c->v[i] = CBL_NEW(pool, float, c->rows, c->visible);
-        c->h[i] = CBL_NEW(pool, float, c->rows, c->hidden);
+        layer->v[i] = CBL_NEW(pool, float, layer->rows, layer->visible);
+        layer->h[i] = CBL_NEW(pool, float, layer->rows, layer->hidden);
     }
 }
 
-static void pack(const cbl_coder *c)
+static void pack(const cbl_sigmoid_layer *layer)
 {
     const cbl_kernels *kernels = cbl_kernels_select();
-    const float *w = c->weight->value;
-    kernels->pack(&(cbl_weights){1, c->visible, c->hidden, w, 0, c->hidden, 1}, c->packed);
-    kernels->pack(&(cbl_weights){1, c->hidden, c->visible, w, 0, 1, c->hidden}, c->transposed);
+    const float *w = layer->weight->value;
+    kernels->pack(&(cbl_weights){.taps = 1,
+                                 .depth = layer->visible,
+                                 .cols = layer->hidden,
+                                 .data = w,
+                                 .tap_stride = 0,
+                                 .depth_stride = layer->hidden,
+                                 .col_stride = 1},
+                  layer->packed);
+    kernels->pack(&(cbl_weights){.taps = 1,
+                                 .depth = layer->hidden,
+                                 .cols = layer->visible,
+                                 .data = w,
+                                 .tap_stride = 0,
+                                 .depth_stride = 1,
+                                 .col_stride = layer->hidden},
+                  layer->transposed);
 }
 
-static void squash(float *x, int rows, int cols)
+static void apply_sigmoid(float *x, int rows, int cols)
 {
     cbl_activation sigmoid = {CBL_SIGMOID, .rows = rows, .cols = cols, .x_stride = cols, .y_stride = cols};
     sigmoid.x = sigmoid.y = x;
     cbl_kernels_select()->activate(&sigmoid);
 }
 
-static void up(const cbl_coder *c, float *h, const float *v)
+static void up(const cbl_sigmoid_layer *layer, float *h, const float *v)
 {
-    cbl_multiply(h, c->hidden, v, c->visible, c->rows, c->visible, c->packed, c->hidden,
-                 c->hidden_bias->value);
-    squash(h, c->rows, c->hidden);
+    cbl_multiply(h, layer->hidden, v, layer->visible, layer->rows, layer->visible, layer->packed,
+                 layer->hidden, layer->hidden_bias->value);
+    apply_sigmoid(h, layer->rows, layer->hidden);
 }
 
-static void down(const cbl_coder *c, float *v, const float *h)
+static void down(const cbl_sigmoid_layer *layer, float *v, const float *h)
 {
-    cbl_multiply(v, c->visible, h, c->hidden, c->rows, c->hidden, c->transposed, c->visible,
-                 c->visible_bias->value);
-    const float variance = c->variance;
+    cbl_multiply(v, layer->visible, h, layer->hidden, layer->rows, layer->hidden, layer->transposed,
+                 layer->visible, layer->visible_bias->value);
+    const float variance = layer->variance;
     if (variance > 0)
-        for (size_t i = 0; i < (size_t)c->rows * c->visible; i++) v[i] *= variance;
+        for (size_t i = 0; i < (size_t)layer->rows * layer->visible; i++) v[i] *= variance;
     else
-        squash(v, c->rows, c->visible);
+        apply_sigmoid(v, layer->rows, layer->visible);
 }
 
 /* Adds v'h to the gradient of W. */
-static void add_products(const cbl_coder *c, const float *v, const float *h)
+static void add_products(const cbl_sigmoid_layer *layer, const float *v, const float *h)
 {
-    cbl_kernels_select()->outer_product(
-        &(cbl_outer_product){c->rows, 1, c->visible, c->hidden, .a = {.data = v, .stride = c->visible},
-                             .g = h, .g_stride = c->hidden, .sums = c->weight->gradient});
+    cbl_kernels_select()->outer_product(&(cbl_outer_product){.rows = layer->rows,
+                                                             .taps = 1,
+                                                             .depth = layer->visible,
+                                                             .cols = layer->hidden,
+                                                             .a = {.data = v, .stride = layer->visible},
+                                                             .g = h,
+                                                             .g_stride = layer->hidden,
+                                                             .sums = layer->weight->gradient});
 }
 
 static void add_rows(cbl_param *bias, const float *x, int rows)
@@ -62,47 +81,54 @@ static void add_rows(cbl_param *bias, const float *x, int rows)
 }
 
 /* Turns `u` into (u - v) / rows, which is the gradient of b, and returns the mean of (u - v)^2. */
-static double compare(const cbl_coder *c, float *u, const float *v)
+static double compare(const cbl_sigmoid_layer *layer, float *u, const float *v)
 {
-    const size_t count = (size_t)c->rows * c->visible;
-    const float share = 1 / (float)c->rows;
+    const size_t count = (size_t)layer->rows * layer->visible;
+    const float share = 1 / (float)layer->rows;
     for (size_t i = 0; i < count; i++) u[i] = share * (u[i] - v[i]);
-    add_rows(c->visible_bias, u, c->rows);
-    return (double)cbl_kernels_select()->sum_of_squares(u, count) * c->rows / c->visible;
+    add_rows(layer->visible_bias, u, layer->rows);
+    return (double)cbl_kernels_select()->sum_of_squares(u, count) * layer->rows / layer->visible;
 }
 
-double cbl_coder_reconstruct(const cbl_coder *c, const float *v, double noise, cbl_random *random)
+double cbl_autoencoder_gradient(const cbl_sigmoid_layer *layer, const float *v, double noise,
+                                cbl_random *random)
 {
-    float *seen = c->v[0], *error = c->v[1], *h = c->h[0], *dh = c->h[1];
-    pack(c);
-    cbl_kernels_select()->drop(&(cbl_dropping){c->rows, c->visible, v, seen, c->visible, c->visible,
+    float *corrupted = layer->v[0], *error = layer->v[1], *h = layer->h[0], *dh = layer->h[1];
+    pack(layer);
+    cbl_kernels_select()->drop(&(cbl_dropping){.rows = layer->rows,
+                                               .cols = layer->visible,
+                                               .x = v,
+                                               .y = corrupted,
+                                               .x_stride = layer->visible,
+                                               .y_stride = layer->visible,
                                                .share = (float)noise,
                                                .counter = (uint32_t)cbl_random_bits(random)});
-    up(c, h, seen);
-    down(c, error, h);
-    const double squared_error = compare(c, error, v);
-    add_products(c, error, h);
-    cbl_multiply(dh, c->hidden, error, c->visible, c->rows, c->visible, c->packed, c->hidden, NULL);
-    for (size_t i = 0; i < (size_t)c->rows * c->hidden; i++) dh[i] *= h[i] * (1 - h[i]);
-    add_products(c, seen, dh);
-    add_rows(c->hidden_bias, dh, c->rows);
+    up(layer, h, corrupted);
+    down(layer, error, h);
+    const double squared_error = compare(layer, error, v);
+    add_products(layer, error, h);
+    cbl_multiply(dh, layer->hidden, error, layer->visible, layer->rows, layer->visible, layer->packed,
+                 layer->hidden, NULL);
+    for (size_t i = 0; i < (size_t)layer->rows * layer->hidden; i++) dh[i] *= h[i] * (1 - h[i]);
+    add_products(layer, corrupted, dh);
+    add_rows(layer->hidden_bias, dh, layer->rows);
     return squared_error;
 }
 
-double cbl_coder_contrast(const cbl_coder *c, const float *v, cbl_random *random)
+double cbl_rbm_gradient(const cbl_sigmoid_layer *layer, const float *v, cbl_random *random)
 {
-    float *u = c->v[0], *p = c->h[0], *r = c->h[1];
-    const size_t count = (size_t)c->rows * c->hidden;
-    const float share = 1 / (float)c->rows;
-    pack(c);
-    up(c, p, v);
+    float *u = layer->v[0], *p = layer->h[0], *r = layer->h[1];
+    const size_t count = (size_t)layer->rows * layer->hidden;
+    const float share = 1 / (float)layer->rows;
+    pack(layer);
+    up(layer, p, v);
     for (size_t i = 0; i < count; i++) r[i] = cbl_random_uniform(random) < p[i];
-    down(c, u, r);
-    up(c, r, u);
+    down(layer, u, r);
+    up(layer, r, u);
     for (size_t i = 0; i < count; i++) p[i] *= -share, r[i] *= share;
-    add_products(c, v, p);
-    add_products(c, u, r);
-    add_rows(c->hidden_bias, p, c->rows);
-    add_rows(c->hidden_bias, r, c->rows);
-    return compare(c, u, v);
+    add_products(layer, v, p);
+    add_products(layer, u, r);
+    add_rows(layer->hidden_bias, p, layer->rows);
+    add_rows(layer->hidden_bias, r, layer->rows);
+    return compare(layer, u, v);
 }

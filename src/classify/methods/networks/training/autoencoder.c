@@ -9,9 +9,10 @@
 #include "classify/methods/networks/training/pretraining.h"
 #include "classify/methods/networks/training/stages.h"
 
-enum { FEWEST_MAPS = 16, HIDDEN_UNITS = 128 };
+enum { MIN_MAPS = 16, HIDDEN_UNITS = 128 };
 
-/* -1 if there are none, or if the features join several branches. */
+/* The last node before the features whose maps are square. -1 if there is none, or if the features join
+ * several branches. */
 static int last_square_maps(const cbl_network *network)
 {
     const cbl_node *nodes = network->layers.graph.nodes;
@@ -38,7 +39,7 @@ static int decode_maps(cbl_graph *g, int x, cbl_shape patch)
     while (doublings-- > 0) {
         const int extra = 1 - halved(patch.h, doublings) % 2;
         x = cbl_conv_transposed(g, cbl_graph_name(g, "decoder.up%d", doublings), x,
-                                FEWEST_MAPS << CBL_MIN(doublings, 2), cbl_square(3, 2, 1),
+                                MIN_MAPS << CBL_MIN(doublings, 2), cbl_square(3, 2, 1),
                                 (int[]){0, extra, extra});
         x = cbl_norm_relu(g, x);
     }

@@ -14,6 +14,7 @@
 #include "imaging/clusters.h"
 
 enum { MAX_BORDERS = 2, TRIAL_PAIRS = 255, NOISE_STARTS = 1 << 14 };
+/* g above, as a share of each channel's deviation within classes. */
 static const double NOISE_SHARE = 0.3;
 
 void cbl_copy_patch(float *to, const cbl_patches *patches, size_t index, cbl_symmetry symmetry)
@@ -72,7 +73,8 @@ void cbl_load_sample(float *to, const cbl_batches *b, size_t index, cbl_random *
         mix(to, b, b->samples->classes[index], random);
     if ((kind == CBL_AUGMENT_TRANSFORM || kind >= CBL_AUGMENT_ALL) && cbl_random_below(random, 2))
         add_noise(to, b, random);
-    for (int i = 0; i < MAX_BORDERS && kind == CBL_AUGMENT_BORDERS; i++)
+    if (kind != CBL_AUGMENT_BORDERS) return;
+    for (int i = 0; i < MAX_BORDERS; i++)
         if (cbl_random_below(random, 2)) add_border(to, b, random);
 }
 
@@ -102,7 +104,7 @@ static void sort_by_class(cbl_batches *b)
     for (size_t i = s->patches.count; i-- > 0;) b->by_class[--b->class_starts[s->classes[i]]] = i;
 }
 
-/* Finds s and g from random pairs of distinct samples of a class. `own` is room for a patch. */
+/* Finds s and g from random pairs of distinct samples of a class. `own` is a buffer for a patch. */
 static void measure_classes(cbl_batches *b, float *own, cbl_random *random)
 {
     const cbl_patches *patches = &b->samples->patches;
@@ -130,10 +132,10 @@ cbl_status cbl_batches_open(cbl_batches *b, const cbl_fit *fit, cbl_augmentation
     const cbl_patches *patches = &fit->samples.patches, *unlabelled = &fit->background.unlabelled;
     const size_t size = (size_t)patches->side * patches->side * patches->channels;
     cbl_pool *pool = fit->scratch;
-    *b = (cbl_batches){&fit->samples,
-                       unlabelled->count ? unlabelled : patches,
-                       augmentation,
-                       size,
+    *b = (cbl_batches){.samples = &fit->samples,
+                       .unlabelled = unlabelled->count ? unlabelled : patches,
+                       .augmentation = augmentation,
+                       .size = size,
                        .by_class = CBL_NEW(pool, size_t, patches->count),
                        .class_starts = CBL_NEW(pool, size_t, fit->samples.class_count + 1),
                        .other = CBL_NEW(pool, float, size),

@@ -6,12 +6,12 @@
 
 typedef struct {
     const cbl_samples *samples;
-    const cbl_patches *unlabelled; /* never empty: without others, the samples' own */
+    const cbl_patches *unlabelled; /* the samples' own patches, if there are no others */
     cbl_augmentation augmentation;
     size_t size; /* the floats of a patch */
 
     size_t *by_class, *class_starts; /* the samples sorted by class, and where each class starts */
-    float *other;                    /* room for a patch */
+    float *other;                    /* a buffer for a patch */
     float *noise, *noise_scales;     /* standard normal values; and a factor for each channel */
     double mixing_scale;             /* 2 s^2 */
 } cbl_batches;

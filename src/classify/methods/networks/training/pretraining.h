@@ -3,7 +3,7 @@
 
 #include "classify/methods/networks/common/network.h"
 
-/* Copies the layers that the fit's source model shares with the network, but for the scores. */
+/* Copies the layers that the fit's source model shares with the network, apart from the scores. */
 cbl_status cbl_network_transfer(cbl_network *network, cbl_error *err);
 
 /* Each trains the layers up to the features on unlabelled patches. */

@@ -5,15 +5,15 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 
-/* Of --minutes, at most. */
+/* Pre-training takes at most this share of --minutes. */
 static const double PRETRAINING_SHARE = 0.3;
-/* Of the rate, for layers from another model. */
-static const double FINE_TUNING_PACE = 0.1;
+/* Layers from another model learn at this multiple of the rate. */
+static const double FINE_TUNING_FACTOR = 0.1;
 
 static void apply_transfer(cbl_training *training, const cbl_network *network)
 {
-    training->borrowed = &network->borrowed;
-    training->borrowed_pace = network->options->transfer == CBL_TRANSFER_FROZEN ? 0 : FINE_TUNING_PACE;
+    training->borrowed = &network->transferred;
+    training->borrowed_pace = network->options->transfer == CBL_TRANSFER_FROZEN ? 0 : FINE_TUNING_FACTOR;
 }
 
 cbl_status cbl_network_pretrain(cbl_network *network, cbl_training training, double share, cbl_error *err)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-static bool agrees(const cbl_node *node, const cbl_params *source)
+static bool has_same_shapes(const cbl_node *node, const cbl_params *source)
 {
     for (int i = 0; i < CBL_MAX_NODE_PARAMS && node->params[i]; i++) {
         const cbl_param *own = node->params[i], *other = cbl_params_find(source, own->name);
@@ -24,11 +24,11 @@ cbl_status cbl_network_transfer(cbl_network *network, cbl_error *err)
         const cbl_node *node = &network->layers.graph.nodes[n];
         if (!node->params[0]) continue;
         layers++;
-        if (!agrees(node, &source->params)) continue;
+        if (!has_same_shapes(node, &source->params)) continue;
         copied++;
         for (int i = 0; i < CBL_MAX_NODE_PARAMS && node->params[i]; i++)
-            if (!cbl_params_find(&network->borrowed, node->params[i]->name) &&
-                !cbl_params_add(&network->borrowed, node->params[i]))
+            if (!cbl_params_find(&network->transferred, node->params[i]->name) &&
+                !cbl_params_add(&network->transferred, node->params[i]))
                 return cbl_out_of_memory(err);
     }
     if (!copied)
@@ -37,13 +37,13 @@ cbl_status cbl_network_transfer(cbl_network *network, cbl_error *err)
             "no layer of %s fits this network; keep its sizes, and where the cubes' bands differ, "
             "train both with the same --set reduce= and pcs=",
             source->name);
-    cbl_params_borrow(&network->borrowed, &source->params);
-    cbl_params_borrow(&network->layers.params, &network->borrowed);
+    cbl_params_borrow(&network->transferred, &source->params);
+    cbl_params_borrow(&network->layers.params, &network->transferred);
     cbl_notice(network->job, "starting from %d of %d layers of %s", copied, layers, source->name);
 
     uLong checksum = 0;
-    for (int i = 0; i < network->borrowed.count; i++) {
-        const cbl_param *param = network->borrowed.items[i];
+    for (int i = 0; i < network->transferred.count; i++) {
+        const cbl_param *param = network->transferred.items[i];
         checksum = crc32_z(checksum, (const Bytef *)param->value, param->count * sizeof(float));
     }
     json_t *record = json_pack("{si sI}", "layers", copied, "checksum", (json_int_t)checksum);
