@@ -1,11 +1,18 @@
-/* Where tensors lie. A concatenation is a buffer whose parts are written in place, and buffers that are
- * never in use together share memory. */
+/* The part of a plan that says where tensors lie in memory. A concatenation is a buffer whose parts are
+ * written in place, and buffers that are never in use together share memory. */
 #include <limits.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
 #include "nn/plan.h"
 
+enum {
+    ALIGNMENT = 16,      /* the floats of a 64-byte cache line */
+    WIDE_CHANNELS = 128, /* Beyond this many, padding each position to a cache line wastes under an eighth. */
+    STAGGER = 80,        /* floats between slots, so that tensors of one size fall in different cache sets */
+};
+
+/* Whether the caller reads or writes the node, which must then have no gaps and stay in place. */
 static bool is_exposed(const cbl_plan *plan, int node)
 {
     return plan->nodes[node].is_output || plan->graph->nodes[node].op == &cbl_op_input;
@@ -16,11 +23,10 @@ static void place_alone(cbl_plan *plan, int index)
     cbl_planned_node *node = &plan->nodes[index];
     if (node->buffer >= 0) return;
     node->buffer = plan->buffer_count++;
-    plan->buffers[node->buffer] = (cbl_buffer){.shape = node->shape, .first = INT_MAX, .last = -1};
-    /* Where it wastes little, each position starts on a cache line. */
-    if (node->shape.c > 128 && !is_exposed(plan, index))
-        plan->buffers[node->buffer].shape.c = (int)cbl_round_up(node->shape.c, 16);
-    plan->buffers[node->buffer].channels = node->shape.c;
+    plan->values[node->buffer] = (cbl_buffer){.shape = node->shape, .first = INT_MAX, .last = -1};
+    if (node->shape.c > WIDE_CHANNELS && !is_exposed(plan, index))
+        plan->values[node->buffer].shape.c = (int)cbl_round_up(node->shape.c, ALIGNMENT);
+    plan->values[node->buffer].channels = node->shape.c;
 }
 
 static bool parts_are_side_by_side(const cbl_plan *plan, const cbl_node *concat)
@@ -69,42 +75,91 @@ void cbl_buffer_use(cbl_buffer *buffer, int time)
     buffer->last = CBL_MAX(buffer->last, time);
 }
 
-void cbl_plan_place(cbl_plan *plan)
+void cbl_plan_values(cbl_plan *plan)
 {
     /* Backwards, so that a dense block's widest concatenation comes first, and the others lie inside it. */
     for (int i = plan->step_count - 1; i >= 0; i--) {
-        cbl_planned_step *planned = &plan->steps[i];
-        cbl_planned_node *result = &plan->nodes[planned->result];
-        if (planned->step.node->op == &cbl_op_concat)
-            planned->idle = place_as_view(plan, planned->step.node, result);
-        place_alone(plan, planned->result);
+        cbl_step *step = &plan->steps[i];
+        cbl_planned_node *result = &plan->nodes[step->result];
+        if (step->node->op == &cbl_op_concat) step->idle = place_as_view(plan, step->node, result);
+        place_alone(plan, step->result);
     }
     for (int i = 0; i < plan->step_count; i++) {
-        const cbl_planned_step *planned = &plan->steps[i];
-        cbl_buffer *result = &plan->buffers[plan->nodes[planned->result].buffer];
+        const cbl_step *step = &plan->steps[i];
+        cbl_buffer *result = &plan->values[plan->nodes[step->result].buffer];
         cbl_buffer_use(result, i);
-        if (is_exposed(plan, planned->result)) result->first = 0, result->last = INT_MAX;
-        for (int k = 0; k < planned->step.node->input_count; k++)
-            cbl_buffer_use(&plan->buffers[plan->nodes[planned->step.node->inputs[k]].buffer], i);
-        if (planned->residual >= 0) cbl_buffer_use(&plan->buffers[plan->nodes[planned->residual].buffer], i);
+        if (is_exposed(plan, step->result)) result->first = 0, result->last = INT_MAX;
+        for (int k = 0; k < step->node->input_count; k++)
+            cbl_buffer_use(&plan->values[plan->nodes[step->node->inputs[k]].buffer], i);
+        if (step->residual >= 0) cbl_buffer_use(&plan->values[plan->nodes[step->residual].buffer], i);
     }
+    plan->gradients = plan->values + plan->buffer_count;
+    for (int i = 0; i < plan->buffer_count; i++)
+        plan->gradients[i] = (cbl_buffer){.shape = plan->values[i].shape,
+                                          .channels = plan->values[i].channels,
+                                          .first = INT_MAX,
+                                          .last = -1};
 }
 
-/* Memory that serves one buffer after another. */
+/* Notes that a step adds to a node's gradient. Returns true if it may overwrite instead. */
+static bool note_gradient_write(cbl_plan *plan, cbl_step *step, int node, bool can_overwrite, int time)
+{
+    const cbl_planned_node *planned = &plan->nodes[node];
+    if (!planned->wants_gradient) return false;
+    cbl_buffer *buffer = &plan->gradients[planned->buffer];
+    bool is_first = !cbl_buffer_is_used(buffer);
+    cbl_buffer_use(buffer, time);
+    if (is_first && can_overwrite && planned->shape.c == buffer->channels) return true;
+    if (is_first) step->to_clear[step->clear_count++] = planned->buffer;
+    return false;
+}
+
+cbl_status cbl_plan_gradients(cbl_plan *plan, cbl_error *err)
+{
+    for (int i = 0; i < plan->graph->count; i++)
+        if (plan->nodes[i].is_output) cbl_buffer_use(&plan->gradients[plan->nodes[i].buffer], 0);
+    /* Step i runs backward at time end - i. Values last until the step that first wrote them has done so. */
+    int end = 2 * plan->step_count - 1;
+    for (int i = 0; i < plan->buffer_count; i++)
+        cbl_buffer_use(&plan->values[i], end - plan->values[i].first);
+
+    for (int i = plan->step_count - 1; i >= 0; i--) {
+        cbl_step *step = &plan->steps[i];
+        const cbl_node *node = step->node;
+        const cbl_planned_node *result = &plan->nodes[step->result];
+        if (result->is_output || (node->op == &cbl_op_input && result->wants_gradient)) {
+            cbl_buffer_use(&plan->gradients[result->buffer], 0);
+            cbl_buffer_use(&plan->gradients[result->buffer], INT_MAX);
+        }
+        step->runs_backward = !step->idle && result->wants_gradient;
+        if (!step->runs_backward) continue;
+        step->to_clear = CBL_NEW(&plan->pool, int, node->input_count + 1);
+        step->overwrites_input = CBL_NEW(&plan->pool, bool, node->input_count);
+        if (plan->pool.failed) return cbl_out_of_memory(err);
+        cbl_buffer_use(&plan->gradients[result->buffer], end - i);
+        if (step->residual >= 0)
+            step->overwrites_residual = note_gradient_write(plan, step, step->residual, true, end - i);
+        for (int k = 0; k < node->input_count; k++)
+            step->overwrites_input[k] =
+                note_gradient_write(plan, step, node->inputs[k], node->op->overwrites, end - i);
+    }
+    return CBL_OK;
+}
+
+/* A part of the arena, which serves one buffer after another. */
 typedef struct {
-    size_t size;
-    int last;
-    float *data;
+    size_t size, offset;
+    int last; /* the time until which it is taken */
 } slot;
 
 typedef struct {
     cbl_buffer *buffer;
     int slot;
-} tenant;
+} assignment;
 
 static int by_first_use(const void *a, const void *b)
 {
-    const cbl_buffer *x = ((const tenant *)a)->buffer, *y = ((const tenant *)b)->buffer;
+    const cbl_buffer *x = ((const assignment *)a)->buffer, *y = ((const assignment *)b)->buffer;
     return x->first != y->first ? (x->first > y->first) - (x->first < y->first) : (x > y) - (x < y);
 }
 
@@ -121,39 +176,30 @@ static int best_slot(const slot *slots, int count, size_t size, int time)
     return best;
 }
 
-cbl_status cbl_plan_allocate(cbl_plan *plan, int count, cbl_error *err)
+cbl_status cbl_plan_arena(cbl_plan *plan, cbl_error *err)
 {
-    tenant *tenants = CBL_NEW(&plan->pool, tenant, count);
+    const int count = 2 * plan->buffer_count; /* the values, and the gradients that follow them */
+    assignment *assignments = CBL_NEW(&plan->pool, assignment, count);
     slot *slots = CBL_NEW(&plan->pool, slot, count);
-    if (!tenants || !slots) return cbl_out_of_memory(err);
+    if (!assignments || !slots) return cbl_out_of_memory(err);
     int used = 0, slot_count = 0;
     for (int i = 0; i < count; i++)
-        if (plan->buffers[i].first <= plan->buffers[i].last) tenants[used++].buffer = &plan->buffers[i];
-    qsort(tenants, used, sizeof *tenants, by_first_use);
+        if (cbl_buffer_is_used(&plan->values[i])) assignments[used++].buffer = &plan->values[i];
+    qsort(assignments, used, sizeof *assignments, by_first_use);
 
-    enum {
-        STAGGER = 80
-    }; /* floats between slots, so that tensors of one size fall in different cache sets */
-    double bytes = 0;
     for (int i = 0; i < used; i++) {
-        const cbl_buffer *buffer = tenants[i].buffer;
-        size_t size = cbl_round_up(cbl_elements(buffer->shape), 16) + STAGGER;
-        slot *home = &slots[tenants[i].slot = best_slot(slots, slot_count, size, buffer->first)];
-        if (tenants[i].slot == slot_count) slot_count++;
-        if (size > home->size) bytes += (double)(size - home->size) * sizeof(float);
-        *home = (slot){CBL_MAX(size, home->size), buffer->last, NULL};
+        const cbl_buffer *buffer = assignments[i].buffer;
+        const size_t size = cbl_round_up(cbl_elements(buffer->shape), ALIGNMENT) + STAGGER;
+        const int chosen = assignments[i].slot = best_slot(slots, slot_count, size, buffer->first);
+        if (chosen == slot_count) slot_count++;
+        slots[chosen].size = CBL_MAX(size, slots[chosen].size);
+        slots[chosen].last = buffer->last;
     }
-    CBL_TRY(cbl_require_memory(plan->job, bytes, "the network", err));
-    float *arena = CBL_NEW(&plan->pool, float, (size_t)bytes / sizeof(float));
-    if (!arena) return cbl_out_of_memory(err);
-    for (int i = 0; i < slot_count; arena += slots[i++].size) slots[i].data = arena;
-    for (int i = 0; i < used; i++) tenants[i].buffer->data = slots[tenants[i].slot].data;
+    for (int i = 0; i < slot_count; i++) {
+        slots[i].offset = plan->arena_size;
+        if (__builtin_add_overflow(plan->arena_size, slots[i].size, &plan->arena_size))
+            return cbl_out_of_memory(err);
+    }
+    for (int i = 0; i < used; i++) assignments[i].buffer->offset = slots[assignments[i].slot].offset;
     return CBL_OK;
-}
-
-cbl_tensor cbl_plan_tensor(const cbl_plan *plan, const cbl_buffer *buffer, int node)
-{
-    const cbl_planned_node *planned = &plan->nodes[node];
-    return (cbl_tensor){buffer->data ? buffer->data + planned->channel : NULL, planned->shape,
-                        buffer->shape.c};
 }

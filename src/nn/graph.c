@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "nn/op.h"
-
 /* Finds the parameter that `wanted` describes, or adds it. */
 static cbl_status share_param(cbl_graph *graph, cbl_param *wanted, cbl_param **param, cbl_error *err)
 {

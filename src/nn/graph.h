@@ -1,22 +1,9 @@
 /* A static graph of ops. Layers (nn/layers.h) add nodes, and a node is known by its index. */
 #pragma once
 
-#include "nn/params.h"
-#include "nn/tensor.h"
+#include "nn/op.h"
 
-enum { CBL_MAX_NODE_PARAMS = 4, CBL_MAX_NODES = 1 << 14 };
-
-typedef struct cbl_op cbl_op;
-
-typedef struct {
-    const cbl_op *op;
-    const char *name;
-    const void *attributes; /* the struct that the op's table describes */
-    const int *inputs;      /* earlier nodes */
-    int input_count;
-    cbl_param *params[CBL_MAX_NODE_PARAMS];
-    cbl_shape shape; /* for one sample, at the sizes that the inputs declare */
-} cbl_node;
+enum { CBL_MAX_NODES = 1 << 14 };
 
 /* Start with {.params = &params}. The first failure sticks, and later layers do nothing, so a network is
  * written without checks. Compiling or saving it reports the failure, as does cbl_graph_check. */

@@ -1,6 +1,6 @@
 /* A graph as JSON: a list of {"op", "name", "inputs", "attributes"}, in the order of its nodes. */
 #include "base/json.h"
-#include "nn/op.h"
+#include "nn/graph.h"
 
 static json_t *describe_node(const cbl_node *node)
 {

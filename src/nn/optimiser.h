@@ -1,4 +1,6 @@
-/* Update rules and the schedules of their rates. */
+/* Update rules and the schedules of their rates. nn/cpu/update.h applies them.
+ * Sources: Kingma and Ba, "Adam", ICLR 2015; Loshchilov and Hutter, "Decoupled weight decay regularization",
+ * ICLR 2019. */
 #pragma once
 
 #include "nn/params.h"
@@ -14,24 +16,25 @@ typedef enum {
     CBL_CONSTANT,
 } cbl_schedule;
 
+/* Adam's other constants, as Kingma and Ba give them. */
+#define CBL_ADAM_BETA2 0.999F
+#define CBL_ADAM_EPSILON 1e-8F
+
 typedef struct {
     cbl_update_rule rule;
     double rate;
     cbl_schedule schedule;
     double warmup;   /* the share of training over which the rate rises from zero */
-    double momentum; /* for Adam, beta1; beta2 is 0.999 */
+    double momentum; /* for Adam, beta1 */
     double decay;
     double clip; /* the largest norm of the group's whole gradient, or 0 for no limit */
 } cbl_optimiser;
 
-/* What an optimiser remembers of one parameter. */
+/* An optimiser's state for one parameter. */
 typedef struct {
     cbl_param *param;
     float *mean, *square; /* running means of the gradient and, for Adam, of its square */
-} cbl_moving_param;
+} cbl_optimiser_state;
 
 /* The rate when `fraction` of training is done. */
 double cbl_optimiser_rate(const cbl_optimiser *optimiser, double fraction);
-/* Makes update number `step`, from 1. Returns false, and changes nothing, if a gradient is not finite. */
-bool cbl_optimiser_update(const cbl_optimiser *optimiser, const cbl_moving_param *group, int count, int step,
-                          double fraction, int threads);

@@ -1,65 +1,86 @@
-/* Compiling a graph: its steps (plan.c) and their memory (buffers.c). net.c and stream.c run the result. */
+/* The plan of a graph for one shape: the shape of each node, the steps that remain after fusion (plan.c), and
+ * where and when each tensor lies in memory (buffers.c). A plan holds no tensor data, and knows nothing of
+ * the processor. A back end, which today is nn/cpu/, allocates the memory and runs the steps. */
 #pragma once
 
-#include "nn/net.h"
-#include "nn/profile.h"
+#include "nn/graph.h"
+
+/* The fields mean what they do in cbl_net_config. */
+typedef struct {
+    int batch, rows, cols;
+    bool training, input_gradients;
+    const int *outputs;
+    int output_count;
+} cbl_plan_config;
 
 typedef struct {
     cbl_shape shape;
     int readers;
     bool needed, is_output;
     bool wants_gradient;
-    int buffer, channel; /* where its value lies; no buffer, -1, inside a fused step */
+    int buffer;  /* the one that holds its value, or -1 if it is fused away */
+    int channel; /* its first channel in that buffer */
 } cbl_planned_node;
 
+/* A node with the nodes that were fused into it. It computes relu(folded(op(x)) + residual), in which all but
+ * the op are optional. */
 typedef struct {
-    cbl_step step;
-    int result;   /* the last of the nodes that it computes */
-    int residual; /* or -1 */
-    bool idle;    /* an input, or a concatenation whose parts already lie side by side */
-    bool packs;   /* it is the first step to use its entry of the pack cache */
-    cbl_timing timings[CBL_DIRECTIONS];
-} cbl_planned_step;
+    const cbl_node *node, *folded;
+    int residual; /* a node, or -1 */
+    bool relu;
+    int result;      /* the last of the nodes that it computes */
+    bool is_centred; /* Its only reader subtracts the batch's mean, so a bias has no gradient. */
+    bool reads_data; /* It reads an input, whose detail may be too small beside its level to survive rounding.
+                      */
+    bool idle;       /* It is an input, or a concatenation whose parts already lie side by side. */
 
-/* Memory that is in use from one time to another. Forward step i runs at time i. */
+    /* cbl_plan_gradients sets the rest. */
+    bool runs_backward;
+    bool *overwrites_input; /* For each input: the step is the first to write its gradient, and writes all of
+                               it. */
+    bool overwrites_residual; /* likewise */
+    int *to_clear,
+        clear_count; /* the buffers whose gradients are to be zeroed before the step runs backward */
+} cbl_step;
+
+/* Memory that is in use from one time to another. Step i runs forward at time i, and the backward pass
+ * follows. */
 typedef struct {
     cbl_shape shape;
-    int channels;    /* in use; those of the shape include padding */
+    int channels;    /* those in use; the shape's include padding */
     int first, last; /* first > last if it is never used */
-    float *data;
+    size_t offset;   /* in floats, from the start of the arena */
 } cbl_buffer;
 
 typedef struct {
-    const cbl_job *job;
     const cbl_graph *graph;
-    cbl_net_config config;
+    cbl_plan_config config;
     cbl_planned_node *nodes;
-    cbl_planned_step *steps;
+    cbl_step *steps;
     int step_count;
-    cbl_buffer *buffers; /* of values, with room for as many again */
+    cbl_buffer *values, *gradients; /* buffer_count of each */
     int buffer_count;
-    cbl_barrier *barrier;
-    cbl_pack_cache *pack_cache; /* the parameters', or else its own */
-    bool packed;
-    uint64_t packed_version;
+    size_t arena_size; /* the floats of the one block that holds all buffers */
     cbl_pool pool;
 } cbl_plan;
 
-/* Finds the shapes, and fuses the nodes that the outputs need into steps. */
-cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_job *job, const cbl_graph *graph,
-                          const cbl_net_config *config, cbl_error *err);
-/* Gives each result a place in a buffer, and each buffer its time in the forward pass. */
-void cbl_plan_place(cbl_plan *plan);
-void cbl_buffer_use(cbl_buffer *buffer, int time);
-/* Allocates the first `count` buffers, which share memory where their times allow. */
-cbl_status cbl_plan_allocate(cbl_plan *plan, int count, cbl_error *err);
-/* A node's part of `buffer`. */
-cbl_tensor cbl_plan_tensor(const cbl_plan *plan, const cbl_buffer *buffer, int node);
-/* Prepares each step, once its tensors are set. */
-cbl_status cbl_plan_prepare(cbl_plan *plan, cbl_error *err);
+/* Planning has these stages, in this order. */
 
-/* Runs `work` on every thread of a team, after packing any parameters that have changed. */
-void cbl_plan_run(cbl_plan *plan, void (*work)(void *context), void *context);
-/* For that work: every thread calls it, and waits for the others. `rows` are for a band. */
-void cbl_plan_run_step(cbl_planned_step *planned, cbl_direction direction, cbl_range rows);
+/* Finds the shapes, and fuses the nodes that the outputs need into steps. */
+cbl_status cbl_plan_steps(cbl_plan *plan, const cbl_graph *graph, const cbl_plan_config *config,
+                          cbl_error *err);
+/* Gives each result a place in a buffer, and each buffer its lifetime in the forward pass. */
+void cbl_plan_values(cbl_plan *plan);
+/* For training: extends those lifetimes over the backward pass, and gives the gradients theirs. */
+cbl_status cbl_plan_gradients(cbl_plan *plan, cbl_error *err);
+/* Sets the buffers' offsets. Those whose lifetimes do not overlap share memory. */
+cbl_status cbl_plan_arena(cbl_plan *plan, cbl_error *err);
+
+/* Extends a buffer's lifetime to include `time`. */
+void cbl_buffer_use(cbl_buffer *buffer, int time);
+static inline bool cbl_buffer_is_used(const cbl_buffer *buffer)
+{
+    return buffer->first <= buffer->last;
+}
+
 void cbl_plan_free(cbl_plan *plan);

@@ -22,29 +22,20 @@ static double add_to(json_t *row, const char *key, double amount)
     return json_real_value(total);
 }
 
-/* Out of memory, a row is left out: no reason to fail the job. */
-static void add_timing(json_t *profile, const cbl_step *step, const char *pass, double seconds, double flops)
+/* When memory runs out the row is left out, which is no reason to fail the job. */
+void cbl_profile_add(const cbl_job *job, const cbl_node *node, const char *algorithm, const char *pass,
+                     double seconds, double flops)
 {
-    const cbl_node *node = step->node;
-    json_t *fresh =
+    json_t *profile = job->profile;
+    json_t *new_row =
         json_pack("{so ss ss sf sf sf}", "layer", cbl_json_text(node->name ? node->name : node->op->name),
-                  "how", step->how ? step->how : node->op->name, "pass", pass, "seconds", 0.0, "gflop", 0.0,
+                  "how", algorithm ? algorithm : node->op->name, "pass", pass, "seconds", 0.0, "gflop", 0.0,
                   "gflop_per_s", 0.0);
-    json_t *row = find_row(profile, fresh);
-    if (!row && json_array_append(profile, fresh) == 0) row = fresh;
+    json_t *row = find_row(profile, new_row);
+    if (!row && json_array_append(profile, new_row) == 0) row = new_row;
     if (row) {
         double total = add_to(row, "seconds", seconds);
         json_real_set(json_object_get(row, "gflop_per_s"), add_to(row, "gflop", flops / 1e9) / total);
     }
-    json_decref(fresh);
-}
-
-void cbl_profile_step(const cbl_job *job, const cbl_step *step, const cbl_timing timings[CBL_DIRECTIONS])
-{
-    const cbl_timing *forward = &timings[CBL_FORWARD], *backward = &timings[CBL_BACKWARD];
-    if (forward->runs > 0)
-        add_timing(job->profile, step, "forward", forward->seconds, forward->runs * step->flops);
-    if (backward->runs > 0)
-        add_timing(job->profile, step, "backward", backward->seconds,
-                   backward->runs * step->flops * (step->dx[0].tensor.data ? 2 : 1));
+    json_decref(new_row);
 }

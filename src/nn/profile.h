@@ -1,13 +1,10 @@
 /* Where a network's time goes, for the job's profile. */
 #pragma once
 
+#include "base/job.h"
 #include "nn/op.h"
 
-typedef enum { CBL_FORWARD, CBL_BACKWARD, CBL_DIRECTIONS } cbl_direction;
-
-typedef struct {
-    double seconds, runs;
-} cbl_timing;
-
-/* Adds a step's timings to the job's profile. Steps of one name share a row. */
-void cbl_profile_step(const cbl_job *job, const cbl_step *step, const cbl_timing timings[CBL_DIRECTIONS]);
+/* Adds the time and the operations of a node's passes to the job's profile. `pass` is "forward" or
+ * "backward", and `algorithm` may be NULL. Entries with the same name, algorithm and pass share a row. */
+void cbl_profile_add(const cbl_job *job, const cbl_node *node, const char *algorithm, const char *pass,
+                     double seconds, double flops);

@@ -14,6 +14,9 @@
 typedef enum { CBL_CELL_PLAIN, CBL_CELL_LSTM, CBL_CELL_GRU, CBL_CELL_PRETANH } cbl_cell_kind;
 extern const char *const cbl_cell_names[]; /* ends with NULL */
 
+/* The places of the parameters in a node. Only PRetanh has a leak. */
+enum { CBL_CELL_WEIGHT, CBL_CELL_RECURRENT, CBL_CELL_BIAS, CBL_CELL_LEAK, CBL_CELL_PARAMS };
+
 /* The op's attributes. */
 typedef struct {
     int cell; /* a cbl_cell_kind */

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "nn/checkpoint.h"
+#include "nn/cpu/update.h"
 
 enum { CHECKPOINT_SECONDS = 60, LOSS_STEPS = 100 /* over which the reported loss is averaged */ };
 
@@ -56,7 +57,7 @@ typedef struct {
     const cbl_train_options *options;
     cbl_checkpoint state;
     /* For each group, its own parameters; and then for each, the borrowed ones. */
-    cbl_moving_param *members[2 * CBL_MAX_GROUPS];
+    cbl_optimiser_state *members[2 * CBL_MAX_GROUPS];
     int member_counts[2 * CBL_MAX_GROUPS];
     int steps;      /* the limit */
     double seconds; /* likewise */
@@ -89,9 +90,9 @@ static cbl_status form_groups(run *r, cbl_error *err)
         if (g < 0 || (is_borrowed && r->training->borrowed_pace == 0)) continue;
         const bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
         if (is_borrowed) g += CBL_MAX_GROUPS;
-        if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_moving_param, params->count);
-        cbl_moving_param member = {param, add_moment(moments, param, "mean"),
-                                   is_adam ? add_moment(moments, param, "square") : NULL};
+        if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_optimiser_state, params->count);
+        cbl_optimiser_state member = {param, add_moment(moments, param, "mean"),
+                                      is_adam ? add_moment(moments, param, "square") : NULL};
         if (!r->members[g] || moments->pool.failed) return cbl_out_of_memory(err);
         r->members[g][r->member_counts[g]++] = member;
     }
@@ -138,8 +139,8 @@ static cbl_status take_step(run *r, double losses[], cbl_error *err)
             if (!r->member_counts[g] || group->phase != phase) continue;
             cbl_optimiser optimiser = group->optimiser;
             if (g >= CBL_MAX_GROUPS) optimiser.rate *= training->borrowed_pace;
-            finite = cbl_optimiser_update(&optimiser, r->members[g], r->member_counts[g], step + 1,
-                                          fraction_done(r), r->job->threads);
+            finite = cbl_cpu_update(&optimiser, r->members[g], r->member_counts[g], step + 1,
+                                    fraction_done(r), r->job->threads);
         }
         if (!finite)
             return cbl_fail(err, CBL_ERR_INPUT,

@@ -1,6 +1,7 @@
 /* The optimisers against updates worked by hand, and the training loop on a planted linear map. */
 #include <math.h>
 
+#include "nn/cpu/update.h"
 #include "nn/fixture.h"
 #include "nn/loss.h"
 #include "nn/train.h"
@@ -12,9 +13,9 @@ static float two_updates(cbl_optimiser optimiser, cbl_param_kind kind)
     float value = 1, gradient = 4, mean = 0, square = 0;
     cbl_param param = {.kind = kind, .count = 1, .value = &value, .gradient = &gradient};
     optimiser.schedule = CBL_CONSTANT;
-    assert_true(cbl_optimiser_update(&optimiser, &(cbl_moving_param){&param, &mean, &square}, 1, 1, 0, 1));
+    assert_true(cbl_cpu_update(&optimiser, &(cbl_optimiser_state){&param, &mean, &square}, 1, 1, 0, 1));
     gradient = -1;
-    assert_true(cbl_optimiser_update(&optimiser, &(cbl_moving_param){&param, &mean, &square}, 1, 2, 0.5, 1));
+    assert_true(cbl_cpu_update(&optimiser, &(cbl_optimiser_state){&param, &mean, &square}, 1, 2, 0.5, 1));
     return value;
 }
 

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-const char *const cbl_cell_names[] = {"plain", "lstm", "gru", "pretanh", NULL};
-
 static void activate(const cbl_cell_step *s, cbl_function function, float *y, const float *x, int planes)
 {
     cbl_activation activation = {function, .rows = 1, .cols = planes * (int)s->plane, .x = x};
@@ -30,13 +28,13 @@ static void add_product(const cbl_cell_step *s, float *sum, const float *plane, 
 }
 
 /* Adds h U to a gate. */
-static void recur(const cbl_cell_step *s, int gate, const float *h)
+static void add_recurrence(const cbl_cell_step *s, int gate, const float *h)
 {
     add_product(s, s->now + gate * s->plane, h, s->packed[gate]);
 }
 
 /* Takes a gate's gradient back through that, to U and to `dh`. */
-static void recur_back(const cbl_cell_step *s, int gate, const float *h, float *dh)
+static void add_recurrence_back(const cbl_cell_step *s, int gate, const float *h, float *dh)
 {
     const float *gradient = s->gates + gate * s->plane;
     s->kernels->outer_product(&(cbl_outer_product){
@@ -47,7 +45,7 @@ static void recur_back(const cbl_cell_step *s, int gate, const float *h, float *
 
 static void plain_forward(const cbl_cell_step *s)
 {
-    recur(s, 0, s->before);
+    add_recurrence(s, 0, s->before);
     activate(s, CBL_TANH, s->now, s->now, 1);
 }
 
@@ -55,7 +53,7 @@ static void plain_backward(const cbl_cell_step *s)
 {
     for (size_t k = 0; k < s->plane; k++) s->gates[k] = s->state[k] * (1 - s->now[k] * s->now[k]);
     memset(s->state, 0, s->plane * sizeof(float));
-    recur_back(s, 0, s->before, s->state);
+    add_recurrence_back(s, 0, s->before, s->state);
 }
 
 enum { LSTM_I, LSTM_O, LSTM_F, LSTM_G, LSTM_C, LSTM_TANH_C, LSTM_H, LSTM_PLANES, LSTM_GATES = LSTM_C };
@@ -66,7 +64,7 @@ static void lstm_forward(const cbl_cell_step *s)
     const float *old_c = s->before + LSTM_C * n, *o = s->now + LSTM_O * n;
     float *i = s->now + LSTM_I * n, *f = s->now + LSTM_F * n, *g = s->now + LSTM_G * n;
     float *c = s->now + LSTM_C * n, *tanh_c = s->now + LSTM_TANH_C * n, *h = s->now + LSTM_H * n;
-    for (int gate = 0; gate < LSTM_GATES; gate++) recur(s, gate, s->before + LSTM_H * n);
+    for (int gate = 0; gate < LSTM_GATES; gate++) add_recurrence(s, gate, s->before + LSTM_H * n);
     for (size_t k = 0; k < n; k++) f[k] += 1;
     activate(s, CBL_SIGMOID, i, i, 3);
     activate(s, CBL_TANH, g, g, 1);
@@ -92,22 +90,22 @@ static void lstm_backward(const cbl_cell_step *s)
         dc[k] = to_c * f;
         dh[k] = 0;
     }
-    for (int gate = 0; gate < LSTM_GATES; gate++) recur_back(s, gate, s->before + LSTM_H * n, dh);
+    for (int gate = 0; gate < LSTM_GATES; gate++) add_recurrence_back(s, gate, s->before + LSTM_H * n, dh);
 }
 
 /* GRU_N holds the tanh, before any leak. */
-enum { GRU_Z, GRU_R, GRU_N, GRU_RH, GRU_H, GRU_PLANES, GRU_GATES = GRU_RH };
+enum { GRU_Z, GRU_R, GRU_N, GRU_RH, GRU_H, GRU_PLANES };
 
-/* Returns n: `tanh_n` itself or, with leaks, `room`. */
-static const float *candidate(const cbl_cell_step *s, const float *tanh_n, float *room)
+/* Returns n: `tanh_n` itself or, with leaks, `buffer`. */
+static const float *candidate(const cbl_cell_step *s, const float *tanh_n, float *buffer)
 {
     if (!s->leaks) return tanh_n;
     for (size_t row = 0; row < s->plane; row += s->units)
         for (int k = 0; k < s->units; k++) {
             float value = tanh_n[row + k], leaked = s->leaks[k] * value;
-            room[row + k] = value > leaked ? value : leaked;
+            buffer[row + k] = value > leaked ? value : leaked;
         }
-    return room;
+    return buffer;
 }
 
 /* Turns the gradient of n into that of its tanh. */
@@ -129,11 +127,11 @@ static void gru_forward(const cbl_cell_step *s)
     const float *old_h = s->before + GRU_H * n, *r = s->now + GRU_R * n;
     float *z = s->now + GRU_Z * n, *tanh_n = s->now + GRU_N * n;
     float *rh = s->now + GRU_RH * n, *h = s->now + GRU_H * n;
-    recur(s, GRU_Z, old_h);
-    recur(s, GRU_R, old_h);
+    add_recurrence(s, GRU_Z, old_h);
+    add_recurrence(s, GRU_R, old_h);
     activate(s, CBL_SIGMOID, z, z, 2);
     for (size_t k = 0; k < n; k++) rh[k] = r[k] * old_h[k];
-    recur(s, GRU_N, rh);
+    add_recurrence(s, GRU_N, rh);
     activate(s, CBL_TANH, tanh_n, tanh_n, 1);
     const float *new_h = candidate(s, tanh_n, h);
 #pragma omp simd
@@ -156,19 +154,19 @@ static void gru_backward(const cbl_cell_step *s)
     if (s->leaks) leak_back(s, tanh_n, dn);
     for (size_t k = 0; k < n; k++) dn[k] *= 1 - tanh_n[k] * tanh_n[k];
     memset(drh, 0, n * sizeof(float));
-    recur_back(s, GRU_N, s->now + GRU_RH * n, drh);
+    add_recurrence_back(s, GRU_N, s->now + GRU_RH * n, drh);
 #pragma omp simd
     for (size_t k = 0; k < n; k++) {
         dr[k] = drh[k] * old_h[k] * r[k] * (1 - r[k]);
         dh[k] += drh[k] * r[k];
     }
-    recur_back(s, GRU_Z, old_h, dh);
-    recur_back(s, GRU_R, old_h, dh);
+    add_recurrence_back(s, GRU_Z, old_h, dh);
+    add_recurrence_back(s, GRU_R, old_h, dh);
 }
 
 const cbl_cell cbl_cells[] = {
-    [CBL_CELL_PLAIN] = {1, 1, plain_forward, plain_backward},
-    [CBL_CELL_LSTM] = {LSTM_GATES, LSTM_PLANES, lstm_forward, lstm_backward},
-    [CBL_CELL_GRU] = {GRU_GATES, GRU_PLANES, gru_forward, gru_backward},
-    [CBL_CELL_PRETANH] = {GRU_GATES, GRU_PLANES, gru_forward, gru_backward},
+    [CBL_CELL_PLAIN] = {1, plain_forward, plain_backward},
+    [CBL_CELL_LSTM] = {LSTM_PLANES, lstm_forward, lstm_backward},
+    [CBL_CELL_GRU] = {GRU_PLANES, gru_forward, gru_backward},
+    [CBL_CELL_PRETANH] = {GRU_PLANES, gru_forward, gru_backward},
 };

@@ -6,14 +6,14 @@
 
 enum { CBL_MAX_GATES = 4 };
 
-/* A plane is rows x units. What a step leaves behind is a run of planes: its gates first, its state last. */
+/* A plane is rows x units. Each time step stores a run of planes: its gates first, its state last. */
 typedef struct {
     const cbl_kernels *kernels;
     int rows, units;
     size_t plane;
     float *const *packed, *const *transposed; /* U and U', for each gate */
     const float *leaks;                       /* s(leak), or NULL */
-    const float *before;
+    const float *before;                      /* the planes of the previous time step */
     float *now;
 
     /* Gradients. */
@@ -24,7 +24,7 @@ typedef struct {
 } cbl_cell_step;
 
 typedef struct {
-    int gates, planes;
+    int planes;
     /* Completes `now`, whose gates hold x W + b. */
     void (*forward)(const cbl_cell_step *step);
     /* Sets `gates`, takes `state` and `carried` one step back, and adds to the sums. */

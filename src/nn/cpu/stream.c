@@ -1,6 +1,7 @@
-/* While the output's band starts at row y, a node's starts at y + lead, where its lead is just enough for
- * all its readers. A buffer holds the rows from the highest that is still read to the lowest that is written.
- * Those that the next band needs are put aside in between, so that buffers can share memory, and cache. */
+/* While the output's strip starts at row y, a node's strip starts at row y + lead. A node's lead is how far
+ * it must run ahead to have the rows that its readers need. A buffer holds the rows from the highest that is
+ * still read to the lowest that is written. The rows that the next strip will need again are saved elsewhere
+ * in between, so that buffers can share memory and stay in cache. */
 #include "nn/cpu/stream.h"
 
 #include <limits.h>
@@ -9,22 +10,24 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "nn/cpu/executor.h"
 #include "nn/cpu/team.h"
-#include "nn/plan.h"
 
-/* A band has about this many pixels for each thread, in a multiple of BAND_ROWS rows. Taller bands would
- * spend less on the rows that are put aside, but outgrow the cache. */
-enum { THREAD_PIXELS = 4096, BAND_ROWS = 4, MAX_BAND_ROWS = 64 };
+/* A strip has about this many pixels for each thread, in a multiple of STRIP_ROWS rows. Taller strips would
+ * spend less time on saving rows, but outgrow the cache. */
+enum { THREAD_PIXELS = 4096, STRIP_ROWS = 4, MAX_STRIP_ROWS = 64 };
 
 typedef struct {
-    int top, lead; /* it holds rows y + top to y + lead + the band's rows */
-    float *kept;   /* lead - top rows */
+    int top, lead; /* it holds rows y + top to y + lead + the strip's rows */
+    float *saved;  /* lead - top rows */
 } buffer_rows;
 
 struct cbl_stream {
     cbl_plan plan;
-    int band, input, output;
-    int *leads; /* of each node */
+    cbl_executor executor;
+    int strip_rows;
+    int input, output; /* nodes */
+    int *leads;        /* of each node */
     buffer_rows *rows;
     /* While running: */
     const cbl_stream_image *image;
@@ -32,10 +35,9 @@ struct cbl_stream {
     cbl_error *err;
 };
 
-static int reach_of(const cbl_step *step)
+static int reach_of(const cbl_node *node)
 {
-    const cbl_op *op = step->node->op;
-    return op->row_reach ? op->row_reach(step->node->attributes) : -1;
+    return node->op->row_reach ? node->op->row_reach(node->attributes) : -1;
 }
 
 static cbl_status check_layers(cbl_stream *stream, cbl_error *err)
@@ -44,13 +46,13 @@ static cbl_status check_layers(cbl_stream *stream, cbl_error *err)
     int inputs = 0;
     stream->output = plan->graph->count - 1;
     for (int i = 0; i < plan->step_count; i++) {
-        const cbl_planned_step *planned = &plan->steps[i];
-        const cbl_op *op = planned->step.node->op;
+        const cbl_step *planned = &plan->steps[i];
+        const cbl_op *op = planned->node->op;
         cbl_shape shape = plan->nodes[planned->result].shape;
-        bool keeps_size = shape.d == 1 && shape.h == stream->band && shape.w == plan->config.cols;
+        bool keeps_size = shape.d == 1 && shape.h == stream->strip_rows && shape.w == plan->config.cols;
         bool enlarges = op == &cbl_op_pixel_shuffle && planned->result == stream->output;
         if (op == &cbl_op_input) stream->input = planned->result, inputs++;
-        if (reach_of(&planned->step) < 0 || !(keeps_size || enlarges) || inputs > 1)
+        if (reach_of(planned->node) < 0 || !(keeps_size || enlarges) || inputs > 1)
             return cbl_fail(err, CBL_ERR_INPUT, "the network's %s layer cannot run on a whole image",
                             op->name);
     }
@@ -69,14 +71,14 @@ static void find_leads(cbl_stream *stream)
     cbl_plan *plan = &stream->plan;
     for (int i = 0; i < plan->buffer_count; i++) stream->rows[i].top = INT_MAX;
     for (int i = plan->step_count - 1; i >= 0; i--) {
-        const cbl_planned_step *planned = &plan->steps[i];
-        const cbl_node *node = planned->step.node;
+        const cbl_step *planned = &plan->steps[i];
+        const cbl_node *node = planned->node;
         int lead = stream->leads[planned->result];
         buffer_rows *rows = &stream->rows[plan->nodes[planned->result].buffer];
         rows->lead = CBL_MAX(rows->lead, lead);
         rows->top = CBL_MIN(rows->top, lead);
         for (int k = 0; k < node->input_count; k++)
-            note_reader(stream, node->inputs[k], lead, reach_of(&planned->step));
+            note_reader(stream, node->inputs[k], lead, reach_of(planned->node));
         if (planned->residual >= 0) note_reader(stream, planned->residual, lead, 0);
     }
 }
@@ -86,71 +88,73 @@ static size_t row_size(const cbl_buffer *buffer)
     return (size_t)buffer->shape.w * buffer->shape.c;
 }
 
-static size_t kept_size(const cbl_stream *stream, int buffer)
+static size_t saved_size(const cbl_stream *stream, int buffer)
 {
-    return (stream->rows[buffer].lead - stream->rows[buffer].top) * row_size(&stream->plan.buffers[buffer]);
+    return (stream->rows[buffer].lead - stream->rows[buffer].top) * row_size(&stream->plan.values[buffer]);
 }
 
-/* A node's band from row y + lead on, with `reach` more rows above and below. */
-static cbl_tensor band_of(const cbl_stream *stream, int node, int lead, int reach)
+/* A node's strip from row y + lead on, with `reach` more rows above and below. */
+static cbl_tensor strip_of(const cbl_stream *stream, int node, int lead, int reach)
 {
     int index = stream->plan.nodes[node].buffer;
-    const cbl_buffer *buffer = &stream->plan.buffers[index];
-    cbl_tensor band = cbl_plan_tensor(&stream->plan, buffer, node);
-    band.data += (lead - reach - stream->rows[index].top) * row_size(buffer);
-    band.shape.h += 2 * reach;
-    return band;
+    const cbl_buffer *buffer = &stream->plan.values[index];
+    cbl_tensor strip = cbl_executor_value(&stream->executor, node);
+    strip.data += (lead - reach - stream->rows[index].top) * row_size(buffer);
+    strip.shape.h += 2 * reach;
+    return strip;
 }
 
-static void bind_tensors(cbl_stream *stream, cbl_planned_step *planned)
+static void bind_tensors(const cbl_stream *stream, const cbl_step *planned, cbl_cpu_step *step)
 {
-    cbl_step *step = &planned->step;
     int lead = stream->leads[planned->result];
-    step->banded = true;
-    step->y = band_of(stream, planned->result, lead, 0);
+    step->in_strips = true;
+    step->y = strip_of(stream, planned->result, lead, 0);
     for (int k = 0; k < step->node->input_count; k++)
-        step->x[k] = band_of(stream, step->node->inputs[k], lead, reach_of(step));
-    if (planned->residual >= 0) step->residual = band_of(stream, planned->residual, lead, 0);
+        step->x[k] = strip_of(stream, step->node->inputs[k], lead, reach_of(step->node));
+    if (planned->residual >= 0) step->residual = strip_of(stream, planned->residual, lead, 0);
 }
 
-/* The bands of a graph fill about three buffers as wide as its widest layer. */
-static size_t band_bytes_per_pixel(const cbl_graph *graph)
+/* The strips of a graph fill about three buffers as wide as its widest layer. */
+static size_t strip_bytes_per_pixel(const cbl_graph *graph)
 {
     int widest = 1;
     for (int i = 0; i < graph->count; i++) widest = CBL_MAX(widest, graph->nodes[i].shape.c);
     return 3 * sizeof(float) * widest;
 }
 
-static size_t band_pixels(const cbl_job *job, const cbl_graph *graph)
+static size_t strip_pixels(const cbl_job *job, const cbl_graph *graph)
 {
     size_t wanted = (size_t)THREAD_PIXELS * job->threads;
-    return CBL_MIN(wanted, job->ram / 4 / band_bytes_per_pixel(graph));
+    return CBL_MIN(wanted, job->ram / 4 / strip_bytes_per_pixel(graph));
 }
 
 static cbl_status compile(cbl_stream *stream, const cbl_job *job, const cbl_graph *graph, int cols,
                           const cbl_kernels *kernels, cbl_error *err)
 {
     cbl_plan *plan = &stream->plan;
-    size_t rows = band_pixels(job, graph) / cols / BAND_ROWS * BAND_ROWS;
-    stream->band = (int)CBL_MIN(MAX_BAND_ROWS, CBL_MAX(BAND_ROWS, rows));
-    cbl_net_config config = {.batch = 1, .rows = stream->band, .cols = cols, .kernels = kernels};
-    CBL_TRY(cbl_plan_steps(plan, job, graph, &config, err));
+    size_t rows = strip_pixels(job, graph) / cols / STRIP_ROWS * STRIP_ROWS;
+    stream->strip_rows = (int)CBL_MIN(MAX_STRIP_ROWS, CBL_MAX(STRIP_ROWS, rows));
+    const cbl_plan_config config = {.batch = 1, .rows = stream->strip_rows, .cols = cols};
+    CBL_TRY(cbl_plan_steps(plan, graph, &config, err));
     CBL_TRY(check_layers(stream, err));
-    cbl_plan_place(plan);
+    cbl_plan_values(plan);
     stream->leads = CBL_NEW(&plan->pool, int, graph->count);
     stream->rows = CBL_NEW(&plan->pool, buffer_rows, plan->buffer_count);
     if (plan->pool.failed) return cbl_out_of_memory(err);
     find_leads(stream);
-    /* A buffer that its last step also writes stays for one more, before which its rows are put aside. */
+    /* A buffer that its last step also writes lives for one more step, before which its rows are saved. */
     for (int i = 0; i < plan->step_count; i++)
-        cbl_buffer_use(&plan->buffers[plan->nodes[plan->steps[i].result].buffer], i + 1);
+        cbl_buffer_use(&plan->values[plan->nodes[plan->steps[i].result].buffer], i + 1);
     for (int i = 0; i < plan->buffer_count; i++) {
-        plan->buffers[i].shape.h += stream->rows[i].lead - stream->rows[i].top;
-        stream->rows[i].kept = CBL_NEW(&plan->pool, float, kept_size(stream, i));
+        plan->values[i].shape.h += stream->rows[i].lead - stream->rows[i].top;
+        stream->rows[i].saved = CBL_NEW(&plan->pool, float, saved_size(stream, i));
     }
-    CBL_TRY(cbl_plan_allocate(plan, plan->buffer_count, err));
-    for (int i = 0; i < plan->step_count; i++) bind_tensors(stream, &plan->steps[i]);
-    return cbl_plan_prepare(plan, err);
+    CBL_TRY(cbl_plan_arena(plan, err));
+    CBL_TRY(cbl_executor_start(&stream->executor, job, plan, kernels, err));
+    if (plan->pool.failed) return cbl_out_of_memory(err);
+    for (int i = 0; i < plan->step_count; i++)
+        bind_tensors(stream, &plan->steps[i], &stream->executor.steps[i]);
+    return cbl_executor_prepare(&stream->executor, err);
 }
 
 cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
@@ -167,16 +171,18 @@ cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl
 
 void cbl_stream_free(cbl_stream *stream)
 {
-    if (stream) cbl_plan_free(&stream->plan);
+    if (!stream) return;
+    cbl_executor_free(&stream->executor);
+    cbl_plan_free(&stream->plan);
     free(stream);
 }
 
 cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
                               cbl_error *err)
 {
-    /* From this width on, one thread's bands have the fewest rows, and memory is linear in the width.
+    /* From this width on, one thread's strips have the fewest rows, and memory is linear in the width.
      * Compiling touches little of what it reserves, so the budget does not apply. */
-    const int cols = THREAD_PIXELS / BAND_ROWS;
+    const int cols = THREAD_PIXELS / STRIP_ROWS;
     cbl_job unlimited = *job;
     unlimited.ram = SIZE_MAX;
     unlimited.threads = 1;
@@ -185,33 +191,33 @@ cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const
         cbl_stream *stream;
         CBL_TRY(cbl_stream_compile(&stream, &unlimited, graph, (i + 1) * cols, NULL, err));
         needs->reach = stream->leads[stream->input];
-        bytes[i] = stream->plan.pool.bytes;
-        packed_bytes = cbl_pack_cache_bytes(stream->plan.pack_cache);
-        scratch_bytes = stream->plan.steps[0].step.scratch_size * sizeof(float);
+        bytes[i] = stream->plan.pool.bytes + stream->executor.pool.bytes;
+        packed_bytes = cbl_pack_cache_bytes(stream->executor.pack_cache);
+        scratch_bytes = stream->executor.steps[0].scratch_size * sizeof(float);
         cbl_stream_free(stream);
     }
     needs->column_bytes = cbl_divide_up(bytes[1] - bytes[0], cols);
     needs->fixed_bytes = bytes[0] - CBL_MIN(bytes[0], needs->column_bytes * cols) + packed_bytes +
                          (job->threads - 1) * scratch_bytes +
-                         band_pixels(job, graph) * band_bytes_per_pixel(graph);
+                         strip_pixels(job, graph) * strip_bytes_per_pixel(graph);
     return CBL_OK;
 }
 
-/* The part of a node's present band that the image has, and that the wanted rows depend on. */
+/* The part of a node's present strip that the image has, and that the wanted rows depend on. */
 static cbl_range useful_rows(const cbl_stream *stream, int y, int node)
 {
     const cbl_stream_image *image = stream->image;
     int lead = stream->leads[node], top = y + lead;
     int first = CBL_MAX(0, image->first - lead) - top, end = CBL_MIN(image->rows, image->end + lead) - top;
-    first = CBL_MIN(CBL_MAX(first, 0), stream->band);
-    return (cbl_range){first, CBL_MIN(CBL_MAX(end, first), stream->band)};
+    first = CBL_MIN(CBL_MAX(first, 0), stream->strip_rows);
+    return (cbl_range){first, CBL_MIN(CBL_MAX(end, first), stream->strip_rows)};
 }
 
-static void clear_rows(cbl_tensor band, size_t first, size_t end)
+static void clear_rows(cbl_tensor strip, size_t first, size_t end)
 {
-    band.data = cbl_tensor_at(band, first * band.shape.w);
-    band.shape.h = (int)(end - first);
-    cbl_clear(band);
+    strip.data = cbl_tensor_at(strip, first * strip.shape.w);
+    strip.shape.h = (int)(end - first);
+    cbl_clear(strip);
 }
 
 static void copy_my_columns(float *to, const float *from, size_t size, const cbl_buffer *buffer)
@@ -221,128 +227,133 @@ static void copy_my_columns(float *to, const float *from, size_t size, const cbl
         memcpy(to + at, from + at, (mine.end - mine.first) * buffer->shape.c * sizeof *to);
 }
 
-static void put_aside(const cbl_stream *stream, int index)
+static void save_rows(const cbl_stream *stream, int index)
 {
-    const cbl_buffer *buffer = &stream->plan.buffers[index];
-    copy_my_columns(stream->rows[index].kept, buffer->data + stream->band * row_size(buffer),
-                    kept_size(stream, index), buffer);
+    const cbl_buffer *buffer = &stream->plan.values[index];
+    copy_my_columns(stream->rows[index].saved,
+                    cbl_executor_buffer(&stream->executor, buffer).data +
+                        stream->strip_rows * row_size(buffer),
+                    saved_size(stream, index), buffer);
 }
 
-/* Before a step: puts rows back into the buffers that start with it, and aside from those that it is the last
- * to read. Neither is in the step's way, unless it writes into rows that were put back, so its own barrier
- * serves for both. Returns whether one is owed. */
+/* Runs before a step. It restores the saved rows of the buffers whose lifetime starts with the step, and
+ * saves those of the buffers whose lifetime ends with it. The step's own barrier serves for both copies,
+ * unless the step writes into restored rows. Returns whether a barrier is still needed. */
 static bool exchange_rows(const cbl_stream *stream, int time)
 {
     const cbl_plan *plan = &stream->plan;
     int result = plan->steps[time].result, written = plan->nodes[result].buffer;
     bool copied = false;
     for (int i = 0; i < plan->buffer_count; i++) {
-        const cbl_buffer *buffer = &plan->buffers[i];
-        if (kept_size(stream, i) == 0 || (buffer->first != time && buffer->last != time)) continue;
+        const cbl_buffer *buffer = &plan->values[i];
+        if (saved_size(stream, i) == 0 || (buffer->first != time && buffer->last != time)) continue;
         if (buffer->first == time)
-            copy_my_columns(buffer->data, stream->rows[i].kept, kept_size(stream, i), buffer);
+            copy_my_columns(cbl_executor_buffer(&stream->executor, buffer).data, stream->rows[i].saved,
+                            saved_size(stream, i), buffer);
         else
-            put_aside(stream, i);
+            save_rows(stream, i);
         copied = true;
     }
-    if (plan->buffers[written].first != time || stream->leads[result] == stream->rows[written].lead)
+    if (plan->values[written].first != time || stream->leads[result] == stream->rows[written].lead)
         return copied;
-    cbl_barrier_wait(plan->barrier);
+    cbl_barrier_wait(stream->executor.barrier);
     return false;
 }
 
-static void run_band(const cbl_stream *stream, int y)
+static void run_strip(const cbl_stream *stream, int y)
 {
     const cbl_plan *plan = &stream->plan;
     for (int i = 0; i < plan->step_count; i++) {
-        const cbl_planned_step *planned = &plan->steps[i];
+        const cbl_step *planned = &plan->steps[i];
         cbl_range useful = useful_rows(stream, y, planned->result);
-        bool owes_barrier = exchange_rows(stream, i);
+        bool needs_barrier = exchange_rows(stream, i);
         if (!planned->idle && useful.first < useful.end) {
-            cbl_plan_run_step(&plan->steps[i], CBL_FORWARD, useful);
-            owes_barrier = false;
+            cbl_executor_run_step(&stream->executor, i, CBL_FORWARD, useful);
+            needs_barrier = false;
         }
         bool is_view = planned->idle && planned->result != stream->input;
         if (!is_view && planned->result != stream->output &&
-            useful.end - useful.first < (size_t)stream->band) {
-            clear_rows(planned->step.y, 0, useful.first);
-            clear_rows(planned->step.y, useful.end, stream->band);
-            owes_barrier = true;
+            useful.end - useful.first < (size_t)stream->strip_rows) {
+            clear_rows(stream->executor.steps[i].y, 0, useful.first);
+            clear_rows(stream->executor.steps[i].y, useful.end, stream->strip_rows);
+            needs_barrier = true;
         }
-        if (owes_barrier) cbl_barrier_wait(plan->barrier);
+        if (needs_barrier) cbl_barrier_wait(stream->executor.barrier);
     }
-    /* An input's and an output's buffers are never shared, and last to the end of the band. */
+    /* An input's and an output's buffers are never shared, and last to the end of the strip. */
     for (int i = 0; i < plan->buffer_count; i++)
-        if (plan->buffers[i].last >= plan->step_count) put_aside(stream, i);
-    cbl_barrier_wait(plan->barrier);
+        if (plan->values[i].last >= plan->step_count) save_rows(stream, i);
+    cbl_barrier_wait(stream->executor.barrier);
 }
 
 /* Keeps the first failure. */
-static void note(cbl_stream *stream, cbl_status status, const cbl_error *err)
+static void note_failure(cbl_stream *stream, cbl_status status, const cbl_error *err)
 {
     cbl_status none = CBL_OK;
     if (status && atomic_compare_exchange_strong(&stream->status, &none, status) && stream->err)
         *stream->err = *err;
 }
 
-static void give_my_rows(cbl_stream *stream, int y)
+static void read_my_rows(cbl_stream *stream, int y)
 {
     int lead = stream->leads[stream->input];
-    cbl_tensor band = band_of(stream, stream->input, lead, 0);
+    cbl_tensor strip = strip_of(stream, stream->input, lead, 0);
     cbl_range mine = cbl_my_part(useful_rows(stream, y, stream->input), 1);
     int first = (int)mine.first, count = (int)(mine.end - mine.first);
     cbl_error err;
     if (count)
-        note(stream,
-             stream->image->give(stream->image->context, y + lead + first, count,
-                                 cbl_tensor_at(band, (size_t)first * band.shape.w), &err),
-             &err);
+        note_failure(stream,
+                     stream->image->give(stream->image->context, y + lead + first, count,
+                                         cbl_tensor_at(strip, (size_t)first * strip.shape.w), &err),
+                     &err);
 }
 
-static void take_my_rows(cbl_stream *stream, int y)
+static void write_my_rows(cbl_stream *stream, int y)
 {
     const cbl_stream_image *image = stream->image;
-    cbl_tensor band = band_of(stream, stream->output, 0, 0);
-    int rows = CBL_MIN(stream->band, image->end - y);
+    cbl_tensor strip = strip_of(stream, stream->output, 0, 0);
+    int rows = CBL_MIN(stream->strip_rows, image->end - y);
     cbl_range mine = cbl_my_share(rows, 1);
-    const float *values = band.data + mine.first * cbl_elements(band.shape) / stream->band;
+    const float *values = strip.data + mine.first * cbl_elements(strip.shape) / stream->strip_rows;
     cbl_error err;
     if (mine.first < mine.end)
-        note(stream,
-             image->take(image->context, y + (int)mine.first, (int)(mine.end - mine.first), values, &err),
-             &err);
+        note_failure(
+            stream,
+            image->take(image->context, y + (int)mine.first, (int)(mine.end - mine.first), values, &err),
+            &err);
     if (image->report && omp_get_thread_num() == 0)
-        note(stream,
-             image->report(image->context, (double)(y + rows - image->first) / (image->end - image->first),
-                           &err),
-             &err);
+        note_failure(stream,
+                     image->report(image->context,
+                                   (double)(y + rows - image->first) / (image->end - image->first), &err),
+                     &err);
 }
 
-/* The team stays together for the whole image, as OpenMP's threads spin whenever they part. */
-static void run_bands(void *context)
+/* The team stays together for the whole image, since OpenMP's threads spin between parallel regions. */
+static void run_strips(void *context)
 {
     cbl_stream *stream = context;
     const cbl_stream_image *image = stream->image;
-    int reach = stream->leads[stream->input], run_up = reach + CBL_MIN(reach, image->first);
-    for (int y = image->first - (int)cbl_round_up(run_up, stream->band); y < image->end; y += stream->band) {
-        give_my_rows(stream, y);
-        cbl_barrier_wait(stream->plan.barrier);
-        bool failed =
-            stream->status != CBL_OK; /* the same for all, as none can fail before the next barrier */
-        cbl_barrier_wait(stream->plan.barrier);
+    int reach = stream->leads[stream->input], warm_up_rows = reach + CBL_MIN(reach, image->first);
+    for (int y = image->first - (int)cbl_round_up(warm_up_rows, stream->strip_rows); y < image->end;
+         y += stream->strip_rows) {
+        read_my_rows(stream, y);
+        cbl_barrier_wait(stream->executor.barrier);
+        /* All threads read the same status, since none can fail before the next barrier. */
+        bool failed = stream->status != CBL_OK;
+        cbl_barrier_wait(stream->executor.barrier);
         if (failed) return;
-        run_band(stream, y);
-        if (y >= image->first) take_my_rows(stream, y);
+        run_strip(stream, y);
+        if (y >= image->first) write_my_rows(stream, y);
     }
 }
 
 cbl_status cbl_stream_run(cbl_stream *stream, const cbl_stream_image *image, cbl_error *err)
 {
     for (int i = 0; i < stream->plan.buffer_count; i++)
-        memset(stream->rows[i].kept, 0, kept_size(stream, i) * sizeof(float));
+        memset(stream->rows[i].saved, 0, saved_size(stream, i) * sizeof(float));
     stream->image = image;
     stream->status = CBL_OK;
     stream->err = err;
-    cbl_plan_run(&stream->plan, run_bands, stream);
+    cbl_executor_run(&stream->executor, run_strips, stream);
     return stream->status;
 }

@@ -1,4 +1,4 @@
-/* Inference on an image of any height, in bands of rows. Each layer keeps the few rows that the next band
+/* Inference on an image of any height, in strips of rows. Each layer keeps the few rows that the next strip
  * needs, so nothing is computed twice and memory grows only with the width. */
 #pragma once
 
@@ -28,7 +28,7 @@ typedef struct {
     int first, end; /* the rows to compute */
     cbl_status (*give)(void *context, int row, int count, float *values, cbl_error *err);
     cbl_status (*take)(void *context, int row, int count, const float *values, cbl_error *err);
-    /* Optional. Runs on the calling thread after each band, and may cancel by failing. */
+    /* Optional. Runs on the calling thread after each strip, and may cancel by failing. */
     cbl_status (*report)(void *context, double fraction, cbl_error *err);
     void *context;
 } cbl_stream_image;

@@ -23,29 +23,19 @@ cbl_range cbl_my_positions(cbl_shape shape)
     return cbl_my_share(cbl_positions(shape), CBL_ROW_BLOCK);
 }
 
-cbl_range cbl_my_columns(cbl_shape band)
+cbl_range cbl_my_columns(cbl_shape strip)
 {
-    return cbl_my_share(band.w, CBL_TILE_SIDE);
+    return cbl_my_share(strip.w, CBL_TILE_SIDE);
 }
 
-float *cbl_scratch_of(const cbl_step *step, int thread)
+float *cbl_scratch_of(const cbl_cpu_step *step, int thread)
 {
     return step->scratch + thread * step->scratch_size;
 }
 
-float *cbl_my_scratch(const cbl_step *step)
+float *cbl_my_scratch(const cbl_cpu_step *step)
 {
     return cbl_scratch_of(step, omp_get_thread_num());
-}
-
-float *cbl_reserve_packed(cbl_step *step, cbl_pool *pool, cbl_pack_key key, size_t floats)
-{
-    key.op = step->node->op;
-    key.weight = step->node->params[0];
-    key.folded = step->folded ? step->folded->params[0] : NULL;
-    step->packed = cbl_pack_cache_reserve(step->pack_cache, &key, floats);
-    pool->failed |= !step->packed;
-    return step->packed ? cbl_pack_entry_data(step->packed) : NULL;
 }
 
 static void combine_range(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum, cbl_range range)
@@ -63,7 +53,7 @@ static void add_gradient_range(const cbl_kernels *kernels, cbl_gradient gradient
                                cbl_range range)
 {
     if (!gradient.tensor.data) return;
-    if (!gradient.fresh) sum.terms[2] = cbl_term_of(gradient.tensor, NULL);
+    if (!gradient.overwrite) sum.terms[2] = cbl_term_of(gradient.tensor, NULL);
     combine_range(kernels, gradient.tensor, sum, range);
 }
 
@@ -92,7 +82,7 @@ void cbl_clear(cbl_tensor tensor)
             memset(cbl_tensor_at(tensor, p), 0, tensor.shape.c * sizeof(float));
 }
 
-void cbl_unfuse(const cbl_step *step, const cbl_moments *moments)
+void cbl_unfuse(const cbl_cpu_step *step, const cbl_moments *moments)
 {
     enum { BLOCK_FLOATS = 4096, FEWEST_ROWS = 64 };
     cbl_tensor y = step->y, dy = step->dy;

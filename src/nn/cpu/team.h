@@ -2,21 +2,16 @@
  * it finds its inputs in its own cache. */
 #pragma once
 
-#include "nn/op.h"
+#include "nn/cpu/op.h"
 
 /* The calling thread's part of 0..total-1, cut at multiples of `unit`. */
 cbl_range cbl_my_share(size_t total, size_t unit);
 cbl_range cbl_my_part(cbl_range whole, size_t unit);
 cbl_range cbl_my_positions(cbl_shape shape);
-/* Bands are shared by columns: by rows, half of what a thread reads would come from another's cache. */
-cbl_range cbl_my_columns(cbl_shape band);
-float *cbl_scratch_of(const cbl_step *step, int thread);
-float *cbl_my_scratch(const cbl_step *step);
-
-/* For an op's prepare: returns the floats that its pack will fill, which other steps and plans may share. The
- * op, its first parameter and the folded node are added to `key`. Returns NULL, and marks `pool` as failed,
- * when out of memory. */
-float *cbl_reserve_packed(cbl_step *step, cbl_pool *pool, cbl_pack_key key, size_t floats);
+/* Strips are shared by columns: by rows, half of what a thread reads would come from another's cache. */
+cbl_range cbl_my_columns(cbl_shape strip);
+float *cbl_scratch_of(const cbl_cpu_step *step, int thread);
+float *cbl_my_scratch(const cbl_cpu_step *step);
 
 static inline cbl_term cbl_term_of(cbl_tensor x, const float *scale)
 {
@@ -35,4 +30,4 @@ void cbl_clear(cbl_tensor tensor);
 /* Takes dy back through the fused ReLU, in place, and passes it on to the residual. Then adds up `moments`,
  * if given, whose matrices start at position 0. All go block by block, so that dy is read from memory once.
  */
-void cbl_unfuse(const cbl_step *step, const cbl_moments *moments);
+void cbl_unfuse(const cbl_cpu_step *step, const cbl_moments *moments);

@@ -1,5 +1,5 @@
-/* Joins channels. The planner makes this a view where it can, and these copies are the fallback. */
-#include "nn/cpu/team.h"
+/* Joins the channels of its inputs. Where it can, the plan has them written side by side, so that nothing is
+ * copied. */
 #include "nn/layers.h"
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
@@ -14,36 +14,10 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
     return NULL;
 }
 
-/* Cuts the first `count` channels off `rest`. */
-static cbl_tensor take_channels(cbl_tensor *rest, int count)
-{
-    cbl_tensor part = *rest;
-    part.shape.c = count;
-    rest->data += count;
-    return part;
-}
-
-static void forward(const cbl_step *step)
-{
-    cbl_tensor rest = step->y;
-    for (int i = 0; i < step->node->input_count; i++)
-        cbl_combine_into(step->kernels, take_channels(&rest, step->x[i].shape.c),
-                         (cbl_combination){.terms = {cbl_term_of(step->x[i], NULL)}});
-}
-
-static void backward(const cbl_step *step)
-{
-    cbl_tensor rest = step->dy;
-    for (int i = 0; i < step->node->input_count; i++)
-        cbl_pass_gradient(step->kernels, step->dx[i], take_channels(&rest, step->x[i].shape.c));
-}
-
 const cbl_op cbl_op_concat = {
     .name = "concat",
     .inputs = -1,
     .shape = shape,
-    .forward = forward,
-    .backward = backward,
     .overwrites = true,
     .row_reach = cbl_reach_none,
 };

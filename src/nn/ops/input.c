@@ -1,5 +1,5 @@
 /* A tensor that the caller fills. */
-#include "nn/sliding.h"
+#include "nn/layers.h"
 
 static const cbl_option attribute_table[] = {CBL_SHAPE_ATTRIBUTES, {0}};
 

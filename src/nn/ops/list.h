@@ -1,4 +1,5 @@
-/* Every op. Model files refer to ops by name. */
+/* Every op. CBL_OP(name) registers both its rules, cbl_op_name in nn/ops/, and its arithmetic,
+ * cbl_cpu_op_name in nn/cpu/ops/. Model files refer to ops by name. */
 CBL_OP(add)
 CBL_OP(batch_norm)
 CBL_OP(concat)

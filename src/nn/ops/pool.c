@@ -1,74 +1,7 @@
-/* The maximum or the mean under a sliding kernel, and the mean of a whole sample. Kernels may overlap, so
- * threads share the samples and not the positions. */
-#include <string.h>
-
-#include "nn/cpu/team.h"
+/* The maximum or the mean under a sliding kernel, and the mean of a whole sample. */
 #include "nn/sliding.h"
 
 static const cbl_option attribute_table[] = {CBL_SLIDING_ATTRIBUTES, {0}};
-
-/* The inputs under each position of one sample's result, as cbl_pooling lists them. */
-typedef struct {
-    int32_t *starts, *members;
-    bool is_partition; /* each input lies under exactly one */
-} windows;
-
-static void prepare(cbl_step *step, cbl_pool *pool)
-{
-    cbl_shape x = step->x[0].shape;
-    const cbl_sliding whole = {{x.d, x.h, x.w}, {1, 1, 1}, {0}};
-    const cbl_sliding *kernel = step->node->op->attributes ? step->node->attributes : &whole;
-    size_t taps = cbl_sliding_taps(kernel), positions = cbl_sample_positions(step->y.shape);
-    int32_t *index = CBL_NEW(pool, int32_t, taps, positions), count = 0;
-    windows w = {CBL_NEW(pool, int32_t, positions + 1), CBL_NEW(pool, int32_t, taps, positions), false};
-    if (pool->failed) return;
-    cbl_sliding_index(kernel, x, step->y.shape, positions, index);
-    for (size_t p = 0; p < positions; w.starts[++p] = count)
-        for (size_t tap = 0; tap < taps; tap++)
-            if (index[tap * positions + p] >= 0) w.members[count++] = index[tap * positions + p];
-    w.is_partition = (size_t)count == cbl_sample_positions(x) &&
-                     (positions == 1 || memcmp(kernel->size, kernel->stride, sizeof kernel->size) == 0);
-    step->state = cbl_pool_copy(pool, &w, 1, sizeof w);
-}
-
-static void slide(const cbl_step *step, bool is_backward)
-{
-    const windows *w = step->state;
-    cbl_tensor x = step->x[0], dx = step->dx[0].tensor;
-    size_t inputs = cbl_sample_positions(x.shape), outputs = cbl_sample_positions(step->y.shape);
-    cbl_pooling pooling = {(int)outputs,
-                           x.shape.c,
-                           w->starts,
-                           w->members,
-                           .mean = step->node->op != &cbl_op_max_pool,
-                           .accumulate = !(step->dx[0].fresh && w->is_partition),
-                           .x_stride = x.stride,
-                           .dy_stride = step->dy.stride,
-                           .y_stride = step->y.stride,
-                           .dx_stride = dx.stride};
-    cbl_range samples = cbl_my_share(x.shape.n, 1);
-    for (size_t n = samples.first; n < samples.end; n++) {
-        pooling.x = cbl_tensor_at(x, n * inputs);
-        pooling.y = cbl_tensor_at(step->y, n * outputs);
-        if (is_backward) {
-            pooling.dx = cbl_tensor_at(dx, n * inputs);
-            pooling.dy = cbl_tensor_at(step->dy, n * outputs);
-            if (step->dx[0].fresh && !w->is_partition)
-                memset(pooling.dx, 0, inputs * dx.stride * sizeof(float));
-        }
-        step->kernels->pool(&pooling);
-    }
-}
-
-static void forward(const cbl_step *step)
-{
-    slide(step, false);
-}
-
-static void backward(const cbl_step *step)
-{
-    slide(step, true);
-}
 
 static const char *global_shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {
@@ -80,7 +13,7 @@ static const char *global_shape(const void *attributes, const cbl_shape *x, int 
 #define SLIDING_POOL                                                                                         \
     .attributes = attribute_table, .attributes_size = sizeof(cbl_sliding), .shape = cbl_sliding_shape
 
-#define POOL .inputs = 1, .prepare = prepare, .forward = forward, .backward = backward, .overwrites = true
+#define POOL .inputs = 1, .overwrites = true
 
 const cbl_op cbl_op_max_pool = {.name = "max_pool", SLIDING_POOL, POOL};
 const cbl_op cbl_op_mean_pool = {.name = "mean_pool", SLIDING_POOL, POOL};

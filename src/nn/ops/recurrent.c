@@ -1,32 +1,17 @@
-/* The recurrent layer of nn/recurrent.h, as one op over the whole sequence. Each thread takes its own samples
- * through every step, a block at a time, so that the state stays in cache and no step needs a barrier. */
-#include <math.h>
-#include <omp.h>
-#include <string.h>
+/* The rules of the recurrent layer. nn/recurrent.h has its formulas. */
+#include "nn/recurrent.h"
 
-#include "base/numbers.h"
-#include "nn/cpu/cells.h"
-#include "nn/cpu/team.h"
-#include "nn/sliding.h"
+#include <math.h>
+
+const char *const cbl_cell_names[] = {"plain", "lstm", "gru", "pretanh", NULL};
+static const int gate_counts[] = {
+    [CBL_CELL_PLAIN] = 1, [CBL_CELL_LSTM] = 4, [CBL_CELL_GRU] = 3, [CBL_CELL_PRETANH] = 3};
 
 static const cbl_option attribute_table[] = {
     {CBL_FIELD(cbl_recurrence, cell, CHOICE), .initial = "gru", .choices = cbl_cell_names},
     CBL_SIZE_ATTRIBUTE("units", offsetof(cbl_recurrence, units), 1),
     {0},
 };
-
-enum { WEIGHT, RECURRENT, BIAS, LEAK, PARAMS, BLOCK = CBL_ROW_BLOCK };
-
-typedef struct {
-    const cbl_cell *cell;
-    float *packed[2][2][CBL_MAX_GATES]; /* by WEIGHT or RECURRENT, then plain or transposed */
-    float *leaks;
-    size_t length, kept; /* steps in all, and on the tape: inference needs only two */
-    float *tape;         /* block by block, what each step leaves behind */
-    float *zeros;        /* stands for the step before the first */
-    /* In a thread's scratch: its part of each parameter's gradient, and then the planes of a cell's. */
-    size_t sums_at[PARAMS + 1];
-} recurrent_state;
 
 static const char *shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {
@@ -39,195 +24,17 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
 static int describe_params(const void *attributes, cbl_shape x, cbl_param *params)
 {
     const cbl_recurrence *a = attributes;
-    int gates = cbl_cells[a->cell].gates, units = a->units;
-    params[WEIGHT] =
+    int gates = gate_counts[a->cell], units = a->units;
+    params[CBL_CELL_WEIGHT] =
         (cbl_param){"weight", CBL_PARAM_WEIGHT, 3, {gates, x.c, units}, .deviation = 1 / sqrt(x.c)};
-    /* Small enough that the state forgets its start, and does not run wild. */
-    params[RECURRENT] =
+    /* The recurrent matrix starts with a spectral radius of about 0.6, so that the state fades and does not
+     * diverge. */
+    params[CBL_CELL_RECURRENT] =
         (cbl_param){"recurrent", CBL_PARAM_WEIGHT, 3, {gates, units, units}, .deviation = 0.6 / sqrt(units)};
-    params[BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, 2, {gates, units}};
-    params[LEAK] =
-        (cbl_param){.name = "leak", .kind = CBL_PARAM_OFFSET, 1, {units}, .mean = -log(3)}; /* a quarter */
-    return a->cell == CBL_CELL_PRETANH ? PARAMS : LEAK;
-}
-
-static cbl_weights matrix_of(const cbl_param *param, int gate, bool transposed)
-{
-    int rows = param->dims[1], cols = param->dims[2];
-    const float *data = param->value + (size_t)gate * rows * cols;
-    return transposed ? (cbl_weights){1, cols, rows, data, 0, 1, cols}
-                      : (cbl_weights){1, rows, cols, data, 0, cols, 1};
-}
-
-static size_t packed_size(const cbl_step *step, int param, bool transposed)
-{
-    const cbl_weights w = matrix_of(step->node->params[param], 0, transposed);
-    return cbl_round_up(step->kernels->packed_size(1, w.depth, w.cols), CBL_CACHE_LINE);
-}
-
-/* The step's entry of the pack cache holds each gate's matrices, and then the leaks. */
-static void reserve_packed(cbl_step *step, recurrent_state *state, cbl_pool *pool)
-{
-    const cbl_pack_key key = {
-        .kernels = step->kernels, .algorithm = state->cell, .with_gradient = step->training};
-    size_t floats = step->y.shape.c;
-    for (int p = WEIGHT; p <= RECURRENT; p++)
-        for (int transposed = 0; transposed <= step->training; transposed++)
-            floats += state->cell->gates * packed_size(step, p, transposed);
-    float *next = cbl_reserve_packed(step, pool, key, floats);
-    if (!next) return;
-    for (int p = WEIGHT; p <= RECURRENT; p++)
-        for (int transposed = 0; transposed <= step->training; transposed++)
-            for (int gate = 0; gate < state->cell->gates; gate++) {
-                state->packed[p][transposed][gate] = next;
-                next += packed_size(step, p, transposed);
-            }
-    if (step->node->params[LEAK]) state->leaks = next;
-}
-
-static void prepare(cbl_step *step, cbl_pool *pool)
-{
-    recurrent_state *state = step->state = CBL_NEW(pool, recurrent_state, 1);
-    if (!state) return;
-    cbl_param *const *params = step->node->params;
-    const cbl_cell *cell = state->cell = &cbl_cells[((const cbl_recurrence *)step->node->attributes)->cell];
-    size_t units = step->y.shape.c;
-    reserve_packed(step, state, pool);
-    state->length = cbl_sample_positions(step->y.shape);
-    state->kept = step->training ? state->length : 2;
-    state->tape = CBL_NEW(pool, float, step->y.shape.n, state->kept, cell->planes, units);
-    state->zeros = CBL_NEW(pool, float, units, BLOCK, cell->planes);
-    for (int p = 0; p < PARAMS; p++)
-        state->sums_at[p + 1] =
-            state->sums_at[p] + cbl_round_up(params[p] ? params[p]->count : 0, CBL_CACHE_LINE);
-    if (step->training) step->scratch_size = state->sums_at[PARAMS] + units * BLOCK * (cell->gates + 2);
-    step->flops = 2.0 * (double)(params[WEIGHT]->count + params[RECURRENT]->count) *
-                  (double)cbl_positions(step->y.shape);
-}
-
-static void pack(const cbl_step *step)
-{
-    const recurrent_state *state = step->state;
-    for (int p = WEIGHT; p <= RECURRENT; p++)
-        for (int transposed = 0; transposed <= step->training; transposed++)
-            for (int gate = 0; gate < state->cell->gates; gate++) {
-                cbl_weights w = matrix_of(step->node->params[p], gate, transposed);
-                step->kernels->pack(&w, state->packed[p][transposed][gate]);
-            }
-    for (int k = 0; state->leaks && k < step->y.shape.c; k++)
-        state->leaks[k] = 1 / (1 + expf(-step->node->params[LEAK]->value[k]));
-}
-
-/* Step `time` of the block of samples that starts at `first`. */
-static cbl_cell_step cell_step(const cbl_step *step, size_t first, size_t end, size_t time)
-{
-    const recurrent_state *state = step->state;
-    size_t rows = CBL_MIN(end - first, BLOCK), units = step->y.shape.c, planes = state->cell->planes;
-    float *tape = state->tape + first * state->kept * planes * units;
-    return (cbl_cell_step){
-        step->kernels,
-        (int)rows,
-        (int)units,
-        rows * units,
-        state->packed[RECURRENT][false],
-        state->packed[RECURRENT][true],
-        state->leaks,
-        .before = time ? tape + (time - 1) % state->kept * planes * rows * units : state->zeros,
-        .now = tape + time % state->kept * planes * rows * units,
-    };
-}
-
-/* One position of each sample from `first` on, as the rows of a matrix. */
-static cbl_tensor at_time(cbl_tensor tensor, size_t first, size_t time)
-{
-    size_t length = cbl_sample_positions(tensor.shape);
-    return (cbl_tensor){cbl_tensor_at(tensor, first * length + time), tensor.shape, length * tensor.stride};
-}
-
-static void forward(const cbl_step *step)
-{
-    const recurrent_state *state = step->state;
-    const cbl_range mine = cbl_my_share(step->y.shape.n, 1);
-    for (size_t first = mine.first; first < mine.end; first += BLOCK)
-        for (size_t time = 0; time < state->length; time++) {
-            const cbl_cell_step s = cell_step(step, first, mine.end, time);
-            const cbl_tensor x = at_time(step->x[0], first, time), y = at_time(step->y, first, time);
-            for (int gate = 0; gate < state->cell->gates; gate++)
-                s.kernels->product(
-                    &(cbl_product){s.rows, 1, x.shape.c, s.units, .a = {.data = x.data, .stride = x.stride},
-                                   .packed = state->packed[WEIGHT][false][gate],
-                                   .bias = step->node->params[BIAS]->value + (size_t)gate * s.units,
-                                   .c = s.now + gate * s.plane, .c_stride = s.units});
-            state->cell->forward(&s);
-            const float *h = s.now + (state->cell->planes - 1) * s.plane;
-            s.kernels->combine(
-                &(cbl_combination){s.rows, s.units, {{h, s.units, NULL}}, .y = y.data, .y_stride = y.stride});
-        }
-}
-
-static float *sums_of(const cbl_step *step, int thread, int param)
-{
-    return cbl_scratch_of(step, thread) + ((const recurrent_state *)step->state)->sums_at[param];
-}
-
-/* Takes the gradient of a gate back through x W + b. */
-static void input_back(const cbl_step *step, const cbl_cell_step *s, int gate, size_t first, size_t time)
-{
-    const int me = omp_get_thread_num(), inputs = step->x[0].shape.c;
-    const float *gradient = s->gates + gate * s->plane;
-    const cbl_tensor x = at_time(step->x[0], first, time);
-    float *bias = sums_of(step, me, BIAS) + (size_t)gate * s->units;
-    for (size_t row = 0; row < s->plane; row += s->units)
-        for (int k = 0; k < s->units; k++) bias[k] += gradient[row + k];
-    s->kernels->outer_product(&(cbl_outer_product){
-        s->rows, 1, inputs, s->units, .a = {.data = x.data, .stride = x.stride}, gradient, s->units,
-        sums_of(step, me, WEIGHT) + (size_t)gate * inputs * s->units});
-    if (!step->dx[0].tensor.data) return;
-    const cbl_tensor dx = at_time(step->dx[0].tensor, first, time);
-    s->kernels->product(
-        &(cbl_product){s->rows, 1, s->units, inputs, .a = {.data = gradient, .stride = s->units},
-                       .packed = ((const recurrent_state *)step->state)->packed[WEIGHT][true][gate],
-                       .add = dx.data, .add_stride = dx.stride, .c = dx.data, .c_stride = dx.stride});
-}
-
-static void block_backward(const cbl_step *step, size_t first, size_t end)
-{
-    const recurrent_state *state = step->state;
-    const int me = omp_get_thread_num();
-    float *planes = sums_of(step, me, PARAMS);
-    memset(planes, 0, sizeof(float) * 2 * BLOCK * step->y.shape.c);
-    for (size_t time = state->length; time-- > 0;) {
-        cbl_cell_step s = cell_step(step, first, end, time);
-        s.state = planes;
-        s.carried = planes + s.plane;
-        s.gates = planes + 2 * s.plane;
-        s.u = sums_of(step, me, RECURRENT);
-        s.leak = sums_of(step, me, LEAK);
-        const cbl_tensor dy = at_time(step->dy, first, time);
-        s.kernels->combine(&(cbl_combination){s.rows, s.units,
-                                              .terms = {{s.state, s.units, NULL}, cbl_term_of(dy, NULL)},
-                                              .y = s.state, .y_stride = s.units});
-        state->cell->backward(&s);
-        for (int gate = 0; gate < state->cell->gates; gate++) input_back(step, &s, gate, first, time);
-    }
-}
-
-static void backward(const cbl_step *step)
-{
-    const recurrent_state *state = step->state;
-    const cbl_range mine = cbl_my_share(step->y.shape.n, 1);
-    memset(cbl_my_scratch(step), 0, state->sums_at[PARAMS] * sizeof(float));
-    for (size_t first = mine.first; first < mine.end; first += BLOCK) block_backward(step, first, mine.end);
-    cbl_barrier_wait(step->barrier);
-    /* In a fixed order, so that runs repeat. */
-    for (int p = 0; p < PARAMS && step->node->params[p]; p++) {
-        cbl_param *param = step->node->params[p];
-        const cbl_range share = cbl_my_share(param->count, CBL_CACHE_LINE);
-        for (int thread = 0; thread < omp_get_num_threads(); thread++) {
-            const float *sums = sums_of(step, thread, p);
-            for (size_t i = share.first; i < share.end; i++) param->gradient[i] += sums[i];
-        }
-    }
+    params[CBL_CELL_BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, 2, {gates, units}};
+    params[CBL_CELL_LEAK] = (cbl_param){
+        .name = "leak", .kind = CBL_PARAM_OFFSET, 1, {units}, .mean = -log(3)}; /* whose sigmoid is 1/4 */
+    return a->cell == CBL_CELL_PRETANH ? CBL_CELL_PARAMS : CBL_CELL_LEAK;
 }
 
 const cbl_op cbl_op_recurrent = {
@@ -237,10 +44,6 @@ const cbl_op cbl_op_recurrent = {
     .inputs = 1,
     .shape = shape,
     .params = describe_params,
-    .prepare = prepare,
-    .pack = pack,
-    .forward = forward,
-    .backward = backward,
 };
 
 int cbl_recurrent(cbl_graph *graph, const char *name, int x, cbl_cell_kind cell, int units)

@@ -59,13 +59,6 @@ static void invert(const cbl_convolution *conv, direct *state, cbl_pool *pool)
         }
 }
 
-int cbl_conv_group_size(cbl_shape y, size_t positions)
-{
-    int samples = (int)CBL_MIN((size_t)y.n, cbl_divide_up(positions, cbl_sample_positions(y)));
-    while (y.n % samples) samples--;
-    return samples;
-}
-
 static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
 {
     cbl_shape x = conv->x.shape, y = conv->y.shape;
@@ -109,7 +102,7 @@ static void pack(const cbl_convolution *conv, const float *weights, bool transpo
 
 static cbl_range positions_of(const cbl_convolution *conv, cbl_shape shape)
 {
-    return conv->is_unshared ? (cbl_range){0, cbl_positions(shape)} : cbl_my_positions(shape);
+    return conv->single_threaded ? (cbl_range){0, cbl_positions(shape)} : cbl_my_positions(shape);
 }
 
 /* The part of a thread's positions that lies in one chunk. */
@@ -160,9 +153,9 @@ static void multiply(const cbl_convolution *conv, const mapping *map, cbl_tensor
 static void forward(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
-    const cbl_step *step = conv->step;
+    const cbl_cpu_step *step = conv->step;
     cbl_product product = {.packed = conv->packed[0], .bias = conv->bias, .relu = step->relu};
-    if (!step->banded) {
+    if (!step->in_strips) {
         multiply(conv, &state->forward, conv->x, conv->y, step->residual, product,
                  positions_of(conv, conv->y.shape));
         return;
@@ -177,7 +170,7 @@ static void input_gradient(const cbl_convolution *conv)
 {
     const direct *state = conv->state;
     multiply(conv, &state->backward, conv->dy, conv->dx.tensor,
-             conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]},
+             conv->dx.overwrite ? (cbl_tensor){0} : conv->dx.tensor, (cbl_product){.packed = conv->packed[1]},
              positions_of(conv, conv->x.shape));
 }
 

@@ -55,7 +55,7 @@ static cbl_convolution over_runs(const cbl_convolution *conv, int cols, int stri
     c.x.shape.c *= c.kernel.size[2];
     c.kernel.size[2] = 1, c.kernel.stride[2] = stride, c.kernel.pad[2] = 0;
     c.dx = (cbl_gradient){0};
-    c.is_unshared = true;
+    c.single_threaded = true;
     return c;
 }
 
@@ -128,7 +128,7 @@ static float *padded_input(const cbl_convolution *conv, size_t group)
 static void forward(const cbl_convolution *conv)
 {
     const joined *j = conv->state;
-    cbl_step step = *conv->step;
+    cbl_cpu_step step = *conv->step;
     cbl_convolution runs = j->runs;
     runs.step = &step;
     for (cbl_range left = my_groups(conv); left.first < left.end; left.first++) {
@@ -146,7 +146,7 @@ static void input_gradient(const cbl_convolution *conv)
     cbl_convolution spread = j->spread;
     cbl_row_mix overlap = j->overlap;
     spread.dx.tensor.data = cbl_my_scratch(conv->step);
-    overlap.accumulate = !conv->dx.fresh;
+    overlap.accumulate = !conv->dx.overwrite;
     for (cbl_range left = my_groups(conv); left.first < left.end; left.first++) {
         spread.dy.data = cbl_tensor_at(conv->dy, left.first * j->outputs);
         cbl_conv_direct.input_gradient(&spread);

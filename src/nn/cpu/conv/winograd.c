@@ -82,7 +82,7 @@ static cbl_image_tile tile_at(cbl_shape shape, int image, int row, int col, int 
                             CBL_MAX(0, -col), end_col};
 }
 
-/* Row by row or, so that threads share a band by columns, column by column. */
+/* Row by row or, so that threads share a strip by columns, column by column. */
 static tiling lay_tiles(cbl_shape from, cbl_shape to, int pad_rows, int pad_cols, bool by_columns,
                         cbl_pool *pool)
 {
@@ -128,7 +128,7 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     winograd *state = conv->state = CBL_NEW(pool, winograd, 1);
     if (!state) return 0;
     const int *pad = conv->kernel.pad;
-    state->forward = lay_tiles(conv->x.shape, conv->y.shape, pad[1], pad[2], conv->step->banded, pool);
+    state->forward = lay_tiles(conv->x.shape, conv->y.shape, pad[1], pad[2], conv->step->in_strips, pool);
     if (conv->dx.tensor.data)
         state->backward = lay_tiles(conv->y.shape, conv->x.shape, 2 - pad[1], 2 - pad[2], false, pool);
     slicing s = slicing_of(conv, false);
@@ -209,7 +209,7 @@ static piece piece_after(const winograd *state, slicing s, piece p)
 
 static piece first_piece(const cbl_convolution *conv, slicing s, const tiling *tiles)
 {
-    size_t down = conv->step->banded ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE) : 1;
+    size_t down = conv->step->in_strips ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE) : 1;
     cbl_range mine = cbl_my_share(tiles->count, down);
     return piece_after(conv->state, s, (piece){mine, .first = mine.end});
 }
@@ -256,7 +256,7 @@ static pass pass_of(const cbl_convolution *conv, bool transposed)
                   conv->dx.tensor,
                   v,
                   m,
-                  .add = conv->dx.fresh ? (cbl_tensor){0} : conv->dx.tensor};
+                  .add = conv->dx.overwrite ? (cbl_tensor){0} : conv->dx.tensor};
 }
 
 static cbl_winograd input_of(const pass *p, piece work)

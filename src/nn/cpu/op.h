@@ -1,0 +1,73 @@
+/* An op's arithmetic on the CPU, and the step that it works on. nn/op.h has the op's rules. */
+#pragma once
+
+#include "base/random.h"
+#include "kernels/kernels.h"
+#include "nn/cpu/barrier.h"
+#include "nn/op.h"
+
+typedef struct {
+    size_t first, end;
+} cbl_range;
+
+typedef struct {
+    cbl_tensor tensor; /* It has no data where the gradient is not wanted. */
+    bool overwrite;    /* It holds nothing yet, so it is to be overwritten and not added to. */
+} cbl_gradient;
+
+/* A step of a plan (nn/plan.h), with the memory and the kernels to run it. */
+typedef struct {
+    const cbl_node *node;
+    const cbl_kernels *kernels;
+    const cbl_kernels *bf16; /* for the products that gain from bfloat16; NULL if the step must not round */
+    cbl_barrier *barrier;    /* shared by the team of threads */
+    bool training;
+    bool in_strips; /* The inputs are strips that include the op's reach above and below, so no rows are
+                       padded. */
+    cbl_range rows; /* The rows of the strip that are wanted. An op may leave out the others. */
+
+    cbl_tensor *x, y;
+    cbl_gradient *dx;
+    cbl_tensor dy;
+
+    /* What the plan fused into the step, as in cbl_step. */
+    const cbl_node *folded;
+    cbl_tensor residual;
+    cbl_gradient residual_gradient;
+    bool relu, is_centred;
+
+    cbl_random random; /* the step's own stream of the net's seed */
+    cbl_pack_cache *pack_cache;
+    float *scratch; /* scratch_size floats for each thread, which all steps share */
+
+    /* The op's prepare sets these. */
+    void *state;
+    cbl_pack_entry *packed; /* through cbl_reserve_packed */
+    size_t scratch_size;    /* Afterwards it is raised to the largest that any step asked for. */
+    const char *algorithm;  /* for the profile */
+    double flops;           /* likewise: the operations of a direct forward pass */
+} cbl_cpu_step;
+
+typedef struct {
+    /* Allocates the step's state, once. A failure shows in the pool. Optional. */
+    void (*prepare)(cbl_cpu_step *step, cbl_pool *pool);
+    /* Fills what prepare got from cbl_reserve_packed, and applies `folded`. It runs on one thread, which may
+     * use its scratch. It must write nothing else, since it is skipped when another step or plan has filled
+     * the same entry. */
+    void (*pack)(const cbl_cpu_step *step);
+    /* Every thread of the team calls these and does its share, and a barrier follows. If the op's rules say
+     * that it fuses, forward applies `residual` and `relu`, and backward starts with cbl_unfuse. */
+    void (*forward)(const cbl_cpu_step *step);
+    void (*backward)(const cbl_cpu_step *step);
+} cbl_cpu_op;
+
+#define CBL_OP(name) extern const cbl_cpu_op cbl_cpu_op_##name;
+#include "nn/ops/list.h"
+#undef CBL_OP
+
+const cbl_cpu_op *cbl_cpu_op_of(const cbl_op *op);
+
+/* For an op's prepare: returns the floats that its pack will fill, which other steps and plans may share. The
+ * op, its first parameter and the folded node are added to `key`. Returns NULL, and marks `pool` as failed,
+ * when out of memory. */
+float *cbl_reserve_packed(cbl_cpu_step *step, cbl_pool *pool, cbl_pack_key key, size_t floats);

@@ -1,0 +1,51 @@
+#include "nn/cpu/update.h"
+
+#include <math.h>
+
+#include "kernels/denormals.h"
+#include "nn/cpu/team.h"
+
+static double gradient_norm(const cbl_kernels *kernels, const cbl_optimiser_state *group, int count)
+{
+    double total = 0;
+    cbl_float_mode mode = cbl_flush_denormals();
+    for (int i = 0; i < count; i++)
+        total += kernels->sum_of_squares(group[i].param->gradient, group[i].param->count);
+    cbl_restore_float_mode(mode);
+    return sqrt(total);
+}
+
+bool cbl_cpu_update(const cbl_optimiser *optimiser, const cbl_optimiser_state *group, int count, int step,
+                    double fraction, int threads)
+{
+    const cbl_kernels *kernels = cbl_kernels_select();
+    double norm = gradient_norm(kernels, group, count);
+    if (!isfinite(norm)) return false;
+    const cbl_descent shared = {
+        .rate = (float)cbl_optimiser_rate(optimiser, fraction),
+        .gradient_scale = optimiser->clip > 0 && norm > optimiser->clip ? (float)(optimiser->clip / norm) : 1,
+        .momentum = (float)optimiser->momentum,
+        .square_momentum = CBL_ADAM_BETA2,
+        /* These undo the bias of Adam's means towards their start at zero. */
+        .mean_scale = (float)(1 / (1 - pow(optimiser->momentum, step))),
+        .square_scale = (float)(1 / (1 - pow(CBL_ADAM_BETA2, step))),
+        .epsilon = CBL_ADAM_EPSILON,
+    };
+#pragma omp parallel num_threads(threads)
+    {
+        cbl_float_mode mode = cbl_flush_denormals();
+        for (const cbl_optimiser_state *member = group; member < group + count; member++) {
+            cbl_range mine = cbl_my_share(member->param->count, CBL_CACHE_LINE);
+            cbl_descent own = shared;
+            own.count = mine.end - mine.first;
+            own.gradient = member->param->gradient + mine.first;
+            own.value = member->param->value + mine.first;
+            own.mean = member->mean + mine.first;
+            own.square = optimiser->rule == CBL_ADAM ? member->square + mine.first : NULL;
+            own.decay = member->param->kind == CBL_PARAM_WEIGHT ? (float)optimiser->decay : 0;
+            kernels->descend(&own);
+        }
+        cbl_restore_float_mode(mode);
+    }
+    return true;
+}
