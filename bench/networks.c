@@ -16,9 +16,9 @@ void bench_perturb(cbl_params *params, uint64_t seed)
     for (int i = 0; i < params->count; i++) {
         cbl_param *param = params->items[i];
         cbl_random random = cbl_random_stream(seed, i);
-        double spread = param->kind == CBL_PARAM_WEIGHT ? 0.5 / sqrt(fan_in(param)) : 0.1;
+        double deviation = param->kind == CBL_PARAM_WEIGHT ? 0.5 / sqrt(fan_in(param)) : 0.1;
         for (size_t k = 0; k < param->count; k++) {
-            double noise = spread * cbl_random_normal(&random);
+            double noise = deviation * cbl_random_normal(&random);
             /* A variance must stay positive. */
             param->value[k] += (float)(param->kind == CBL_PARAM_STATISTIC ? fabs(noise) : noise);
         }

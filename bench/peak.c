@@ -63,7 +63,7 @@ static cbl_status make_cubes(inference *run, int side, cbl_error *err)
     cbl_cube_info large = cbl_cube_rescaled(&small, SCALE, 1);
     run->side = large.rows;
     size_t count = (size_t)small.rows * small.cols * BANDS;
-    float *in = CBL_NEW(&run->pool, float, count), *out = CBL_NEW(&run->pool, float, (count * SCALE * SCALE));
+    float *in = CBL_NEW(&run->pool, float, count), *out = CBL_NEW(&run->pool, float, count, SCALE, SCALE);
     if (!in || !out) return cbl_out_of_memory(err);
     cbl_random random = cbl_random_stream(0, 0);
     for (size_t i = 0; i < count; i++) in[i] = (float)cbl_random_uniform(&random);
@@ -71,7 +71,7 @@ static cbl_status make_cubes(inference *run, int side, cbl_error *err)
     return cbl_sink_of_array(&run->sink, &large, out, err);
 }
 
-/* One step of training has the method build its own network. */
+/* Trains for one step, which makes the method build its own network. */
 static cbl_status make_model(inference *run, const cbl_job *job, cbl_error *err)
 {
     const cbl_upscale_method *rdcnn = &cbl_method_rdcnn;

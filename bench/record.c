@@ -35,8 +35,8 @@ static float *add_tensor(recorder *r, const char *name, cbl_shape s)
 static float *add_random(recorder *r, const char *name, cbl_shape shape)
 {
     float *values = add_tensor(r, name, shape);
-    for (size_t i = 0; values && i < cbl_elements(shape); i++)
-        values[i] = (float)cbl_random_normal(&r->random);
+    if (!values) return NULL;
+    for (size_t i = 0; i < cbl_elements(shape); i++) values[i] = (float)cbl_random_normal(&r->random);
     return values;
 }
 
@@ -101,7 +101,8 @@ static cbl_status record(recorder *r, char **paths, cbl_error *err)
     CBL_TRY(cbl_model_write(r->model, &r->output, err));
 
     CBL_TRY(cbl_net_compile(&r->inference, &r->job, graph, &(cbl_net_config){.batch = BATCH}, err));
-    CBL_TRY(cbl_net_compile(&r->training, &r->job, graph, &(cbl_net_config){BATCH, .training = true}, err));
+    CBL_TRY(cbl_net_compile(&r->training, &r->job, graph, &(cbl_net_config){.batch = BATCH, .training = true},
+                            err));
     const float *input = add_random(r, "input", cbl_net_value(r->training, 0).shape);
     /* Inference comes first, because training moves batch norm's running statistics. */
     CBL_TRY(record_forward(r, r->inference, input, "inference", err));

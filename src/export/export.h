@@ -1,6 +1,6 @@
 /* Whole models as ONNX graphs, with as much of what comes before and after the network as a graph can hold.
  * docs/export.md says what that is. Each fills an empty graph, and fails with CBL_ERR_INPUT or CBL_ERR_USAGE
- * where the graph could not give the tool's own result. */
+ * if the graph could not give the tool's own result. */
 #pragma once
 
 #include "export/onnx.h"

@@ -10,7 +10,8 @@ const char *cbl_onnx_mix(cbl_onnx *onnx, const char *x, const float *matrix, con
 const char *cbl_onnx_pick(cbl_onnx *onnx, const char *x, const int *bands, int count)
 {
     int64_t *indices = CBL_NEW(&onnx->pool, int64_t, count);
-    for (int i = 0; indices && i < count; i++) indices[i] = bands[i];
+    if (indices)
+        for (int i = 0; i < count; i++) indices[i] = bands[i];
     x = cbl_onnx_op(onnx, "Gather", x, cbl_onnx_integers(onnx, indices, count));
     cbl_onnx_set_integer(onnx, "axis", 1);
     return x;
@@ -23,12 +24,14 @@ const char *cbl_onnx_per_band(cbl_onnx *onnx, const float *values, int bands)
 
 const char *cbl_onnx_trim(cbl_onnx *onnx, const char *x, int margin)
 {
-    for (int axis = 2; margin > 0 && axis < 4; axis++) x = cbl_onnx_slice(onnx, x, axis, margin, -margin);
+    if (margin > 0)
+        for (int axis = 2; axis < 4; axis++) x = cbl_onnx_slice(onnx, x, axis, margin, -margin);
     return x;
 }
 
-/* As cbl_mirror, which repeats the edge, as no mode of Pad does. With k pixels added so far, the next is 2 k
- * from the end, which even an image of one pixel then has. */
+/* Pads one axis as cbl_mirror does. That repeats the edge pixel, which no mode of ONNX's Pad can, so pixels
+ * are added one at a time. After k of them, the next lies 2 k from the end, which exists even in an image of
+ * one pixel. */
 static const char *mirror(cbl_onnx *onnx, const char *x, int axis, int before, int after)
 {
     for (int k = 0; k < before || k < after; k++) {
@@ -47,10 +50,11 @@ const char *cbl_onnx_resample(cbl_onnx *onnx, const char *x, int bands, const cb
     for (int axis = 2; axis < 4; axis++)
         x = mirror(onnx, x, axis, beyond - filter->first, beyond + filter->first + taps - 1);
     float *weights = CBL_NEW(&onnx->pool, float, maps, taps, taps), *next = weights;
-    for (int map = 0; weights && map < maps; map++)
-        for (int t = 0; t < taps * taps; t++)
-            *next++ = filter->weights[map / up % up * taps + t / taps] *
-                      filter->weights[map % up * taps + t % taps];
+    if (weights)
+        for (int map = 0; map < maps; map++)
+            for (int t = 0; t < taps * taps; t++)
+                *next++ = filter->weights[map / up % up * taps + t / taps] *
+                          filter->weights[map % up * taps + t % taps];
     x = cbl_onnx_op(onnx, "Conv", x, cbl_onnx_reals(onnx, weights, CBL_INTS(maps, 1, taps, taps)));
     cbl_onnx_set_integer(onnx, "group", bands);
     if (up == 1) return x;

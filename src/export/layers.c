@@ -3,7 +3,19 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "nn/ops/conv.h"
+#include "nn/ops/crop.h"
+#include "nn/recurrent.h"
 #include "nn/sliding.h"
+
+/* The node that is being converted. */
+typedef struct {
+    cbl_onnx_network *network;
+    cbl_onnx *onnx;
+    const cbl_node *node;
+    const char **inputs; /* ends with NULL */
+    cbl_shape in;        /* of the first */
+} onnx_layer;
 
 /* Which of depth, rows and columns an ONNX tensor has as axes. Going from one form to another moves no value.
  */
@@ -44,7 +56,7 @@ const char *cbl_onnx_to_sequence(cbl_onnx *onnx, const char *x, cbl_shape shape)
                               CBL_INTS(0, 2, 1));
 }
 
-const char *cbl_onnx_from_sequence(cbl_onnx *onnx, const char *x, cbl_shape shape)
+static const char *from_sequence(cbl_onnx *onnx, const char *x, cbl_shape shape)
 {
     if (needs_transpose(shape)) x = cbl_onnx_transpose(onnx, x, CBL_INTS(0, 2, 1));
     return reshape(onnx, x, shape, form_of(shape));
@@ -52,7 +64,7 @@ const char *cbl_onnx_from_sequence(cbl_onnx *onnx, const char *x, cbl_shape shap
 
 /* ---- Sliding kernels ---- */
 
-static form form_for_kernel(const cbl_onnx_layer *l)
+static form form_for_kernel(const onnx_layer *l)
 {
     const int *size = ((const cbl_sliding *)l->node->attributes)->size;
     const cbl_shape x = l->in, y = l->node->shape;
@@ -61,7 +73,7 @@ static form form_for_kernel(const cbl_onnx_layer *l)
 }
 
 /* Sets the kernel of the last node, which is `y`, and returns that in its own form. */
-static const char *set_kernel(const cbl_onnx_layer *l, const char *y, form f)
+static const char *set_kernel(const onnx_layer *l, const char *y, form f)
 {
     const cbl_sliding *kernel = l->node->attributes;
     int64_t size[3], stride[3], pads[6];
@@ -83,10 +95,11 @@ struct cbl_written_param {
     const char *name;
 };
 
-/* With its last axis first and the one before that second: taps x a x b becomes b x a x taps. */
-static const char *constant(const cbl_onnx_layer *l, const cbl_param *param, const int64_t *dims, int rank)
+/* Writes a parameter as a constant, unless it is already there. ONNX's order of axes differs from ours: taps
+ * x a x b becomes b x a x taps. */
+static const char *constant(const onnx_layer *l, const cbl_param *param, const int64_t *dims, int rank)
 {
-    struct cbl_written_param own = {l->network->written, param, {0}, NULL};
+    struct cbl_written_param own = {.next = l->network->written, .param = param, .dims = {0}};
     memcpy(own.dims, dims, rank * sizeof *dims);
     for (const struct cbl_written_param *known = own.next; known; known = known->next)
         if (known->param == param && !memcmp(known->dims, own.dims, sizeof own.dims)) return known->name;
@@ -94,37 +107,38 @@ static const char *constant(const cbl_onnx_layer *l, const cbl_param *param, con
     float *values = CBL_NEW(&pool, float, param->count);
     const size_t b = param->dims[param->rank - 1], a = param->rank > 1 ? param->dims[param->rank - 2] : 1;
     const size_t taps = param->count / a / b;
-    for (size_t i = 0; values && i < param->count; i++)
-        values[(i % b * a + i / b % a) * taps + i / b / a] = param->value[i];
+    if (values)
+        for (size_t i = 0; i < param->count; i++)
+            values[(i % b * a + i / b % a) * taps + i / b / a] = param->value[i];
     own.name = cbl_onnx_reals(l->onnx, values, dims, rank);
     cbl_pool_free(&pool);
     l->network->written = cbl_pool_copy(&l->onnx->pool, &own, 1, sizeof own);
     return own.name;
 }
 
-static const char *convolve(const cbl_onnx_layer *l, form f)
+static const char *convolve(const onnx_layer *l, form f)
 {
-    const cbl_param *weight = l->node->params[0];
+    const cbl_param *weight = l->node->params[CBL_WEIGHT];
     int64_t dims[5] = {weight->dims[4], weight->dims[3]};
     for (int i = 0; i < f.count; i++) dims[2 + i] = weight->dims[f.first + i];
     const char *x = reform(l->onnx, l->inputs[0], l->in, form_of(l->in), f);
     return cbl_onnx_op(l->onnx, "Conv", x, constant(l, weight, dims, 2 + f.count),
-                       constant(l, l->node->params[1], CBL_INTS(l->node->shape.c)));
+                       constant(l, l->node->params[CBL_BIAS], CBL_INTS(l->node->shape.c)));
 }
 
-static const char *conv(const cbl_onnx_layer *l)
+static const char *conv(const onnx_layer *l)
 {
-    const cbl_sliding whole = {{l->in.d, l->in.h, l->in.w}, {1, 1, 1}, {0}};
+    const cbl_sliding whole = cbl_whole_sample(l->in);
     if (l->network->any_size || memcmp(l->node->attributes, &whole, sizeof whole) != 0)
         return set_kernel(l, convolve(l, form_for_kernel(l)), form_for_kernel(l));
     /* A dense layer. */
     const int64_t inputs = (int64_t)cbl_sample_positions(l->in) * l->in.c, maps = l->node->shape.c;
     return cbl_onnx_op(l->onnx, "Conv", cbl_onnx_reshape(l->onnx, l->inputs[0], CBL_INTS(-1, inputs, 1, 1)),
-                       constant(l, l->node->params[0], CBL_INTS(maps, inputs, 1, 1)),
-                       constant(l, l->node->params[1], CBL_INTS(maps)));
+                       constant(l, l->node->params[CBL_WEIGHT], CBL_INTS(maps, inputs, 1, 1)),
+                       constant(l, l->node->params[CBL_BIAS], CBL_INTS(maps)));
 }
 
-static const char *pool(const cbl_onnx_layer *l)
+static const char *pool(const onnx_layer *l)
 {
     const form f = form_for_kernel(l);
     const char *x = reform(l->onnx, l->inputs[0], l->in, form_of(l->in), f);
@@ -132,15 +146,70 @@ static const char *pool(const cbl_onnx_layer *l)
                       f);
 }
 
+/* ---- Recurrent cells, as ONNX's RNN, LSTM and GRU, whose gates come in the same order as ours ---- */
+
+enum { LSTM_FORGET = 2, GRU_UPDATE = 0 };
+
+/* ONNX's update gate weighs the old state, and ours the new one. */
+static float sign_of(int cell, size_t gate)
+{
+    return cell == CBL_CELL_GRU && gate == GRU_UPDATE ? -1 : 1;
+}
+
+/* From gates x inputs x units to (gates units) x inputs. */
+static const char *matrices(cbl_onnx *onnx, const cbl_param *param, int cell)
+{
+    const size_t inputs = param->dims[1], units = param->dims[2];
+    float *values = CBL_NEW(&onnx->pool, float, param->count);
+    if (values)
+        for (size_t i = 0; i < param->count; i++) {
+            const size_t gate = i / units / inputs;
+            values[(gate * units + i % units) * inputs + i / units % inputs] =
+                sign_of(cell, gate) * param->value[i];
+        }
+    return cbl_onnx_reals(onnx, values, CBL_INTS(1, (int64_t)(param->count / inputs), (int64_t)inputs));
+}
+
+/* ONNX has a second set, for the state, which stays zero. */
+static const char *biases(cbl_onnx *onnx, const cbl_param *param, int cell)
+{
+    float *values = CBL_NEW(&onnx->pool, float, 2, param->count);
+    if (values)
+        for (size_t i = 0; i < param->count; i++) {
+            const size_t gate = i / param->dims[1];
+            values[i] =
+                sign_of(cell, gate) * param->value[i] + (float)(cell == CBL_CELL_LSTM && gate == LSTM_FORGET);
+        }
+    return cbl_onnx_reals(onnx, values, CBL_INTS(1, 2 * (int64_t)param->count));
+}
+
+static const char *recurrent(const onnx_layer *layer)
+{
+    static const char *const types[] = {
+        [CBL_CELL_PLAIN] = "RNN", [CBL_CELL_LSTM] = "LSTM", [CBL_CELL_GRU] = "GRU"};
+    const cbl_recurrence *a = layer->node->attributes;
+    if (a->cell == CBL_CELL_PRETANH) return NULL;
+    cbl_onnx *onnx = layer->onnx;
+    cbl_param *const *params = layer->node->params;
+    const char *x =
+        cbl_onnx_transpose(onnx, cbl_onnx_to_sequence(onnx, layer->inputs[0], layer->in), CBL_INTS(1, 0, 2));
+    x = cbl_onnx_op(onnx, types[a->cell], x, matrices(onnx, params[CBL_CELL_WEIGHT], a->cell),
+                    matrices(onnx, params[CBL_CELL_RECURRENT], a->cell),
+                    biases(onnx, params[CBL_CELL_BIAS], a->cell));
+    cbl_onnx_set_integer(onnx, "hidden_size", a->units);
+    x = cbl_onnx_transpose(onnx, cbl_onnx_reshape(onnx, x, CBL_INTS(0, -1, a->units)), CBL_INTS(1, 0, 2));
+    return from_sequence(onnx, x, layer->node->shape);
+}
+
 /* ---- The rest ---- */
 
-static const char *global_mean(const cbl_onnx_layer *l)
+static const char *global_mean(const onnx_layer *l)
 {
     const char *y = cbl_onnx_op(l->onnx, "GlobalAveragePool", l->inputs[0]);
     return form_of(l->in).count == 3 ? reshape(l->onnx, y, l->node->shape, plane) : y;
 }
 
-static const char *batch_norm(const cbl_onnx_layer *l)
+static const char *batch_norm(const onnx_layer *l)
 {
     cbl_onnx *onnx = l->onnx;
     const int64_t dims[] = {l->in.c, 1, 1, 1};
@@ -151,24 +220,24 @@ static const char *batch_norm(const cbl_onnx_layer *l)
     return cbl_onnx_op(onnx, "Add", y, cbl_onnx_reals(onnx, shift, dims, rank));
 }
 
-static const char *leaky_relu(const cbl_onnx_layer *l)
+static const char *leaky_relu(const onnx_layer *l)
 {
     const char *y = cbl_onnx_op(l->onnx, "LeakyRelu", l->inputs[0]);
     cbl_onnx_set_real(l->onnx, "alpha", (float)*(const double *)l->node->attributes);
     return y;
 }
 
-static const char *concat(const cbl_onnx_layer *l)
+static const char *concat(const onnx_layer *l)
 {
     return cbl_onnx_concat(l->onnx, 1, l->inputs);
 }
 
-static const char *dropout(const cbl_onnx_layer *l)
+static const char *dropout(const onnx_layer *l)
 {
     return l->inputs[0];
 }
 
-static const char *pixel_shuffle(const cbl_onnx_layer *l)
+static const char *pixel_shuffle(const onnx_layer *l)
 {
     if (l->in.d > 1) return NULL;
     const char *y = cbl_onnx_op(l->onnx, "DepthToSpace", l->inputs[0]);
@@ -177,19 +246,19 @@ static const char *pixel_shuffle(const cbl_onnx_layer *l)
 }
 
 /* Our values lie channels-last, and it is that order that a reshape keeps. */
-static const char *reshape_sample(const cbl_onnx_layer *l)
+static const char *reshape_sample(const onnx_layer *l)
 {
     const cbl_shape y = l->node->shape;
     const char *x =
         needs_transpose(l->in) ? cbl_onnx_to_sequence(l->onnx, l->inputs[0], l->in) : l->inputs[0];
     if (needs_transpose(y))
         x = cbl_onnx_reshape(l->onnx, x, CBL_INTS(-1, (int64_t)cbl_sample_positions(y), y.c));
-    return cbl_onnx_from_sequence(l->onnx, x, y);
+    return from_sequence(l->onnx, x, y);
 }
 
-static const char *crop(const cbl_onnx_layer *l)
+static const char *crop(const onnx_layer *l)
 {
-    const int *first = l->node->attributes;
+    const int *first = ((const cbl_crop_box *)l->node->attributes)->first;
     const cbl_shape y = l->node->shape;
     const form f = form_of(l->in);
     const int from[] = {l->in.d, l->in.h, l->in.w}, to[] = {y.d, y.h, y.w};
@@ -200,17 +269,17 @@ static const char *crop(const cbl_onnx_layer *l)
     return reform(l->onnx, x, y, f, form_of(y));
 }
 
-/* An op has a namesake in ONNX, or a function, which gives NULL for a case that ONNX lacks. */
+/* Each op maps straight to one ONNX type, or has a function, which returns NULL for a case that ONNX lacks.
+ */
 static const struct {
     const cbl_op *op;
     const char *type;
-    const char *(*convert)(const cbl_onnx_layer *layer);
+    const char *(*convert)(const onnx_layer *layer);
 } conversions[] = {
     {&cbl_op_add, .type = "Add"},
     {&cbl_op_batch_norm, .convert = batch_norm},
     {&cbl_op_concat, .convert = concat},
     {&cbl_op_conv, .convert = conv},
-
     {&cbl_op_crop, .convert = crop},
     {&cbl_op_dropout, .convert = dropout},
     {&cbl_op_global_mean, .convert = global_mean},
@@ -218,14 +287,14 @@ static const struct {
     {&cbl_op_max_pool, .convert = pool},
     {&cbl_op_mean_pool, .convert = pool},
     {&cbl_op_pixel_shuffle, .convert = pixel_shuffle},
-    {&cbl_op_recurrent, .convert = cbl_onnx_recurrent},
+    {&cbl_op_recurrent, .convert = recurrent},
     {&cbl_op_relu, .type = "Relu"},
     {&cbl_op_reshape, .convert = reshape_sample},
     {&cbl_op_sigmoid, .type = "Sigmoid"},
     {&cbl_op_tanh, .type = "Tanh"},
 };
 
-static const char *convert(const cbl_onnx_layer *l)
+static const char *convert(const onnx_layer *l)
 {
     for (int i = 0; i < CBL_COUNT(conversions); i++)
         if (conversions[i].op == l->node->op)
@@ -243,9 +312,11 @@ cbl_status cbl_onnx_run(cbl_onnx_network *network, const char **value, cbl_error
     values[0] = *value;
     for (int n = 1; n < graph->count; n++) {
         const cbl_node *node = &graph->nodes[n];
-        const cbl_onnx_layer layer = {network, network->onnx, node,
-                                      CBL_NEW(pool, const char *, node->input_count + 1),
-                                      cbl_graph_shape(graph, node->input_count ? node->inputs[0] : n)};
+        const onnx_layer layer = {.network = network,
+                                  .onnx = network->onnx,
+                                  .node = node,
+                                  .inputs = CBL_NEW(pool, const char *, node->input_count + 1),
+                                  .in = cbl_graph_shape(graph, node->input_count ? node->inputs[0] : n)};
         if (!layer.inputs) return cbl_out_of_memory(err);
         for (int i = 0; i < node->input_count; i++) layer.inputs[i] = values[node->inputs[i]];
         if (!(*value = values[n] = convert(&layer)))

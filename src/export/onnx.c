@@ -32,7 +32,7 @@ enum { FLOAT32 = 1, INT64 = 7, IR_VERSION = 7 };
 
 static const char *new_name(cbl_onnx *onnx, const char *kind)
 {
-    const char *name = cbl_pool_printf(&onnx->pool, "%s%d", kind, onnx->values++);
+    const char *name = cbl_pool_printf(&onnx->pool, "%s%d", kind, onnx->value_count++);
     return name ? name : "";
 }
 
@@ -95,7 +95,10 @@ static const char *add_constant(cbl_onnx *onnx, int type, const void *values, co
 {
     cbl_wire tensor = {.failed = !values};
     size_t count = 1;
-    for (int i = 0; i < rank; count *= dims[i++]) cbl_wire_integer(&tensor, TENSOR_DIMS, dims[i]);
+    for (int i = 0; i < rank; i++) {
+        cbl_wire_integer(&tensor, TENSOR_DIMS, dims[i]);
+        count *= dims[i];
+    }
     const char *name = new_name(onnx, "constant");
     cbl_wire_integer(&tensor, TENSOR_TYPE, type);
     cbl_wire_text(&tensor, TENSOR_NAME, name);

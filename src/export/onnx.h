@@ -1,5 +1,5 @@
-/* An ONNX graph under construction. A value is known by its name, which the graph's pool owns. A lack of
- * memory sticks until cbl_onnx_write, so a graph is written without checks. */
+/* An ONNX graph under construction. A value is known by its name, which the graph's pool owns. Running out of
+ * memory is remembered and reported by cbl_onnx_write, so the code that builds a graph needs no checks. */
 #pragma once
 
 #include <jansson.h>
@@ -12,8 +12,8 @@ enum { CBL_ONNX_OPSET = 13 };
 /* A zeroed graph is empty. */
 typedef struct {
     cbl_wire graph, node; /* the last node stays open for its attributes */
-    int values;
-    json_t *metadata;         /* the graph's to release; each member becomes a text */
+    int value_count;
+    json_t *metadata;         /* owned by the graph; each member is stored as text */
     json_t *inputs, *outputs; /* their shapes by name, for the user */
     cbl_pool pool;
 } cbl_onnx;
@@ -47,7 +47,8 @@ const char *cbl_onnx_reduce(cbl_onnx *onnx, const char *type, const char *x, con
 /* 1 where `condition` holds, and otherwise 0. */
 const char *cbl_onnx_indicator(cbl_onnx *onnx, const char *condition);
 
-/* Both take a list of lengths and, for those that are free, names; and release it. */
+/* `shape` lists each axis's length or, where that is free, its name. Both functions take over the reference.
+ */
 const char *cbl_onnx_input(cbl_onnx *onnx, const char *name, json_t *shape);
 void cbl_onnx_output(cbl_onnx *onnx, const char *name, const char *value, json_t *shape);
 

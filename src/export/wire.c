@@ -10,12 +10,12 @@ enum { VARINT = 0, LENGTH = 2, FIXED_32 = 5 };
 static void append(cbl_wire *wire, const void *bytes, size_t size)
 {
     if (wire->failed || size == 0) return;
-    if (wire->size + size > wire->room) {
-        const size_t room = wire->size + size + wire->size / 2 + 64;
-        uint8_t *larger = realloc(wire->bytes, room);
+    if (wire->size + size > wire->capacity) {
+        const size_t capacity = wire->size + size + wire->size / 2 + 64;
+        uint8_t *larger = realloc(wire->bytes, capacity);
         if ((wire->failed = !larger)) return;
         wire->bytes = larger;
-        wire->room = room;
+        wire->capacity = capacity;
     }
     memcpy(wire->bytes + wire->size, bytes, size);
     wire->size += size;

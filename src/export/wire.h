@@ -5,10 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A zeroed message is empty. A lack of memory sticks, and passes to a message that takes this one in. */
+/* A zeroed message is empty. Running out of memory sets `failed`, which passes on to any message that embeds
+ * this one. */
 typedef struct {
     uint8_t *bytes;
-    size_t size, room;
+    size_t size, capacity;
     bool failed;
 } cbl_wire;
 
@@ -17,6 +18,6 @@ void cbl_wire_real(cbl_wire *wire, int field, float value);
 void cbl_wire_text(cbl_wire *wire, int field, const char *text);
 /* Values of 4 or 8 bytes, little-endian, as one field of bytes. */
 void cbl_wire_array(cbl_wire *wire, int field, const void *values, size_t count, size_t size);
-/* Frees `inner`. */
+/* Embeds `inner` as a field, and frees it. */
 void cbl_wire_message(cbl_wire *wire, int field, cbl_wire *inner);
 void cbl_wire_free(cbl_wire *wire);

@@ -96,9 +96,9 @@ typedef struct {
 
 enum { CBL_GUIDES = 8, CBL_MAX_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
 
-/* A run of pixels in planes that lie `stride` apart, CBL_GUIDES of them in the guide g.
- * y[c][i] = the mean over t of x[c][i + offsets[t]], weighted as `decay` gives
- * exp(-sharpness |g[i + offsets[t]] - g[i]|^2). One offset must be 0. */
+/* A joint bilateral filter over a run of pixels. Channels are planes that lie `stride` apart, and the
+ * guidance image g has CBL_GUIDES of them. y[c][i] = the mean over t of x[c][i + offsets[t]], weighted as
+ * `decay` gives exp(-sharpness |g[i + offsets[t]] - g[i]|^2). One offset must be 0. */
 typedef struct {
     int pixels, taps, channels;
     float sharpness;
@@ -132,8 +132,8 @@ typedef struct {
 
 enum { CBL_CACHE_LINE = 16 }; /* floats in a cache line */
 
-/* Asks for a cache line in the second level. Without the empty statement, GCC takes a function that only
- * prefetches to do nothing, and drops its calls. */
+/* Prefetches a line into the second level of cache. Without the empty statement, GCC takes a function that
+ * only prefetches to do nothing, and drops its calls. */
 static inline void cbl_prefetch(const void *address)
 {
     __builtin_prefetch(address, 0, 2);

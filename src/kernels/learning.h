@@ -1,4 +1,4 @@
-/* What the kernels of a network's small layers, and of its optimiser, work on. */
+/* The arguments of the kernels for activations, dropout, pooling and the optimiser's update. */
 #pragma once
 
 #include <stdbool.h>

@@ -9,7 +9,12 @@ static inline float *cbl_pack_matrix(cbl_pool *pool, const float *b, int depth, 
 {
     const cbl_kernels *kernels = cbl_kernels_select();
     float *packed = CBL_NEW(pool, float, kernels->packed_size(1, depth, cols));
-    const cbl_weights matrix = {1, depth, cols, b, 0, transposed ? 1 : cols, transposed ? depth : 1};
+    const cbl_weights matrix = {.taps = 1,
+                                .depth = depth,
+                                .cols = cols,
+                                .data = b,
+                                .depth_stride = transposed ? 1 : cols,
+                                .col_stride = transposed ? depth : 1};
     if (packed) kernels->pack(&matrix, packed);
     return packed;
 }
@@ -33,8 +38,8 @@ static inline void cbl_multiply(float *c, size_t c_stride, const float *a, size_
 /* Replaces each entry of a matrix without gaps by its tanh. */
 static inline void cbl_tanh_all(float *x, size_t rows, int cols)
 {
-    cbl_activation activation = {CBL_TANH, .rows = rows,     .cols = cols,
-                                 .x = x,   .x_stride = cols, .y_stride = cols};
+    cbl_activation activation = {
+        .function = CBL_TANH, .rows = rows, .cols = cols, .x = x, .x_stride = cols, .y_stride = cols};
     activation.y = x;
     cbl_kernels_select()->activate(&activation);
 }

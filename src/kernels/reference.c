@@ -88,7 +88,8 @@ static void winograd_channel(const cbl_winograd *p, const double *weights, int t
             }
             if (writes_image) *element = p->relu && y < 0 ? 0 : (float)y;
         }
-    for (int k = 0; !writes_image && k < CBL_POINTS; k++) points[k * p->point_stride] = (float)sums[k];
+    if (writes_image) return;
+    for (int k = 0; k < CBL_POINTS; k++) points[k * p->point_stride] = (float)sums[k];
 }
 
 static void winograd(const cbl_winograd *p)
@@ -215,8 +216,11 @@ static void pool_column(const cbl_pooling *p, size_t m, int n)
         mean += p->x[rows[i] * p->x_stride + n] / (double)count;
         if (p->x[rows[i] * p->x_stride + n] > p->x[rows[largest] * p->x_stride + n]) largest = i;
     }
-    if (!p->dy) p->y[m * p->y_stride + n] = p->mean ? (float)mean : p->x[rows[largest] * p->x_stride + n];
-    for (int i = 0; p->dy && i < count; i++)
+    if (!p->dy) {
+        p->y[m * p->y_stride + n] = p->mean ? (float)mean : p->x[rows[largest] * p->x_stride + n];
+        return;
+    }
+    for (int i = 0; i < count; i++)
         put(p->dx + rows[i] * p->dx_stride + n,
             p->dy[m * p->dy_stride + n] * (p->mean ? 1. / count : i == largest), p->accumulate);
 }

@@ -27,7 +27,7 @@ typedef enum {
     CBL_WINOGRAD_WEIGHT_GRADIENT, /* G' m G, to 3 x 3 */
 } cbl_winograd_kind;
 
-/* Of a tile in the image. */
+/* The side of a tile in the image. */
 static inline int cbl_winograd_side(cbl_winograd_kind kind)
 {
     if (kind == CBL_WINOGRAD_INPUT) return CBL_POINT_SIDE;

@@ -1,3 +1,4 @@
+/* The functions of linalg/linalg.h, through OpenBLAS and LAPACKE. */
 #include "linalg/linalg.h"
 
 #include <cblas.h>
@@ -7,7 +8,7 @@
 #include "linalg/eigen.h"
 
 /* Up to this size, which covers imaging spectrometers, every build uses the same solver. */
-enum { LARGEST_OWN_EIGEN = 448 };
+enum { MAX_OWN_EIGEN_SIZE = 448 };
 
 /* OpenBLAS, built for OpenMP, follows the calling thread's limit. Returns the host's limit, to restore. */
 static int limit_threads(int threads)
@@ -26,8 +27,8 @@ void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, i
 
 cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err)
 {
-    if (size <= LARGEST_OWN_EIGEN) return cbl_eigen_by_rotations(matrix, size, values, err);
-    /* LAPACK gives rising values, so solve for the negative. Its columns are our rows. */
+    if (size <= MAX_OWN_EIGEN_SIZE) return cbl_eigen_by_rotations(matrix, size, values, err);
+    /* LAPACK gives increasing values, so solve for the negative. Its columns are our rows. */
     for (size_t i = 0; i < (size_t)size * size; i++) matrix[i] = -matrix[i];
     int host_threads = limit_threads(job->threads);
     int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values);

@@ -10,24 +10,25 @@
 #include "linalg/linalg.h"
 #include "linalg/rows.h"
 
-enum { MAX_STEPS_A_VALUE = 60 };
+enum { MAX_STEPS_PER_VALUE = 60 };
 
 typedef struct {
     size_t n;
     double *matrix;
-    double *diagonal, *beside; /* beside[k] joins k and k + 1 */
+    double *diagonal, *off_diagonal; /* off_diagonal[k] joins k and k + 1 */
     double *work;
 } solver;
 
-/* Row k of the upper triangle gives way to the v, with |v|^2 = 2 or 0, for which I - v v' clears it. */
+/* Applies the reflection I - v v' that zeroes row k beyond the off-diagonal, and stores v in that row. |v|^2
+ * is 2, or 0 if there is nothing to do. */
 static void reflect(solver *s, size_t k)
 {
     const size_t n = s->n, m = n - k - 1;
     double *v = s->matrix + k * n + k + 1, *rest = v + n, *w = s->work;
     const double length = sqrt(cbl_dot(v, v, m));
-    s->beside[k] = -copysign(length, v[0]);
+    s->off_diagonal[k] = -copysign(length, v[0]);
     const double scale = length > DBL_EPSILON * DBL_EPSILON ? 1 / sqrt(length * (length + fabs(v[0]))) : 0;
-    v[0] -= s->beside[k];
+    v[0] -= s->off_diagonal[k];
     for (size_t i = 0; i < m; i++) v[i] *= scale;
 
     /* With w = A v - (v' A v / 2) v, the rest becomes A - v w' - w v'. */
@@ -76,7 +77,7 @@ static void rotate(double *restrict a, double *restrict b, double cosine, double
 /* Chases the bulge that the shift makes from `first` to `last`. */
 static void step(solver *s, size_t first, size_t last)
 {
-    double *d = s->diagonal, *e = s->beside;
+    double *d = s->diagonal, *e = s->off_diagonal;
     const double half = (d[last - 1] - d[last]) / 2;
     const double shift =
         d[last] - e[last - 1] * e[last - 1] / (half + copysign(hypot(half, e[last - 1]), half));
@@ -85,10 +86,10 @@ static void step(solver *s, size_t first, size_t last)
         const double length = hypot(x, bulge), cosine = length > 0 ? x / length : 1,
                      sine = length > 0 ? bulge / length : 0;
         if (k > first) e[k - 1] = length;
-        const double turn = sine * (d[k + 1] - d[k]) + 2 * cosine * e[k];
-        d[k] += sine * turn;
-        d[k + 1] -= sine * turn;
-        x = e[k] = cosine * turn - e[k];
+        const double change = sine * (d[k + 1] - d[k]) + 2 * cosine * e[k];
+        d[k] += sine * change;
+        d[k + 1] -= sine * change;
+        x = e[k] = cosine * change - e[k];
         bulge = sine * e[k + 1];
         e[k + 1] *= cosine;
         rotate(s->matrix + k * s->n, s->matrix + (k + 1) * s->n, cosine, sine, s->n);
@@ -98,8 +99,8 @@ static void step(solver *s, size_t first, size_t last)
 static bool is_split_after(solver *s, size_t k)
 {
     const double negligible = DBL_EPSILON * (fabs(s->diagonal[k]) + fabs(s->diagonal[k + 1]) + DBL_EPSILON);
-    if (fabs(s->beside[k]) <= negligible) s->beside[k] = 0;
-    return s->beside[k] == 0;
+    if (fabs(s->off_diagonal[k]) <= negligible) s->off_diagonal[k] = 0;
+    return s->off_diagonal[k] == 0;
 }
 
 static bool diagonalise(solver *s)
@@ -110,7 +111,7 @@ static bool diagonalise(solver *s)
         while (first > 0 && !is_split_after(s, first - 1)) first--;
         if (first == last)
             last--;
-        else if (steps++ < MAX_STEPS_A_VALUE * s->n)
+        else if (steps++ < MAX_STEPS_PER_VALUE * s->n)
             step(s, first, last);
         else
             return false;
@@ -141,14 +142,19 @@ cbl_status cbl_eigen_by_rotations(double *matrix, int size, double *values, cbl_
             if (!isfinite(matrix[i * n + j])) return cbl_eigen_failed(err);
             largest = fmax(largest, fabs(matrix[i * n + j]));
         }
-    /* Near 1, no square overflows, and what is negligible has a fixed size. A power of two rounds nothing. */
+    /* Scale the largest entry to about 1, so that no square overflows and the thresholds can be fixed.
+     * Scaling by a power of two is exact. */
     int exponent;
     frexp(largest, &exponent);
     for (size_t i = 0; i < n; i++)
         for (size_t j = i; j < n; j++) matrix[i * n + j] = ldexp(matrix[i * n + j], -exponent);
 
     cbl_pool pool = {0};
-    solver s = {n, matrix, values, CBL_NEW(&pool, double, n), CBL_NEW(&pool, double, n)};
+    solver s = {.n = n,
+                .matrix = matrix,
+                .diagonal = values,
+                .off_diagonal = CBL_NEW(&pool, double, n),
+                .work = CBL_NEW(&pool, double, n)};
     cbl_status status = pool.failed ? cbl_out_of_memory(err) : CBL_OK;
     if (!status && n) {
         tridiagonalise(&s);

@@ -11,9 +11,9 @@ struct cbl_fourier {
     kiss_fft_cpx *lines;             /* one for each thread */
 };
 
-int cbl_fourier_size(int least)
+int cbl_fourier_size(int minimum)
 {
-    return kiss_fft_next_fast_size(least);
+    return kiss_fft_next_fast_size(minimum);
 }
 
 static kiss_fft_cfg plan(cbl_pool *pool, int length, int inverse)
@@ -24,16 +24,16 @@ static kiss_fft_cfg plan(cbl_pool *pool, int length, int inverse)
     return memory ? kiss_fft_alloc(length, inverse, memory, &bytes) : NULL;
 }
 
-cbl_status cbl_fourier_new(cbl_fourier **made, cbl_pool *pool, const cbl_job *job, int rows, int cols,
+cbl_status cbl_fourier_new(cbl_fourier **result, cbl_pool *pool, const cbl_job *job, int rows, int cols,
                            cbl_error *err)
 {
-    cbl_fourier fourier = {rows,
-                           cols,
-                           job->threads,
-                           {plan(pool, rows, 0), plan(pool, rows, 1)},
-                           {plan(pool, cols, 0), plan(pool, cols, 1)},
-                           CBL_NEW(pool, kiss_fft_cpx, CBL_MAX(rows, cols), job->threads)};
-    *made = cbl_pool_copy(pool, &fourier, 1, sizeof fourier);
+    cbl_fourier fourier = {.rows = rows,
+                           .cols = cols,
+                           .threads = job->threads,
+                           .down = {plan(pool, rows, 0), plan(pool, rows, 1)},
+                           .across = {plan(pool, cols, 0), plan(pool, cols, 1)},
+                           .lines = CBL_NEW(pool, kiss_fft_cpx, CBL_MAX(rows, cols), job->threads)};
+    *result = cbl_pool_copy(pool, &fourier, 1, sizeof fourier);
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 

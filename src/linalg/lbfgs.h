@@ -16,7 +16,7 @@ typedef struct {
     double *x, value; /* the best so far; it starts at 0 */
 
     double *gradient, *direction, *last_x, *last_gradient;
-    double *steps, *turns; /* the last changes of x and of the gradient */
+    double *steps, *gradient_changes; /* the last changes of x and of the gradient */
     double curvatures[CBL_LBFGS_MEMORY];
     int count;
 } cbl_lbfgs;

@@ -6,9 +6,9 @@
 /* Adds X'X to the upper triangle of the size x size matrix `sum`, where X is count x size. */
 void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, int size);
 /* Reads the upper triangle of a symmetric matrix, and replaces the matrix by its unit eigenvectors, one to
- * a row, in the order of falling `values`. */
+ * a row, in the order of decreasing `values`. */
 cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err);
-/* Settles the sign of an eigenvector. */
+/* Fixes the arbitrary sign of an eigenvector, by making its entry of largest magnitude positive. */
 void cbl_make_largest_positive(double *vector, size_t size);
 /* C = A B, where A is rows x depth, and `b` holds B or its transpose. */
 void cbl_matrix_product(const cbl_job *job, double *c, const double *a, const double *b, int rows, int depth,

@@ -6,6 +6,8 @@
 #include "base/pool.h"
 #include "linalg/small.h"
 
+/* The relative error allowed for rounding. It is added to the diagonal, and slopes below a thousand times it
+ * are ignored. */
 static const double rounding = 1e-12;
 
 typedef struct {
@@ -19,11 +21,12 @@ typedef struct {
 static int steepest(const problem *p)
 {
     int best = -1;
-    double most = 0;
+    double max_slope = 0;
     for (int i = 0; i < p->size; i++) {
         double slope = p->b[i];
         for (int k = 0; k < p->count; k++) slope -= p->a[i * p->stride + p->free[k]] * p->x[p->free[k]];
-        if (p->x[i] == 0 && slope > most && slope > 1000 * rounding * fabs(p->b[i])) most = slope, best = i;
+        if (p->x[i] == 0 && slope > max_slope && slope > 1000 * rounding * fabs(p->b[i]))
+            max_slope = slope, best = i;
     }
     return best;
 }
@@ -53,27 +56,34 @@ static bool advance(problem *p)
     return true;
 }
 
+static void solve(problem *p)
+{
+    const int max_rounds = 3 * p->size; /* Lawson and Hanson's limit */
+    for (int round = 0; round < max_rounds; round++) {
+        const int next = p->count < p->size ? steepest(p) : -1;
+        if (next < 0) return;
+        p->free[p->count++] = next;
+        while (advance(p)) {
+        }
+        if (p->x[next] == 0) return; /* Only rounding made it look useful. */
+    }
+}
+
 cbl_status cbl_solve_nonnegative(double *x, const double *a, int stride, const double *b, int size,
                                  cbl_error *err)
 {
     cbl_pool pool = {0};
-    problem p = {a,
-                 b,
-                 stride,
-                 size,
-                 x,
-                 CBL_NEW(&pool, double, size, size),
-                 CBL_NEW(&pool, double, size),
+    problem p = {.a = a,
+                 .b = b,
+                 .stride = stride,
+                 .size = size,
+                 .x = x,
+                 .factor = CBL_NEW(&pool, double, size, size),
+                 .trial = CBL_NEW(&pool, double, size),
                  .free = CBL_NEW(&pool, int, size)};
-    bool failed = pool.failed;
+    const bool failed = pool.failed;
     for (int i = 0; i < size; i++) x[i] = 0;
-    for (int round = 0, next; !failed && round < 3 * size && p.count < size && (next = steepest(&p)) >= 0;
-         round++) {
-        p.free[p.count++] = next;
-        while (advance(&p)) {
-        }
-        if (x[next] == 0) break; /* only rounding made it look useful */
-    }
+    if (!failed) solve(&p);
     cbl_pool_free(&pool);
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }

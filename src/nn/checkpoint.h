@@ -1,4 +1,5 @@
-/* The state of a training run, and its file. Random numbers follow from the seed and the step. */
+/* The state of a training run, and its file. It holds no random state, since random numbers follow from the
+ * seed and the step. */
 #pragma once
 
 #include "nn/history.h"
@@ -6,7 +7,7 @@
 
 typedef struct {
     cbl_params *params;
-    cbl_params moments; /* the optimisers' */
+    cbl_params moments; /* the optimisers' running means */
     json_t *identity;   /* what a resumed run must share with this one */
     int step;
     double seconds, loss;
@@ -17,5 +18,5 @@ typedef struct {
 cbl_status cbl_checkpoint_write(const cbl_checkpoint *state, const char *path, cbl_error *err);
 /* Refuses the file of a run with another identity. */
 cbl_status cbl_checkpoint_read(cbl_checkpoint *state, const char *path, cbl_error *err);
-/* True for the sound file of a run that reached its end, which a new run may replace. */
+/* True for the valid file of a run that reached its end, which a new run may replace. */
 bool cbl_checkpoint_is_finished(const char *path);

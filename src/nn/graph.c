@@ -94,8 +94,8 @@ const char *cbl_graph_name(cbl_graph *graph, const char *format, ...)
     va_start(args, format);
     vsnprintf(name, sizeof name, format, args);
     va_end(args);
-    const char *kept = cbl_pool_printf(&graph->pool, "%s", name);
-    return kept ? kept : ""; /* the next layer sees that the pool failed */
+    const char *copy = cbl_pool_printf(&graph->pool, "%s", name);
+    return copy ? copy : ""; /* the next layer sees that the pool failed */
 }
 
 int cbl_graph_find(const cbl_graph *graph, const char *name)
@@ -107,7 +107,7 @@ int cbl_graph_find(const cbl_graph *graph, const char *name)
 
 cbl_shape cbl_graph_shape(const cbl_graph *graph, int node)
 {
-    return node < 0 ? (cbl_shape){1, 1, 1, 1, 1} : graph->nodes[node].shape;
+    return node < 0 ? (cbl_shape){.n = 1, .d = 1, .h = 1, .w = 1, .c = 1} : graph->nodes[node].shape;
 }
 
 int cbl_graph_spread(cbl_graph *graph, int node, double deviation)

@@ -5,10 +5,10 @@
 
 enum { CBL_MAX_NODES = 1 << 14 };
 
-/* Start with {.params = &params}. The first failure sticks, and later layers do nothing, so a network is
- * written without checks. Compiling or saving it reports the failure, as does cbl_graph_check. */
+/* Start with {.params = &params}. The first failure is kept, and later layers do nothing, so the code that
+ * builds a network needs no checks. Compiling or saving it reports the failure, as does cbl_graph_check. */
 typedef struct {
-    cbl_params *params; /* borrowed */
+    cbl_params *params; /* not owned */
     /* Where set, a new parameter must be in this archive, and takes its values from there. */
     const cbl_archive *stored;
     cbl_node *nodes;
@@ -31,7 +31,7 @@ cbl_status cbl_graph_check(const cbl_graph *graph, cbl_error *err);
 const char *cbl_graph_name(cbl_graph *graph, const char *format, ...) CBL_PRINTF(2);
 /* The last node of that name, or -1. */
 int cbl_graph_find(const cbl_graph *graph, const char *name);
-/* All ones after a failure. */
+/* The shape of one sample of a node's result. It is all ones after a failure. */
 cbl_shape cbl_graph_shape(const cbl_graph *graph, int node);
 /* Sets the deviation of the initial weights of a convolution or dense layer. Returns the node. */
 int cbl_graph_spread(cbl_graph *graph, int node, double deviation);

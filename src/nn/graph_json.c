@@ -47,8 +47,10 @@ cbl_status cbl_graph_load(cbl_graph *graph, const json_t *ops, const cbl_archive
     if (!json_is_array(ops)) return cbl_fail(err, CBL_ERR_INPUT, "the network is not a list of layers");
     cbl_status status = CBL_OK;
     graph->stored = weights;
-    for (size_t i = 0; i < json_array_size(ops) && !status; i++)
+    for (size_t i = 0; i < json_array_size(ops); i++) {
         status = load_node(graph, json_array_get(ops, i), err);
+        if (status) break;
+    }
     graph->stored = NULL;
     return status;
 }

@@ -11,6 +11,7 @@ typedef struct {
 } cbl_loss_history;
 
 void cbl_history_add(cbl_loss_history *history, double loss);
-/* The steps in each mean; the last may have fewer. */
+/* The number of steps in each mean. The last may have fewer. */
 int cbl_history_span(const cbl_loss_history *history);
+/* The number of means. */
 int cbl_history_count(const cbl_loss_history *history);

@@ -73,13 +73,13 @@ double cbl_loss_logistic(cbl_net *net, int node, const float *target)
 }
 
 /* Adds the gradient of one pair's loss, times `weight`, and returns that product. */
-static double contrast(cbl_tensor y, cbl_tensor dy, size_t i, size_t j, bool alike, float weight)
+static double pair_loss(cbl_tensor y, cbl_tensor dy, size_t i, size_t j, bool same_label, float weight)
 {
     const float *a = cbl_tensor_at(y, i), *b = cbl_tensor_at(y, j);
     float *da = cbl_tensor_at(dy, i), *db = cbl_tensor_at(dy, j), square = 0;
 #pragma omp simd reduction(+ : square)
     for (int c = 0; c < y.shape.c; c++) square += (a[c] - b[c]) * (a[c] - b[c]);
-    const float distance = sqrtf(square), error = alike ? distance : distance > 1 ? 0 : distance - 1;
+    const float distance = sqrtf(square), error = same_label ? distance : distance > 1 ? 0 : distance - 1;
     if (error == 0 || distance == 0) return weight * error * error;
     const float slope = 2 * weight * error / distance;
 #pragma omp simd
@@ -100,8 +100,8 @@ double cbl_loss_contrastive(cbl_net *net, int node, const int *labels)
     double total = 0;
     for (size_t i = 0; i < positions; i++)
         for (size_t j = 0; j < i; j++) {
-            const bool alike = labels[i] == labels[j];
-            total += contrast(y, dy, i, j, alike, 0.5f / (float)pairs[alike]);
+            const bool same_label = labels[i] == labels[j];
+            total += pair_loss(y, dy, i, j, same_label, 0.5f / (float)pairs[same_label]);
         }
     return total;
 }

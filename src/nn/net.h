@@ -1,4 +1,5 @@
-/* A graph compiled for one shape. Running it allocates nothing. */
+/* A net is a graph that is compiled for one shape of batch, and runs forward and backward. Running it
+ * allocates nothing. */
 #pragma once
 
 #include "base/job.h"

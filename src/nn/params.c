@@ -31,7 +31,7 @@ void cbl_params_initialise(cbl_params *params, uint64_t seed)
 {
     for (int i = 0; i < params->count; i++) {
         cbl_param *param = params->items[i];
-        cbl_random random = cbl_random_stream(~seed, i); /* apart from the streams of training's steps */
+        cbl_random random = cbl_random_stream(~seed, i); /* ~seed, since training's steps use the seed */
         for (size_t k = 0; k < param->count; k++)
             param->value[k] = (float)(param->mean + param->deviation * cbl_random_normal(&random));
     }

@@ -8,7 +8,7 @@
 
 typedef enum {
     CBL_PARAM_WEIGHT,    /* learned, with weight decay */
-    CBL_PARAM_OFFSET,    /* learned, without: biases, and batch norm's scale and shift */
+    CBL_PARAM_OFFSET,    /* learned, without decay: biases, and batch norm's scale and shift */
     CBL_PARAM_STATISTIC, /* updated by its op, not by the optimiser */
 } cbl_param_kind;
 
@@ -20,14 +20,16 @@ typedef struct {
     size_t count;
     float *value;
     float *gradient; /* backward passes add to it */
-    double momentum; /* a statistic's least step towards a batch's; high while a training run is young */
+    /* For a statistic: a lower limit on batch norm's momentum. Training starts it high, so that the initial
+     * statistics fade quickly. */
+    double momentum;
 } cbl_param;
 
 /* A zeroed set is empty. */
 typedef struct {
     cbl_param **items;
     int count;
-    uint64_t version; /* whoever changes a value raises this, so that compiled networks pack it again */
+    uint64_t version; /* Whoever changes a value must raise this, so that compiled networks pack it again. */
     cbl_pack_cache *pack_cache; /* NULL until cbl_params_keep_packed */
     cbl_pool pool;
 } cbl_params;
@@ -35,8 +37,10 @@ typedef struct {
 cbl_param *cbl_params_find(const cbl_params *params, const char *name);
 /* Adds a parameter with the name, kind, shape and distribution of `like`. NULL when out of memory. */
 cbl_param *cbl_params_add(cbl_params *params, const cbl_param *like);
+/* Draws every value from its parameter's distribution. */
 void cbl_params_initialise(cbl_params *params, uint64_t seed);
-/* Takes the values of those in `from` that have the same name and shape, and returns their number. */
+/* Copies the values of the parameters in `from` that have the same name and shape, and returns their number.
+ */
 int cbl_params_borrow(cbl_params *params, const cbl_params *from);
 void cbl_params_clear_gradients(cbl_params *params);
 /* The number of learned values. */

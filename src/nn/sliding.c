@@ -13,7 +13,7 @@ const char *cbl_sliding_shape(const void *attributes, const cbl_shape *x, int co
         if (travel < 0) return "its input is smaller than its kernel";
         lengths[axis] = (int)(travel / kernel->stride[axis] + 1);
     }
-    *y = (cbl_shape){x->n, lengths[0], lengths[1], lengths[2], x->c};
+    *y = (cbl_shape){.n = x->n, .d = lengths[0], .h = lengths[1], .w = lengths[2], .c = x->c};
     return NULL;
 }
 

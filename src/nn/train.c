@@ -13,6 +13,11 @@
 
 enum { CHECKPOINT_SECONDS = 60, LOSS_STEPS = 100 /* over which the reported loss is averaged */ };
 
+/* Batch norm's momentum is at least k / (step + k), for this k. It starts at 1, so nothing remains of the
+ * initial statistics, and step s then weighs about s^(k - 1), so the early, untrained weights count for
+ * little. */
+static const double momentum_steps = 6;
+
 const cbl_option cbl_train_option_table[] = {
     {CBL_FIELD(cbl_train_options, steps, INT), .min = 1, .max = 1e9, .placeholder = "N",
      .help = "train for exactly this many steps"},
@@ -56,11 +61,11 @@ typedef struct {
     const cbl_training *training;
     const cbl_train_options *options;
     cbl_checkpoint state;
-    /* For each group, its own parameters; and then for each, the borrowed ones. */
+    /* Entry g lists group g's own parameters, and entry CBL_MAX_GROUPS + g its transferred ones. */
     cbl_optimiser_state *members[2 * CBL_MAX_GROUPS];
     int member_counts[2 * CBL_MAX_GROUPS];
-    int steps;      /* the limit */
-    double seconds; /* likewise */
+    int max_steps;
+    double max_seconds;
 } run;
 
 static int group_of(const cbl_training *training, const cbl_param *param)
@@ -86,10 +91,11 @@ static cbl_status form_groups(run *r, cbl_error *err)
     for (int i = 0; i < params->count; i++) {
         cbl_param *param = params->items[i];
         int g = group_of(r->training, param);
-        const bool is_borrowed = r->training->borrowed && cbl_params_find(r->training->borrowed, param->name);
-        if (g < 0 || (is_borrowed && r->training->borrowed_pace == 0)) continue;
+        const bool is_transferred =
+            r->training->borrowed && cbl_params_find(r->training->borrowed, param->name);
+        if (g < 0 || (is_transferred && r->training->borrowed_pace == 0)) continue;
         const bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
-        if (is_borrowed) g += CBL_MAX_GROUPS;
+        if (is_transferred) g += CBL_MAX_GROUPS;
         if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_optimiser_state, params->count);
         cbl_optimiser_state member = {param, add_moment(moments, param, "mean"),
                                       is_adam ? add_moment(moments, param, "square") : NULL};
@@ -105,7 +111,7 @@ static cbl_status resume_or_start(run *r, cbl_error *err)
     const char *path = options->checkpoint;
     if (cbl_train_resumes(options)) {
         CBL_TRY(cbl_checkpoint_read(&r->state, path, err));
-        if (r->state.step > r->steps)
+        if (r->state.step > r->max_steps)
             return cbl_fail(err, CBL_ERR_USAGE,
                             "%s is already at step %d; ask for at least that many --steps", path,
                             r->state.step);
@@ -118,7 +124,13 @@ static cbl_status resume_or_start(run *r, cbl_error *err)
 
 static double fraction_done(const run *r)
 {
-    return fmin(1, fmax((double)r->state.step / r->steps, r->state.seconds / r->seconds));
+    return fmin(1, fmax((double)r->state.step / r->max_steps, r->state.seconds / r->max_seconds));
+}
+
+static cbl_status diverged(int step, cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "training diverged at step %d; lower the rate with --set rate=", step + 1);
 }
 
 /* Runs every phase once, and updates the running mean of its loss. */
@@ -126,25 +138,23 @@ static cbl_status take_step(run *r, double losses[], cbl_error *err)
 {
     const cbl_training *training = r->training;
     int step = r->state.step;
-    /* So that a short run's statistics owe nothing to their start, and little to the first weights. */
-    for (int i = 0; i < training->params->count; i++) training->params->items[i]->momentum = 6.0 / (step + 6);
+    for (int i = 0; i < training->params->count; i++)
+        training->params->items[i]->momentum = momentum_steps / (step + momentum_steps);
     for (int phase = 0; phase < CBL_MAX_PHASES && training->phases[phase].run; phase++) {
         cbl_random random = cbl_random_stream(r->job->seed, (uint64_t)step * CBL_MAX_PHASES + phase);
         double loss = 0;
         cbl_params_clear_gradients(training->params);
         CBL_TRY(training->phases[phase].run(training->context, step, &random, &loss, err));
-        bool finite = isfinite(loss);
-        for (int g = 0; g < 2 * CBL_MAX_GROUPS && finite; g++) {
+        if (!isfinite(loss)) return diverged(step, err);
+        for (int g = 0; g < 2 * CBL_MAX_GROUPS; g++) {
             const cbl_param_group *group = &training->groups[g % CBL_MAX_GROUPS];
             if (!r->member_counts[g] || group->phase != phase) continue;
             cbl_optimiser optimiser = group->optimiser;
             if (g >= CBL_MAX_GROUPS) optimiser.rate *= training->borrowed_pace;
-            finite = cbl_cpu_update(&optimiser, r->members[g], r->member_counts[g], step + 1,
-                                    fraction_done(r), r->job->threads);
+            if (!cbl_cpu_update(&optimiser, r->members[g], r->member_counts[g], step + 1, fraction_done(r),
+                                r->job->threads))
+                return diverged(step, err);
         }
-        if (!finite)
-            return cbl_fail(err, CBL_ERR_INPUT,
-                            "training diverged at step %d; lower the rate with --set rate=", step + 1);
         training->params->version++;
         if (phase == 0) cbl_history_add(&r->state.history, loss);
         losses[phase] += (loss - losses[phase]) / CBL_MIN(step + 1, LOSS_STEPS);
@@ -172,18 +182,20 @@ static cbl_status loop(run *r, cbl_error *err)
     const char *path = r->options->checkpoint;
     const char *name = r->training->task ? r->training->task : "training";
     cbl_task task = cbl_task_start(r->job, name, state->step ? fraction_done(r) : 0);
-    double losses[CBL_MAX_PHASES] = {state->loss}, saved = state->seconds, start = cbl_now() - state->seconds;
+    double losses[CBL_MAX_PHASES] = {state->loss}, saved_at = state->seconds,
+           start = cbl_now() - state->seconds;
     /* However short the time, a run takes one step. */
     state->finished = state->step > 0 && fraction_done(r) >= 1;
     while (!state->finished) {
         double before = state->seconds;
         CBL_TRY(take_step(r, losses, err));
         state->seconds = cbl_now() - start;
-        state->finished = state->step == r->steps || 2 * state->seconds - before > r->seconds;
+        /* Stop if another step as long as this one would pass the time limit. */
+        state->finished = state->step == r->max_steps || 2 * state->seconds - before > r->max_seconds;
         cbl_status cancelled = report(r, &task, losses, err);
-        if (path && (cancelled || state->seconds - saved >= CHECKPOINT_SECONDS)) {
+        if (path && (cancelled || state->seconds - saved_at >= CHECKPOINT_SECONDS)) {
             CBL_TRY(cbl_checkpoint_write(state, path, err));
-            saved = state->seconds;
+            saved_at = state->seconds;
         }
         if (cancelled && path)
             return cbl_fail(err, cancelled, "cancelled at step %d; add --resume to go on from %s",
@@ -197,9 +209,9 @@ static cbl_status train(run *r, cbl_error *err)
 {
     const cbl_train_options *options = r->options;
     bool timed = options->minutes > 0;
-    double spent = options->start_time > 0 ? cbl_now() - options->start_time : 0;
-    r->seconds = timed ? fmax(1e-9, 60 * options->minutes - spent) : INFINITY;
-    r->steps = options->steps ? options->steps : timed ? INT_MAX : r->training->default_steps;
+    double elapsed = options->start_time > 0 ? cbl_now() - options->start_time : 0;
+    r->max_seconds = timed ? fmax(1e-9, 60 * options->minutes - elapsed) : INFINITY;
+    r->max_steps = options->steps ? options->steps : timed ? INT_MAX : r->training->default_steps;
 
     r->state.identity = json_pack("{s:i}", "seed", r->job->seed);
     if (!r->state.identity ||
@@ -213,9 +225,10 @@ static cbl_status train(run *r, cbl_error *err)
 cbl_status cbl_train(const cbl_job *job, const cbl_training *training, const cbl_train_options *options,
                      cbl_train_summary *summary, cbl_error *err)
 {
-    run r = {job, training, options, .state = {.params = training->params}};
+    run r = {.job = job, .training = training, .options = options, .state = {.params = training->params}};
     cbl_status status = train(&r, err);
-    *summary = (cbl_train_summary){r.state.step, r.state.seconds, r.state.loss, r.state.history};
+    *summary = (cbl_train_summary){
+        .steps = r.state.step, .seconds = r.state.seconds, .loss = r.state.loss, .history = r.state.history};
     json_decref(r.state.identity);
     cbl_params_free(&r.state.moments);
     return status;

@@ -11,7 +11,7 @@ typedef struct {
     int steps;      /* 0 when not given */
     double minutes; /* NaN when not given */
     bool resume;
-    /* Not in the table: */
+    /* The rest is not in the option table. */
     double start_time;      /* when the minutes began, by cbl_now */
     const char *checkpoint; /* NULL for none */
 } cbl_train_options;
@@ -24,7 +24,7 @@ cbl_status cbl_train_open_output(cbl_output *output, cbl_job *job, const char *p
 
 /* Whether training will go on from a checkpoint. */
 bool cbl_train_resumes(const cbl_train_options *options);
-/* Refuses to lose an unfinished run. cbl_train does this too. */
+/* Fails if starting would overwrite the checkpoint of an unfinished run. cbl_train does this too. */
 cbl_status cbl_train_check_checkpoint(const cbl_job *job, const cbl_train_options *options, cbl_error *err);
 
 /* A step runs each phase in turn, as a GAN's does for its two networks. Most networks have one. */
@@ -51,9 +51,10 @@ typedef struct {
     void *context;
     int default_steps; /* without --steps and --minutes */
     /* An object with whatever a resumed run must share with the first, besides the seed and the parameters'
-     * shapes: the method's options, and a summary of the data. Borrowed; may be NULL. */
+     * shapes: the method's options, and a summary of the data. Not owned; may be NULL. */
     const json_t *identity;
-    /* Parameters whose names are among these learn at `borrowed_pace` times their group's rate. May be NULL.
+    /* The parameters that were transferred from another model, or NULL. Those with these names learn at
+     * `borrowed_pace` times their group's rate, and are frozen if that is 0.
      */
     const cbl_params *borrowed;
     double borrowed_pace;

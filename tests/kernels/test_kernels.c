@@ -12,15 +12,16 @@ static cbl_random random_state;
 static const cbl_kernels *reference, *fast;
 static bool coarse; /* values are exact in bfloat16, so that its products are exact too */
 
-static int pick(int least, int most)
+static int pick(int low, int high)
 {
-    return random_int(&random_state, least, most);
+    return random_int(&random_state, low, high);
 }
 
 static float *values(size_t count)
 {
     float *x = random_values(&random_state, count + 1) + 1;
-    for (size_t i = 0; coarse && i < count; i++) x[i] = roundf(128 * x[i]) / 128;
+    if (coarse)
+        for (size_t i = 0; i < count; i++) x[i] = roundf(128 * x[i]) / 128;
     return x;
 }
 
@@ -42,7 +43,11 @@ static cbl_rows random_rows(int rows, int taps, int depth)
     if (pick(0, 1)) return a;
     int32_t *index = CBL_NEW(&scratch_pool, int32_t, taps, rows);
     for (int i = 0; i < taps * rows; i++) index[i] = i / 30 % 3 == 1 ? -1 : pick(-1, rows - 1);
-    return (cbl_rows){a.data, a.stride, index, rows, CBL_NEW(&scratch_pool, float, depth)};
+    return (cbl_rows){.data = a.data,
+                      .stride = a.stride,
+                      .gather = index,
+                      .gather_stride = rows,
+                      .zeros = CBL_NEW(&scratch_pool, float, depth)};
 }
 
 static const float *packed(const cbl_kernels *kernels, const cbl_weights *w)
@@ -62,15 +67,25 @@ static void check_product(int cols)
 {
     int rows = pick(1, 70), taps = pick(1, 4), depth = cols % 16 == 5 ? pick(250, 300) : pick(1, 37);
     size_t stride = cols + GAP, size = rows * stride;
-    cbl_weights w = {taps, depth, cols, values((size_t)taps * depth * cols), (ptrdiff_t)depth * cols,
-                     cols, 1};
+    cbl_weights w = {.taps = taps,
+                     .depth = depth,
+                     .cols = cols,
+                     .data = values((size_t)taps * depth * cols),
+                     .tap_stride = (ptrdiff_t)depth * cols,
+                     .depth_stride = cols,
+                     .col_stride = 1};
     if (pick(0, 1)) w.depth_stride = 1, w.col_stride = depth;
     int32_t *reversed = CBL_NEW(&scratch_pool, int32_t, rows);
     for (int m = 0; m < rows; m++) reversed[m] = rows - 1 - m;
     float *want = values(size), *got = copy_values(want, size);
     bool accumulates = pick(0, 2) == 0;
-    cbl_product p = {
-        rows, taps, depth, cols, random_rows(rows, taps, depth), .add_stride = stride, .c_stride = stride};
+    cbl_product p = {.rows = rows,
+                     .taps = taps,
+                     .depth = depth,
+                     .cols = cols,
+                     .a = random_rows(rows, taps, depth),
+                     .add_stride = stride,
+                     .c_stride = stride};
     p.bias = maybe(values(cols));
     p.add = maybe(values(size));
     p.relu = pick(0, 1);
@@ -90,8 +105,13 @@ static void check_outer_product(int cols)
     int rows = pick(1, 300), taps = pick(1, 3), depth = pick(1, 37);
     size_t size = (size_t)taps * depth * cols + GAP;
     float *want = values(size), *got = copy_values(want, size);
-    cbl_outer_product p = {rows, taps, depth, cols, random_rows(rows, taps, depth), .g_stride = cols + GAP,
-                           want};
+    cbl_outer_product p = {.rows = rows,
+                           .taps = taps,
+                           .depth = depth,
+                           .cols = cols,
+                           .a = random_rows(rows, taps, depth),
+                           .g_stride = cols + GAP,
+                           .sums = want};
     p.g = values(rows * p.g_stride);
     reference->outer_product(&p);
     p.sums = got;
@@ -108,16 +128,16 @@ static void check_winograd(int channels, cbl_winograd_kind kind)
     tiles[1].first_col = pick(0, 1), tiles[1].end_col = pick(1, side);
     size_t image_size = (size_t)POSITIONS * stride, size = image_size + (size_t)CBL_POINTS * TILES * stride;
     float *want = values(size), *got = copy_values(want, size);
-    cbl_winograd p = {kind,
-                      tiles,
-                      TILES,
-                      channels,
-                      want,
-                      stride,
-                      COLS,
-                      want + image_size,
-                      (size_t)TILES * stride,
-                      stride,
+    cbl_winograd p = {.kind = kind,
+                      .tiles = tiles,
+                      .count = TILES,
+                      .channels = channels,
+                      .image = want,
+                      .stride = stride,
+                      .cols = COLS,
+                      .points = want + image_size,
+                      .point_stride = (size_t)TILES * stride,
+                      .tile_stride = stride,
                       .add_stride = stride};
     if (cbl_winograd_writes_image(kind)) {
         p.bias = maybe(values(channels));
@@ -135,7 +155,7 @@ static void check_combine_and_gate(int cols)
 {
     size_t rows = pick(1, 200), stride = maybe_gap(cols), size = rows * stride + GAP;
     float *want = values(size), *got = copy_values(want, size), *y = values(size);
-    cbl_combination p = {rows, cols, .y = want, .y_stride = stride};
+    cbl_combination p = {.rows = rows, .cols = cols, .y = want, .y_stride = stride};
     for (int i = 0; i < 3; i++) {
         p.terms[i] = (cbl_term){i ? maybe(values(size)) : y, stride, NULL};
         p.terms[i].scale = maybe(values(cols));
@@ -156,7 +176,8 @@ static void check_combine_and_gate(int cols)
 static void check_moments(int cols)
 {
     size_t rows = pick(1, 300), stride = maybe_gap(cols);
-    cbl_moments p = {rows, cols, values(rows * stride), NULL, stride, stride, NULL, NULL, NULL, NULL};
+    cbl_moments p = {
+        .rows = rows, .cols = cols, .a = values(rows * stride), .a_stride = stride, .b_stride = stride};
     p.b = maybe(values(rows * stride));
     p.a_centre = maybe(values(cols));
     p.b_centre = maybe(values(cols));
@@ -178,7 +199,14 @@ static void check_mix_rows(int cols)
     int32_t *index = CBL_NEW(&scratch_pool, int32_t, count, taps);
     for (int i = 0; i < count * taps; i++) index[i] = pick(0, 6);
     float *want = values(size), *got = copy_values(want, size), *weights = values((size_t)count * taps);
-    cbl_row_mix p = {count, taps, cols, index, weights, values((size_t)7 * cols), cols % 3 == 0, want};
+    cbl_row_mix p = {.count = count,
+                     .taps = taps,
+                     .length = cols,
+                     .index = index,
+                     .weights = weights,
+                     .x = values((size_t)7 * cols),
+                     .accumulate = cols % 3 == 0,
+                     .y = want};
     reference->mix_rows(&p);
     p.y = got;
     fast->mix_rows(&p);
@@ -204,15 +232,15 @@ static void check_bilateral(int pixels)
     ptrdiff_t offsets[CBL_MAX_TAPS] = {0};
     for (int t = 1; t < taps; t++) offsets[t] = pick(-REACH, REACH);
     float *want = values(channels * stride), *got = copy_values(want, channels * stride);
-    cbl_bilateral p = {pixels,
-                       taps,
-                       channels,
-                       0.4f,
-                       offsets,
-                       stride,
-                       values(CBL_GUIDES * stride) + REACH,
-                       values(channels * stride) + REACH,
-                       want};
+    cbl_bilateral p = {.pixels = pixels,
+                       .taps = taps,
+                       .channels = channels,
+                       .sharpness = 0.4f,
+                       .offsets = offsets,
+                       .stride = stride,
+                       .guide = values(CBL_GUIDES * stride) + REACH,
+                       .x = values(channels * stride) + REACH,
+                       .y = want};
     reference->bilateral(&p);
     p.y = got;
     fast->bilateral(&p);
@@ -223,23 +251,31 @@ static void check_activate_and_drop(int cols)
 {
     size_t rows = pick(1, 5), stride = maybe_gap(cols), size = rows * stride + GAP;
     float *want = values(size), *got = copy_values(want, size), *x = values(size);
-    cbl_activation p = {pick(CBL_LEAKY_RELU, CBL_TANH),
-                        0.3F,
-                        rows,
-                        cols,
-                        x,
-                        maybe(values(size)),
-                        want,
-                        stride,
-                        stride,
-                        stride,
-                        cols % 3 == 0};
+    cbl_activation p = {.function = pick(CBL_LEAKY_RELU, CBL_TANH),
+                        .leak = 0.3F,
+                        .rows = rows,
+                        .cols = cols,
+                        .x = x,
+                        .dy = maybe(values(size)),
+                        .y = want,
+                        .x_stride = stride,
+                        .dy_stride = stride,
+                        .y_stride = stride,
+                        .accumulate = cols % 3 == 0};
     reference->activate(&p);
     p.y = got;
     fast->activate(&p);
     assert_all_near(got, want, size, tolerance(0));
 
-    cbl_dropping d = {rows, cols, x, want, stride, stride, pick(0, 1), 0.4F, UINT32_MAX - 99};
+    cbl_dropping d = {.rows = rows,
+                      .cols = cols,
+                      .x = x,
+                      .y = want,
+                      .x_stride = stride,
+                      .y_stride = stride,
+                      .accumulate = pick(0, 1),
+                      .share = 0.4F,
+                      .counter = UINT32_MAX - 99};
     reference->drop(&d);
     d.y = got;
     fast->drop(&d);
@@ -253,8 +289,9 @@ static void check_extreme_activations(void)
     float x[COUNT] = {NAN, INFINITY, -INFINITY}, want[COUNT], got[COUNT];
     for (int i = 4; i < COUNT; i++) x[i] = 1e-12F * powf(-1.09F, (float)i);
     for (cbl_function function = CBL_SIGMOID; function <= CBL_TANH; function++) {
-        reference->activate(&(cbl_activation){function, .rows = 1, .cols = COUNT, .x = x, .y = want});
-        fast->activate(&(cbl_activation){function, .rows = 1, .cols = COUNT, .x = x, .y = got});
+        reference->activate(
+            &(cbl_activation){.function = function, .rows = 1, .cols = COUNT, .x = x, .y = want});
+        fast->activate(&(cbl_activation){.function = function, .rows = 1, .cols = COUNT, .x = x, .y = got});
         assert_true(isnan(got[0]));
         for (int i = 1; i < COUNT; i++) assert_near(got[i], want[i], 1e-6 * fabsf(want[i]) + 1e-26);
     }
@@ -266,10 +303,10 @@ static void check_pool(int cols)
     size_t stride = cols + GAP, size = (INPUTS + ROWS) * stride;
     float *x = values(INPUTS * stride), *want = values(size), *got = copy_values(want, size);
     x[2 * stride] = x[3 * stride] = 1; /* a tie */
-    cbl_pooling p = {ROWS,
-                     cols,
-                     (int32_t[]){0, 1, 5, 7},
-                     (int32_t[]){4, 0, 3, 2, 6, 5, 2},
+    cbl_pooling p = {.rows = ROWS,
+                     .cols = cols,
+                     .starts = (int32_t[]){0, 1, 5, 7},
+                     .members = (int32_t[]){4, 0, 3, 2, 6, 5, 2},
                      .mean = pick(0, 1),
                      .x = x,
                      .x_stride = stride,
@@ -297,8 +334,19 @@ static void check_descent(int count)
     for (int side = 0; side < 2; side++) {
         float *all = side ? got : want;
         (side ? fast : reference)
-            ->descend(&(cbl_descent){count, gradient, all, all + part, is_adam ? all + 2 * part : NULL, 0.1F,
-                                     0.8F, 0.3F, 0.9F, 0.7F, 1.2F, 1.5F, 0.05F});
+            ->descend(&(cbl_descent){.count = count,
+                                     .gradient = gradient,
+                                     .value = all,
+                                     .mean = all + part,
+                                     .square = is_adam ? all + 2 * part : NULL,
+                                     .rate = 0.1F,
+                                     .gradient_scale = 0.8F,
+                                     .decay = 0.3F,
+                                     .momentum = 0.9F,
+                                     .square_momentum = 0.7F,
+                                     .mean_scale = 1.2F,
+                                     .square_scale = 1.5F,
+                                     .epsilon = 0.05F});
     }
     assert_all_near(got, want, 3 * part, tolerance(1));
     assert_near(fast->sum_of_squares(gradient, count), reference->sum_of_squares(gradient, count),
@@ -348,7 +396,14 @@ TEST(bfloat16_kernels_match_the_reference_and_round_to_nearest)
     check_table(cbl_kernels_bf16(cbl_kernels_for(CBL_ISA_AVX512)));
     const float a = 1 + 0x1.8p-8F, b = 1 + 0x1p-9F;
     float sum = 0x1p-20F;
-    fast->outer_product(&(cbl_outer_product){1, 1, 1, 1, {.data = &a}, &b, 1, &sum});
+    fast->outer_product(&(cbl_outer_product){.rows = 1,
+                                             .taps = 1,
+                                             .depth = 1,
+                                             .cols = 1,
+                                             .a = {.data = &a},
+                                             .g = &b,
+                                             .g_stride = 1,
+                                             .sums = &sum});
     assert_near(sum, 1 + 0x1p-7 + 0x1p-20, 0);
 }
 
@@ -357,16 +412,19 @@ TEST(the_reference_multiplies_a_case_worked_by_hand)
     const cbl_kernels *kernels = cbl_kernels_for(CBL_ISA_REFERENCE);
     const float a[] = {1, 2, 3, 4}, b[] = {5, 6, 7, 8}, bias[] = {-20, 1}, want[] = {0, 23, 23, 51};
     float c[4];
-    kernels->product(&(cbl_product){2,
-                                    1,
-                                    2,
-                                    2,
-                                    {.data = a, .stride = 2},
-                                    packed(kernels, &(cbl_weights){1, 2, 2, b, 0, 2, 1}),
-                                    bias,
-                                    .relu = true,
-                                    .c = c,
-                                    .c_stride = 2});
+    kernels->product(&(cbl_product){
+        .rows = 2,
+        .taps = 1,
+        .depth = 2,
+        .cols = 2,
+        .a = {.data = a, .stride = 2},
+        .packed = packed(
+            kernels,
+            &(cbl_weights){.taps = 1, .depth = 2, .cols = 2, .data = b, .depth_stride = 2, .col_stride = 1}),
+        .bias = bias,
+        .relu = true,
+        .c = c,
+        .c_stride = 2});
     assert_all_near(c, want, 4, 0);
 }
 

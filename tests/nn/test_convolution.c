@@ -14,9 +14,9 @@ typedef struct {
     float *output, *dx, *dw, *db;
 } layer;
 
-static int pick(int least, int most)
+static int pick(int low, int high)
 {
-    return random_int(&random_state, least, most);
+    return random_int(&random_state, low, high);
 }
 
 /* The position of x that a tap reads for a position of y, or -1. */
@@ -48,7 +48,8 @@ static void compute_by_definition(layer *l)
         for (int n = 0; n < maps; n++) y[n] = bias->value[n], l->db[n] += dy[n];
         for (int tap = 0; tap < taps; tap++) {
             int q = input_position(l, p, tap);
-            for (int k = 0; q >= 0 && k < inputs; k++)
+            if (q < 0) continue;
+            for (int k = 0; k < inputs; k++)
                 for (int n = 0, w = (tap * inputs + k) * maps; n < maps; n++, w++) {
                     y[n] += l->input[q * inputs + k] * weight->value[w];
                     l->dx[q * inputs + k] += dy[n] * weight->value[w];
@@ -81,7 +82,7 @@ static void check_transpose(layer *l)
     memcpy(params.items[0]->value, weights, params.items[0]->count * sizeof(float));
     compile((cbl_net_config){.batch = l->x.n});
     assert_close(run_forward(l->dy), l->dx, cbl_elements(l->x), 1e-5);
-    compile((cbl_net_config){l->x.n, .training = true, .input_gradients = true});
+    compile((cbl_net_config){.batch = l->x.n, .training = true, .input_gradients = true});
     run_forward(l->dy);
     memcpy(cbl_net_gradient(net, node).data, l->input, cbl_elements(l->x) * sizeof(float));
     cbl_net_backward(net);
@@ -95,7 +96,7 @@ static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
     /* By way of an identity, as a layer that reads an input never rounds. */
     int node = cbl_conv(&graph, "c", cbl_leaky_relu(&graph, cbl_input(&graph, "x", x.d, x.h, x.w, x.c), 1),
                         maps, kernel);
-    layer l = {x, cbl_graph_shape(&graph, node), .kernel = kernel};
+    layer l = {.x = x, .y = cbl_graph_shape(&graph, node), .kernel = kernel};
     l.y.n = x.n;
     l.input = random_values(&random_state, cbl_elements(x));
     l.dy = random_values(&random_state, cbl_elements(l.y));
@@ -108,7 +109,8 @@ static void check_layer(cbl_shape x, int maps, cbl_sliding kernel)
         const double tolerance = rounds ? 4e-2 : 1e-5; /* Winograd magnifies the rounding to eight bits */
         job.precision = rounds ? CBL_PRECISION_BF16 : CBL_PRECISION_FP32;
         job.threads = pick(1, 3);
-        compile((cbl_net_config){x.n, .training = true, .input_gradients = true, .kernels = kernels});
+        compile(
+            (cbl_net_config){.batch = x.n, .training = true, .input_gradients = true, .kernels = kernels});
         assert_close(run_forward(l.input), l.output, cbl_elements(l.y), tolerance);
         for (size_t i = 0; i < cbl_elements(l.y); i++) cbl_net_gradient(net, node).data[i] = l.dy[i];
         cbl_params_clear_gradients(&params);
@@ -133,7 +135,7 @@ TEST(any_rank_stride_and_padding)
             kernel.pad[axis] = pick(0, kernel.size[axis] - 1);
             sides[axis] = used ? kernel.size[axis] + pick(0, 5) : 1;
         }
-        cbl_shape x = {1, sides[0], sides[1], sides[2], pick(1, 9)};
+        cbl_shape x = {.n = 1, .d = sides[0], .h = sides[1], .w = sides[2], .c = pick(1, 9)};
         x.n = pick(1, 4);
         check_layer(x, pick(1, 26), kernel);
     }
@@ -141,8 +143,8 @@ TEST(any_rank_stride_and_padding)
 
 TEST(batches_of_several_chunks)
 {
-    check_layer((cbl_shape){6, 1, 25, 25, 3}, 5, cbl_square(3, 1, 1));
-    check_layer((cbl_shape){8, 1, 47, 47, 2}, 3, cbl_square(3, 2, 1));
+    check_layer((cbl_shape){.n = 6, .d = 1, .h = 25, .w = 25, .c = 3}, 5, cbl_square(3, 1, 1));
+    check_layer((cbl_shape){.n = 8, .d = 1, .h = 47, .w = 47, .c = 2}, 3, cbl_square(3, 2, 1));
 }
 
 /* Along each axis, with every stride and padding, in one group of samples or several. */
@@ -157,16 +159,20 @@ TEST(thin_layers_whose_taps_are_joined)
             kernel.pad[axis] = pick(0, kernel.size[axis] - 1);
             sides[axis] = kernel.size[axis] + pick(1, axis == last ? 20 : 2);
         }
-        cbl_shape x = {4 + round % 5, sides[0], sides[1], sides[2], (int[]){1, 3, 8, 10}[round % 4]};
+        cbl_shape x = {.n = 4 + round % 5,
+                       .d = sides[0],
+                       .h = sides[1],
+                       .w = sides[2],
+                       .c = (int[]){1, 3, 8, 10}[round % 4]};
         check_layer(x, pick(1, 20), kernel);
     }
 }
 
 TEST(pointwise_layers)
 {
-    check_layer((cbl_shape){2, 1, 13, 11, 24}, 216, cbl_square(1, 1, 0));
-    check_layer((cbl_shape){3, 1, 9, 15, 72}, 24, cbl_square(1, 1, 0));
-    check_layer((cbl_shape){1, 1, 17, 17, 47}, 65, cbl_square(1, 1, 0));
+    check_layer((cbl_shape){.n = 2, .d = 1, .h = 13, .w = 11, .c = 24}, 216, cbl_square(1, 1, 0));
+    check_layer((cbl_shape){.n = 3, .d = 1, .h = 9, .w = 15, .c = 72}, 24, cbl_square(1, 1, 0));
+    check_layer((cbl_shape){.n = 1, .d = 1, .h = 17, .w = 17, .c = 47}, 65, cbl_square(1, 1, 0));
 }
 
 /* Every padding, partial tiles, several blocks of tiles, and slices on either side. */
@@ -174,9 +180,9 @@ TEST(layers_that_suit_winograd)
 {
     const int channels[][2] = {{8, 8}, {31, 24}, {104, 24}, {9, 88}, {82, 83}};
     for (int i = 0; i < CBL_COUNT(channels); i++)
-        check_layer((cbl_shape){1, 1 + i % 2, 9 + i, 14 - i, channels[i][0]}, channels[i][1],
-                    cbl_square(3, 1, (i + 1) % 3));
-    check_layer((cbl_shape){4, 1, 25, 25, 8}, 9, cbl_square(3, 1, 1));
+        check_layer((cbl_shape){.n = 1, .d = 1 + i % 2, .h = 9 + i, .w = 14 - i, .c = channels[i][0]},
+                    channels[i][1], cbl_square(3, 1, (i + 1) % 3));
+    check_layer((cbl_shape){.n = 4, .d = 1, .h = 25, .w = 25, .c = 8}, 9, cbl_square(3, 1, 1));
 }
 
 int main(void)

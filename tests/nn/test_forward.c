@@ -1,4 +1,4 @@
-/* What ops compute, and that planning and running in bands change none of it. */
+/* What ops compute, and that planning and running in strips change none of it. */
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@ static cbl_random random_state;
 static void check_result(int batch, bool training, const float *input, const float *want)
 {
     cbl_params_initialise(&params, 0);
-    compile((cbl_net_config){batch, .training = training});
+    compile((cbl_net_config){.batch = batch, .training = training});
     assert_all_near(run_forward(input), want, cbl_elements(cbl_net_value(net, graph.count - 1).shape), 1e-5);
 }
 
@@ -71,7 +71,7 @@ TEST(dropout_follows_its_seed_and_only_in_training)
     check_result(8, false, x, x);
     for (int run = 0; run < 3; run++) {
         job.threads = 1 + run;
-        compile((cbl_net_config){8, .training = true});
+        compile((cbl_net_config){.batch = 8, .training = true});
         cbl_net_seed(net, run / 2);
         masked[run] = run_forward(x);
     }
@@ -96,8 +96,8 @@ TEST(a_net_runs_only_what_its_outputs_need)
                      cbl_add(&graph, cbl_dense(&graph, "from-b", b, 1), 2)};
     cbl_batch_norm(&graph, "unused", outputs[1]);
     params.items[0]->value[0] = 2, params.items[2]->value[0] = 3;
-    compile((cbl_net_config){1, .training = true, .input_gradients = true, .outputs = outputs,
-                             .output_count = 2});
+    compile((cbl_net_config){
+        .batch = 1, .training = true, .input_gradients = true, .outputs = outputs, .output_count = 2});
     cbl_net_value(net, a).data[0] = 5, cbl_net_value(net, b).data[0] = 7;
     cbl_net_forward(net);
     assert_near(cbl_net_value(net, outputs[0]).data[0], 10, 0);
@@ -123,7 +123,7 @@ TEST(batch_norm_standardises_and_keeps_running_averages)
 TEST(losses_have_their_known_values)
 {
     int y = cbl_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2));
-    compile((cbl_net_config){2, .training = true});
+    compile((cbl_net_config){.batch = 2, .training = true});
     run_forward((float[]){0, logf(3), 1000, 0});
     assert_near(cbl_loss_cross_entropy(net, y, (int[]){0, 0}), log(4) / 2, 1e-6);
     assert_near(cbl_loss_cross_entropy(net, y, (int[]){1, -1}), log(4. / 3), 1e-6);
@@ -136,7 +136,7 @@ TEST(losses_have_their_known_values)
 TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones)
 {
     int y = cbl_relu(&graph, cbl_input(&graph, "x", 1, 1, 1, 2));
-    compile((cbl_net_config){3, .training = true});
+    compile((cbl_net_config){.batch = 3, .training = true});
     run_forward((float[]){0, 0, 0.3F, 0.4F, 0.78F, 1.04F});
     assert_near(cbl_loss_contrastive(net, y, (int[]){4, 4, 1}), 0.25 / 2 + 0.04 / 4, 1e-6);
     const float gradient[] = {-0.3F, -0.4F, 0.3F + 0.06F, 0.4F + 0.08F, -0.06F, -0.08F};
@@ -145,7 +145,7 @@ TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones)
 
 /* Batch norm to fold, fused sums, views, a copied concatenation, shared layers and skips of unequal length.
  */
-static void build_tangle(int rows, int cols)
+static void build_mixed_graph(int rows, int cols)
 {
     int x = cbl_input(&graph, "x", 1, rows, cols, 9), parts[3];
     int y = cbl_relu(&graph, cbl_batch_norm(&graph, "n", cbl_conv2d(&graph, "head", x, 8, 5, 1)));
@@ -161,19 +161,21 @@ static void build_tangle(int rows, int cols)
 }
 
 /* Every node is an output, so none is fused, folded, viewed or overwritten. */
-static const float *run_plainly(const float *input)
+static const float *run_unfused(const float *input)
 {
     int *all = CBL_NEW(&scratch_pool, int, graph.count);
     for (int i = 0; i < graph.count; i++) all[i] = i;
-    compile((cbl_net_config){1, .outputs = all, .output_count = graph.count,
+    compile((cbl_net_config){.batch = 1,
+                             .outputs = all,
+                             .output_count = graph.count,
                              .kernels = cbl_kernels_for(CBL_ISA_REFERENCE)});
     return run_forward(input);
 }
 
 TEST(planning_does_not_change_the_result)
 {
-    build_tangle(10, 13);
-    const float *input = random_values(&random_state, 10 * 13 * 9), *want = run_plainly(input);
+    build_mixed_graph(10, 13);
+    const float *input = random_values(&random_state, 10 * 13 * 9), *want = run_unfused(input);
     compile((cbl_net_config){.batch = 1});
     assert_all_near(run_forward(input), want, 10 * 13 * 12, 5e-5);
 }
@@ -184,7 +186,7 @@ TEST(a_node_that_would_be_fused_can_be_read_by_name)
     cbl_relu(&graph, cbl_dense(&graph, "inner", x, 1));
     params.items[0]->value[0] = -2;
     int outputs[] = {cbl_graph_find(&graph, "inner"), graph.count - 1};
-    compile((cbl_net_config){1, .outputs = outputs, .output_count = 2});
+    compile((cbl_net_config){.batch = 1, .outputs = outputs, .output_count = 2});
     assert_near(run_forward((float[]){3})[0], 0, 0);
     assert_near(cbl_net_value(net, outputs[0]).data[0], -6, 0);
     assert_int_equal(cbl_graph_find(&graph, "absent"), -1);
@@ -212,24 +214,30 @@ static cbl_status take(void *context, int row, int count, const float *values, c
     return CBL_OK;
 }
 
-TEST(bands_give_the_result_of_the_whole_image)
+TEST(strips_give_the_result_of_the_whole_image)
 {
     const int sizes[][2] = {{1, 1}, {70, 3}, {19, 530}};
     for (int i = 0; i < CBL_COUNT(sizes); i++) {
         int rows = sizes[i][0], cols = sizes[i][1];
         size_t count = (size_t)rows * cols * 12;
         new_graph(NULL);
-        build_tangle(rows, cols);
+        build_mixed_graph(rows, cols);
         image im = {random_values(&random_state, count), random_values(&random_state, count), cols};
-        const float *want = run_plainly(im.input);
+        const float *want = run_unfused(im.input);
         cbl_stream *stream;
         job.threads = 1 + i;
         assert_ok(cbl_stream_compile(&stream, &job, &graph, cols, NULL, &err));
         /* The lower part first, so that each run must forget the last. */
-        assert_ok(
-            cbl_stream_run(stream, &(cbl_stream_image){rows, rows / 2, rows, give, take, NULL, &im}, &err));
-        assert_ok(
-            cbl_stream_run(stream, &(cbl_stream_image){rows, 0, rows / 2, give, take, NULL, &im}, &err));
+        assert_ok(cbl_stream_run(
+            stream,
+            &(cbl_stream_image){
+                .rows = rows, .first = rows / 2, .end = rows, .give = give, .take = take, .context = &im},
+            &err));
+        assert_ok(cbl_stream_run(
+            stream,
+            &(cbl_stream_image){
+                .rows = rows, .first = 0, .end = rows / 2, .give = give, .take = take, .context = &im},
+            &err));
         cbl_stream_free(stream);
         assert_all_near(im.output, want, count, 1e-4);
     }
@@ -238,7 +246,7 @@ TEST(bands_give_the_result_of_the_whole_image)
     assert_int_equal(needs.reach, 2 + 3 + 1);
 }
 
-TEST(unsound_graphs_are_refused_with_the_layer)
+TEST(invalid_graphs_are_refused_with_the_layer)
 {
     cbl_stream *stream;
     const cbl_net_config config = {.batch = 1};
@@ -271,8 +279,8 @@ int main(void)
         NN_TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones),
         NN_TEST(planning_does_not_change_the_result),
         NN_TEST(a_node_that_would_be_fused_can_be_read_by_name),
-        NN_TEST(bands_give_the_result_of_the_whole_image),
-        NN_TEST(unsound_graphs_are_refused_with_the_layer),
+        NN_TEST(strips_give_the_result_of_the_whole_image),
+        NN_TEST(invalid_graphs_are_refused_with_the_layer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -69,7 +69,8 @@ TEST(every_cell_follows_its_formulas)
     for (int cell = 0; cbl_cell_names[cell]; cell++) {
         const float *x = build(cell), *expected = reference(cell, x);
         for (int isa = 0; isa < CBL_ISA_COUNT; isa++)
-            for (int training = 0; training < 2 && cbl_kernels_for(isa); training++) {
+            for (int training = 0; training < 2; training++) {
+                if (!cbl_kernels_for(isa)) continue;
                 compile((cbl_net_config){
                     .batch = SAMPLES, .training = training, .kernels = cbl_kernels_for(isa)});
                 assert_all_near(run_forward(x), expected, (size_t)SAMPLES * LENGTH * UNITS, 1e-5);

@@ -21,21 +21,23 @@ static float two_updates(cbl_optimiser optimiser, cbl_param_kind kind)
 
 TEST(updates_match_their_formulas)
 {
-    cbl_optimiser sgd = {CBL_SGD, 0.1, .momentum = 0.5, .decay = 1};
+    cbl_optimiser sgd = {.rule = CBL_SGD, .rate = 0.1, .momentum = 0.5, .decay = 1};
     assert_near(two_updates(sgd, CBL_PARAM_OFFSET), 1 - 0.4 - 0.1 * (2 - 1), 1e-6);
     assert_near(two_updates(sgd, CBL_PARAM_WEIGHT), 0.5 - 0.1 * (2.5 - 1 + 0.5), 1e-6);
     sgd.clip = 2;
     assert_near(two_updates(sgd, CBL_PARAM_OFFSET), 1 - 0.2 - 0.1 * (1 - 1), 1e-6);
     double mean = (0.9 * 0.4 - 0.1) / 0.19, square = (0.999 * 0.016 + 0.001) / (1 - 0.999 * 0.999);
-    assert_near(two_updates((cbl_optimiser){CBL_ADAM, 0.1, .momentum = 0.9}, CBL_PARAM_WEIGHT),
-                0.9 - 0.1 * mean / sqrt(square), 1e-5);
+    assert_near(
+        two_updates((cbl_optimiser){.rule = CBL_ADAM, .rate = 0.1, .momentum = 0.9}, CBL_PARAM_WEIGHT),
+        0.9 - 0.1 * mean / sqrt(square), 1e-5);
 }
 
 TEST(schedules_have_their_shapes)
 {
-    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_COSINE}, 1. / 3), 1.5, 1e-12);
-    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_QUARTERS}, 0.6), 0.02, 1e-12);
-    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, CBL_CONSTANT, .warmup = 0.2}, 0.1), 1, 0.02);
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_COSINE}, 1. / 3), 1.5, 1e-12);
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_QUARTERS}, 0.6), 0.02, 1e-12);
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_CONSTANT, .warmup = 0.2}, 0.1),
+                1, 0.02);
 }
 
 /* Learns y = 3 a - 2 b + 1. */
@@ -56,9 +58,11 @@ static cbl_training line_training(void)
     new_graph(NULL);
     cbl_dense(&graph, "line", cbl_input(&graph, "x", 1, 1, 1, 2), 1);
     cbl_params_initialise(&params, 0);
-    compile((cbl_net_config){BATCH, .training = true});
-    return (cbl_training){
-        &params, {{"", 0, {CBL_ADAM, 0.1, .momentum = 0.9}}}, {{"loss", fit_line}}, .default_steps = 300};
+    compile((cbl_net_config){.batch = BATCH, .training = true});
+    return (cbl_training){.params = &params,
+                          .groups = {{"", 0, {CBL_ADAM, 0.1, .momentum = 0.9}}},
+                          .phases = {{"loss", fit_line}},
+                          .default_steps = 300};
 }
 
 static cbl_train_summary summary;
@@ -88,7 +92,7 @@ TEST(groups_freeze_and_follow_their_phases)
     assert_near(params.items[1]->value[0], 1, 0.2);
 }
 
-static cbl_status see_50_and_70(void *context, int step, cbl_random *random, double *loss, cbl_error *error)
+static cbl_status feed_50_and_70(void *context, int step, cbl_random *random, double *loss, cbl_error *error)
 {
     (void)context, (void)step, (void)random, (void)error;
     for (int i = 0; i < BATCH; i++) cbl_net_value(net, 0).data[i] = i % 2 ? 50 : 70;
@@ -97,19 +101,20 @@ static cbl_status see_50_and_70(void *context, int step, cbl_random *random, dou
     return CBL_OK;
 }
 
-TEST(a_short_run_leaves_batch_norm_nothing_of_its_start)
+TEST(batch_norm_forgets_its_initial_statistics_in_a_short_run)
 {
     new_graph(NULL);
     cbl_batch_norm(&graph, "norm", cbl_input(&graph, "x", 1, 1, 1, 1));
     cbl_params_initialise(&params, 0);
-    compile((cbl_net_config){BATCH, .training = true});
-    assert_ok(train((cbl_training){&params, .phases = {{"loss", see_50_and_70}}, .default_steps = 3},
-                    (cbl_train_options){0}));
+    compile((cbl_net_config){.batch = BATCH, .training = true});
+    assert_ok(
+        train((cbl_training){.params = &params, .phases = {{"loss", feed_50_and_70}}, .default_steps = 3},
+              (cbl_train_options){0}));
     assert_near(cbl_params_find(&params, "norm.mean")->value[0], 60, 1e-4);
     assert_near(cbl_params_find(&params, "norm.variance")->value[0], 100. * BATCH / (BATCH - 1), 1e-3);
 }
 
-static bool go_on_to_a_third(void *user, const cbl_progress *progress)
+static bool cancel_after_a_third(void *user, const cbl_progress *progress)
 {
     (void)user;
     return progress->fraction < 1. / 3;
@@ -123,7 +128,7 @@ TEST(a_cancelled_run_resumes_to_the_same_bytes)
     const cbl_loss_history history = summary.history;
 
     cbl_training training = line_training();
-    job.listener.progress = go_on_to_a_third;
+    job.listener.progress = cancel_after_a_third;
     assert_fails(train(training, options), CBL_ERR_CANCELLED, "at step 10");
     assert_fails(train(line_training(), options), CBL_ERR_OUTPUT, "unfinished run");
     options.resume = true;
@@ -146,7 +151,7 @@ TEST(a_long_history_keeps_the_means_of_spans)
     assert_near(history.means[250], 1000.5, 1e-12);
 }
 
-TEST(spent_minutes_end_the_run_after_one_step)
+TEST(a_run_with_no_time_left_takes_one_step)
 {
     assert_ok(train(line_training(), (cbl_train_options){.steps = 1000, .minutes = 1e-12}));
     assert_int_equal(summary.steps, 1);
@@ -155,7 +160,7 @@ TEST(spent_minutes_end_the_run_after_one_step)
 TEST(divergence_is_an_error)
 {
     cbl_training training = line_training();
-    training.groups[0].optimiser = (cbl_optimiser){CBL_SGD, 1000, .schedule = CBL_CONSTANT};
+    training.groups[0].optimiser = (cbl_optimiser){.rule = CBL_SGD, .rate = 1000, .schedule = CBL_CONSTANT};
     assert_fails(train(training, (cbl_train_options){0}), CBL_ERR_INPUT, "diverged");
 }
 
@@ -166,10 +171,10 @@ int main(void)
         NN_TEST(schedules_have_their_shapes),
         NN_TEST(the_loop_finds_a_planted_map),
         NN_TEST(groups_freeze_and_follow_their_phases),
-        NN_TEST(a_short_run_leaves_batch_norm_nothing_of_its_start),
+        NN_TEST(batch_norm_forgets_its_initial_statistics_in_a_short_run),
         NN_TEST(a_cancelled_run_resumes_to_the_same_bytes),
         NN_TEST(a_long_history_keeps_the_means_of_spans),
-        NN_TEST(spent_minutes_end_the_run_after_one_step),
+        NN_TEST(a_run_with_no_time_left_takes_one_step),
         NN_TEST(divergence_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

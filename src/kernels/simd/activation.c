@@ -6,18 +6,19 @@ INLINE vec value_of(cbl_function function, float leak, vec x)
 {
     if (function == CBL_LEAKY_RELU) return choose(x < 0, leak * x, x);
     const lane_mask sign = (lane_mask)x & INT32_MIN;
-    const vec size = (vec)((lane_mask)x ^ sign);
+    const vec magnitude = (vec)((lane_mask)x ^ sign);
     vec y;
     if (function == CBL_SIGMOID) {
-        const vec odds = decay(-size);
+        const vec odds = decay(-magnitude);
         y = choose(x < 0, odds, 1 + (vec){0}) / (1 + odds);
     } else {
         /* Near zero, 1 - odds loses its digits, and the Taylor series takes over. */
-        const vec odds = decay(-2 * size), square = x * x;
-        const vec series = size * (1 + square * (-1 / 3.f + square * (2 / 15.f + square * (-17 / 315.f))));
-        y = (vec)((lane_mask)choose(size < 0.15f, series, (1 - odds) / (1 + odds)) | sign);
+        const vec odds = decay(-2 * magnitude), square = x * x;
+        const vec series =
+            magnitude * (1 + square * (-1 / 3.f + square * (2 / 15.f + square * (-17 / 315.f))));
+        y = (vec)((lane_mask)choose(magnitude < 0.15f, series, (1 - odds) / (1 + odds)) | sign);
     }
-    return choose(size >= 0, y, x); /* keeps a NaN */
+    return choose(magnitude >= 0, y, x); /* keeps a NaN */
 }
 
 INLINE vec slope_of(cbl_function function, float leak, vec y)

@@ -1,4 +1,4 @@
-/* What an optimiser does to each parameter. */
+/* The optimiser's kernels: the squared norm of a gradient, and the update of a parameter. */
 #include "kernels/simd/vector.h"
 
 float SIMD(sum_of_squares)(const float *x, size_t count)

@@ -26,19 +26,21 @@ INLINE void combine_rows(cbl_combination c) /* a copy, which the stores cannot a
     }
 }
 
-enum { THIN = 48, MAX_JOINED = THIN * LANES };
+/* In rows of at least THIN_COLS values, the partial vector at the end costs little. */
+enum { THIN_COLS = 48, MAX_JOINED = THIN_COLS * LANES };
 
 /* Thin rows without gaps are joined, this many at a time, so that they fill whole vectors. */
 INLINE int rows_to_join(size_t rows, int cols)
 {
-    return cols < THIN && cols % LANES && rows >= 8 * LANES ? LANES / (cols & -cols) : 1;
+    return cols < THIN_COLS && cols % LANES && rows >= 8 * LANES ? LANES / (cols & -cols) : 1;
 }
 
 /* The factors of one row, repeated for the joined rows. */
-INLINE const float *repeated(const float *factors, int cols, int times, float *room)
+INLINE const float *repeated(const float *factors, int cols, int times, float *buffer)
 {
-    for (int i = 0; factors && i < times; i++) memcpy(room + i * cols, factors, cols * sizeof(float));
-    return factors ? room : NULL;
+    if (!factors) return NULL;
+    for (int i = 0; i < times; i++) memcpy(buffer + i * cols, factors, cols * sizeof(float));
+    return buffer;
 }
 
 void SIMD(combine)(const cbl_combination *p)
@@ -48,16 +50,16 @@ void SIMD(combine)(const cbl_combination *p)
     for (int i = 0; i < CBL_COUNT(p->terms); i++)
         if (p->terms[i].data && p->terms[i].stride != (size_t)p->cols) times = 1;
     if (times > 1) {
-        _Alignas(vec) float room[CBL_COUNT(p->terms) + 1][MAX_JOINED];
+        _Alignas(vec) float buffer[CBL_COUNT(p->terms) + 1][MAX_JOINED];
         cbl_combination joined = *p;
         joined.rows /= times;
         joined.y_stride = joined.cols *= times;
-        joined.shift = repeated(p->shift, p->cols, times, room[0]);
+        joined.shift = repeated(p->shift, p->cols, times, buffer[0]);
         rest.rows %= times;
         rest.y += joined.rows * joined.cols;
         for (int i = 0; i < CBL_COUNT(p->terms); i++) {
             joined.terms[i].stride = joined.cols;
-            joined.terms[i].scale = repeated(p->terms[i].scale, p->cols, times, room[i + 1]);
+            joined.terms[i].scale = repeated(p->terms[i].scale, p->cols, times, buffer[i + 1]);
             if (rest.terms[i].data) rest.terms[i].data += joined.rows * joined.cols;
         }
         combine_rows(joined);
@@ -92,7 +94,8 @@ INLINE void moments_vector(const cbl_moments *p, size_t first, size_t end, int n
         if (p->b) product += u * (load_part(p->b + m * p->b_stride + n, lanes) - b_centre);
     }
     for (int i = 0; i < lanes; i++) p->sums[n + i] += sum[i];
-    for (int i = 0; p->b && i < lanes; i++) p->products[n + i] += product[i];
+    if (p->b)
+        for (int i = 0; i < lanes; i++) p->products[n + i] += product[i];
 }
 
 static void sum_moments(const cbl_moments *p)
@@ -116,12 +119,20 @@ void SIMD(moments)(const cbl_moments *p)
         double sums[2 * MAX_JOINED];
         const size_t length = cols * times, rows = p->rows / times;
         memset(sums, 0, 2 * length * sizeof *sums);
-        sum_moments(&(cbl_moments){rows, (int)length, p->a, p->b, length, length,
-                                   repeated(p->a_centre, p->cols, times, centres[0]),
-                                   repeated(p->b_centre, p->cols, times, centres[1]), sums, sums + length});
+        sum_moments(&(cbl_moments){.rows = rows,
+                                   .cols = (int)length,
+                                   .a = p->a,
+                                   .b = p->b,
+                                   .a_stride = length,
+                                   .b_stride = length,
+                                   .a_centre = repeated(p->a_centre, p->cols, times, centres[0]),
+                                   .b_centre = repeated(p->b_centre, p->cols, times, centres[1]),
+                                   .sums = sums,
+                                   .products = sums + length});
         for (const double *row = sums; row < sums + length; row += cols) {
             for (size_t n = 0; n < cols; n++) p->sums[n] += row[n];
-            for (size_t n = 0; p->b && n < cols; n++) p->products[n] += row[length + n];
+            if (p->b)
+                for (size_t n = 0; n < cols; n++) p->products[n] += row[length + n];
         }
         rest.rows %= times;
         rest.a += rows * length;
@@ -132,7 +143,7 @@ void SIMD(moments)(const cbl_moments *p)
 
 enum { MIXED_VECTORS = 4 };
 
-/* `vectors` of them share each tap's index and weight. The last has `lanes`. */
+/* Mixes `vectors` vectors at once, which share each tap's index and weight. The last has `lanes` lanes. */
 INLINE void mix_vectors(const cbl_row_mix *p, size_t i, size_t j, int vectors, int lanes)
 {
     float *y = p->y + i * p->length + j;

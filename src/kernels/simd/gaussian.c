@@ -10,8 +10,8 @@ void SIMD(decay)(float *x, int count, float shift, float rate)
 
 enum { GROUP = 4 }; /* channels whose sums run side by side */
 
-INLINE void mix_channels(const cbl_bilateral *p, const vec *weights, vec share, size_t first, int channels,
-                         int count)
+INLINE void mix_channels(const cbl_bilateral *p, const vec *weights, vec normaliser, size_t first,
+                         int channels, int count)
 {
     vec sums[GROUP] = {0};
     for (int t = 0; t < p->taps; t++) {
@@ -20,7 +20,7 @@ INLINE void mix_channels(const cbl_bilateral *p, const vec *weights, vec share, 
             sums[c] += weights[t] * load_part(p->x + first + c * p->stride + p->offsets[t], count);
     }
     UNROLL
-    for (int c = 0; c < channels; c++) store_part(p->y + first + c * p->stride, sums[c] * share, count);
+    for (int c = 0; c < channels; c++) store_part(p->y + first + c * p->stride, sums[c] * normaliser, count);
 }
 
 INLINE void filter_pixels(const cbl_bilateral *p, int first, int count)
@@ -45,8 +45,8 @@ INLINE void filter_pixels(const cbl_bilateral *p, int first, int count)
 
 void SIMD(bilateral)(const cbl_bilateral *p)
 {
-    const cbl_bilateral own = *p; /* which no store can change */
+    const cbl_bilateral copy = *p; /* which the stores cannot alias */
     int i = 0;
-    for (; i + LANES <= own.pixels; i += LANES) filter_pixels(&own, i, LANES);
-    if (i < own.pixels) filter_pixels(&own, i, own.pixels - i);
+    for (; i + LANES <= copy.pixels; i += LANES) filter_pixels(&copy, i, LANES);
+    if (i < copy.pixels) filter_pixels(&copy, i, copy.pixels - i);
 }

@@ -6,13 +6,19 @@
  * already lie close are read where they are. */
 #include "kernels/simd/words.h"
 
-enum { MAX_VECTORS = 3, MAX_DEPTH = REGISTERS / 2, BLOCK_WORDS = 64, SLICE = 16, CLOSE_ROWS = 64 };
+enum {
+    MAX_VECTORS = 3,
+    MAX_DEPTH = REGISTERS / 2, /* of a tile with one vector of columns */
+    BLOCK_WORDS = 64,          /* The copies of a block then fit in the first level of cache. */
+    SLICE = 16,                /* values of depth: one cache line of each row of A */
+    MAX_IN_PLACE_STRIDE = 64,  /* Rows that lie no more floats apart than this are read without a copy. */
+};
 
 typedef struct {
     int first, end; /* rows */
     int words;
     int tap, col;
-    float *a, *g; /* room for the copies */
+    float *a, *g; /* buffers for the copies */
 } block;
 
 typedef struct {
@@ -22,13 +28,13 @@ typedef struct {
 
 /* The words of `vectors` vectors of each row, from column `col` on, of which the first `needed` values are
  * read. Beyond `cols`, they are zeros. */
-INLINE words words_of(const cbl_rows *from, block at, int rows_in_all, int col, int needed, int cols,
-                      int vectors, float *room)
+INLINE words words_of(const cbl_rows *from, block at, int total_rows, int col, int needed, int cols,
+                      int vectors, float *buffer)
 {
-    if (WORD_VALUES == 1 && !from->gather && from->stride <= CLOSE_ROWS && col + needed <= cols)
+    if (WORD_VALUES == 1 && !from->gather && from->stride <= MAX_IN_PLACE_STRIDE && col + needed <= cols)
         return (words){from->data + at.first * from->stride + col, from->stride};
     const int ahead = BLOCK_WORDS * WORD_VALUES;
-    float *to = room;
+    float *to = buffer;
     const int32_t *gather = from->gather ? from->gather + at.tap * from->gather_stride : NULL;
     for (int m = at.first; m < at.end; m += WORD_VALUES, to += vectors * LANES) {
         const float *rows[2];
@@ -36,8 +42,8 @@ INLINE words words_of(const cbl_rows *from, block at, int rows_in_all, int col, 
         for (int i = 0; i < WORD_VALUES; i++) {
             int32_t row = m + i >= at.end ? -1 : gather ? gather[m + i] : m + i;
             rows[i] = row < 0 ? NULL : from->data + row * from->stride + col;
-            for (int n = 0; !gather && m + i + ahead < rows_in_all && n < vectors * LANES;
-                 n += CBL_CACHE_LINE)
+            if (gather || m + i + ahead >= total_rows) continue;
+            for (int n = 0; n < vectors * LANES; n += CBL_CACHE_LINE)
                 cbl_prefetch(from->data + (m + i + ahead) * from->stride + CBL_MIN(col + n, cols - 1));
         }
         UNROLL
@@ -50,7 +56,7 @@ INLINE words words_of(const cbl_rows *from, block at, int rows_in_all, int col, 
             store(to + v * LANES, zip_words(values[0], values[1]));
         }
     }
-    return (words){room, (size_t)vectors * LANES};
+    return (words){buffer, (size_t)vectors * LANES};
 }
 
 /* Sums `depth` steps from k on, and keeps those that the matrix has. */
@@ -120,7 +126,13 @@ void SIMD(outer_product)(const cbl_outer_product *shared)
     for (int first = 0; first < p.rows; first += BLOCK_WORDS * WORD_VALUES) {
         int end = CBL_MIN(first + BLOCK_WORDS * WORD_VALUES, p.rows);
         for (int col = 0, vectors; col < p.cols; col += vectors * LANES) {
-            block at = {first, end, (end - first + WORD_VALUES - 1) / WORD_VALUES, 0, col, a, g};
+            block at = {.first = first,
+                        .end = end,
+                        .words = (end - first + WORD_VALUES - 1) / WORD_VALUES,
+                        .tap = 0,
+                        .col = col,
+                        .a = a,
+                        .g = g};
             vectors = next_panel(p.cols - col, MAX_VECTORS);
             if (vectors == 1)
                 sum_panel(&p, at, 1);

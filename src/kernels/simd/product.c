@@ -12,7 +12,7 @@ enum {
     MAX_VECTORS = REGISTERS == 32 ? 4 : 3,
     MAX_ROWS = 12,                 /* each row needs an address register */
     ROW_BLOCK = 2 * CBL_ROW_BLOCK, /* rows of A that stay in cache while every panel passes */
-    ROUNDED_WORDS = 128,
+    ROUNDED_WORDS = 128,           /* of each row of A, rounded to bfloat16 at a time */
 };
 
 typedef struct {
@@ -75,11 +75,12 @@ INLINE float *pack_tap(const cbl_weights *w, int tap, int col, panel_form form, 
     return packed;
 }
 
-/* Likewise where B is transposed in memory. Squares of it are turned in registers, as gathering is slow. */
-INLINE float *turn_and_pack_tap(const cbl_weights *w, int tap, int col, panel_form form, float *packed)
+/* Likewise where B is transposed in memory. Squares of it are transposed in registers, as gathering is slow.
+ */
+INLINE float *transpose_and_pack_tap(const cbl_weights *w, int tap, int col, panel_form form, float *packed)
 {
     enum { WIDTH = MAX_VECTORS * LANES };
-    _Alignas(vec) float strip[LANES * WIDTH];
+    _Alignas(vec) float buffer[LANES * WIDTH];
     const int cols = CBL_MIN(width_of(form), w->cols - col);
     for (int k = 0; k < w->depth; k += LANES) {
         const int depth = CBL_MIN(LANES, w->depth - k);
@@ -91,9 +92,15 @@ INLINE float *turn_and_pack_tap(const cbl_weights *w, int tap, int col, panel_fo
                 square[i] = load_part(from + CBL_MIN(n + i, cols - 1) * w->col_stride, depth);
             transpose(square);
             UNROLL
-            for (int i = 0; i < LANES; i++) store(strip + i * WIDTH + n, square[i]);
+            for (int i = 0; i < LANES; i++) store(buffer + i * WIDTH + n, square[i]);
         }
-        packed = pack_tap(&(cbl_weights){1, depth, cols, strip, 0, WIDTH, 1}, 0, 0, form, packed);
+        packed = pack_tap(&(cbl_weights){.taps = 1,
+                                         .depth = depth,
+                                         .cols = cols,
+                                         .data = buffer,
+                                         .depth_stride = WIDTH,
+                                         .col_stride = 1},
+                          0, 0, form, packed);
     }
     return packed;
 }
@@ -104,8 +111,9 @@ void SIMD(pack)(const cbl_weights *shared, float *packed)
     for (int col = 0; col < w.cols; col += width_of(form_at(col, w.depth, w.cols))) {
         panel_form form = form_at(col, w.depth, w.cols);
         for (int tap = 0; tap < w.taps; tap++)
-            packed = w.depth_stride == 1 && w.col_stride != 1 ? turn_and_pack_tap(&w, tap, col, form, packed)
-                                                              : pack_tap(&w, tap, col, form, packed);
+            packed = w.depth_stride == 1 && w.col_stride != 1
+                         ? transpose_and_pack_tap(&w, tap, col, form, packed)
+                         : pack_tap(&w, tap, col, form, packed);
     }
 }
 
@@ -230,7 +238,7 @@ INLINE void store_tile(const cbl_product *p, int first, int col, int rows, int v
     EACH_SUM(store_part(p->c + row_of(p, first, m, plain) * p->c_stride + n, sum[m][v], lanes))
 }
 
-/* Asks for the same rows of the next block: this panel's part of C, and a like part of A. */
+/* Prefetches the same rows of the next block: this panel's part of C, and an equal part of A. */
 INLINE void prefetch_tile(const cbl_product *p, int first, int col, int rows, panel_form form)
 {
     int end = CBL_MIN(col + width_of(form), p->cols),

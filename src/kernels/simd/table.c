@@ -1,3 +1,4 @@
+/* The table of kernels for the instruction set that this file is compiled for. */
 #include "kernels/simd/vector.h"
 
 const cbl_kernels SIMD(kernels) = {

@@ -142,20 +142,20 @@ INLINE vec relu(vec v)
 #endif
 
 /* The lanes of two vectors in turn, from lane `first` on. */
-#define TURNS_2(first) first, (first) + LANES
-#define TURNS_4(first) TURNS_2(first), TURNS_2((first) + 1)
-#define TURNS_8(first) TURNS_4(first), TURNS_4((first) + 2)
+#define ALTERNATE_2(first) first, (first) + LANES
+#define ALTERNATE_4(first) ALTERNATE_2(first), ALTERNATE_2((first) + 1)
+#define ALTERNATE_8(first) ALTERNATE_4(first), ALTERNATE_4((first) + 2)
 #if defined(__AVX512F__)
-#define TURNS(first) TURNS_8(first), TURNS_8((first) + 4)
+#define ALTERNATE(first) ALTERNATE_8(first), ALTERNATE_8((first) + 4)
 #elif defined(__AVX2__)
-#define TURNS(first) TURNS_8(first)
+#define ALTERNATE(first) ALTERNATE_8(first)
 #else
-#define TURNS(first) TURNS_4(first)
+#define ALTERNATE(first) ALTERNATE_4(first)
 #endif
 #if defined(__clang__)
-#define INTERLEAVE(a, b, first) __builtin_shufflevector(a, b, TURNS(first))
+#define INTERLEAVE(a, b, first) __builtin_shufflevector(a, b, ALTERNATE(first))
 #else
-#define INTERLEAVE(a, b, first) __builtin_shuffle(a, b, (lane_mask){TURNS(first)})
+#define INTERLEAVE(a, b, first) __builtin_shuffle(a, b, (lane_mask){ALTERNATE(first)})
 #endif
 
 /* Each round of interleaving rotates the bits of an element's row and lane by one. */
@@ -181,13 +181,13 @@ INLINE vec load_strided(const float *p, ptrdiff_t stride, int count)
     return v;
 }
 
-/* Columns are cut into panels of at most `most` vectors, and the last two are equal: a narrow panel is a slow
- * one. This is the width of the next, in vectors. */
-INLINE int next_panel(int cols_left, int most)
+/* Columns are cut into panels of at most `max_vectors` vectors, and the last two are made equal, since a
+ * narrow panel is slow. Returns the width of the next panel, in vectors. */
+INLINE int next_panel(int cols_left, int max_vectors)
 {
     int vectors = (cols_left + LANES - 1) / LANES;
-    if (vectors <= most) return vectors;
-    return vectors <= 2 * most ? (vectors + 1) / 2 : most;
+    if (vectors <= max_vectors) return vectors;
+    return vectors <= 2 * max_vectors ? (vectors + 1) / 2 : max_vectors;
 }
 
 size_t SIMD(packed_size)(int taps, int depth, int cols);

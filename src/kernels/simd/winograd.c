@@ -1,5 +1,5 @@
-/* Each transform is one rule for six or fewer vectors of channels, applied along one axis of a tile and
- * then along the other. */
+/* The transforms of kernels/winograd.h. Each is one rule for six or fewer vectors of channels, applied along
+ * one axis of a tile and then along the other. */
 #include "kernels/simd/vector.h"
 
 static const float P = CBL_WINOGRAD_P, Q = CBL_WINOGRAD_Q;
@@ -123,7 +123,9 @@ INLINE void transform_vector(const cbl_winograd *shared, cbl_winograd_kind kind,
 {
     const cbl_winograd p = *shared; /* a copy, which the stores cannot alias */
     const int lanes = inside ? LANES : CBL_MIN(LANES, p.channels - channel);
-    if (inside) tile = (cbl_image_tile){tile.origin, 0, SIDE, 0, SIDE};
+    if (inside)
+        tile = (cbl_image_tile){
+            .origin = tile.origin, .first_row = 0, .end_row = SIDE, .first_col = 0, .end_col = SIDE};
     if (cbl_winograd_writes_image(kind))
         to_image(&p, kind, tile, points, channel, lanes);
     else

@@ -70,8 +70,8 @@ INLINE vec add_pairs(vec low, vec high)
 /* The reverse order: lanes from `start` on, of `first` and of `second` in turn. */
 INLINE vec make_pairs(vec first, vec second, int start)
 {
-    const lane_mask turns = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
-    return _mm512_permutex2var_ps(first, (__m512i)(turns + start), second);
+    const lane_mask alternating = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    return _mm512_permutex2var_ps(first, (__m512i)(alternating + start), second);
 }
 #else
 enum { HAS_PAIRS = false };

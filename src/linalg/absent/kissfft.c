@@ -2,16 +2,16 @@
 #include "base/absent.h"
 #include "linalg/fourier.h"
 
-int cbl_fourier_size(int least)
+int cbl_fourier_size(int minimum)
 {
-    return least;
+    return minimum;
 }
 
-cbl_status cbl_fourier_new(cbl_fourier **made, cbl_pool *pool, const cbl_job *job, int rows, int cols,
+cbl_status cbl_fourier_new(cbl_fourier **result, cbl_pool *pool, const cbl_job *job, int rows, int cols,
                            cbl_error *err)
 {
     (void)pool, (void)job, (void)rows, (void)cols;
-    *made = NULL;
+    *result = NULL;
     return cbl_absent(err, CBL_ERR_USAGE, "this method", "KISS FFT", "libkissfft-dev");
 }
 

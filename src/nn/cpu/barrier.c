@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 
+/* About the time by which the threads of one layer normally differ. */
 static const double spin_seconds = 200e-6;
 
 void cbl_barrier_wait(cbl_barrier *barrier)

@@ -6,7 +6,7 @@
 
 static void activate(const cbl_cell_step *s, cbl_function function, float *y, const float *x, int planes)
 {
-    cbl_activation activation = {function, .rows = 1, .cols = planes * (int)s->plane, .x = x};
+    cbl_activation activation = {.function = function, .rows = 1, .cols = planes * (int)s->plane, .x = x};
     activation.y = y;
     s->kernels->activate(&activation);
 }
@@ -14,10 +14,10 @@ static void activate(const cbl_cell_step *s, cbl_function function, float *y, co
 /* sum += plane matrix. */
 static void add_product(const cbl_cell_step *s, float *sum, const float *plane, const float *matrix)
 {
-    cbl_product product = {s->rows,
-                           1,
-                           s->units,
-                           s->units,
+    cbl_product product = {.rows = s->rows,
+                           .taps = 1,
+                           .depth = s->units,
+                           .cols = s->units,
                            .a = {.data = plane, .stride = s->units},
                            .packed = matrix,
                            .add = sum,
@@ -37,9 +37,14 @@ static void add_recurrence(const cbl_cell_step *s, int gate, const float *h)
 static void add_recurrence_back(const cbl_cell_step *s, int gate, const float *h, float *dh)
 {
     const float *gradient = s->gates + gate * s->plane;
-    s->kernels->outer_product(&(cbl_outer_product){
-        s->rows, 1, s->units, s->units, .a = {.data = h, .stride = s->units}, .g = gradient,
-        .g_stride = s->units, .sums = s->u + (size_t)gate * s->units * s->units});
+    s->kernels->outer_product(&(cbl_outer_product){.rows = s->rows,
+                                                   .taps = 1,
+                                                   .depth = s->units,
+                                                   .cols = s->units,
+                                                   .a = {.data = h, .stride = s->units},
+                                                   .g = gradient,
+                                                   .g_stride = s->units,
+                                                   .sums = s->u + (size_t)gate * s->units * s->units});
     add_product(s, dh, gradient, s->transposed[gate]);
 }
 

@@ -18,11 +18,13 @@ typedef struct {
     int reach; /* the input pixels on each side that an output pixel depends on */
     size_t column_bytes, fixed_bytes;
 } cbl_stream_needs;
+/* Finds what a stream of `cols` columns needs: at most cols column_bytes + fixed_bytes of memory. */
 cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
                               cbl_error *err);
 
-/* Rows count in the input, and `values` has no gaps. Threads call `give` and `take` at the same time,
- * for different rows. */
+/* An image to run. `give` supplies rows of the input, and `take` receives the result for them. Rows are
+ * counted in the input, and `values` has no gaps. Several threads call both at the same time, for different
+ * rows. */
 typedef struct {
     int rows;       /* of the image; every layer sees zeros beyond it */
     int first, end; /* the rows to compute */

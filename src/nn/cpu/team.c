@@ -84,10 +84,12 @@ void cbl_clear(cbl_tensor tensor)
 
 void cbl_unfuse(const cbl_cpu_step *step, const cbl_moments *moments)
 {
-    enum { BLOCK_FLOATS = 4096, FEWEST_ROWS = 64 };
+    /* A block fits in the first level of cache, but has at least the rows that the moments kernel sums at
+     * once. */
+    enum { BLOCK_FLOATS = 4096, MIN_ROWS = 64 };
     cbl_tensor y = step->y, dy = step->dy;
     cbl_range mine = cbl_my_positions(y.shape);
-    size_t block = CBL_MAX(FEWEST_ROWS, BLOCK_FLOATS / y.shape.c);
+    size_t block = CBL_MAX(MIN_ROWS, BLOCK_FLOATS / y.shape.c);
     for (size_t first = mine.first; first < mine.end; first += block) {
         size_t rows = CBL_MIN(block, mine.end - first);
         if (step->relu)

@@ -6,10 +6,13 @@
 
 /* The calling thread's part of 0..total-1, cut at multiples of `unit`. */
 cbl_range cbl_my_share(size_t total, size_t unit);
+/* The same for any range. */
 cbl_range cbl_my_part(cbl_range whole, size_t unit);
 cbl_range cbl_my_positions(cbl_shape shape);
-/* Strips are shared by columns: by rows, half of what a thread reads would come from another's cache. */
+/* Threads share a strip by columns. If they shared it by rows, half of what a thread reads would come from
+ * another's cache. */
 cbl_range cbl_my_columns(cbl_shape strip);
+/* The scratch memory of one thread, and of the calling thread. */
 float *cbl_scratch_of(const cbl_cpu_step *step, int thread);
 float *cbl_my_scratch(const cbl_cpu_step *step);
 
@@ -24,7 +27,7 @@ static inline cbl_term cbl_term_of(cbl_tensor x, const float *scale)
 void cbl_combine_into(const cbl_kernels *kernels, cbl_tensor y, cbl_combination sum);
 /* Adds up to two terms and a shift to a gradient, if that is wanted. */
 void cbl_add_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_combination sum);
-/* Passes `dy` on unchanged. */
+/* Adds `dy` itself to a gradient, if that is wanted. */
 void cbl_pass_gradient(const cbl_kernels *kernels, cbl_gradient gradient, cbl_tensor dy);
 void cbl_clear(cbl_tensor tensor);
 /* Takes dy back through the fused ReLU, in place, and passes it on to the residual. Then adds up `moments`,

@@ -10,11 +10,14 @@
 static int describe_params(const void *attributes, cbl_shape x, cbl_param *params)
 {
     (void)attributes;
-    params[CBL_NORM_SCALE] = (cbl_param){.name = "scale", .kind = CBL_PARAM_OFFSET, 1, {x.c}, .mean = 1};
-    params[CBL_NORM_SHIFT] = (cbl_param){.name = "shift", .kind = CBL_PARAM_OFFSET, 1, {x.c}, .mean = 0};
-    params[CBL_NORM_MEAN] = (cbl_param){.name = "mean", .kind = CBL_PARAM_STATISTIC, 1, {x.c}, .mean = 0};
+    params[CBL_NORM_SCALE] =
+        (cbl_param){.name = "scale", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {x.c}, .mean = 1};
+    params[CBL_NORM_SHIFT] =
+        (cbl_param){.name = "shift", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {x.c}, .mean = 0};
+    params[CBL_NORM_MEAN] =
+        (cbl_param){.name = "mean", .kind = CBL_PARAM_STATISTIC, .rank = 1, .dims = {x.c}, .mean = 0};
     params[CBL_NORM_VARIANCE] =
-        (cbl_param){.name = "variance", .kind = CBL_PARAM_STATISTIC, 1, {x.c}, .mean = 1};
+        (cbl_param){.name = "variance", .kind = CBL_PARAM_STATISTIC, .rank = 1, .dims = {x.c}, .mean = 1};
     return 4;
 }
 

@@ -34,7 +34,7 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
         if (length > CBL_MAX_EXTENT) return "its result is too long";
         lengths[axis] = (int)length;
     }
-    *y = (cbl_shape){x->n, lengths[0], lengths[1], lengths[2], a->maps};
+    *y = (cbl_shape){.n = x->n, .d = lengths[0], .h = lengths[1], .w = lengths[2], .c = a->maps};
     cbl_shape mirrored;
     return a->maps < 1 ? "it has no maps" : cbl_sliding_shape(kernel, y, count, &mirrored);
 }
@@ -43,12 +43,13 @@ static int describe_params(const void *attributes, cbl_shape x, cbl_param *param
 {
     const transposed_attributes *a = attributes;
     const int *size = a->kernel.size, *stride = a->kernel.stride;
-    double taps_met = fmax(1, cbl_sliding_taps(&a->kernel) / ((double)stride[0] * stride[1] * stride[2]));
+    double taps_per_output =
+        fmax(1, cbl_sliding_taps(&a->kernel) / ((double)stride[0] * stride[1] * stride[2]));
     params[CBL_WEIGHT] = (cbl_param){.name = "weight",
                                      .kind = CBL_PARAM_WEIGHT,
                                      .rank = 5,
                                      .dims = {size[0], size[1], size[2], a->maps, x.c},
-                                     .deviation = sqrt(2 / taps_met / x.c)};
+                                     .deviation = sqrt(2 / taps_per_output / x.c)};
     params[CBL_BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 1, .dims = {a->maps}};
     return 2;
 }

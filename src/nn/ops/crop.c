@@ -21,7 +21,7 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
     for (int axis = 0; axis < CBL_CROP_AXES; axis++)
         if (b->first[axis] < 0 || b->size[axis] < 1 || b->size[axis] > lengths[axis] - b->first[axis])
             return "its box does not lie inside its input";
-    *y = (cbl_shape){x->n, b->size[0], b->size[1], b->size[2], b->size[3]};
+    *y = (cbl_shape){.n = x->n, .d = b->size[0], .h = b->size[1], .w = b->size[2], .c = b->size[3]};
     return NULL;
 }
 

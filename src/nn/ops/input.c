@@ -21,5 +21,6 @@ const cbl_op cbl_op_input = {
 
 int cbl_input(cbl_graph *graph, const char *name, int depth, int rows, int cols, int channels)
 {
-    return cbl_graph_add(graph, &cbl_op_input, name, &(cbl_shape){1, depth, rows, cols, channels}, NULL, 0);
+    return cbl_graph_add(graph, &cbl_op_input, name,
+                         &(cbl_shape){.n = 1, .d = depth, .h = rows, .w = cols, .c = channels}, NULL, 0);
 }

@@ -13,7 +13,8 @@ static const char *shape(const void *attributes, const cbl_shape *x, int count, 
     int factor = *(const int *)attributes;
     if (factor < 1 || x->c % ((int64_t)factor * factor))
         return "its channels are no multiple of the factor's square";
-    *y = (cbl_shape){x->n, x->d, x->h * factor, x->w * factor, x->c / factor / factor};
+    *y = (cbl_shape){
+        .n = x->n, .d = x->d, .h = x->h * factor, .w = x->w * factor, .c = x->c / factor / factor};
     return NULL;
 }
 

@@ -6,7 +6,7 @@ static const cbl_option attribute_table[] = {CBL_SLIDING_ATTRIBUTES, {0}};
 static const char *global_shape(const void *attributes, const cbl_shape *x, int count, cbl_shape *y)
 {
     (void)attributes, (void)count;
-    *y = (cbl_shape){x->n, 1, 1, 1, x->c};
+    *y = (cbl_shape){.n = x->n, .d = 1, .h = 1, .w = 1, .c = x->c};
     return NULL;
 }
 

@@ -25,15 +25,25 @@ static int describe_params(const void *attributes, cbl_shape x, cbl_param *param
 {
     const cbl_recurrence *a = attributes;
     int gates = gate_counts[a->cell], units = a->units;
-    params[CBL_CELL_WEIGHT] =
-        (cbl_param){"weight", CBL_PARAM_WEIGHT, 3, {gates, x.c, units}, .deviation = 1 / sqrt(x.c)};
+    params[CBL_CELL_WEIGHT] = (cbl_param){.name = "weight",
+                                          .kind = CBL_PARAM_WEIGHT,
+                                          .rank = 3,
+                                          .dims = {gates, x.c, units},
+                                          .deviation = 1 / sqrt(x.c)};
     /* The recurrent matrix starts with a spectral radius of about 0.6, so that the state fades and does not
      * diverge. */
-    params[CBL_CELL_RECURRENT] =
-        (cbl_param){"recurrent", CBL_PARAM_WEIGHT, 3, {gates, units, units}, .deviation = 0.6 / sqrt(units)};
-    params[CBL_CELL_BIAS] = (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, 2, {gates, units}};
-    params[CBL_CELL_LEAK] = (cbl_param){
-        .name = "leak", .kind = CBL_PARAM_OFFSET, 1, {units}, .mean = -log(3)}; /* whose sigmoid is 1/4 */
+    params[CBL_CELL_RECURRENT] = (cbl_param){.name = "recurrent",
+                                             .kind = CBL_PARAM_WEIGHT,
+                                             .rank = 3,
+                                             .dims = {gates, units, units},
+                                             .deviation = 0.6 / sqrt(units)};
+    params[CBL_CELL_BIAS] =
+        (cbl_param){.name = "bias", .kind = CBL_PARAM_OFFSET, .rank = 2, .dims = {gates, units}};
+    params[CBL_CELL_LEAK] = (cbl_param){.name = "leak",
+                                        .kind = CBL_PARAM_OFFSET,
+                                        .rank = 1,
+                                        .dims = {units},
+                                        .mean = -log(3)}; /* whose sigmoid is 1/4 */
     return a->cell == CBL_CELL_PRETANH ? CBL_CELL_PARAMS : CBL_CELL_LEAK;
 }
 

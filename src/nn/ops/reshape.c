@@ -25,5 +25,6 @@ const cbl_op cbl_op_reshape = {
 
 int cbl_reshape(cbl_graph *graph, int x, int depth, int rows, int cols, int channels)
 {
-    return cbl_graph_add(graph, &cbl_op_reshape, NULL, &(cbl_shape){1, depth, rows, cols, channels}, &x, 1);
+    return cbl_graph_add(graph, &cbl_op_reshape, NULL,
+                         &(cbl_shape){.n = 1, .d = depth, .h = rows, .w = cols, .c = channels}, &x, 1);
 }

@@ -84,8 +84,20 @@ static cbl_weights matrices_of(const cbl_convolution *conv, const float *weights
 {
     int taps = cbl_sliding_taps(&conv->kernel), inputs = conv->x.shape.c, maps = conv->y.shape.c;
     ptrdiff_t tap_stride = (ptrdiff_t)inputs * maps;
-    return transposed ? (cbl_weights){taps, maps, inputs, weights, tap_stride, 1, maps}
-                      : (cbl_weights){taps, inputs, maps, weights, tap_stride, maps, 1};
+    return transposed ? (cbl_weights){.taps = taps,
+                                      .depth = maps,
+                                      .cols = inputs,
+                                      .data = weights,
+                                      .tap_stride = tap_stride,
+                                      .depth_stride = 1,
+                                      .col_stride = maps}
+                      : (cbl_weights){.taps = taps,
+                                      .depth = inputs,
+                                      .cols = maps,
+                                      .data = weights,
+                                      .tap_stride = tap_stride,
+                                      .depth_stride = maps,
+                                      .col_stride = 1};
 }
 
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
@@ -121,8 +133,11 @@ static piece take_piece(const direct *state, const mapping *map, cbl_tensor sour
                   .position = map->order ? left->first - column : left->first,
                   .order = map->order ? map->order + column : NULL};
     if (map->index)
-        next.source = (cbl_rows){cbl_tensor_at(source, chunk * map->source_positions), source.stride,
-                                 map->index + column, map->positions, state->zeros};
+        next.source = (cbl_rows){.data = cbl_tensor_at(source, chunk * map->source_positions),
+                                 .stride = source.stride,
+                                 .gather = map->index + column,
+                                 .gather_stride = map->positions,
+                                 .zeros = state->zeros};
     else
         next.source = (cbl_rows){.data = cbl_tensor_at(source, left->first), .stride = source.stride};
     left->first += rows;

@@ -9,31 +9,41 @@
 #include "nn/cpu/team.h"
 #include "nn/sliding.h"
 
-enum { THIN = 32, THINNEST = 8, FEWEST_SAMPLES = 4, GROUP_POSITIONS = 192 };
+enum {
+    /* From this many input channels on, the direct products are long enough as they are. */
+    CHANNEL_LIMIT = 32,
+    /* The limit in inference with padding, where no gradients help to repay the padded copy. */
+    PADDED_INFERENCE_CHANNEL_LIMIT = 8,
+    MIN_SAMPLES = 4,                     /* Threads share whole samples, so they need several. */
+    GROUP_POSITIONS = 8 * CBL_ROW_BLOCK, /* of a group of samples, which then stays in cache */
+};
 
 typedef struct {
-    int size, stride, pad;        /* along the joined axis */
-    size_t line, lines;           /* the floats of x along it, and their number in a group */
-    size_t inputs, outputs;       /* the positions of a group */
-    cbl_convolution runs, spread; /* of a group: from the runs of x, and back to their gradients */
-    cbl_row_mix overlap;          /* of a line */
+    int size, stride, pad;  /* along the joined axis */
+    size_t line, lines;     /* the floats of x along it, and their number in a group */
+    size_t inputs, outputs; /* the positions of a group */
+    cbl_convolution runs;   /* the direct convolution of one group's runs */
+    cbl_convolution
+        run_gradients;   /* the one whose input's gradient holds that of each run, without overlap */
+    cbl_row_mix overlap; /* adds those up along one line */
 } joined;
 
-static cbl_shape turned(cbl_shape s)
+static cbl_shape rotate_axes(cbl_shape s)
 {
-    return (cbl_shape){s.n, s.w, s.d, s.h, s.c};
+    return (cbl_shape){.n = s.n, .d = s.w, .h = s.d, .w = s.h, .c = s.c};
 }
 
 /* The same layer, with any axes of length 1 moved from the end to the front. */
 static cbl_convolution along_columns(const cbl_convolution *conv)
 {
     cbl_convolution c = *conv;
-    for (int turn = 0; turn < 2 && c.x.shape.w == 1 && c.kernel.size[2] == 1; turn++) {
+    for (int turn = 0; turn < 2; turn++) {
+        if (c.x.shape.w != 1 || c.kernel.size[2] != 1) break;
         const cbl_sliding k = c.kernel;
         c.kernel =
             (cbl_sliding){{1, k.size[0], k.size[1]}, {1, k.stride[0], k.stride[1]}, {0, k.pad[0], k.pad[1]}};
-        c.x.shape = turned(c.x.shape);
-        c.y.shape = c.dy.shape = turned(c.y.shape);
+        c.x.shape = rotate_axes(c.x.shape);
+        c.y.shape = c.dy.shape = rotate_axes(c.y.shape);
     }
     return c;
 }
@@ -42,9 +52,9 @@ static bool suits(const cbl_convolution *conv)
 {
     const cbl_convolution c = along_columns(conv);
     const int pad = c.kernel.pad[2];
-    /* Without gradients to gain on, only the thinnest inputs repay a padded copy. */
-    return c.x.shape.c < (pad && !c.step->training ? THINNEST : THIN) && c.x.stride == (size_t)c.x.shape.c &&
-           c.x.shape.n >= FEWEST_SAMPLES && c.kernel.size[2] > 1 && pad <= c.x.shape.w;
+    const int limit = pad && !c.step->training ? PADDED_INFERENCE_CHANNEL_LIMIT : CHANNEL_LIMIT;
+    return c.x.shape.c < limit && c.x.stride == (size_t)c.x.shape.c && c.x.shape.n >= MIN_SAMPLES &&
+           c.kernel.size[2] > 1 && pad <= c.x.shape.w;
 }
 
 /* The layer over runs that start `stride` columns apart, in lines of `cols` columns. */
@@ -65,8 +75,9 @@ static void plan_overlap(joined *j, cbl_shape x, int runs, cbl_pool *pool)
     const int taps = (int)cbl_divide_up(j->size, j->stride);
     int32_t *index = CBL_NEW(pool, int32_t, x.w, taps);
     float *weights = CBL_NEW(pool, float, x.w, taps);
-    j->overlap = (cbl_row_mix){x.w, taps, x.c, .index = index, .weights = weights};
-    for (int col = j->pad; col < j->pad + x.w && !pool->failed; col++)
+    j->overlap = (cbl_row_mix){.count = x.w, .taps = taps, .length = x.c, .index = index, .weights = weights};
+    if (pool->failed) return;
+    for (int col = j->pad; col < j->pad + x.w; col++)
         for (int t = 0; t < taps; t++, index++, weights++) {
             const int run = col / j->stride - t, place = col - run * j->stride;
             if (run >= 0 && run < runs && place < j->size) *index = run * j->size + place, *weights = 1;
@@ -81,19 +92,24 @@ static size_t prepare(cbl_convolution *conv, cbl_pool *pool)
     const int samples = cbl_conv_group_size(group.y.shape, GROUP_POSITIONS);
     group.x.shape.n = group.y.shape.n = group.dy.shape.n = samples;
     const cbl_shape x = group.x.shape, y = group.y.shape;
-    *j = (joined){group.kernel.size[2],       group.kernel.stride[2], group.kernel.pad[2],
-                  (size_t)x.w * x.c,          cbl_positions(x) / x.w, cbl_positions(x),
+    *j = (joined){.size = group.kernel.size[2],
+                  .stride = group.kernel.stride[2],
+                  .pad = group.kernel.pad[2],
+                  .line = (size_t)x.w * x.c,
+                  .lines = cbl_positions(x) / x.w,
+                  .inputs = cbl_positions(x),
                   .outputs = cbl_positions(y)};
     j->runs = over_runs(&group, x.w + 2 * j->pad, j->stride);
     cbl_conv_direct.prepare(&j->runs, pool);
     const size_t padded = j->pad ? cbl_positions(j->runs.x.shape) * x.c : 0;
     if (!conv->dx.tensor.data) return padded;
 
-    j->spread = over_runs(&group, y.w, 1);
-    j->spread.dx = (cbl_gradient){{conv->dx.tensor.data, j->spread.x.shape, j->spread.x.shape.c}, true};
-    cbl_conv_direct.prepare(&j->spread, pool);
+    j->run_gradients = over_runs(&group, y.w, 1);
+    j->run_gradients.dx =
+        (cbl_gradient){{conv->dx.tensor.data, j->run_gradients.x.shape, j->run_gradients.x.shape.c}, true};
+    cbl_conv_direct.prepare(&j->run_gradients, pool);
     plan_overlap(j, x, y.w, pool);
-    return CBL_MAX(padded, cbl_elements(j->spread.x.shape));
+    return CBL_MAX(padded, cbl_elements(j->run_gradients.x.shape));
 }
 
 static size_t packed_size(const cbl_convolution *conv, bool transposed)
@@ -143,15 +159,15 @@ static void forward(const cbl_convolution *conv)
 static void input_gradient(const cbl_convolution *conv)
 {
     const joined *j = conv->state;
-    cbl_convolution spread = j->spread;
+    cbl_convolution run_gradients = j->run_gradients;
     cbl_row_mix overlap = j->overlap;
-    spread.dx.tensor.data = cbl_my_scratch(conv->step);
+    run_gradients.dx.tensor.data = cbl_my_scratch(conv->step);
     overlap.accumulate = !conv->dx.overwrite;
     for (cbl_range left = my_groups(conv); left.first < left.end; left.first++) {
-        spread.dy.data = cbl_tensor_at(conv->dy, left.first * j->outputs);
-        cbl_conv_direct.input_gradient(&spread);
+        run_gradients.dy.data = cbl_tensor_at(conv->dy, left.first * j->outputs);
+        cbl_conv_direct.input_gradient(&run_gradients);
         for (size_t i = 0; i < j->lines; i++) {
-            overlap.x = cbl_tensor_at(spread.dx.tensor, i * spread.x.shape.w);
+            overlap.x = cbl_tensor_at(run_gradients.dx.tensor, i * run_gradients.x.shape.w);
             overlap.y = cbl_tensor_at(conv->dx.tensor, left.first * j->inputs) + i * j->line;
             conv->kernels->mix_rows(&overlap);
         }

@@ -14,6 +14,8 @@
 /* A block's points, a slice's weights and the next slice's input fit in 1 MB of cache together. */
 enum { SLICE = 112, TRAINING_SLICE = 80, BLOCK_BYTES = 256 << 10, MAX_BLOCKS = 2 };
 
+enum { MIN_CHANNELS = 8 }; /* With fewer, the transforms cost more than they save. */
+
 /* Slices of a convolution's inputs or of its outputs. */
 typedef struct {
     int depth, cols;             /* all the channels */
@@ -41,8 +43,8 @@ static bool suits(const cbl_convolution *conv)
     const cbl_sliding *k = &conv->kernel;
     bool is_3x3 = k->size[0] == 1 && k->size[1] == 3 && k->size[2] == 3 && k->stride[0] == 1 &&
                   k->stride[1] == 1 && k->stride[2] == 1;
-    /* With fewer channels, the transforms cost more than they save; with tiles half empty, likewise. */
-    return is_3x3 && conv->x.shape.c >= 8 && conv->y.shape.c >= 8 &&
+    /* The transforms also cost more than they save if the tiles are more than half empty. */
+    return is_3x3 && conv->x.shape.c >= MIN_CHANNELS && conv->y.shape.c >= MIN_CHANNELS &&
            count_tiles(conv->y.shape) * CBL_TILE_SIDE * CBL_TILE_SIDE <= 2 * cbl_positions(conv->y.shape) &&
            conv->step->kernels != cbl_kernels_for(CBL_ISA_REFERENCE);
 }
@@ -50,11 +52,13 @@ static bool suits(const cbl_convolution *conv)
 static slicing slicing_of(const cbl_convolution *conv, bool transposed)
 {
     int inputs = conv->x.shape.c, maps = conv->y.shape.c;
-    int most = conv->step->training ? TRAINING_SLICE : SLICE;
-    int input_slice = inputs > most && inputs >= maps ? most : inputs;
-    int map_slice = maps > most && maps > inputs ? most : maps;
-    return transposed ? (slicing){maps, inputs, map_slice, input_slice}
-                      : (slicing){inputs, maps, input_slice, map_slice};
+    int max_slice = conv->step->training ? TRAINING_SLICE : SLICE;
+    int input_slice = inputs > max_slice && inputs >= maps ? max_slice : inputs;
+    int map_slice = maps > max_slice && maps > inputs ? max_slice : maps;
+    return transposed
+               ? (slicing){.depth = maps, .cols = inputs, .depth_slice = map_slice, .cols_slice = input_slice}
+               : (slicing){
+                     .depth = inputs, .cols = maps, .depth_slice = input_slice, .cols_slice = map_slice};
 }
 
 /* A slice of channels on each side. */
@@ -78,18 +82,22 @@ static cbl_image_tile tile_at(cbl_shape shape, int image, int row, int col, int 
 {
     int end_row = CBL_MAX(0, CBL_MIN(side, shape.h - row)),
         end_col = CBL_MAX(0, CBL_MIN(side, shape.w - col));
-    return (cbl_image_tile){(image * shape.h + row) * shape.w + col, CBL_MAX(0, -row), end_row,
-                            CBL_MAX(0, -col), end_col};
+    return (cbl_image_tile){.origin = (image * shape.h + row) * shape.w + col,
+                            .first_row = CBL_MAX(0, -row),
+                            .end_row = end_row,
+                            .first_col = CBL_MAX(0, -col),
+                            .end_col = end_col};
 }
 
-/* Row by row or, so that threads share a strip by columns, column by column. */
+/* Lists the tiles row by row or, so that threads share a strip by columns, column by column. */
 static tiling lay_tiles(cbl_shape from, cbl_shape to, int pad_rows, int pad_cols, bool by_columns,
                         cbl_pool *pool)
 {
     tiling tiles = {CBL_NEW(pool, cbl_image_tile, count_tiles(to)),
                     CBL_NEW(pool, cbl_image_tile, count_tiles(to)), 0};
     int down = (int)cbl_divide_up(to.h, CBL_TILE_SIDE), across = (int)cbl_divide_up(to.w, CBL_TILE_SIDE);
-    for (int image = 0; !pool->failed && image < to.n * to.d; image++)
+    if (pool->failed) return tiles;
+    for (int image = 0; image < to.n * to.d; image++)
         for (int i = 0; i < down * across; i++, tiles.count++) {
             int row = CBL_TILE_SIDE * (by_columns ? i % down : i / across);
             int col = CBL_TILE_SIDE * (by_columns ? i / down : i % across);
@@ -152,38 +160,51 @@ static size_t packed_size(const cbl_convolution *conv, bool transposed)
     return size;
 }
 
-static const cbl_image_tile weight_tile = {0, 0, 3, 0, 3};
+static const cbl_image_tile weight_tile = {
+    .origin = 0, .first_row = 0, .end_row = 3, .first_col = 0, .end_col = 3};
 
-/* Slice by slice, and point by point. */
+/* The packed form lies slice by slice, and within a slice point by point. */
 static void pack(const cbl_convolution *conv, const float *weights, bool transposed, float *packed)
 {
     const cbl_kernels *kernels = conv->kernels;
     ptrdiff_t maps = conv->y.shape.c, count = conv->x.shape.c * maps;
     points u = points_at(cbl_my_scratch(conv->step), 1, (int)count);
     /* Reading the nine taps backwards flips both axes. */
-    kernels->winograd(&(cbl_winograd){
-        CBL_WINOGRAD_WEIGHTS, &weight_tile, 1, (int)count, (float *)weights + (transposed ? 8 * count : 0),
-        transposed ? -count : count, 3, u.data, .point_stride = u.point_stride});
+    kernels->winograd(&(cbl_winograd){.kind = CBL_WINOGRAD_WEIGHTS,
+                                      .tiles = &weight_tile,
+                                      .count = 1,
+                                      .channels = (int)count,
+                                      .image = (float *)weights + (transposed ? 8 * count : 0),
+                                      .stride = transposed ? -count : count,
+                                      .cols = 3,
+                                      .points = u.data,
+                                      .point_stride = u.point_stride});
     ptrdiff_t depth_stride = transposed ? 1 : maps, col_stride = transposed ? maps : 1;
     for (slice at = {0}; next_slice(slicing_of(conv, transposed), &at);)
         for (int point = 0; point < CBL_POINTS; point++, packed += slice_size(conv, at)) {
             const float *corner = u.data + point * u.point_stride + at.k * depth_stride + at.n * col_stride;
-            kernels->pack(&(cbl_weights){1, at.depth, at.cols, corner, 0, depth_stride, col_stride}, packed);
+            kernels->pack(&(cbl_weights){.taps = 1,
+                                         .depth = at.depth,
+                                         .cols = at.cols,
+                                         .data = corner,
+                                         .depth_stride = depth_stride,
+                                         .col_stride = col_stride},
+                          packed);
         }
 }
 
 static cbl_winograd transform_of(cbl_winograd_kind kind, const cbl_image_tile *tiles, int count,
                                  cbl_tensor image, int channel, int channels, points p)
 {
-    return (cbl_winograd){kind,
-                          tiles,
-                          count,
-                          channels,
-                          image.data + channel,
-                          (ptrdiff_t)image.stride,
-                          image.shape.w,
-                          p.data,
-                          p.point_stride,
+    return (cbl_winograd){.kind = kind,
+                          .tiles = tiles,
+                          .count = count,
+                          .channels = channels,
+                          .image = image.data + channel,
+                          .stride = (ptrdiff_t)image.stride,
+                          .cols = image.shape.w,
+                          .points = p.data,
+                          .point_stride = p.point_stride,
                           .tile_stride = p.tile_stride};
 }
 
@@ -211,11 +232,11 @@ static piece first_piece(const cbl_convolution *conv, slicing s, const tiling *t
 {
     size_t down = conv->step->in_strips ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE) : 1;
     cbl_range mine = cbl_my_share(tiles->count, down);
-    return piece_after(conv->state, s, (piece){mine, .first = mine.end});
+    return piece_after(conv->state, s, (piece){.share = mine, .first = mine.end});
 }
 
-/* A transform waits on memory, and a product does not use it. So each point's product comes with a request
- * for a 36th of what a transform will need. */
+/* The transforms are limited by memory, and the products are not. So each point's product prefetches a 36th
+ * of what a transform will need. */
 static void prefetch(const cbl_winograd *transform, int point)
 {
     /* A tile's other columns belong to the one before it too. */
@@ -249,13 +270,19 @@ static pass pass_of(const cbl_convolution *conv, bool transposed)
     points v = points_at(cbl_my_scratch(conv->step), state->block, s.depth_slice);
     points m = points_at(v.data + CBL_POINTS * v.point_stride, state->block, s.cols_slice);
     if (!transposed)
-        return (pass){&state->forward,      conv->x,         conv->y, v, m, conv->bias,
-                      conv->step->residual, conv->step->relu};
-    return (pass){&state->backward,
-                  conv->dy,
-                  conv->dx.tensor,
-                  v,
-                  m,
+        return (pass){.tiles = &state->forward,
+                      .from = conv->x,
+                      .to = conv->y,
+                      .v = v,
+                      .m = m,
+                      .bias = conv->bias,
+                      .add = conv->step->residual,
+                      .relu = conv->step->relu};
+    return (pass){.tiles = &state->backward,
+                  .from = conv->dy,
+                  .to = conv->dx.tensor,
+                  .v = v,
+                  .m = m,
                   .add = conv->dx.overwrite ? (cbl_tensor){0} : conv->dx.tensor};
 }
 
@@ -302,7 +329,12 @@ static void convolve(const cbl_convolution *conv, bool transposed)
             cbl_rows tiles = {.data = p.v.data + point * p.v.point_stride, .stride = p.v.tile_stride};
             prefetch(&out, point);
             prefetch(&next_in, point);
-            kernels->product(&(cbl_product){work.count, 1, at.depth, at.cols, tiles, packed + point * size,
+            kernels->product(&(cbl_product){.rows = work.count,
+                                            .taps = 1,
+                                            .depth = at.depth,
+                                            .cols = at.cols,
+                                            .a = tiles,
+                                            .packed = packed + point * size,
                                             .c = p.m.data + point * p.m.point_stride,
                                             .c_stride = p.m.tile_stride});
         }
@@ -328,14 +360,14 @@ static void sum_point(const cbl_kernels *kernels, const pass *p, piece work, int
     points left = swapped ? p->m : p->v, right = swapped ? p->v : p->m;
     slice at = work.at;
     kernels->outer_product(
-        &(cbl_outer_product){work.count,
-                             1,
-                             swapped ? at.cols : at.depth,
-                             swapped ? at.depth : at.cols,
-                             {.data = left.data + point * left.point_stride, .stride = left.tile_stride},
-                             right.data + point * right.point_stride,
-                             right.tile_stride,
-                             sums});
+        &(cbl_outer_product){.rows = work.count,
+                             .taps = 1,
+                             .depth = swapped ? at.cols : at.depth,
+                             .cols = swapped ? at.depth : at.cols,
+                             .a = {.data = left.data + point * left.point_stride, .stride = left.tile_stride},
+                             .g = right.data + point * right.point_stride,
+                             .g_stride = right.tile_stride,
+                             .sums = sums});
 }
 
 /* Adds the nine taps, which lie slice by slice as sum_point left them, to `sums`. */
@@ -378,8 +410,15 @@ static void weight_gradient(const cbl_convolution *conv, float *sums)
         }
     }
     float *taps = du.data + weight_points_size(conv);
-    kernels->winograd(&(cbl_winograd){CBL_WINOGRAD_WEIGHT_GRADIENT, &weight_tile, 1, weights, taps, weights,
-                                      3, du.data, .point_stride = du.point_stride});
+    kernels->winograd(&(cbl_winograd){.kind = CBL_WINOGRAD_WEIGHT_GRADIENT,
+                                      .tiles = &weight_tile,
+                                      .count = 1,
+                                      .channels = weights,
+                                      .image = taps,
+                                      .stride = weights,
+                                      .cols = 3,
+                                      .points = du.data,
+                                      .point_stride = du.point_stride});
     add_taps(s, swapped, taps, sums);
 }
 

@@ -17,15 +17,20 @@ typedef struct {
     float *scale, *x_scale, *shift;
 } workspace;
 
-enum { WORKSPACE_FLOATS = 11 }; /* for each channel */
+enum { WORKSPACE_FLOATS = 11 }; /* four doubles and three floats for each channel */
 
 static workspace workspace_of(const cbl_cpu_step *step, int thread)
 {
     size_t c = step->y.shape.c;
     double *doubles = (double *)cbl_scratch_of(step, thread);
     float *floats = (float *)(doubles + 4 * c);
-    return (workspace){doubles, doubles + c, doubles + 2 * c, doubles + 3 * c,
-                       floats,  floats + c,  floats + 2 * c};
+    return (workspace){.sums = doubles,
+                       .products = doubles + c,
+                       .total_sums = doubles + 2 * c,
+                       .total_products = doubles + 3 * c,
+                       .scale = floats,
+                       .x_scale = floats + c,
+                       .shift = floats + 2 * c};
 }
 
 static void prepare(cbl_cpu_step *step, cbl_pool *pool)
@@ -42,8 +47,16 @@ static cbl_moments start_sums(const cbl_cpu_step *step, workspace my, cbl_tensor
 {
     cbl_tensor x = step->x[0];
     memset(my.sums, 0, 4 * sizeof(double) * x.shape.c);
-    return (cbl_moments){0,        x.shape.c, a.data,   x.data,  a.stride,
-                         x.stride, a_centre,  x_centre, my.sums, my.products};
+    return (cbl_moments){.rows = 0,
+                         .cols = x.shape.c,
+                         .a = a.data,
+                         .b = x.data,
+                         .a_stride = a.stride,
+                         .b_stride = x.stride,
+                         .a_centre = a_centre,
+                         .b_centre = x_centre,
+                         .sums = my.sums,
+                         .products = my.products};
 }
 
 /* Gives every thread the whole team's sums. */
@@ -59,6 +72,7 @@ static void total_sums(const cbl_cpu_step *step, workspace my)
     }
 }
 
+/* Finds the scale and shift from the batch's own statistics, and updates the running averages. */
 static void batch_affine(const cbl_cpu_step *step, workspace my)
 {
     cbl_param *const *p = step->node->params;

@@ -17,7 +17,7 @@ typedef struct {
 static cbl_tensor flattened(cbl_tensor x)
 {
     size_t length = cbl_sample_positions(x.shape) * x.shape.c;
-    return (cbl_tensor){x.data, {x.shape.n, 1, 1, 1, (int)length}, length};
+    return (cbl_tensor){x.data, {.n = x.shape.n, .d = 1, .h = 1, .w = 1, .c = (int)length}, length};
 }
 
 /* Where the kernel is the whole of a sample without gaps, it becomes a 1 x 1 kernel on one position with that
@@ -66,8 +66,13 @@ static void prepare(cbl_cpu_step *step, cbl_pool *pool)
     const cbl_sliding *kernel = step->node->attributes;
     size_t weights = step->node->params[CBL_WEIGHT]->count;
     cbl_convolution *conv = &state->conv;
-    *conv = (cbl_convolution){step,    NULL,     *kernel,     step->x[0],
-                              step->y, step->dy, step->dx[0], .bias = step->node->params[CBL_BIAS]->value};
+    *conv = (cbl_convolution){.step = step,
+                              .kernel = *kernel,
+                              .x = step->x[0],
+                              .y = step->y,
+                              .dy = step->dy,
+                              .dx = step->dx[0],
+                              .bias = step->node->params[CBL_BIAS]->value};
     if (step->in_strips) conv->kernel.pad[1] = 0;
     flatten_if_dense(conv);
     state->algorithm = choose_algorithm(conv);

@@ -68,7 +68,7 @@ static void backward(const cbl_cpu_step *step)
 {
     const transposed_state *state = step->state;
     state->algorithm->weight_gradient(&state->mirror, cbl_conv_start_sums(step));
-    /* The mirror's residual is what the input's gradient holds already. */
+    /* What the input's gradient already holds is added as the mirror's residual. */
     cbl_cpu_step mirror_step = *step;
     mirror_step.relu = false;
     mirror_step.residual = step->dx[0].overwrite ? (cbl_tensor){0} : step->dx[0].tensor;

@@ -35,10 +35,10 @@ static void slide(const cbl_cpu_step *step, bool is_backward)
     const windows *w = step->state;
     cbl_tensor x = step->x[0], dx = step->dx[0].tensor;
     size_t inputs = cbl_sample_positions(x.shape), outputs = cbl_sample_positions(step->y.shape);
-    cbl_pooling pooling = {(int)outputs,
-                           x.shape.c,
-                           w->starts,
-                           w->members,
+    cbl_pooling pooling = {.rows = (int)outputs,
+                           .cols = x.shape.c,
+                           .starts = w->starts,
+                           .members = w->members,
                            .mean = step->node->op != &cbl_op_max_pool,
                            .accumulate = !(step->dx[0].overwrite && w->is_partition),
                            .x_stride = x.stride,

@@ -17,9 +17,9 @@ typedef struct {
     float *packed[2][2][CBL_MAX_GATES]; /* by parameter (W or U), then plain or transposed */
     float *leaks;
     size_t length;
-    size_t kept;  /* the time steps on the tape: all in training, and two in inference */
-    float *tape;  /* block by block, the planes of each time step */
-    float *zeros; /* stands for the step before the first */
+    size_t tape_length; /* the time steps on the tape: all in training, and two in inference */
+    float *tape;        /* block by block, the planes of each time step */
+    float *zeros;       /* stands for the step before the first */
     /* Offsets in a thread's scratch: of its part of each parameter's gradient, and lastly of the cell's
      * gradients. */
     size_t sums_at[CBL_CELL_PARAMS + 1];
@@ -29,8 +29,18 @@ static cbl_weights matrix_of(const cbl_param *param, int gate, bool transposed)
 {
     int rows = param->dims[1], cols = param->dims[2];
     const float *data = param->value + (size_t)gate * rows * cols;
-    return transposed ? (cbl_weights){1, cols, rows, data, 0, 1, cols}
-                      : (cbl_weights){1, rows, cols, data, 0, cols, 1};
+    return transposed ? (cbl_weights){.taps = 1,
+                                      .depth = cols,
+                                      .cols = rows,
+                                      .data = data,
+                                      .depth_stride = 1,
+                                      .col_stride = cols}
+                      : (cbl_weights){.taps = 1,
+                                      .depth = rows,
+                                      .cols = cols,
+                                      .data = data,
+                                      .depth_stride = cols,
+                                      .col_stride = 1};
 }
 
 static size_t packed_size(const cbl_cpu_step *step, int param, bool transposed)
@@ -69,8 +79,8 @@ static void prepare(cbl_cpu_step *step, cbl_pool *pool)
     size_t units = step->y.shape.c;
     reserve_packed(step, state, pool);
     state->length = cbl_sample_positions(step->y.shape);
-    state->kept = step->training ? state->length : 2;
-    state->tape = CBL_NEW(pool, float, step->y.shape.n, state->kept, cell->planes, units);
+    state->tape_length = step->training ? state->length : 2;
+    state->tape = CBL_NEW(pool, float, step->y.shape.n, state->tape_length, cell->planes, units);
     state->zeros = CBL_NEW(pool, float, units, BLOCK, cell->planes);
     for (int p = 0; p < CBL_CELL_PARAMS; p++)
         state->sums_at[p + 1] =
@@ -90,8 +100,9 @@ static void pack(const cbl_cpu_step *step)
                 cbl_weights w = matrix_of(step->node->params[p], gate, transposed);
                 step->kernels->pack(&w, state->packed[p][transposed][gate]);
             }
-    for (int k = 0; state->leaks && k < step->y.shape.c; k++)
-        state->leaks[k] = 1 / (1 + expf(-step->node->params[CBL_CELL_LEAK]->value[k]));
+    if (state->leaks)
+        for (int k = 0; k < step->y.shape.c; k++)
+            state->leaks[k] = 1 / (1 + expf(-step->node->params[CBL_CELL_LEAK]->value[k]));
 }
 
 /* Step `time` of the block of samples that starts at `first`. */
@@ -99,17 +110,17 @@ static cbl_cell_step cell_step(const cbl_cpu_step *step, size_t first, size_t en
 {
     const recurrent_state *state = step->state;
     size_t rows = CBL_MIN(end - first, BLOCK), units = step->y.shape.c, planes = state->cell->planes;
-    float *tape = state->tape + first * state->kept * planes * units;
+    float *tape = state->tape + first * state->tape_length * planes * units;
     return (cbl_cell_step){
-        step->kernels,
-        (int)rows,
-        (int)units,
-        rows * units,
-        state->packed[CBL_CELL_RECURRENT][false],
-        state->packed[CBL_CELL_RECURRENT][true],
-        state->leaks,
-        .before = time ? tape + (time - 1) % state->kept * planes * rows * units : state->zeros,
-        .now = tape + time % state->kept * planes * rows * units,
+        .kernels = step->kernels,
+        .rows = (int)rows,
+        .units = (int)units,
+        .plane = rows * units,
+        .packed = state->packed[CBL_CELL_RECURRENT][false],
+        .transposed = state->packed[CBL_CELL_RECURRENT][true],
+        .leaks = state->leaks,
+        .before = time ? tape + (time - 1) % state->tape_length * planes * rows * units : state->zeros,
+        .now = tape + time % state->tape_length * planes * rows * units,
     };
 }
 
@@ -123,21 +134,29 @@ static cbl_tensor at_time(cbl_tensor tensor, size_t first, size_t time)
 static void forward(const cbl_cpu_step *step)
 {
     const recurrent_state *state = step->state;
-    const cbl_range mine = cbl_my_share(step->y.shape.n, 1);
-    for (size_t first = mine.first; first < mine.end; first += BLOCK)
+    const cbl_range samples = cbl_my_share(step->y.shape.n, 1);
+    for (size_t first = samples.first; first < samples.end; first += BLOCK)
         for (size_t time = 0; time < state->length; time++) {
-            const cbl_cell_step s = cell_step(step, first, mine.end, time);
+            const cbl_cell_step s = cell_step(step, first, samples.end, time);
             const cbl_tensor x = at_time(step->x[0], first, time), y = at_time(step->y, first, time);
             for (int gate = 0; gate < state->gates; gate++)
                 s.kernels->product(
-                    &(cbl_product){s.rows, 1, x.shape.c, s.units, .a = {.data = x.data, .stride = x.stride},
+                    &(cbl_product){.rows = s.rows,
+                                   .taps = 1,
+                                   .depth = x.shape.c,
+                                   .cols = s.units,
+                                   .a = {.data = x.data, .stride = x.stride},
                                    .packed = state->packed[CBL_CELL_WEIGHT][false][gate],
                                    .bias = step->node->params[CBL_CELL_BIAS]->value + (size_t)gate * s.units,
-                                   .c = s.now + gate * s.plane, .c_stride = s.units});
+                                   .c = s.now + gate * s.plane,
+                                   .c_stride = s.units});
             state->cell->forward(&s);
             const float *h = s.now + (state->cell->planes - 1) * s.plane;
-            s.kernels->combine(
-                &(cbl_combination){s.rows, s.units, {{h, s.units, NULL}}, .y = y.data, .y_stride = y.stride});
+            s.kernels->combine(&(cbl_combination){.rows = s.rows,
+                                                  .cols = s.units,
+                                                  .terms = {{h, s.units, NULL}},
+                                                  .y = y.data,
+                                                  .y_stride = y.stride});
         }
 }
 
@@ -155,15 +174,28 @@ static void input_back(const cbl_cpu_step *step, const cbl_cell_step *s, int gat
     float *bias = sums_of(step, me, CBL_CELL_BIAS) + (size_t)gate * s->units;
     for (size_t row = 0; row < s->plane; row += s->units)
         for (int k = 0; k < s->units; k++) bias[k] += gradient[row + k];
-    s->kernels->outer_product(&(cbl_outer_product){
-        s->rows, 1, inputs, s->units, .a = {.data = x.data, .stride = x.stride}, gradient, s->units,
-        sums_of(step, me, CBL_CELL_WEIGHT) + (size_t)gate * inputs * s->units});
+    s->kernels->outer_product(
+        &(cbl_outer_product){.rows = s->rows,
+                             .taps = 1,
+                             .depth = inputs,
+                             .cols = s->units,
+                             .a = {.data = x.data, .stride = x.stride},
+                             .g = gradient,
+                             .g_stride = s->units,
+                             .sums = sums_of(step, me, CBL_CELL_WEIGHT) + (size_t)gate * inputs * s->units});
     if (!step->dx[0].tensor.data) return;
     const cbl_tensor dx = at_time(step->dx[0].tensor, first, time);
     s->kernels->product(
-        &(cbl_product){s->rows, 1, s->units, inputs, .a = {.data = gradient, .stride = s->units},
+        &(cbl_product){.rows = s->rows,
+                       .taps = 1,
+                       .depth = s->units,
+                       .cols = inputs,
+                       .a = {.data = gradient, .stride = s->units},
                        .packed = ((const recurrent_state *)step->state)->packed[CBL_CELL_WEIGHT][true][gate],
-                       .add = dx.data, .add_stride = dx.stride, .c = dx.data, .c_stride = dx.stride});
+                       .add = dx.data,
+                       .add_stride = dx.stride,
+                       .c = dx.data,
+                       .c_stride = dx.stride});
 }
 
 static void block_backward(const cbl_cpu_step *step, size_t first, size_t end)
@@ -180,9 +212,11 @@ static void block_backward(const cbl_cpu_step *step, size_t first, size_t end)
         s.u = sums_of(step, me, CBL_CELL_RECURRENT);
         s.leak = sums_of(step, me, CBL_CELL_LEAK);
         const cbl_tensor dy = at_time(step->dy, first, time);
-        s.kernels->combine(&(cbl_combination){s.rows, s.units,
+        s.kernels->combine(&(cbl_combination){.rows = s.rows,
+                                              .cols = s.units,
                                               .terms = {{s.state, s.units, NULL}, cbl_term_of(dy, NULL)},
-                                              .y = s.state, .y_stride = s.units});
+                                              .y = s.state,
+                                              .y_stride = s.units});
         state->cell->backward(&s);
         for (int gate = 0; gate < state->gates; gate++) input_back(step, &s, gate, first, time);
     }
@@ -191,9 +225,10 @@ static void block_backward(const cbl_cpu_step *step, size_t first, size_t end)
 static void backward(const cbl_cpu_step *step)
 {
     const recurrent_state *state = step->state;
-    const cbl_range mine = cbl_my_share(step->y.shape.n, 1);
+    const cbl_range samples = cbl_my_share(step->y.shape.n, 1);
     memset(cbl_my_scratch(step), 0, state->sums_at[CBL_CELL_PARAMS] * sizeof(float));
-    for (size_t first = mine.first; first < mine.end; first += BLOCK) block_backward(step, first, mine.end);
+    for (size_t first = samples.first; first < samples.end; first += BLOCK)
+        block_backward(step, first, samples.end);
     cbl_barrier_wait(step->barrier);
     /* In a fixed order, so that runs repeat. */
     for (int p = 0; p < CBL_CELL_PARAMS && step->node->params[p]; p++) {
