@@ -6,6 +6,7 @@
 #include "api/class_csv.h"
 #include "base/json.h"
 #include "classify/features/features.h"
+#include "classify/validate/report_json.h"
 #include "io/gdal/ground.h"
 #include "io/paths.h"
 
@@ -66,7 +67,11 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
     *observer = (cbl_map_observer){see, x, sizeof(float)};
     x->calibrated = x->confidence || (x->page.path && cbl_has_confidence(model));
     if (x->calibrated) CBL_TRY(cbl_confidence_load(&x->rating, job, model, x->cube, err));
-    if (x->page.path) CBL_TRY(cbl_map_report_start(&x->report, &x->page, model, x->cube, err));
+    if (x->page.path) {
+        cbl_validation_report *validation;
+        CBL_TRY(cbl_validation_report_load(&validation, &x->page.pool, model, err));
+        CBL_TRY(cbl_map_report_start(&x->report, &x->page, model, validation, x->cube, err));
+    }
     const bool in_full = x->table_path || x->report;
     return cbl_tally_start(
         &x->tally, &job->pool, model->classes.count, in_full ? cbl_model_good_bands(model) : 0,

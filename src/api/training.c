@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/progress.h"
+#include "classify/validate/report_json.h"
 #include "io/text/text.h"
 
 enum {
@@ -102,7 +103,7 @@ cbl_status cbl_fitting_run(cbl_fitting *f, cbl_call *call, cbl_error *err)
     json_t *facts = json_pack("{sO sI sI si sf sO?}", "options", f->model->options, "training_pixels",
                               (json_int_t)summary->pixels, "parameters", (json_int_t)summary->parameters,
                               "steps", summary->training.steps, "seconds", summary->seconds, "validation",
-                              json_object_get(f->model->training, "validation"));
+                              cbl_validation_json(f->model));
     return json_object_update_new(call->result, facts) ? cbl_out_of_memory(err) : CBL_OK;
 }
 

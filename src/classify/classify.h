@@ -2,6 +2,7 @@
 #pragma once
 
 #include "classify/method.h"
+#include "classify/validate/report.h"
 #include "labels/sites.h"
 
 /* A method with its options settled. */
@@ -43,8 +44,9 @@ typedef struct {
 
 typedef struct {
     size_t pixels, parameters;
-    cbl_train_summary training; /* of the fit on all labels; zero for a method without steps */
-    double seconds;             /* of everything, in all runs */
+    cbl_train_summary training;              /* of the fit on all labels; zero for a method without steps */
+    double seconds;                          /* of everything, in all runs */
+    const cbl_validation_report *validation; /* belongs to the model; NULL with CBL_VALIDATE_NONE */
 } cbl_classifier_summary;
 
 /* Labelled pixels without data are left out, with a notice. What validation finds goes into the model's

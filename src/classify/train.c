@@ -9,6 +9,7 @@
 #include "classify/samples/scenes.h"
 #include "classify/samples/unlabelled.h"
 #include "classify/validate/confidence.h"
+#include "classify/validate/report_json.h"
 #include "classify/validate/validate.h"
 
 enum {
@@ -31,6 +32,7 @@ typedef struct {
     bool plans_on_all; /* A draw thins regions out, so they are found before it, if memory allows. */
     cbl_folds plan;
     cbl_fit fit;
+    cbl_validation_report *report;
     cbl_pool pool;
 } trainer;
 
@@ -155,10 +157,8 @@ static cbl_status validate(trainer *t, double spent, double fit_seconds, cbl_err
     v.limits.checkpoint = request->held_out_checkpoint;
     if (request->scheme == CBL_VALIDATE_RANDOM) CBL_TRY(plan_folds(t, true, err));
 
-    json_t *record = NULL;
-    CBL_TRY(cbl_validate(request->scheme == CBL_VALIDATE_NONE ? NULL : &record, t->model, &v, err));
-    if (record && json_object_set_new(t->model->training, "validation", record))
-        return cbl_out_of_memory(err);
+    CBL_TRY(cbl_validate(request->scheme == CBL_VALIDATE_NONE ? NULL : &t->report, t->model, &v, err));
+    if (t->report) CBL_TRY(cbl_validation_report_store(t->model, t->report, err));
     if (cbl_has_confidence(t->model) || request->scheme == CBL_VALIDATE_RANDOM) return CBL_OK;
     /* Without regions to hold out, single pixels can still calibrate the confidence. */
     CBL_TRY(plan_folds(t, true, err));
@@ -178,8 +178,11 @@ static cbl_status train(trainer *t, cbl_classifier_summary *summary, const cbl_t
         fit->summary.steps ? fit->summary.seconds : fitted - prepared; /* of all its runs */
     const double spent = prepared - start + fitting;
     if (holds_out(t->request)) CBL_TRY(validate(t, spent, fitting, err));
-    *summary =
-        (cbl_classifier_summary){fit->pixels, fit->parameters, fit->summary, spent + cbl_now() - fitted};
+    *summary = (cbl_classifier_summary){.pixels = fit->pixels,
+                                        .parameters = fit->parameters,
+                                        .training = fit->summary,
+                                        .seconds = spent + cbl_now() - fitted,
+                                        .validation = t->report};
     return CBL_OK;
 }
 

@@ -4,12 +4,12 @@
 
 #include "cube/tiling.h"
 
-static cbl_status list_classes(cbl_accuracy *accuracy, const cbl_labels *truth, const int *mapped,
-                               const cbl_classes *known, cbl_error *err)
+static cbl_status list_classes(cbl_classes *classes, cbl_pool *pool, const cbl_labels *truth,
+                               const int *mapped, const cbl_classes *known, cbl_error *err)
 {
-    bool *occurs = CBL_NEW(&accuracy->pool, bool, CBL_MAX_CLASS_ID + 1);
-    cbl_class *items = CBL_NEW(&accuracy->pool, cbl_class, CBL_MAX_CLASSES);
-    if (accuracy->pool.failed) return cbl_out_of_memory(err);
+    bool *occurs = CBL_NEW(pool, bool, CBL_MAX_CLASS_ID + 1);
+    cbl_class *items = CBL_NEW(pool, cbl_class, CBL_MAX_CLASSES);
+    if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < truth->count; i++) occurs[truth->items[i].id] = occurs[mapped[i]] = true;
 
     int count = 0;
@@ -22,7 +22,7 @@ static cbl_status list_classes(cbl_accuracy *accuracy, const cbl_labels *truth, 
         cbl_class item = cbl_class_of(&truth->classes, id);
         items[count++] = item.name ? item : cbl_class_of(known, id);
     }
-    accuracy->classes = (cbl_classes){count, items};
+    *classes = (cbl_classes){count, items};
     return CBL_OK;
 }
 
@@ -31,51 +31,60 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
-static void score(cbl_accuracy *accuracy)
+cbl_status cbl_accuracy_start(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_classes *classes,
+                              cbl_error *err)
+{
+    *accuracy = (cbl_accuracy){.classes = *classes,
+                               .confusion = CBL_NEW(pool, int64_t, classes->count, classes->count),
+                               .of_class = CBL_NEW(pool, cbl_class_accuracy, classes->count)};
+    return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+void cbl_accuracy_add(cbl_accuracy *accuracy, int truth, int mapped)
+{
+    accuracy->pixels++;
+    accuracy->of_class[truth].labelled++;
+    if (mapped < 0) {
+        accuracy->unclassified++;
+        accuracy->of_class[truth].unclassified++;
+    } else {
+        accuracy->of_class[mapped].mapped++;
+        accuracy->confusion[truth * accuracy->classes.count + mapped]++;
+    }
+}
+
+void cbl_accuracy_finish(cbl_accuracy *accuracy)
 {
     const int count = accuracy->classes.count;
-    double n = (double)accuracy->pixels, right = 0, chance = 0, producers = 0, judged = 0;
+    double n = (double)accuracy->pixels, right = 0, chance = 0, producers = 0, labelled_classes = 0;
     for (int k = 0; k < count; k++) {
         cbl_class_accuracy *own = &accuracy->of_class[k];
         double diagonal = (double)accuracy->confusion[k * count + k];
         own->producers = ratio(diagonal, (double)own->labelled);
         own->users = ratio(diagonal, (double)own->mapped);
-        accuracy->unclassified += own->unclassified;
         right += diagonal;
         chance += (double)own->labelled * (double)own->mapped;
         if (own->labelled) {
             producers += own->producers;
-            judged++;
+            labelled_classes++;
         }
     }
     accuracy->oa = ratio(right, n);
     accuracy->oa_where_classified = ratio(right, n - (double)accuracy->unclassified);
-    accuracy->aa = ratio(producers, judged);
+    accuracy->aa = ratio(producers, labelled_classes);
     accuracy->kappa = ratio(right * n - chance, n * n - chance);
 }
 
-cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, const cbl_labels *truth, const int *mapped,
-                               const cbl_classes *known, cbl_error *err)
+cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_labels *truth,
+                               const int *mapped, const cbl_classes *known, cbl_error *err)
 {
-    CBL_TRY(list_classes(accuracy, truth, mapped, known, err));
-    const size_t count = accuracy->classes.count;
-    accuracy->confusion = CBL_NEW(&accuracy->pool, int64_t, count, count);
-    accuracy->of_class = CBL_NEW(&accuracy->pool, cbl_class_accuracy, count);
-    if (accuracy->pool.failed) return cbl_out_of_memory(err);
-
-    accuracy->pixels = (int64_t)truth->count;
-    for (size_t i = 0; i < truth->count; i++) {
-        int row = cbl_class_index(&accuracy->classes, truth->items[i].id);
-        int column = cbl_class_index(&accuracy->classes, mapped[i]);
-        accuracy->of_class[row].labelled++;
-        if (column < 0) {
-            accuracy->of_class[row].unclassified++;
-        } else {
-            accuracy->of_class[column].mapped++;
-            accuracy->confusion[row * count + column]++;
-        }
-    }
-    score(accuracy);
+    cbl_classes classes;
+    CBL_TRY(list_classes(&classes, pool, truth, mapped, known, err));
+    CBL_TRY(cbl_accuracy_start(accuracy, pool, &classes, err));
+    for (size_t i = 0; i < truth->count; i++)
+        cbl_accuracy_add(accuracy, cbl_class_index(&classes, truth->items[i].id),
+                         cbl_class_index(&classes, mapped[i]));
+    cbl_accuracy_finish(accuracy);
     return CBL_OK;
 }
 
@@ -95,15 +104,16 @@ static cbl_status look_up_tile(void *context, cbl_tile *in, cbl_window core, cbl
     return CBL_OK;
 }
 
-cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, const cbl_job *job, const cbl_labels *truth,
-                               cbl_source *map, const cbl_classes *known, cbl_error *err)
+cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_job *job,
+                               const cbl_labels *truth, cbl_source *map, const cbl_classes *known,
+                               cbl_error *err)
 {
     CBL_TRY(cbl_labels_check_grid(truth, &map->info, map->name, err));
-    lookup l = {truth, map->name, CBL_NEW(&accuracy->pool, int, truth->count)};
+    lookup l = {truth, map->name, CBL_NEW(pool, int, truth->count)};
     if (!l.mapped) return cbl_out_of_memory(err);
     cbl_tiling tiling = {.task = "reading the map", .process = look_up_tile, .context = &l};
     CBL_TRY(cbl_run_tiles(job, map, NULL, &tiling, err));
-    return cbl_accuracy_of_ids(accuracy, truth, l.mapped, known, err);
+    return cbl_accuracy_of_ids(accuracy, pool, truth, l.mapped, known, err);
 }
 
 double cbl_accuracy_shifted(const cbl_accuracy *accuracy, int shift)
@@ -116,10 +126,4 @@ double cbl_accuracy_shifted(const cbl_accuracy *accuracy, int shift)
         if (column >= 0) right += accuracy->confusion[k * classes->count + column];
     }
     return ratio((double)right, (double)accuracy->pixels);
-}
-
-void cbl_accuracy_free(cbl_accuracy *accuracy)
-{
-    cbl_pool_free(&accuracy->pool);
-    *accuracy = (cbl_accuracy){0};
 }

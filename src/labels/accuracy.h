@@ -12,25 +12,35 @@
 #include "labels/labels.h"
 
 typedef struct {
-    int64_t labelled, mapped, unclassified; /* r, c, and the part of r that is in no column */
+    int64_t labelled, mapped; /* r and c */
+    int64_t unclassified;     /* the part of r that is in no column */
     double producers, users;
 } cbl_class_accuracy;
 
-/* A zeroed accuracy is empty. Class names are borrowed from the labels and the map. */
+/* The arrays belong to the pool that it was made in, and the class names are borrowed. */
 typedef struct {
-    cbl_classes classes; /* those of the labels, and any other that the map gives to a labelled pixel */
-    int64_t *confusion;  /* classes x classes; a row is a true class */
+    cbl_classes classes;
+    int64_t *confusion; /* classes x classes; a row is a true class */
     cbl_class_accuracy *of_class;
     int64_t pixels, unclassified;
     double oa, aa, kappa, oa_where_classified;
-    cbl_pool pool;
 } cbl_accuracy;
 
-/* `mapped` has a class id, or 0, for each item of `truth`; `known` names the map's classes. */
-cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, const cbl_labels *truth, const int *mapped,
-                               const cbl_classes *known, cbl_error *err);
-cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, const cbl_job *job, const cbl_labels *truth,
-                               cbl_source *map, const cbl_classes *known, cbl_error *err);
-void cbl_accuracy_free(cbl_accuracy *accuracy);
+/* An accuracy is started, given its pixels one by one, and finished, which calculates the ratios. `truth` and
+ * `mapped` are indices into the classes, and `mapped` is -1 for a pixel that the map leaves unclassified. */
+cbl_status cbl_accuracy_start(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_classes *classes,
+                              cbl_error *err);
+void cbl_accuracy_add(cbl_accuracy *accuracy, int truth, int mapped);
+void cbl_accuracy_finish(cbl_accuracy *accuracy);
+
+/* All three steps at once. `mapped` has a class id, or 0, for each item of `truth`, and `known` names the
+ * map's classes. The result has the classes of the labels, and any other that the map gives to a labelled
+ * pixel. */
+cbl_status cbl_accuracy_of_ids(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_labels *truth,
+                               const int *mapped, const cbl_classes *known, cbl_error *err);
+/* The same, with the ids read from a map on the labels' grid. */
+cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, cbl_pool *pool, const cbl_job *job,
+                               const cbl_labels *truth, cbl_source *map, const cbl_classes *known,
+                               cbl_error *err);
 /* The overall accuracy if `shift` were added to each id of the map, whose 0 would then be a class. */
 double cbl_accuracy_shifted(const cbl_accuracy *accuracy, int shift);

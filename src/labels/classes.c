@@ -59,6 +59,13 @@ void cbl_sort_classes(cbl_class *items, int count)
     qsort(items, count, sizeof *items, compare_ids);
 }
 
+int cbl_count_named_classes(const cbl_classes *classes)
+{
+    int count = 0;
+    for (int k = 0; k < classes->count; k++) count += classes->items[k].name != NULL;
+    return count;
+}
+
 enum { LONGEST_NAME = 256 }; /* in characters; longer names must be the very same */
 
 /* The name's characters as they count, ending with 0. False if it is too long, or not UTF-8. */

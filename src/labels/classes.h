@@ -19,6 +19,7 @@ int cbl_class_index(const cbl_classes *classes, int id);
 cbl_class cbl_class_of(const cbl_classes *classes, int id);
 
 void cbl_sort_classes(cbl_class *items, int count);
+int cbl_count_named_classes(const cbl_classes *classes);
 
 /* Letter case, spacing, Unicode form and a full stop do not count, nor does the punctuation that an ENVI
  * header has to replace. */

@@ -8,6 +8,12 @@ enum { CBL_MAX_FOLDS = 5, CBL_NO_FOLD = -1 };
 /* From the most demanding. Blocks are cut from regions, so they lie on both sides of a fold. */
 typedef enum { CBL_HOLD_CUBES, CBL_HOLD_REGIONS, CBL_HOLD_BLOCKS, CBL_HOLD_PIXELS } cbl_hold;
 
+/* Whether held-out labels can lie in the same region as training labels, which overstates the accuracy. */
+static inline bool cbl_hold_is_optimistic(cbl_hold held_out)
+{
+    return held_out == CBL_HOLD_BLOCKS || held_out == CBL_HOLD_PIXELS;
+}
+
 typedef struct {
     bool random; /* single pixels, without regard to where they lie */
     int folds;   /* at most */

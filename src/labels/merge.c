@@ -4,13 +4,6 @@
 
 #include "base/numbers.h"
 
-static int count_names(const cbl_classes *classes)
-{
-    int count = 0;
-    for (int k = 0; k < classes->count; k++) count += classes->items[k].name != NULL;
-    return count;
-}
-
 static bool has_own_id(const cbl_labels *labels, int index)
 {
     return !labels->made_up_ids || !labels->classes.items[index].name;
@@ -64,7 +57,8 @@ static cbl_status join_classes(cbl_classes *all, int *ids, cbl_labels *labels, c
         }
         ids[k] = match < 0 ? class.id : items[match].id;
     }
-    if (!matched && more->made_up_ids && !count_names(known) && count_names(coming) == coming->count)
+    if (!matched && more->made_up_ids && !cbl_count_named_classes(known) &&
+        cbl_count_named_classes(coming) == coming->count)
         return cbl_fail(
             err, CBL_ERR_INPUT,
             "%s names its classes, such as '%s', but %s only numbers them; write the same numbers in both",

@@ -143,18 +143,19 @@ TEST(a_split_follows_the_seed_and_not_the_other_classes)
     cbl_labels_free(&second);
 }
 
-static cbl_accuracy assess(const int *mapped)
+static cbl_accuracy assess(cbl_pool *pool, const int *mapped)
 {
     cbl_labels truth = runs((int[]){10, 10}, 2);
     cbl_accuracy accuracy = {0};
-    assert_ok(cbl_accuracy_of_ids(&accuracy, &truth, mapped, &(cbl_classes){0}, &err));
+    assert_ok(cbl_accuracy_of_ids(&accuracy, pool, &truth, mapped, &(cbl_classes){0}, &err));
     cbl_labels_free(&truth);
     return accuracy;
 }
 
 TEST(accuracy_matches_a_case_worked_by_hand)
 {
-    cbl_accuracy a = assess((int[]){1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2});
+    cbl_pool pool = {0};
+    cbl_accuracy a = assess(&pool, (int[]){1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2});
     const int64_t confusion[] = {8, 2, 1, 9};
     assert_memory_equal(a.confusion, confusion, sizeof confusion);
     assert_near(a.oa, 0.85, 1e-12);
@@ -162,19 +163,20 @@ TEST(accuracy_matches_a_case_worked_by_hand)
     assert_near(a.kappa, 0.7, 1e-12);
     assert_near(a.of_class[0].producers, 0.8, 1e-12);
     assert_near(a.of_class[0].users, 8.0 / 9, 1e-12);
-    cbl_accuracy_free(&a);
+    cbl_pool_free(&pool);
 }
 
 TEST(unclassified_pixels_and_foreign_classes_count_as_wrong)
 {
-    cbl_accuracy a = assess((int[]){1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 9, 2, 2, 2, 2, 2, 2, 2, 2, 2});
+    cbl_pool pool = {0};
+    cbl_accuracy a = assess(&pool, (int[]){1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 9, 2, 2, 2, 2, 2, 2, 2, 2, 2});
     assert_int_equal(a.unclassified, 4);
     assert_int_equal(a.classes.count, 3);
     assert_true(isnan(a.of_class[2].producers));
     assert_near(a.oa, 0.75, 1e-12);
     assert_near(a.aa, 0.75, 1e-12);
     assert_near(a.kappa, (0.75 - 0.375) / (1 - 0.375), 1e-12);
-    cbl_accuracy_free(&a);
+    cbl_pool_free(&pool);
 }
 
 int main(void)

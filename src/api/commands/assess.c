@@ -1,5 +1,6 @@
 #include "api/call.h"
 #include "api/class_table.h"
+#include "classify/validate/report_json.h"
 #include "io/labels/labels.h"
 #include "labels/accuracy.h"
 #include "labels/matching.h"
@@ -50,24 +51,20 @@ static void notice_shift(const state *s, const cbl_job *job)
 
 static json_t *describe(const cbl_accuracy *a, const cbl_labels *labels, size_t excluded)
 {
-    const int count = a->classes.count;
-    json_t *classes = json_array(), *confusion = json_array();
-    for (int k = 0; k < count; k++) {
+    json_t *classes = json_array();
+    for (int k = 0; k < a->classes.count; k++) {
         const cbl_class_accuracy *own = &a->of_class[k];
         json_t *facts = json_pack("{sI sI so so}", "pixels", (json_int_t)own->labelled, "unclassified",
                                   (json_int_t)own->unclassified, "producers", cbl_json_real(own->producers),
                                   "users", cbl_json_real(own->users));
         classes = cbl_class_table_append(classes, &a->classes, k, facts);
-        json_t *row = json_array();
-        for (int j = 0; j < count; j++) row = cbl_json_append(row, json_integer(a->confusion[k * count + j]));
-        confusion = cbl_json_append(confusion, row);
     }
     return json_pack("{so so so sI sI so sI sI sI so so}", "oa", cbl_json_real(a->oa), "aa",
                      cbl_json_real(a->aa), "kappa", cbl_json_real(a->kappa), "pixels", (json_int_t)a->pixels,
                      "unclassified", (json_int_t)a->unclassified, "oa_where_classified",
                      cbl_json_real(a->oa_where_classified), "excluded", (json_int_t)excluded, "lost_features",
                      (json_int_t)labels->lost, "conflicting_pixels", (json_int_t)labels->conflicts, "classes",
-                     classes, "confusion", confusion);
+                     classes, "confusion", cbl_confusion_json(a));
 }
 
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
@@ -80,11 +77,14 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (s->exclude_files.count) CBL_TRY(exclude(s, &call->job, err));
     const cbl_labels *truth = s->exclude_files.count ? &s->remaining : &s->labels;
     CBL_TRY(cbl_page_open(&s->page, &call->job, err));
-    CBL_TRY(cbl_accuracy_of_map(&s->accuracy, &call->job, truth, s->map, &known, err));
+    CBL_TRY(cbl_accuracy_of_map(&s->accuracy, &call->job.pool, &call->job, truth, s->map, &known, err));
     notice_shift(s, &call->job);
-    call->result = describe(&s->accuracy, &s->labels, s->labels.count - truth->count);
-    CBL_TRY(cbl_report_assessment(&s->page, call->result, &s->accuracy.classes, call->paths[0],
-                                  s->labels.name, err));
+    const cbl_assessment assessment = {.map_path = call->paths[0],
+                                       .labels_path = s->labels.name,
+                                       .accuracy = &s->accuracy,
+                                       .excluded = s->labels.count - truth->count};
+    call->result = describe(&s->accuracy, &s->labels, assessment.excluded);
+    CBL_TRY(cbl_report_assessment(&s->page, &assessment, err));
     return cbl_page_commit(&s->page, call->result, err);
 }
 
@@ -92,7 +92,6 @@ static void release(void *data)
 {
     state *s = data;
     cbl_page_close(&s->page);
-    cbl_accuracy_free(&s->accuracy);
     cbl_labels_free(&s->remaining);
     cbl_labels_free(&s->excluded);
     cbl_labels_free(&s->labels);

@@ -1,23 +1,51 @@
-/* What validation found, as the record that docs/validation.md describes. */
+/* The validation report: what holding out labels showed about a classifier's accuracy. docs/validation.md
+ * explains its figures to users.
+ *
+ * A new figure needs a field here, its calculation in report.c, and its key in both directions in
+ * report_json.c. Older models lack it, so the pages must allow for NaN or zero. */
 #pragma once
 
-#include "base/json.h"
+#include "labels/accuracy.h"
 #include "labels/folds.h"
 
-/* A held-out pixel. Its classes are indices. */
+/* What validation adds to the accuracy of one class. */
 typedef struct {
-    int truth, given, unit;
+    int regions;      /* the independent regions, or cubes, that its labels lie in */
+    bool is_reliable; /* it was tested, and has enough regions for its figures to mean something */
+} cbl_class_validation;
+
+typedef struct {
+    cbl_hold held_out;
+    int folds;   /* that were run */
+    int buffer;  /* labels within this many pixels of a held-out one were not trained on */
+    int regions; /* the independent units that were tested */
+
+    /* Over the held-out pixels, for every class of the model. Its `oa` is NaN if nothing was tested. */
+    cbl_accuracy accuracy;
+    double interval[2];             /* the 95% interval of the overall accuracy, or NaN */
+    cbl_class_validation *of_class; /* in the order of accuracy.classes */
+
+    const char **notes; /* sentences that warn the user of what the figures leave out or overstate */
+    int note_count;
+} cbl_validation_report;
+
+/* The outcome for one held-out pixel. */
+typedef struct {
+    int truth, predicted; /* indices into the model's classes */
+    int unit;             /* of the plan */
 } cbl_holdout_prediction;
 
+/* What the folds produced, from which the report is calculated. */
 typedef struct {
     const cbl_folds *plan;
     const cbl_classes *classes;
-    const cbl_holdout_prediction *votes;
+    const cbl_holdout_prediction *predictions;
     size_t count;
     int folds;        /* that were run */
-    bool out_of_time; /* for others */
+    bool out_of_time; /* so that other folds were skipped */
     int seed;
-} cbl_evidence;
+} cbl_holdout_results;
 
-/* NULL when out of memory. */
-json_t *cbl_verdict(const cbl_evidence *evidence);
+/* The report belongs to `pool`, and borrows the classes. */
+cbl_status cbl_validation_report_new(cbl_validation_report **report, cbl_pool *pool,
+                                     const cbl_holdout_results *results, cbl_error *err);

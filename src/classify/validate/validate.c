@@ -8,7 +8,6 @@
 #include "base/random.h"
 #include "classify/validate/confidence.h"
 #include "classify/validate/holdout.h"
-#include "classify/validate/report.h"
 
 enum {
     MAX_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
@@ -29,7 +28,7 @@ typedef struct {
     cbl_job job; /* of the trials, whose progress counts towards `task` */
     cbl_task task;
     int folds, folds_done;
-    cbl_holdout_prediction *votes;
+    cbl_holdout_prediction *predictions;
     cbl_outcome *outcomes, *probes; /* of the votes; and of those probes that lay among the labels */
     double *gaps;                   /* from each of those to the nearest label */
     size_t count, probe_count;
@@ -119,13 +118,14 @@ static cbl_status record_fold(validator *self, const division *d, const float *s
         CBL_TRY(cbl_landmarks_of(&landmarks, &self->fold_pool, samples, d->train, d->train_count, err));
     for (size_t i = 0; i < d->test_count + d->probe_count; i++, scores += samples->class_count) {
         const size_t at = d->test[i];
-        const cbl_holdout_prediction vote = {samples->classes[at],
-                                             cbl_best_class(scores, samples->class_count),
-                                             self->v->plan->roles[at].unit};
-        const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count), vote.truth == vote.given};
+        const cbl_holdout_prediction prediction = {samples->classes[at],
+                                                   cbl_best_class(scores, samples->class_count),
+                                                   self->v->plan->roles[at].unit};
+        const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count),
+                                     prediction.truth == prediction.predicted};
         if (i < d->test_count) {
             self->outcomes[self->count] = outcome;
-            self->votes[self->count++] = vote;
+            self->predictions[self->count++] = prediction;
             continue;
         }
         float gap;
@@ -201,7 +201,7 @@ static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
 {
     const cbl_validation *v = self->v;
     cbl_confidence confidence = {.away = cbl_logistic_fit(self->outcomes, self->count),
-                                 .flatters = v->plan->held_out >= CBL_HOLD_BLOCKS};
+                                 .flatters = cbl_hold_is_optimistic(v->plan->held_out)};
     if (self->probe_count < FEWEST_PROBES) return cbl_confidence_store(model, &confidence, err);
     confidence.among = cbl_logistic_fit(self->probes, self->probe_count);
     qsort(self->gaps, self->probe_count, sizeof *self->gaps, cbl_compare_reals);
@@ -212,11 +212,11 @@ static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
     return cbl_landmarks_store(model, &landmarks, v->cube, err);
 }
 
-static cbl_status run(json_t **record, cbl_model *model, validator *self, cbl_error *err)
+static cbl_status run(cbl_validation_report **report, cbl_model *model, validator *self, cbl_error *err)
 {
     const cbl_validation *v = self->v;
     const size_t samples = v->samples->patches.count;
-    self->votes = CBL_NEW(&self->pool, cbl_holdout_prediction, samples);
+    self->predictions = CBL_NEW(&self->pool, cbl_holdout_prediction, samples);
     self->outcomes = CBL_NEW(&self->pool, cbl_outcome, samples);
     const size_t probes = CBL_MAX_FOLDS * (samples / PROBE_EVERY + model->classes.count);
     self->probes = CBL_NEW(&self->pool, cbl_outcome, probes);
@@ -224,19 +224,25 @@ static cbl_status run(json_t **record, cbl_model *model, validator *self, cbl_er
     if (self->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(run_folds(self, err));
     if (self->count) CBL_TRY(calibrate(model, self, err));
-    if (!record) return CBL_OK;
-    *record = cbl_verdict(&(cbl_evidence){v->plan, &model->classes, self->votes, self->count,
-                                          self->folds_done, self->folds_done < self->folds, v->job->seed});
-    return *record ? CBL_OK : cbl_out_of_memory(err);
+    if (!report) return CBL_OK;
+    const cbl_holdout_results results = {.plan = v->plan,
+                                         .classes = &model->classes,
+                                         .predictions = self->predictions,
+                                         .count = self->count,
+                                         .folds = self->folds_done,
+                                         .out_of_time = self->folds_done < self->folds,
+                                         .seed = v->job->seed};
+    return cbl_validation_report_new(report, &model->pool, &results, err);
 }
 
-cbl_status cbl_validate(json_t **record, cbl_model *model, const cbl_validation *validation, cbl_error *err)
+cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model, const cbl_validation *validation,
+                        cbl_error *err)
 {
     validator self = {validation, model, *validation->job,
                       .task = cbl_task_start(validation->job, "validating", 0)};
     self.job.listener = (cbl_listener){.progress = report_trial, .user = &self};
     self.job.overwrite = true; /* the checkpoint of an earlier hold-out */
-    const cbl_status status = run(record, model, &self, err);
+    const cbl_status status = run(report, model, &self, err);
     cbl_pool_free(&self.fold_pool);
     cbl_pool_free(&self.pool);
     return status;

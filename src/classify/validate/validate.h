@@ -2,7 +2,7 @@
 #pragma once
 
 #include "classify/features/refit.h"
-#include "labels/folds.h"
+#include "classify/validate/report.h"
 
 typedef struct {
     const cbl_job *job;
@@ -20,7 +20,7 @@ typedef struct {
  * `count`. The result is NULL when out of memory. */
 int *cbl_tuning_groups(const cbl_folds *plan, const size_t *indices, size_t count, cbl_pool *pool);
 
-/* Stores the model's calibration, if anything could be held out. `record` gets what was found, and may be
- * NULL.
- */
-cbl_status cbl_validate(json_t **record, cbl_model *model, const cbl_validation *validation, cbl_error *err);
+/* Runs the folds and, if anything could be held out, stores the calibration of the confidence in the
+ * model. The report belongs to the model's pool; `report` may be NULL if only the calibration is wanted. */
+cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model, const cbl_validation *validation,
+                        cbl_error *err);

@@ -1,167 +1,142 @@
-/* The record may come from a model file, so nothing here relies on its shape. */
 #include "report/pages/accuracy.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "base/numbers.h"
 #include "report/chart.h"
 #include "report/pages/confusion.h"
 #include "report/words.h"
 
-static const json_t *validation_of(const cbl_model *model)
+/* Below, `validation` is NULL where the accuracy comes from `assess`. */
+
+static bool is_measured(const cbl_validation_report *report)
 {
-    return json_object_get(model->training, "validation");
+    return report && !isnan(report->accuracy.oa);
 }
 
-static bool is_random(const json_t *record)
+static cbl_fact overall_fact(cbl_page *page, const char *name, const cbl_accuracy *accuracy,
+                             const cbl_validation_report *validation)
 {
-    return !strcmp(cbl_text_at(record, "scheme"), "random");
-}
-
-static cbl_fact overall(cbl_page *page, const json_t *record, const char *name)
-{
-    const json_t *interval = json_object_get(record, "interval");
     const char *meaning = "The share of the tested pixels that are right.";
-    if (json_array_size(interval) == 2)
-        meaning = cbl_say(page, "95%% interval: %.1f%% to %.1f%%.",
-                          floor(1000 * json_number_value(json_array_get(interval, 0))) / 10,
-                          ceil(1000 * json_number_value(json_array_get(interval, 1))) / 10);
-    return (cbl_fact){name, cbl_say_percent(page, cbl_number_at(record, "oa")), meaning};
+    if (validation && !isnan(validation->interval[0]) && !isnan(validation->interval[1]))
+        meaning =
+            cbl_say(page, "95%% interval: %.1f%% to %.1f%%.", floor(1000 * validation->interval[0]) / 10,
+                    ceil(1000 * validation->interval[1]) / 10);
+    return (cbl_fact){name, cbl_say_percent(page, accuracy->oa), meaning};
 }
 
-cbl_fact cbl_validation_headline(cbl_page *page, const cbl_model *model, bool elsewhere)
+cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
 {
-    const json_t *record = validation_of(model);
-    if (isnan(cbl_number_at(record, "oa")))
+    if (!is_measured(report))
         return (cbl_fact){"Accuracy", "not measured", "No labels were held out to test it."};
-    cbl_fact fact =
-        overall(page, record, elsewhere ? "Accuracy on the training scene" : "Estimated accuracy");
-    const char *held_out = cbl_text_at(record, "held_out");
-    if (!strcmp(held_out, "pixels") || !strcmp(held_out, "blocks"))
+    const cbl_accuracy *accuracy = &report->accuracy;
+    cbl_fact fact = overall_fact(
+        page, is_saved_model ? "Accuracy on the training scene" : "Estimated accuracy", accuracy, report);
+    if (cbl_hold_is_optimistic(report->held_out))
         fact.meaning = "Tested near the training labels, so probably too high.";
     int tested = 0;
-    for (int k = 0; k < model->classes.count; k++)
-        tested += cbl_number_at(json_array_get(json_object_get(record, "classes"), k), "pixels") > 0;
-    if (fact.meaning && tested < model->classes.count)
+    for (int k = 0; k < accuracy->classes.count; k++) tested += accuracy->of_class[k].labelled > 0;
+    if (fact.meaning && tested < accuracy->classes.count)
         fact.meaning = cbl_say(page, "%s Only %d of the %d classes could be tested.", fact.meaning, tested,
-                               model->classes.count);
+                               accuracy->classes.count);
     return fact;
 }
 
-static void write_scores(cbl_page *page, const json_t *record)
+static void write_scores(cbl_page *page, const cbl_accuracy *accuracy,
+                         const cbl_validation_report *validation)
 {
-    cbl_page_headlines(page,
-                       (cbl_fact[]){overall(page, record, "Overall accuracy"),
-                                    {"Average accuracy", cbl_say_percent(page, cbl_number_at(record, "aa")),
-                                     "The same, with every class counting equally."},
-                                    {"Kappa", cbl_say_fixed(page, cbl_number_at(record, "kappa"), 3, ""),
-                                     "1 is perfect, and 0 is no better than chance."},
-                                    {0}});
+    cbl_page_headlines(page, (cbl_fact[]){overall_fact(page, "Overall accuracy", accuracy, validation),
+                                          {"Average accuracy", cbl_say_percent(page, accuracy->aa),
+                                           "The same, with every class counting equally."},
+                                          {"Kappa", cbl_say_fixed(page, accuracy->kappa, 3, ""),
+                                           "1 is perfect, and 0 is no better than chance."},
+                                          {0}});
 }
 
-static void write_classes(cbl_page *page, const json_t *record, const cbl_class *items, int count)
+static void write_classes(cbl_page *page, const cbl_accuracy *accuracy,
+                          const cbl_validation_report *validation)
 {
-    const json_t *rows = json_object_get(record, "classes");
-    const char *units = strcmp(cbl_text_at(record, "held_out"), "cubes") ? "regions" : "images";
-    bool has_regions = json_object_get(json_array_get(rows, 0), "regions"), all_judged = true;
+    const char *units = validation && validation->held_out == CBL_HOLD_CUBES ? "images" : "regions";
+    bool all_reliable = true;
     cbl_html(page, "<h3>Class by class</h3>\n<p><b>Producer’s accuracy</b> is how much of a class was found. "
                    "<b>User’s accuracy</b> is how often the map is right where it shows that class.</p>\n"
                    "<div class=\"scroll\"><table><thead><tr><th>Class</th>");
-    if (has_regions) cbl_html(page, "<th>Labelled %s</th>", units);
+    if (validation) cbl_html(page, "<th>Labelled %s</th>", units);
     cbl_html(page, "<th>Pixels tested</th><th>Producer’s</th><th class=\"bars\"></th><th>User’s</th>"
                    "<th class=\"bars\"></th></tr></thead><tbody>\n");
-    for (int k = 0; k < count; k++) {
-        const json_t *row = json_array_get(rows, k);
-        bool judged = !json_is_false(json_object_get(row, "judged"));
-        all_judged &= judged;
+    for (int k = 0; k < accuracy->classes.count; k++) {
+        const cbl_class_accuracy *own = &accuracy->of_class[k];
+        const bool is_reliable = !validation || validation->of_class[k].is_reliable;
+        all_reliable &= is_reliable;
         cbl_html(page, "<tr>");
-        cbl_page_class_cell(page, &items[k]);
-        if (has_regions)
-            cbl_html(page, "<td>%s%s</td>", judged ? "" : "† ",
-                     cbl_say_count(page, cbl_number_at(row, "regions")));
-        cbl_html(page, "<td>%s</td>", cbl_say_count(page, cbl_number_at(row, "pixels")));
-        const double producers = cbl_number_at(row, "producers"), users = cbl_number_at(row, "users");
-        const uint8_t *colour = cbl_chart_colours[judged ? CBL_BLUE : CBL_GREY];
-        cbl_page_bar_cells(page, producers, producers, colour);
-        cbl_page_bar_cells(page, users, users, colour);
+        cbl_page_class_cell(page, &accuracy->classes.items[k]);
+        if (validation)
+            cbl_html(page, "<td>%s%s</td>", is_reliable ? "" : "† ",
+                     cbl_say_count(page, validation->of_class[k].regions));
+        cbl_html(page, "<td>%s</td>", cbl_say_count(page, (double)own->labelled));
+        const uint8_t *colour = cbl_chart_colours[is_reliable ? CBL_BLUE : CBL_GREY];
+        cbl_page_bar_cells(page, own->producers, own->producers, colour);
+        cbl_page_bar_cells(page, own->users, own->users, colour);
         cbl_html(page, "</tr>\n");
     }
     cbl_html(page, "</tbody></table></div>\n");
-    if (!all_judged)
+    if (!all_reliable)
         cbl_html(page, "<p class=\"note\">† Too few separate %s to judge this class.</p>\n", units);
 }
 
-static void write_tables(cbl_page *page, const json_t *record, const cbl_classes *known)
+static void write_scheme(cbl_page *page, const cbl_validation_report *report)
 {
-    const json_t *rows = json_object_get(record, "classes");
-    const int count = (int)CBL_MIN(json_array_size(rows), (size_t)known->count);
-    cbl_class *items = CBL_NEW(&page->pool, cbl_class, count);
-    if (!items) return;
-    for (int k = 0; k < count; k++)
-        items[k] = cbl_class_of(
-            known, (int)fmin(fmax(cbl_number_at(json_array_get(rows, k), "id"), 0), CBL_MAX_CLASS_ID));
-    write_classes(page, record, items, count);
-    cbl_page_confusion(page, json_object_get(record, "confusion"), items, count);
-}
-
-static void write_scheme(cbl_page *page, const json_t *record)
-{
-    static const struct {
-        const char *key, *words;
-    } units[] = {{"cubes", "Whole images"},
-                 {"regions", "Whole labelled regions"},
-                 {"blocks", "Whole blocks of ground"}};
-    const char *held_out = "Labelled pixels";
-    for (int i = 0; i < CBL_COUNT(units); i++)
-        if (!strcmp(cbl_text_at(record, "held_out"), units[i].key)) held_out = units[i].words;
-    double folds = cbl_number_at(record, "folds"), buffer = cbl_number_at(record, "buffer");
-    cbl_html(page, "<p>%s were held out%s, and a model trained on the rest was tested on them", held_out,
-             is_random(record) ? " at random" : "");
-    if (folds > 1) cbl_html(page, ", in %.0f turns", folds);
-    cbl_html(page, ": %s in all. ", cbl_say_many(page, cbl_number_at(record, "pixels"), "pixel"));
-    if (buffer > 0)
+    static const char *const units[] = {[CBL_HOLD_CUBES] = "Whole images",
+                                        [CBL_HOLD_REGIONS] = "Whole labelled regions",
+                                        [CBL_HOLD_BLOCKS] = "Whole blocks of ground",
+                                        [CBL_HOLD_PIXELS] = "Labelled pixels"};
+    cbl_html(page, "<p>%s were held out%s, and a model trained on the rest was tested on them",
+             units[report->held_out], report->held_out == CBL_HOLD_PIXELS ? " at random" : "");
+    if (report->folds > 1) cbl_html(page, ", in %d turns", report->folds);
+    cbl_html(page, ": %s in all. ", cbl_say_many(page, (double)report->accuracy.pixels, "pixel"));
+    if (report->buffer > 0)
         cbl_html(page, "Labels within %s of them were kept out of that training too. ",
-                 cbl_say_many(page, buffer, "pixel"));
+                 cbl_say_many(page, report->buffer, "pixel"));
     cbl_html(
         page,
         "The final model was then trained with none held out. The figures hold for ground like the labelled "
         "ground, with classes in the same proportions.</p>\n");
 }
 
-void cbl_page_validation(cbl_page *page, const cbl_model *model, bool elsewhere)
+void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
 {
-    const json_t *record = validation_of(model), *notes = json_object_get(record, "notes");
-    bool measured = !isnan(cbl_number_at(record, "oa"));
-    cbl_page_section(page, elsewhere && measured ? "Accuracy on the training scene" : "Accuracy");
+    const bool measured = is_measured(report);
+    cbl_page_section(page, is_saved_model && measured ? "Accuracy on the training scene" : "Accuracy");
     if (measured) {
-        if (elsewhere)
+        if (is_saved_model)
             cbl_page_caution(
                 page,
                 "These figures were measured on the training scene, when the model was made, and not on "
                 "this map. On another place, date or sensor, accuracy can be much lower.");
-        write_scheme(page, record);
-        write_scores(page, record);
+        write_scheme(page, report);
+        write_scores(page, &report->accuracy, report);
     } else {
         cbl_page_caution(
             page, "Accuracy was not measured: no labels were held out from training. Check the results "
                   "against independent labels before relying on them.");
     }
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        cbl_page_caution(page, json_string_value(json_array_get(notes, i)));
-    if (measured) write_tables(page, record, &model->classes);
+    if (!report) return;
+    for (int i = 0; i < report->note_count; i++) cbl_page_caution(page, report->notes[i]);
+    if (!measured) return;
+    write_classes(page, &report->accuracy, report);
+    cbl_page_confusion(page, &report->accuracy);
 }
 
-cbl_status cbl_report_assessment(cbl_page *page, const json_t *result, const cbl_classes *classes,
-                                 const char *map, const char *labels, cbl_error *err)
+cbl_status cbl_report_assessment(cbl_page *page, const cbl_assessment *assessment, cbl_error *err)
 {
     if (!page->path) return CBL_OK;
-    double excluded = cbl_number_at(result, "excluded"), unclassified = cbl_number_at(result, "unclassified");
-    cbl_page_begin(page, "Accuracy report", cbl_say_file(page, map));
-    cbl_html(
-        page, "<p class=\"lead\">How well the map agrees with the reference labels in %s, over %s.</p>\n",
-        cbl_say_file(page, labels), cbl_say_many(page, cbl_number_at(result, "pixels"), "labelled pixel"));
-    write_scores(page, result);
+    const cbl_accuracy *accuracy = assessment->accuracy;
+    const double excluded = (double)assessment->excluded, unclassified = (double)accuracy->unclassified;
+    cbl_page_begin(page, "Accuracy report", cbl_say_file(page, assessment->map_path));
+    cbl_html(page,
+             "<p class=\"lead\">How well the map agrees with the reference labels in %s, over %s.</p>\n",
+             cbl_say_file(page, assessment->labels_path),
+             cbl_say_many(page, (double)accuracy->pixels, "labelled pixel"));
+    write_scores(page, accuracy, NULL);
     if (excluded > 0)
         cbl_html(page, "<p>Left out on request, as training pixels usually are: %s.</p>\n",
                  cbl_say_many(page, excluded, "labelled pixel"));
@@ -172,6 +147,7 @@ cbl_status cbl_report_assessment(cbl_page *page, const json_t *result, const cbl
         page, "These figures are fair only if the labels are independent of the map. Pixels that it was "
               "trained on, and their close neighbours, make it look better than it is.");
     cbl_page_section(page, "Where the errors lie");
-    write_tables(page, result, classes);
+    write_classes(page, accuracy, NULL);
+    cbl_page_confusion(page, accuracy);
     return cbl_page_finish(page, err);
 }

@@ -1,15 +1,23 @@
-/* The accuracy of a map, from the object that `assess` gives or that validation leaves in a model. */
+/* The parts of pages that show accuracy: the whole page of `assess`, and the section on validation. */
 #pragma once
 
-#include "model/model.h"
+#include "classify/validate/report.h"
 #include "report/page.h"
 
-/* The page of `assess`, from its result. `classes` gives the colours. Does nothing without a page. */
-cbl_status cbl_report_assessment(cbl_page *page, const json_t *result, const cbl_classes *classes,
-                                 const char *map, const char *labels, cbl_error *err);
+/* A map compared with reference labels. */
+typedef struct {
+    const char *map_path, *labels_path;
+    const cbl_accuracy *accuracy;
+    size_t excluded; /* labelled pixels that --exclude left out */
+} cbl_assessment;
 
-/* A section on a classifier's validation. `elsewhere` says that the page is about another run than the one
- * that trained it. */
-void cbl_page_validation(cbl_page *page, const cbl_model *model, bool elsewhere);
-/* The overall accuracy with its interval, or that there is none. */
-cbl_fact cbl_validation_headline(cbl_page *page, const cbl_model *model, bool elsewhere);
+/* Writes and finishes the page of `assess`. It does nothing if no page is wanted. */
+cbl_status cbl_report_assessment(cbl_page *page, const cbl_assessment *assessment, cbl_error *err);
+
+/* For both of these, `report` is NULL if the model was not validated, and `is_saved_model` means that the
+ * page is about a later run than the one that trained it, perhaps on another scene. */
+
+/* Writes a section with the figures, the notes and the tables. */
+void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);
+/* The overall accuracy with its interval, or else that it was not measured. */
+cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);

@@ -15,6 +15,7 @@ enum { MAX_SPECTRA = 48, SPECTRA_PER_CHART = 8, LEVELS = 10 /* of confidence */ 
 struct cbl_map_report {
     cbl_page *page;
     const cbl_model *model;
+    const cbl_validation_report *validation;
     const cbl_source *cube;
     cbl_cube_info bands;      /* the model's */
     const int *places;        /* of those bands in a spectrum */
@@ -28,14 +29,16 @@ struct cbl_map_report {
 };
 
 cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const cbl_model *model,
-                                const cbl_source *cube, cbl_error *err)
+                                const cbl_validation_report *validation, const cbl_source *cube,
+                                cbl_error *err)
 {
     cbl_map_report *r = *report = CBL_NEW(&page->pool, cbl_map_report, 1);
     if (!r) return cbl_out_of_memory(err);
     *r = (cbl_map_report){
-        page,
-        model,
-        cube,
+        .page = page,
+        .model = model,
+        .validation = validation,
+        .cube = cube,
         .bands = {.bands = model->bands, .wavelengths = model->wavelengths, .bad_bands = model->bad_bands},
         .places = cbl_model_band_places(model, &page->pool),
         .confidence_sums = CBL_NEW(&page->pool, double, model->classes.count)};
@@ -109,7 +112,7 @@ static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map
                             missing > 0 ? "Without the parts that have no data." : "The whole image."},
                            {"Classes found", cbl_say(page, "%d", found),
                             cbl_say(page, "Of the %d that the model knows.", tally->classes)},
-                           cbl_validation_headline(page, r->model, !m->labels_path),
+                           cbl_validation_headline(page, r->validation, !m->labels_path),
                            {0}});
 }
 
@@ -267,7 +270,7 @@ cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_mapped 
     write_map(page, report, &stretch);
     write_areas(page, report, mapped->tally);
     write_spectra(page, report, mapped->tally);
-    cbl_page_validation(page, report->model, !mapped->labels_path);
+    cbl_page_validation(page, report->validation, !mapped->labels_path);
     write_confidence(page, report, mapped);
     cbl_page_loss(page, mapped->history);
     write_settings(page, report, mapped);

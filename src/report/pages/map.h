@@ -2,6 +2,7 @@
 #pragma once
 
 #include "classify/class_totals.h"
+#include "classify/validate/report.h"
 #include "cube/source.h"
 #include "model/model.h"
 #include "nn/history.h"
@@ -9,9 +10,10 @@
 
 typedef struct cbl_map_report cbl_map_report;
 
-/* The page is open, and owns the report. */
+/* The page must be open, and owns the report. `validation` is NULL if the model was not validated. */
 cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const cbl_model *model,
-                                const cbl_source *cube, cbl_error *err);
+                                const cbl_validation_report *validation, const cbl_source *cube,
+                                cbl_error *err);
 /* Takes a window as a cbl_map_observer does. `confidence` has each pixel's, or is NULL if there is none. */
 void cbl_map_report_add(cbl_map_report *report, const cbl_tile *spectra, cbl_window window,
                         const int *classes, const float *confidence);

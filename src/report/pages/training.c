@@ -114,19 +114,14 @@ static const char *say_duration(cbl_page *page, double seconds)
                             : cbl_say_fixed(page, seconds / 3600, 1, " hours");
 }
 
-cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_error *err)
+static void begin_page(cbl_page *page, const cbl_trained *trained)
 {
-    if (!page->path) return CBL_OK;
-    const cbl_model *model = trained->model;
     cbl_page_begin(page, "Training report", cbl_say_file(page, cbl_text_at(trained->result, "output")));
-    if (model->task == CBL_TASK_UPSCALE) {
-        write_upscaler(page, trained);
-    } else {
-        cbl_html(page,
-                 "<p class=\"lead\">A model that tells %d classes apart, trained with the method %s.</p>\n",
-                 model->classes.count, model->method);
-        cbl_page_validation(page, model, false);
-    }
+}
+
+/* Writes the sections that both kinds of model have. */
+static cbl_status finish_page(cbl_page *page, const cbl_trained *trained, cbl_error *err)
+{
     cbl_page_loss(page, trained->history);
     cbl_page_section(page, "Settings");
     cbl_page_facts(
@@ -136,6 +131,25 @@ cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_e
             {"Time taken", say_duration(page, cbl_number_at(trained->result, "seconds")), NULL},
             {"Numbers learned", cbl_say_count(page, cbl_number_at(trained->result, "parameters")), NULL},
             {0}});
-    cbl_page_model(page, model);
+    cbl_page_model(page, trained->model);
     return cbl_page_finish(page, err);
+}
+
+cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_error *err)
+{
+    if (!page->path) return CBL_OK;
+    begin_page(page, trained);
+    write_upscaler(page, trained);
+    return finish_page(page, trained, err);
+}
+
+cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_trained *trained,
+                                          const cbl_validation_report *validation, cbl_error *err)
+{
+    if (!page->path) return CBL_OK;
+    begin_page(page, trained);
+    cbl_html(page, "<p class=\"lead\">A model that tells %d classes apart, trained with the method %s.</p>\n",
+             trained->model->classes.count, trained->model->method);
+    cbl_page_validation(page, validation, false);
+    return finish_page(page, trained, err);
 }

@@ -1,6 +1,7 @@
 /* The pages of `train upscaler` and `train classifier`. */
 #pragma once
 
+#include "classify/validate/report.h"
 #include "model/model.h"
 #include "nn/history.h"
 #include "report/page.h"
@@ -13,8 +14,11 @@ typedef struct {
     const cbl_loss_history *history; /* empty for a method without steps */
 } cbl_trained;
 
-/* Finishes the page, if there is one. */
+/* Each writes and finishes its page, if one is wanted. The first is an upscaler's. `validation` is NULL
+ * for a classifier that was not validated. */
 cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_error *err);
+cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_trained *trained,
+                                          const cbl_validation_report *validation, cbl_error *err);
 
 /* A section with the loss curve, or nothing for an empty history. */
 void cbl_page_loss(cbl_page *page, const cbl_loss_history *history);
