@@ -3,7 +3,7 @@
 
 #include "classify/method.h"
 #include "classify/validate/report.h"
-#include "labels/sites.h"
+#include "labels/ground_labels.h"
 
 /* A method with its options settled. */
 typedef struct {

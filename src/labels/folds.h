@@ -1,7 +1,7 @@
 /* A plan for validation: which labels each fold holds out, and which of the others it may train on. */
 #pragma once
 
-#include "labels/sites.h"
+#include "labels/ground_labels.h"
 
 enum { CBL_MAX_FOLDS = 5, CBL_NO_FOLD = -1 };
 

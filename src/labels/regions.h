@@ -4,8 +4,8 @@
  * A region is patches of one class that lie close, with no other class between them: in effect, a field. */
 #pragma once
 
+#include "labels/ground_labels.h"
 #include "labels/partition.h"
-#include "labels/sites.h"
 
 /* Both are numbered partitions of the sites. */
 typedef struct {

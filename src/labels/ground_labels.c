@@ -1,4 +1,4 @@
-#include "labels/sites.h"
+#include "labels/ground_labels.h"
 
 #include <limits.h>
 #include <math.h>
