@@ -24,7 +24,7 @@ static void put_heading(FILE *file, const cbl_model *model, const cbl_source *cu
 {
     bool ascii = is_ascii(cube->name);
     for (int k = 0; k < model->classes.count; k++) ascii &= is_ascii(model->classes.items[k].name);
-    if (!ascii) fputs("\xef\xbb\xbf", file); /* or Excel takes it for a local code page */
+    if (!ascii) fputs("\xef\xbb\xbf", file); /* a byte order mark, or Excel assumes a local code page */
     fputs("cube,id,name,pixels,area_m2", file);
     for (int b = 0; b < model->bands; b++)
         if (model->wavelengths)
@@ -34,24 +34,24 @@ static void put_heading(FILE *file, const cbl_model *model, const cbl_source *cu
     fputc('\n', file);
 }
 
-static void put_rows(FILE *file, const cbl_tally *tally, const cbl_model *model, const char *cube,
+static void put_rows(FILE *file, const cbl_class_totals *totals, const cbl_model *model, const char *cube,
                      const int *places)
 {
-    for (int k = 0; k < tally->classes; k++) {
+    for (int k = 0; k < totals->classes; k++) {
         const cbl_class *item = &model->classes.items[k];
         cbl_csv_put_text(file, cube);
         fprintf(file, ",%d,", item->id);
         cbl_csv_put_text(file, item->name ? item->name : "");
-        fprintf(file, ",%lld", (long long)tally->pixels[k]);
-        put_number(file, tally->areas[k], 12);
+        fprintf(file, ",%lld", (long long)totals->pixels[k]);
+        put_number(file, totals->areas[k], 12);
         for (int b = 0; b < model->bands; b++)
-            put_number(file, places[b] < 0 ? NAN : cbl_tally_mean(tally, k, places[b]), 7);
+            put_number(file, places[b] < 0 ? NAN : cbl_class_totals_mean(totals, k, places[b]), 7);
         fputc('\n', file);
     }
 }
 
-cbl_status cbl_write_class_csv(const cbl_output *output, const cbl_tally *tally, const cbl_model *model,
-                               const cbl_source *cube, cbl_error *err)
+cbl_status cbl_write_class_csv(const cbl_output *output, const cbl_class_totals *totals,
+                               const cbl_model *model, const cbl_source *cube, cbl_error *err)
 {
     cbl_pool pool = {0};
     const int *places = cbl_model_band_places(model, &pool);
@@ -59,7 +59,7 @@ cbl_status cbl_write_class_csv(const cbl_output *output, const cbl_tally *tally,
     bool failed = !file;
     if (file) {
         put_heading(file, model, cube);
-        put_rows(file, tally, model, cube->name, places);
+        put_rows(file, totals, model, cube->name, places);
         failed = ferror(file);
         failed |= fclose(file) != 0;
     }

@@ -1,4 +1,4 @@
-/* The tables of classes in results. */
+/* Builds the list of classes that several commands' JSON results have. */
 #pragma once
 
 #include "base/json.h"

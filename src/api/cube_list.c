@@ -17,14 +17,15 @@ static cbl_status open_cube(void *context, int index, bool again, cbl_source **c
     if (pair->mask) read.mask = pair->mask;
     if (!again) return cbl_open_cube(cube, list->job, pair->image, &read, err);
 
-    cbl_job_free(&list->again);
-    list->again = (cbl_job){.threads = 1, .ram = list->job->ram, .slots = list->job->slots};
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* this may not be the call's own thread */
-    if (!plain) return cbl_out_of_memory(err);
-    locale_t hosts = uselocale(plain);
-    const cbl_status status = cbl_open_cube(cube, &list->again, pair->image, &read, err);
-    uselocale(hosts);
-    freelocale(plain);
+    cbl_job_free(&list->reopen_job);
+    list->reopen_job = (cbl_job){.threads = 1, .ram = list->job->ram, .slots = list->job->slots};
+    locale_t c_locale =
+        newlocale(LC_ALL_MASK, "C", (locale_t)0); /* this thread may not have the call's C locale */
+    if (!c_locale) return cbl_out_of_memory(err);
+    locale_t previous = uselocale(c_locale);
+    const cbl_status status = cbl_open_cube(cube, &list->reopen_job, pair->image, &read, err);
+    uselocale(previous);
+    freelocale(c_locale);
     return status;
 }
 
@@ -35,7 +36,8 @@ static bool same_file(const char *a, const char *b)
                              first.st_ino == second.st_ino);
 }
 
-/* Georeferenced cubes go on the map of the first of them. Any other shares its ground only with itself. */
+/* Georeferenced cubes are placed in the reference system of the first of them. Any other cube shares its
+ * ground only with other rows that name the same file. */
 static void place_cubes(cbl_placed_labels *placed, const cbl_cube_list *list, cbl_source *const *cubes)
 {
     int map = -1;
@@ -76,13 +78,14 @@ cbl_status cbl_cube_list_open(cbl_training_set *set, cbl_cube_list *list, cbl_jo
     const cbl_status status = cbl_label_set_finish(&list->labels, job, err);
     if (status) return cbl_context(err, status, "%s", path);
     place_cubes(placed, list, cubes);
-    *set = (cbl_training_set){path, count, cubes, placed, list->labels.classes};
+    *set = (cbl_training_set){
+        .name = path, .count = count, .cubes = cubes, .labels = placed, .classes = list->labels.classes};
     return CBL_OK;
 }
 
 void cbl_cube_list_free(cbl_cube_list *list)
 {
     cbl_source_cache_close(&list->cache);
-    cbl_job_free(&list->again);
+    cbl_job_free(&list->reopen_job);
     cbl_label_set_free(&list->labels);
 }

@@ -8,7 +8,7 @@
 
 /* Starts zeroed, and must not move once it is open. */
 typedef struct {
-    cbl_job *job, again; /* the second opens cubes once more, without repeating their notices */
+    cbl_job *job, reopen_job; /* the second opens cubes once more, without repeating their notices */
     cbl_read_options read;
     cbl_pair_list pairs;
     cbl_label_set labels;

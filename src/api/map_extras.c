@@ -31,13 +31,16 @@ cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube
     return cbl_create_layer(&x->confidence, job, x->confidence_path, &cube->info, write, err);
 }
 
-static cbl_status rate(cbl_map_extras *x, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
-                       cbl_error *err)
+static cbl_status add_confidence(cbl_map_extras *x, const cbl_tile *spectra, const cbl_tile *scores,
+                                 const int *classes, cbl_error *err)
 {
     const size_t pixels = cbl_window_pixels(scores->window);
-    const cbl_tile out = {scores->window, 1, malloc(pixels * sizeof(float)), scores->valid};
+    const cbl_tile out = {.window = scores->window,
+                          .bands = 1,
+                          .values = malloc(pixels * sizeof(float)),
+                          .valid = scores->valid};
     if (!out.values) return cbl_out_of_memory(err);
-    cbl_confidence_rate(out.values, &x->rating, scores, classes);
+    cbl_confidence_of_tile(out.values, &x->calibration, scores, classes);
     for (size_t i = 0; i < pixels; i++)
         if (classes[i] >= 0) x->confidence_sum += out.values[i];
     if (x->report) cbl_map_report_add(x->report, spectra, out.window, classes, out.values);
@@ -46,16 +49,16 @@ static cbl_status rate(cbl_map_extras *x, const cbl_tile *spectra, const cbl_til
     return status;
 }
 
-static cbl_status see(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
-                      cbl_error *err)
+static cbl_status observe_tile(void *context, const cbl_tile *spectra, const cbl_tile *scores,
+                               const int *classes, cbl_error *err)
 {
     cbl_map_extras *x = context;
     const cbl_window core = scores->window;
     const int *k = classes;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++, k++)
-            if (*k >= 0) cbl_tally_add(&x->tally, *k, spectra, row, col);
-    if (x->calibrated) return rate(x, spectra, scores, classes, err);
+            if (*k >= 0) cbl_class_totals_add(&x->tally, *k, spectra, row, col);
+    if (x->calibrated) return add_confidence(x, spectra, scores, classes, err);
     if (x->report) cbl_map_report_add(x->report, spectra, core, classes, NULL);
     return CBL_OK;
 }
@@ -64,18 +67,18 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
                                 const cbl_model *model, cbl_error *err)
 {
     x->model = model;
-    *observer = (cbl_map_observer){see, x, sizeof(float)};
+    *observer = (cbl_map_observer){observe_tile, x, sizeof(float)};
     x->calibrated = x->confidence || (x->page.path && cbl_has_confidence(model));
-    if (x->calibrated) CBL_TRY(cbl_confidence_load(&x->rating, job, model, x->cube, err));
+    if (x->calibrated) CBL_TRY(cbl_confidence_load(&x->calibration, job, model, x->cube, err));
     if (x->page.path) {
         cbl_validation_report *validation;
         CBL_TRY(cbl_validation_report_load(&validation, &x->page.pool, model, err));
         CBL_TRY(cbl_map_report_start(&x->report, &x->page, model, validation, x->cube, err));
     }
-    const bool in_full = x->table_path || x->report;
-    return cbl_tally_start(
-        &x->tally, &job->pool, model->classes.count, in_full ? cbl_model_good_bands(model) : 0,
-        in_full ? cbl_ground_pixel_area(&x->cube->info) : (cbl_pixel_area){.first = NAN}, err);
+    const bool needs_spectra = x->table_path || x->report;
+    return cbl_class_totals_start(
+        &x->tally, &job->pool, model->classes.count, needs_spectra ? cbl_model_good_bands(model) : 0,
+        needs_spectra ? cbl_ground_pixel_area(&x->cube->info) : (cbl_pixel_area){.first = NAN}, err);
 }
 
 cbl_status cbl_map_extras_flush(cbl_map_extras *x, json_t *result, cbl_error *err)

@@ -1,5 +1,4 @@
-/* What `classify` gathers beside its map: the confidence of each pixel, the table of classes and the report.
- */
+/* The outputs of `classify` besides its map: the confidence, the table of classes and the report. */
 #pragma once
 
 #include "classify/class_totals.h"
@@ -15,16 +14,16 @@ typedef struct {
 
     const cbl_model *model;
     cbl_source *cube;
-    cbl_tally tally; /* it has bands only where spectra are wanted */
-    bool calibrated; /* so that each pixel gets a confidence */
-    cbl_confidence rating;
+    cbl_class_totals tally; /* it has bands only where spectra are wanted */
+    bool calibrated;        /* so that each pixel gets a confidence */
+    cbl_confidence calibration;
     double confidence_sum;
     cbl_sink *confidence;
     cbl_output table;
     cbl_map_report *report;
 } cbl_map_extras;
 
-/* Describes the paths. */
+/* The options --confidence and --table. */
 extern const cbl_option cbl_map_extras_option_table[];
 
 /* Reserves the outputs, before any long work. */

@@ -8,7 +8,7 @@
 
 enum {
     MAX_LISTED = 6,                      /* classes in a notice */
-    LABEL_BYTES = sizeof(cbl_label) + 8, /* with what training notes about it */
+    LABEL_BYTES = sizeof(cbl_label) + 8, /* with what training keeps for each label */
 };
 
 static const char *const schemes[] = {
@@ -46,36 +46,29 @@ cbl_status cbl_fitting_open(cbl_fitting *f, cbl_call *call, const char *path, cb
     CBL_TRY(cbl_open_cube(&f->cube, job, path, &f->read, err));
     CBL_TRY(cbl_read_label_files(&f->labels, job, &f->label_files, f->cube, &f->label, err));
     f->placed.labels = &f->labels;
-    f->set = (cbl_training_set){f->labels.name, 1, &f->cube, &f->placed, f->labels.classes};
+    f->set = (cbl_training_set){.name = f->labels.name,
+                                .count = 1,
+                                .cubes = &f->cube,
+                                .labels = &f->placed,
+                                .classes = f->labels.classes};
     return CBL_OK;
 }
 
-static size_t count_labels(const cbl_training_set *set, int id)
-{
-    size_t pixels = 0;
-    for (int i = 0; i < set->count; i++) {
-        const cbl_labels *labels = set->labels[i].labels;
-        const int index = cbl_class_index(&labels->classes, id);
-        if (index >= 0) pixels += labels->class_sizes[index];
-    }
-    return pixels;
-}
-
-/* Before the long work, so that a wrong field or mask shows at once. */
+/* Tells the user the size of each class before the long work, so that a wrong field or mask shows at once. */
 static void notice_label_counts(const cbl_training_set *set, const cbl_job *job)
 {
     const int count = set->classes.count;
     size_t sizes[CBL_MAX_CLASSES], total = 0;
-    int least = 0, most = 0;
+    int smallest = 0, largest = 0;
     for (int k = 0; k < count; k++) {
-        total += sizes[k] = count_labels(set, set->classes.items[k].id);
-        if (sizes[k] <= sizes[least]) least = k;
-        if (sizes[k] > sizes[most]) most = k;
+        total += sizes[k] = cbl_training_set_class_size(set, set->classes.items[k].id);
+        if (sizes[k] <= sizes[smallest]) smallest = k;
+        if (sizes[k] > sizes[largest]) largest = k;
     }
     char list[512] = "";
     for (int k = 0; k < count; k++) {
         const cbl_class *class = &set->classes.items[k];
-        if (count > MAX_LISTED && k != least && k != most) continue;
+        if (count > MAX_LISTED && k != smallest && k != largest) continue;
         if (class->name)
             cbl_append_item(list, sizeof list, "%zu of '%s'", sizes[k], class->name);
         else

@@ -11,7 +11,7 @@ typedef struct {
     cbl_label_options label;
     cbl_read_options read;
 
-    cbl_training_set set; /* of the one cube that follows, or of the list */
+    cbl_training_set set; /* made of the one cube below, or of the list */
     cbl_source *cube;
     cbl_labels labels;
     cbl_placed_labels placed;
@@ -20,11 +20,11 @@ typedef struct {
     cbl_classifier_summary summary;
 } cbl_fitting;
 
-/* Describes the first four fields, and the request's scheme. */
+/* The options for the method, its settings, --from, the label files and the validation scheme. */
 extern const cbl_option cbl_fitting_option_table[];
 
-/* Starts the clock, settles the method, and opens `path` with its labels: a cube, or without --labels a list.
- */
+/* Starts the clock, chooses the method, and opens `path` with its labels. That is a cube, or a list of
+ * cubes if there is no --labels. */
 cbl_status cbl_fitting_open(cbl_fitting *fitting, cbl_call *call, const char *path, cbl_error *err);
 /* Trains the model, and adds the facts of the run to call->result. The request must name its checkpoint. */
 cbl_status cbl_fitting_run(cbl_fitting *fitting, cbl_call *call, cbl_error *err);

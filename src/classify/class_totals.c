@@ -2,32 +2,34 @@
 
 #include <math.h>
 
-cbl_status cbl_tally_start(cbl_tally *tally, cbl_pool *pool, int classes, int bands,
-                           cbl_pixel_area pixel_area, cbl_error *err)
+cbl_status cbl_class_totals_start(cbl_class_totals *totals, cbl_pool *pool, int classes, int bands,
+                                  cbl_pixel_area pixel_area, cbl_error *err)
 {
-    *tally = (cbl_tally){classes,
-                         bands,
-                         CBL_NEW(pool, int64_t, classes),
-                         CBL_NEW(pool, double, classes),
-                         CBL_NEW(pool, double, classes, bands),
-                         pixel_area};
+    *totals = (cbl_class_totals){.classes = classes,
+                                 .bands = bands,
+                                 .pixels = CBL_NEW(pool, int64_t, classes),
+                                 .areas = CBL_NEW(pool, double, classes),
+                                 .sums = CBL_NEW(pool, double, classes, bands),
+                                 .pixel_area = pixel_area};
     if (pool->failed) return cbl_out_of_memory(err);
-    for (int k = 0; k < classes && isnan(pixel_area.first); k++) tally->areas[k] = NAN;
+    if (isnan(pixel_area.first))
+        for (int k = 0; k < classes; k++) totals->areas[k] = NAN;
     return CBL_OK;
 }
 
-void cbl_tally_add(cbl_tally *tally, int k, const cbl_tile *tile, int row, int col)
+void cbl_class_totals_add(cbl_class_totals *totals, int k, const cbl_tile *tile, int row, int col)
 {
-    const cbl_pixel_area *area = &tally->pixel_area;
-    tally->pixels[k]++;
-    tally->areas[k] += area->first + area->per_row * row + area->per_col * col;
+    const cbl_pixel_area *area = &totals->pixel_area;
+    totals->pixels[k]++;
+    totals->areas[k] += area->first + area->per_row * row + area->per_col * col;
     const float *spectrum = cbl_tile_pixel(tile, row, col);
-    double *sums = tally->sums + (size_t)k * tally->bands;
+    double *sums = totals->sums + (size_t)k * totals->bands;
 #pragma omp simd
-    for (int b = 0; b < tally->bands; b++) sums[b] += spectrum[b];
+    for (int b = 0; b < totals->bands; b++) sums[b] += spectrum[b];
 }
 
-double cbl_tally_mean(const cbl_tally *tally, int k, int band)
+double cbl_class_totals_mean(const cbl_class_totals *totals, int k, int band)
 {
-    return tally->pixels[k] ? tally->sums[(size_t)k * tally->bands + band] / (double)tally->pixels[k] : NAN;
+    return totals->pixels[k] ? totals->sums[(size_t)k * totals->bands + band] / (double)totals->pixels[k]
+                             : NAN;
 }

@@ -5,16 +5,16 @@
 
 typedef struct {
     int classes, bands;
-    int64_t *pixels; /* for each class, as are the next two */
-    double *areas;   /* in square metres; NaN where the size of a pixel is unknown */
+    int64_t *pixels; /* for each class */
+    double *areas;   /* for each class, in square metres; NaN if the size of a pixel is unknown */
     double *sums;    /* classes x bands */
     cbl_pixel_area pixel_area;
-} cbl_tally;
+} cbl_class_totals;
 
 /* The arrays belong to `pool`. With 0 bands it only counts. */
-cbl_status cbl_tally_start(cbl_tally *tally, cbl_pool *pool, int classes, int bands,
-                           cbl_pixel_area pixel_area, cbl_error *err);
+cbl_status cbl_class_totals_start(cbl_class_totals *totals, cbl_pool *pool, int classes, int bands,
+                                  cbl_pixel_area pixel_area, cbl_error *err);
 /* Adds the pixel at (row, col) of the cube to the class with index `k`. */
-void cbl_tally_add(cbl_tally *tally, int k, const cbl_tile *tile, int row, int col);
+void cbl_class_totals_add(cbl_class_totals *totals, int k, const cbl_tile *tile, int row, int col);
 /* NaN for a class without pixels. */
-double cbl_tally_mean(const cbl_tally *tally, int k, int band);
+double cbl_class_totals_mean(const cbl_class_totals *totals, int k, int band);

@@ -1,11 +1,12 @@
-/* The classification pipeline: labels and a cube to a model, and a model and a cube to a map. */
+/* The classification pipeline. setup.c chooses a method and its options, train.c turns labelled cubes into
+ * a model, and map.c turns a model and a cube into a map. */
 #pragma once
 
 #include "classify/method.h"
 #include "classify/validate/report.h"
 #include "labels/ground_labels.h"
 
-/* A method with its options settled. */
+/* A method with its final options, and the input that those options ask for. */
 typedef struct {
     const cbl_classify_method *method;
     void *options;
@@ -13,13 +14,15 @@ typedef struct {
     cbl_background background;
 } cbl_classifier_setup;
 
-/* `name` may be NULL for the default. The options belong to `pool`. */
+/* Finds the method, and applies the user's settings to its defaults. `name` may be NULL for the default
+ * method. The options belong to `pool`. */
 cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                  const cbl_texts *settings, cbl_error *err);
-/* The same for a network that starts from `source`, which gives the defaults of the method and its sizes. */
+/* The same for a network that starts from the model `source`, which gives the method and its default
+ * sizes. */
 cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                   const cbl_texts *settings, const cbl_model *source, cbl_error *err);
-/* The setup that a model was trained with. */
+/* The setup that a saved model was trained with. */
 cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
                                  cbl_error *err);
 
@@ -32,30 +35,33 @@ typedef struct {
     cbl_classes classes; /* of all the labels */
 } cbl_training_set;
 
+/* The labelled pixels with this class id, in all the cubes. */
+size_t cbl_training_set_class_size(const cbl_training_set *set, int id);
+
 typedef enum { CBL_VALIDATE_NONE, CBL_VALIDATE_REGIONS, CBL_VALIDATE_RANDOM } cbl_validation_scheme;
 
 typedef struct {
     cbl_classifier_setup setup;
     cbl_train_options limits;
     int scheme;                      /* a cbl_validation_scheme */
-    bool needs_confidence;           /* so hold labels out to calibrate it, whatever the scheme */
+    bool needs_confidence;           /* hold labels out to calibrate it, even with CBL_VALIDATE_NONE */
     const char *held_out_checkpoint; /* for a network's validation; may be NULL */
 } cbl_classifier_request;
 
 typedef struct {
     size_t pixels, parameters;
     cbl_train_summary training;              /* of the fit on all labels; zero for a method without steps */
-    double seconds;                          /* of everything, in all runs */
+    double seconds;                          /* of fitting and validation, including runs that were resumed */
     const cbl_validation_report *validation; /* belongs to the model; NULL with CBL_VALIDATE_NONE */
 } cbl_classifier_summary;
 
-/* Labelled pixels without data are left out, with a notice. What validation finds goes into the model's
- * training record. The caller frees `model`, even after a failure. */
+/* Trains and validates a model. Labelled pixels without data are left out, with a notice. The validation
+ * report goes into the model's training record too. The caller frees `model`, even after a failure. */
 cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summary, const cbl_job *job,
                                 const cbl_training_set *set, const cbl_classifier_request *request,
                                 cbl_error *err);
 
-/* Sees each tile of a map, in the order in which a sink takes them. */
+/* Is called for each tile of a map, in the order in which the sink takes them. */
 typedef struct {
     /* `scores` is the tile, with a band for each of the model's classes, and `classes` has the index of each
      * pixel's best, or -1 without data. `spectra` covers the tile, in the bands that the model uses. */

@@ -1,7 +1,10 @@
-/* A classification method: one file in methods/, and one line in methods/list.h. A pixel goes through
- *     spectrum -> features -> [the method's filter] -> patch -> scores -> [the method's refining] -> class.
- * The two optional stages see whole blocks. Neither may let a pixel without data, or the place where a block
- * ends, change a result. */
+/* The interface of a classification method. A method is a file or a folder in methods/, and one line in
+ * methods/list.h. A pixel goes through these stages:
+ *
+ *     spectrum -> features -> [the method's filter] -> patch -> scores -> [the method's refining] -> class
+ *
+ * The two optional stages work on whole blocks. Neither may let a pixel without data, or the place where a
+ * block ends, change a result. */
 #pragma once
 
 #include "base/option.h"
@@ -15,12 +18,12 @@ typedef struct {
     cbl_reduction reduction;
     int margin;                    /* of a patch: pixels on each side of the one to classify */
     int filter_reach, score_reach; /* the farthest that the filter and the refining may look */
-    int most_pixels;               /* labels to train on, from the option "pixels"; 0 for all */
-    bool is_network;               /* so slow to train that validation holds out labels once, not in folds */
+    int most_pixels;               /* the cap on training labels, from the option "pixels"; 0 for none */
+    bool is_network;               /* it trains slowly, so validation runs one fold only */
     bool needs_unlabelled;
 } cbl_method_input;
 
-/* How far away a pixel can still sway the class of another. */
+/* The greatest distance at which one pixel can affect the class of another. */
 static inline int cbl_method_reach(const cbl_method_input *input)
 {
     return input->reduction.window / 2 + input->filter_reach + input->margin + input->score_reach;
@@ -47,8 +50,8 @@ typedef struct {
     cbl_background background;
 } cbl_fit;
 
-/* For a method without steps: when --minutes end, by cbl_now. Tells the user of limits that have no effect.
- */
+/* For a method without steps: the time, by cbl_now, at which --minutes runs out. It also tells the user of
+ * limits that have no effect on such a method. */
 double cbl_fit_deadline(const cbl_fit *fit);
 
 /* What a filter or a predictor is made from. */
@@ -58,14 +61,15 @@ typedef struct {
     const void *options; /* the method's own */
     int side, channels;  /* of the patches to come; for a filter, 1 and the features that it is given */
     int bands;           /* of a spectrum */
-    /* A filter gives samples every feature that a fit might choose, and is made before the fit. For a map, it
-     * may give only those that the model uses. */
+    /* Whether the filter is for training samples or for a map. The filter for samples is made before the
+     * fit, so it must give every feature that the fit might choose. For a map it may give only those that
+     * the model uses. */
     bool for_samples;
     cbl_pool *pool; /* outlives the filter or predictor, and holds it */
 } cbl_prediction;
 
-/* Turns the features of a block into those that the method classifies. A kind of filter puts this first in
- * its own struct. */
+/* Turns the features of a block into those that the method classifies. Each kind of filter has this as the
+ * first member of its own struct. */
 typedef struct cbl_block_filter cbl_block_filter;
 struct cbl_block_filter {
     int reach, channels;
@@ -76,11 +80,11 @@ struct cbl_block_filter {
                         cbl_tile *out, cbl_error *err);
 };
 
-/* A model made ready to predict. A kind of predictor puts this first in its own struct. */
+/* A model that is ready to predict. Each kind of predictor has this as the first member of its own struct. */
 typedef struct cbl_predictor cbl_predictor;
 struct cbl_predictor {
-    /* Fills count x classes scores. The highest wins, and its lead grows with the method's certainty, but
-     * their scale is the method's own. */
+    /* Fills count x classes scores, on a scale of the method's own. The highest score wins, and its lead
+     * over the next must grow with the method's certainty. */
     void (*predict)(cbl_predictor *predictor, const cbl_patches *patches, float *scores);
     /* May be NULL. Mixes the scores of pixels up to `reach` apart, and fills out->values where out->valid is
      * set. `features` covers `scores`, which covers `out`; only valid scores count. */
@@ -93,8 +97,8 @@ struct cbl_predictor {
                                 cbl_error *err);
 };
 
-/* What a method sees, by the taxonomy of Li et al. 2019: a pixel's spectrum; the surroundings in a few
- * components; or both. */
+/* What a method looks at, by the taxonomy of Li et al. 2019: a pixel's spectrum, its surroundings in a few
+ * components, or both. */
 typedef enum { CBL_SPECTRAL, CBL_SPATIAL, CBL_SPECTRAL_SPATIAL } cbl_family;
 
 typedef struct {
@@ -102,10 +106,10 @@ typedef struct {
     cbl_family family;
     const cbl_option *options;
     size_t options_size;
-    /* A network's: what preset=article sets, as KEY=VALUE with spaces between. It may depend on what the user
-     * chose, and the user's settings prevail. */
+    /* For networks only: the settings of preset=article, as KEY=VALUE with spaces between. They may depend
+     * on what the user chose, and the user's own settings override them. */
     const char *(*article)(const void *options);
-    /* Fails with CBL_ERR_USAGE on options that are each in range, yet unusable. */
+    /* Says what input the options need. Fails with CBL_ERR_USAGE if they are each in range, yet unusable. */
     cbl_status (*input)(const void *options, cbl_method_input *input, cbl_error *err);
     cbl_status (*fit)(cbl_fit *fit, cbl_error *err);
     /* The model may come from a file: both check every size and index, and fail with CBL_ERR_INPUT. */
@@ -120,5 +124,5 @@ typedef struct {
 
 /* The default comes first, and NULL ends the list. */
 extern const cbl_classify_method *const cbl_classify_methods[];
-/* NULL stands for the default. */
+/* Finds a method by name, in any letter case. NULL stands for the default. */
 cbl_status cbl_classify_method_find(const cbl_classify_method **method, const char *name, cbl_error *err);

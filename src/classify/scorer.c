@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Patches in a run: enough for every thread, and few enough that a slow network still reports progress. */
-enum { RUN = 3072 };
+/* Patches in a batch: enough for every thread, and few enough that a slow network still reports progress. */
+enum { BATCH = 3072 };
 
 cbl_status cbl_scorer_open(cbl_scorer *scorer, const cbl_classify_method *method,
                            const cbl_prediction *prediction, cbl_error *err)
@@ -11,9 +11,9 @@ cbl_status cbl_scorer_open(cbl_scorer *scorer, const cbl_classify_method *method
     cbl_pool *pool = prediction->pool;
     const int classes = prediction->model->classes.count;
     *scorer = (cbl_scorer){.classes = classes,
-                           .patches = CBL_NEW(pool, cbl_patch, RUN),
-                           .places = CBL_NEW(pool, size_t, RUN),
-                           .scores = CBL_NEW(pool, float, classes, RUN)};
+                           .patches = CBL_NEW(pool, cbl_patch, BATCH),
+                           .places = CBL_NEW(pool, size_t, BATCH),
+                           .scores = CBL_NEW(pool, float, classes, BATCH)};
     return pool->failed ? cbl_out_of_memory(err) : method->open(&scorer->predictor, prediction, err);
 }
 
@@ -22,9 +22,10 @@ void cbl_scorer_close(cbl_scorer *scorer)
     if (scorer->predictor && scorer->predictor->close) scorer->predictor->close(scorer->predictor);
 }
 
-static void predict_run(const cbl_scorer *s, const cbl_feature_block *block, size_t count, cbl_tile *out)
+static void predict_batch(const cbl_scorer *s, const cbl_feature_block *block, size_t count, cbl_tile *out)
 {
-    const cbl_patches patches = {count, 2 * block->margin + 1, block->channels, s->patches};
+    const cbl_patches patches = {
+        .count = count, .side = 2 * block->margin + 1, .channels = block->channels, .items = s->patches};
     s->predictor->predict(s->predictor, &patches, s->scores);
     for (size_t i = 0; i < count; i++)
         memcpy(out->values + s->places[i] * s->classes, s->scores + i * s->classes,
@@ -42,14 +43,14 @@ static cbl_status predict_tile(const cbl_scorer *s, const cbl_feature_block *blo
             if (!out->valid[place]) continue;
             s->patches[waiting] = cbl_block_patch(block, row, col);
             s->places[waiting++] = place;
-            if (waiting < RUN) continue;
-            predict_run(s, block, waiting, out);
+            if (waiting < BATCH) continue;
+            predict_batch(s, block, waiting, out);
             waiting = 0;
             const double done = s->start + s->share * (double)place / (double)cbl_window_pixels(w);
             if (s->task) CBL_TRY(cbl_task_report(s->task, done, "", err));
         }
     }
-    predict_run(s, block, waiting, out);
+    predict_batch(s, block, waiting, out);
     return CBL_OK;
 }
 

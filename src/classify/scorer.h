@@ -1,4 +1,4 @@
-/* From a block of features to class scores, for maps and for held-out samples alike. */
+/* Runs a predictor over a block of features to get class scores, for maps and held-out samples alike. */
 #pragma once
 
 #include "base/progress.h"
@@ -7,11 +7,12 @@
 typedef struct {
     cbl_predictor *predictor;
     int classes;
-    /* Optional: where to report, and the share of the work that the next block starts at and makes up. */
+    /* Optional, for progress: the task, the share of it that is done, and the share that the next block
+     * is. */
     const cbl_task *task;
     double start, share;
 
-    cbl_patch *patches; /* the run being filled */
+    cbl_patch *patches; /* the batch that is being filled */
     size_t *places;     /* where each of them goes in the tile of scores */
     float *scores;
 } cbl_scorer;

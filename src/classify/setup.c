@@ -1,3 +1,5 @@
+/* Chooses a classification method and its options: from the user's settings, from a network to start from,
+ * or from a saved model. */
 #include "classify/classify.h"
 
 #include <string.h>
@@ -5,7 +7,8 @@
 #include "base/numbers.h"
 #include "classify/methods/networks/common/options.h"
 
-static cbl_status start(cbl_classifier_setup *setup, cbl_pool *pool, const char *name, cbl_error *err)
+static cbl_status start_with_defaults(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
+                                      cbl_error *err)
 {
     *setup = (cbl_classifier_setup){0};
     CBL_TRY(cbl_classify_method_find(&setup->method, name, err));
@@ -31,14 +34,14 @@ static cbl_status apply_settings(cbl_classifier_setup *setup, cbl_pool *pool, co
         CBL_TRY(cbl_option_assign(method->options, &preset, method->name, setup->options, err));
         CBL_TRY(cbl_option_assign(method->options, settings, method->name, setup->options, err));
     }
-    CBL_TRY(cbl_reduction_settle(method->options, settings, setup->options, method->options_size, err));
+    CBL_TRY(cbl_reduction_resolve(method->options, settings, setup->options, method->options_size, err));
     return method->input(setup->options, &setup->input, err);
 }
 
 cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                  const cbl_texts *settings, cbl_error *err)
 {
-    CBL_TRY(start(setup, pool, name, err));
+    CBL_TRY(start_with_defaults(setup, pool, name, err));
     return apply_settings(setup, pool, settings, err);
 }
 
@@ -49,7 +52,7 @@ cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, c
     if (source->task != CBL_TASK_CLASSIFY || !source->graph.count)
         return cbl_fail(err, CBL_ERR_USAGE, "--from needs a classifying network, but %s is a model of %s",
                         source->name, source->method);
-    CBL_TRY(start(setup, pool, name ? name : source->method, err));
+    CBL_TRY(start_with_defaults(setup, pool, name ? name : source->method, err));
     if (strcmp(setup->method->name, source->method) != 0)
         return cbl_fail(err, CBL_ERR_USAGE, "%s is a model of %s, so it cannot start %s; leave out --method",
                         source->name, source->method, setup->method->name);
@@ -66,7 +69,7 @@ cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, c
 cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
                                  cbl_error *err)
 {
-    cbl_status status = start(setup, pool, model->method, err);
+    cbl_status status = start_with_defaults(setup, pool, model->method, err);
     if (!status) status = cbl_option_load(setup->method->options, model->options, setup->options, err);
     if (!status) status = setup->method->input(setup->options, &setup->input, err);
     return status == CBL_ERR_USAGE ? CBL_ERR_INPUT : status; /* the file is at fault, not the command */

@@ -1,15 +1,15 @@
-/* Each pixel gets a certainty from its class scores s, and the least certain are taken in turn, passing over
- * any that lies within the spacing of one before it.
+/* Each pixel gets a certainty from its class scores s. The least certain pixels are picked in turn,
+ * skipping any that lies within the spacing of an earlier pick. The certainty depends on the strategy:
  *
- *     margin    the lead of the highest score over the next
- *     entropy   sum p log p, with p = softmax(s / T). Each method has its own scale of scores, so a first
- * pass sets T such that the scene's mean lead stands for odds of 20 to 1 random    none: the order is that of
- * the draw which also breaks ties
+ *     margin    The lead of the highest score over the next.
+ *     entropy   sum p log p, with p = softmax(s / T). Each method has its own scale of scores, so a
+ *               first pass sets T such that the scene's mean lead stands for odds of 20 to 1.
+ *     random    Always 0, so that the random draw which breaks ties gives the order.
  *
- * With A pixels to pick N from, the spacing is sqrt(A / N) / 2 unless given: N discs of that radius cover
- * less than A, so there is room for all. Memory is bounded by keeping one candidate in each cell of a grid,
- * the finest of sides 1, 2, 4 ... whose occupied cells fit the list. That does not depend on the order of the
- * tiles. */
+ * To pick N of A pixels, the default spacing is sqrt(A / N) / 2: N discs of that radius cover less than A,
+ * so all the picks fit. Memory is bounded by keeping one candidate in each cell of a grid. The cells' side
+ * is the smallest of 1, 2, 4 ... at which the occupied cells fit the list, which does not depend on the
+ * order of the tiles. */
 #include "classify/suggest.h"
 
 #include <math.h>
@@ -42,7 +42,7 @@ typedef struct {
     int shift; /* a cell's side is 2 to this power */
 } picker;
 
-static int by_use(const void *first, const void *second)
+static int by_certainty(const void *first, const void *second)
 {
     const candidate *a = first, *b = second;
     if (a->certainty != b->certainty) return a->certainty < b->certainty ? -1 : 1;
@@ -52,7 +52,7 @@ static int by_use(const void *first, const void *second)
 static int by_cell(const void *first, const void *second)
 {
     const candidate *a = first, *b = second;
-    return a->cell == b->cell ? by_use(a, b) : a->cell < b->cell ? -1 : 1;
+    return a->cell == b->cell ? by_certainty(a, b) : a->cell < b->cell ? -1 : 1;
 }
 
 static uint64_t cell_of(int row, int col, int shift)
@@ -60,6 +60,7 @@ static uint64_t cell_of(int row, int col, int shift)
     return (uint64_t)(row >> shift) << 32 | (uint64_t)(col >> shift);
 }
 
+/* Keeps the least certain candidate of each cell, and enlarges the cells until few enough are left. */
 static void thin_out(picker *p)
 {
     for (;; p->shift++) {
@@ -72,10 +73,10 @@ static void thin_out(picker *p)
     }
 }
 
-static void offer(picker *p, candidate c)
+static void add_candidate(picker *p, candidate c)
 {
     if (p->count && p->list[p->count - 1].cell == c.cell) {
-        if (by_use(&c, &p->list[p->count - 1]) < 0) p->list[p->count - 1] = c;
+        if (by_certainty(&c, &p->list[p->count - 1]) < 0) p->list[p->count - 1] = c;
         return;
     }
     p->list[p->count++] = c;
@@ -97,13 +98,8 @@ static float certainty_of(const picker *p, const float *scores, int classes, int
     return sum > 0 ? (float)(weighted / sum - log(sum)) : 0;
 }
 
-static bool holds(const cbl_labels *labels, int row, int col)
-{
-    return cbl_labels_next(labels, (cbl_window){row, col, 1, 1}, -1) >= 0;
-}
-
-static cbl_status offer_tile(void *context, const cbl_tile *spectra, const cbl_tile *scores,
-                             const int *classes, cbl_error *err)
+static cbl_status add_tile(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
+                           cbl_error *err)
 {
     (void)spectra, (void)err;
     picker *p = context;
@@ -112,13 +108,18 @@ static cbl_status offer_tile(void *context, const cbl_tile *spectra, const cbl_t
     for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++) {
             const int best = *classes++;
-            if (best < 0 || (pool && !holds(pool, row, col)) || (labelled && holds(labelled, row, col)))
+            if (best < 0 || (pool && !cbl_labels_contain(pool, row, col)) ||
+                (labelled && cbl_labels_contain(labelled, row, col)))
                 continue;
             cbl_random random = cbl_random_stream(p->seed, cell_of(row, col, 0));
             p->eligible++;
-            offer(p, (candidate){cell_of(row, col, p->shift), row, col, best,
-                                 certainty_of(p, cbl_tile_pixel(scores, row, col), scores->bands, best),
-                                 cbl_random_bits(&random)});
+            add_candidate(p, (candidate){.cell = cell_of(row, col, p->shift),
+                                         .row = row,
+                                         .col = col,
+                                         .class_index = best,
+                                         .certainty = certainty_of(p, cbl_tile_pixel(scores, row, col),
+                                                                   scores->bands, best),
+                                         .draw = cbl_random_bits(&random)});
         }
     return CBL_OK;
 }
@@ -142,14 +143,14 @@ static cbl_status discard(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
     return CBL_OK;
 }
 
-static cbl_status stream(const cbl_job *job, const cbl_model *model, cbl_source *cube,
-                         cbl_map_observer observer, cbl_error *err)
+static cbl_status score_cube(const cbl_job *job, const cbl_model *model, cbl_source *cube,
+                             cbl_map_observer observer, cbl_error *err)
 {
     int64_t counts[CBL_MAX_CLASSES] = {0};
     return cbl_classifier_map(model, job, cube, &(cbl_sink){.write = discard}, counts, &observer, err);
 }
 
-static bool has_room(const cbl_picks *picks, const candidate *c)
+static bool is_clear_of_picks(const cbl_picks *picks, const candidate *c)
 {
     for (const cbl_label *pick = picks->items; pick < picks->items + picks->count; pick++) {
         const double down = pick->row - c->row, right = pick->col - c->col;
@@ -162,8 +163,9 @@ static void take_spaced(cbl_picks *picks, const picker *p, const cbl_classes *cl
 {
     picks->count = 0;
     for (const candidate *c = p->list; c < p->list + p->count && picks->count < p->rule->count; c++)
-        if (has_room(picks, c))
-            picks->items[picks->count++] = (cbl_label){c->row, c->col, classes->items[c->class_index].id, 0};
+        if (is_clear_of_picks(picks, c))
+            picks->items[picks->count++] =
+                (cbl_label){.row = c->row, .col = c->col, .id = classes->items[c->class_index].id};
 }
 
 cbl_status cbl_pick_pixels(cbl_picks *picks, cbl_pool *pool, const cbl_job *job, const cbl_model *model,
@@ -173,16 +175,16 @@ cbl_status cbl_pick_pixels(cbl_picks *picks, cbl_pool *pool, const cbl_job *job,
     CBL_TRY(cbl_require_memory(job, (double)bytes, "ranking the pixels", err));
     cbl_job rest = *job;
     rest.ram -= bytes;
-    picker p = {rule, job->seed, .list = CBL_NEW(pool, candidate, CAPACITY)};
+    picker p = {.rule = rule, .seed = job->seed, .list = CBL_NEW(pool, candidate, CAPACITY)};
     *picks = (cbl_picks){.items = CBL_NEW(pool, cbl_label, rule->count)};
     if (pool->failed) return cbl_out_of_memory(err);
     if (rule->strategy == CBL_PICK_ENTROPY) {
-        CBL_TRY(stream(&rest, model, cube, (cbl_map_observer){add_leads, &p, 0}, err));
-        rest.listener.notice = NULL; /* they would all come again */
+        CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){add_leads, &p, 0}, err));
+        rest.listener.notice = NULL; /* the second pass would repeat them */
     }
-    CBL_TRY(stream(&rest, model, cube, (cbl_map_observer){offer_tile, &p, 0}, err));
+    CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){add_tile, &p, 0}, err));
     thin_out(&p);
-    qsort(p.list, p.count, sizeof *p.list, by_use);
+    qsort(p.list, p.count, sizeof *p.list, by_certainty);
 
     picks->eligible = p.eligible;
     picks->spacing = isnan(rule->spacing) ? sqrt((double)p.eligible / rule->count) / 2 : rule->spacing;

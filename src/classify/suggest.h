@@ -1,4 +1,4 @@
-/* Active learning: the pixels whose labels would teach a model most, spread over the scene. */
+/* Active learning: picks the pixels whose labels would improve a model most, spread over the scene. */
 #pragma once
 
 #include "classify/classify.h"
@@ -11,8 +11,8 @@ extern const char *const cbl_pick_strategy_names[];
 typedef struct {
     int count;
     int strategy; /* a cbl_pick_strategy */
-    double
-        spacing; /* the least distance between picks, in pixels; NaN to choose one that leaves room for all */
+    /* The minimum distance between picks, in pixels, or NaN to choose one at which all of them fit. */
+    double spacing;
     const cbl_labels *labelled, *pool; /* pixels to avoid, and to keep to; either may be NULL */
 } cbl_pick_rule;
 

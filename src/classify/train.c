@@ -1,11 +1,12 @@
-/* Training: survey the labelled pixels, freeze the preprocessing, gather the samples, fit, and validate. The
- * fit comes first, so that it has the first claim on --minutes; validation starts afresh, and learns nothing
- * from it. */
+/* Trains a classifier: it checks the labelled pixels, fits the preprocessing, gathers the samples, fits
+ * the method, and validates it. The fit comes before validation so that it has the first claim on
+ * --minutes. Validation fits afresh, and takes nothing from it. */
 #include <math.h>
 #include <stdio.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
+#include "classify/features/fit.h"
 #include "classify/samples/scenes.h"
 #include "classify/samples/unlabelled.h"
 #include "classify/validate/confidence.h"
@@ -13,13 +14,13 @@
 #include "classify/validate/validate.h"
 
 enum {
-    NETWORK_FOLDS = 4, /* of which one is run */
+    NETWORK_FOLDS = 4, /* only one of them is run */
     FEW_FOLDS = 3,
-    MANY_LABELS = 5000, /* beyond which those do */
+    MANY_LABELS = 5000, /* with more labels than this, FEW_FOLDS are enough */
 };
-/* Of --minutes, for the fit on all labels; and for a confidence that was asked for, however late that fit
- * ends. */
-static const double FIT_SHARE = 0.6, MIN_SHARE = 0.1;
+/* Shares of --minutes: what the fit on all labels may take, and what is always left for calibrating a
+ * confidence that the user asked for, however late that fit ends. */
+static const double FIT_SHARE = 0.6, CONFIDENCE_SHARE = 0.1;
 
 typedef struct {
     const cbl_job *job;
@@ -27,26 +28,27 @@ typedef struct {
     cbl_classifier_setup setup; /* the request's, with the unlabelled pixels */
     cbl_model *model;
     cbl_scenes scenes;
-    cbl_survey survey;
-    cbl_sites sites;   /* of the labels with data */
-    bool plans_on_all; /* A draw thins regions out, so they are found before it, if memory allows. */
+    cbl_label_stats stats;
+    cbl_ground_labels ground; /* of the labels with data */
+    bool plans_on_all; /* before any are dropped, as that thins regions out; false if memory is short */
     cbl_folds plan;
     cbl_fit fit;
     cbl_validation_report *report;
     cbl_pool pool;
 } trainer;
 
-/* Of the labels that were planned on, keeps the roles of those drawn. */
+/* Plans the folds. If that is done on all the labels, it keeps the assignments of those that were drawn. */
 static cbl_status plan_folds(trainer *t, bool random, cbl_error *err)
 {
     const cbl_method_input *input = &t->setup.input;
-    const int folds = input->is_network              ? NETWORK_FOLDS
-                      : t->sites.count > MANY_LABELS ? FEW_FOLDS
-                                                     : CBL_MAX_FOLDS;
+    const int folds = input->is_network               ? NETWORK_FOLDS
+                      : t->ground.count > MANY_LABELS ? FEW_FOLDS
+                                                      : CBL_MAX_FOLDS;
     const cbl_fold_rule rule = {random, folds, cbl_method_reach(input)};
-    CBL_TRY(cbl_folds_plan(&t->plan, &t->pool, &t->sites, rule, t->job->seed, err));
-    for (int i = 0, kept = 0; t->plans_on_all && t->scenes.drawn && i < t->sites.count; i++)
-        if (t->scenes.drawn[i]) t->plan.roles[kept++] = t->plan.roles[i];
+    CBL_TRY(cbl_folds_plan(&t->plan, &t->pool, &t->ground, rule, t->job->seed, err));
+    if (!t->plans_on_all || !t->scenes.drawn) return CBL_OK;
+    for (int i = 0, kept = 0; i < t->ground.count; i++)
+        if (t->scenes.drawn[i]) t->plan.assignments[kept++] = t->plan.assignments[i];
     return CBL_OK;
 }
 
@@ -60,10 +62,10 @@ static cbl_status record_run(const trainer *t, uint32_t checksum, cbl_error *err
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-static cbl_status find_sites(trainer *t, cbl_error *err)
+static cbl_status place_labels(trainer *t, cbl_error *err)
 {
-    return cbl_sites_of_labels(&t->sites, &t->pool, t->job, t->scenes.placed, t->scenes.set->count,
-                               &t->model->classes, err);
+    return cbl_ground_labels_new(&t->ground, &t->pool, t->job, t->scenes.placed, t->scenes.set->count,
+                                 &t->model->classes, err);
 }
 
 static cbl_status gather_unlabelled(trainer *t, const cbl_features *features, cbl_error *err)
@@ -84,17 +86,17 @@ static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *er
 {
     const cbl_classifier_setup *setup = &t->setup;
     cbl_scenes *scenes = &t->scenes;
-    cbl_survey *survey = &t->survey;
-    CBL_TRY(cbl_scenes_open(scenes, survey, t->job, set, t->model, err));
-    CBL_TRY(record_run(t, survey->checksum, err));
-    t->plans_on_all = scenes->label_count * CBL_SITE_BYTES <= t->job->ram / 2;
-    if (t->plans_on_all) CBL_TRY(find_sites(t, err));
+    cbl_label_stats *stats = &t->stats;
+    CBL_TRY(cbl_scenes_open(scenes, stats, t->job, set, t->model, err));
+    CBL_TRY(record_run(t, stats->checksum, err));
+    t->plans_on_all = scenes->label_count * CBL_GROUND_LABEL_BYTES <= t->job->ram / 2;
+    if (t->plans_on_all) CBL_TRY(place_labels(t, err));
 
     cbl_features features;
-    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, &setup->input, survey, err));
+    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, &setup->input, stats, err));
     CBL_TRY(cbl_features_load(&features, &t->pool, t->job, t->model, setup, true, err));
-    CBL_TRY(cbl_scenes_draw(scenes, cbl_most_samples(t->job, &features, &setup->input), err));
-    if (!t->plans_on_all) CBL_TRY(find_sites(t, err));
+    CBL_TRY(cbl_scenes_draw(scenes, cbl_max_samples(t->job, &features, &setup->input), err));
+    if (!t->plans_on_all) CBL_TRY(place_labels(t, err));
     CBL_TRY(plan_folds(t, false, err));
 
     cbl_samples *samples = &t->fit.samples;
@@ -121,12 +123,12 @@ static cbl_status fit_method(trainer *t, cbl_error *err)
 
     cbl_pool scratch = {0};
     cbl_fit *fit = &t->fit;
-    *fit = (cbl_fit){t->job,
-                     t->setup.options,
-                     &limits,
-                     fit->samples,
-                     t->model,
-                     &scratch,
+    *fit = (cbl_fit){.job = t->job,
+                     .options = t->setup.options,
+                     .limits = &limits,
+                     .samples = fit->samples,
+                     .model = t->model,
+                     .scratch = &scratch,
                      .pixels = fit->pixels,
                      .background = t->setup.background};
     const cbl_status status = t->setup.method->fit(fit, err);
@@ -138,22 +140,22 @@ static cbl_status fit_method(trainer *t, cbl_error *err)
     return json_object_update_new(t->model->training, facts) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-/* `spent` is the part of --minutes that is gone, in seconds. */
-static cbl_status validate(trainer *t, double spent, double fit_seconds, cbl_error *err)
+/* `elapsed` is the part of --minutes that is gone, in seconds. */
+static cbl_status validate(trainer *t, double elapsed, double fit_seconds, cbl_error *err)
 {
     const cbl_classifier_request *request = t->request;
-    cbl_validation v = {t->job,
-                        &t->setup,
-                        &t->fit.samples,
-                        &t->plan,
-                        request->limits,
-                        fit_seconds,
-                        t->sites.cube_count == 1 ? t->scenes.items->cube : NULL,
-                        {t->scenes.items, t->scenes.set->count, &t->survey}};
+    cbl_validation_request v = {.job = t->job,
+                                .setup = &t->setup,
+                                .samples = &t->fit.samples,
+                                .plan = &t->plan,
+                                .limits = request->limits,
+                                .fit_seconds = fit_seconds,
+                                .cube = t->ground.cube_count == 1 ? t->scenes.items->cube : NULL,
+                                .origin = {t->scenes.items, t->scenes.set->count, &t->stats}};
     v.limits.steps = t->fit.summary.steps;
-    v.limits.minutes -= spent / 60;
+    v.limits.minutes -= elapsed / 60;
     if (request->needs_confidence)
-        v.limits.minutes = fmax(v.limits.minutes, MIN_SHARE * request->limits.minutes);
+        v.limits.minutes = fmax(v.limits.minutes, CONFIDENCE_SHARE * request->limits.minutes);
     v.limits.checkpoint = request->held_out_checkpoint;
     if (request->scheme == CBL_VALIDATE_RANDOM) CBL_TRY(plan_folds(t, true, err));
 
@@ -175,15 +177,22 @@ static cbl_status train(trainer *t, cbl_classifier_summary *summary, const cbl_t
     const cbl_fit *fit = &t->fit;
     const double fitted = cbl_now();
     const double fitting =
-        fit->summary.steps ? fit->summary.seconds : fitted - prepared; /* of all its runs */
-    const double spent = prepared - start + fitting;
-    if (holds_out(t->request)) CBL_TRY(validate(t, spent, fitting, err));
+        fit->summary.steps ? fit->summary.seconds : fitted - prepared; /* including resumed runs */
+    const double elapsed = prepared - start + fitting;
+    if (holds_out(t->request)) CBL_TRY(validate(t, elapsed, fitting, err));
     *summary = (cbl_classifier_summary){.pixels = fit->pixels,
                                         .parameters = fit->parameters,
                                         .training = fit->summary,
-                                        .seconds = spent + cbl_now() - fitted,
+                                        .seconds = elapsed + cbl_now() - fitted,
                                         .validation = t->report};
     return CBL_OK;
+}
+
+size_t cbl_training_set_class_size(const cbl_training_set *set, int id)
+{
+    size_t pixels = 0;
+    for (int c = 0; c < set->count; c++) pixels += cbl_labels_class_size(set->labels[c].labels, id);
+    return pixels;
 }
 
 cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summary, const cbl_job *job,

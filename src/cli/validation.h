@@ -1,4 +1,5 @@
-/* The result of a command that may have trained a classifier. */
+/* Prints the result of a command that may have trained a classifier. The tool is a client of the public
+ * API, so it reads that result's JSON. */
 #pragma once
 
 #include <jansson.h>

@@ -92,12 +92,12 @@ typedef struct {
     const cbl_labels *truth;
     const char *name;
     int *mapped;
-} lookup;
+} map_lookup;
 
 static cbl_status look_up_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)out;
-    const lookup *l = context;
+    const map_lookup *l = context;
     for (ptrdiff_t i = -1; (i = cbl_labels_next(l->truth, core, i)) >= 0;)
         CBL_TRY(
             cbl_class_id_at(in, l->truth->items[i].row, l->truth->items[i].col, l->name, &l->mapped[i], err));
@@ -109,7 +109,7 @@ cbl_status cbl_accuracy_of_map(cbl_accuracy *accuracy, cbl_pool *pool, const cbl
                                cbl_error *err)
 {
     CBL_TRY(cbl_labels_check_grid(truth, &map->info, map->name, err));
-    lookup l = {truth, map->name, CBL_NEW(pool, int, truth->count)};
+    map_lookup l = {truth, map->name, CBL_NEW(pool, int, truth->count)};
     if (!l.mapped) return cbl_out_of_memory(err);
     cbl_tiling tiling = {.task = "reading the map", .process = look_up_tile, .context = &l};
     CBL_TRY(cbl_run_tiles(job, map, NULL, &tiling, err));

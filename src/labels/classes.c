@@ -66,23 +66,24 @@ int cbl_count_named_classes(const cbl_classes *classes)
     return count;
 }
 
-enum { LONGEST_NAME = 256 }; /* in characters; longer names must be the very same */
+enum { MAX_NAME_LENGTH = 256 }; /* in characters; longer names match only exactly */
 
-/* The name's characters as they count, ending with 0. False if it is too long, or not UTF-8. */
-static bool fold_name(utf8proc_int32_t folded[LONGEST_NAME + 1], const char *name)
+/* Normalises a name for comparison, into code points that end with 0. Returns false if it is too long, or
+ * is not UTF-8. */
+static bool fold_name(utf8proc_int32_t folded[MAX_NAME_LENGTH + 1], const char *name)
 {
-    static const char replaced[] = ",{}=_", stand_ins[] = ";()- ";
+    static const char replaced[] = ",{}=_", replacements[] = ";()- ";
     const utf8proc_ssize_t length =
-        utf8proc_decompose((const utf8proc_uint8_t *)name, 0, folded, LONGEST_NAME,
+        utf8proc_decompose((const utf8proc_uint8_t *)name, 0, folded, MAX_NAME_LENGTH,
                            UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
                                UTF8PROC_IGNORE | UTF8PROC_STRIPCC);
-    if (length < 0 || length > LONGEST_NAME) return false;
+    if (length < 0 || length > MAX_NAME_LENGTH) return false;
     int count = 0;
     for (int i = 0; i < length; i++) {
         const char *found = folded[i] < 128 ? strchr(replaced, folded[i]) : NULL;
-        const utf8proc_int32_t c = found ? stand_ins[found - replaced] : folded[i];
-        const bool is_idle = count ? c == ' ' && folded[count - 1] == ' ' : c == ' ' || c == ';';
-        if (!is_idle) folded[count++] = c;
+        const utf8proc_int32_t c = found ? replacements[found - replaced] : folded[i];
+        const bool is_redundant = count ? c == ' ' && folded[count - 1] == ' ' : c == ' ' || c == ';';
+        if (!is_redundant) folded[count++] = c;
     }
     while (count && (folded[count - 1] == ' ' || folded[count - 1] == '.')) count--;
     folded[count] = 0;
@@ -91,7 +92,7 @@ static bool fold_name(utf8proc_int32_t folded[LONGEST_NAME + 1], const char *nam
 
 bool cbl_same_class_name(const char *a, const char *b)
 {
-    utf8proc_int32_t first[LONGEST_NAME + 1], second[LONGEST_NAME + 1];
+    utf8proc_int32_t first[MAX_NAME_LENGTH + 1], second[MAX_NAME_LENGTH + 1];
     if (!strcmp(a, b)) return true;
     if (!fold_name(first, a) || !fold_name(second, b)) return false;
     int i = 0;
@@ -118,15 +119,18 @@ bool cbl_class_is_paint(const cbl_class *class)
 
 int cbl_class_coloured(const cbl_classes *classes, const uint8_t colour[3])
 {
-    /* Nobody paints in near blacks: those are ids, kept in one channel. */
-    bool is_dark = colour[0] < 64 && colour[1] < 64 && colour[2] < 64;
-    int nearest = -1, least = is_dark ? 1 : 9;
+    enum { DARK = 64, TOLERANCE = 8 }; /* in levels of one channel */
+
+    /* Near blacks must match exactly, because they are ids stored in one channel rather than paint. */
+    bool is_dark = colour[0] < DARK && colour[1] < DARK && colour[2] < DARK;
+    int nearest = -1, min_distance = is_dark ? 1 : TOLERANCE + 1;
     for (int k = 0; k < classes->count; k++) {
-        int apart = 0;
-        for (int c = 0; c < 3; c++) apart = CBL_MAX(apart, abs(classes->items[k].colour[c] - colour[c]));
-        if (apart >= least) continue;
+        int distance = 0;
+        for (int c = 0; c < 3; c++)
+            distance = CBL_MAX(distance, abs(classes->items[k].colour[c] - colour[c]));
+        if (distance >= min_distance) continue;
         nearest = k;
-        least = apart;
+        min_distance = distance;
     }
     return nearest;
 }

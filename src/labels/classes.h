@@ -1,11 +1,12 @@
-/* The classes of a map or model. Ids are the user's own, gaps included; 0 is unlabelled. */
+/* The classes of a map or a model: finding them by id, name or colour. Ids are the user's own and may have
+ * gaps, and 0 means unlabelled. */
 #pragma once
 
 #include "cubelens.h"
 
 enum { CBL_MAX_CLASS_ID = 65535 };
 
-/* By rising id. The items are borrowed. */
+/* A list of classes, sorted by id. It borrows the items. */
 typedef struct {
     int count;
     const cbl_class *items;
@@ -21,13 +22,12 @@ cbl_class cbl_class_of(const cbl_classes *classes, int id);
 void cbl_sort_classes(cbl_class *items, int count);
 int cbl_count_named_classes(const cbl_classes *classes);
 
-/* Letter case, spacing, Unicode form and a full stop do not count, nor does the punctuation that an ENVI
- * header has to replace. */
+/* Compares two names, ignoring letter case, extra spaces, Unicode form, a final full stop, and the
+ * punctuation that an ENVI header has to replace. */
 bool cbl_same_class_name(const char *a, const char *b);
-/* The position of the item with this name, or -1. The very same spelling goes first. */
+/* The position of the item with this name, or -1. An exact match is preferred. */
 int cbl_class_named(const cbl_classes *classes, const char *name);
-/* A class of a painted mask is named after its colour, as #rrggbb. */
+/* Whether the class came from a painted mask, whose classes are named after their colours, as #rrggbb. */
 bool cbl_class_is_paint(const cbl_class *class);
-/* The position of the item with this colour, or else with the nearest that lossy saving may have made of it,
- * or -1. */
+/* The position of the item with this colour, allowing for the small errors of lossy compression, or -1. */
 int cbl_class_coloured(const cbl_classes *classes, const uint8_t colour[3]);

@@ -7,34 +7,35 @@
 
 #include "base/numbers.h"
 
-cbl_status cbl_draft_add_class(cbl_label_draft *draft, cbl_legend_entry entry, cbl_error *err)
+cbl_status cbl_draft_add_class(cbl_label_draft *raw, cbl_legend_entry entry, cbl_error *err)
 {
-    if (draft->entries == CBL_MAX_CLASSES)
+    if (raw->entries == CBL_MAX_CLASSES)
         return cbl_fail(err, CBL_ERR_INPUT, "it has more than %d different values, too many for classes",
                         CBL_MAX_CLASSES);
-    cbl_pool *pool = &draft->labels.pool;
+    cbl_pool *pool = &raw->labels.pool;
     char *name = entry.class.name ? cbl_pool_printf(pool, "%s", entry.class.name) : NULL;
     for (char *c = name; c && *c; c++)
         if ((unsigned char)*c < ' ') *c = ' '; /* names are printed in tables */
     entry.class.name = name;
-    cbl_legend_entry *legend = cbl_pool_grow(pool, draft->legend, draft->entries, sizeof entry);
+    cbl_legend_entry *legend = cbl_pool_grow(pool, raw->legend, raw->entries, sizeof entry);
     if (pool->failed) return cbl_out_of_memory(err);
-    draft->legend = legend;
-    legend[draft->entries++] = entry;
+    raw->legend = legend;
+    legend[raw->entries++] = entry;
     return CBL_OK;
 }
 
 bool cbl_is_missing_value(const char *value)
 {
-    static const char *const marks[] = {"",     "-",   "?",   "NA",   "N/A",  "n/a",    "#N/A",
-                                        "<NA>", "NaN", "nan", "NULL", "null", "<Null>", "-9999"};
-    for (int i = 0; i < CBL_COUNT(marks); i++)
-        if (!strcmp(value, marks[i])) return true;
+    static const char *const spellings[] = {"",     "-",   "?",   "NA",   "N/A",  "n/a",    "#N/A",
+                                            "<NA>", "NaN", "nan", "NULL", "null", "<Null>", "-9999"};
+    for (int i = 0; i < CBL_COUNT(spellings); i++)
+        if (!strcmp(value, spellings[i])) return true;
     return false;
 }
 
-/* Of "7", "07", "7.0" or "7,0". Negative for a name, which a number that is no id also is. */
-static int id_in(const char *value)
+/* Parses a class id written as "7", "07", "7.0" or "7,0". Anything else gives -1 and is taken for a name,
+ * even if it is a number. So is "7,000", where the comma may separate thousands. */
+static int parse_id(const char *value)
 {
     size_t digits = strspn(value, "0123456789");
     const char *rest = value + digits;
@@ -43,75 +44,74 @@ static int id_in(const char *value)
     return id <= CBL_MAX_CLASS_ID ? (int)id : -1;
 }
 
-cbl_status cbl_draft_key(int *key, cbl_label_draft *draft, const char *value, cbl_error *err)
+cbl_status cbl_draft_key(int *key, cbl_label_draft *raw, const char *value, cbl_error *err)
 {
-    const int id = id_in(value);
+    const int id = parse_id(value);
     *key = 0;
     if (id == 0 || cbl_is_missing_value(value)) return CBL_OK;
-    for (int exact = 1; exact >= 0; exact--) /* which is quicker */
-        for (int e = 0; e < draft->entries; e++) {
-            const cbl_class *class = &draft->legend[e].class;
-            *key = draft->legend[e].key;
+    for (int exact = 1; exact >= 0; exact--) /* exact matches first, as they are quicker to find */
+        for (int e = 0; e < raw->entries; e++) {
+            const cbl_class *class = &raw->legend[e].class;
+            *key = raw->legend[e].key;
             if (id > 0 ? class->id == id
                        : class->name &&
                              (exact ? !strcmp(class->name, value) : cbl_same_class_name(class->name, value)))
                 return CBL_OK;
         }
-    *key = draft->entries + 1;
+    *key = raw->entries + 1;
     cbl_class class = id > 0 ? (cbl_class){.id = id} : (cbl_class){.name = value};
-    return cbl_draft_add_class(draft, (cbl_legend_entry){.key = *key, .class = class}, err);
+    return cbl_draft_add_class(raw, (cbl_legend_entry){.key = *key, .class = class}, err);
 }
 
-cbl_status cbl_draft_add_feature(cbl_label_draft *draft, const cbl_job *job, cbl_feature feature, int key,
+cbl_status cbl_draft_add_feature(cbl_label_draft *raw, const cbl_job *job, cbl_feature feature, int key,
                                  cbl_error *err)
 {
-    CBL_TRY(cbl_require_memory(job, (double)draft->pool.bytes, "the list of features", err));
-    cbl_feature *features =
-        cbl_pool_grow(&draft->pool, draft->features, draft->feature_count, sizeof feature);
+    CBL_TRY(cbl_require_memory(job, (double)raw->pool.bytes, "the list of features", err));
+    cbl_feature *features = cbl_pool_grow(&raw->pool, raw->features, raw->feature_count, sizeof feature);
     if (!features) return cbl_out_of_memory(err);
     if (key)
-        draft->legend[key - 1].features++;
+        raw->legend[key - 1].features++;
     else
-        feature.fate = CBL_NO_CLASS;
-    draft->features = features;
-    features[draft->feature_count++] = feature;
+        feature.fate = CBL_FEATURE_NO_CLASS;
+    raw->features = features;
+    features[raw->feature_count++] = feature;
     return CBL_OK;
 }
 
-void cbl_draft_resolve(cbl_label_draft *draft, const cbl_job *job)
+void cbl_draft_resolve(cbl_label_draft *raw, const cbl_job *job)
 {
-    cbl_labels *labels = &draft->labels;
-    cbl_feature *features = draft->features;
+    cbl_labels *labels = &raw->labels;
+    cbl_feature *features = raw->features;
     if (!features) return;
     cbl_labels_sort(labels);
     cbl_label *items = labels->items;
-    int64_t rivals[2] = {0};
+    int64_t first_conflict[2] = {0};
     size_t kept = 0;
     for (size_t first = 0, end; first < labels->count; first = end) {
         cbl_label label = items[first];
-        const cbl_feature *own = &features[label.feature - 1], *rival = NULL;
+        const cbl_feature *own = &features[label.feature - 1], *conflicting = NULL;
         for (end = first; end < labels->count && items[end].row == label.row && items[end].col == label.col;
              end++)
-            if (items[end].id != label.id) rival = &features[items[end].feature - 1];
+            if (items[end].id != label.id) conflicting = &features[items[end].feature - 1];
         for (size_t i = first; i < end; i++) {
             cbl_fate *fate = &features[items[i].feature - 1].fate;
-            *fate = rival ? CBL_MAX(*fate, CBL_OVERLAID) : CBL_LANDED;
+            *fate = conflicting ? CBL_MAX(*fate, CBL_FEATURE_CONFLICTING) : CBL_FEATURE_USED;
         }
         if (own->is_point) label.feature = 0;
-        if (!rival) {
+        if (!conflicting) {
             items[kept++] = label;
         } else if (!labels->conflicts++) {
-            rivals[0] = own->number;
-            rivals[1] = rival->number;
+            first_conflict[0] = own->number;
+            first_conflict[1] = conflicting->number;
         }
     }
     labels->count = kept;
     if (!labels->conflicts) return;
-    draft->cause = "different classes claim each of its pixels; check --field, and the coordinates";
+    raw->cause = "different classes claim each of its pixels; check --field, and the coordinates";
     cbl_notice(job,
                "%s: pixels left unlabelled, as different classes conflict on them: %zu (first %ss %" PRId64
                " and %" PRId64 ")",
-               labels->name, labels->conflicts, draft->numbered, rivals[0], rivals[1]);
+               labels->name, labels->conflicts, raw->numbered, first_conflict[0], first_conflict[1]);
 }
 
 void cbl_draft_pool_fates(cbl_label_draft *original, cbl_label_draft *repeat)
@@ -123,30 +123,30 @@ void cbl_draft_pool_fates(cbl_label_draft *original, cbl_label_draft *repeat)
     repeat->feature_count = 0;
 }
 
-void cbl_draft_report(cbl_label_draft *draft, const cbl_job *job)
+void cbl_draft_report(cbl_label_draft *raw, const cbl_job *job)
 {
     enum { MAX_LISTED = 8 };
-    static const char *const reasons[CBL_LANDED] = {"without a class (empty, or 0)", "without coordinates",
-                                                    "outside the image",
-                                                    "wholly in conflict with other classes"};
-    for (cbl_fate fate = 0; fate < CBL_LANDED; fate++) {
+    static const char *const reasons[CBL_FEATURE_USED] = {"without a class (empty, or 0)",
+                                                          "without coordinates", "outside the image",
+                                                          "wholly in conflict with other classes"};
+    for (cbl_fate fate = 0; fate < CBL_FEATURE_USED; fate++) {
         char list[MAX_LISTED * 24] = "";
         int count = 0, used = 0;
-        for (int i = 0; i < draft->feature_count; i++)
-            if (draft->features[i].fate == fate && count++ < MAX_LISTED)
+        for (int i = 0; i < raw->feature_count; i++)
+            if (raw->features[i].fate == fate && count++ < MAX_LISTED)
                 used += snprintf(list + used, sizeof list - used, "%s%" PRId64, used ? ", " : "",
-                                 draft->features[i].number);
-        draft->labels.lost += count;
+                                 raw->features[i].number);
+        raw->labels.lost += count;
         if (count)
-            cbl_notice(job, "%s: lost %d of %d features, %s: %s%s %s%s", draft->labels.name, count,
-                       draft->feature_count, reasons[fate], draft->numbered, count > 1 ? "s" : "", list,
+            cbl_notice(job, "%s: lost %d of %d features, %s: %s%s %s%s", raw->labels.name, count,
+                       raw->feature_count, reasons[fate], raw->numbered, count > 1 ? "s" : "", list,
                        count > MAX_LISTED ? ", ..." : "");
     }
 }
 
-void cbl_draft_free(cbl_label_draft *draft)
+void cbl_draft_free(cbl_label_draft *raw)
 {
-    cbl_labels_free(&draft->labels);
-    cbl_pool_free(&draft->pool);
-    *draft = (cbl_label_draft){0};
+    cbl_labels_free(&raw->labels);
+    cbl_pool_free(&raw->pool);
+    *raw = (cbl_label_draft){0};
 }

@@ -1,26 +1,34 @@
-/* Labels as one file gives them. Their classes are not numbered yet, since other files may have a say. */
+/* Raw labels are the labels of one file, as its reader gives them. Their classes have no final ids yet,
+ * because those must agree with any other label files; see labels/numbering.h. */
 #pragma once
 
 #include "labels/labels.h"
 
+/* One class of the file. */
 typedef struct {
-    int key;         /* what the draft's items have for an id */
+    int key;         /* stands in for the id in the raw items */
     cbl_class class; /* its id is 0 where the file gives none */
-    bool has_colour; /* of the file's own */
-    size_t features;
+    bool has_colour; /* the file gives the colour */
+    size_t features; /* that have this class */
 } cbl_legend_entry;
 
-/* From worst to best. */
-typedef enum { CBL_NO_CLASS, CBL_NO_PLACE, CBL_OUTSIDE, CBL_OVERLAID, CBL_LANDED } cbl_fate;
+/* What became of a feature, from worst to best. */
+typedef enum {
+    CBL_FEATURE_NO_CLASS,
+    CBL_NO_PLACE,            /* it has no coordinates */
+    CBL_OUTSIDE,             /* it covers no pixel of the grid */
+    CBL_FEATURE_CONFLICTING, /* another class claims each of its pixels */
+    CBL_FEATURE_USED,
+} cbl_fate;
 
 /* A polygon, line, point or ROI. */
 typedef struct {
-    int64_t number; /* by which the user knows it */
+    int64_t number; /* what messages call it, such as its line in the file */
     cbl_fate fate;
     bool is_point;
 } cbl_feature;
 
-/* A zeroed draft is empty. */
+/* A zeroed one is empty. */
 typedef struct cbl_label_draft {
     cbl_labels labels; /* an item's feature counts from 1 in `features` */
     cbl_legend_entry *legend;
@@ -29,24 +37,25 @@ typedef struct cbl_label_draft {
     cbl_feature *features;
     int feature_count;
     const char *numbered; /* what a feature's number counts, such as "line" */
-    const char *cause;    /* why there may be no labelled pixel */
+    const char *cause;    /* the explanation to give if no pixel is labelled */
     cbl_pool pool;        /* holds the features */
 } cbl_label_draft;
 
 /* Copies the entry's name. */
-cbl_status cbl_draft_add_class(cbl_label_draft *draft, cbl_legend_entry entry, cbl_error *err);
+cbl_status cbl_draft_add_class(cbl_label_draft *raw, cbl_legend_entry entry, cbl_error *err);
 /* Whether a cell is empty, as spreadsheets, R, pandas and databases write that. */
 bool cbl_is_missing_value(const char *value);
 /* The key for a value of a class field, which is an id or a name; 0 where it stands for no class. */
-cbl_status cbl_draft_key(int *key, cbl_label_draft *draft, const char *value, cbl_error *err);
+cbl_status cbl_draft_key(int *key, cbl_label_draft *raw, const char *value, cbl_error *err);
 /* Adds a feature, which lies outside until it is given a pixel. The key comes from cbl_draft_key. */
-cbl_status cbl_draft_add_feature(cbl_label_draft *draft, const cbl_job *job, cbl_feature feature, int key,
+cbl_status cbl_draft_add_feature(cbl_label_draft *raw, const cbl_job *job, cbl_feature feature, int key,
                                  cbl_error *err);
-/* Leaves each pixel once, and none that features of different classes claim. Settles the features' fates. */
-void cbl_draft_resolve(cbl_label_draft *draft, const cbl_job *job);
-/* For cubes that share a file: a feature is lost only if it is lost on all. Leaves `repeat` without features.
- */
+/* Removes duplicate pixels, and pixels that features of different classes claim, and records what became
+ * of each feature. */
+void cbl_draft_resolve(cbl_label_draft *raw, const cbl_job *job);
+/* When several cubes share a label file, a feature is lost only if it is lost on all of them. This gives
+ * each feature of `original` the better of its two outcomes, and frees the features of `repeat`. */
 void cbl_draft_pool_fates(cbl_label_draft *original, cbl_label_draft *repeat);
 /* Tells the user of the features that gave no pixel, and counts them. */
-void cbl_draft_report(cbl_label_draft *draft, const cbl_job *job);
-void cbl_draft_free(cbl_label_draft *draft);
+void cbl_draft_report(cbl_label_draft *raw, const cbl_job *job);
+void cbl_draft_free(cbl_label_draft *raw);

@@ -7,124 +7,128 @@
 #include "base/random.h"
 #include "labels/regions.h"
 
-/* That is wanted: neighbours are alike even to a method that sees one pixel. */
-enum { NARROWEST_BUFFER = 4 };
-/* Of its class. A larger region of a raster is no field but a kind of cover, such as a forest over many
- * tiles. */
-static const double LARGEST_FIELD = 0.25;
-/* Shares of the labels that are not held out. The buffer narrows until it leaves the first, and grows past
- * its narrowest only while it leaves the second: a figure from far fewer labels says little of the final
- * model. */
-static const double SPARED_BY_NARROW = 2.0 / 3, SPARED_BY_WIDE = 0.9;
+/* The narrowest buffer to aim for, in pixels. Even a method that sees single pixels needs one, because
+ * neighbouring pixels are alike. */
+enum { MIN_BUFFER = 4 };
+/* A region of a raster with more than this share of its class is not a field but a kind of cover, such as
+ * a forest that spans many tiles. */
+static const double MAX_FIELD_SHARE = 0.25;
+/* The shares of a fold's training labels that the buffer must leave. The first applies up to the narrowest
+ * buffer, and the second beyond it. An accuracy measured with far fewer labels would say little about the
+ * final model. */
+static const double MIN_LEFT_BY_NARROW = 2.0 / 3, MIN_LEFT_BY_WIDE = 0.9;
 
 typedef struct {
-    const cbl_sites *sites;
+    const cbl_ground_labels *ground;
     cbl_fold_rule rule;
     int seed;
     cbl_regions regions;
 
-    /* The attempt in hand. Its arrays have an entry for each site. */
-    cbl_hold held_out;
+    /* The current attempt, which tries one kind of unit. Its arrays have an entry for each label. */
+    cbl_holdout_kind held_out;
     cbl_partition units;
     cbl_members members;
     int folds, buffer;
     int8_t *fold_of;
-    uint8_t *distances[CBL_MAX_FOLDS]; /* to the sites that each fold holds out */
+    uint8_t *distances[CBL_MAX_FOLDS]; /* to the labels that each fold holds out */
     cbl_pool attempt, pool;
 } planner;
 
 /* ---- Units ---- */
 
-static bool same_place(const cbl_site *a, const cbl_site *b)
+static bool same_position(const cbl_ground_label *a, const cbl_ground_label *b)
 {
     return a->plane == b->plane && a->row == b->row && a->col == b->col;
 }
 
-/* A cube counts as one with an earlier one that has most of its labels, as a second date does. Its labels
- * elect that partner by Boyer and Moore's majority vote. */
-static cbl_status unite_cubes(planner *p, cbl_error *err)
+/* Makes each cube a unit. A cube joins an earlier one that labels most of the same ground, as a second
+ * date of one scene does. That partner is found by Boyer and Moore's majority vote among its labels. */
+static cbl_status form_cube_units(planner *p, cbl_error *err)
 {
-    const cbl_sites *sites = p->sites;
-    struct tie {
+    const cbl_ground_labels *ground = p->ground;
+    struct overlap {
         int first, labels, partner, votes;
-    } *ties = CBL_NEW(&p->attempt, struct tie, sites->cube_count);
-    p->units = cbl_partition_new(&p->attempt, sites->count);
+    } *overlaps = CBL_NEW(&p->attempt, struct overlap, ground->cube_count);
+    p->units = cbl_partition_new(&p->attempt, ground->count);
     if (p->attempt.failed) return cbl_out_of_memory(err);
-    const cbl_site *earliest = sites->items;
-    for (int i = 0; i < sites->count; i++) {
-        const cbl_site *site = &sites->items[i];
-        if (!same_place(site, earliest)) earliest = site;
-        struct tie *tie = &ties[site->cube];
-        if (!tie->labels++) tie->first = i;
-        cbl_partition_join(&p->units, tie->first, i);
-        if (!tie->votes) tie->partner = earliest->cube;
-        tie->votes += tie->partner == earliest->cube ? 1 : -1;
+    const cbl_ground_label *earliest = ground->items;
+    for (int i = 0; i < ground->count; i++) {
+        const cbl_ground_label *label = &ground->items[i];
+        if (!same_position(label, earliest)) earliest = label;
+        struct overlap *overlap = &overlaps[label->cube];
+        if (!overlap->labels++) overlap->first = i;
+        cbl_partition_join(&p->units, overlap->first, i);
+        if (!overlap->votes) overlap->partner = earliest->cube;
+        overlap->votes += overlap->partner == earliest->cube ? 1 : -1;
     }
-    for (const struct tie *tie = ties; tie < ties + sites->cube_count; tie++)
-        if (2 * tie->votes > tie->labels) cbl_partition_join(&p->units, tie->first, ties[tie->partner].first);
-    cbl_partition_number(&p->units, sites->count);
+    for (const struct overlap *overlap = overlaps; overlap < overlaps + ground->cube_count; overlap++)
+        if (2 * overlap->votes > overlap->labels)
+            cbl_partition_join(&p->units, overlap->first, overlaps[overlap->partner].first);
+    cbl_partition_number(&p->units, ground->count);
     return CBL_OK;
 }
 
-/* A scene too small to give each fold a block gets narrower ones. */
+/* Forms regions or blocks, halving the side of the blocks while there are too few units for the folds. */
 static cbl_status form_blocks(planner *p, cbl_error *err)
 {
     for (int side = cbl_block_side(p->rule.margin);; side /= 2) {
         cbl_pool_free(&p->attempt);
         CBL_TRY((p->held_out == CBL_HOLD_REGIONS ? cbl_regions_gather : cbl_regions_cut)(
-            &p->units, &p->attempt, &p->regions, p->sites, side, err));
+            &p->units, &p->attempt, &p->regions, p->ground, side, err));
         if (p->units.count >= p->rule.folds || side < cbl_block_side(0)) return CBL_OK;
     }
 }
 
 static cbl_status form_units(planner *p, cbl_error *err)
 {
-    const cbl_sites *sites = p->sites;
+    const cbl_ground_labels *ground = p->ground;
     if (p->held_out == CBL_HOLD_PIXELS)
-        p->units = cbl_partition_new(&p->attempt, sites->count);
+        p->units = cbl_partition_new(&p->attempt, ground->count);
     else
-        CBL_TRY(p->held_out == CBL_HOLD_CUBES ? unite_cubes(p, err) : form_blocks(p, err));
-    if (p->units.of) p->members = cbl_partition_members(&p->units, sites->count, &p->attempt);
+        CBL_TRY(p->held_out == CBL_HOLD_CUBES ? form_cube_units(p, err) : form_blocks(p, err));
+    if (p->units.of) p->members = cbl_partition_members(&p->units, ground->count, &p->attempt);
     return p->attempt.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-static int class_of(const planner *p, int site)
+static int class_of(const planner *p, int label)
 {
-    return p->sites->items[site].class_index;
+    return p->ground->items[label].class_index;
 }
 
-/* Holding out nearly all of a class would judge a model that has hardly seen it, so those labels always
- * train. A cube is held out whole regardless. `sizes` is zero for each class, before and after. */
+/* Where a unit has nearly all of a class, those labels are never held out, since that would test a model
+ * that has hardly seen the class. Cubes are held out whole regardless. `sizes` is scratch with an entry
+ * for each class, and is zero before and after. */
 static void keep_dominant(planner *p, int unit, int *sizes)
 {
     const int *own = p->members.items + p->members.starts[unit], count = cbl_part_size(&p->members, unit);
     for (int i = 0; i < count; i++) sizes[class_of(p, own[i])]++;
     for (int i = 0; i < count; i++) {
         const int k = class_of(p, own[i]);
-        const bool kept = p->held_out != CBL_HOLD_CUBES && cbl_dominates(sizes[k], p->sites->class_sizes[k]);
+        const bool kept = p->held_out != CBL_HOLD_CUBES && cbl_dominates(sizes[k], p->ground->class_sizes[k]);
         p->fold_of[own[i]] = kept ? CBL_NO_FOLD : 0;
     }
     for (int i = 0; i < count; i++) sizes[class_of(p, own[i])] = 0;
 }
 
-/* ---- Dealing ---- */
+/* ---- Assigning units to folds ---- */
 
 typedef struct {
     int unit, size;
-    uint64_t lot;
-} card;
+    uint64_t tiebreak; /* random, to break ties */
+} unit_order;
 
-static int compare_cards(const void *first, const void *second)
+static int compare_units(const void *first, const void *second)
 {
-    const card *a = first, *b = second;
-    return a->size != b->size ? b->size - a->size : (a->lot > b->lot) - (a->lot < b->lot);
+    const unit_order *a = first, *b = second;
+    return a->size != b->size ? b->size - a->size : (a->tiebreak > b->tiebreak) - (a->tiebreak < b->tiebreak);
 }
 
-/* Gives a unit to the fold that has the least of its classes so far. `shares` is classes x folds. */
-static void deal_unit(planner *p, int unit, double (*shares)[CBL_MAX_FOLDS], int *sizes)
+/* Assigns a unit to the fold that so far has the smallest share of the unit's classes. `shares` is classes
+ * x folds, and `sizes` counts the labels of each fold. */
+static void assign_unit(planner *p, int unit, double (*shares)[CBL_MAX_FOLDS], int *sizes)
 {
     const int *own = p->members.items + p->members.starts[unit], count = cbl_part_size(&p->members, unit);
-    const int *class_sizes = p->sites->class_sizes;
+    const int *class_sizes = p->ground->class_sizes;
     double costs[CBL_MAX_FOLDS] = {0};
     for (int i = 0; i < count; i++) {
         const int k = class_of(p, own[i]);
@@ -143,20 +147,20 @@ static void deal_unit(planner *p, int unit, double (*shares)[CBL_MAX_FOLDS], int
 }
 
 /* Large units go first, so that small ones can even the folds out. */
-static cbl_status deal(planner *p, cbl_error *err)
+static cbl_status assign_units(planner *p, cbl_error *err)
 {
-    card *cards = CBL_NEW(&p->attempt, card, p->units.count);
-    double(*shares)[CBL_MAX_FOLDS] = cbl_pool_alloc(&p->attempt, p->sites->class_count, sizeof *shares);
-    int *tally = CBL_NEW(&p->attempt, int, p->sites->class_count), sizes[CBL_MAX_FOLDS] = {0};
+    unit_order *order = CBL_NEW(&p->attempt, unit_order, p->units.count);
+    double(*shares)[CBL_MAX_FOLDS] = cbl_pool_alloc(&p->attempt, p->ground->class_count, sizeof *shares);
+    int *class_counts = CBL_NEW(&p->attempt, int, p->ground->class_count), sizes[CBL_MAX_FOLDS] = {0};
     if (p->attempt.failed) return cbl_out_of_memory(err);
     cbl_random random = cbl_random_stream(p->seed, 0);
     for (int unit = 0; unit < p->units.count; unit++) {
-        keep_dominant(p, unit, tally);
-        cards[unit] = (card){unit, cbl_part_size(&p->members, unit), cbl_random_bits(&random)};
+        keep_dominant(p, unit, class_counts);
+        order[unit] = (unit_order){unit, cbl_part_size(&p->members, unit), cbl_random_bits(&random)};
     }
-    qsort(cards, p->units.count, sizeof *cards, compare_cards);
+    qsort(order, p->units.count, sizeof *order, compare_units);
     p->folds = 0;
-    for (int i = 0; i < p->units.count; i++) deal_unit(p, cards[i].unit, shares, sizes);
+    for (int i = 0; i < p->units.count; i++) assign_unit(p, order[i].unit, shares, sizes);
     return CBL_OK;
 }
 
@@ -164,100 +168,109 @@ static cbl_status deal(planner *p, cbl_error *err)
 
 static int wanted_buffer(const planner *p)
 {
-    return p->rule.random ? 0 : CBL_MIN(UINT8_MAX - 1, CBL_MAX(NARROWEST_BUFFER, p->rule.margin));
+    return p->rule.random ? 0 : CBL_MIN(UINT8_MAX - 1, CBL_MAX(MIN_BUFFER, p->rule.margin));
 }
 
-/* A field that reaches from a held-out cube into others is as good as held out there too. */
-static void bar_shared_fields(const planner *p, const bool *held, uint8_t *distances)
+/* A field may reach from a held-out cube into others. This keeps its labels there out of training too, by
+ * setting their distances to 0. */
+static void exclude_shared_fields(const planner *p, const bool *held, uint8_t *distances)
 {
     const cbl_members *members = &p->regions.members;
     for (int region = 0; region < p->regions.regions.count; region++) {
         const int *own = members->items + members->starts[region], count = cbl_part_size(members, region);
-        const bool is_field = count <= LARGEST_FIELD * p->sites->class_sizes[class_of(p, own[0])];
+        const bool is_field = count <= MAX_FIELD_SHARE * p->ground->class_sizes[class_of(p, own[0])];
         bool shared = false;
         for (int i = 0; i < count; i++) shared |= held[own[i]];
-        for (int i = 0; i < count && shared; i++)
-            if (is_field || p->sites->items[own[i]].feature) distances[own[i]] = 0;
+        if (!shared) continue;
+        for (int i = 0; i < count; i++)
+            if (is_field || p->ground->items[own[i]].feature) distances[own[i]] = 0;
     }
 }
 
 static cbl_status measure_distances(planner *p, cbl_error *err)
 {
-    const int count = p->sites->count;
+    const int count = p->ground->count;
     bool *held = CBL_NEW(&p->attempt, bool, count);
     int *distances = CBL_NEW(&p->attempt, int, count);
     if (p->attempt.failed) return cbl_out_of_memory(err);
     for (int f = 0; f < p->folds; f++) {
         for (int i = 0; i < count; i++) held[i] = p->fold_of[i] == f;
-        CBL_TRY(cbl_sites_distances(distances, p->sites, held, wanted_buffer(p), err));
+        CBL_TRY(cbl_ground_labels_distances(distances, p->ground, held, wanted_buffer(p), err));
         for (int i = 0; i < count; i++) p->distances[f][i] = (uint8_t)distances[i];
-        if (p->held_out == CBL_HOLD_CUBES) bar_shared_fields(p, held, p->distances[f]);
+        if (p->held_out == CBL_HOLD_CUBES) exclude_shared_fields(p, held, p->distances[f]);
     }
     return CBL_OK;
 }
 
-/* Each class weighs the same, so that the buffer does not starve the small ones. */
+/* Widens the buffer while it leaves enough labels to train on. Each class weighs the same in that count,
+ * so that small classes keep some. */
 static void choose_buffer(planner *p)
 {
     double at[UINT8_MAX + 1] = {0}, total = 0;
     for (int f = 0; f < p->folds; f++)
-        for (int i = 0; i < p->sites->count; i++)
-            at[p->distances[f][i]] += 1.0 / p->sites->class_sizes[class_of(p, i)];
+        for (int i = 0; i < p->ground->count; i++)
+            at[p->distances[f][i]] += 1.0 / p->ground->class_sizes[class_of(p, i)];
     for (int distance = 1; distance <= UINT8_MAX; distance++) total += at[distance];
     double left = total;
     for (p->buffer = 0; p->buffer < wanted_buffer(p); p->buffer++) {
         left -= at[p->buffer + 1];
-        if (left < (p->buffer < NARROWEST_BUFFER ? SPARED_BY_NARROW : SPARED_BY_WIDE) * total) break;
+        if (left < (p->buffer < MIN_BUFFER ? MIN_LEFT_BY_NARROW : MIN_LEFT_BY_WIDE) * total) break;
     }
 }
 
 /* ---- Choosing among attempts ---- */
 
-static unsigned barred_folds(const planner *p, int site)
+static unsigned excluded_folds(const planner *p, int label)
 {
-    unsigned barred = 0;
-    for (int f = 0; f < p->folds; f++) barred |= (unsigned)(p->distances[f][site] <= p->buffer) << f;
-    return barred;
+    unsigned excluded = 0;
+    for (int f = 0; f < p->folds; f++) excluded |= (unsigned)(p->distances[f][label] <= p->buffer) << f;
+    return excluded;
 }
 
-/* The classes that some fold both trains on and holds out. */
-static int count_judged(const planner *p)
+/* Counts the classes that some fold both trains on and holds out. */
+static int count_testable(const planner *p)
 {
     uint8_t trained[CBL_MAX_CLASSES] = {0}, held[CBL_MAX_CLASSES] = {0};
-    for (int i = 0; i < p->sites->count; i++) {
-        trained[class_of(p, i)] |= ~barred_folds(p, i);
+    for (int i = 0; i < p->ground->count; i++) {
+        trained[class_of(p, i)] |= ~excluded_folds(p, i);
         if (p->fold_of[i] != CBL_NO_FOLD) held[class_of(p, i)] |= 1 << p->fold_of[i];
     }
-    int judged = 0;
-    for (int k = 0; k < p->sites->class_count; k++) judged += (trained[k] & held[k]) != 0;
-    return judged;
+    int testable = 0;
+    for (int k = 0; k < p->ground->class_count; k++) testable += (trained[k] & held[k]) != 0;
+    return testable;
 }
 
-static cbl_status attempt(planner *p, cbl_hold held_out, cbl_error *err)
+static cbl_status attempt(planner *p, cbl_holdout_kind held_out, cbl_error *err)
 {
     cbl_pool_free(&p->attempt);
     p->held_out = held_out;
     CBL_TRY(form_units(p, err));
-    CBL_TRY(deal(p, err));
+    CBL_TRY(assign_units(p, err));
     CBL_TRY(measure_distances(p, err));
     choose_buffer(p);
     return CBL_OK;
 }
 
-static void record(cbl_folds *folds, const planner *p, int judged)
+/* Copies the current attempt into the plan, and counts the units that each class lies in. */
+static void record_attempt(cbl_folds *folds, const planner *p, int testable)
 {
     const bool pixels = p->held_out == CBL_HOLD_PIXELS, cut = pixels || p->held_out == CBL_HOLD_BLOCKS;
     const cbl_partition *units = pixels ? &p->regions.regions : &p->units;
-    *folds = (cbl_folds){p->held_out,  judged ? p->folds : 0, p->buffer,
-                         units->count, folds->roles,          folds->class_regions};
-    for (int i = 0; i < p->sites->count; i++)
-        folds->roles[p->sites->items[i].label] =
-            (cbl_role){p->regions.patches.of[i], units->of[i], p->fold_of[i], (uint8_t)barred_folds(p, i)};
+    folds->held_out = p->held_out;
+    folds->count = testable ? p->folds : 0;
+    folds->buffer = p->buffer;
+    folds->units = units->count;
+    for (int i = 0; i < p->ground->count; i++)
+        folds->assignments[p->ground->items[i].index] =
+            (cbl_fold_assignment){.blob = p->regions.blobs.of[i],
+                                  .unit = units->of[i],
+                                  .fold = p->fold_of[i],
+                                  .excluded = (uint8_t)excluded_folds(p, i)};
 
     const cbl_members *members = cut ? &p->regions.members : &p->members;
     int last[CBL_MAX_CLASSES] = {0};
-    memset(folds->class_regions, 0, p->sites->class_count * sizeof *folds->class_regions);
-    for (int i = 0, part = 0; i < p->sites->count; i++) {
+    memset(folds->class_regions, 0, p->ground->class_count * sizeof *folds->class_regions);
+    for (int i = 0, part = 0; i < p->ground->count; i++) {
         part += i == members->starts[part];
         const int k = class_of(p, members->items[i]);
         folds->class_regions[k] += last[k] != part;
@@ -265,35 +278,38 @@ static void record(cbl_folds *folds, const planner *p, int judged)
     }
 }
 
-static cbl_status plan(cbl_folds *folds, planner *p, cbl_error *err)
+static cbl_status plan_folds(cbl_folds *folds, planner *p, cbl_error *err)
 {
-    const cbl_sites *sites = p->sites;
-    p->fold_of = CBL_NEW(&p->pool, int8_t, sites->count);
-    for (int f = 0; f < p->rule.folds; f++) p->distances[f] = CBL_NEW(&p->pool, uint8_t, sites->count);
+    const cbl_ground_labels *ground = p->ground;
+    p->fold_of = CBL_NEW(&p->pool, int8_t, ground->count);
+    for (int f = 0; f < p->rule.folds; f++) p->distances[f] = CBL_NEW(&p->pool, uint8_t, ground->count);
     if (p->pool.failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_regions_find(&p->regions, &p->pool, sites, err));
+    CBL_TRY(cbl_regions_find(&p->regions, &p->pool, ground, err));
 
-    const cbl_hold first = p->rule.random          ? CBL_HOLD_PIXELS
-                           : sites->cube_count > 1 ? CBL_HOLD_CUBES
-                                                   : CBL_HOLD_REGIONS;
-    const cbl_hold last = p->rule.random ? CBL_HOLD_PIXELS : CBL_HOLD_BLOCKS;
+    const cbl_holdout_kind first = p->rule.random           ? CBL_HOLD_PIXELS
+                                   : ground->cube_count > 1 ? CBL_HOLD_CUBES
+                                                            : CBL_HOLD_REGIONS;
+    const cbl_holdout_kind last = p->rule.random ? CBL_HOLD_PIXELS : CBL_HOLD_BLOCKS;
     int best = -1;
-    for (cbl_hold held_out = first; held_out <= last && 2 * best < sites->class_count; held_out++) {
+    for (cbl_holdout_kind held_out = first; held_out <= last; held_out++) {
         CBL_TRY(attempt(p, held_out, err));
-        const int judged = count_judged(p);
-        if (judged > best) record(folds, p, best = judged);
+        const int testable = count_testable(p);
+        if (testable <= best) continue;
+        best = testable;
+        record_attempt(folds, p, testable);
+        if (2 * best >= ground->class_count) break;
     }
     return CBL_OK;
 }
 
-cbl_status cbl_folds_plan(cbl_folds *folds, cbl_pool *pool, const cbl_sites *sites, cbl_fold_rule rule,
-                          int seed, cbl_error *err)
+cbl_status cbl_folds_plan(cbl_folds *folds, cbl_pool *pool, const cbl_ground_labels *ground,
+                          cbl_fold_rule rule, int seed, cbl_error *err)
 {
-    *folds = (cbl_folds){.roles = CBL_NEW(pool, cbl_role, sites->count),
-                         .class_regions = CBL_NEW(pool, int, sites->class_count)};
+    *folds = (cbl_folds){.assignments = CBL_NEW(pool, cbl_fold_assignment, ground->count),
+                         .class_regions = CBL_NEW(pool, int, ground->class_count)};
     if (pool->failed) return cbl_out_of_memory(err);
-    planner p = {.sites = sites, .rule = rule, .seed = seed};
-    const cbl_status status = plan(folds, &p, err);
+    planner p = {.ground = ground, .rule = rule, .seed = seed};
+    const cbl_status status = plan_folds(folds, &p, err);
     cbl_pool_free(&p.attempt);
     cbl_pool_free(&p.pool);
     return status;

@@ -5,38 +5,40 @@
 
 enum { CBL_MAX_FOLDS = 5, CBL_NO_FOLD = -1 };
 
-/* From the most demanding. Blocks are cut from regions, so they lie on both sides of a fold. */
-typedef enum { CBL_HOLD_CUBES, CBL_HOLD_REGIONS, CBL_HOLD_BLOCKS, CBL_HOLD_PIXELS } cbl_hold;
+/* The kinds of unit that can be held out, from the strictest test to the most lenient. Blocks are cut from
+ * regions, so one region can be partly held out and partly trained on. */
+typedef enum { CBL_HOLD_CUBES, CBL_HOLD_REGIONS, CBL_HOLD_BLOCKS, CBL_HOLD_PIXELS } cbl_holdout_kind;
 
 /* Whether held-out labels can lie in the same region as training labels, which overstates the accuracy. */
-static inline bool cbl_hold_is_optimistic(cbl_hold held_out)
+static inline bool cbl_holdout_is_optimistic(cbl_holdout_kind held_out)
 {
     return held_out == CBL_HOLD_BLOCKS || held_out == CBL_HOLD_PIXELS;
 }
 
 typedef struct {
-    bool random; /* single pixels, without regard to where they lie */
-    int folds;   /* at most */
-    int margin;  /* the method's */
+    bool random; /* hold out single pixels, wherever they lie */
+    int folds;   /* the maximum */
+    int margin;  /* how far the method looks around a pixel */
 } cbl_fold_rule;
 
 /* What is planned for one label. */
 typedef struct {
-    int patch;      /* see labels/regions.h */
-    int unit;       /* the labels that are held out with it, or for single pixels, that err with it */
-    int8_t fold;    /* the one that holds it out, or CBL_NO_FOLD */
-    uint8_t barred; /* a bit for each fold that must not train on it */
-} cbl_role;
+    int blob;         /* its connected component; see labels/regions.h */
+    int unit;         /* the group that it is held out with; for single pixels, its region */
+    int8_t fold;      /* the one that holds it out, or CBL_NO_FOLD */
+    uint8_t excluded; /* a bit for each fold that must not train on it */
+} cbl_fold_assignment;
 
 typedef struct {
-    cbl_hold held_out;
-    int count; /* 0 when nothing can be held out */
-    int buffer, units;
-    cbl_role *roles;    /* for the labels of all the cubes in turn */
-    int *class_regions; /* for each class, the independent units that it lies in */
+    cbl_holdout_kind held_out;
+    int count;  /* of folds; 0 when nothing can be held out */
+    int buffer; /* a fold does not train on labels within this many pixels of those that it holds out */
+    int units;
+    cbl_fold_assignment *assignments; /* for each label, cube after cube */
+    int *class_regions;               /* for each class, the independent units that it lies in */
 } cbl_folds;
 
-/* Holds out the most demanding kind of unit that can judge half of the classes. The result belongs to `pool`.
- */
-cbl_status cbl_folds_plan(cbl_folds *folds, cbl_pool *pool, const cbl_sites *sites, cbl_fold_rule rule,
-                          int seed, cbl_error *err);
+/* Holds out the strictest kind of unit that lets at least half of the classes be tested. The result
+ * belongs to `pool`. */
+cbl_status cbl_folds_plan(cbl_folds *folds, cbl_pool *pool, const cbl_ground_labels *ground,
+                          cbl_fold_rule rule, int seed, cbl_error *err);

@@ -6,19 +6,19 @@
 
 #include "base/numbers.h"
 
-/* In pixels of a plane, so that differences fit an int. */
-static const double FARTHEST = 5e8;
+/* Rows and columns are clamped to this, so that their differences fit an int. */
+static const double MAX_COORDINATE = 5e8;
 
-static int compare_places(const cbl_site *a, int plane, int row, int col)
+static int compare_positions(const cbl_ground_label *a, int plane, int row, int col)
 {
     return a->plane != plane ? a->plane - plane : a->row != row ? a->row - row : a->col - col;
 }
 
-static int compare_sites(const void *first, const void *second)
+static int compare_labels(const void *first, const void *second)
 {
-    const cbl_site *a = first, *b = second;
-    const int order = compare_places(a, b->plane, b->row, b->col);
-    return order ? order : a->label - b->label;
+    const cbl_ground_label *a = first, *b = second;
+    const int order = compare_positions(a, b->plane, b->row, b->col);
+    return order ? order : a->index - b->index;
 }
 
 static double determinant(const double *t)
@@ -36,87 +36,101 @@ static int coarsest_on_map(const cbl_placed_labels *cubes, int count, int map)
     return best;
 }
 
-/* Moves a site from the grid of one transform to that of another. */
-static void regrid(cbl_site *site, const double *from, const double *to)
+/* Moves a label from the grid of one transform to that of another. */
+static void regrid(cbl_ground_label *label, const double *from, const double *to)
 {
-    const double across = site->col + 0.5, down = site->row + 0.5;
+    const double across = label->col + 0.5, down = label->row + 0.5;
     const double x = from[0] - to[0] + across * from[1] + down * from[2];
     const double y = from[3] - to[3] + across * from[4] + down * from[5];
-    site->col = (int)fmax(-FARTHEST, fmin(FARTHEST, floor((x * to[5] - y * to[2]) / determinant(to) + 1e-3)));
-    site->row = (int)fmax(-FARTHEST, fmin(FARTHEST, floor((y * to[1] - x * to[4]) / determinant(to) + 1e-3)));
+    label->col = (int)fmax(-MAX_COORDINATE,
+                           fmin(MAX_COORDINATE, floor((x * to[5] - y * to[2]) / determinant(to) + 1e-3)));
+    label->row = (int)fmax(-MAX_COORDINATE,
+                           fmin(MAX_COORDINATE, floor((y * to[1] - x * to[4]) / determinant(to) + 1e-3)));
 }
 
-cbl_status cbl_sites_of_labels(cbl_sites *sites, cbl_pool *pool, const cbl_job *job,
-                               const cbl_placed_labels *cubes, int count, const cbl_classes *classes,
-                               cbl_error *err)
+cbl_status cbl_ground_labels_new(cbl_ground_labels *ground, cbl_pool *pool, const cbl_job *job,
+                                 const cbl_placed_labels *cubes, int count, const cbl_classes *classes,
+                                 cbl_error *err)
 {
     size_t total = 0;
     for (int c = 0; c < count; c++) total += cubes[c].labels->count;
-    CBL_TRY(cbl_require_memory(job, (double)total * CBL_SITE_BYTES, "finding the labels' regions", err));
+    CBL_TRY(
+        cbl_require_memory(job, (double)total * CBL_GROUND_LABEL_BYTES, "finding the labels' regions", err));
     if (total > INT_MAX) return cbl_fail(err, CBL_ERR_INPUT, "there are over %d labelled pixels", INT_MAX);
-    *sites = (cbl_sites){0, classes->count, count, CBL_NEW(pool, cbl_site, total),
-                         CBL_NEW(pool, int, classes->count)};
+    *ground = (cbl_ground_labels){.class_count = classes->count,
+                                  .cube_count = count,
+                                  .items = CBL_NEW(pool, cbl_ground_label, total),
+                                  .class_sizes = CBL_NEW(pool, int, classes->count)};
     if (pool->failed) return cbl_out_of_memory(err);
 
     for (int c = 0; c < count; c++) {
         const int plane = coarsest_on_map(cubes, count, cubes[c].map);
         const cbl_labels *labels = cubes[c].labels;
-        for (const cbl_label *label = labels->items; label < labels->items + labels->count; label++) {
-            cbl_site site = {plane, label->row,     label->col,  cbl_class_index(classes, label->id),
-                             c,     label->feature, sites->count};
+        for (const cbl_label *own = labels->items; own < labels->items + labels->count; own++) {
+            cbl_ground_label label = {.plane = plane,
+                                      .row = own->row,
+                                      .col = own->col,
+                                      .class_index = cbl_class_index(classes, own->id),
+                                      .cube = c,
+                                      .feature = own->feature,
+                                      .index = ground->count};
             if (plane != c && determinant(cubes[plane].transform) != 0)
-                regrid(&site, cubes[c].transform, cubes[plane].transform);
-            sites->class_sizes[site.class_index]++;
-            sites->items[sites->count++] = site;
+                regrid(&label, cubes[c].transform, cubes[plane].transform);
+            ground->class_sizes[label.class_index]++;
+            ground->items[ground->count++] = label;
         }
     }
-    if (count > 1) qsort(sites->items, total, sizeof *sites->items, compare_sites);
+    if (count > 1) qsort(ground->items, total, sizeof *ground->items, compare_labels);
     return CBL_OK;
 }
 
-int cbl_sites_seek(const cbl_sites *sites, int *cursor, const cbl_site *from, int down, int right)
+int cbl_ground_labels_seek(const cbl_ground_labels *ground, int *cursor, const cbl_ground_label *from,
+                           int down, int right)
 {
-    while (*cursor < sites->count &&
-           compare_places(&sites->items[*cursor], from->plane, from->row + down, from->col + right) < 0)
+    while (*cursor < ground->count &&
+           compare_positions(&ground->items[*cursor], from->plane, from->row + down, from->col + right) < 0)
         ++*cursor;
     return *cursor;
 }
 
-const cbl_site *cbl_site_in_row(const cbl_sites *sites, int index, const cbl_site *from, int down)
+const cbl_ground_label *cbl_ground_label_in_row(const cbl_ground_labels *ground, int index,
+                                                const cbl_ground_label *from, int down)
 {
-    if (index < 0 || index >= sites->count) return NULL;
-    const cbl_site *site = &sites->items[index];
-    return site->plane == from->plane && site->row == from->row + down ? site : NULL;
+    if (index < 0 || index >= ground->count) return NULL;
+    const cbl_ground_label *label = &ground->items[index];
+    return label->plane == from->plane && label->row == from->row + down ? label : NULL;
 }
 
-/* `cursors` points to the middle of one for each row from -most to most. */
-static int distance_to(const cbl_sites *targets, int *cursors, const cbl_site *from, int most)
+/* `cursors` points to the middle of an array that has a cursor for each row from -max to max. */
+static int distance_to(const cbl_ground_labels *targets, int *cursors, const cbl_ground_label *from, int max)
 {
-    int best = most + 1;
+    int best = max + 1;
     for (int step = 0; (step + 1) / 2 < best; step++) {
         const int down = step % 2 ? (step + 1) / 2 : -step / 2; /* 0, 1, -1, 2, ... */
-        const int next = cbl_sites_seek(targets, &cursors[down], from, down, 0);
+        const int next = cbl_ground_labels_seek(targets, &cursors[down], from, down, 0);
         for (int i = next - 1; i <= next; i++) {
-            const cbl_site *site = cbl_site_in_row(targets, i, from, down);
-            if (site) best = CBL_MIN(best, CBL_MAX(abs(down), abs(site->col - from->col)));
+            const cbl_ground_label *label = cbl_ground_label_in_row(targets, i, from, down);
+            if (label) best = CBL_MIN(best, CBL_MAX(abs(down), abs(label->col - from->col)));
         }
     }
     return best;
 }
 
-cbl_status cbl_sites_distances(int *distances, const cbl_sites *sites, const bool *marked, int most,
-                               cbl_error *err)
+cbl_status cbl_ground_labels_distances(int *distances, const cbl_ground_labels *ground, const bool *marked,
+                                       int max, cbl_error *err)
 {
     cbl_pool pool = {0};
-    cbl_sites targets = {0};
-    for (int i = 0; i < sites->count; i++) targets.count += marked[i];
-    targets.items = CBL_NEW(&pool, cbl_site, targets.count);
-    int *cursors = CBL_NEW(&pool, int, 2 * most + 1);
+    cbl_ground_labels targets = {0};
+    for (int i = 0; i < ground->count; i++) targets.count += marked[i];
+    targets.items = CBL_NEW(&pool, cbl_ground_label, targets.count);
+    int *cursors = CBL_NEW(&pool, int, 2 * max + 1);
     const cbl_status status = pool.failed ? cbl_out_of_memory(err) : CBL_OK;
-    for (int i = 0, filled = 0; i < sites->count && !status; i++)
-        if (marked[i]) targets.items[filled++] = sites->items[i];
-    for (int i = 0; i < sites->count && !status; i++)
-        distances[i] = marked[i] ? 0 : distance_to(&targets, cursors + most, &sites->items[i], most);
+    if (!status) {
+        for (int i = 0, filled = 0; i < ground->count; i++)
+            if (marked[i]) targets.items[filled++] = ground->items[i];
+        for (int i = 0; i < ground->count; i++)
+            distances[i] = marked[i] ? 0 : distance_to(&targets, cursors + max, &ground->items[i], max);
+    }
     cbl_pool_free(&pool);
     return status;
 }

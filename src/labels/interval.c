@@ -1,6 +1,7 @@
-/* A percentile bootstrap. On its own that is far too sure of a few regions, and certain when all are right,
- * so each resample also draws from one imagined region of the mean size, all right or all wrong by the toss
- * of a coin. That is what Jeffreys's prior adds to a binomial count. */
+/* This is a percentile bootstrap. On its own that is far too narrow with few regions, and has no width at
+ * all when every region is right. So each resample may also draw an imaginary region of the mean size,
+ * which is all right in half of the resamples and all wrong in the rest. That is what Jeffreys's prior
+ * adds to a binomial count. */
 #include "labels/interval.h"
 
 #include <math.h>
@@ -9,7 +10,11 @@
 #include "base/numbers.h"
 #include "base/random.h"
 
-enum { RESAMPLES = 2000, TAIL = RESAMPLES / 40, MAX_UNITS = 2000 };
+enum {
+    RESAMPLES = 2000,
+    TAIL = RESAMPLES / 40, /* 2.5% at each end */
+    MAX_UNITS = 2000,      /* bounds the time */
+};
 
 static void add(cbl_unit_score *sum, cbl_unit_score unit)
 {
@@ -31,11 +36,11 @@ void cbl_accuracy_interval(double interval[2], cbl_unit_score *units, int count,
 
     double shares[RESAMPLES];
     for (int r = 0; r < RESAMPLES; r++) {
-        const cbl_unit_score imagined = {all.pixels / count, r % 2 * all.pixels / count};
+        const cbl_unit_score imaginary = {all.pixels / count, r % 2 * all.pixels / count};
         cbl_unit_score sum = {0};
         for (int i = 0; i <= count; i++) {
             const size_t drawn = cbl_random_below(&random, count + 1);
-            add(&sum, drawn < (size_t)count ? units[drawn] : imagined);
+            add(&sum, drawn < (size_t)count ? units[drawn] : imaginary);
         }
         shares[r] = sum.right / sum.pixels;
     }

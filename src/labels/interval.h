@@ -1,8 +1,10 @@
-/* How sure an accuracy is. Pixels of one region are right or wrong together, so regions are resampled. */
+/* A confidence interval for an accuracy. The pixels of one region tend to be right or wrong together, so
+ * the bootstrap resamples regions and not pixels. */
 #pragma once
 
 #include "base/error.h"
 
+/* The tested pixels of one independent unit, such as a region, and how many of them are right. */
 typedef struct {
     double pixels, right;
 } cbl_unit_score;

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "cube/tiling.h"
 
-static int compare_places(const void *first, const void *second)
+static int compare_positions(const void *first, const void *second)
 {
     const cbl_label *a = first, *b = second;
     return a->row != b->row ? a->row - b->row : a->col - b->col;
@@ -16,11 +16,11 @@ static int compare_places(const void *first, const void *second)
 /* The first item at or after (row, col). */
 static size_t lower_bound(const cbl_labels *labels, int row, int col)
 {
-    const cbl_label place = {.row = row, .col = col};
+    const cbl_label position = {.row = row, .col = col};
     size_t low = 0, high = labels->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (compare_places(&labels->items[middle], &place) < 0)
+        if (compare_positions(&labels->items[middle], &position) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -39,12 +39,15 @@ ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t
     return -1;
 }
 
-int *cbl_labels_class_indices(const cbl_labels *labels, cbl_pool *pool)
+bool cbl_labels_contain(const cbl_labels *labels, int row, int col)
 {
-    int *indices = CBL_NEW(pool, int, labels->count);
-    for (size_t i = 0; indices && i < labels->count; i++)
-        indices[i] = cbl_class_index(&labels->classes, labels->items[i].id);
-    return indices;
+    return cbl_labels_next(labels, (cbl_window){row, col, 1, 1}, -1) >= 0;
+}
+
+size_t cbl_labels_class_size(const cbl_labels *labels, int id)
+{
+    const int k = cbl_class_index(&labels->classes, id);
+    return k < 0 ? 0 : labels->class_sizes[k];
 }
 
 static const char *copy_text(cbl_pool *pool, const char *text)
@@ -69,7 +72,7 @@ cbl_status cbl_labels_append(cbl_labels *labels, const cbl_job *job, cbl_label l
 static int compare_items(const void *first, const void *second)
 {
     const cbl_label *a = first, *b = second;
-    int order = compare_places(a, b);
+    int order = compare_positions(a, b);
     return order ? order : a->feature - b->feature;
 }
 
@@ -92,7 +95,8 @@ static cbl_status list_classes(cbl_labels *labels, const cbl_classes *known, siz
                         labels->name, CBL_MAX_CLASSES);
     cbl_class *classes = CBL_NEW(&labels->pool, cbl_class, count);
     labels->class_sizes = CBL_NEW(&labels->pool, size_t, count);
-    for (int id = 1, k = 0; k < count && !labels->pool.failed; id++) {
+    if (labels->pool.failed) return cbl_out_of_memory(err);
+    for (int id = 1, k = 0; k < count; id++) {
         if (!sizes[id]) continue;
         classes[k] = cbl_class_of(known, id);
         classes[k].name = copy_text(&labels->pool, classes[k].name);
@@ -143,7 +147,9 @@ static cbl_status collect_tile(void *context, cbl_tile *in, cbl_window core, cbl
         for (int col = core.col; col < core.col + core.cols; col++) {
             int id;
             CBL_TRY(cbl_class_id_at(in, row, col, c->name, &id, err));
-            if (id) CBL_TRY(cbl_labels_append(c->labels, c->job, (cbl_label){row, col, id, 0}, err));
+            if (id)
+                CBL_TRY(
+                    cbl_labels_append(c->labels, c->job, (cbl_label){.row = row, .col = col, .id = id}, err));
         }
     }
     return CBL_OK;
@@ -177,8 +183,7 @@ cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const
     bool *shared = calloc(from->count + 1, sizeof *shared);
     if (!shared) return cbl_out_of_memory(err);
     for (size_t i = 0; i < from->count; i++)
-        shared[i] =
-            cbl_labels_next(excluded, (cbl_window){from->items[i].row, from->items[i].col, 1, 1}, -1) >= 0;
+        shared[i] = cbl_labels_contain(excluded, from->items[i].row, from->items[i].col);
     cbl_status status = cbl_labels_select(labels, from, shared, false, err);
     free(shared);
     return status;

@@ -11,7 +11,7 @@ enum { CBL_MAX_CLASSES = 1024 };
 
 typedef struct {
     int row, col, id;
-    int feature; /* the polygon, line or ROI that it came from, counting from 1; 0 for rasters and points */
+    int feature; /* its polygon, line or ROI, counting from 1; 0 for rasters and points */
 } cbl_label;
 
 /* Zeroed labels are empty. They own everything that they point to. */
@@ -23,7 +23,7 @@ typedef struct {
     cbl_classes classes; /* those that occur */
     size_t *class_sizes;
     bool made_up_ids;       /* the file knows its classes only by name or by colour */
-    size_t lost, conflicts; /* features that gave no pixel, and pixels left out as two classes claim them */
+    size_t lost, conflicts; /* features that gave no pixel; pixels dropped because classes conflict on them */
     cbl_pool pool;
 } cbl_labels;
 
@@ -46,11 +46,12 @@ cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const
 cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err);
 void cbl_labels_free(cbl_labels *labels);
 
-/* For each item, the position of its class among the classes. NULL when out of memory. */
-int *cbl_labels_class_indices(const cbl_labels *labels, cbl_pool *pool);
 /* Returns the first item that comes after the one at `after` (-1 to start) and lies in the window, or -1. */
 ptrdiff_t cbl_labels_next(const cbl_labels *labels, cbl_window window, ptrdiff_t after);
-/* Fails unless the labels have the size of the grid and, where both are georeferenced, its place. */
+bool cbl_labels_contain(const cbl_labels *labels, int row, int col);
+/* The number of pixels with this class id, which is 0 for a class that does not occur. */
+size_t cbl_labels_class_size(const cbl_labels *labels, int id);
+/* Fails unless the labels have the size of the grid and, if both are georeferenced, cover the same ground. */
 cbl_status cbl_labels_check_grid(const cbl_labels *labels, const cbl_cube_info *grid, const char *name,
                                  cbl_error *err);
 /* The class id at a pixel of a one-band tile, 0 where it is missing. Fails on a value that is no id. */

@@ -6,7 +6,7 @@ typedef struct {
     char text[400];
 } name_list;
 
-/* Of the classes that have a name, and no match in `matches`, which may be NULL. */
+/* Lists the names of the classes, without those that have a match in `matches`, which may be NULL. */
 static name_list list_names(const cbl_classes *classes, const int *matches)
 {
     const char *names[CBL_MAX_CLASSES];
@@ -22,11 +22,12 @@ static name_list list_names(const cbl_classes *classes, const int *matches)
 static int id_by_name(const cbl_class *class, const cbl_classes *known)
 {
     if (!class->name) return 0;
-    const char *namesake = cbl_class_of(known, class->id).name;
+    const char *name_at_same_id = cbl_class_of(known, class->id).name;
     int index = cbl_class_named(known, class->name);
     if (index < 0 && cbl_class_is_paint(class)) index = cbl_class_coloured(known, class->colour);
     if (index < 0) return 0;
-    return namesake && cbl_same_class_name(namesake, class->name) ? class->id : known->items[index].id;
+    return name_at_same_id && cbl_same_class_name(name_at_same_id, class->name) ? class->id
+                                                                                : known->items[index].id;
 }
 
 /* Gives each class without a match its own id where that names nothing else, or else a free one. */

@@ -21,28 +21,28 @@ static int find_match(const cbl_class *class, bool id_counts, const cbl_classes 
     return match >= 0 || name ? match : same_id;
 }
 
-/* The lowest that is neither among the items nor one that a class of `more` may keep. */
+/* The lowest id that no item has, and that no class of `more` may want to keep. */
 static int free_id(const cbl_class *items, int count, const cbl_labels *more)
 {
     for (int id = 1;; id++) {
         int k = 0;
         while (k < count && items[k].id != id) k++;
-        const int rival = cbl_class_index(&more->classes, id);
-        if (k == count && (rival < 0 || !has_own_id(more, rival))) return id;
+        const int in_more = cbl_class_index(&more->classes, id);
+        if (k == count && (in_more < 0 || !has_own_id(more, in_more))) return id;
     }
 }
 
-/* Fills the new id of each class of `more`. */
+/* Lists the classes of both in `all`, and fills `ids` with the new id of each class of `more`. */
 static cbl_status join_classes(cbl_classes *all, int *ids, cbl_labels *labels, const cbl_labels *more,
                                const cbl_job *job, cbl_error *err)
 {
-    const cbl_classes *known = &labels->classes, *coming = &more->classes;
-    cbl_class *items = CBL_NEW(&labels->pool, cbl_class, known->count + coming->count);
+    const cbl_classes *known = &labels->classes, *added = &more->classes;
+    cbl_class *items = CBL_NEW(&labels->pool, cbl_class, known->count + added->count);
     if (!items) return cbl_out_of_memory(err);
     int count = 0, matched = 0;
     for (; count < known->count; count++) items[count] = known->items[count];
-    for (int k = 0; k < coming->count; k++) {
-        cbl_class class = coming->items[k];
+    for (int k = 0; k < added->count; k++) {
+        cbl_class class = added->items[k];
         const bool id_counts = has_own_id(more, k);
         const int match = find_match(&class, id_counts, known);
         if (match >= 0) {
@@ -58,11 +58,11 @@ static cbl_status join_classes(cbl_classes *all, int *ids, cbl_labels *labels, c
         ids[k] = match < 0 ? class.id : items[match].id;
     }
     if (!matched && more->made_up_ids && !cbl_count_named_classes(known) &&
-        cbl_count_named_classes(coming) == coming->count)
+        cbl_count_named_classes(added) == added->count)
         return cbl_fail(
             err, CBL_ERR_INPUT,
             "%s names its classes, such as '%s', but %s only numbers them; write the same numbers in both",
-            more->name, coming->items[0].name, labels->name);
+            more->name, added->items[0].name, labels->name);
     for (int k = known->count; k < count; k++)
         if (items[k].name)
             cbl_notice(job, "%s adds a new class, '%s'", more->name, items[k].name);
@@ -73,8 +73,9 @@ static cbl_status join_classes(cbl_classes *all, int *ids, cbl_labels *labels, c
     return CBL_OK;
 }
 
-/* Of sorted items, at most two to a pixel. Returns the pixels that are dropped. */
-static size_t settle_pixels(cbl_labels *labels)
+/* Leaves one item for each pixel, or none where its two items disagree, and returns the number of those
+ * conflicts. The items must be sorted, with at most two to a pixel. */
+static size_t resolve_duplicates(cbl_labels *labels)
 {
     cbl_label *items = labels->items;
     size_t kept = 0, conflicts = 0;
@@ -105,7 +106,7 @@ cbl_status cbl_labels_merge(cbl_labels *labels, const cbl_labels *more, const cb
         CBL_TRY(cbl_labels_append(labels, job, label, err));
     }
     cbl_labels_sort(labels);
-    const size_t conflicts = settle_pixels(labels);
+    const size_t conflicts = resolve_duplicates(labels);
     if (!labels->count)
         return cbl_fail(err, CBL_ERR_INPUT, "%s and %s disagree on every pixel", labels->name, more->name);
     if (conflicts)

@@ -1,4 +1,4 @@
-/* The labels of one grid, from several files. */
+/* Merges the labels that several files give for one grid. */
 #pragma once
 
 #include "labels/labels.h"

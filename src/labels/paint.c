@@ -7,20 +7,25 @@
 #include "cube/tiling.h"
 #include "labels/labels.h"
 
-/* Distances between colours, in the channel that differs most. A picture is noisy after lossy saving. */
+/* The distance between two colours is that in the channel which differs most. A picture is called noisy if
+ * lossy compression has left ripples in it. */
 enum {
     SAME = 16, /* a pixel this near a paint has it */
     SAME_IF_NOISY = 48,
-    CALM = 24,    /* a neighbourhood within this is flat */
+    FLAT = 24,    /* a neighbourhood within this is flat */
     UNMIXED = 40, /* a colour this far from every mix of two paints is a paint itself */
     UNMIXED_IF_NOISY = 110,
     MIN_CONTRAST = 64, /* colours that are all closer than this are ids, and not paint */
-    MAX_SHADES = 1 << 18,
-    CELL = 8,
-    CELLS = 256 / CELL, /* of a coarse histogram */
+};
+enum {
+    MAX_SHADES = 1 << 18, /* a picture with this many colours is a photograph */
+    MIN_RIPPLES = 6,      /* this many colours that only ripple around others make a picture noisy */
+    CELL = 8,             /* levels of a channel in one cell of the coarse histogram */
+    CELLS = 256 / CELL,
 };
 
-/* A colour, and how many of its pixels are of each kind. */
+/* A shade is any colour that occurs in the picture. This counts its pixels by how they relate to their
+ * neighbours. */
 typedef struct cbl_shade {
     int colour, paint; /* `paint` counts from 1 */
     size_t pixels;
@@ -37,9 +42,9 @@ static int channel(int colour, int c)
 
 static int distance(int a, int b)
 {
-    int most = 0;
-    for (int c = 0; c < 3; c++) most = CBL_MAX(most, abs(channel(a, c) - channel(b, c)));
-    return most;
+    int max = 0;
+    for (int c = 0; c < 3; c++) max = CBL_MAX(max, abs(channel(a, c) - channel(b, c)));
+    return max;
 }
 
 /* (a - origin) . (b - origin) */
@@ -71,8 +76,9 @@ static bool lies_between(int colour, int a, int b)
            distance_to_mixes(colour, a, b) <= 2 + distance(a, b) / 16;
 }
 
-/* Row by row, so that neighbour n is opposite to 8 - n. The picture's edge is repeated. */
-static void look_around(int around[9], const cbl_tile *tile, int row, int col)
+/* Reads the colours of a 3 x 3 neighbourhood row by row, so that neighbour n is opposite to 8 - n. The
+ * picture's edge is repeated. */
+static void read_neighbourhood(int around[9], const cbl_tile *tile, int row, int col)
 {
     const cbl_window *w = &tile->window;
     for (int n = 0; n < 9; n++) {
@@ -82,71 +88,72 @@ static void look_around(int around[9], const cbl_tile *tile, int row, int col)
     }
 }
 
-/* ---- The census ---- */
+/* ---- Counting the shades ---- */
 
 /* The colour's place in the hash table; it is empty if the colour is new. */
-static shade *slot_of(const cbl_paint_census *census, int colour)
+static shade *slot_of(const cbl_paint_census *palette, int colour)
 {
     size_t at = (uint32_t)colour * 2654435761U >> 8;
-    while (census->shades[at &= census->slots - 1].pixels && census->shades[at].colour != colour) at++;
-    return &census->shades[at];
+    while (palette->shades[at &= palette->slots - 1].pixels && palette->shades[at].colour != colour) at++;
+    return &palette->shades[at];
 }
 
-static cbl_status make_room(cbl_paint_census *census, const cbl_job *job, cbl_error *err)
+static cbl_status grow_table(cbl_paint_census *palette, const cbl_job *job, cbl_error *err)
 {
-    const cbl_paint_census old = *census;
-    census->slots = CBL_MAX(2 * old.slots, 1024);
-    CBL_TRY(cbl_require_memory(job, 2.0 * census->slots * sizeof(shade), "counting the colours", err));
-    if (!(census->shades = CBL_NEW(&census->pool, shade, census->slots))) return cbl_out_of_memory(err);
+    const cbl_paint_census old = *palette;
+    palette->slots = CBL_MAX(2 * old.slots, 1024);
+    CBL_TRY(cbl_require_memory(job, 2.0 * palette->slots * sizeof(shade), "counting the colours", err));
+    if (!(palette->shades = CBL_NEW(&palette->pool, shade, palette->slots))) return cbl_out_of_memory(err);
     for (size_t i = 0; i < old.slots; i++)
-        if (old.shades[i].pixels) *slot_of(census, old.shades[i].colour) = old.shades[i];
+        if (old.shades[i].pixels) *slot_of(palette, old.shades[i].colour) = old.shades[i];
     return CBL_OK;
 }
 
-static void judge_pixel(shade *s, const int around[9])
+static void count_pixel(shade *s, const int around[9])
 {
-    int others[8], count = 0, reach = 0;
+    int others[8], count = 0, max_distance = 0;
     bool between = false, peak = true, crisp = true;
     for (int n = 0; n < 9; n++)
         if (around[n] != s->colour && around[n] != CBL_TRANSPARENT) others[count++] = around[n];
     for (int i = 0; i < count; i++) {
-        reach = CBL_MAX(reach, distance(others[i], s->colour));
+        max_distance = CBL_MAX(max_distance, distance(others[i], s->colour));
         crisp = crisp && others[i] == others[0];
-        for (int j = 0; peak && j < i; j++) peak = dot(others[i], others[j], s->colour) > 0;
+        for (int k = 0; k < i && peak; k++) peak = dot(others[i], others[k], s->colour) > 0;
     }
-    for (int n = 0; n < 4 && !crisp && !between; n++)
-        between = lies_between(s->colour, around[n], around[8 - n]);
+    if (!crisp)
+        for (int n = 0; n < 4 && !between; n++) between = lies_between(s->colour, around[n], around[8 - n]);
     s->pixels++;
     s->solid += !count;
-    s->flat += reach <= CALM;
+    s->flat += max_distance <= FLAT;
     s->between += between;
     s->peak += count && peak;
     s->crisp += crisp;
 }
 
 typedef struct {
-    cbl_paint_census *census;
+    cbl_paint_census *palette;
     const cbl_job *job;
-} counting;
+} shade_counter;
 
 static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)out;
-    const counting *c = context;
-    cbl_paint_census *census = c->census;
-    for (int row = core.row; row < core.row + core.rows && census->shade_count < MAX_SHADES - 1; row++)
-        for (int col = core.col; col < core.col + core.cols && census->shade_count < MAX_SHADES - 1; col++) {
+    const shade_counter *c = context;
+    cbl_paint_census *palette = c->palette;
+    for (int row = core.row; row < core.row + core.rows; row++)
+        for (int col = core.col; col < core.col + core.cols; col++) {
+            if (palette->shade_count >= MAX_SHADES - 1) return CBL_OK;
             int around[9];
-            look_around(around, in, row, col);
+            read_neighbourhood(around, in, row, col);
             if (around[4] == CBL_TRANSPARENT) {
-                census->transparent++;
+                palette->transparent++;
                 continue;
             }
-            if (2 * census->shade_count >= census->slots) CBL_TRY(make_room(census, c->job, err));
-            shade *s = slot_of(census, around[4]);
-            census->shade_count += !s->pixels;
+            if (2 * palette->shade_count >= palette->slots) CBL_TRY(grow_table(palette, c->job, err));
+            shade *s = slot_of(palette, around[4]);
+            palette->shade_count += !s->pixels;
             s->colour = around[4];
-            judge_pixel(s, around);
+            count_pixel(s, around);
         }
     return CBL_OK;
 }
@@ -154,12 +161,12 @@ static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_t
 /* ---- Choosing the paints ---- */
 
 typedef struct {
-    cbl_paint_census *census;
+    cbl_paint_census *palette;
     shade **shades; /* the commonest first */
     size_t count;
     size_t *flat_pixels; /* a coarse histogram */
     bool is_noisy;
-} jury;
+} paint_search;
 
 static int compare_shades(const void *first, const void *second)
 {
@@ -167,11 +174,11 @@ static int compare_shades(const void *first, const void *second)
     return a->pixels != b->pixels ? (a->pixels < b->pixels ? 1 : -1) : a->colour - b->colour;
 }
 
-static int nearest_paint(const cbl_paint_census *census, int colour, int within)
+static int nearest_paint(const cbl_paint_census *palette, int colour, int within)
 {
     int nearest = -1;
-    for (int p = 0; p < census->count; p++) {
-        int apart = distance(census->paints[p].colour, colour);
+    for (int p = 0; p < palette->count; p++) {
+        int apart = distance(palette->paints[p].colour, colour);
         if (apart > within) continue;
         nearest = p;
         within = apart - 1;
@@ -179,15 +186,15 @@ static int nearest_paint(const cbl_paint_census *census, int colour, int within)
     return nearest;
 }
 
-static void accept(jury *j, shade *s)
+static void accept(paint_search *search, shade *s)
 {
-    cbl_paint_census *census = j->census;
-    if (census->count > CBL_MAX_CLASSES) {
-        census->is_photograph = true;
+    cbl_paint_census *palette = search->palette;
+    if (palette->count > CBL_MAX_CLASSES) {
+        palette->is_photograph = true;
         return;
     }
-    census->paints[census->count++].colour = s->colour;
-    s->paint = census->count;
+    palette->paints[palette->count++].colour = s->colour;
+    s->paint = palette->count;
 }
 
 static bool is_blend(const shade *s)
@@ -200,176 +207,187 @@ static bool fills_area(const shade *s)
     return 8 * s->solid >= s->pixels;
 }
 
-/* Returns whether the picture is crisp enough for that to hold. */
-static bool accept_all_but_strays(jury *j)
+/* Takes every shade for a paint, apart from blends and speckle. That suits only a crisp picture, so for
+ * any other it takes none and returns false. */
+static bool accept_all_but_strays(paint_search *search)
 {
-    size_t refused = 0;
-    for (size_t i = 0; i < j->count && !j->census->is_photograph; i++) {
-        shade *s = j->shades[i];
-        if (!fills_area(s) && (is_blend(s) || nearest_paint(j->census, s->colour, SAME) >= 0))
-            refused++;
+    size_t rejected = 0;
+    for (size_t i = 0; i < search->count && !search->palette->is_photograph; i++) {
+        shade *s = search->shades[i];
+        if (!fills_area(s) && (is_blend(s) || nearest_paint(search->palette, s->colour, SAME) >= 0))
+            rejected++;
         else
-            accept(j, s);
+            accept(search, s);
     }
-    if (2 * refused < j->count && !j->is_noisy && !j->census->is_photograph) return true;
-    for (size_t i = 0; i < j->count; i++) j->shades[i]->paint = 0;
-    j->census->count = 0;
+    if (2 * rejected < search->count && !search->is_noisy && !search->palette->is_photograph) return true;
+    for (size_t i = 0; i < search->count; i++) search->shades[i]->paint = 0;
+    search->palette->count = 0;
     return false;
 }
 
-static size_t *cell_of(const jury *j, int colour, int step)
+/* The histogram's cell for a colour, or one of the 26 around it: `step` runs from 0 to 26, and 13 is the
+ * centre. */
+static size_t *cell_of(const paint_search *search, int colour, int step)
 {
     int cell = 0;
     for (int c = 0; c < 3; c++, step /= 3) cell = cell * (CELLS + 2) + channel(colour, c) / CELL + step % 3;
-    return &j->flat_pixels[cell];
+    return &search->flat_pixels[cell];
 }
 
-static size_t flat_pixels_near(const jury *j, int colour)
+static size_t flat_pixels_near(const paint_search *search, int colour)
 {
     size_t sum = 0;
-    for (int step = 0; step < 27; step++) sum += *cell_of(j, colour, step);
+    for (int step = 0; step < 27; step++) sum += *cell_of(search, colour, step);
     return sum;
 }
 
-/* A noisy area is a cluster of colours, with a valley between it and the next one; a wide soft edge has none.
- */
-static bool is_cluster(const jury *j, const shade *s)
+/* Whether a shade is the peak of a cluster of colours. In a noisy picture each painted area is such a
+ * cluster, with a valley in the histogram between it and the next. A wide soft edge has no valley. */
+static bool is_cluster(const paint_search *search, const shade *s)
 {
-    int nearest = nearest_paint(j->census, s->colour, 255);
+    int nearest = nearest_paint(search->palette, s->colour, 255);
     if (nearest < 0) return true;
-    int other = j->census->paints[nearest].colour;
+    int other = search->palette->paints[nearest].colour;
     return distance(s->colour, other) > SAME_IF_NOISY &&
-           flat_pixels_near(j, s->colour) > 3 + 4 * flat_pixels_near(j, mix(s->colour, other, 0.5));
+           flat_pixels_near(search, s->colour) > 3 + 4 * flat_pixels_near(search, mix(s->colour, other, 0.5));
 }
 
-static void accept_areas(jury *j)
+/* Takes for paints the shades that fill areas, have sharp edges or, in a noisy picture, form clusters. */
+static void accept_areas(paint_search *search)
 {
-    for (size_t i = 0; i < j->count; i++) {
-        shade *s = j->shades[i];
-        *cell_of(j, s->colour, 13) += s->flat;
-        if (fills_area(s) && nearest_paint(j->census, s->colour, j->is_noisy ? CALM : SAME / 2) < 0)
-            accept(j, s);
+    for (size_t i = 0; i < search->count; i++) {
+        shade *s = search->shades[i];
+        *cell_of(search, s->colour, 13) += s->flat;
+        if (fills_area(s) &&
+            nearest_paint(search->palette, s->colour, search->is_noisy ? FLAT : SAME / 2) < 0)
+            accept(search, s);
     }
-    for (size_t i = 0; i < j->count; i++) {
-        shade *s = j->shades[i];
+    for (size_t i = 0; i < search->count; i++) {
+        shade *s = search->shades[i];
         bool has_sharp_edge = 2 * s->crisp > s->pixels || (s->solid && s->crisp >= s->solid + 4);
-        bool stands_alone = j->is_noisy ? 2 * s->flat >= s->pixels && is_cluster(j, s)
-                                        : has_sharp_edge && nearest_paint(j->census, s->colour, UNMIXED) < 0;
-        if (!s->paint && stands_alone) accept(j, s);
+        bool stands_alone = search->is_noisy
+                                ? 2 * s->flat >= s->pixels && is_cluster(search, s)
+                                : has_sharp_edge && nearest_paint(search->palette, s->colour, UNMIXED) < 0;
+        if (!s->paint && stands_alone) accept(search, s);
     }
 }
 
-/* Thin strokes and dots with soft edges: of the peaks, the one that mixing explains least, again and again.
- */
-static void accept_peaks(jury *j, int *unexplained)
+/* Finds the paints of thin strokes and dots, which have soft edges and fill no area. Among the shades that
+ * are peaks, it repeatedly takes the one that is farthest from any mix of two paints. */
+static void accept_peaks(paint_search *search, int *unexplained)
 {
     enum { MAX_PAINTS = 64 }; /* bounds the time that a photograph takes */
-    const cbl_paint *paints = j->census->paints;
-    for (size_t i = 0; i < j->count; i++) unexplained[i] = j->shades[i]->peak ? 256 : 0;
-    for (int done = 0; j->census->count <= MAX_PAINTS;) {
+    const cbl_paint *paints = search->palette->paints;
+    for (size_t i = 0; i < search->count; i++) unexplained[i] = search->shades[i]->peak ? 256 : 0;
+    for (int done = 0; search->palette->count <= MAX_PAINTS;) {
         size_t worst = 0;
-        for (size_t i = 0; i < j->count; i++) {
-            for (int p = done; p < j->census->count; p++)
+        for (size_t i = 0; i < search->count; i++) {
+            for (int p = done; p < search->palette->count; p++)
                 for (int q = 0; q <= p && unexplained[i] > UNMIXED; q++) {
-                    int apart = distance_to_mixes(j->shades[i]->colour, paints[p].colour, paints[q].colour);
+                    int apart =
+                        distance_to_mixes(search->shades[i]->colour, paints[p].colour, paints[q].colour);
                     unexplained[i] = CBL_MIN(unexplained[i], apart);
                 }
             if (unexplained[i] > unexplained[worst]) worst = i;
         }
-        if (unexplained[worst] <= (j->is_noisy ? UNMIXED_IF_NOISY : UNMIXED)) return;
-        done = j->census->count;
-        accept(j, j->shades[worst]);
+        if (unexplained[worst] <= (search->is_noisy ? UNMIXED_IF_NOISY : UNMIXED)) return;
+        done = search->palette->count;
+        accept(search, search->shades[worst]);
     }
 }
 
-static void assign_shades(jury *j)
+/* Gives every other shade the nearest paint, if one is close. A picture in which under 40% of the pixels
+ * are very close to a paint is a photograph. */
+static void assign_shades(paint_search *search)
 {
-    cbl_paint_census *census = j->census;
-    size_t painted = census->transparent;
-    for (size_t i = 0; i < j->count; i++) {
-        shade *s = j->shades[i];
-        if (!s->paint) s->paint = 1 + nearest_paint(census, s->colour, j->is_noisy ? SAME_IF_NOISY : SAME);
-        *(s->paint ? &census->paints[s->paint - 1].pixels : &census->stray) += s->pixels;
-        if (s->paint && distance(s->colour, census->paints[s->paint - 1].colour) <= SAME / 2)
+    cbl_paint_census *palette = search->palette;
+    size_t painted = palette->transparent;
+    for (size_t i = 0; i < search->count; i++) {
+        shade *s = search->shades[i];
+        if (!s->paint)
+            s->paint = 1 + nearest_paint(palette, s->colour, search->is_noisy ? SAME_IF_NOISY : SAME);
+        *(s->paint ? &palette->paints[s->paint - 1].pixels : &palette->stray) += s->pixels;
+        if (s->paint && distance(s->colour, palette->paints[s->paint - 1].colour) <= SAME / 2)
             painted += s->pixels;
     }
-    size_t all = census->transparent + census->stray;
-    for (int p = 0; p < census->count; p++) all += census->paints[p].pixels;
-    census->is_photograph |= 5 * painted < 2 * all;
+    size_t all = palette->transparent + palette->stray;
+    for (int p = 0; p < palette->count; p++) all += palette->paints[p].pixels;
+    palette->is_photograph |= 5 * painted < 2 * all;
 }
 
-static cbl_status choose_paints(cbl_paint_census *census, cbl_pool *scratch, cbl_error *err)
+static cbl_status choose_paints(cbl_paint_census *palette, cbl_pool *scratch, cbl_error *err)
 {
-    jury j = {.census = census,
-              .shades = CBL_NEW(scratch, shade *, census->shade_count),
-              .flat_pixels = CBL_NEW(scratch, size_t, CELLS + 2, CELLS + 2, CELLS + 2)};
-    int *unexplained = CBL_NEW(scratch, int, census->shade_count);
-    census->paints = CBL_NEW(&census->pool, cbl_paint, CBL_MAX_CLASSES + 1);
-    if (scratch->failed || !census->paints) return cbl_out_of_memory(err);
+    paint_search search = {.palette = palette,
+                           .shades = CBL_NEW(scratch, shade *, palette->shade_count),
+                           .flat_pixels = CBL_NEW(scratch, size_t, CELLS + 2, CELLS + 2, CELLS + 2)};
+    int *unexplained = CBL_NEW(scratch, int, palette->shade_count);
+    palette->paints = CBL_NEW(&palette->pool, cbl_paint, CBL_MAX_CLASSES + 1);
+    if (scratch->failed || !palette->paints) return cbl_out_of_memory(err);
 
     size_t ripples = 0, blends = 0;
     int contrast = 0;
-    census->is_grey = true;
-    for (shade *s = census->shades; s && s < census->shades + census->slots; s++) {
+    palette->is_grey = true;
+    for (size_t slot = 0; slot < palette->slots; slot++) {
+        shade *s = &palette->shades[slot];
         if (!s->pixels) continue;
-        j.shades[j.count++] = s;
-        census->is_grey = census->is_grey && s->colour == 0x010101 * channel(s->colour, 0);
-        contrast = CBL_MAX(contrast, distance(s->colour, j.shades[0]->colour));
+        search.shades[search.count++] = s;
+        palette->is_grey = palette->is_grey && s->colour == 0x010101 * channel(s->colour, 0);
+        contrast = CBL_MAX(contrast, distance(s->colour, search.shades[0]->colour));
         const bool is_ripple =
-            !fills_area(s) && s->peak + s->flat > s->pixels; /* some peak is a slight one */
+            !fills_area(s) && s->peak + s->flat > s->pixels; /* so some pixel is both: a slight peak */
         ripples += is_ripple;
         /* Low grey levels may be ids, which lie side by side in any order. */
         blends += distance(s->colour, CBL_BLACK) > (is_blend(s) ? SAME : is_ripple ? 127 : 255);
     }
-    qsort((void *)j.shades, j.count, sizeof(shade *), compare_shades);
-    j.is_noisy = ripples >= 6;
-    census->has_blends = 3 * blends >= j.count && contrast >= MIN_CONTRAST;
-    census->is_photograph = j.count >= MAX_SHADES - 1;
-    if (census->is_photograph || !j.count) return CBL_OK;
-    if (contrast < MIN_CONTRAST || (census->is_grey && !census->has_blends)) {
-        for (size_t i = 0; i < j.count; i++) accept(&j, j.shades[i]);
-    } else if (!accept_all_but_strays(&j)) {
-        census->is_photograph = false;
-        accept_areas(&j);
-        accept_peaks(&j, unexplained);
+    qsort((void *)search.shades, search.count, sizeof(shade *), compare_shades);
+    search.is_noisy = ripples >= MIN_RIPPLES;
+    palette->has_blends = 3 * blends >= search.count && contrast >= MIN_CONTRAST;
+    palette->is_photograph = search.count >= MAX_SHADES - 1;
+    if (palette->is_photograph || !search.count) return CBL_OK;
+    if (contrast < MIN_CONTRAST || (palette->is_grey && !palette->has_blends)) {
+        for (size_t i = 0; i < search.count; i++) accept(&search, search.shades[i]);
+    } else if (!accept_all_but_strays(&search)) {
+        palette->is_photograph = false;
+        accept_areas(&search);
+        accept_peaks(&search, unexplained);
     }
-    assign_shades(&j);
+    assign_shades(&search);
     return CBL_OK;
 }
 
-cbl_status cbl_take_paint_census(cbl_paint_census *census, const cbl_job *job, cbl_source *picture,
+cbl_status cbl_take_paint_census(cbl_paint_census *palette, const cbl_job *job, cbl_source *picture,
                                  cbl_error *err)
 {
-    counting c = {census, job};
+    shade_counter c = {palette, job};
     cbl_tiling tiling = {.task = "counting colours", .margin = 1, .process = count_tile, .context = &c};
     CBL_TRY(cbl_run_tiles(job, picture, NULL, &tiling, err));
     cbl_pool scratch = {0};
-    cbl_status status = choose_paints(census, &scratch, err);
+    cbl_status status = choose_paints(palette, &scratch, err);
     cbl_pool_free(&scratch);
     return status;
 }
 
-int cbl_paint_like(const cbl_paint_census *census, int colour)
+int cbl_paint_like(const cbl_paint_census *palette, int colour)
 {
-    return nearest_paint(census, colour, CALM);
+    return nearest_paint(palette, colour, FLAT);
 }
 
-int cbl_paint_exactly(const cbl_paint_census *census, int colour)
+int cbl_paint_exactly(const cbl_paint_census *palette, int colour)
 {
-    return nearest_paint(census, colour, 0);
+    return nearest_paint(palette, colour, 0);
 }
 
-int cbl_paint_background(const cbl_paint_census *census)
+int cbl_paint_background(const cbl_paint_census *palette)
 {
-    const int black = cbl_paint_like(census, CBL_BLACK), white = cbl_paint_like(census, CBL_WHITE);
-    const size_t blacks = black < 0 ? 0 : census->paints[black].pixels,
-                 whites = white < 0 ? 0 : census->paints[white].pixels;
+    const int black = cbl_paint_like(palette, CBL_BLACK), white = cbl_paint_like(palette, CBL_WHITE);
+    const size_t blacks = black < 0 ? 0 : palette->paints[black].pixels,
+                 whites = white < 0 ? 0 : palette->paints[white].pixels;
     size_t all = 0;
-    for (int p = 0; p < census->count; p++) all += census->paints[p].pixels;
-    if (census->transparent > CBL_MAX(blacks, whites)) return -1;
+    for (int p = 0; p < palette->count; p++) all += palette->paints[p].pixels;
+    if (palette->transparent > CBL_MAX(blacks, whites)) return -1;
     if (black < 0) return white;
-    return census->count > 2 && 2 * whites > all ? white
-                                                 : black; /* white on black is the custom for one class */
+    /* A mask of one class is customarily white on black, however much of it is white. */
+    return palette->count > 2 && 2 * whites > all ? white : black;
 }
 
 /* ---- The map ---- */
@@ -377,25 +395,27 @@ int cbl_paint_background(const cbl_paint_census *census)
 typedef struct {
     cbl_source source;
     cbl_source *picture;
-    const cbl_paint_census *census;
+    const cbl_paint_census *palette;
     const int *ids;
 } paint_view;
 
-static int paint_of(const cbl_paint_census *census, int colour)
+static int paint_of(const cbl_paint_census *palette, int colour)
 {
-    return colour == CBL_TRANSPARENT ? 0 : slot_of(census, colour)->paint;
+    return colour == CBL_TRANSPARENT ? 0 : slot_of(palette, colour)->paint;
 }
 
 /* A soft edge may pass through another paint's colour on its way, as from red to black through dark red. */
 static int id_at(const paint_view *view, const int around[9])
 {
-    const cbl_paint_census *census = view->census;
-    const int paint = paint_of(census, around[4]);
-    for (int n = 0; paint && census->has_blends && n < 4; n++)
+    const cbl_paint_census *palette = view->palette;
+    const int paint = paint_of(palette, around[4]);
+    if (!paint) return 0;
+    if (!palette->has_blends) return view->ids[paint - 1];
+    for (int n = 0; n < 4; n++)
         if (around[n] != around[4] && lies_between(around[4], around[n], around[8 - n]) &&
-            paint_of(census, around[n]) != paint && paint_of(census, around[8 - n]) != paint)
+            paint_of(palette, around[n]) != paint && paint_of(palette, around[8 - n]) != paint)
             return 0;
-    return paint ? view->ids[paint - 1] : 0;
+    return view->ids[paint - 1];
 }
 
 static cbl_status read_paints(cbl_source *source, cbl_tile *tile, cbl_error *err)
@@ -410,14 +430,14 @@ static cbl_status read_paints(cbl_source *source, cbl_tile *tile, cbl_error *err
     for (int row = w.row; !status && row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++) {
             int around[9];
-            look_around(around, &colours, row, col);
+            read_neighbourhood(around, &colours, row, col);
             *cbl_tile_pixel(tile, row, col) = (float)id_at(view, around);
         }
     cbl_pool_free(&pool);
     return status;
 }
 
-cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *census,
+cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *palette,
                            const int *ids, cbl_error *err)
 {
     paint_view *view = cbl_source_new(sizeof *view, picture->name);
@@ -425,14 +445,14 @@ cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_pain
     view->source.info = picture->info;
     view->source.read = read_paints;
     view->picture = picture;
-    view->census = census;
+    view->palette = palette;
     view->ids = ids;
     *map = &view->source;
     return CBL_OK;
 }
 
-void cbl_paint_census_free(cbl_paint_census *census)
+void cbl_paint_census_free(cbl_paint_census *palette)
 {
-    cbl_pool_free(&census->pool);
-    *census = (cbl_paint_census){0};
+    cbl_pool_free(&palette->pool);
+    *palette = (cbl_paint_census){0};
 }

@@ -1,10 +1,10 @@
-/* Which colours of a painted mask are classes, and which are soft edges or speckle.
+/* Finds which colours of a painted mask are classes, and which are only soft edges or speckle. A paint is
+ * a colour that the user painted with.
  *
- * A census looks at each pixel with its eight neighbours. A colour is a blend when most of its pixels lie on
- * the way from one neighbour's colour to the opposite one's, and speckle when it is all but a commoner colour
- * and fills no area. Where such colours are few, every other colour is a class, however small. Otherwise the
- * classes are the colours that fill areas, and then those that no mixing of the classes found so far
- * explains. */
+ * Each pixel is compared with its eight neighbours. A colour is a blend if most of its pixels lie between
+ * the colours of two opposite neighbours. It is speckle if it is very close to a commoner colour and fills
+ * no area. If there are few blends and speckles, every other colour is a paint, however few pixels it has.
+ * Otherwise the paints are the colours that fill areas, and then those that no mix of two paints explains. */
 #pragma once
 
 #include "base/job.h"
@@ -18,27 +18,27 @@ typedef struct {
     size_t pixels;
 } cbl_paint;
 
-/* A zeroed census is empty. */
+/* The paints of a picture. A zeroed one is empty. */
 typedef struct {
     int count;
     cbl_paint *paints;         /* the classes, and the background */
-    size_t transparent, stray; /* pixels; the stray ones are near no paint */
+    size_t transparent, stray; /* counts of pixels; a stray one is close to no paint */
     bool is_grey, has_blends;
-    bool is_photograph; /* and so the paints mean nothing */
-    struct cbl_shade *shades;
+    bool is_photograph;       /* and so the paints mean nothing */
+    struct cbl_shade *shades; /* a hash table of every colour in the picture */
     size_t slots, shade_count;
     cbl_pool pool;
 } cbl_paint_census;
 
-cbl_status cbl_take_paint_census(cbl_paint_census *census, const cbl_job *job, cbl_source *picture,
+cbl_status cbl_take_paint_census(cbl_paint_census *palette, const cbl_job *job, cbl_source *picture,
                                  cbl_error *err);
-/* The position of the paint that is this colour or all but, or -1. */
-int cbl_paint_like(const cbl_paint_census *census, int colour);
-int cbl_paint_exactly(const cbl_paint_census *census, int colour);
-/* The paint that users would take for unlabelled, or -1: black, unless white or transparency is the canvas.
- */
-int cbl_paint_background(const cbl_paint_census *census);
+/* The position of the paint that has nearly, or exactly, this colour; or -1. */
+int cbl_paint_like(const cbl_paint_census *palette, int colour);
+int cbl_paint_exactly(const cbl_paint_census *palette, int colour);
+/* The position of the paint that means unlabelled, or -1. That is black, unless the canvas is white or
+ * transparent. */
+int cbl_paint_background(const cbl_paint_census *palette);
 /* A map with ids[p] where the picture has paint p, and 0 elsewhere. It borrows the other arguments. */
-cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *census,
+cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *palette,
                            const int *ids, cbl_error *err);
-void cbl_paint_census_free(cbl_paint_census *census);
+void cbl_paint_census_free(cbl_paint_census *palette);

@@ -5,20 +5,21 @@
 cbl_partition cbl_partition_new(cbl_pool *pool, int items)
 {
     const cbl_partition partition = {items, CBL_NEW(pool, int, items)};
-    for (int i = 0; partition.of && i < items; i++) partition.of[i] = i;
+    if (!partition.of) return partition;
+    for (int i = 0; i < items; i++) partition.of[i] = i;
     return partition;
 }
 
-static int first_of(int *earlier, int item)
+static int find_root(int *parents, int item)
 {
-    while (earlier[item] != item) item = earlier[item] = earlier[earlier[item]];
+    while (parents[item] != item) item = parents[item] = parents[parents[item]];
     return item;
 }
 
 void cbl_partition_join(cbl_partition *partition, int a, int b)
 {
-    a = first_of(partition->of, a);
-    b = first_of(partition->of, b);
+    a = find_root(partition->of, a);
+    b = find_root(partition->of, b);
     partition->of[CBL_MAX(a, b)] = CBL_MIN(a, b);
 }
 

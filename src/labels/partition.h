@@ -1,4 +1,4 @@
-/* Items 0..n-1 sorted into parts, by joining them two at a time. */
+/* Disjoint sets (union-find): the items 0 to n - 1 are sorted into parts by joining them two at a time. */
 #pragma once
 
 #include "base/pool.h"
@@ -8,7 +8,7 @@ typedef struct {
     int *of; /* for each item: its part, once numbered; until then, an earlier item of its part, or itself */
 } cbl_partition;
 
-/* Each item on its own. `of` is NULL when out of memory. */
+/* Starts with each item in a part of its own. `of` is NULL when out of memory. */
 cbl_partition cbl_partition_new(cbl_pool *pool, int items);
 void cbl_partition_join(cbl_partition *partition, int a, int b);
 /* Ends the joining, and numbers the parts from 0 in the order of their first items. */
@@ -19,7 +19,7 @@ typedef struct {
     int *starts, *items;
 } cbl_members;
 
-/* Of a numbered partition. The pool records a failure. */
+/* Lists the items of each part of a numbered partition. A lack of memory shows in the pool. */
 cbl_members cbl_partition_members(const cbl_partition *partition, int items, cbl_pool *pool);
 
 static inline int cbl_part_size(const cbl_members *members, int part)

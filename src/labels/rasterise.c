@@ -9,7 +9,7 @@ typedef struct {
     cbl_labels *labels;
     const cbl_job *job;
     cbl_label label;
-} brush;
+} rasteriser;
 
 /* Rounds up, into 0..size. */
 static int ceiling(double value, int size)
@@ -17,21 +17,21 @@ static int ceiling(double value, int size)
     return (int)fmin(fmax(ceil(value), 0), size);
 }
 
-static cbl_status paint_run(brush *b, int row, int first, int end, cbl_error *err)
+static cbl_status label_run(rasteriser *r, int row, int first, int end, cbl_error *err)
 {
-    b->label.row = row;
-    for (b->label.col = first; b->label.col < end; b->label.col++)
-        CBL_TRY(cbl_labels_append(b->labels, b->job, b->label, err));
+    r->label.row = row;
+    for (r->label.col = first; r->label.col < end; r->label.col++)
+        CBL_TRY(cbl_labels_append(r->labels, r->job, r->label, err));
     return CBL_OK;
 }
 
-static cbl_status paint_point(brush *b, double x, double y, cbl_error *err)
+static cbl_status label_point(rasteriser *r, double x, double y, cbl_error *err)
 {
-    bool inside = x >= 0 && x < b->labels->grid.cols && y >= 0 && y < b->labels->grid.rows;
-    return inside ? paint_run(b, (int)y, (int)x, (int)x + 1, err) : CBL_OK;
+    bool inside = x >= 0 && x < r->labels->grid.cols && y >= 0 && y < r->labels->grid.rows;
+    return inside ? label_run(r, (int)y, (int)x, (int)x + 1, err) : CBL_OK;
 }
 
-/* With y0 <= y1. */
+/* An edge runs downwards, so that y0 <= y1. */
 typedef struct {
     double x0, y0, x1, y1;
 } edge;
@@ -47,14 +47,14 @@ static double x_at(const edge *e, double y)
     return e->x0 + (e->x1 - e->x0) * (y - e->y0) / (e->y1 - e->y0);
 }
 
-static cbl_status paint_segment(brush *b, edge e, cbl_error *err)
+static cbl_status label_segment(rasteriser *r, edge e, cbl_error *err)
 {
-    const int rows = b->labels->grid.rows, cols = b->labels->grid.cols;
+    const int rows = r->labels->grid.rows, cols = r->labels->grid.cols;
     const int end = ceiling(fmax(e.y1, floor(e.y0) + 1), rows);
     for (int row = ceiling(floor(e.y0), rows); row < end; row++) {
         double from = row > e.y0 ? x_at(&e, row) : e.x0, to = row + 1 < e.y1 ? x_at(&e, row + 1) : e.x1;
         double left = floor(fmin(from, to)), right = fmax(fmax(from, to), left + 1);
-        CBL_TRY(paint_run(b, row, ceiling(left, cols), ceiling(right, cols), err));
+        CBL_TRY(label_run(r, row, ceiling(left, cols), ceiling(right, cols), err));
     }
     return CBL_OK;
 }
@@ -73,7 +73,7 @@ static int compare_tops(const void *first, const void *second)
 }
 
 /* Lists where the edges cross the line at `y`, from left to right: the inside lies between each pair. */
-static int cross(sweep *s, double y)
+static int find_crossings(sweep *s, double y)
 {
     while (s->next < s->count && s->edges[s->next].y0 <= y) s->next++;
     int count = 0;
@@ -90,24 +90,25 @@ static int cross(sweep *s, double y)
     return count;
 }
 
-static cbl_status paint_middle(brush *b, sweep *s, double y, cbl_error *err)
+/* For a polygon that holds no pixel's centre: labels the pixel under the middle of its widest span at `y`. */
+static cbl_status label_middle(rasteriser *r, sweep *s, double y, cbl_error *err)
 {
     s->first = 0;
     s->next = 0;
     qsort(s->edges, s->count, sizeof *s->edges, compare_tops);
-    const int count = cross(s, y);
+    const int count = find_crossings(s, y);
     double x = s->edges[0].x0, widest = -1;
     for (const double *span = s->crossings; span + 1 < s->crossings + count; span += 2) {
         if (span[1] - span[0] <= widest) continue;
         widest = span[1] - span[0];
         x = (span[0] + span[1]) / 2;
     }
-    return paint_point(b, x, y, err);
+    return label_point(r, x, y, err);
 }
 
-static cbl_status paint_polygon(brush *b, const cbl_geometry *shape, sweep *s, cbl_error *err)
+static cbl_status label_polygon(rasteriser *r, const cbl_geometry *shape, sweep *s, cbl_error *err)
 {
-    const int rows = b->labels->grid.rows, cols = b->labels->grid.cols;
+    const int rows = r->labels->grid.rows, cols = r->labels->grid.cols;
     double bottom = shape->y[0];
     for (int v = 1; v < shape->count; v++) {
         if (!shape->starts[v]) s->edges[s->count++] = edge_before(shape, v);
@@ -116,28 +117,28 @@ static cbl_status paint_polygon(brush *b, const cbl_geometry *shape, sweep *s, c
     if (!s->count) return CBL_OK;
     qsort(s->edges, s->count, sizeof *s->edges, compare_tops);
     const double top = s->edges[0].y0;
-    const size_t before = b->labels->count;
+    const size_t before = r->labels->count;
     for (int row = ceiling(top - 0.5, rows); row < ceiling(bottom - 0.5, rows); row++) {
-        const int count = cross(s, row + 0.5);
+        const int count = find_crossings(s, row + 0.5);
         for (const double *span = s->crossings; span + 1 < s->crossings + count; span += 2)
-            CBL_TRY(paint_run(b, row, ceiling(span[0] - 0.5, cols), ceiling(span[1] - 0.5, cols), err));
+            CBL_TRY(label_run(r, row, ceiling(span[0] - 0.5, cols), ceiling(span[1] - 0.5, cols), err));
     }
-    return b->labels->count > before ? CBL_OK : paint_middle(b, s, (top + bottom) / 2, err);
+    return r->labels->count > before ? CBL_OK : label_middle(r, s, (top + bottom) / 2, err);
 }
 
 cbl_status cbl_rasterise(cbl_labels *labels, const cbl_job *job, const cbl_geometry *shape, cbl_label label,
                          cbl_error *err)
 {
-    brush b = {labels, job, label};
-    if (shape->count <= 1) return shape->count ? paint_point(&b, shape->x[0], shape->y[0], err) : CBL_OK;
+    rasteriser r = {labels, job, label};
+    if (shape->count <= 1) return shape->count ? label_point(&r, shape->x[0], shape->y[0], err) : CBL_OK;
     if (shape->kind == CBL_POLYLINE) {
-        for (int v = 1; v < shape->count; v++) CBL_TRY(paint_segment(&b, edge_before(shape, v), err));
+        for (int v = 1; v < shape->count; v++) CBL_TRY(label_segment(&r, edge_before(shape, v), err));
         return CBL_OK;
     }
     cbl_pool pool = {0};
     sweep s = {.edges = CBL_NEW(&pool, edge, shape->count),
                .crossings = CBL_NEW(&pool, double, shape->count)};
-    cbl_status status = pool.failed ? cbl_out_of_memory(err) : paint_polygon(&b, shape, &s, err);
+    cbl_status status = pool.failed ? cbl_out_of_memory(err) : label_polygon(&r, shape, &s, err);
     cbl_pool_free(&pool);
     return status;
 }

@@ -1,11 +1,12 @@
-/* The pixels of a polygon, line or point. Time and memory follow those pixels, and not the grid. */
+/* Turns a polygon, line or point into labelled pixels. Time and memory grow with the number of those
+ * pixels, and not with the size of the grid. */
 #pragma once
 
 #include "labels/labels.h"
 
 typedef enum { CBL_POINT, CBL_POLYLINE, CBL_POLYGON } cbl_geometry_kind;
 
-/* In pixels: 0, 0 is the outer corner of the first one. */
+/* Coordinates are in pixels, and (0, 0) is the outer corner of the first pixel. */
 typedef struct {
     cbl_geometry_kind kind;
     int count;

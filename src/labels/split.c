@@ -21,11 +21,11 @@ typedef struct {
     const cbl_labels *labels;
     cbl_split_rule rule;
     const cbl_job *job;
-    bool *trains, *tests; /* for each label */
-    cbl_sites sites;      /* in the labels' order */
+    bool *trains, *tests;     /* for each label */
+    cbl_ground_labels ground; /* in the labels' order */
     cbl_regions regions;
-    cbl_partition pieces; /* finer than the regions */
-    size_t *part_sizes;   /* of either, counting only the class in hand */
+    cbl_partition pieces; /* smaller units, for a class that has only one region */
+    size_t *part_sizes;   /* of the regions or the pieces, counting only the current class */
     cbl_pool pool;
 } splitter;
 
@@ -46,7 +46,8 @@ static size_t list_parts(size_t *parts, const splitter *s, const class_draw *c, 
     return count;
 }
 
-/* Takes parts for training, at least one and if possible not all, by setting their sizes to 0. */
+/* Chooses parts for training, and marks them by setting their sizes to 0. It takes at least one, and if
+ * possible not all. */
 static void take_parts(const splitter *s, const size_t *parts, size_t count, size_t wanted)
 {
     size_t *sizes = s->part_sizes, taken = 0, pixels = 0, smallest = parts[0];
@@ -72,14 +73,14 @@ static void draw_regions(const splitter *s, class_draw *c, size_t *parts)
                              : "so it is all for training");
     }
     cbl_random_shuffle(&c->random, parts, count);
-    const size_t most = s->rule.per_class ? (size_t)s->rule.per_class : c->size;
+    const size_t max_trained = s->rule.per_class ? (size_t)s->rule.per_class : c->size;
     take_parts(s, parts, count,
-               s->rule.per_class ? most : (size_t)llround(s->rule.fraction * (double)c->size));
+               s->rule.per_class ? max_trained : (size_t)llround(s->rule.fraction * (double)c->size));
     for (size_t i = 0; i < c->size; i++) {
         s->tests[c->own[i]] = s->part_sizes[part_of[c->own[i]]] > 0;
-        trained += s->trains[c->own[i]] = !s->tests[c->own[i]] && trained < most;
+        trained += s->trains[c->own[i]] = !s->tests[c->own[i]] && trained < max_trained;
     }
-    if (s->rule.per_class && trained < most)
+    if (s->rule.per_class && trained < max_trained)
         cbl_notice(s->job, "class %d has only %zu pixels in its training regions", c->id, trained);
 }
 
@@ -104,7 +105,10 @@ static cbl_status draw(splitter *s, cbl_error *err)
     for (int k = 0; k < classes->count; k++) {
         const int id = classes->items[k].id;
         const size_t size = labels->class_sizes[k];
-        class_draw c = {id, members + ends[k] - size, size, cbl_random_stream(s->job->seed, id)};
+        class_draw c = {.id = id,
+                        .own = members + ends[k] - size,
+                        .size = size,
+                        .random = cbl_random_stream(s->job->seed, id)};
         cbl_random_shuffle(&c.random, c.own, size);
         if (parts)
             draw_regions(s, &c, parts);
@@ -116,16 +120,16 @@ static cbl_status draw(splitter *s, cbl_error *err)
 
 static cbl_status leave_buffer(splitter *s, cbl_error *err)
 {
-    int *distances = CBL_NEW(&s->pool, int, s->sites.count);
+    int *distances = CBL_NEW(&s->pool, int, s->ground.count);
     if (!distances) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_sites_distances(distances, &s->sites, s->trains, s->rule.buffer, err));
+    CBL_TRY(cbl_ground_labels_distances(distances, &s->ground, s->trains, s->rule.buffer, err));
     bool had[CBL_MAX_CLASSES] = {0}, has[CBL_MAX_CLASSES] = {0};
-    for (int i = 0; i < s->sites.count; i++) {
-        had[s->sites.items[i].class_index] |= s->tests[i];
+    for (int i = 0; i < s->ground.count; i++) {
+        had[s->ground.items[i].class_index] |= s->tests[i];
         s->tests[i] &= distances[i] > s->rule.buffer;
-        has[s->sites.items[i].class_index] |= s->tests[i];
+        has[s->ground.items[i].class_index] |= s->tests[i];
     }
-    for (int k = 0; k < s->sites.class_count; k++)
+    for (int k = 0; k < s->ground.class_count; k++)
         if (had[k] && !has[k])
             cbl_notice(s->job, "class %d has no test pixel outside the buffer",
                        s->labels->classes.items[k].id);
@@ -137,11 +141,11 @@ static cbl_status split(cbl_labels *train, cbl_labels *test, splitter *s, cbl_er
     const cbl_labels *labels = s->labels;
     const bool spatial = s->rule.by_region || s->rule.buffer;
     if (spatial)
-        CBL_TRY(cbl_sites_of_labels(&s->sites, &s->pool, s->job, &(cbl_placed_labels){.labels = labels}, 1,
-                                    &labels->classes, err));
+        CBL_TRY(cbl_ground_labels_new(&s->ground, &s->pool, s->job, &(cbl_placed_labels){.labels = labels}, 1,
+                                      &labels->classes, err));
     if (s->rule.by_region) {
-        CBL_TRY(cbl_regions_find(&s->regions, &s->pool, &s->sites, err));
-        CBL_TRY(cbl_regions_cut(&s->pieces, &s->pool, &s->regions, &s->sites, cbl_block_side(s->rule.buffer),
+        CBL_TRY(cbl_regions_find(&s->regions, &s->pool, &s->ground, err));
+        CBL_TRY(cbl_regions_cut(&s->pieces, &s->pool, &s->regions, &s->ground, cbl_block_side(s->rule.buffer),
                                 err));
         s->part_sizes = CBL_NEW(&s->pool, size_t, labels->count);
     }

@@ -1,4 +1,4 @@
-/* Splits of each class into training and test pixels. */
+/* Splits the labels of each class into training and test pixels. */
 #pragma once
 
 #include "labels/labels.h"

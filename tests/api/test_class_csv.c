@@ -20,12 +20,12 @@ TEST(the_table_has_the_means_in_stored_order_and_names_as_text)
     assert_ok(cbl_model_set_classes(model, &(cbl_classes){3, classes}, &err));
 
     const cbl_tile tile = {{0, 0, 1, 3}, 2, (float[]){1, 10, 2, 20, 7, 70}, NULL}; /* by wavelength */
-    cbl_tally tally;
-    assert_ok(cbl_tally_start(&tally, &job.pool, 3, 2, (cbl_pixel_area){900, 0, 1}, &err));
-    for (int col = 0; col < 3; col++) cbl_tally_add(&tally, col / 2, &tile, 0, col);
+    cbl_class_totals totals;
+    assert_ok(cbl_class_totals_start(&totals, &job.pool, 3, 2, (cbl_pixel_area){900, 0, 1}, &err));
+    for (int col = 0; col < 3; col++) cbl_class_totals_add(&totals, col / 2, &tile, 0, col);
     cbl_output output;
     assert_ok(cbl_output_open(&output, &job, scratch("t.csv"), &err));
-    assert_ok(cbl_write_class_csv(&output, &tally, model, &(cbl_source){.name = "-a.tif"}, &err));
+    assert_ok(cbl_write_class_csv(&output, &totals, model, &(cbl_source){.name = "-a.tif"}, &err));
     assert_ok(cbl_output_commit(&output, &err));
     assert_string_equal(file_contents(scratch("t.csv"), NULL),
                         "\ufeffcube,id,name,pixels,area_m2,900,700.5,500\n"

@@ -1,3 +1,4 @@
+/* Gathering samples: their patches, and how much of the cube is read for them. */
 #include <math.h>
 
 #include "classify/samples/gather.h"
@@ -56,7 +57,10 @@ TEST(patches_are_mirrored_and_read_only_around_labels)
     assert_ok(cbl_source_of_array(&map, &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = 1}, ids[0],
                                   "ids", &err));
     assert_ok(cbl_labels_of_map(&labels, &job, map, &(cbl_classes){0}, &err));
-    const cbl_features features = {BANDS, BANDS, .offsets = (float[]){1, -3}, .scales = (float[]){2, 1},
+    const cbl_features features = {.bands = BANDS,
+                                   .components = BANDS,
+                                   .offsets = (float[]){1, -3},
+                                   .scales = (float[]){2, 1},
                                    .channels = BANDS};
 
     for (int margin = 0; margin <= 9; margin += 3) { /* the last is wider than the cube */

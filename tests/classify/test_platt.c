@@ -1,3 +1,4 @@
+/* Platt scaling, on outcomes drawn from a known curve and on degenerate ones. */
 #include <math.h>
 
 #include "base/random.h"

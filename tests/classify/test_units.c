@@ -1,3 +1,4 @@
+/* The guard against cubes in other units than a model's. */
 #include <math.h>
 
 #include "classify/features/units.h"

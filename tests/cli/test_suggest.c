@@ -58,10 +58,10 @@ static const picks *picks_of(tool_run run)
 
 static double least_distance(const picks *p)
 {
-    double least = INFINITY;
+    double min = INFINITY;
     for (int i = 0; i < p->count; i++)
-        for (int j = 0; j < i; j++) least = fmin(least, hypot(p->row[i] - p->row[j], p->col[i] - p->col[j]));
-    return least;
+        for (int j = 0; j < i; j++) min = fmin(min, hypot(p->row[i] - p->row[j], p->col[i] - p->col[j]));
+    return min;
 }
 
 TEST(the_least_certain_pixels_are_picked_apart_whatever_the_tiles)

@@ -1,5 +1,4 @@
-/* Validation, lists, confidence and tables, on scenes of 144 fields that are dealt at random to four classes.
- */
+/* Validation, lists and confidence, on scenes of 144 fields that are assigned at random to four classes. */
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -19,9 +18,9 @@
 enum { FIELDS = 12, CLASSES = 4, BANDS = 8 };
 
 typedef struct {
-    int side, gap;  /* of a field, and between two */
-    int every;      /* one pixel in so many is labelled */
-    double kinship; /* how far a field's spectrum follows its class, in units of its own deviation */
+    int side, gap;     /* of a field, and between two */
+    int every;         /* one pixel in so many is labelled */
+    double separation; /* how far a field's spectrum follows its class, in units of its own deviation */
     int seed;
 } recipe;
 
@@ -46,7 +45,7 @@ static scene make_scene(recipe r)
         const int k = (int)order[field] % CLASSES;
         cbl_random own = cbl_random_stream(r.seed, 1 + field);
         for (int b = 0; b < BANDS; b++) {
-            const double spectrum = inside ? cbl_random_normal(&own) + r.kinship * (b % CLASSES == k) : 0;
+            const double spectrum = inside ? cbl_random_normal(&own) + r.separation * (b % CLASSES == k) : 0;
             s.values[i * BANDS + b] = (float)(20 + spectrum + 0.1 * cbl_random_normal(&random));
         }
         s.truth[i] = inside ? (float)k + 1 : 0;
@@ -109,11 +108,11 @@ TEST(random_spectra_score_low_and_true_ones_high)
                                      {.side = 6, .gap = 2, .every = 10}};
     for (int i = 0; i < 2 * CBL_COUNT(layouts); i++) {
         recipe r = layouts[i / 2];
-        r.kinship = 6 * (i % 2);
+        r.separation = 6 * (i % 2);
         save_scene(r, "a");
         const double by_svm = accuracy(run_ok(TRAIN, QUICK_SVM, "--json"));
         const double by_default = accuracy(run_ok(TRAIN, "--set", "pixels=200", "--json"));
-        assert_true(r.kinship ? fmin(by_svm, by_default) > 0.9 : fmax(by_svm, by_default) < 0.45);
+        assert_true(r.separation ? fmin(by_svm, by_default) > 0.9 : fmax(by_svm, by_default) < 0.45);
     }
 }
 
@@ -125,7 +124,7 @@ TEST(labels_too_many_for_the_budget_are_validated_on_a_draw)
     assert_true(accuracy(run) < 0.45);
 }
 
-TEST(a_random_split_flatters_and_says_so)
+TEST(a_random_split_is_optimistic_and_warns_of_it)
 {
     save_scene((recipe){.side = 3, .every = 1}, "a");
     tool_run run = run_ok(TRAIN, QUICK_SVM, "--validate", "random", "--json");
@@ -137,7 +136,7 @@ TEST(a_random_split_flatters_and_says_so)
 
 TEST(classes_with_too_few_regions_are_named_and_training_goes_on)
 {
-    scene s = make_scene((recipe){.side = 4, .every = 1, .kinship = 6});
+    scene s = make_scene((recipe){.side = 4, .every = 1, .separation = 6});
     for (int i = 0; i < s.size * s.size; i++)
         if (i / s.size < 4 && i % s.size < 4) s.labels[i] = 9;
     save_window(&s, (cbl_window){0, 0, s.size, s.size}, "a");
@@ -171,19 +170,19 @@ static void save_tiles(const scene *s, int across, int overlap)
 
 TEST(a_list_holds_out_whole_cubes_and_the_ground_that_they_share)
 {
-    for (int kinship = 0; kinship <= 6; kinship += 6) {
-        const scene s = make_scene((recipe){.side = 3, .every = 1, .kinship = kinship});
+    for (int separation = 0; separation <= 6; separation += 6) {
+        const scene s = make_scene((recipe){.side = 3, .every = 1, .separation = separation});
         save_tiles(&s, 3, 2);
         const tool_run run = run_ok(TRAIN_LIST, QUICK_SVM, "--json");
         assert_string_equal(json_string_value(found(run, "held_out")), "cubes");
         assert_int_equal(json_integer_value(found(run, "regions")), 9);
-        assert_true(kinship ? accuracy(run) > 0.9 : accuracy(run) < 0.45);
+        assert_true(separation ? accuracy(run) > 0.9 : accuracy(run) < 0.45);
     }
 }
 
 TEST(a_list_may_have_more_cubes_than_there_are_file_handles)
 {
-    const scene s = make_scene((recipe){.side = 3, .every = 1, .kinship = 6});
+    const scene s = make_scene((recipe){.side = 3, .every = 1, .separation = 6});
     save_tiles(&s, 6, 0);
     struct rlimit before;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
@@ -195,7 +194,7 @@ TEST(a_list_may_have_more_cubes_than_there_are_file_handles)
 
 TEST(a_rows_own_frames_calibrate_its_cube_and_bad_lists_are_refused)
 {
-    scene s = save_scene((recipe){.side = 3, .every = 1, .kinship = 6}, "a");
+    scene s = save_scene((recipe){.side = 3, .every = 1, .separation = 6}, "a");
     for (int i = 0; i < s.size * s.size * BANDS; i++) s.values[i] = 1000 * s.values[i] + 50;
     save_window(&s, (cbl_window){0, 0, s.size, s.size}, "b");
     for (int frame = 0; frame < 2; frame++) {
@@ -236,8 +235,8 @@ TEST(enmap_tiles_are_held_out_whole)
 
 TEST(confidence_is_the_share_that_is_right_on_another_scene)
 {
-    save_scene((recipe){.side = 3, .gap = 1, .every = 1, .kinship = 1.5}, "a");
-    const scene other = save_scene((recipe){.side = 3, .every = 1, .kinship = 1.5, .seed = 1}, "b");
+    save_scene((recipe){.side = 3, .gap = 1, .every = 1, .separation = 1.5}, "a");
+    const scene other = save_scene((recipe){.side = 3, .every = 1, .separation = 1.5, .seed = 1}, "b");
 #define CLASSIFY_B                                                                                           \
     "classify", scratch("b.tif"), scratch("map.tif"), "--model", MODEL, "--confidence", scratch("c.tif")
     run_ok(TRAIN, QUICK_SVM, "--validate", "none");
@@ -267,8 +266,8 @@ TEST(confidence_is_the_share_that_is_right_on_another_scene)
 
 TEST(the_default_has_a_confidence_without_validation)
 {
-    save_scene((recipe){.side = 3, .gap = 1, .every = 1, .kinship = 1.5}, "a");
-    const scene other = save_scene((recipe){.side = 3, .every = 1, .kinship = 1.5, .seed = 1}, "b");
+    save_scene((recipe){.side = 3, .gap = 1, .every = 1, .separation = 1.5}, "a");
+    const scene other = save_scene((recipe){.side = 3, .every = 1, .separation = 1.5, .seed = 1}, "b");
     run_ok(TRAIN, "--set", "pixels=400", "--validate", "none");
     const tool_run run = run_ok(CLASSIFY_B, "--json");
     assert_contains(run.err, "may be too high on new ground");
@@ -305,7 +304,7 @@ static bool stop_in_validation(void *user, const cbl_progress *progress)
 
 TEST(a_network_is_held_out_once_and_resumes_there)
 {
-    save_scene((recipe){.side = 3, .every = 1, .kinship = 6}, "a");
+    save_scene((recipe){.side = 3, .every = 1, .separation = 6}, "a");
     const tool_run run = run_ok(TRAIN, TINY_DFFN, "--steps", "20", "--json");
     assert_int_equal(json_integer_value(found(run, "folds")), 1);
     assert_near(run_number(run, "steps"), 20, 0);
@@ -361,7 +360,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(random_spectra_score_low_and_true_ones_high),
         SCRATCH_TEST(labels_too_many_for_the_budget_are_validated_on_a_draw),
-        SCRATCH_TEST(a_random_split_flatters_and_says_so),
+        SCRATCH_TEST(a_random_split_is_optimistic_and_warns_of_it),
         SCRATCH_TEST(classes_with_too_few_regions_are_named_and_training_goes_on),
         SCRATCH_TEST(a_list_holds_out_whole_cubes_and_the_ground_that_they_share),
         SCRATCH_TEST(a_list_may_have_more_cubes_than_there_are_file_handles),

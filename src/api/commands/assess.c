@@ -1,3 +1,4 @@
+/* The command `assess`: the accuracy of a map against reference labels. */
 #include "api/call.h"
 #include "api/class_table.h"
 #include "classify/validate/report_json.h"
@@ -36,12 +37,14 @@ static cbl_status exclude(state *s, cbl_job *job, cbl_error *err)
                     s->excluded.name, s->labels.name);
 }
 
-/* Many programs number classes from 0. */
+/* Many programs number classes from 0. This warns the user if shifting the map's ids by one would give a
+ * plausible accuracy, and would more than double it. */
 static void notice_shift(const state *s, const cbl_job *job)
 {
+    const double plausible_oa = 0.4;
     for (int shift = -1; shift <= 1; shift += 2) {
         const double oa = cbl_accuracy_shifted(&s->accuracy, shift);
-        if (oa > 0.4 && oa > 2 * s->accuracy.oa)
+        if (oa > plausible_oa && oa > 2 * s->accuracy.oa)
             cbl_notice(
                 job,
                 "the ids of %s seem to be off by one: with 1 %s each, the overall accuracy would be %.2f%%",

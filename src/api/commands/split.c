@@ -1,3 +1,4 @@
+/* The command `split`: divides labels into a map for training and a map for testing. */
 #include "labels/split.h"
 #include "api/call.h"
 #include "api/class_table.h"
@@ -46,20 +47,15 @@ static cbl_status choose_classes(state *s, cbl_pool *pool, cbl_error *err)
     return cbl_labels_of_classes(&s->chosen, &s->labels, wanted, err);
 }
 
-static json_int_t size_of(const cbl_labels *labels, int id)
-{
-    const int k = cbl_class_index(&labels->classes, id);
-    return k < 0 ? 0 : (json_int_t)labels->class_sizes[k];
-}
-
 static json_t *list_classes(const cbl_labels *all, const state *s)
 {
     json_t *table = json_array();
     for (int k = 0; k < all->classes.count; k++) {
         const int id = all->classes.items[k].id;
-        table = cbl_class_table_append(
-            table, &all->classes, k,
-            json_pack("{sI sI}", "train", size_of(&s->train, id), "test", size_of(&s->test, id)));
+        table = cbl_class_table_append(table, &all->classes, k,
+                                       json_pack("{sI sI}", "train",
+                                                 (json_int_t)cbl_labels_class_size(&s->train, id), "test",
+                                                 (json_int_t)cbl_labels_class_size(&s->test, id)));
     }
     return table;
 }

@@ -1,3 +1,4 @@
+/* The command `suggest`: writes the points that would be most useful to label next. */
 #include "classify/suggest.h"
 #include "api/call.h"
 #include "io/labels/labels.h"

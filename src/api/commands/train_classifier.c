@@ -1,3 +1,4 @@
+/* The command `train classifier`: trains a model on labelled cubes, and saves it. */
 #include "api/class_table.h"
 #include "api/training.h"
 #include "report/pages/training.h"
@@ -20,12 +21,7 @@ static json_t *list_classes(const cbl_classes *classes, const cbl_training_set *
 {
     json_t *table = json_array();
     for (int k = 0; k < classes->count; k++) {
-        size_t size = 0;
-        for (int c = 0; c < set->count; c++) {
-            const cbl_labels *labels = set->labels[c].labels;
-            const int own = cbl_class_index(&labels->classes, classes->items[k].id);
-            if (own >= 0) size += labels->class_sizes[own];
-        }
+        const size_t size = cbl_training_set_class_size(set, classes->items[k].id);
         table = cbl_class_table_append(table, classes, k, json_pack("{sI}", "labelled", (json_int_t)size));
     }
     return table;

@@ -9,9 +9,9 @@
 #include "imaging/box.h"
 #include "kernels/matrix.h"
 
-enum { RUN = 2 * CBL_ROW_BLOCK };
+enum { RUN = 2 * CBL_ROW_BLOCK }; /* pixels of a row that are projected at once */
 /* Features are of the order of 1, so a mean size beyond this comes from an undeclared fill value. */
-static const float FILL = 1e4f;
+static const float FILL_THRESHOLD = 1e4f;
 
 int cbl_model_good_bands(const cbl_model *model)
 {
@@ -49,8 +49,14 @@ cbl_status cbl_features_load(cbl_features *features, cbl_pool *pool, const cbl_j
     CBL_TRY(load_projection(features, pool, &model->state, err));
     features->channels = features->components;
     if (!setup->method->filter) return CBL_OK;
-    const cbl_prediction wanted = {job,         model, setup->options, 1, features->components, bands,
-                                   for_samples, pool};
+    const cbl_prediction wanted = {.job = job,
+                                   .model = model,
+                                   .options = setup->options,
+                                   .side = 1,
+                                   .channels = features->components,
+                                   .bands = bands,
+                                   .for_samples = for_samples,
+                                   .pool = pool};
     CBL_TRY(setup->method->filter(&features->filter, &wanted, err));
     features->channels = features->filter->channels;
     features->reach += features->filter->reach;
@@ -74,7 +80,8 @@ static void centre(const cbl_features *f, const float *spectrum, float *to)
     for (int b = 0; b < f->bands; b++) to[b] *= f->scales[b];
 }
 
-/* Fills `count` pixels of a row, which start as zeros. `centred` is room for their spectra. */
+/* Projects `count` pixels of a row into `to`, which starts as zeros. `centred` is scratch for their
+ * spectra. */
 static void project_run(const cbl_features *f, const cbl_tile *tile, size_t first, int count, float *centred,
                         float *to)
 {
@@ -97,14 +104,14 @@ static void project_run(const cbl_features *f, const cbl_tile *tile, size_t firs
                      NULL);
 }
 
-/* A fill would swamp the features of its neighbours, so it becomes a pixel without data. */
-static void hide_fills(float *x, bool *valid, int count, int channels)
+/* Marks pixels with an undeclared fill value as having no data, or they would swamp their neighbours. */
+static void mask_fills(float *x, bool *valid, int count, int channels)
 {
     for (int j = 0; j < count; j++, x += channels) {
         float size = 0;
 #pragma omp simd reduction(+ : size)
         for (int c = 0; c < channels; c++) size += fabsf(x[c]);
-        if (size <= FILL * (float)channels) continue;
+        if (size <= FILL_THRESHOLD * (float)channels) continue;
         memset(x, 0, channels * sizeof *x);
         valid[j] = false;
     }
@@ -113,9 +120,11 @@ static void hide_fills(float *x, bool *valid, int count, int channels)
 static cbl_status new_block(cbl_feature_block *block, cbl_pool *pool, cbl_window core, int margin,
                             int channels, const cbl_tile *validity, cbl_error *err)
 {
-    *block = (cbl_feature_block){core, margin, channels,
-                                 CBL_NEW(pool, float, cbl_block_size(core, margin, channels)),
-                                 CBL_NEW(pool, bool, cbl_window_pixels(core))};
+    *block = (cbl_feature_block){.core = core,
+                                 .margin = margin,
+                                 .channels = channels,
+                                 .values = CBL_NEW(pool, float, cbl_block_size(core, margin, channels)),
+                                 .valid = CBL_NEW(pool, bool, cbl_window_pixels(core))};
     if (pool->failed) return cbl_out_of_memory(err);
     for (int i = 0; i < core.rows; i++)
         memcpy(block->valid + (size_t)i * core.cols,
@@ -127,8 +136,8 @@ static cbl_status project(cbl_feature_block *block, cbl_pool *pool, const cbl_fe
                           const cbl_tile *tile, cbl_window core, int threads, cbl_error *err)
 {
     CBL_TRY(new_block(block, pool, core, 0, f->components, tile, err));
-    const size_t room = (size_t)RUN * f->bands;
-    float *centred = malloc(threads * room * sizeof *centred);
+    const size_t scratch_size = (size_t)RUN * f->bands;
+    float *centred = malloc(threads * scratch_size * sizeof *centred);
     if (!centred) return cbl_out_of_memory(err);
 #pragma omp parallel for num_threads(threads)
     for (int i = 0; i < core.rows; i++)
@@ -137,8 +146,8 @@ static cbl_status project(cbl_feature_block *block, cbl_pool *pool, const cbl_fe
             const int count = CBL_MIN(RUN, core.cols - j);
             float *to = block->values + first * f->components;
             project_run(f, tile, cbl_tile_index(tile, core.row + i, core.col + j), count,
-                        centred + omp_get_thread_num() * room, to);
-            hide_fills(to, block->valid + first, count, f->components);
+                        centred + omp_get_thread_num() * scratch_size, to);
+            mask_fills(to, block->valid + first, count, f->components);
         }
     free(centred);
     return CBL_OK;
@@ -150,15 +159,15 @@ cbl_status cbl_features_project(float *components, const cbl_features *f, const 
     cbl_pool pool = {0};
     cbl_feature_block block;
     const cbl_status status = project(&block, &pool, f, tile, tile->window, threads, err);
-    for (size_t p = 0; !status && p < cbl_window_pixels(tile->window); p++)
-        for (size_t i = p * f->components; i < (p + 1) * f->components; i++)
-            components[i] = block.valid[p] ? block.values[i] : NAN;
+    if (!status)
+        for (size_t p = 0; p < cbl_window_pixels(tile->window); p++)
+            for (size_t i = p * f->components; i < (p + 1) * f->components; i++)
+                components[i] = block.valid[p] ? block.values[i] : NAN;
     cbl_pool_free(&pool);
     return status;
 }
 
-/* Like the next, it makes a block without a margin in `pool`, and puts what that is made from in `scratch`.
- */
+/* Runs the first two stages. The block has no margin and belongs to `pool`; intermediates go in `scratch`. */
 static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch, const cbl_features *f,
                           const cbl_tile *tile, cbl_window core, int threads, cbl_error *err)
 {
@@ -171,6 +180,7 @@ static cbl_status average(cbl_feature_block *block, cbl_pool *pool, cbl_pool *sc
     return cbl_box_mean(&out, &in, f->radius, threads, err);
 }
 
+/* The same for all three stages. */
 static cbl_status compute_plain(cbl_feature_block *block, cbl_pool *pool, cbl_pool *scratch,
                                 const cbl_features *f, const cbl_tile *tile, cbl_window core, int threads,
                                 cbl_error *err)
@@ -185,7 +195,8 @@ static cbl_status compute_plain(cbl_feature_block *block, cbl_pool *pool, cbl_po
     return f->filter->apply(f->filter, f->spectra ? f->spectra : tile, &in, &out, err);
 }
 
-/* The block leaves `plain` only where the cube ends, so mirroring `plain` mirrors the cube. */
+/* Copies `plain` into the block, and fills the rest of the margin by mirroring. The block reaches past
+ * `plain` only where the cube ends, so that mirrors the cube. */
 static void mirror_into(const cbl_feature_block *block, const cbl_tile *plain, int threads)
 {
     const cbl_window have = plain->window;

@@ -1,6 +1,8 @@
-/* A model's frozen preprocessing: from the good bands x of a pixel to its features, which are
- * (x - offsets) * scales, band by band, or else axes . (x - offsets); then their mean over a window; and then
- * the method's filter. */
+/* A model's preprocessing, which turns the good bands x of a pixel into its features in three stages:
+ *
+ *     1. The projection: (x - offsets) * scales, band by band, or else axes . (x - offsets).
+ *     2. The mean over a square window, if there is one.
+ *     3. The method's filter, if there is one. */
 #pragma once
 
 #include "classify/classify.h"
@@ -13,9 +15,10 @@ typedef struct {
     const float *scales;            /* for each band, or NULL */
     const float *packed_axes;       /* for the kernels' product, or NULL */
     const cbl_block_filter *filter; /* may be NULL */
-    int channels, reach;            /* after the filter; and of it and the window together */
-    int radius;                     /* of the window */
-    const cbl_tile *spectra; /* if set, tiles hold the components already, and this the filter's spectra */
+    int channels, reach; /* channels after the filter; reach of the filter and the window together */
+    int radius;          /* of the window */
+    /* If this is set, the input tiles are already projected, and the filter takes its spectra from here. */
+    const cbl_tile *spectra;
 } cbl_features;
 
 int cbl_model_good_bands(const cbl_model *model);
@@ -32,7 +35,7 @@ size_t cbl_features_pixel_bytes(const cbl_features *features, int margin);
 cbl_status cbl_features_compute(cbl_feature_block *block, cbl_pool *pool, const cbl_features *features,
                                 const cbl_tile *tile, cbl_window core, int margin, int threads,
                                 cbl_error *err);
-/* Only the first stage, of a whole tile. Pixels without data get NaN. */
+/* Computes only the projection, of a whole tile. Pixels without data get NaN. */
 cbl_status cbl_features_project(float *components, const cbl_features *features, const cbl_tile *tile,
                                 int threads, cbl_error *err);
 /* A copy of the part of a block whose core is `core`. */

@@ -11,8 +11,8 @@ static cbl_reduction *reduction_in(void *options, const cbl_option *reduce)
     return (cbl_reduction *)((char *)options + reduce->offset - offsetof(cbl_reduction, reduce));
 }
 
-cbl_status cbl_reduction_settle(const cbl_option *table, const cbl_texts *settings, void *options,
-                                size_t size, cbl_error *err)
+cbl_status cbl_reduction_resolve(const cbl_option *table, const cbl_texts *settings, void *options,
+                                 size_t size, cbl_error *err)
 {
     const cbl_option *reduce = cbl_option_find(table, "reduce");
     if (!reduce) return CBL_OK;
@@ -21,6 +21,8 @@ cbl_status cbl_reduction_settle(const cbl_option *table, const cbl_texts *settin
         return cbl_fail(err, CBL_ERR_USAGE, "window must be odd, so that it has a centre; try %d",
                         reduction->window + 1);
 
+    /* Assigning the settings to blank options shows which values the user gave, as opposed to the
+     * defaults. */
     void *blank = calloc(1, size);
     if (!blank) return cbl_out_of_memory(err);
     reduction_in(blank, reduce)->reduce = NOT_GIVEN;

@@ -1,5 +1,6 @@
-/* What the pipeline does to spectra before a method sees them: it reduces the bands, and then averages over a
- * window. A method offers the options, and copies the struct into its cbl_method_input. */
+/* The options for what the pipeline does to spectra before a method gets them: it reduces the bands, and
+ * then averages over a window. A method offers the options, and copies the struct into its
+ * cbl_method_input. */
 #pragma once
 
 #include "base/option.h"
@@ -17,7 +18,7 @@ typedef enum {
 /* A zeroed one keeps every band of the pixel alone. */
 typedef struct {
     int reduce; /* a cbl_reduce */
-    int pcs;    /* the most components; few bands or classes give fewer, so count the samples' channels */
+    int pcs;    /* a maximum: few bands or classes give fewer, so use the samples' channels */
     int window; /* the side of the square whose pixels with data are averaged */
 } cbl_reduction;
 
@@ -37,7 +38,8 @@ extern const char *const cbl_reduce_names[];
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
-/* For a method's `options`, of `size` bytes, once the user's `settings` are assigned. Those that give pcs
- * where nothing would be reduced get PCA, or an error if they ask for that too. The window must be odd. */
-cbl_status cbl_reduction_settle(const cbl_option *table, const cbl_texts *settings, void *options,
-                                size_t size, cbl_error *err);
+/* Checks and completes the reduction in a method's `options`, of `size` bytes, once the user's `settings`
+ * are assigned. Setting pcs on a method that does not reduce by default turns PCA on, and setting it with
+ * reduce=none is an error. The window must be odd. */
+cbl_status cbl_reduction_resolve(const cbl_option *table, const cbl_texts *settings, void *options,
+                                 size_t size, cbl_error *err);

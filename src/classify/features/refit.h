@@ -1,5 +1,6 @@
-/* Features that learn from labels would flatter those that validation holds out. So each fold learns them
- * again from its own training samples, and gathers anew. */
+/* Refits the features for one fold of validation. Features that learn from labels, as LDA does, would leak
+ * the held-out labels, so each fold fits them again on its own training samples, and gathers the samples
+ * anew. */
 #pragma once
 
 #include "classify/samples/gather.h"
@@ -8,11 +9,12 @@
 typedef struct {
     const cbl_scene *scenes;
     int count;
-    const cbl_survey *survey;
-} cbl_origin;
+    const cbl_label_stats *stats;
+} cbl_sample_origin;
 
-/* Where the features of `model` learn from labels, replaces all its `samples` and the unlabelled pixels of
- * `setup` by ones in `pool`, whose features know only the samples at `train`. */
+/* If the features of `model` learn from labels, this fits them on the samples at `train` only, and
+ * replaces all the `samples`, and the unlabelled pixels of `setup`, by new ones in `pool`. Otherwise it
+ * does nothing. */
 cbl_status cbl_refit_features(cbl_samples *samples, cbl_classifier_setup *setup, cbl_pool *pool,
-                              const cbl_job *job, const cbl_model *model, const cbl_origin *origin,
+                              const cbl_job *job, const cbl_model *model, const cbl_sample_origin *origin,
                               const size_t *train, size_t count, cbl_error *err);

@@ -4,6 +4,6 @@
 #include "classify/samples/patches.h"
 #include "imaging/pca.h"
 
-/* Of patches of side 1, of which there must be one. The arrays belong to `pool`. */
+/* The patches must have side 1, and there must be at least one. The arrays belong to `pool`. */
 cbl_status cbl_basis_of(cbl_pca *basis, cbl_pool *pool, const cbl_job *job, const cbl_patches *patches,
                         cbl_error *err);

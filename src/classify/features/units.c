@@ -4,10 +4,11 @@
 
 #include "cube/sample.h"
 
+/* Ratios between levels that point to a change of units. */
 enum {
-    FAR = 5, /* times brighter or darker: more than light and season explain, less than a change of units */
-    SHIFTED = 8,    /* the same, for both ends of the range at once */
-    UNRELATED = 60, /* the same, between cubes that may show quite different things */
+    FAR = 5,        /* between two ranges that do not overlap: more than light and season explain */
+    SHIFTED = 8,    /* between the lower ends of two ranges, and also between their upper ends */
+    UNRELATED = 60, /* between training cubes, which may show quite different things */
 };
 
 static void widen(cbl_levels *levels, double level)
@@ -76,31 +77,32 @@ static cbl_status measure(cbl_levels *levels, cbl_source *cube, cbl_error *err)
 
 cbl_status cbl_units_check(cbl_levels trained, const cbl_model *model, cbl_source *cube, cbl_error *err)
 {
-    cbl_levels seen;
-    const cbl_status status = measure(&seen, cube, err);
-    if (status || seen.high == 0 || !(is_far_above(seen, trained) || is_far_above(trained, seen)))
+    cbl_levels measured;
+    const cbl_status status = measure(&measured, cube, err);
+    if (status || measured.high == 0 || !(is_far_above(measured, trained) || is_far_above(trained, measured)))
         return status;
     return cbl_fail(err, CBL_ERR_INPUT,
                     "%s seems to be in other units than %s: its pixels average %.4g to %.4g, against %.4g to "
                     "%.4g in training; rescale the cube, or train on one in its units",
-                    cube->name, model->name, seen.low, seen.high, trained.low, trained.high);
+                    cube->name, model->name, measured.low, measured.high, trained.low, trained.high);
 }
 
 cbl_status cbl_units_agree(cbl_source *const *cubes, int count, cbl_error *err)
 {
-    cbl_levels first = {0}, seen;
-    for (int c = 0, reference = 0; c < count && count > 1; c++) {
-        CBL_TRY(measure(&seen, cubes[c], err));
+    if (count < 2) return CBL_OK;
+    cbl_levels first = {0}, measured;
+    for (int c = 0, reference = 0; c < count; c++) {
+        CBL_TRY(measure(&measured, cubes[c], err));
         if (first.high == 0) {
-            first = seen;
+            first = measured;
             reference = c;
         }
-        if (seen.high > 0 && fmax(seen.high / first.high, first.high / seen.high) > UNRELATED)
+        if (measured.high > 0 && fmax(measured.high / first.high, first.high / measured.high) > UNRELATED)
             return cbl_fail(
                 err, CBL_ERR_INPUT,
                 "%s seems to be in other units than %s: its pixels average up to %.4g, against %.4g; "
                 "rescale one of them, or give both their dark and white frames",
-                cubes[c]->name, cubes[reference]->name, seen.high, first.high);
+                cubes[c]->name, cubes[reference]->name, measured.high, first.high);
     }
     return CBL_OK;
 }

@@ -1,7 +1,8 @@
 /* A guard against cubes in other units than a model's, such as reflectance in 0..1 against 0..10000.
- * A pixel's level is its mean absolute value. The model keeps the range of levels that it was trained on,
- * and a cube is refused when nearly all of a spread of its pixels lie far to one side of that range, or
- * when both ends of their range do of its ends. */
+ *
+ * A pixel's level is its mean absolute value. The model keeps the range of levels that it was trained on.
+ * A cube is refused if nearly all of a sample of its pixels lie far to one side of that range, or if both
+ * ends of their range are shifted far in the same direction. */
 #pragma once
 
 #include "model/model.h"
@@ -16,5 +17,5 @@ void cbl_levels_include(cbl_levels *levels, const float *spectrum, int bands);
 cbl_status cbl_units_store(cbl_model *model, cbl_source *cube, cbl_levels labelled, cbl_error *err);
 cbl_status cbl_units_load(cbl_levels *levels, const cbl_model *model, cbl_error *err);
 cbl_status cbl_units_check(cbl_levels trained, const cbl_model *model, cbl_source *cube, cbl_error *err);
-/* Refuses cubes to train on together that are further apart than water is from snow. */
+/* Refuses to train on cubes together if their levels differ by more than those of water and snow do. */
 cbl_status cbl_units_agree(cbl_source *const *cubes, int count, cbl_error *err);

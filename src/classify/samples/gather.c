@@ -10,14 +10,15 @@
 /* The cube is read in cells of at most this side, each cut down to the labels in it. */
 enum { CELL_SIDE = 64 };
 
-/* Of the budget: the samples' features, and the part of that for the pixels themselves. */
+/* Shares of the memory budget: for all the samples' features, and for those of the labelled pixels alone,
+ * without their neighbours. */
 static const double SAMPLES_SHARE = 0.4, OWN_SHARE = 0.15;
 /* Neighbours beyond this many bytes would add little to tuning or validation. */
-static const double AMPLE_BYTES = 512 << 20;
-/* A value is a file's undeclared fill where it is past the first, and so many times a typical pixel's peak.
- */
+static const double MAX_SAMPLE_BYTES = 512 << 20;
+/* A value is an undeclared fill if it is above MIN_FILL, and also FILL_FACTOR times a typical pixel's
+ * peak. */
 static const double MIN_FILL = 1e15, FILL_FACTOR = 1e6;
-/* So is one, such as -9999, that is at most this and the same in every band. */
+/* So is a value such as -9999, which is at most this and is the same in every band. */
 static const float NEGATIVE_FILL = -999;
 
 /* A cell's labels: `count` of them in `box`, which `tile` holds with the margin, cut to the cube. */
@@ -31,6 +32,7 @@ typedef struct {
     double done; /* the share of all labels, these included */
 } cell_labels;
 
+/* A pass over the scenes, which reads each cell that has labels and calls `visit` on it. */
 typedef struct {
     const cbl_job *job;
     const cbl_scene *scenes;
@@ -108,23 +110,24 @@ static cbl_status walk_labels(const walk *w, cbl_error *err)
 }
 
 typedef struct {
-    cbl_survey *survey;
-    double limit;            /* of a pixel's peak */
-    double log_peaks, peaks; /* the sum and the count, without black pixels */
-} surveyor;
+    cbl_label_stats *stats;
+    double limit;            /* a pixel with a higher peak is a fill */
+    double log_peaks, peaks; /* the sum of log(peak) and its count, without black pixels */
+} stats_pass;
 
 static bool is_negative_fill(const float *spectrum, int bands)
 {
-    bool is_fill = bands > 1 && spectrum[0] <= NEGATIVE_FILL;
-    for (int b = 1; b < bands && is_fill; b++) is_fill = spectrum[b] == spectrum[0];
-    return is_fill;
+    if (bands < 2 || !(spectrum[0] <= NEGATIVE_FILL)) return false;
+    for (int b = 1; b < bands; b++)
+        if (spectrum[b] != spectrum[0]) return false;
+    return true;
 }
 
-static cbl_status survey_cell(void *context, const cell_labels *cell, cbl_error *err)
+static cbl_status measure_cell(void *context, const cell_labels *cell, cbl_error *err)
 {
     (void)err;
-    surveyor *s = context;
-    cbl_survey *survey = s->survey;
+    stats_pass *s = context;
+    cbl_label_stats *stats = s->stats;
     const cbl_tile *tile = &cell->tile;
     for (ptrdiff_t i = -1; (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
         const cbl_label *label = &cell->labels->items[i];
@@ -132,44 +135,46 @@ static cbl_status survey_cell(void *context, const cell_labels *cell, cbl_error 
         const float *spectrum = cbl_tile_pixel(tile, label->row, label->col),
                     peak = cbl_peak(spectrum, tile->bands, NULL);
         if (peak > s->limit || is_negative_fill(spectrum, tile->bands)) continue;
-        survey->valid[cell->first + i] = true;
-        survey->peak = fmaxf(survey->peak, peak);
+        stats->valid[cell->first + i] = true;
+        stats->peak = fmaxf(stats->peak, peak);
         s->log_peaks += peak > 0 ? logf(peak) : 0;
         s->peaks += peak > 0;
         for (int b = 0; b < tile->bands; b++) {
-            survey->lowest[b] = CBL_MIN(survey->lowest[b], spectrum[b]);
-            survey->highest[b] = CBL_MAX(survey->highest[b], spectrum[b]);
+            stats->lowest[b] = CBL_MIN(stats->lowest[b], spectrum[b]);
+            stats->highest[b] = CBL_MAX(stats->highest[b], spectrum[b]);
         }
-        cbl_levels_include(&survey->levels, spectrum, tile->bands);
+        cbl_levels_include(&stats->levels, spectrum, tile->bands);
         uLong checksum = crc32(0, (const Bytef *)(int[]){label->row, label->col, label->id}, 3 * sizeof(int));
-        survey->checksum += crc32(checksum, (const Bytef *)spectrum, tile->bands * sizeof *spectrum);
+        stats->checksum += crc32(checksum, (const Bytef *)spectrum, tile->bands * sizeof *spectrum);
     }
     return CBL_OK;
 }
 
-static cbl_status survey_all(surveyor *s, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
-                             int count, cbl_error *err)
+static cbl_status measure_all(stats_pass *s, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
+                              int count, cbl_error *err)
 {
     const int bands = scenes[0].cube->info.bands;
-    cbl_survey *survey = s->survey;
-    *survey = (cbl_survey){.valid = CBL_NEW(pool, bool, count_labels(scenes, count)),
-                           .lowest = CBL_NEW(pool, float, bands),
-                           .highest = CBL_NEW(pool, float, bands)};
+    cbl_label_stats *stats = s->stats;
+    *stats = (cbl_label_stats){.valid = CBL_NEW(pool, bool, count_labels(scenes, count)),
+                               .lowest = CBL_NEW(pool, float, bands),
+                               .highest = CBL_NEW(pool, float, bands)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (int b = 0; b < bands; b++) {
-        survey->lowest[b] = INFINITY;
-        survey->highest[b] = -INFINITY;
+        stats->lowest[b] = INFINITY;
+        stats->highest[b] = -INFINITY;
     }
-    return walk_labels(&(walk){job, scenes, count, 0, 0, survey_cell, s}, err);
+    return walk_labels(
+        &(walk){.job = job, .scenes = scenes, .count = count, .visit = measure_cell, .context = s}, err);
 }
 
-cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
-                             int count, cbl_error *err)
+cbl_status cbl_label_stats_measure(cbl_label_stats *stats, cbl_pool *pool, const cbl_job *job,
+                                   const cbl_scene *scenes, int count, cbl_error *err)
 {
-    surveyor s = {survey, .limit = INFINITY};
-    CBL_TRY(survey_all(&s, pool, job, scenes, count, err));
+    /* The first pass finds the typical peak. A second is needed only if that reveals fills. */
+    stats_pass s = {.stats = stats, .limit = INFINITY};
+    CBL_TRY(measure_all(&s, pool, job, scenes, count, err));
     s.limit = fmax(MIN_FILL, FILL_FACTOR * exp(s.log_peaks / fmax(1, s.peaks)));
-    return survey->peak > s.limit ? survey_all(&s, pool, job, scenes, count, err) : CBL_OK;
+    return stats->peak > s.limit ? measure_all(&s, pool, job, scenes, count, err) : CBL_OK;
 }
 
 typedef struct {
@@ -185,11 +190,12 @@ static cbl_status observe_cell(void *context, const cell_labels *cell, cbl_error
     cbl_feature_block block;
     const cbl_status status =
         cbl_features_compute(&block, &pool, o->features, &cell->tile, cell->box, 0, o->threads, err);
-    for (ptrdiff_t i = -1; !status && (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
-        const cbl_label *label = &cell->labels->items[i];
-        o->observer->see(o->observer->context, cell->first + i, label->id,
-                         cbl_block_patch(&block, label->row, label->col).corner);
-    }
+    if (!status)
+        for (ptrdiff_t i = -1; (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+            const cbl_label *label = &cell->labels->items[i];
+            o->observer->observe(o->observer->context, cell->first + i, label->id,
+                                 cbl_block_patch(&block, label->row, label->col).corner);
+        }
     cbl_pool_free(&pool);
     return status;
 }
@@ -199,7 +205,14 @@ cbl_status cbl_observe_labels(const cbl_label_observer *observer, const cbl_job 
 {
     observation o = {observer, features, job->threads};
     const size_t pixel_bytes = cbl_features_pixel_bytes(features, 0);
-    return walk_labels(&(walk){job, scenes, count, features->reach, pixel_bytes, observe_cell, &o}, err);
+    const walk w = {.job = job,
+                    .scenes = scenes,
+                    .count = count,
+                    .margin = features->reach,
+                    .pixel_bytes = pixel_bytes,
+                    .visit = observe_cell,
+                    .context = &o};
+    return walk_labels(&w, err);
 }
 
 typedef struct {
@@ -230,14 +243,16 @@ static cbl_status keep_part(const cbl_feature_block **kept, gatherer *g, const c
     return part ? cbl_block_crop(part, g->pool, block, core, err) : cbl_out_of_memory(err);
 }
 
-/* Close labels share one block of features. Scattered ones take less room with a block each. A cell whose
- * labels' neighbours would take the samples past their share of memory goes without those. */
+/* Computes a cell's features, and keeps those that its samples need. Labels that lie close together share
+ * one block, while scattered ones take less memory with a block each. If the neighbours within
+ * `score_reach` would take the samples past their share of memory, the cell goes without them. */
 static cbl_status keep_cell(gatherer *g, const cell_labels *cell, cbl_error *err)
 {
     int reach = g->input->score_reach;
     cbl_window core = cbl_window_grow(cell->box, reach, cell->tile.window);
     double each = (double)cell->count * block_bytes(g, (cbl_window){0, 0, 2 * reach + 1, 2 * reach + 1});
-    const double allowed = fmin(AMPLE_BYTES, SAMPLES_SHARE * (double)g->job->ram) * (1 + 3 * cell->done) / 4;
+    const double allowed =
+        fmin(MAX_SAMPLE_BYTES, SAMPLES_SHARE * (double)g->job->ram) * (1 + 3 * cell->done) / 4;
     if (g->bytes + fmin(each, block_bytes(g, core)) > allowed) {
         reach = 0;
         core = cell->box;
@@ -254,7 +269,8 @@ static cbl_status keep_cell(gatherer *g, const cell_labels *cell, cbl_error *err
         const cbl_window around = cbl_window_grow((cbl_window){label->row, label->col, 1, 1}, reach, core);
         if (!kept || !together) CBL_TRY(keep_part(&kept, g, &block, together ? core : around, err));
         g->patches[cell->first + i] = cbl_block_patch(kept, label->row, label->col);
-        g->places[cell->first + i] = (cbl_place){cell->scene, label->row, label->col, kept};
+        g->places[cell->first + i] =
+            (cbl_place){.cube = cell->scene, .row = label->row, .col = label->col, .block = kept};
         g->classes[cell->first + i] = cbl_class_index(g->known, label->id);
     }
     return CBL_OK;
@@ -273,7 +289,7 @@ static double sample_bytes(const cbl_features *features)
     return (double)(features->channels * sizeof(float) + sizeof(cbl_patch) + sizeof(cbl_place));
 }
 
-size_t cbl_most_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input)
+size_t cbl_max_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input)
 {
     return (size_t)fmin(input->most_pixels, fmax(1, OWN_SHARE * (double)job->ram / sample_bytes(features)));
 }
@@ -284,21 +300,30 @@ cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_jo
 {
     const size_t total = count_labels(scenes, count);
     CBL_TRY(cbl_require_memory(job, (double)total * sample_bytes(features), "the training set", err));
-    gatherer g = {job,
-                  classes,
-                  features,
-                  input,
-                  CBL_NEW(pool, cbl_patch, total),
-                  CBL_NEW(pool, cbl_place, total),
-                  CBL_NEW(pool, int, total),
+    gatherer g = {.job = job,
+                  .known = classes,
+                  .features = features,
+                  .input = input,
+                  .patches = CBL_NEW(pool, cbl_patch, total),
+                  .places = CBL_NEW(pool, cbl_place, total),
+                  .classes = CBL_NEW(pool, int, total),
                   .pool = pool};
     if (pool->failed) return cbl_out_of_memory(err);
-    *samples = (cbl_samples){{total, 2 * input->margin + 1, features->channels, g.patches},
-                             classes->count,
-                             g.classes,
-                             g.places,
-                             NULL};
+    *samples = (cbl_samples){.patches = {.count = total,
+                                         .side = 2 * input->margin + 1,
+                                         .channels = features->channels,
+                                         .items = g.patches},
+                             .class_count = classes->count,
+                             .classes = g.classes,
+                             .places = g.places};
     const int margin = features->reach + input->margin + input->score_reach;
     const size_t pixel_bytes = cbl_features_pixel_bytes(features, input->margin);
-    return walk_labels(&(walk){job, scenes, count, margin, pixel_bytes, gather_cell, &g}, err);
+    const walk w = {.job = job,
+                    .scenes = scenes,
+                    .count = count,
+                    .margin = margin,
+                    .pixel_bytes = pixel_bytes,
+                    .visit = gather_cell,
+                    .context = &g};
+    return walk_labels(&w, err);
 }

@@ -1,5 +1,5 @@
-/* From labelled cubes to samples, in three steps: survey the labels, fit the features, gather. Only the
- * second may read more than the ground around the labels. */
+/* Reads the labelled pixels of cubes: first for their statistics, from which the features are fitted, and
+ * then as samples. Only the ground around the labels is read. */
 #pragma once
 
 #include "classify/features/features.h"
@@ -12,30 +12,23 @@ typedef struct {
     const cbl_labels *labels;
 } cbl_scene;
 
-/* What the labelled pixels that have data hold. A fill such as 1e30 or -9999 is no data, even if undeclared.
- */
+/* Statistics of the labelled pixels that have data. A fill value such as 1e30 or -9999 counts as no data,
+ * even if the file does not declare it. */
 typedef struct {
     bool *valid;             /* for each label, scene after scene */
     float *lowest, *highest; /* for each band */
     float peak;              /* the largest magnitude */
     cbl_levels levels;
     uint32_t checksum; /* of the labels and their spectra */
-} cbl_survey;
+} cbl_label_stats;
 
 /* The result belongs to `pool`. */
-cbl_status cbl_survey_labels(cbl_survey *survey, cbl_pool *pool, const cbl_job *job, const cbl_scene *scenes,
-                             int count, cbl_error *err);
-/* Stores the preprocessing in the model. A band or component that never varies becomes 0. */
-cbl_status cbl_features_fit(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
-                            const cbl_method_input *input, const cbl_survey *survey, cbl_error *err);
-/* The same for reduce=lda, from those labels that are `known`, scene after scene; NULL stands for all. */
-cbl_status cbl_features_fit_lda(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
-                                cbl_reduction reduction, const cbl_survey *survey, const bool *known,
-                                cbl_error *err);
+cbl_status cbl_label_stats_measure(cbl_label_stats *stats, cbl_pool *pool, const cbl_job *job,
+                                   const cbl_scene *scenes, int count, cbl_error *err);
 
-/* Is shown the features of labelled pixels, each with its label's place among all, scene after scene. */
+/* Is called with the features of each labelled pixel. `index` counts the labels, scene after scene. */
 typedef struct {
-    void (*see)(void *context, size_t index, int id, const float *features);
+    void (*observe)(void *context, size_t index, int id, const float *features);
     void *context;
 } cbl_label_observer;
 
@@ -43,8 +36,8 @@ typedef struct {
 cbl_status cbl_observe_labels(const cbl_label_observer *observer, const cbl_job *job, const cbl_scene *scenes,
                               int count, const cbl_features *features, cbl_error *err);
 
-/* The most labels that a method should be given: its `most_pixels` and what memory holds. 0 for all. */
-size_t cbl_most_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input);
+/* The maximum number of labels to give a method, by its own cap and by the memory. 0 means no limit. */
+size_t cbl_max_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input);
 /* One sample for each label, in their order, scene after scene. Every labelled pixel must have data, and a
  * class among `classes`. The samples belong to `pool`, and have no groups yet. */
 cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_job *job,

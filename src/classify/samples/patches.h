@@ -1,4 +1,4 @@
-/* What a method sees of a cube: blocks of features, and squares in them around pixels that have data. */
+/* The input of a method: blocks of features, and the square patches in them around pixels that have data. */
 #pragma once
 
 #include "cube/cube.h"
@@ -48,7 +48,8 @@ static inline cbl_patch cbl_block_patch(const cbl_feature_block *block, int row,
 /* A block without a margin, as a tile. */
 static inline cbl_tile cbl_block_tile(const cbl_feature_block *block)
 {
-    return (cbl_tile){block->core, block->channels, block->values, block->valid};
+    return (cbl_tile){
+        .window = block->core, .bands = block->channels, .values = block->values, .valid = block->valid};
 }
 
 /* The index of the highest score. Ties go to the lowest class. */

@@ -5,15 +5,16 @@
 
 #include "classify/samples/subsample.h"
 
-/* In nm: how far a sensor's bands drift between captures. */
-static const double DRIFT = 3;
+/* How far, in nm, a sensor's bands may drift between captures. */
+static const double MAX_DRIFT = 3;
 
 static bool has_same_bands(const cbl_cube_info *a, const cbl_cube_info *b)
 {
-    bool same = a->bands == b->bands;
-    for (int i = 0; same && a->wavelengths && b->wavelengths && i < a->bands; i++)
-        same = fabs(a->wavelengths[i] - b->wavelengths[i]) <= DRIFT;
-    return same;
+    if (a->bands != b->bands) return false;
+    if (!a->wavelengths || !b->wavelengths) return true;
+    for (int i = 0; i < a->bands; i++)
+        if (!(fabs(a->wavelengths[i] - b->wavelengths[i]) <= MAX_DRIFT)) return false;
+    return true;
 }
 
 cbl_status cbl_scenes_new_model(cbl_model **model, const cbl_training_set *set, const char *method,
@@ -37,7 +38,7 @@ cbl_status cbl_scenes_new_model(cbl_model **model, const cbl_training_set *set, 
 static cbl_status open_view(void *context, int index, bool again, cbl_source **view, cbl_error *err)
 {
     const cbl_scenes *s = context;
-    cbl_model named = *s->model; /* in messages, for the cube that gave it its bands */
+    cbl_model named = *s->model; /* messages name the first cube, which gave the model its bands */
     if (index > 0) named.name = s->set->cubes[0]->name;
     return cbl_view_model_bands(view, again ? &(cbl_job){0} : s->job, s->set->cubes[index], &named, err);
 }
@@ -49,12 +50,14 @@ static cbl_status keep_labels(cbl_scenes *s, const bool *keep, cbl_error *err)
     for (cbl_labels *labels = s->labels; labels < s->labels + s->set->count; labels++) {
         size_t count = 0;
         for (size_t i = 0; i < labels->count; i++) count += keep[i];
-        cbl_label *items = count < labels->count ? CBL_NEW(&s->pool, cbl_label, count) : labels->items;
-        if (s->pool.failed) return cbl_out_of_memory(err);
-        for (size_t i = 0, kept = 0; count < labels->count && i < labels->count; i++)
-            if (keep[i]) items[kept++] = labels->items[i];
+        if (count < labels->count) {
+            cbl_label *items = CBL_NEW(&s->pool, cbl_label, count);
+            if (!items) return cbl_out_of_memory(err);
+            for (size_t i = 0, kept = 0; i < labels->count; i++)
+                if (keep[i]) items[kept++] = labels->items[i];
+            labels->items = items;
+        }
         keep += labels->count;
-        labels->items = items;
         labels->count = count;
         s->label_count += count;
     }
@@ -65,7 +68,8 @@ static cbl_status keep_labels(cbl_scenes *s, const bool *keep, cbl_error *err)
 static int *class_indices(const cbl_scenes *s, cbl_pool *pool, const cbl_classes *classes)
 {
     int *indices = CBL_NEW(pool, int, s->label_count), *next = indices;
-    for (const cbl_labels *labels = s->labels; indices && labels < s->labels + s->set->count; labels++)
+    if (!indices) return NULL;
+    for (const cbl_labels *labels = s->labels; labels < s->labels + s->set->count; labels++)
         for (size_t i = 0; i < labels->count; i++) *next++ = cbl_class_index(classes, labels->items[i].id);
     return indices;
 }
@@ -108,8 +112,8 @@ static cbl_status keep_usable(cbl_scenes *s, const bool *valid, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_scenes_open(cbl_scenes *s, cbl_survey *survey, const cbl_job *job, const cbl_training_set *set,
-                           cbl_model *model, cbl_error *err)
+cbl_status cbl_scenes_open(cbl_scenes *s, cbl_label_stats *stats, const cbl_job *job,
+                           const cbl_training_set *set, cbl_model *model, cbl_error *err)
 {
     *s = (cbl_scenes){.job = job, .set = set, .model = model, .views = {.open = open_view, .context = s}};
     s->items = CBL_NEW(&s->pool, cbl_scene, set->count);
@@ -128,13 +132,13 @@ cbl_status cbl_scenes_open(cbl_scenes *s, cbl_survey *survey, const cbl_job *job
             CBL_TRY(cbl_model_measure_bands(model, views[0], err)); /* the others are matched by them */
     }
     CBL_TRY(cbl_units_agree(views, set->count, err));
-    CBL_TRY(cbl_survey_labels(survey, &s->pool, job, s->items, set->count, err));
-    CBL_TRY(keep_usable(s, survey->valid, err));
+    CBL_TRY(cbl_label_stats_measure(stats, &s->pool, job, s->items, set->count, err));
+    CBL_TRY(keep_usable(s, stats->valid, err));
     CBL_TRY(set_classes(s, model, err));
-    return cbl_units_store(model, s->items[0].cube, survey->levels, err);
+    return cbl_units_store(model, s->items[0].cube, stats->levels, err);
 }
 
-static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t most, cbl_error *err)
+static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t max, cbl_error *err)
 {
     const cbl_classes *classes = &s->model->classes;
     CBL_TRY(cbl_require_memory(s->job, (double)s->label_count * (sizeof(int) + sizeof(size_t)),
@@ -144,7 +148,7 @@ static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t most, cbl_
     if (!indices || !s->drawn) return cbl_out_of_memory(err);
     cbl_draw draw;
     CBL_TRY(
-        cbl_draw_by_class(&draw, scratch, indices, s->label_count, classes->count, most, s->job->seed, err));
+        cbl_draw_by_class(&draw, scratch, indices, s->label_count, classes->count, max, s->job->seed, err));
     for (size_t i = 0; i < draw.count; i++) s->drawn[draw.indices[i]] = true;
     cbl_notice(
         s->job,
@@ -153,11 +157,11 @@ static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t most, cbl_
     return CBL_OK;
 }
 
-cbl_status cbl_scenes_draw(cbl_scenes *s, size_t most, cbl_error *err)
+cbl_status cbl_scenes_draw(cbl_scenes *s, size_t max, cbl_error *err)
 {
-    if (!most || s->label_count <= most) return CBL_OK;
+    if (!max || s->label_count <= max) return CBL_OK;
     cbl_pool scratch = {0};
-    const cbl_status status = mark_drawn(s, &scratch, most, err);
+    const cbl_status status = mark_drawn(s, &scratch, max, err);
     cbl_pool_free(&scratch);
     return status ? status : keep_labels(s, s->drawn, err);
 }

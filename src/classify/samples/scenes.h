@@ -1,4 +1,5 @@
-/* A training set as a model sees it: each cube in the model's bands, with the labels that have data. */
+/* A training set, prepared for a model: each cube is viewed in the model's bands, and keeps only the
+ * labels that have data. */
 #pragma once
 
 #include "classify/samples/gather.h"
@@ -23,8 +24,8 @@ typedef struct {
 cbl_status cbl_scenes_new_model(cbl_model **model, const cbl_training_set *set, const char *method,
                                 cbl_error *err);
 /* Leaves out the labels without data, with a notice, and gives the model its classes and its units. */
-cbl_status cbl_scenes_open(cbl_scenes *scenes, cbl_survey *survey, const cbl_job *job,
+cbl_status cbl_scenes_open(cbl_scenes *scenes, cbl_label_stats *stats, const cbl_job *job,
                            const cbl_training_set *set, cbl_model *model, cbl_error *err);
-/* Keeps a random `most` of the labels, or with 0, all. */
-cbl_status cbl_scenes_draw(cbl_scenes *scenes, size_t most, cbl_error *err);
+/* Keeps a random draw of about `max` labels. With 0, it keeps them all. */
+cbl_status cbl_scenes_draw(cbl_scenes *scenes, size_t max, cbl_error *err);
 void cbl_scenes_free(cbl_scenes *scenes);

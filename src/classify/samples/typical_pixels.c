@@ -8,13 +8,15 @@
 
 enum { CANDIDATES = 12 }; /* in a class */
 
-/* Keeps up to CANDIDATES labels with data of each class that has room, at even steps through the class. */
+/* Keeps up to CANDIDATES labels with data from each of the first CBL_MAX_EXAMPLES classes, at even steps
+ * through the class. */
 static cbl_status thin_out(cbl_labels *kept, cbl_pool *pool, const cbl_labels *labels, const bool *valid,
                            cbl_error *err)
 {
     const cbl_classes *classes = &labels->classes;
     size_t *sizes = CBL_NEW(pool, size_t, classes->count), *seen = CBL_NEW(pool, size_t, classes->count);
-    *kept = (cbl_labels){labels->name, labels->grid,
+    *kept = (cbl_labels){.name = labels->name,
+                         .grid = labels->grid,
                          .items = CBL_NEW(pool, cbl_label, CANDIDATES, CBL_MAX_EXAMPLES)};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < labels->count; i++)
@@ -41,12 +43,12 @@ static ptrdiff_t most_typical(float *mean, const cbl_samples *samples, int class
             mean[c] += (cbl_patch_centre(patches, i)[c] - mean[c]) / members;
     }
     ptrdiff_t best = -1;
-    double least = 0;
+    double min_distance = 0;
     for (size_t i = 0; i < patches->count; i++) {
         if (samples->classes[i] != class) continue;
-        const double apart = cbl_squared_distance(cbl_patch_centre(patches, i), mean, patches->channels);
-        if (best >= 0 && !(apart < least)) continue;
-        least = apart;
+        const double distance = cbl_squared_distance(cbl_patch_centre(patches, i), mean, patches->channels);
+        if (best >= 0 && !(distance < min_distance)) continue;
+        min_distance = distance;
         best = (ptrdiff_t)i;
     }
     return best;
@@ -58,20 +60,23 @@ static cbl_status choose(cbl_examples *e, cbl_pool *pool, const cbl_samples *sam
     *e = (cbl_examples){.side = samples->patches.side, .channels = samples->patches.channels};
     float *means = CBL_NEW(pool, float, CBL_MAX_EXAMPLES, e->channels);
     if (!means) return cbl_out_of_memory(err);
-    double least = INFINITY;
+    double min_distance = INFINITY;
     for (int k = 0; k < classes->count && e->count < CBL_MAX_EXAMPLES; k++) {
         float *mean = means + (size_t)e->count * e->channels;
         const ptrdiff_t i = most_typical(mean, samples, k);
         if (i < 0) continue;
         for (int other = 0; other < e->count; other++) {
-            const double apart = cbl_squared_distance(mean, means + (size_t)other * e->channels, e->channels);
-            if (!(apart < least)) continue;
-            least = apart;
+            const double distance =
+                cbl_squared_distance(mean, means + (size_t)other * e->channels, e->channels);
+            if (!(distance < min_distance)) continue;
+            min_distance = distance;
             e->pair[0] = other;
             e->pair[1] = e->count;
         }
-        e->items[e->count++] = (cbl_example){classes->items[k], samples->places[i].row,
-                                             samples->places[i].col, samples->patches.items[i]};
+        e->items[e->count++] = (cbl_example){.class = classes->items[k],
+                                             .row = samples->places[i].row,
+                                             .col = samples->places[i].col,
+                                             .patch = samples->patches.items[i]};
     }
     return CBL_OK;
 }
@@ -88,12 +93,12 @@ static cbl_status find(cbl_examples *examples, cbl_pool *pool, const cbl_job *jo
     CBL_TRY(status);
     setup.input.score_reach = 0;
 
-    cbl_survey survey;
+    cbl_label_stats stats;
     cbl_labels candidates;
     cbl_samples samples;
     const cbl_classes *classes = &scene.labels->classes;
-    CBL_TRY(cbl_survey_labels(&survey, pool, job, &scene, 1, err));
-    CBL_TRY(thin_out(&candidates, pool, scene.labels, survey.valid, err));
+    CBL_TRY(cbl_label_stats_measure(&stats, pool, job, &scene, 1, err));
+    CBL_TRY(thin_out(&candidates, pool, scene.labels, stats.valid, err));
     if (!candidates.count)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "no pixel labelled in %s has data in every good band of %s; check --nodata",

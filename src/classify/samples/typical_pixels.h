@@ -1,4 +1,5 @@
-/* A typical labelled pixel of each class, as a model's method sees it. */
+/* Finds a typical labelled pixel of each class, with the patch that a model's method gets for it. The page
+ * of `inspect` shows these. */
 #pragma once
 
 #include "classify/classify.h"

@@ -33,7 +33,7 @@ cbl_status cbl_confidence_load(cbl_confidence *c, const cbl_job *job, const cbl_
             model->name);
     cbl_source *view;
     CBL_TRY(cbl_view_model_bands(&view, &(cbl_job){0}, cube, model, err)); /* mapping gives its notices */
-    const cbl_status status = cbl_landmarks_load(&c->landmarks, model, view, err);
+    const cbl_status status = cbl_label_positions_load(&c->positions, model, view, err);
     cbl_source_free(view);
     c->flatters = flatters;
     if (flatters && !status)
@@ -51,11 +51,12 @@ float cbl_score_lead(const float *scores, int classes)
     return isfinite(scores[best] - next) ? scores[best] - next : 0;
 }
 
-void cbl_confidence_rate(float *probabilities, const cbl_confidence *c, const cbl_tile *scores,
-                         const int *classes)
+void cbl_confidence_of_tile(float *probabilities, const cbl_confidence *c, const cbl_tile *scores,
+                            const int *classes)
 {
+    /* The output holds the distances first, and each is replaced by its probability. */
     float *distances = probabilities;
-    cbl_landmarks_distances(distances, &c->landmarks, scores->window);
+    cbl_label_positions_distances(distances, &c->positions, scores->window);
     for (size_t i = 0; i < cbl_window_pixels(scores->window); i++) {
         const float lead = cbl_score_lead(scores->values + i * scores->bands, scores->bands);
         const double near = c->spacing > 0 ? fmin(1, 2 - distances[i] / c->spacing) : 0;

@@ -18,24 +18,24 @@ static int by_block(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The entries share a block. */
-static cbl_status score_entries(float *scores, const cbl_scorer *scorer, const entry *entries, size_t count,
-                                cbl_error *err)
+/* Scores samples that all lie in one block. */
+static cbl_status score_entries(float *scores, const cbl_scorer *scorer, cbl_pool *scratch,
+                                const entry *entries, size_t count, cbl_error *err)
 {
     const cbl_feature_block *block = entries->place->block;
-    cbl_pool pool = {0};
     cbl_tile tile;
-    cbl_status status = cbl_tile_alloc(&tile, &pool, block->core, scorer->classes, err);
-    for (const entry *e = entries; e < entries + count && !status; e++)
+    CBL_TRY(cbl_tile_alloc(&tile, scratch, block->core, scorer->classes, err));
+    for (const entry *e = entries; e < entries + count; e++)
         tile.valid[cbl_tile_index(&tile, e->place->row, e->place->col)] = true;
-    if (!status) status = cbl_score_block(scorer, block, &tile, err);
-    for (const entry *e = entries; e < entries + count && !status; e++)
+    CBL_TRY(cbl_score_block(scorer, block, &tile, err));
+    for (const entry *e = entries; e < entries + count; e++)
         memcpy(scores + e->index * scorer->classes, cbl_tile_pixel(&tile, e->place->row, e->place->col),
                scorer->classes * sizeof *scores);
-    cbl_pool_free(&pool);
-    return status;
+    return CBL_OK;
 }
 
+/* A predictor that refines its scores needs each sample's neighbours, so the samples are scored block by
+ * block. */
 static cbl_status score_by_block(float *scores, const cbl_scorer *scorer, cbl_pool *pool,
                                  const cbl_samples *samples, cbl_error *err)
 {
@@ -46,7 +46,10 @@ static cbl_status score_by_block(float *scores, const cbl_scorer *scorer, cbl_po
     qsort(entries, count, sizeof *entries, by_block);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && entries[end].place->block == entries[first].place->block) end++;
-        CBL_TRY(score_entries(scores, scorer, entries + first, end - first, err));
+        cbl_pool scratch = {0};
+        const cbl_status status = score_entries(scores, scorer, &scratch, entries + first, end - first, err);
+        cbl_pool_free(&scratch);
+        CBL_TRY(status);
     }
     return CBL_OK;
 }
@@ -57,9 +60,14 @@ cbl_status cbl_score_samples(float *scores, const cbl_job *job, const cbl_model 
     cbl_pool pool = {0};
     cbl_scorer scorer;
     const cbl_patches *patches = &samples->patches;
-    const cbl_prediction prediction = {
-        job,  model, setup->options, patches->side, patches->channels, cbl_model_good_bands(model),
-        true, &pool};
+    const cbl_prediction prediction = {.job = job,
+                                       .model = model,
+                                       .options = setup->options,
+                                       .side = patches->side,
+                                       .channels = patches->channels,
+                                       .bands = cbl_model_good_bands(model),
+                                       .for_samples = true,
+                                       .pool = &pool};
     cbl_status status = cbl_scorer_open(&scorer, setup->method, &prediction, err);
     if (!status && scorer.predictor->refine)
         status = score_by_block(scores, &scorer, &pool, samples, err);
@@ -76,10 +84,10 @@ typedef struct {
     cbl_model *model;
     int *numbers; /* for each class, its index in the model or -1 */
     cbl_pool pool;
-} trial;
+} fold_model;
 
 /* Makes a model that knows only the classes in `samples`, and renumbers those. */
-static cbl_status start_model(trial *t, const cbl_model *prepared, const cbl_classifier_setup *setup,
+static cbl_status start_model(fold_model *t, const cbl_model *prepared, const cbl_classifier_setup *setup,
                               cbl_samples *samples, cbl_error *err)
 {
     const cbl_cube_info bands = {.bands = prepared->bands, .bad_bands = prepared->bad_bands};
@@ -101,14 +109,14 @@ static cbl_status start_model(trial *t, const cbl_model *prepared, const cbl_cla
     return cbl_model_set_classes(t->model, &(cbl_classes){count, present}, err);
 }
 
-static cbl_status run_trial(float *scores, trial *t, const cbl_model *prepared,
-                            const cbl_classifier_setup *setup, const cbl_samples *train,
-                            const cbl_samples *test, cbl_error *err)
+static cbl_status fit_and_score(float *scores, fold_model *t, const cbl_model *prepared,
+                                const cbl_classifier_setup *setup, const cbl_samples *train,
+                                const cbl_samples *test, cbl_error *err)
 {
-    cbl_fit fit = {&t->job,
-                   setup->options,
-                   &t->limits,
-                   *train,
+    cbl_fit fit = {.job = &t->job,
+                   .options = setup->options,
+                   .limits = &t->limits,
+                   .samples = *train,
                    .scratch = &t->pool,
                    .pixels = train->patches.count,
                    .background = setup->background};
@@ -127,15 +135,15 @@ static cbl_status run_trial(float *scores, trial *t, const cbl_model *prepared,
     return CBL_OK;
 }
 
-cbl_status cbl_trial(float *scores, const cbl_job *job, const cbl_model *prepared,
-                     const cbl_classifier_setup *setup, const cbl_train_options *limits,
-                     const cbl_samples *train, const cbl_samples *test, cbl_error *err)
+cbl_status cbl_fit_and_score(float *scores, const cbl_job *job, const cbl_model *prepared,
+                             const cbl_classifier_setup *setup, const cbl_train_options *limits,
+                             const cbl_samples *train, const cbl_samples *test, cbl_error *err)
 {
-    trial t = {.job = *job, .limits = *limits};
+    fold_model t = {.job = *job, .limits = *limits};
     t.job.listener.notice = NULL;
     t.job.profile = NULL;
     t.job.profiles = false;
-    cbl_status status = run_trial(scores, &t, prepared, setup, train, test, err);
+    cbl_status status = fit_and_score(scores, &t, prepared, setup, train, test, err);
     cbl_model_free(t.model);
     cbl_pool_free(&t.pool);
     return status;

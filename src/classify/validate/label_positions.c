@@ -6,30 +6,30 @@
 
 #include "base/numbers.h"
 
-enum { MAX_LANDMARKS = 5000, REACH = CBL_LANDMARK_REACH, CHECKED_PIXELS = 8 };
+enum { MAX_POSITIONS = 5000, REACH = CBL_MAX_LABEL_DISTANCE, CHECKED_PIXELS = 8 };
 
 static const char array_name[] = "confidence.landmarks", checksum_key[] = "cube_checksum";
 
-cbl_status cbl_landmarks_of(cbl_landmarks *landmarks, cbl_pool *pool, const cbl_samples *samples,
-                            const size_t *indices, size_t count, cbl_error *err)
+cbl_status cbl_label_positions_of(cbl_label_positions *positions, cbl_pool *pool, const cbl_samples *samples,
+                                  const size_t *indices, size_t count, cbl_error *err)
 {
-    const size_t stride = cbl_divide_up(samples->patches.count, MAX_LANDMARKS);
-    cbl_landmark *items = CBL_NEW(pool, cbl_landmark, CBL_MIN(count, MAX_LANDMARKS));
+    const size_t stride = cbl_divide_up(samples->patches.count, MAX_POSITIONS);
+    cbl_label_position *items = CBL_NEW(pool, cbl_label_position, CBL_MIN(count, MAX_POSITIONS));
     if (!items) return cbl_out_of_memory(err);
-    *landmarks = (cbl_landmarks){0, items};
+    *positions = (cbl_label_positions){0, items};
     for (size_t i = 0; i < count; i += stride) {
         const size_t at = indices ? indices[i] : i;
-        items[landmarks->count++] = (cbl_landmark){samples->places[at].row, samples->places[at].col};
+        items[positions->count++] = (cbl_label_position){samples->places[at].row, samples->places[at].col};
     }
     return CBL_OK;
 }
 
-static int first_from_row(const cbl_landmarks *landmarks, int row)
+static int first_from_row(const cbl_label_positions *positions, int row)
 {
     int low = 0;
-    for (int high = landmarks->count; low < high;) {
+    for (int high = positions->count; low < high;) {
         const int middle = (low + high) / 2;
-        if (landmarks->items[middle].row < row)
+        if (positions->items[middle].row < row)
             low = middle + 1;
         else
             high = middle;
@@ -37,20 +37,21 @@ static int first_from_row(const cbl_landmarks *landmarks, int row)
     return low;
 }
 
-void cbl_landmarks_distances(float *distances, const cbl_landmarks *landmarks, cbl_window window)
+void cbl_label_positions_distances(float *distances, const cbl_label_positions *positions, cbl_window window)
 {
     const size_t pixels = cbl_window_pixels(window);
     const int bottom = window.row + window.rows, right = window.col + window.cols;
     for (size_t i = 0; i < pixels; i++) distances[i] = REACH * REACH; /* squared, until the end */
-    for (int i = first_from_row(landmarks, window.row - REACH); i < landmarks->count; i++) {
-        const cbl_landmark mark = landmarks->items[i];
-        if (mark.row >= bottom + REACH) break;
-        const int first = CBL_MAX(window.col, mark.col - REACH), end = CBL_MIN(right, mark.col + REACH);
-        for (int row = CBL_MAX(window.row, mark.row - REACH); row < CBL_MIN(bottom, mark.row + REACH);
+    for (int i = first_from_row(positions, window.row - REACH); i < positions->count; i++) {
+        const cbl_label_position position = positions->items[i];
+        if (position.row >= bottom + REACH) break;
+        const int first = CBL_MAX(window.col, position.col - REACH),
+                  end = CBL_MIN(right, position.col + REACH);
+        for (int row = CBL_MAX(window.row, position.row - REACH); row < CBL_MIN(bottom, position.row + REACH);
              row++) {
             float *line = distances + (size_t)(row - window.row) * window.cols;
-            for (int col = first, down = row - mark.row; col < end; col++) {
-                const float square = (float)(down * down + (col - mark.col) * (col - mark.col));
+            for (int col = first, down = row - position.row; col < end; col++) {
+                const float square = (float)(down * down + (col - position.col) * (col - position.col));
                 line[col - window.col] = CBL_MIN(line[col - window.col], square);
             }
         }
@@ -58,8 +59,8 @@ void cbl_landmarks_distances(float *distances, const cbl_landmarks *landmarks, c
     for (size_t i = 0; i < pixels; i++) distances[i] = sqrtf(distances[i]);
 }
 
-/* Of the cube's size, and of its spectra at a few landmarks. */
-static cbl_status checksum_of(json_int_t *checksum, const cbl_landmarks *landmarks, cbl_source *cube,
+/* A checksum that identifies the cube, from its size and its spectra at a few of the positions. */
+static cbl_status checksum_of(json_int_t *checksum, const cbl_label_positions *positions, cbl_source *cube,
                               cbl_error *err)
 {
     const int size[] = {cube->info.rows, cube->info.cols};
@@ -68,8 +69,9 @@ static cbl_status checksum_of(json_int_t *checksum, const cbl_landmarks *landmar
     cbl_tile tile;
     cbl_status status = cbl_tile_alloc(&tile, &pool, (cbl_window){0, 0, 1, 1}, cube->info.bands, err);
     for (int i = 0; i < CHECKED_PIXELS && !status; i++) {
-        const cbl_landmark *mark = &landmarks->items[(int64_t)i * landmarks->count / CHECKED_PIXELS];
-        tile.window = (cbl_window){mark->row, mark->col, 1, 1};
+        const cbl_label_position *position =
+            &positions->items[(int64_t)i * positions->count / CHECKED_PIXELS];
+        tile.window = (cbl_window){position->row, position->col, 1, 1};
         status = cbl_source_read(cube, &tile, err);
         crc = crc32(crc, (const Bytef *)tile.values, tile.bands * sizeof *tile.values);
     }
@@ -78,32 +80,34 @@ static cbl_status checksum_of(json_int_t *checksum, const cbl_landmarks *landmar
     return status;
 }
 
-cbl_status cbl_landmarks_store(cbl_model *model, const cbl_landmarks *landmarks, cbl_source *cube,
-                               cbl_error *err)
+cbl_status cbl_label_positions_store(cbl_model *model, const cbl_label_positions *positions, cbl_source *cube,
+                                     cbl_error *err)
 {
     json_int_t checksum;
-    CBL_TRY(checksum_of(&checksum, landmarks, cube, err));
-    void *stored = cbl_archive_add(&model->state, array_name, CBL_I32, 2, (int[]){landmarks->count, 2});
+    CBL_TRY(checksum_of(&checksum, positions, cube, err));
+    void *stored = cbl_archive_add(&model->state, array_name, CBL_I32, 2, (int[]){positions->count, 2});
     if (!stored || json_object_set_new(model->training, checksum_key, json_integer(checksum)))
         return cbl_out_of_memory(err);
-    memcpy(stored, landmarks->items, landmarks->count * sizeof *landmarks->items);
+    memcpy(stored, positions->items, positions->count * sizeof *positions->items);
     return CBL_OK;
 }
 
-cbl_status cbl_landmarks_load(cbl_landmarks *landmarks, const cbl_model *model, cbl_source *cube,
-                              cbl_error *err)
+cbl_status cbl_label_positions_load(cbl_label_positions *positions, const cbl_model *model, cbl_source *cube,
+                                    cbl_error *err)
 {
-    *landmarks = (cbl_landmarks){0};
+    *positions = (cbl_label_positions){0};
     if (!cbl_archive_find(&model->state, array_name)) return CBL_OK;
     int shape[] = {-1, 2};
     const void *items;
     CBL_TRY(cbl_archive_get(&model->state, array_name, CBL_I32, 2, shape, &items, err));
-    const cbl_landmarks stored = {CBL_MIN(shape[0], MAX_LANDMARKS), items};
-    for (const cbl_landmark *mark = stored.items; mark < stored.items + stored.count; mark++)
-        if (mark->row < 0 || mark->row >= cube->info.rows || mark->col < 0 || mark->col >= cube->info.cols)
+    const cbl_label_positions stored = {CBL_MIN(shape[0], MAX_POSITIONS), items};
+    for (const cbl_label_position *position = stored.items; position < stored.items + stored.count;
+         position++)
+        if (position->row < 0 || position->row >= cube->info.rows || position->col < 0 ||
+            position->col >= cube->info.cols)
             return CBL_OK;
     json_int_t checksum = 0;
     if (stored.count) CBL_TRY(checksum_of(&checksum, &stored, cube, err));
-    if (checksum == json_integer_value(json_object_get(model->training, checksum_key))) *landmarks = stored;
+    if (checksum == json_integer_value(json_object_get(model->training, checksum_key))) *positions = stored;
     return CBL_OK;
 }

@@ -1,29 +1,32 @@
-/* Where a model's training labels lie, on the one cube that it was trained on. */
+/* Where the training labels lie, for a model that was trained on one cube. The confidence uses this to
+ * tell pixels among the labels from new ground. */
 #pragma once
 
 #include "classify/samples/samples.h"
 #include "model/model.h"
 
-enum { CBL_LANDMARK_REACH = 32 };
+/* Distances to the labels are measured up to this many pixels. */
+enum { CBL_MAX_LABEL_DISTANCE = 32 };
 
 typedef struct {
     int32_t row, col;
-} cbl_landmark;
+} cbl_label_position;
 
 typedef struct {
     int count;
-    const cbl_landmark *items; /* by row */
-} cbl_landmarks;
+    const cbl_label_position *items; /* by row */
+} cbl_label_positions;
 
-/* An even spread of the samples of one cube, among those at the rising `indices`; NULL stands for all. */
-cbl_status cbl_landmarks_of(cbl_landmarks *landmarks, cbl_pool *pool, const cbl_samples *samples,
-                            const size_t *indices, size_t count, cbl_error *err);
-/* For each pixel of `window`, how far the nearest landmark is, up to CBL_LANDMARK_REACH. */
-void cbl_landmarks_distances(float *distances, const cbl_landmarks *landmarks, cbl_window window);
+/* Takes the positions of an evenly spaced subset of the samples at the rising `indices`, or of all of them
+ * for NULL. The samples must come from one cube. */
+cbl_status cbl_label_positions_of(cbl_label_positions *positions, cbl_pool *pool, const cbl_samples *samples,
+                                  const size_t *indices, size_t count, cbl_error *err);
+/* For each pixel of `window`, the distance to the nearest position, up to CBL_MAX_LABEL_DISTANCE. */
+void cbl_label_positions_distances(float *distances, const cbl_label_positions *positions, cbl_window window);
 
 /* For both, `cube` has the model's bands. The model keeps a checksum of it. */
-cbl_status cbl_landmarks_store(cbl_model *model, const cbl_landmarks *landmarks, cbl_source *cube,
-                               cbl_error *err);
-/* Gives none, unless `cube` is the one that the model was trained on. */
-cbl_status cbl_landmarks_load(cbl_landmarks *landmarks, const cbl_model *model, cbl_source *cube,
-                              cbl_error *err);
+cbl_status cbl_label_positions_store(cbl_model *model, const cbl_label_positions *positions, cbl_source *cube,
+                                     cbl_error *err);
+/* Gives no positions unless `cube` is the one that the model was trained on. They belong to the model. */
+cbl_status cbl_label_positions_load(cbl_label_positions *positions, const cbl_model *model, cbl_source *cube,
+                                    cbl_error *err);

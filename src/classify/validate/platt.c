@@ -1,12 +1,13 @@
-/* Newton's method, with the targets of Platt ("Probabilistic outputs for support vector machines", 1999),
- * which stop short of 0 and 1 so that a perfect record does not mean certainty. Two parameters are all that a
- * few dozen regions can settle. */
+/* The fit uses Newton's method, with the targets of Platt ("Probabilistic outputs for support vector
+ * machines", 1999). Those stop short of 0 and 1, so that a perfect record does not give certainty. The
+ * curve has only two parameters, because a few dozen regions cannot determine more. */
 #include "classify/validate/platt.h"
 
 #include <math.h>
 
 enum { NEWTON_STEPS = 50 };
-/* On the slope per deviation of the lead: a weak prior, which keeps the system regular. */
+/* The penalty on the slope, per standard deviation of the lead. It is a weak prior that keeps the system
+ * solvable. */
 static const double RIDGE = 0.1;
 
 typedef struct {
@@ -22,7 +23,7 @@ double cbl_logistic_at(cbl_logistic curve, float lead)
 }
 
 /* One step, shortened so that it changes a typical logit by at most 1. */
-static cbl_logistic improve(const problem *p, cbl_logistic at)
+static cbl_logistic newton_step(const problem *p, cbl_logistic at)
 {
     double g[2] = {0, p->ridge * at.slope}, h[3] = {0, 0, p->ridge};
     for (const cbl_outcome *o = p->outcomes; o < p->outcomes + p->count; o++) {
@@ -50,10 +51,14 @@ cbl_logistic cbl_logistic_fit(const cbl_outcome *outcomes, size_t count)
         squares += x * x;
     }
     const double variance = (squares - sum * sum / n) / n;
-    const problem p = {outcomes, count, {1 / (n - right + 2), (right + 1) / (right + 2)}, RIDGE * variance};
+    const problem p = {.outcomes = outcomes,
+                       .count = count,
+                       .targets = {1 / (n - right + 2), (right + 1) / (right + 2)},
+                       .ridge = RIDGE * variance};
     const cbl_logistic flat = {log((right + 1) / (n - right + 1)), 0};
+    if (!(variance > 0)) return flat;
     cbl_logistic fitted = flat;
-    for (int step = 0; step < NEWTON_STEPS && variance > 0; step++) fitted = improve(&p, fitted);
+    for (int step = 0; step < NEWTON_STEPS; step++) fitted = newton_step(&p, fitted);
     /* A greater lead never counts against a pixel. */
     return fitted.slope > 0 && isfinite(fitted.intercept + fitted.slope) ? fitted : flat;
 }

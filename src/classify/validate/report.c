@@ -81,7 +81,7 @@ static void note_unreliable_classes(cbl_validation_report *report, cbl_pool *poo
 /* Why there are no figures, or why they are too high. NULL if neither applies. */
 static const char *main_caveat(const cbl_holdout_results *results)
 {
-    const cbl_hold held_out = results->plan->held_out;
+    const cbl_holdout_kind held_out = results->plan->held_out;
     if (!results->count && results->out_of_time) return "--minutes left no time to validate.";
     if (!results->count && held_out == CBL_HOLD_PIXELS) return "No class has enough labels to be judged.";
     if (!results->count)

@@ -15,7 +15,7 @@ typedef struct {
 } cbl_class_validation;
 
 typedef struct {
-    cbl_hold held_out;
+    cbl_holdout_kind held_out;
     int folds;   /* that were run */
     int buffer;  /* labels within this many pixels of a held-out one were not trained on */
     int regions; /* the independent units that were tested */

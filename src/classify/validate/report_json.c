@@ -95,12 +95,12 @@ static int read_count(const json_t *value)
 }
 
 /* An unknown name reads as single pixels, which claims the least for the figures. */
-static cbl_hold read_held_out(const json_t *value)
+static cbl_holdout_kind read_held_out(const json_t *value)
 {
     const char *name = json_string_value(value);
     if (!name) return CBL_HOLD_PIXELS;
     for (int i = 0; i < CBL_COUNT(held_out_names); i++)
-        if (!strcmp(name, held_out_names[i])) return (cbl_hold)i;
+        if (!strcmp(name, held_out_names[i])) return (cbl_holdout_kind)i;
     return CBL_HOLD_PIXELS;
 }
 

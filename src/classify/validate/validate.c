@@ -11,26 +11,28 @@
 
 enum {
     MAX_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
-    FEWEST_CUBES = 3,   /* for a method to tune itself by holding out cubes */
-    /* Probes are single training samples that a fold sets aside, to calibrate the confidence among the
-       labels. */
-    PROBE_EVERY = 10, /* samples of a class, or more */
-    MAX_PROBES = 500, /* in a fold, roughly */
-    FEWEST_PROBES = 20,
-    WIDEST_SPACING = CBL_LANDMARK_REACH / 2,
+    MIN_CUBES = 3,      /* for a method to tune itself by holding out cubes */
 };
-/* Of a fold's time; scoring takes the rest. */
+/* A probe is a single training sample that a fold sets aside, while it trains on the labels around it. Probes
+ * show how often the method is right among its labels, which calibrates the confidence there. */
+enum {
+    PROBE_EVERY = 10,                           /* at most one in this many samples of a class is a probe */
+    MAX_PROBES = 500,                           /* in a fold, roughly */
+    MIN_PROBES = 20,                            /* to fit a curve */
+    MAX_PROBE_GAP = CBL_MAX_LABEL_DISTANCE / 2, /* a probe farther from every label is not among them */
+};
+/* The share of a fold's time for fitting. Scoring takes the rest. */
 static const double FITTING_SHARE = 0.85;
 
 typedef struct {
-    const cbl_validation *v;
+    const cbl_validation_request *v;
     const cbl_model *model;
-    cbl_job job; /* of the trials, whose progress counts towards `task` */
+    cbl_job job; /* for the folds, whose progress counts towards `task` */
     cbl_task task;
     int folds, folds_done;
     cbl_holdout_prediction *predictions;
-    cbl_outcome *outcomes, *probes; /* of the votes; and of those probes that lay among the labels */
-    double *gaps;                   /* from each of those to the nearest label */
+    cbl_outcome *outcomes, *probes; /* of the held-out samples, and of the probes that lay among the labels */
+    double *gaps;                   /* from each probe to the nearest training label */
     size_t count, probe_count;
     cbl_pool pool, fold_pool;
 } validator;
@@ -40,28 +42,30 @@ int *cbl_tuning_groups(const cbl_folds *plan, const size_t *indices, size_t coun
     int *groups = CBL_NEW(pool, int, count), cubes = 0;
     bool *seen = CBL_NEW(pool, bool, plan->units);
     if (pool->failed) return NULL;
-    for (size_t i = 0; i < count && plan->held_out == CBL_HOLD_CUBES; i++) {
-        const int unit = plan->roles[indices ? indices[i] : i].unit;
-        cubes += !seen[unit];
-        seen[unit] = true;
-    }
+    if (plan->held_out == CBL_HOLD_CUBES)
+        for (size_t i = 0; i < count; i++) {
+            const int unit = plan->assignments[indices ? indices[i] : i].unit;
+            cubes += !seen[unit];
+            seen[unit] = true;
+        }
     for (size_t i = 0; i < count; i++) {
-        const cbl_role *role = &plan->roles[indices ? indices[i] : i];
-        groups[i] = cubes >= FEWEST_CUBES ? role->unit : role->patch;
+        const cbl_fold_assignment *assignment = &plan->assignments[indices ? indices[i] : i];
+        groups[i] = cubes >= MIN_CUBES ? assignment->unit : assignment->blob;
     }
     return groups;
 }
 
-/* The samples of one fold. It scores only the classes that it trains on. In `test`, the probes come last. */
+/* The samples that one fold trains on and tests. It tests only classes that it trains on. In `test`, the
+ * probes follow the held-out samples. */
 typedef struct {
     size_t *train, *test;
     size_t train_count, test_count, probe_count;
     int test_classes;
-} division;
+} fold_samples;
 
-/* Each class starts at its own place in the cycle, and so in the folds, but always keeps its first two
- * samples. */
-static void set_probes_aside(division *d, const cbl_samples *samples, int fold)
+/* Moves every so many training samples of each class to the probes. The phase depends on the class and the
+ * fold, so that the folds use different probes. The first two samples of a class always train. */
+static void set_probes_aside(fold_samples *d, const cbl_samples *samples, int fold)
 {
     const size_t every = CBL_MAX(PROBE_EVERY, d->train_count / MAX_PROBES), count = d->train_count;
     size_t seen[CBL_MAX_CLASSES] = {0};
@@ -75,26 +79,28 @@ static void set_probes_aside(division *d, const cbl_samples *samples, int fold)
     }
 }
 
-static cbl_status divide(division *d, cbl_pool *pool, const cbl_validation *v, int fold, cbl_error *err)
+static cbl_status split_samples(fold_samples *d, cbl_pool *pool, const cbl_validation_request *v, int fold,
+                                cbl_error *err)
 {
     const size_t count = v->samples->patches.count;
     const int *classes = v->samples->classes;
-    *d = (division){.train = CBL_NEW(pool, size_t, count), .test = CBL_NEW(pool, size_t, count)};
+    *d = (fold_samples){.train = CBL_NEW(pool, size_t, count), .test = CBL_NEW(pool, size_t, count)};
     if (pool->failed) return cbl_out_of_memory(err);
     bool trained[CBL_MAX_CLASSES] = {0}, tested[CBL_MAX_CLASSES] = {0};
     int known = 0;
     for (size_t i = 0; i < count; i++) {
-        if (v->plan->roles[i].barred >> fold & 1) continue;
+        if (v->plan->assignments[i].excluded >> fold & 1) continue;
         d->train[d->train_count++] = i;
         known += !trained[classes[i]];
         trained[classes[i]] = true;
     }
-    for (size_t i = 0; i < count && known > 1; i++) {
-        if (v->plan->roles[i].fold != fold || !trained[classes[i]]) continue;
-        d->test[d->test_count++] = i;
-        d->test_classes += !tested[classes[i]];
-        tested[classes[i]] = true;
-    }
+    if (known > 1)
+        for (size_t i = 0; i < count; i++) {
+            if (v->plan->assignments[i].fold != fold || !trained[classes[i]]) continue;
+            d->test[d->test_count++] = i;
+            d->test_classes += !tested[classes[i]];
+            tested[classes[i]] = true;
+        }
     cbl_random random = cbl_random_stream(v->job->seed, fold);
     if (d->test_count > MAX_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
     d->test_count = CBL_MIN(d->test_count, MAX_SCORED);
@@ -102,7 +108,7 @@ static cbl_status divide(division *d, cbl_pool *pool, const cbl_validation *v, i
     return CBL_OK;
 }
 
-static bool report_trial(void *user, const cbl_progress *progress)
+static bool report_progress(void *user, const cbl_progress *progress)
 {
     const validator *self = user;
     const double within = self->v->setup->input.is_network ? progress->fraction : 0;
@@ -110,17 +116,17 @@ static bool report_trial(void *user, const cbl_progress *progress)
                             &(cbl_error){0});
 }
 
-static cbl_status record_fold(validator *self, const division *d, const float *scores, cbl_error *err)
+static cbl_status record_fold(validator *self, const fold_samples *d, const float *scores, cbl_error *err)
 {
     const cbl_samples *samples = self->v->samples;
-    cbl_landmarks landmarks = {0};
+    cbl_label_positions positions = {0};
     if (d->probe_count)
-        CBL_TRY(cbl_landmarks_of(&landmarks, &self->fold_pool, samples, d->train, d->train_count, err));
+        CBL_TRY(cbl_label_positions_of(&positions, &self->fold_pool, samples, d->train, d->train_count, err));
     for (size_t i = 0; i < d->test_count + d->probe_count; i++, scores += samples->class_count) {
         const size_t at = d->test[i];
         const cbl_holdout_prediction prediction = {samples->classes[at],
                                                    cbl_best_class(scores, samples->class_count),
-                                                   self->v->plan->roles[at].unit};
+                                                   self->v->plan->assignments[at].unit};
         const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count),
                                      prediction.truth == prediction.predicted};
         if (i < d->test_count) {
@@ -129,9 +135,9 @@ static cbl_status record_fold(validator *self, const division *d, const float *s
             continue;
         }
         float gap;
-        cbl_landmarks_distances(&gap, &landmarks,
-                                (cbl_window){samples->places[at].row, samples->places[at].col, 1, 1});
-        if (gap > WIDEST_SPACING) continue;
+        cbl_label_positions_distances(&gap, &positions,
+                                      (cbl_window){samples->places[at].row, samples->places[at].col, 1, 1});
+        if (gap > MAX_PROBE_GAP) continue;
         self->gaps[self->probe_count] = gap;
         self->probes[self->probe_count++] = outcome;
     }
@@ -140,34 +146,35 @@ static cbl_status record_fold(validator *self, const division *d, const float *s
 
 static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error *err)
 {
-    const cbl_validation *v = self->v;
+    const cbl_validation_request *v = self->v;
     cbl_pool *pool = &self->fold_pool;
-    division d;
+    fold_samples d;
     cbl_samples all = *v->samples, train, test;
     cbl_classifier_setup setup = *v->setup;
-    CBL_TRY(divide(&d, pool, v, fold, err));
+    CBL_TRY(split_samples(&d, pool, v, fold, err));
     CBL_TRY(cbl_refit_features(&all, &setup, pool, &self->job, self->model, &v->origin, d.train,
                                d.train_count, err));
     CBL_TRY(cbl_samples_select(&train, pool, &all, d.train, d.train_count, err));
     CBL_TRY(cbl_samples_select(&test, pool, &all, d.test, d.test_count + d.probe_count, err));
     train.groups = cbl_tuning_groups(v->plan, d.train, d.train_count, pool);
-    float *scores = CBL_NEW(pool, float, (test.patches.count * test.class_count));
+    float *scores = CBL_NEW(pool, float, test.patches.count, test.class_count);
     if (pool->failed) return cbl_out_of_memory(err);
 
     cbl_train_options limits = v->limits;
     limits.start_time = cbl_now();
     limits.minutes = isinf(seconds) ? NAN : FITTING_SHARE * seconds / 60;
-    CBL_TRY(cbl_trial(scores, &self->job, self->model, &setup, &limits, &train, &test, err));
+    CBL_TRY(cbl_fit_and_score(scores, &self->job, self->model, &setup, &limits, &train, &test, err));
     return record_fold(self, &d, scores, err);
 }
 
-/* The folds that score anything, from the one with the most classes, which is all that a network runs. */
+/* Lists the folds that test anything, starting with the one that tests the most classes. A network runs
+ * only that one. */
 static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_error *err)
 {
     int classes[CBL_MAX_FOLDS];
     for (int fold = 0; fold < self->v->plan->count; fold++) {
-        division d;
-        CBL_TRY(divide(&d, &self->fold_pool, self->v, fold, err));
+        fold_samples d;
+        CBL_TRY(split_samples(&d, &self->fold_pool, self->v, fold, err));
         cbl_pool_free(&self->fold_pool);
         if (!(classes[fold] = d.test_classes)) continue;
         int at = self->folds++;
@@ -178,10 +185,10 @@ static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_err
     return CBL_OK;
 }
 
-/* A hurried fit would understate the accuracy, so short of time, there are fewer folds. */
+/* When time is short, this runs fewer folds rather than shorter fits, which would understate the accuracy. */
 static cbl_status run_folds(validator *self, cbl_error *err)
 {
-    const cbl_validation *v = self->v;
+    const cbl_validation_request *v = self->v;
     const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
     int order[CBL_MAX_FOLDS];
     CBL_TRY(order_folds(self, order, err));
@@ -199,22 +206,24 @@ static cbl_status run_folds(validator *self, cbl_error *err)
 
 static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
 {
-    const cbl_validation *v = self->v;
+    const cbl_validation_request *v = self->v;
     cbl_confidence confidence = {.away = cbl_logistic_fit(self->outcomes, self->count),
-                                 .flatters = cbl_hold_is_optimistic(v->plan->held_out)};
-    if (self->probe_count < FEWEST_PROBES) return cbl_confidence_store(model, &confidence, err);
+                                 .flatters = cbl_holdout_is_optimistic(v->plan->held_out)};
+    if (self->probe_count < MIN_PROBES) return cbl_confidence_store(model, &confidence, err);
     confidence.among = cbl_logistic_fit(self->probes, self->probe_count);
     qsort(self->gaps, self->probe_count, sizeof *self->gaps, cbl_compare_reals);
+    /* The 90th percentile. */
     confidence.spacing = self->gaps[self->probe_count * 9 / 10];
     CBL_TRY(cbl_confidence_store(model, &confidence, err));
-    cbl_landmarks landmarks;
-    CBL_TRY(cbl_landmarks_of(&landmarks, &self->pool, v->samples, NULL, v->samples->patches.count, err));
-    return cbl_landmarks_store(model, &landmarks, v->cube, err);
+    cbl_label_positions positions;
+    CBL_TRY(
+        cbl_label_positions_of(&positions, &self->pool, v->samples, NULL, v->samples->patches.count, err));
+    return cbl_label_positions_store(model, &positions, v->cube, err);
 }
 
 static cbl_status run(cbl_validation_report **report, cbl_model *model, validator *self, cbl_error *err)
 {
-    const cbl_validation *v = self->v;
+    const cbl_validation_request *v = self->v;
     const size_t samples = v->samples->patches.count;
     self->predictions = CBL_NEW(&self->pool, cbl_holdout_prediction, samples);
     self->outcomes = CBL_NEW(&self->pool, cbl_outcome, samples);
@@ -235,13 +244,15 @@ static cbl_status run(cbl_validation_report **report, cbl_model *model, validato
     return cbl_validation_report_new(report, &model->pool, &results, err);
 }
 
-cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model, const cbl_validation *validation,
-                        cbl_error *err)
+cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model,
+                        const cbl_validation_request *request, cbl_error *err)
 {
-    validator self = {validation, model, *validation->job,
-                      .task = cbl_task_start(validation->job, "validating", 0)};
-    self.job.listener = (cbl_listener){.progress = report_trial, .user = &self};
-    self.job.overwrite = true; /* the checkpoint of an earlier hold-out */
+    validator self = {.v = request,
+                      .model = model,
+                      .job = *request->job,
+                      .task = cbl_task_start(request->job, "validating", 0)};
+    self.job.listener = (cbl_listener){.progress = report_progress, .user = &self};
+    self.job.overwrite = true; /* to replace the checkpoint of an earlier validation */
     const cbl_status status = run(report, model, &self, err);
     cbl_pool_free(&self.fold_pool);
     cbl_pool_free(&self.pool);

@@ -31,7 +31,7 @@ cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *re
     const cbl_accuracy *accuracy = &report->accuracy;
     cbl_fact fact = overall_fact(
         page, is_saved_model ? "Accuracy on the training scene" : "Estimated accuracy", accuracy, report);
-    if (cbl_hold_is_optimistic(report->held_out))
+    if (cbl_holdout_is_optimistic(report->held_out))
         fact.meaning = "Tested near the training labels, so probably too high.";
     int tested = 0;
     for (int k = 0; k < accuracy->classes.count; k++) tested += accuracy->of_class[k].labelled > 0;

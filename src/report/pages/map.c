@@ -10,7 +10,7 @@
 #include "report/pages/training.h"
 #include "report/words.h"
 
-enum { MAX_SPECTRA = 48, SPECTRA_PER_CHART = 8, LEVELS = 10 /* of confidence */ };
+enum { MAX_SPECTRA = 48, SPECTRA_PER_CHART = 8, CONFIDENCE_BINS = 10 };
 
 struct cbl_map_report {
     cbl_page *page;
@@ -18,13 +18,13 @@ struct cbl_map_report {
     const cbl_validation_report *validation;
     const cbl_source *cube;
     cbl_cube_info bands;      /* the model's */
-    const int *places;        /* of those bands in a spectrum */
-    cbl_colour_bands colours; /* as places */
+    const int *places;        /* for each of those bands, its index in a spectrum, or -1 */
+    cbl_colour_bands colours; /* as indices into a spectrum */
     const char *colour_caption;
     cbl_overview picture, map, confidence;
     double pixels;
     bool has_confidence;
-    double levels[LEVELS];
+    double histogram[CONFIDENCE_BINS];
     double *confidence_sums; /* for each class */
 };
 
@@ -73,7 +73,7 @@ void cbl_map_report_add(cbl_map_report *r, const cbl_tile *spectra, cbl_window w
             if (!confidence) continue;
             cbl_overview_add_pixel(&r->confidence, row, col, &confidence[i]);
             r->confidence_sums[classes[i]] += confidence[i];
-            r->levels[(int)fmin(LEVELS * confidence[i], LEVELS - 1)]++;
+            r->histogram[(int)fmin(CONFIDENCE_BINS * confidence[i], CONFIDENCE_BINS - 1)]++;
         }
 }
 
@@ -84,8 +84,9 @@ static double sum_of(const double *values, int count)
     return sum;
 }
 
-/* In the unit that suits `total`, so that a column has one. Both are in square metres. */
-static const char *say_area(cbl_page *page, double area, double total)
+/* Formats an area in the unit that suits `total`, so that a column has one unit. Both are in square
+ * metres. */
+static const char *format_area(cbl_page *page, double area, double total)
 {
     if (total < 1e5) return cbl_say_amount(page, area, " m²");
     const double amount = area / (total < 1e8 ? 1e4 : 1e6);
@@ -96,22 +97,22 @@ static const char *say_area(cbl_page *page, double area, double total)
 
 static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_mapped *m)
 {
-    const cbl_tally *tally = m->tally;
-    const double area = sum_of(tally->areas, tally->classes);
+    const cbl_class_totals *totals = m->totals;
+    const double area = sum_of(totals->areas, totals->classes);
     const double missing = (double)cbl_window_pixels(r->map.window) - r->pixels;
     int found = 0;
-    for (int k = 0; k < tally->classes; k++) found += tally->pixels[k] > 0;
+    for (int k = 0; k < totals->classes; k++) found += totals->pixels[k] > 0;
     cbl_html(page,
              "<p class=\"lead\">Each pixel of the image was given one of %d classes, by a model that learned "
              "them from %s.</p>\n",
-             tally->classes,
+             totals->classes,
              m->labels_path ? "labelled parts of the same image" : "labelled examples beforehand");
     cbl_page_headlines(
         page, (cbl_fact[]){{isnan(area) ? "Pixels mapped" : "Area mapped",
-                            isnan(area) ? cbl_say_count(page, r->pixels) : say_area(page, area, area),
+                            isnan(area) ? cbl_say_count(page, r->pixels) : format_area(page, area, area),
                             missing > 0 ? "Without the parts that have no data." : "The whole image."},
                            {"Classes found", cbl_say(page, "%d", found),
-                            cbl_say(page, "Of the %d that the model knows.", tally->classes)},
+                            cbl_say(page, "Of the %d that the model knows.", totals->classes)},
                            cbl_validation_headline(page, r->validation, !m->labels_path),
                            {0}});
 }
@@ -120,22 +121,25 @@ static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch
 {
     const cbl_classes *classes = &r->model->classes;
     cbl_page_section(page, "The map");
-    cbl_page_figures(page,
-                     (cbl_figure[]){{&r->picture, "Image", r->colour_caption, .stretch = stretch},
-                                    {&r->map, "Map",
-                                     "Anything that the model was not taught still gets one of its classes.",
-                                     .classes = classes}},
-                     2);
+    cbl_page_figures(
+        page,
+        (cbl_figure[]){
+            {.overview = &r->picture, .title = "Image", .caption = r->colour_caption, .stretch = stretch},
+            {.overview = &r->map,
+             .title = "Map",
+             .caption = "Anything that the model was not taught still gets one of its classes.",
+             .classes = classes}},
+        2);
     cbl_page_legend(page, classes);
 }
 
-static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_tally *tally)
+static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_class_totals *totals)
 {
-    const double total = sum_of(tally->areas, tally->classes);
+    const double total = sum_of(totals->areas, totals->classes);
     const bool has_areas = !isnan(total);
     double largest = 0;
-    for (int k = 0; k < tally->classes; k++)
-        largest = fmax(largest, has_areas ? tally->areas[k] : (double)tally->pixels[k]);
+    for (int k = 0; k < totals->classes; k++)
+        largest = fmax(largest, has_areas ? totals->areas[k] : (double)totals->pixels[k]);
     cbl_page_section(page, "Class areas");
     cbl_html(page,
              "<p>These count the map’s pixels, so they include its mistakes. %s</p>\n"
@@ -145,13 +149,13 @@ static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_tally
     cbl_html(page, "<th>Share</th><th class=\"bars\"></th>");
     if (r->has_confidence) cbl_html(page, "<th>Mean confidence</th>");
     cbl_html(page, "</tr></thead><tbody>\n");
-    for (int k = 0; k < tally->classes; k++) {
+    for (int k = 0; k < totals->classes; k++) {
         const cbl_class *item = &r->model->classes.items[k];
-        const double pixels = (double)tally->pixels[k], size = has_areas ? tally->areas[k] : pixels;
+        const double pixels = (double)totals->pixels[k], size = has_areas ? totals->areas[k] : pixels;
         cbl_html(page, "<tr>");
         cbl_page_class_cell(page, item);
         cbl_html(page, "<td>%s</td>", cbl_say_count(page, pixels));
-        if (has_areas) cbl_html(page, "<td>%s</td>", say_area(page, size, total));
+        if (has_areas) cbl_html(page, "<td>%s</td>", format_area(page, size, total));
         cbl_page_bar_cells(page, size / (has_areas ? total : r->pixels), size / largest, item->colour);
         if (r->has_confidence)
             cbl_html(page, "<td>%s</td>", cbl_say_percent(page, r->confidence_sums[k] / pixels));
@@ -160,34 +164,34 @@ static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_tally
     cbl_html(page, "</tbody></table></div>\n");
 }
 
-static bool is_among_largest(const cbl_tally *tally, int k)
+static bool is_among_largest(const cbl_class_totals *totals, int k)
 {
     int larger = 0;
-    for (int j = 0; j < tally->classes; j++)
-        larger += tally->pixels[j] > tally->pixels[k] || (tally->pixels[j] == tally->pixels[k] && j < k);
-    return tally->pixels[k] && larger < MAX_SPECTRA;
+    for (int j = 0; j < totals->classes; j++)
+        larger += totals->pixels[j] > totals->pixels[k] || (totals->pixels[j] == totals->pixels[k] && j < k);
+    return totals->pixels[k] && larger < MAX_SPECTRA;
 }
 
-static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_tally *tally)
+static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_class_totals *totals)
 {
     cbl_series series[MAX_SPECTRA];
     int count = 0;
     double range[2] = {NAN, NAN};
-    for (int k = 0; k < tally->classes; k++) {
+    for (int k = 0; k < totals->classes; k++) {
         const cbl_class *item = &r->model->classes.items[k];
-        double *means = is_among_largest(tally, k) ? CBL_NEW(&page->pool, double, r->bands.bands) : NULL;
+        double *means = is_among_largest(totals, k) ? CBL_NEW(&page->pool, double, r->bands.bands) : NULL;
         if (!means) continue;
         for (int b = 0; b < r->bands.bands; b++) {
-            means[b] = r->places[b] < 0 ? NAN : cbl_tally_mean(tally, k, r->places[b]);
+            means[b] = r->places[b] < 0 ? NAN : cbl_class_totals_mean(totals, k, r->places[b]);
             range[0] = fmin(range[0], means[b]);
             range[1] = fmax(range[1], means[b]);
         }
-        series[count++] = (cbl_series){cbl_say_class(page, item), means, item->colour, false};
+        series[count++] = (cbl_series){.name = cbl_say_class(page, item), .y = means, .colour = item->colour};
     }
     if (!count) return;
     cbl_page_section(page, "Mean spectra");
     cbl_html(page, "<p>Classes whose lines lie close together are harder to tell apart.</p>\n");
-    if (count == MAX_SPECTRA && count < tally->classes)
+    if (count == MAX_SPECTRA && count < totals->classes)
         cbl_html(page, "<p>Only the %d largest classes are drawn.</p>\n", count);
     const int charts = (int)cbl_divide_up(count, SPECTRA_PER_CHART);
     for (int c = 0; c < charts; c++) {
@@ -195,20 +199,24 @@ static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_tal
         const char *title =
             charts > 1 ? cbl_say(page, "Mean spectra, part %d of %d", c + 1, charts) : "Mean spectra";
         cbl_page_spectra(page,
-                         (cbl_chart){title, "Over all the pixels mapped as each class.",
-                                     .y_label = "Mean value, in the image’s units", .series = series + first,
-                                     .count = end - first, .y_range = range},
+                         (cbl_chart){.title = title,
+                                     .caption = "Over all the pixels mapped as each class.",
+                                     .y_label = "Mean value, in the image’s units",
+                                     .series = series + first,
+                                     .count = end - first,
+                                     .y_range = range},
                          &r->bands);
     }
 }
 
-static void write_levels(cbl_page *page, const cbl_map_report *r)
+static void write_histogram(cbl_page *page, const cbl_map_report *r)
 {
     cbl_html(page, "<div class=\"scroll\"><table><thead><tr><th>Confidence</th><th>Share of the map</th><th "
                    "class=\"bars\"></th></tr></thead><tbody>\n");
-    for (int level = LEVELS - 1; level >= 0; level--) {
-        const double share = r->levels[level] / r->pixels;
-        cbl_html(page, "<tr><th>%d to %d%%</th>", 100 * level / LEVELS, 100 * (level + 1) / LEVELS);
+    for (int bin = CONFIDENCE_BINS - 1; bin >= 0; bin--) {
+        const double share = r->histogram[bin] / r->pixels;
+        cbl_html(page, "<tr><th>%d to %d%%</th>", 100 * bin / CONFIDENCE_BINS,
+                 100 * (bin + 1) / CONFIDENCE_BINS);
         cbl_page_bar_cells(page, share, share, cbl_chart_colours[CBL_BLUE]);
         cbl_html(page, "</tr>\n");
     }
@@ -227,25 +235,26 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
         page,
         "<p>Confidence is the estimated chance that a pixel’s class is right, and averages %s here. It was "
         "calibrated on held-out labels%s, and holds only for ground like theirs.</p>\n",
-        cbl_say_percent(page, sum_of(r->confidence_sums, m->tally->classes) / r->pixels),
+        cbl_say_percent(page, sum_of(r->confidence_sums, m->totals->classes) / r->pixels),
         m->labels_path ? "" : " of the training scene");
     if (json_is_true(json_object_get(json_object_get(r->model->training, "calibration"), "near_labels")))
         cbl_page_caution(
             page, "Those labels lay beside the training labels, so confidence is too high on other ground.");
     cbl_html(page, "<div class=\"beside\"><div>\n");
     cbl_page_figures(page,
-                     &(cbl_figure){&r->confidence, "Confidence",
-                                   "The dark places are the ones to check first.",
+                     &(cbl_figure){.overview = &r->confidence,
+                                   .title = "Confidence",
+                                   .caption = "The dark places are the ones to check first.",
                                    .heat = &(cbl_heat){.high = 1, .factor = 100, .unit = "%"}},
                      1);
     cbl_html(page, "</div>\n");
-    write_levels(page, r);
+    write_histogram(page, r);
     cbl_html(page, "</div>\n");
 }
 
 static void write_settings(cbl_page *page, const cbl_map_report *r, const cbl_mapped *m)
 {
-    const double pixel_area = sum_of(m->tally->areas, m->tally->classes) / r->pixels;
+    const double pixel_area = sum_of(m->totals->areas, m->totals->classes) / r->pixels;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
         page, (cbl_fact[]){{"Image", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
@@ -268,8 +277,8 @@ cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_mapped 
     cbl_page_begin(page, "Classification report", cbl_say_file(page, report->cube->name));
     write_summary(page, report, mapped);
     write_map(page, report, &stretch);
-    write_areas(page, report, mapped->tally);
-    write_spectra(page, report, mapped->tally);
+    write_areas(page, report, mapped->totals);
+    write_spectra(page, report, mapped->totals);
     cbl_page_validation(page, report->validation, !mapped->labels_path);
     write_confidence(page, report, mapped);
     cbl_page_loss(page, mapped->history);

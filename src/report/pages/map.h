@@ -1,4 +1,4 @@
-/* The page of `classify`. */
+/* The page of `classify`. It collects its pictures while the map is made, and is written at the end. */
 #pragma once
 
 #include "classify/class_totals.h"
@@ -19,7 +19,7 @@ void cbl_map_report_add(cbl_map_report *report, const cbl_tile *spectra, cbl_win
                         const int *classes, const float *confidence);
 
 typedef struct {
-    const cbl_tally *tally; /* with spectra */
+    const cbl_class_totals *totals; /* with spectra */
     const char *map_path;
     const char *labels_path;         /* NULL when the model came from a file */
     const cbl_loss_history *history; /* empty unless a network was trained */

@@ -9,7 +9,7 @@
 
 enum { MAX_NAMES = 24, TREND_PARTS = 16 };
 
-/* A centred mean, which narrows at the start so as not to flatten the first steep fall. */
+/* A centred moving average, which narrows at the start so as not to flatten the first steep fall. */
 static void smooth(double *trend, const double *values, int count)
 {
     for (int i = 0; i < count; i++) {
@@ -35,15 +35,24 @@ void cbl_page_loss(cbl_page *page, const cbl_loss_history *history)
     double trend[CBL_HISTORY_POINTS];
     smooth(trend, history->means, count);
     const bool has_trend = count >= 2 * TREND_PARTS;
-    const cbl_series lines[] = {{has_trend ? "As recorded" : NULL, history->means,
-                                 cbl_chart_colours[has_trend ? CBL_GREY : CBL_BLUE], false},
-                                {"Moving average", trend, cbl_chart_colours[CBL_BLUE], false}};
-    cbl_page_chart(page, &(cbl_chart){"Loss curve", caption, "Step", "Loss", steps, count, lines,
-                                      1 + has_trend, .logarithmic = true});
+    const cbl_series lines[] = {
+        {.name = has_trend ? "As recorded" : NULL,
+         .y = history->means,
+         .colour = cbl_chart_colours[has_trend ? CBL_GREY : CBL_BLUE]},
+        {.name = "Moving average", .y = trend, .colour = cbl_chart_colours[CBL_BLUE]}};
+    cbl_page_chart(page, &(cbl_chart){.title = "Loss curve",
+                                      .caption = caption,
+                                      .x_label = "Step",
+                                      .y_label = "Loss",
+                                      .x = steps,
+                                      .points = count,
+                                      .series = lines,
+                                      .count = 1 + has_trend,
+                                      .logarithmic = true});
 }
 
-/* Those that `cascade` chose; NULL for other methods. */
-static const char *say_views(cbl_page *page, const cbl_model *model)
+/* The sets of features that `cascade` chose, with their parameters. NULL for other methods. */
+static const char *format_views(cbl_page *page, const cbl_model *model)
 {
     const json_t *views = json_object_get(model->training, "views");
     const char *text = NULL;
@@ -66,7 +75,7 @@ void cbl_page_model(cbl_page *page, const cbl_model *model)
         page,
         (cbl_fact[]){{"Method", model->method, NULL},
                      {"Options", cbl_say_options(page, model->options), NULL},
-                     {"Features", say_views(page, model), NULL},
+                     {"Features", format_views(page, model), NULL},
                      {"Bands in training", cbl_say_bands(page, &bands), NULL},
                      {"Blur to undo", model->blur, NULL},
                      {"Noise to remove", isnan(snr) ? NULL : cbl_say(page, "%g dB", snr), "signal to noise"},
@@ -95,7 +104,7 @@ static void write_upscaler(cbl_page *page, const cbl_trained *t)
                          "The model is no better than plain interpolation, even on its own training images.");
 }
 
-static const char *say_sources(cbl_page *page, const cbl_trained *t)
+static const char *format_sources(cbl_page *page, const cbl_trained *t)
 {
     const char *text = "";
     for (int i = 0; text && i < CBL_MIN(t->source_count, MAX_NAMES); i++) {
@@ -107,7 +116,7 @@ static const char *say_sources(cbl_page *page, const cbl_trained *t)
                : text;
 }
 
-static const char *say_duration(cbl_page *page, double seconds)
+static const char *format_duration(cbl_page *page, double seconds)
 {
     return seconds < 120    ? cbl_say_fixed(page, seconds, 1, " seconds")
            : seconds < 7200 ? cbl_say_fixed(page, seconds / 60, 1, " minutes")
@@ -127,8 +136,8 @@ static cbl_status finish_page(cbl_page *page, const cbl_trained *trained, cbl_er
     cbl_page_facts(
         page,
         (cbl_fact[]){
-            {"Trained on", say_sources(page, trained), NULL},
-            {"Time taken", say_duration(page, cbl_number_at(trained->result, "seconds")), NULL},
+            {"Trained on", format_sources(page, trained), NULL},
+            {"Time taken", format_duration(page, cbl_number_at(trained->result, "seconds")), NULL},
             {"Numbers learned", cbl_say_count(page, cbl_number_at(trained->result, "parameters")), NULL},
             {0}});
     cbl_page_model(page, trained->model);
