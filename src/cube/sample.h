@@ -1,4 +1,4 @@
-/* Statistics of a spread of a cube's pixels, which take a few small reads. */
+/* Estimates the statistics of a cube's bands and pixels from a few small windows. */
 #pragma once
 
 #include "cube/source.h"
@@ -6,12 +6,12 @@
 /* A zeroed sample is empty. */
 typedef struct {
     size_t count;               /* of pixels, which are valid and not black */
-    double *levels;             /* of each pixel, rising */
+    double *levels;             /* the level of each pixel, in rising order */
     double *means, *deviations; /* of each band */
     cbl_pool pool;
 } cbl_cube_sample;
 
-/* The mean absolute value. */
+/* A spectrum's level is its mean absolute value. */
 double cbl_spectrum_level(const float *spectrum, int bands);
-/* The cube has no bad bands. Free the sample's pool, even after a failure. */
+/* The cube must have no bad bands. Free the sample's pool, even after a failure. */
 cbl_status cbl_sample_cube(cbl_cube_sample *sample, cbl_source *cube, cbl_error *err);

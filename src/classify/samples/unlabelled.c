@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/numbers.h"
 #include "base/progress.h"
+#include "cube/sampler.h"
 
 enum { WINDOW_SIDE = 12, MAX_WINDOWS = 256 };
 static const double MEMORY_SHARE = 0.15;
@@ -19,12 +19,6 @@ typedef struct {
     size_t count;
     cbl_pool *pool, scratch;
 } gatherer;
-
-static double count_windows(const cbl_source *cube)
-{
-    return (double)cbl_divide_up(cube->info.rows, WINDOW_SIDE) *
-           (double)cbl_divide_up(cube->info.cols, WINDOW_SIDE);
-}
 
 static cbl_status take_window(gatherer *g, cbl_source *cube, cbl_window core, cbl_error *err)
 {
@@ -42,21 +36,22 @@ static cbl_status take_window(gatherer *g, cbl_source *cube, cbl_window core, cb
     return CBL_OK;
 }
 
-/* Selection sampling: each window is taken with the chance wanted / left, so files are read in order. */
 static cbl_status take_windows(gatherer *g, const cbl_scene *scenes, int count, size_t wanted, cbl_error *err)
 {
-    double left = 0;
-    for (int i = 0; i < count; i++) left += count_windows(scenes[i].cube);
-    const double total = left;
+    cbl_tile_draw draw = {.random = cbl_random_stream(g->job->seed, 2), .draws_left = wanted};
+    for (int i = 0; i < count; i++)
+        draw.tiles_left += cbl_count_tiles(cbl_whole_window(&scenes[i].cube->info), WINDOW_SIDE, WINDOW_SIDE);
+    const double total = draw.tiles_left;
     const cbl_task task = cbl_task_start(g->job, "reading unlabelled pixels", 0);
-    cbl_random random = cbl_random_stream(g->job->seed, 2);
     for (int i = 0; i < count; i++) {
-        const cbl_window whole = cbl_whole_window(&scenes[i].cube->info);
-        for (cbl_window core = {0}; cbl_window_next(&core, whole, WINDOW_SIDE, WINDOW_SIDE);) {
-            if (cbl_random_uniform(&random) * left-- >= (double)wanted) continue;
-            wanted--;
+        cbl_sampler sampler = {.order = CBL_SAMPLE_RANDOM,
+                               .scene = cbl_whole_window(&scenes[i].cube->info),
+                               .rows = WINDOW_SIDE,
+                               .cols = WINDOW_SIDE,
+                               .draw = &draw};
+        for (cbl_window core; cbl_sampler_next(&sampler, &core);) {
             CBL_TRY(take_window(g, scenes[i].cube, core, err));
-            CBL_TRY(cbl_task_report(&task, wanted ? 1 - left / total : 1, "", err));
+            CBL_TRY(cbl_task_report(&task, draw.draws_left ? 1 - draw.tiles_left / total : 1, "", err));
         }
     }
     return CBL_OK;
@@ -69,7 +64,10 @@ cbl_status cbl_gather_unlabelled(cbl_patches *patches, cbl_pool *pool, const cbl
     const cbl_window core = {0, 0, WINDOW_SIDE, WINDOW_SIDE};
     const double window_bytes = (double)(cbl_block_size(core, margin, features->channels) * sizeof(float));
     const size_t windows = (size_t)fmin(MAX_WINDOWS, MEMORY_SHARE * (double)job->ram / window_bytes);
-    gatherer g = {job, features, margin, .items = CBL_NEW(pool, cbl_patch, windows, cbl_window_pixels(core)),
+    gatherer g = {.job = job,
+                  .features = features,
+                  .margin = margin,
+                  .items = CBL_NEW(pool, cbl_patch, windows, cbl_window_pixels(core)),
                   .pool = pool};
     if (!g.items) return cbl_out_of_memory(err);
     const int side = WINDOW_SIDE + 2 * (margin + features->reach);
@@ -77,6 +75,7 @@ cbl_status cbl_gather_unlabelled(cbl_patches *patches, cbl_pool *pool, const cbl
         cbl_tile_alloc(&g.tile, &g.scratch, (cbl_window){0, 0, side, side}, scenes->cube->info.bands, err);
     if (!status) status = take_windows(&g, scenes, count, windows, err);
     cbl_pool_free(&g.scratch);
-    *patches = (cbl_patches){g.count, 2 * margin + 1, features->channels, g.items};
+    *patches = (cbl_patches){
+        .count = g.count, .side = 2 * margin + 1, .channels = features->channels, .items = g.items};
     return status;
 }

@@ -3,8 +3,8 @@
 
 #include "classify/samples/gather.h"
 
-/* Some thousands, in small windows drawn at random, or every pixel with data of small scenes. There may be
- * none. They belong to `pool`. */
+/* Gathers some thousands of patches from small windows drawn at random. Small scenes give every pixel that
+ * has data, which may be none. The patches belong to `pool`. */
 cbl_status cbl_gather_unlabelled(cbl_patches *patches, cbl_pool *pool, const cbl_job *job,
                                  const cbl_scene *scenes, int count, const cbl_features *features, int margin,
                                  cbl_error *err);

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/progress.h"
+#include "cube/sampler.h"
 #include "upscale/gaps.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
     MAX_FINE_PIXELS = 1 << 19, /* of the guide */
     SITE_SIDE = 32,
     MIN_SIDE = 24,
-    MAX_PLACES = 16, /* along each axis */
+
 };
 
 bool cbl_all_present(const float *values, int count)
@@ -42,17 +43,6 @@ void cbl_take_detail(const cbl_tile *from, cbl_tile *to)
             for (int b = 0; b < bands; b++)
                 detail[b] = gain * ((x[b] - up[b]) + (x[b] - down[b]) + (x[b] - left[b]) + (x[b] - right[b]));
         }
-}
-
-/* Place `turn` of a grid over the cube, in an order that spreads the first few widely. */
-static cbl_window place(const cbl_cube_info *info, cbl_window size, int down, int across, int turn)
-{
-    enum { STRIDE = 101 }; /* a prime above MAX_PLACES, so that every place has its turn */
-    int index = (down / 2 * across + across / 2 + turn * STRIDE) % (down * across);
-    int row = index / across, col = index % across;
-    size.row = (int)((info->rows - size.rows) * (down > 1 ? row / (down - 1.0) : 0.5));
-    size.col = (int)((info->cols - size.cols) * (across > 1 ? col / (across - 1.0) : 0.5));
-    return size;
 }
 
 static cbl_status read_site(cbl_tile *small, cbl_tile *fine, size_t *present, cbl_source *cube,
@@ -107,10 +97,9 @@ cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_jo
         size.cols = CBL_MIN(size.cols, side);
     }
     cbl_window fine = {0, 0, (size.rows + 2 * margin) * scale, (size.cols + 2 * margin) * scale};
-    int down = CBL_MIN(info->rows / size.rows, MAX_PLACES),
-        across = CBL_MIN(info->cols / size.cols, MAX_PLACES);
-    int most = (int)CBL_MIN(cbl_divide_up(wanted, cbl_window_pixels(size)),
-                            (size_t)CBL_MIN(down * across, CBL_MAX_SITES));
+    const int tries = cbl_count_disjoint(cbl_whole_window(info), size.rows, size.cols);
+    int most =
+        (int)CBL_MIN(cbl_divide_up(wanted, cbl_window_pixels(size)), (size_t)CBL_MIN(tries, CBL_MAX_SITES));
     double site_values =
         (double)cbl_window_pixels(size) * info->bands + (double)cbl_window_pixels(fine) * guide->info.bands;
     CBL_TRY(cbl_require_memory(job, 2 * site_values * most * sizeof(float),
@@ -123,15 +112,23 @@ cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_jo
         CBL_TRY(cbl_tile_alloc(&sample->guide[site], pool, fine, guide->info.bands, err));
     }
     /* Windows that are mostly data come first; if there are none, any with data. */
-    for (int pass = 0; pass < 2 && !sample->count; pass++)
-        for (int turn = 0; turn < down * across && sample->count < most; turn++) {
+    for (int pass = 0; pass < 2 && !sample->count; pass++) {
+        cbl_sampler sampler = {.order = CBL_SAMPLE_DISJOINT,
+                               .scene = cbl_whole_window(info),
+                               .rows = size.rows,
+                               .cols = size.cols,
+                               .wanted = most,
+                               .tries = tries};
+        for (cbl_window w; cbl_sampler_next(&sampler, &w);) {
             size_t present;
             CBL_TRY(cbl_task_report(&task, (double)sample->count / most, "", err));
-            sample->cube[sample->count].window = place(info, size, down, across, turn);
+            sample->cube[sample->count].window = w;
             CBL_TRY(read_site(&sample->cube[sample->count], &sample->guide[sample->count], &present, cube,
                               guide, pose, margin, err));
-            sample->count += present > (pass ? 0 : cbl_window_pixels(size) / 2);
+            cbl_sampler_accept(&sampler, present > (pass ? 0 : cbl_window_pixels(size) / 2));
+            sample->count = (int)sampler.accepted;
         }
+    }
     sample->pixels = sample->count * cbl_window_pixels(size);
     CBL_TRY(fill_specks(sample, pool, job, err));
     return cbl_task_report(&task, 1, "", err);

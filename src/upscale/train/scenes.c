@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "base/random.h"
+#include "cube/sampler.h"
 #include "upscale/first_pass.h"
 
 enum { WINDOW_PATCHES = 4 };                 /* the side of a drawn window */
@@ -91,10 +91,9 @@ static cbl_status load_cube(loader *l, cbl_source *cube, double share, cbl_error
     int side = WINDOW_PATCHES * l->side;
     cbl_window window = {0, 0, CBL_MIN(side, info->rows), CBL_MIN(side, info->cols)};
     double count = share * info->rows * info->cols / (double)cbl_window_pixels(window);
-    cbl_random random = cbl_random_stream(l->job->seed, ~(uint64_t)l->scenes->count);
-    for (int i = 0; i < fmax(1, floor(count)); i++) {
-        window.row = (int)cbl_random_below(&random, info->rows - window.rows + 1);
-        window.col = (int)cbl_random_below(&random, info->cols - window.cols + 1);
+    cbl_sampler sampler = {
+        .scene = cbl_whole_window(info), .rows = side, .cols = side, .tries = (int)fmax(1, count)};
+    while (cbl_sampler_next(&sampler, &window)) {
         CBL_TRY(load_window(l, cube, &statistics, window, err));
         CBL_TRY(cbl_require_memory(l->job, (double)l->pool->bytes, "one window of each training cube", err));
     }

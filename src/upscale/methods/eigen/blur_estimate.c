@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "cube/sampler.h"
 #include "imaging/blur.h"
 #include "upscale/gaps.h"
 #include "upscale/methods/eigen/features.h"
@@ -21,7 +22,7 @@ typedef struct {
     /* The squared norms of Z_guess - Z_box, Z_box - S and S - B. */
     double risk, learned, linear;
     double gain_sum, gain_squares, pixels; /* of |Z_box - B| in the first component */
-    int windows;
+
 } trial;
 
 static cbl_status try_window(trial *t, cbl_pool *pool, cbl_window window, cbl_error *err)
@@ -67,24 +68,22 @@ static cbl_status try_window(trial *t, cbl_pool *pool, cbl_window window, cbl_er
                 t->linear += pow(corrected.values[i] - bicubic.values[i], 2);
             }
         }
-    t->windows++;
     return CBL_OK;
 }
 
-/* Windows follow Roberts's R2 sequence, whose every start is evenly spread. */
 static cbl_status try_windows(trial *t, cbl_error *err)
 {
-    const cbl_cube_info *info = &t->components->info;
-    bool is_small = cbl_window_pixels(cbl_whole_window(info)) <= (size_t)WINDOWS * SIDE * SIDE;
-    cbl_window window = is_small ? cbl_whole_window(info)
-                                 : (cbl_window){0, 0, CBL_MIN(SIDE, info->rows), CBL_MIN(SIDE, info->cols)};
-    for (int i = 0; i < (is_small ? 1 : TRIES) && t->windows < WINDOWS; i++) {
-        window.row = (int)(fmod(0.5 + 0.754877666 * i, 1) * (info->rows - window.rows));
-        window.col = (int)(fmod(0.5 + 0.569840291 * i, 1) * (info->cols - window.cols));
+    const cbl_window scene = cbl_whole_window(&t->components->info);
+    cbl_sampler sampler = {.scene = scene, .rows = SIDE, .cols = SIDE, .wanted = WINDOWS, .tries = TRIES};
+    if (cbl_window_pixels(scene) <= (size_t)WINDOWS * SIDE * SIDE) /* a small scene is taken whole */
+        sampler = (cbl_sampler){.scene = scene, .rows = scene.rows, .cols = scene.cols, .tries = 1};
+    for (cbl_window window; cbl_sampler_next(&sampler, &window);) {
+        const double pixels_before = t->pixels;
         cbl_pool pool = {0};
         cbl_status status = try_window(t, &pool, window, err);
         cbl_pool_free(&pool);
         CBL_TRY(status);
+        cbl_sampler_accept(&sampler, t->pixels > pixels_before);
     }
     return CBL_OK;
 }
