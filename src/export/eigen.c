@@ -4,10 +4,10 @@
 #include "upscale/methods/eigen/features.h"
 #include "upscale/methods/eigen/sharpener.h"
 
-static const char *flip(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
+static const char *flip(cbl_onnx *onnx, const char *x, cbl_symmetry symmetry)
 {
     for (int axis = 2; axis < 4; axis++)
-        if (axis == 2 ? view.flipped_rows : view.flipped_cols) {
+        if (symmetry & (axis == 2 ? CBL_FLIP_ROWS : CBL_FLIP_COLS)) {
             const char *back = cbl_onnx_integers(onnx, CBL_INTS(-1));
             x = cbl_onnx_op(onnx, "Slice", x, back, cbl_onnx_integers(onnx, CBL_INTS(INT32_MIN)),
                             cbl_onnx_integers(onnx, CBL_INTS(axis)), back);
@@ -15,9 +15,9 @@ static const char *flip(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
     return x;
 }
 
-static const char *transpose(cbl_onnx *onnx, const char *x, cbl_eigen_view view)
+static const char *transpose(cbl_onnx *onnx, const char *x, cbl_symmetry symmetry)
 {
-    return view.transposed ? cbl_onnx_transpose(onnx, x, CBL_INTS(0, 1, 3, 2)) : x;
+    return symmetry & CBL_TRANSPOSE ? cbl_onnx_transpose(onnx, x, CBL_INTS(0, 1, 3, 2)) : x;
 }
 
 static const char *features_of(cbl_onnx *onnx, const cbl_sharpener *s, const char *detail, int component)
@@ -32,17 +32,17 @@ static const char *features_of(cbl_onnx *onnx, const cbl_sharpener *s, const cha
 }
 
 /* What bicubic interpolation misses of one component. */
-static cbl_status run_views(cbl_upscaler_export *e, const cbl_sharpener *s, const char *detail, int k,
-                            const char **sum, cbl_error *err)
+static cbl_status run_passes(cbl_upscaler_export *e, const cbl_sharpener *s, const char *detail, int k,
+                             const char **sum, cbl_error *err)
 {
     cbl_onnx *onnx = e->onnx;
     const cbl_eigen_component *c = &s->components[k];
     const char *features = features_of(onnx, s, detail, k);
     for (int v = 0; v < c->views; v++) {
-        const cbl_eigen_view view = cbl_sharpener_view(v);
-        const char *y = transpose(onnx, flip(onnx, features, view), view);
+        const cbl_symmetry symmetry = cbl_eigen_symmetry(v);
+        const char *y = transpose(onnx, flip(onnx, features, symmetry), symmetry);
         CBL_TRY(cbl_onnx_run(&e->network, &y, err));
-        y = flip(onnx, transpose(onnx, y, view), view);
+        y = flip(onnx, transpose(onnx, y, symmetry), symmetry);
         *sum = v ? cbl_onnx_op(onnx, "Add", *sum, y) : y;
     }
     *sum = cbl_onnx_op(onnx, "Mul", *sum, cbl_onnx_scalar(onnx, (float)(c->level * c->share / c->views)));
@@ -67,7 +67,7 @@ static cbl_status sharpen(cbl_upscaler_export *e, const cbl_sharpener *s, const 
                                      cbl_onnx_resample(onnx, converted, s->count, cbl_eigen_local_mean(), 0));
     for (int k = 0; k < s->count; k++) {
         shares[k] = (float)s->components[k].share;
-        CBL_TRY(run_views(e, s, detail, k, &residuals[k], err));
+        CBL_TRY(run_passes(e, s, detail, k, &residuals[k], err));
     }
     const char *change = cbl_onnx_op(onnx, "Mul", cbl_onnx_op(onnx, "Sub", converted, small),
                                      cbl_onnx_per_band(onnx, shares, s->count));

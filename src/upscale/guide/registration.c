@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
+#include "cube/symmetry.h"
 #include "imaging/blur.h"
 #include "upscale/guide/agreement.h"
 #include "upscale/guide/merged_bands.h"
@@ -16,10 +16,7 @@ enum {
     MIN_PIXELS = 64,
     PIXELS_PER_BAND = 40,
     MAX_STEPS = 60,
-    FLIP_ROWS = 1,
-    FLIP_COLS = 2,
-    TRANSPOSE = 4,
-    TURNS = 8,
+
 };
 static const double finest_step = 0.02;                           /* in the guide's pixels */
 static const double least_sigma = 0.15, most_sigma = 1.1;         /* in the cube's pixels */
@@ -191,53 +188,49 @@ static cbl_status fit(matcher *m, trial *best, const trial *given, cbl_error *er
     return prefer(m, best, t, err);
 }
 
-/* Fills `to` with what the cube would have there, were it flipped and then transposed. */
-static cbl_status read_turned(cbl_tile *to, cbl_tile *spare, cbl_source *cube, int turn, cbl_error *err)
+/* Fills `to` with its window of the cube, as that would be under the symmetry. */
+static cbl_status read_transformed(cbl_tile *to, cbl_tile *scratch, cbl_source *cube, cbl_symmetry symmetry,
+                                   cbl_error *err)
 {
-    cbl_window w = to->window, from = turn & TRANSPOSE ? (cbl_window){w.col, w.row, w.cols, w.rows} : w;
-    if (turn & FLIP_ROWS) from.row = cube->info.rows - from.row - from.rows;
-    if (turn & FLIP_COLS) from.col = cube->info.cols - from.col - from.cols;
-    spare->window = from;
-    CBL_TRY(cube->read(cube, spare, err));
-    for (int p = 0; p < w.rows * w.cols; p++) {
-        int row = turn & TRANSPOSE ? p % w.cols : p / w.cols,
-            col = turn & TRANSPOSE ? p / w.cols : p % w.cols;
-        if (turn & FLIP_ROWS) row = from.rows - 1 - row;
-        if (turn & FLIP_COLS) col = from.cols - 1 - col;
-        memcpy(to->values + (size_t)p * to->bands, cbl_tile_pixel(spare, from.row + row, from.col + col),
-               to->bands * sizeof(float));
-    }
+    /* Only a square cube is transposed, so the transformed cube has the same size. */
+    const cbl_window from =
+        cbl_symmetry_window(cbl_symmetry_inverse(symmetry), cube->info.rows, cube->info.cols, to->window);
+    scratch->window = from;
+    CBL_TRY(cube->read(cube, scratch, err));
+    cbl_symmetry_copy(to->values, scratch->values, (size_t)from.cols * to->bands, from.rows, from.cols,
+                      to->bands, symmetry);
     return CBL_OK;
 }
 
 /* Fails if the guide agrees far better with the cube turned than as it is, or no better than by chance. */
 static cbl_status check_scene(matcher *m, const trial *given, cbl_agreement upright, cbl_error *err)
 {
-    static const char *const ways[TURNS] = {"",
-                                            "flipped top to bottom",
-                                            "flipped left to right",
-                                            "upside down",
-                                            "transposed",
-                                            "turned a quarter clockwise",
-                                            "turned a quarter anticlockwise",
-                                            "transposed and upside down"};
+    static const char *const descriptions[CBL_SYMMETRY_COUNT] = {"",
+                                                                 "flipped top to bottom",
+                                                                 "flipped left to right",
+                                                                 "upside down",
+                                                                 "transposed",
+                                                                 "turned a quarter clockwise",
+                                                                 "turned a quarter anticlockwise",
+                                                                 "transposed and upside down"};
     const cbl_cube_info *info = &m->cube->info;
-    cbl_tile spare;
+    cbl_tile scratch;
     double best = 0;
-    int way = 0;
-    CBL_TRY(cbl_tile_alloc(&spare, &m->pool, m->sample.cube->window, info->bands, err));
+    cbl_symmetry best_symmetry = 0;
+    CBL_TRY(cbl_tile_alloc(&scratch, &m->pool, m->sample.cube->window, info->bands, err));
     CBL_TRY(reduce(m, given, err));
-    for (int turn = 1; turn < (info->rows == info->cols ? TURNS : TRANSPOSE); turn++) {
+    const cbl_symmetry count = info->rows == info->cols ? CBL_SYMMETRY_COUNT : CBL_TRANSPOSE;
+    for (cbl_symmetry symmetry = 1; symmetry < count; symmetry++) {
         for (int s = 0; s < m->sample.count; s++)
-            CBL_TRY(read_turned(&m->sample.cube[s], &spare, m->cube, turn, err));
+            CBL_TRY(read_transformed(&m->sample.cube[s], &scratch, m->cube, symmetry, err));
         cbl_comparison_reset(&m->comparison);
         double explained = search_widely(m, &(trial){0});
-        if (explained > best) best = explained, way = turn;
+        if (explained > best) best = explained, best_symmetry = symmetry;
     }
     double chance = least_explained + 6 * sqrt(2.0 * info->bands) / upright.pixels;
     if (best > 2 * (upright.explained + chance))
         return cbl_fail(err, CBL_ERR_INPUT, "%s shows the scene of %s %s; put it the same way round",
-                        m->guide->name, m->cube->name, ways[way]);
+                        m->guide->name, m->cube->name, descriptions[best_symmetry]);
     if (upright.explained > chance) return CBL_OK;
     return cbl_fail(
         err, CBL_ERR_INPUT,

@@ -15,10 +15,12 @@ cbl_random_crop cbl_crop_place(const cbl_sharp_scenes *scenes, int side, cbl_ran
     for (; corner >= scene->corner_count; scene++) corner -= scene->corner_count;
     size_t cols = scene->tile.window.cols - (scene->corners ? 0 : side - 1);
     if (scene->corners) corner = scene->corners[corner];
-    uint64_t bits = cbl_random_bits(random);
-    return (cbl_random_crop){scene,    {(int)(corner / cols), (int)(corner % cols), side, side},
-                             bits & 1, bits & 2,
-                             bits & 4, .zoom = 1};
+    /* A seed's training run depends on this use of the bits: the lowest transposes, and the next two flip. */
+    const uint64_t bits = cbl_random_bits(random);
+    return (cbl_random_crop){.scene = scene,
+                             .window = {(int)(corner / cols), (int)(corner % cols), side, side},
+                             .symmetry = (bits & 1 ? CBL_TRANSPOSE : 0) | (cbl_symmetry)(bits >> 1 & 3),
+                             .zoom = 1};
 }
 
 /* One coordinate's part of a pixel's index in the scene, and of its stand-in's. */
@@ -26,22 +28,26 @@ typedef struct {
     int32_t actual, stand_in;
 } offset;
 
-static offset offset_at(const cbl_random_crop *crop, int at, bool along_rows)
+/* For the coordinate `at` on the crop's rows, or else on its columns. */
+static offset offset_at(const cbl_random_crop *crop, int at, bool on_rows)
 {
     cbl_window scene = crop->scene->tile.window;
     int side = crop->window.rows;
-    if (along_rows ? crop->flipped_rows : crop->flipped_cols) at = side - 1 - at;
+    const bool along_rows = on_rows != !!(crop->symmetry & CBL_TRANSPOSE); /* of the scene */
+    const cbl_pixel_position from = cbl_symmetry_source(crop->symmetry, side, side, at, at);
+    at = along_rows ? from.row : from.col;
     int start = along_rows ? crop->window.row : crop->window.col, stride = along_rows ? scene.cols : 1;
     return (offset){cbl_mirror(start + at, along_rows ? scene.rows : scene.cols) * stride,
                     (start + cbl_mirror(at, side)) * stride};
 }
 
 /* The offsets of the coordinates -reach..reach on one of the crop's axes, as a pointer to that of 0. */
-static const offset *offsets_of(const cbl_random_crop *crop, cbl_pool *pool, int reach, bool along_rows)
+static const offset *offsets_of(const cbl_random_crop *crop, cbl_pool *pool, int reach, bool on_rows)
 {
     offset *table = CBL_NEW(pool, offset, 2 * (size_t)reach + 1);
-    for (int at = -reach; table && at <= reach; at++) table[reach + at] = offset_at(crop, at, along_rows);
-    return table ? table + reach : NULL;
+    if (!table) return NULL;
+    for (int at = -reach; at <= reach; at++) table[reach + at] = offset_at(crop, at, on_rows);
+    return table + reach;
 }
 
 typedef struct {
@@ -86,8 +92,7 @@ cbl_status cbl_crop_read(const cbl_random_crop *crop, cbl_pool *pool, cbl_tile *
     double along = crop->zoom * cos(crop->angle), aside = crop->zoom * sin(crop->angle);
     double extent = centre + abs(to.row) + abs(to.col) + to.rows + to.cols;
     int reach = (int)(extent * (1 + crop->zoom)) + CUBIC_TAPS, taps = crop->warped ? WARP_TAPS : 1;
-    addresses a = {offsets_of(crop, pool, reach, !crop->transposed),
-                   offsets_of(crop, pool, reach, crop->transposed),
+    addresses a = {offsets_of(crop, pool, reach, true), offsets_of(crop, pool, reach, false),
                    crop->scene->corners ? scene->valid : NULL};
     int32_t *index = CBL_NEW(pool, int32_t, to.cols, taps);
     float *weights = CBL_NEW(pool, float, to.cols, taps);

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/random.h"
+#include "cube/symmetry.h"
 #include "upscale/train/scenes.h"
 
 typedef struct {
     const cbl_sharp_scene *scene;
     cbl_window window; /* in the scene's tile */
-    bool transposed, flipped_rows, flipped_cols;
+    cbl_symmetry symmetry;
     /* Optional: a step in the crop is `zoom` pixels of the scene, turned about the centre. */
     bool warped;
     double zoom, angle;

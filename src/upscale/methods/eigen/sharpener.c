@@ -10,7 +10,7 @@
 
 enum { SCT_ROUNDS = 4 }; /* the network leaves little to correct, and fewer rounds have a shorter reach */
 /* Unless the user says otherwise, a cube gets about this many pixels through the network, within limits. */
-enum { PIXEL_PASSES = 480000, FEWEST_PASSES = 5, MAX_PASSES = 20, MAX_VIEWS = 8 };
+enum { PIXEL_PASSES = 480000, FEWEST_PASSES = 5, MAX_PASSES = 20 };
 static const double least_variance = 1e-5;    /* that gets the network, as a share of the first component's */
 static const double second_view_worth = 0.04; /* beside the first */
 /* The high-passed image of a scene has about this many times the variance of its finest detail. */
@@ -52,7 +52,7 @@ static void spend_passes(cbl_sharpener *s, int passes, int most_components)
         for (int k = 0; k < s->count; k++) {
             int views = s->components[k].views;
             double more = second_view_worth * all->variances[k] / views / views;
-            if (more > worth && views < MAX_VIEWS && views <= passes) best = k, worth = more;
+            if (more > worth && views < CBL_SYMMETRY_COUNT && views <= passes) best = k, worth = more;
         }
         if (worth == 0) return;
         if (best == s->count) {
@@ -119,11 +119,11 @@ cbl_eigen_feed cbl_sharpener_feed(const cbl_sharpener *s, int component)
     return feed;
 }
 
-cbl_eigen_view cbl_sharpener_view(int index)
+cbl_symmetry cbl_eigen_symmetry(int index)
 {
     /* In this order, any first few differ as much as they can. */
-    static const uint8_t symmetries[MAX_VIEWS] = {0, 3, 1, 2, 4, 7, 5, 6};
-    return (cbl_eigen_view){symmetries[index] & 1, symmetries[index] & 2, symmetries[index] & 4};
+    static const cbl_symmetry order[CBL_SYMMETRY_COUNT] = {0, 3, 1, 2, 4, 7, 5, 6};
+    return order[index];
 }
 
 /* One run of the network: one component, under one of the square's symmetries. */
@@ -133,7 +133,7 @@ typedef struct {
     cbl_tile *residual;
     cbl_window seen, wanted; /* on the small grid */
     int component;
-    cbl_eigen_view view;
+    cbl_symmetry symmetry;
     int passes_done, passes;
 } pass;
 
@@ -141,14 +141,14 @@ typedef struct {
 static void locate(const pass *p, int scale, int *row, int *col)
 {
     cbl_window seen = cbl_window_enlarged(p->seen, scale);
-    int r = p->view.transposed ? *col : *row, c = p->view.transposed ? *row : *col;
-    *row = seen.row + (p->view.flipped_rows ? seen.rows - 1 - r : r);
-    *col = seen.col + (p->view.flipped_cols ? seen.cols - 1 - c : c);
+    const cbl_pixel_position from = cbl_symmetry_source(p->symmetry, seen.rows, seen.cols, *row, *col);
+    *row = seen.row + from.row;
+    *col = seen.col + from.col;
 }
 
 static int cols_of(const pass *p)
 {
-    return p->view.transposed ? p->seen.rows : p->seen.cols;
+    return p->symmetry & CBL_TRANSPOSE ? p->seen.rows : p->seen.cols;
 }
 
 static cbl_status give_features(void *context, int first, int count, float *values, cbl_error *err)
@@ -198,20 +198,26 @@ static cbl_status report(void *context, double fraction, cbl_error *err)
 static cbl_status run_pass(cbl_sharpener *s, pass *p, cbl_error *err)
 {
     const cbl_enlarger *enlarger = s->enlarger;
-    cbl_stream **stream = &s->streams[p->view.transposed];
-    if (!*stream || s->stream_cols[p->view.transposed] != cols_of(p)) {
+    const bool transposed = p->symmetry & CBL_TRANSPOSE;
+    cbl_stream **stream = &s->streams[transposed];
+    if (!*stream || s->stream_cols[transposed] != cols_of(p)) {
         cbl_stream_free(*stream);
-        s->stream_cols[p->view.transposed] = cols_of(p);
+        s->stream_cols[transposed] = cols_of(p);
         CBL_TRY(cbl_stream_compile(stream, enlarger->job, &enlarger->upscaling->model->graph, cols_of(p),
                                    NULL, err));
     }
-    int rows = p->view.transposed ? p->seen.cols : p->seen.rows,
-        count = p->view.transposed ? p->wanted.cols : p->wanted.rows;
-    int first = p->view.transposed ? p->wanted.col - p->seen.col : p->wanted.row - p->seen.row;
-    if (p->view.transposed ? p->view.flipped_cols : p->view.flipped_rows) first = rows - first - count;
-    return cbl_stream_run(
-        *stream, &(cbl_stream_image){rows, first, first + count, give_features, take_residual, report, p},
-        err);
+    cbl_window wanted = p->wanted;
+    wanted.row -= p->seen.row;
+    wanted.col -= p->seen.col;
+    wanted = cbl_symmetry_window(p->symmetry, p->seen.rows, p->seen.cols, wanted);
+    const cbl_stream_image image = {.rows = transposed ? p->seen.cols : p->seen.rows,
+                                    .first = wanted.row,
+                                    .end = wanted.row + wanted.rows,
+                                    .give = give_features,
+                                    .take = take_residual,
+                                    .report = report,
+                                    .context = p};
+    return cbl_stream_run(*stream, &image, err);
 }
 
 /* Adds what bicubic misses to `residual`, which is on the network's own fine grid. */
@@ -221,8 +227,8 @@ static cbl_status run_network(cbl_sharpener *s, const cbl_tile *detail, cbl_tile
     p.seen = cbl_window_grow(p.wanted, s->needs.reach, detail->window);
     for (int k = 0; k < s->count; k++) p.passes += s->components[k].views;
     for (; p.component < s->count; p.component++)
-        for (int view = 0; view < s->components[p.component].views; view++, p.passes_done++) {
-            p.view = cbl_sharpener_view(view);
+        for (int i = 0; i < s->components[p.component].views; i++, p.passes_done++) {
+            p.symmetry = cbl_eigen_symmetry(i);
             CBL_TRY(run_pass(s, &p, err));
         }
     return CBL_OK;

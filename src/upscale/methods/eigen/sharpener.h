@@ -1,6 +1,7 @@
 /* Takes small images of the leading components to sharp ones. */
 #pragma once
 
+#include "cube/symmetry.h"
 #include "nn/cpu/stream.h"
 #include "upscale/methods/eigen/eigen.h"
 #include "upscale/methods/eigen/features.h"
@@ -47,11 +48,8 @@ typedef struct {
 } cbl_eigen_feed;
 cbl_eigen_feed cbl_sharpener_feed(const cbl_sharpener *s, int component);
 
-/* One of the square's symmetries. The flips come first. */
-typedef struct {
-    bool flipped_rows, flipped_cols, transposed;
-} cbl_eigen_view;
-cbl_eigen_view cbl_sharpener_view(int index);
+/* The symmetry under which the network sees a component in its pass number `index`. */
+cbl_symmetry cbl_eigen_symmetry(int index);
 
 /* That of an enlarger of eigen, after its survey. */
 const cbl_sharpener *cbl_eigen_sharpener(const cbl_enlarger *enlarger);
