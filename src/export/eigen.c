@@ -85,7 +85,7 @@ cbl_status cbl_export_eigen(cbl_upscaler_export *e, const char **x, cbl_error *e
         return cbl_fail(err, CBL_ERR_USAGE,
                         "a graph cannot find a cube's principal components; give a typical small cube as "
                         "--cube, to take them from");
-    CBL_TRY(u->method->survey(&e->enlarger, e->sample, err));
+    CBL_TRY(u->method->analyse(&e->enlarger, e->sample, err));
     const cbl_sharpener *s = cbl_eigen_sharpener(&e->enlarger);
     if (s->count) return sharpen(e, s, x, err);
     return cbl_fail(err, CBL_ERR_INPUT,

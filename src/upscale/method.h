@@ -32,9 +32,10 @@ typedef struct {
     cbl_status (*report)(void *pipeline, double fraction, cbl_error *err);
     void *pipeline;
 
-    /* Set by the method's `open` or `survey`. The first four mean what they do in cbl_tiling. */
+    /* The method sets the rest in `open` or `analyse`. The first four mean what they do in cbl_tiling. */
     int margin;
     size_t pixel_bytes, column_bytes, fixed_bytes;
+    int enlarged_components; /* how many leading components go to `enlarge_components`; may be 0 */
     void *state;
 } cbl_enlarger;
 
@@ -63,19 +64,24 @@ struct cbl_upscale_method {
     bool any_bands; /* a model serves any sensor */
     bool any_blur;  /* and any blur or larger scale, by way of the cube's components */
     cbl_status (*fit)(cbl_upscaler_fit *fit, cbl_error *err); /* NULL for a method that does not learn */
-    /* Both may be NULL. One comes before the first pass, and the other after it. */
+    /* Every hook may be NULL. `open` comes before the first pass, and `analyse` after it. */
     cbl_status (*open)(cbl_enlarger *enlarger, cbl_error *err);
-    cbl_status (*survey)(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err);
-    /* A tile `in` has the margin, and no missing values. A method either fills the window of `out`, which SCT
-     * then corrects, */
+    cbl_status (*analyse)(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err);
+
+    /* A method has at most one of the next three. With none, the cube gets bicubic interpolation and SCT. The
+     * tiles that they are given include the margin, and their gaps are filled. */
+
+    /* Fills the window of `out`, in all bands. The pipeline then applies SCT. */
     cbl_status (*enlarge)(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_tile *out, cbl_error *err);
-    /* or leaves the tile to bicubic interpolation and SCT. It may first take a part out of `in`, with memory
-     * from a pool that lasts for the tile, and then add its own enlargement of that part, a few rows at a
-     * time. */
-    cbl_status (*prepare)(const cbl_enlarger *enlarger, cbl_pool *pool, cbl_tile *in, cbl_window core,
-                          cbl_error *err);
-    void (*add)(const cbl_enlarger *enlarger, cbl_tile *out);
-    void (*close)(cbl_enlarger *enlarger); /* may be NULL; follows `open` even if that failed */
+    /* Enlarges the leading components `small`, and applies SCT to them. The pipeline takes them out of the
+     * cube, gives the rest bicubic interpolation and SCT, and adds `fine` back. `fine` must cover the
+     * enlarged `core`, and gets its memory from `pool`, which lasts for the tile. */
+    cbl_status (*enlarge_components)(const cbl_enlarger *enlarger, cbl_pool *pool, const cbl_tile *small,
+                                     cbl_window core, cbl_tile *fine, cbl_error *err);
+    /* For a method that has found its whole result in `analyse`: writes that over the interpolated `out`. */
+    void (*copy_result)(const cbl_enlarger *enlarger, cbl_tile *out);
+
+    void (*close)(cbl_enlarger *enlarger); /* follows `open`, even if that failed */
 };
 
 #define CBL_UPSCALE_METHOD(name) extern const cbl_upscale_method cbl_method_##name;

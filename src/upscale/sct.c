@@ -1,9 +1,11 @@
 #include "upscale/sct.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "kernels/kernels.h"
+#include "kernels/matrix.h"
 #include "linalg/linalg.h"
 #include "upscale/frequency_response.h"
 
@@ -75,6 +77,23 @@ cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const 
     return status;
 }
 
+const float *cbl_sct_diagonal_damping(cbl_pool *pool, const float *shares, int bands)
+{
+    float *matrix = CBL_NEW(pool, float, bands, bands);
+    if (!matrix) return NULL;
+    for (int b = 0; b < bands; b++) matrix[b * bands + b] = shares[b];
+    return cbl_pack_matrix(pool, matrix, bands, bands, false);
+}
+
+static void clear_gaps(const cbl_tile *x, cbl_tile *error)
+{
+    const cbl_window w = error->window;
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++)
+            if (!x->valid[cbl_tile_index(x, row, col)])
+                memset(cbl_tile_pixel(error, row, col), 0, error->bands * sizeof(float));
+}
+
 /* to = x + sign to, in the window of `to`. */
 static void add_input(const cbl_job *job, const cbl_tile *x, float sign, cbl_tile *to)
 {
@@ -97,6 +116,7 @@ static cbl_status find_correction(cbl_tile *correction, cbl_pool *pool, const cb
     CBL_TRY(cbl_tile_alloc(&spare, pool, small, x->bands, err));
     CBL_TRY(cbl_resample(job, reduce, z, &error, err));
     add_input(job, x, -1, &error);
+    if (sct->ignores_gaps) clear_gaps(x, &error);
     if (sct->damping) cbl_mix_bands(job, sct->damping, &error, NULL, &spare);
     *correction = sct->damping ? error : spare;
     return cbl_resample(job, &sct->inverse, sct->damping ? &spare : &error, correction, err);

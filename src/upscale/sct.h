@@ -27,7 +27,8 @@ typedef struct {
     cbl_filter down, inverse, up;
     bool up_is_bicubic;
     int margin;           /* small pixels of Z that are read on each side of those corrected */
-    const float *damping; /* bands x bands, packed; NULL for none */
+    const float *damping; /* a packed matrix of bands x bands that multiplies the error; NULL for none */
+    bool ignores_gaps;    /* the pixels of X that are not valid constrain nothing */
 } cbl_sct;
 
 /* The transpose of a filter that reduces, times the scale. */
@@ -37,6 +38,9 @@ cbl_sct cbl_sct_of(const cbl_sct_options *options, const cbl_filter *blur);
 /* `pool` owns the damping. */
 cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const cbl_components *components,
                         cbl_error *err);
+
+/* A damping that keeps shares[b] of each band's correction. `pool` owns it. NULL when out of memory. */
+const float *cbl_sct_diagonal_damping(cbl_pool *pool, const float *shares, int bands);
 
 /* Adds the correction to the window of `out`, which holds that part of `z` or is `z` itself. `z` covers whole
  * small pixels, margin included, and `x` at least those. Works in two small tiles of that size. */

@@ -15,11 +15,14 @@ typedef struct cbl_upscaler {
     const cbl_upscaling *upscaling;
     cbl_enlarger enlarger;
     cbl_tile presharpened;
+    /* For `enlarge_components`: the packed matrices between bands and components, and the tile's result. */
+    const float *to_components, *to_bands;
+    cbl_tile fine_components;
     int rings;
     bool has_gaps; /* in this tile */
     cbl_task task;
     double done, tile_share; /* of the whole cube */
-    cbl_pool pool, tile_pool;
+    cbl_pool pool, matrix_pool, tile_pool;
     /* These grow to the largest tile, as fresh memory is slow to touch. */
     cbl_pool ring_pool, estimate_pool;
     uint8_t *ring;
@@ -66,12 +69,12 @@ static cbl_status interpolate(const pipeline *p, const cbl_tile *in, cbl_tile *o
     /* Writing is slower than this, so it gets a core to itself: OpenMP's idle threads would spin on that. */
     cbl_job job = *p->enlarger.job;
     if (!u->guide) job.threads = CBL_MAX(1, job.threads - 1);
-    cbl_enlarger e = p->enlarger;
-    e.job = &job;
+
     cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
-    CBL_TRY(u->sct ? cbl_sct_interpolate(&e.sct, &job, in, &p->presharpened, out, err)
+    CBL_TRY(u->sct ? cbl_sct_interpolate(&p->enlarger.sct, &job, in, &p->presharpened, out, err)
                    : cbl_resample(&job, &bicubic, in, out, err));
-    if (u->method->add) u->method->add(&e, out);
+    if (p->to_bands) cbl_mix_bands(&job, p->to_bands, &p->fine_components, out, out);
+    if (u->method->copy_result) u->method->copy_result(&p->enlarger, out);
     return CBL_OK;
 }
 
@@ -88,6 +91,22 @@ static cbl_status enlarge_piece(void *context, cbl_tile *in, cbl_window piece, c
     return CBL_OK;
 }
 
+/* Has the method enlarge the leading components of `in`, and subtracts them from `in`. */
+static cbl_status take_out_components(pipeline *p, cbl_tile *in, cbl_window core, cbl_error *err)
+{
+    const cbl_enlarger *e = &p->enlarger;
+    cbl_tile small;
+    CBL_TRY(cbl_tile_alloc(&small, &p->tile_pool, in->window, e->enlarged_components, err));
+    small.valid = in->valid;
+    cbl_mix_bands(e->job, p->to_components, in, NULL, &small);
+    CBL_TRY(
+        p->upscaling->method->enlarge_components(e, &p->tile_pool, &small, core, &p->fine_components, err));
+    for (size_t i = 0; i < cbl_window_pixels(small.window) * small.bands; i++)
+        small.values[i] = -small.values[i];
+    cbl_mix_bands(e->job, p->to_bands, &small, in, in);
+    return CBL_OK;
+}
+
 static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     pipeline *p = context;
@@ -100,7 +119,7 @@ static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl
     p->has_gaps = p->rings && cbl_fill_gaps(in, p->ring, p->rings, e->statistics.mean, e->job->threads);
     if (out) return enlarge_piece(p, in, core, out, err);
     cbl_pool_free(&p->tile_pool);
-    if (u->method->prepare) CBL_TRY(u->method->prepare(e, &p->tile_pool, in, core, err));
+    if (p->to_components) CBL_TRY(take_out_components(p, in, core, err));
     return u->sct ? cbl_sct_presharpen(&p->presharpened, &p->tile_pool, &e->sct, e->job, in, core, err)
                   : CBL_OK;
 }
@@ -155,7 +174,13 @@ cbl_status cbl_upscaler_open(cbl_upscaler **upscaler, const cbl_job *job, const 
     if (method->open) CBL_TRY(method->open(&p->enlarger, err));
     CBL_TRY(first_pass(p, job, source, err));
     p->task = cbl_task_start(job, task_name, 0);
-    return method->survey ? method->survey(&p->enlarger, source, err) : CBL_OK;
+    if (method->analyse) CBL_TRY(method->analyse(&p->enlarger, source, err));
+
+    const int count = p->enlarger.enlarged_components;
+    if (count == 0) return CBL_OK;
+    p->to_components = cbl_components_pack(&p->enlarger.components, &p->matrix_pool, count, false);
+    p->to_bands = cbl_components_pack(&p->enlarger.components, &p->matrix_pool, count, true);
+    return p->matrix_pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 bool cbl_upscaler_saw_nothing(const cbl_upscaler *upscaler)
@@ -170,6 +195,7 @@ void cbl_upscaler_free(cbl_upscaler *upscaler)
     cbl_pool_free(&upscaler->tile_pool);
     cbl_pool_free(&upscaler->ring_pool);
     cbl_pool_free(&upscaler->estimate_pool);
+    cbl_pool_free(&upscaler->matrix_pool);
     cbl_pool_free(&upscaler->pool);
     free(upscaler);
 }

@@ -97,8 +97,7 @@ const cbl_upscale_method cbl_method_eigen = {
     .any_blur = true,
     .fit = fit_eigen,
     .open = cbl_eigen_open,
-    .survey = cbl_eigen_survey,
-    .prepare = cbl_eigen_prepare,
-    .add = cbl_eigen_add,
+    .analyse = cbl_eigen_survey,
+    .enlarge_components = cbl_eigen_enlarge_components,
     .close = cbl_eigen_close,
 };

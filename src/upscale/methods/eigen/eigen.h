@@ -18,7 +18,6 @@ cbl_status cbl_eigen_fit(cbl_upscaler_fit *fit, const cbl_eigen_training *option
 
 cbl_status cbl_eigen_open(cbl_enlarger *enlarger, cbl_error *err);
 cbl_status cbl_eigen_survey(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err);
-cbl_status cbl_eigen_prepare(const cbl_enlarger *enlarger, cbl_pool *pool, cbl_tile *in, cbl_window core,
-                             cbl_error *err);
-void cbl_eigen_add(const cbl_enlarger *enlarger, cbl_tile *out);
+cbl_status cbl_eigen_enlarge_components(const cbl_enlarger *enlarger, cbl_pool *pool, const cbl_tile *small,
+                                        cbl_window core, cbl_tile *fine, cbl_error *err);
 void cbl_eigen_close(cbl_enlarger *enlarger);

@@ -5,8 +5,7 @@
 
 typedef struct {
     cbl_sharpener sharpener;
-    const float *to_components, *to_bands;
-    cbl_tile fine; /* the sharp components of the tile in hand */
+
     cbl_pool pool;
 } runner;
 
@@ -47,8 +46,7 @@ cbl_status cbl_eigen_survey(cbl_enlarger *enlarger, cbl_source *source, cbl_erro
 
     cbl_sharpener_assume(s, &blur);
     s->reports = true;
-    r->to_components = cbl_components_pack(&enlarger->components, &r->pool, s->count, false);
-    r->to_bands = cbl_components_pack(&enlarger->components, &r->pool, s->count, true);
+    enlarger->enlarged_components = s->count;
     size_t fine_pixels =
         (size_t)upscaling->scale * upscaling->scale + (size_t)s->learned_blur.down * s->learned_blur.down;
     int streams = 1 + (s->components[0].views > 4);
@@ -56,28 +54,14 @@ cbl_status cbl_eigen_survey(cbl_enlarger *enlarger, cbl_source *source, cbl_erro
     enlarger->pixel_bytes = (fine_pixels + 5) * (s->count * sizeof(float) + 1);
     enlarger->column_bytes = s->needs.column_bytes;
     enlarger->fixed_bytes = streams * s->needs.fixed_bytes;
-    return r->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
-}
-
-cbl_status cbl_eigen_prepare(const cbl_enlarger *enlarger, cbl_pool *pool, cbl_tile *in, cbl_window core,
-                             cbl_error *err)
-{
-    runner *r = enlarger->state;
-    int count = r->sharpener.count;
-    if (count == 0) return CBL_OK;
-    cbl_tile small;
-    CBL_TRY(cbl_tile_alloc(&small, pool, in->window, count, err));
-    cbl_mix_bands(enlarger->job, r->to_components, in, NULL, &small);
-    CBL_TRY(cbl_sharpen(&r->sharpener, pool, &small, core, &r->fine, err));
-    for (size_t i = 0; i < cbl_window_pixels(small.window) * count; i++) small.values[i] = -small.values[i];
-    cbl_mix_bands(enlarger->job, r->to_bands, &small, in, in);
     return CBL_OK;
 }
 
-void cbl_eigen_add(const cbl_enlarger *enlarger, cbl_tile *out)
+cbl_status cbl_eigen_enlarge_components(const cbl_enlarger *enlarger, cbl_pool *pool, const cbl_tile *small,
+                                        cbl_window core, cbl_tile *fine, cbl_error *err)
 {
-    const runner *r = enlarger->state;
-    if (r->sharpener.count) cbl_mix_bands(enlarger->job, r->to_bands, &r->fine, out, out);
+    runner *r = enlarger->state;
+    return cbl_sharpen(&r->sharpener, pool, small, core, fine, err);
 }
 
 const cbl_sharpener *cbl_eigen_sharpener(const cbl_enlarger *enlarger)

@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "imaging/blur.h"
-#include "kernels/matrix.h"
 #include "upscale/frequency_response.h"
 #include "upscale/methods/eigen/features.h"
 
@@ -79,13 +78,13 @@ cbl_status cbl_sharpener_choose(cbl_sharpener *s, cbl_pool *pool, const cbl_eige
     spend_passes(s, passes, CBL_MIN(options->components, all->count));
     int count = s->count;
     if (count == 0) return CBL_OK;
-    float *shares = CBL_NEW(pool, float, count, count);
+    float *shares = CBL_NEW(pool, float, count);
     if (!shares) return cbl_out_of_memory(err);
     for (int k = 0; k < count; k++) {
         double error = network_error * all->variances[k];
-        shares[k * count + k] = (float)(error / (error + all->noises[k]));
+        shares[k] = (float)(error / (error + all->noises[k]));
     }
-    s->damping = cbl_pack_matrix(pool, shares, count, count, false);
+    s->damping = cbl_sct_diagonal_damping(pool, shares, count);
     return s->damping ? CBL_OK : cbl_out_of_memory(err);
 }
 

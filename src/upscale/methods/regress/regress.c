@@ -41,9 +41,7 @@ static const cbl_option option_table[] = {
 
 typedef struct {
     cbl_slopes fit;
-    float shares[COMPONENTS]; /* of SCT's correction */
-    const float *to_components, *to_bands;
-    cbl_tile sharp; /* the components of the present tile */
+    cbl_sct sct; /* for the components */
     cbl_pool pool;
 } regressor;
 
@@ -71,18 +69,24 @@ static cbl_status fit_scene(regressor *r, const cbl_enlarger *e, cbl_source *sou
     return status;
 }
 
-static void find_shares(regressor *r, const cbl_components *components)
+/* SCT keeps a share of each component's correction, by the noise in what the guide leaves unexplained. */
+static cbl_status set_up_sct(regressor *r, const cbl_enlarger *e, cbl_error *err)
 {
     double variances[COMPONENTS];
-    cbl_components unexplained = *components;
+    float shares[COMPONENTS];
+    cbl_components unexplained = e->components;
     unexplained.variances = variances;
     for (int k = 0; k < r->fit.components; k++) {
-        variances[k] = components->variances[k] * r->fit.unexplained[k];
-        r->shares[k] = (float)cbl_component_share(&unexplained, k);
+        variances[k] = e->components.variances[k] * r->fit.unexplained[k];
+        shares[k] = (float)cbl_component_share(&unexplained, k);
     }
+    r->sct = e->sct;
+    r->sct.ignores_gaps = true;
+    r->sct.damping = cbl_sct_diagonal_damping(&r->pool, shares, r->fit.components);
+    return r->sct.damping ? CBL_OK : cbl_out_of_memory(err);
 }
 
-static cbl_status survey(cbl_enlarger *e, cbl_source *source, cbl_error *err)
+static cbl_status analyse(cbl_enlarger *e, cbl_source *source, cbl_error *err)
 {
     const cbl_upscaling *u = e->upscaling;
     const options *o = u->options;
@@ -96,11 +100,9 @@ static cbl_status survey(cbl_enlarger *e, cbl_source *source, cbl_error *err)
     r->pool = pool;
     const int guides = u->guide->info.bands, count = CBL_MIN(o->components, e->components.count);
     r->fit = (cbl_slopes){guides, count, .width = o->window};
-    r->to_components = cbl_components_pack(&e->components, &r->pool, count, false);
-    r->to_bands = cbl_components_pack(&e->components, &r->pool, count, true);
-    if (r->pool.failed) return cbl_out_of_memory(err);
+    e->enlarged_components = count;
     CBL_TRY(fit_scene(r, e, source, err));
-    find_shares(r, &e->components);
+    CBL_TRY(set_up_sct(r, e, err));
 
     const cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
     const size_t block = (size_t)u->scale * u->scale;
@@ -159,54 +161,20 @@ static cbl_status inject(cbl_tile *sharp, const cbl_enlarger *e, cbl_pool *pool,
     return CBL_OK;
 }
 
-/* SCT, with a share for each component. What merely fills a gap is no constraint. */
-static cbl_status correct(regressor *r, const cbl_enlarger *e, cbl_pool *pool, const cbl_tile *x,
-                          const cbl_tile *in, cbl_error *err)
-{
-    cbl_tile error, correction;
-    cbl_window w = cbl_window_reduced(r->sharp.window, e->upscaling->scale);
-    CBL_TRY(cbl_tile_alloc(&error, pool, w, x->bands, err));
-    CBL_TRY(cbl_tile_alloc(&correction, pool, w, x->bands, err));
-    CBL_TRY(cbl_resample(e->job, &e->sct.down, &r->sharp, &error, err));
-    float *value = error.values;
-    for (int row = w.row; row < w.row + w.rows; row++)
-        for (int col = w.col; col < w.col + w.cols; col++) {
-            const float *wanted = cbl_tile_pixel(x, row, col);
-            bool valid = in->valid[cbl_tile_index(in, row, col)];
-            for (int k = 0; k < x->bands; k++, value++)
-                *value = valid ? r->shares[k] * (wanted[k] - *value) : 0;
-        }
-    CBL_TRY(cbl_resample(e->job, &e->sct.inverse, &error, &correction, err));
-    return cbl_resample_add(e->job, &e->sct.up, &correction, &r->sharp, err);
-}
-
-static cbl_status prepare(const cbl_enlarger *e, cbl_pool *pool, cbl_tile *in, cbl_window core,
-                          cbl_error *err)
-{
-    regressor *r = e->state;
-    if (!r) return CBL_OK;
-    const cbl_upscaling *u = e->upscaling;
-    const cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
-    cbl_window needed = cbl_window_enlarged(cbl_window_grow(core, e->sct.margin, in->window), u->scale);
-    cbl_tile x, reduced, detail, slopes;
-    CBL_TRY(cbl_tile_alloc(&x, pool, in->window, r->fit.components, err));
-    CBL_TRY(cbl_tile_alloc(&r->sharp, pool, needed, x.bands, err));
-    cbl_mix_bands(e->job, r->to_components, in, NULL, &x);
-    CBL_TRY(split_guide(&reduced, &detail, e, pool, in->window, err));
-    CBL_TRY(cbl_slopes_localise(&slopes, pool, e->job, &r->fit, &x, in->valid, &reduced, err));
-    CBL_TRY(cbl_resample(e->job, &bicubic, &x, &r->sharp, err));
-    CBL_TRY(inject(&r->sharp, e, pool, &slopes, &detail, err));
-    if (u->sct) CBL_TRY(correct(r, e, pool, &x, in, err));
-
-    for (size_t i = 0; i < cbl_window_pixels(x.window) * x.bands; i++) x.values[i] = -x.values[i];
-    cbl_mix_bands(e->job, r->to_bands, &x, in, in);
-    return CBL_OK;
-}
-
-static void add(const cbl_enlarger *e, cbl_tile *out)
+static cbl_status enlarge_components(const cbl_enlarger *e, cbl_pool *pool, const cbl_tile *x,
+                                     cbl_window core, cbl_tile *fine, cbl_error *err)
 {
     const regressor *r = e->state;
-    if (r) cbl_mix_bands(e->job, r->to_bands, &r->sharp, out, out);
+    const cbl_upscaling *u = e->upscaling;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(u->scale);
+    cbl_window needed = cbl_window_enlarged(cbl_window_grow(core, r->sct.margin, x->window), u->scale);
+    cbl_tile reduced, detail, slopes;
+    CBL_TRY(cbl_tile_alloc(fine, pool, needed, x->bands, err));
+    CBL_TRY(split_guide(&reduced, &detail, e, pool, x->window, err));
+    CBL_TRY(cbl_slopes_localise(&slopes, pool, e->job, &r->fit, x, x->valid, &reduced, err));
+    CBL_TRY(cbl_resample(e->job, &bicubic, x, fine, err));
+    CBL_TRY(inject(fine, e, pool, &slopes, &detail, err));
+    return u->sct ? cbl_sct_apply(&r->sct, e->job, x, fine, fine, err) : CBL_OK;
 }
 
 static void release(cbl_enlarger *e)
@@ -226,8 +194,7 @@ const cbl_upscale_method cbl_method_regress = {
     .run_options = option_table,
     .run_options_size = sizeof(options),
     .needs_guide = true,
-    .survey = survey,
-    .prepare = prepare,
-    .add = add,
+    .analyse = analyse,
+    .enlarge_components = enlarge_components,
     .close = release,
 };

@@ -291,7 +291,7 @@ const cbl_upscale_method cbl_method_sdcnn = {
     .any_bands = true,
     .fit = fit_sdcnn,
     .open = open_sdcnn,
-    .survey = choose_bands,
+    .analyse = choose_bands,
     .enlarge = enlarge,
     .close = close_sdcnn,
 };

@@ -152,7 +152,7 @@ cbl_status cbl_fusion_survey(cbl_enlarger *e, cbl_source *source, cbl_error *err
 }
 
 /* It replaces the enlargement of the bands that were fused. */
-void cbl_fusion_add(const cbl_enlarger *e, cbl_tile *out)
+void cbl_fusion_copy_result(const cbl_enlarger *e, cbl_tile *out)
 {
     const state *s = e->state;
     const cbl_tile *z = &s->fusion.z;

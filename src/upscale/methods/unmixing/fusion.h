@@ -29,10 +29,10 @@ typedef cbl_status cbl_fusion_solver(cbl_fusion *f, cbl_error *err);
 cbl_status cbl_fusion_open(cbl_enlarger *e, cbl_fusion_solver *solve, double fine_floats, double small_floats,
                            double bytes, cbl_error *err);
 cbl_status cbl_fusion_survey(cbl_enlarger *e, cbl_source *source, cbl_error *err);
-void cbl_fusion_add(const cbl_enlarger *e, cbl_tile *out);
+void cbl_fusion_copy_result(const cbl_enlarger *e, cbl_tile *out);
 void cbl_fusion_close(cbl_enlarger *e);
 
 /* The rest of such a method's descriptor. */
 #define CBL_FUSION_IN_MEMORY                                                                                 \
-    .needs_guide = true, .skips_sct = true, .survey = cbl_fusion_survey, .add = cbl_fusion_add,              \
-    .close = cbl_fusion_close
+    .needs_guide = true, .skips_sct = true, .analyse = cbl_fusion_survey,                                    \
+    .copy_result = cbl_fusion_copy_result, .close = cbl_fusion_close
