@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "imaging/blur.h"
 #include "io/gdal/ground.h"
 #include "io/io.h"
 #include "upscale/guide/merged_bands.h"
@@ -64,9 +63,11 @@ cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scal
                         "%s has %d times the pixels of %s each way, not %d; leave out --scale", g->path,
                         g->given.scale, cube->name, scale);
     CBL_TRY(cbl_view_merged(&g->merged, g->file, CBL_MAX_GUIDE_BANDS, err));
-    g->match = (cbl_match){g->given, blur ? blur : CBL_DEFAULT_BLUR, .finds_blur = !blur,
-                           .keeps_place = g->keeps_place};
+    g->match = (cbl_match){.pose = g->given, .finds_blur = !blur, .keeps_place = g->keeps_place};
+    if (blur) CBL_TRY(cbl_parse_blur(&g->match.blur, blur, err));
     CBL_TRY(cbl_match_guide(&g->match, job, g->overlap, g->merged, err));
+    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, g->match.blur);
+    if (!g->blur_name) return cbl_out_of_memory(err);
     tell_findings(g, job);
     return cbl_view_posed(&g->posed, g->merged, &g->overlap->info, &g->match.pose, err);
 }

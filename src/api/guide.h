@@ -13,6 +13,7 @@ typedef struct {
     cbl_window window;
     cbl_pose given;
     cbl_match match;
+    const char *blur_name; /* as the user stated it, or else that of the blur that was found */
 } cbl_guide;
 
 extern const cbl_option cbl_guide_option_table[];

@@ -8,6 +8,9 @@
 #include "base/numbers.h"
 #include "base/unknown_name.h"
 
+/* In the order of cbl_blur_kind. */
+static const char *const names[] = {"gauss", "gauss:SIGMA", "box", "bicubic"};
+static const char sigma_prefix[] = "gauss:";
 static const double min_sigma = 0.1, max_sigma = 64;
 
 /* Reads `reach` pixels beyond each side of a block. An infinite sigma gives equal weights. */
@@ -23,30 +26,56 @@ static cbl_filter gaussian(int scale, double sigma, int reach)
     return filter;
 }
 
-static cbl_status gaussian_of_sigma(cbl_filter *filter, const char *text, int scale, cbl_error *err)
+double cbl_default_sigma(int scale)
+{
+    return scale / sqrt(8 * M_LN2);
+}
+
+cbl_blur cbl_rounded_gaussian(double sigma)
+{
+    return (cbl_blur){CBL_BLUR_GAUSS_SIGMA, round(100 * sigma) / 100};
+}
+
+cbl_filter cbl_filter_of_blur(cbl_blur blur, int scale)
+{
+    if (blur.kind == CBL_BLUR_BICUBIC) return cbl_bicubic_shrink(scale);
+    if (blur.kind == CBL_BLUR_BOX) return gaussian(scale, INFINITY, 0);
+    if (blur.kind == CBL_BLUR_GAUSS_SIGMA)
+        return gaussian(scale, blur.sigma, (int)fmax(0, ceil(3 * blur.sigma - (scale - 1) / 2.0)));
+    /* This is the point spread function of Yokoya's CNMF toolbox. */
+    return gaussian(scale, cbl_default_sigma(scale), scale / 2);
+}
+
+static cbl_status parse_sigma(cbl_blur *blur, const char *text, cbl_error *err)
 {
     char *end;
-    double sigma = strtod(text, &end);
-    if (*end || !(sigma >= min_sigma && sigma <= max_sigma))
-        return cbl_fail(err, CBL_ERR_USAGE, "the blur gauss:SIGMA needs a number from %g to %g, not '%s'",
-                        min_sigma, max_sigma, text);
-    *filter = gaussian(scale, sigma, (int)fmax(0, ceil(3 * sigma - (scale - 1) / 2.0)));
-    return CBL_OK;
+    *blur = (cbl_blur){CBL_BLUR_GAUSS_SIGMA, strtod(text, &end)};
+    if (!*end && blur->sigma >= min_sigma && blur->sigma <= max_sigma) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_USAGE, "the blur gauss:SIGMA needs a number from %g to %g, not '%s'",
+                    min_sigma, max_sigma, text);
+}
+
+cbl_status cbl_parse_blur(cbl_blur *blur, const char *name, cbl_error *err)
+{
+    if (strncasecmp(name, sigma_prefix, strlen(sigma_prefix)) == 0)
+        return parse_sigma(blur, name + strlen(sigma_prefix), err);
+    for (int kind = 0; kind < CBL_COUNT(names); kind++) {
+        *blur = (cbl_blur){.kind = (cbl_blur_kind)kind};
+        if (strcasecmp(name, names[kind]) == 0) return CBL_OK;
+    }
+    return cbl_fail_unknown(err, "blur", name, names, CBL_COUNT(names));
+}
+
+const char *cbl_blur_name(cbl_pool *pool, cbl_blur blur)
+{
+    if (blur.kind != CBL_BLUR_GAUSS_SIGMA) return names[blur.kind];
+    return cbl_pool_printf(pool, "%s%.2f", sigma_prefix, blur.sigma);
 }
 
 cbl_status cbl_blur_filter(cbl_filter *filter, const char *name, int scale, cbl_error *err)
 {
-    static const char *const names[] = {"gauss", "gauss:SIGMA", "box", "bicubic"};
-    static const char with_sigma[] = "gauss:";
-    if (strncasecmp(name, with_sigma, strlen(with_sigma)) == 0)
-        return gaussian_of_sigma(filter, name + strlen(with_sigma), scale, err);
-    if (strcasecmp(name, "gauss") == 0) /* the point spread function of Yokoya's CNMF toolbox */
-        *filter = gaussian(scale, scale / sqrt(8 * M_LN2), scale / 2);
-    else if (strcasecmp(name, "box") == 0)
-        *filter = gaussian(scale, INFINITY, 0);
-    else if (strcasecmp(name, "bicubic") == 0)
-        *filter = cbl_bicubic_shrink(scale);
-    else
-        return cbl_fail_unknown(err, "blur", name, names, CBL_COUNT(names));
+    cbl_blur blur;
+    CBL_TRY(cbl_parse_blur(&blur, name, err));
+    *filter = cbl_filter_of_blur(blur, scale);
     return CBL_OK;
 }

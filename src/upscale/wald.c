@@ -99,14 +99,13 @@ static cbl_status reduce_guide(cbl_wald_test *wald, runner *r, cbl_source *guide
     return status;
 }
 
-static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling, const cbl_filter *blur,
-                      cbl_error *err)
+static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling, cbl_error *err)
 {
     cbl_cube_info small = cbl_cube_rescaled(r->info, 1, upscaling->scale);
     cbl_sink *sink = NULL;
     float *values;
     cbl_status status = make_store(&sink, &r->reduced, &values, wald, &small, err);
-    if (!status) status = cbl_degrade_cube(&r->job, wald->truth, sink, blur, 0, err);
+    if (!status) status = cbl_degrade_cube(&r->job, wald->truth, sink, &upscaling->blur, 0, err);
     cbl_sink_free(sink);
     if (status || !can_be_judged(values, &small)) return status;
 
@@ -119,7 +118,7 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *upsca
 }
 
 cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *upscaling,
-                             const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err)
+                             cbl_source *cube, cbl_window window, cbl_error *err)
 {
     const int scale = upscaling->scale;
     wald->gain = NAN;
@@ -133,10 +132,10 @@ cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_
     r.job.profile = NULL;
     r.job.profiles = false;
     cbl_status status =
-        upscaling->guide ? reduce_guide(wald, &r, upscaling->guide, window, blur, err) : CBL_OK;
+        upscaling->guide ? reduce_guide(wald, &r, upscaling->guide, window, &upscaling->blur, err) : CBL_OK;
     cbl_upscaling smaller = *upscaling;
     smaller.guide = r.guide;
-    if (!status) status = run(wald, &r, &smaller, blur, err);
+    if (!status) status = run(wald, &r, &smaller, err);
     cbl_source_free(r.guide);
     cbl_source_free(r.reduced);
     return status ? status : cbl_task_report(&r.task, 1, "", err);

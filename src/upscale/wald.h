@@ -21,7 +21,8 @@ typedef struct {
 
 /* The side of the largest window that is worth the time, and whose copies take a quarter of the budget. */
 int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale);
-/* `blur` reduces the window, whatever the upscaling assumes. Free the wald even after a failure. */
+/* Reduces the window with the config's blur, even where that is only a guess. Free the test even after a
+ * failure. */
 cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *upscaling,
-                             const cbl_filter *blur, cbl_source *cube, cbl_window window, cbl_error *err);
+                             cbl_source *cube, cbl_window window, cbl_error *err);
 void cbl_wald_test_free(cbl_wald_test *wald);

@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "imaging/blur.h"
 #include "imaging/degrade.h"
-#include "support/check.h"
+#include "support/files.h"
 
 /* One row and two columns lie beyond the last whole block. */
 enum {
@@ -141,6 +141,18 @@ TEST(noise_follows_the_seed_and_not_the_tiles)
     assert_memory_not_equal(&other, &one, sizeof one);
 }
 
+TEST(the_name_of_a_rounded_gaussian_gives_the_same_blur)
+{
+    for (int i = 100; i < 40000; i += 37) {
+        const cbl_blur blur = cbl_rounded_gaussian(i / 1000.0);
+        cbl_blur parsed;
+        assert_ok(cbl_parse_blur(&parsed, cbl_blur_name(&scratch_pool, blur), &err));
+        assert_int_equal(parsed.kind, blur.kind);
+        assert_near(parsed.sigma, blur.sigma, 0);
+    }
+    assert_string_equal(cbl_blur_name(&scratch_pool, (cbl_blur){0}), CBL_DEFAULT_BLUR);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +161,7 @@ int main(void)
         cmocka_unit_test(a_gap_keeps_its_place_and_leaves_no_fringe),
         cmocka_unit_test(noise_has_the_level_of_the_good_bands),
         cmocka_unit_test(noise_follows_the_seed_and_not_the_tiles),
+        SCRATCH_TEST(the_name_of_a_rounded_gaussian_gives_the_same_blur),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "upscale/upscale.h"
 
+#include <math.h>
+
 #include "api/batch.h"
 #include "api/guide.h"
 #include "api/upscale_choice.h"
@@ -81,7 +83,17 @@ static cbl_status adapt(cbl_call *call, state *s, cbl_source *source, cbl_error 
     return cbl_adapt(&s->adaptation, &call->job, &s->how.upscaling, source, &s->limits, err);
 }
 
-static cbl_status describe(cbl_call *call, const state *s, double noise, cbl_error *err)
+static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, double noise)
+{
+    const cbl_upscaling *u = &s->how.upscaling;
+    cbl_upscale_outcome outcome = {.output = call->paths[1], .noise = u->sct ? noise : NAN};
+    if (u->sct || u->guide)
+        outcome.blur = u->blur_is_guess && u->method->any_blur && !u->guide ? "unknown" : s->how.blur;
+    return outcome;
+}
+
+static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_outcome *outcome,
+                           const cbl_upscale_report *report, cbl_error *err)
 {
     const cbl_upscaling *u = &s->how.upscaling;
     const cbl_adaptation *a = &s->adaptation;
@@ -90,18 +102,15 @@ static cbl_status describe(cbl_call *call, const state *s, double noise, cbl_err
                   "cols", s->enlarged.cols, "bands", s->enlarged.bands, "scale", s->how.scale, "method",
                   u->method->name, "sct", u->sct != NULL);
     bool failed = !result;
-    const char *blur = u->blur_is_guess && u->method->any_blur ? "unknown" : s->how.blur;
-    if (u->sct)
-        failed |= json_object_update_new(
-            result, json_pack("{ss so}", "blur", blur, "noise_deviation", cbl_json_real(noise)));
-    if (u->guide)
-        failed |= json_object_update_new(
-            result, json_pack("{ss so}", "blur", s->how.blur, "guide", cbl_guide_describe(&s->guide)));
+    if (outcome->blur) failed |= json_object_set_new(result, "blur", json_string(outcome->blur));
+    if (u->sct) failed |= json_object_set_new(result, "noise_deviation", cbl_json_real(outcome->noise));
+    if (u->guide) failed |= json_object_set_new(result, "guide", cbl_guide_describe(&s->guide));
     if (s->adapts)
         failed |= json_object_set_new(result, "adaptation",
                                       json_pack("{sb si so so}", "kept", a->model != NULL, "steps", a->steps,
                                                 "gain_before_db", cbl_json_real(a->before), "gain_after_db",
                                                 cbl_json_real(a->after)));
+    if (report) failed |= json_object_set_new(result, "one_scale_down", cbl_upscale_report_describe(report));
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
@@ -124,11 +133,9 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
-    CBL_TRY(cbl_choose_blur(job, &s->how, s->guide.path ? s->guide.match.blur : NULL, err));
+    CBL_TRY(cbl_choose_blur(job, &s->how, s->guide.blur_name, err));
     s->enlarged = cbl_cube_rescaled(&source->info, s->how.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
-
-    double noise;
 
     cbl_upscale_report *report;
     cbl_sink *sink = s->sink;
@@ -140,9 +147,11 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_upscaling chosen = s->how.upscaling;
     if (s->adapts) CBL_TRY(adapt(call, s, source, err));
     if (s->adaptation.model) chosen.model = s->adaptation.model;
+    double noise;
     CBL_TRY(cbl_upscale_cube(job, &chosen, source, sink, &noise, err));
-    CBL_TRY(describe(call, s, noise, err));
-    CBL_TRY(cbl_upscale_report_finish(report, call->result, err));
+    const cbl_upscale_outcome outcome = outcome_of(call, s, noise);
+    CBL_TRY(describe(call, s, &outcome, report, err));
+    if (report) CBL_TRY(cbl_upscale_report_finish(report, &outcome, err));
     CBL_TRY(s->sink->commit(s->sink, err));
     if (s->adaptation.steps && s->limits.checkpoint) remove(s->limits.checkpoint);
     return cbl_page_commit(&s->page, call->result, err);

@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
-#include "imaging/blur.h"
 #include "report/chart.h"
 #include "report/figure.h"
 #include "report/words.h"
@@ -38,11 +37,9 @@ cbl_status cbl_scale_test_run(cbl_scale_test *test, cbl_page *page, cbl_error *e
     const cbl_job *job = page->job;
     const int scale = test->upscaling->scale,
               side = CBL_MAX(cbl_wald_window_side(job, &test->cube->info, scale), 1);
-    cbl_filter blur;
-    CBL_TRY(cbl_blur_filter(&blur, test->blur, scale, err));
     test->window = cbl_overview_most_detailed(test->scene, side, side);
     cbl_wald_test wald = {0};
-    cbl_status status = cbl_wald_test_run(&wald, job, test->upscaling, &blur, test->cube, test->window, err);
+    cbl_status status = cbl_wald_test_run(&wald, job, test->upscaling, test->cube, test->window, err);
     test->gain = wald.gain;
     if (!status && !isnan(wald.gain)) status = keep(test, page, &wald, err);
     cbl_wald_test_free(&wald);

@@ -11,7 +11,7 @@ typedef struct {
     cbl_source *cube;
     const cbl_overview *scene; /* the whole cube, in colour */
     const cbl_upscaling *upscaling;
-    const char *blur;
+    const char *blur; /* the name of the config's blur */
 
     double gain; /* in dB, or NaN */
     cbl_window window;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "imaging/blur.h"
 #include "report/chart.h"
 #include "report/figure.h"
 #include "report/pages/scale_down.h"
@@ -32,18 +31,13 @@ struct cbl_upscale_report {
 
 /* ---- Looking ---- */
 
-static cbl_window enlarged(cbl_window window, int scale)
-{
-    return (cbl_window){window.row * scale, window.col * scale, window.rows * scale, window.cols * scale};
-}
-
 static cbl_status pass_on(cbl_sink *tap, const cbl_tile *tile, cbl_error *err)
 {
     cbl_upscale_report *r = (cbl_upscale_report *)tap;
     const int scale = r->upscaling->scale;
     cbl_overview_add(&r->after, tile, tile->window);
     for (int s = 0; s < r->spot_count; s++) {
-        cbl_window w = cbl_window_grow(enlarged(r->spots[s].window, scale), 0, tile->window);
+        cbl_window w = cbl_window_grow(cbl_window_enlarged(r->spots[s].window, scale), 0, tile->window);
         for (int row = w.row; row < w.row + w.rows; row++)
             for (int col = w.col; col < w.col + w.cols; col++)
                 for (int b = 0; b < tile->bands; b++)
@@ -100,7 +94,7 @@ static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
                                                    (int)fmax(1, shrink * SLIDER_COLS));
     CBL_TRY(cbl_overview_of_cube(&r->before, r->page, r->cube, window, &r->colours, err));
     CBL_TRY(cbl_overview_stretch(&r->stretch, &r->before, err));
-    CBL_TRY(cbl_overview_start(&r->after, r->page, enlarged(window, scale), 3, err));
+    CBL_TRY(cbl_overview_start(&r->after, r->page, cbl_window_enlarged(window, scale), 3, err));
     r->after.colours = &r->colours;
     return read_spots(r, err);
 }
@@ -121,7 +115,7 @@ cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page,
     CBL_TRY(cbl_overview_of_cube(&r->scene, r->page, cube, cbl_whole_window(&cube->info), &r->colours, err));
     CBL_TRY(cbl_overview_stretch(&r->scene_stretch, &r->scene, err));
     CBL_TRY(choose_close_up(r, err));
-    r->test = (cbl_scale_test){cube, &r->scene, upscaling, .blur = blur ? blur : CBL_DEFAULT_BLUR};
+    r->test = (cbl_scale_test){.cube = cube, .scene = &r->scene, .upscaling = upscaling, .blur = blur};
     return cbl_scale_test_run(&r->test, page, err);
 }
 
@@ -191,39 +185,42 @@ static void write_spectra(cbl_page *page, const cbl_upscale_report *r)
         &r->cube->info);
 }
 
-static void write_settings(cbl_page *page, const cbl_upscale_report *r, const json_t *result)
+static void write_settings(cbl_page *page, const cbl_upscale_report *r, const cbl_upscale_outcome *outcome)
 {
     const cbl_upscaling *u = r->upscaling;
-    const double noise = cbl_number_at(result, "noise_deviation");
+    const double noise = outcome->noise;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
         page,
         (cbl_fact[]){
             {"Original", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
-            {"Result", cbl_say_file(page, cbl_text_at(result, "output")), NULL},
+            {"Result", cbl_say_file(page, outcome->output), NULL},
             {"Bands", cbl_say_bands(page, &r->cube->info), NULL},
             {"Guide", u->guide ? cbl_say_file(page, u->guide->name) : NULL, "the source of the added detail"},
             {"Method", u->method->name, u->method->summary},
             {"Model", u->model ? cbl_say_file(page, u->model->name) : NULL, NULL},
             {"Corrected to agree with the original", u->sct ? "yes (SCT)" : "no", NULL},
-            {"Blur assumed", json_string_value(json_object_get(result, "blur")), NULL},
+            {"Blur assumed", outcome->blur, NULL},
             {"Noise allowed for", isnan(noise) ? NULL : cbl_say_amount(page, noise, ""),
              "standard deviation, in the image’s units"},
             {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
             {0}});
 }
 
-cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, json_t *result, cbl_error *err)
+json_t *cbl_upscale_report_describe(const cbl_upscale_report *report)
 {
-    if (!report) return CBL_OK;
-    if (json_object_set_new(result, "one_scale_down", cbl_scale_test_describe(&report->test)))
-        return cbl_out_of_memory(err);
+    return cbl_scale_test_describe(&report->test);
+}
+
+cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, const cbl_upscale_outcome *outcome,
+                                     cbl_error *err)
+{
     cbl_page *page = report->page;
     cbl_page_begin(page, "Upscaling report", cbl_say_file(page, report->cube->name));
     write_summary(page, report);
     write_close_up(page, report);
     write_spectra(page, report);
     cbl_page_scale_test(page, &report->test);
-    write_settings(page, report, result);
+    write_settings(page, report, outcome);
     return cbl_page_finish(page, err);
 }

@@ -6,11 +6,20 @@
 
 typedef struct cbl_upscale_report cbl_upscale_report;
 
-/* Both do nothing without a page. The first opens it, looks at the cube and runs the test one scale down. It
- * replaces `sink` by one that sees the result go by, and that the page owns. `blur` may be NULL for the
- * default. */
+/* What the page tells of the finished run. */
+typedef struct {
+    const char *output; /* the path of the result */
+    const char *blur;   /* the name of the blur that was assumed; NULL if none was */
+    double noise;       /* the deviation that SCT allowed for; NaN without SCT */
+} cbl_upscale_outcome;
+
+/* Opens the page, chooses the parts of the cube to show, and runs the test one scale down. `blur` names the
+ * config's blur. *sink is replaced by one that also records the result for the page, and that the page owns.
+ * If no page is wanted, *report is NULL. */
 cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page, cbl_job *job,
                                     const cbl_upscaling *upscaling, const char *blur, cbl_source *cube,
                                     cbl_sink **sink, cbl_error *err);
-/* Finishes the page from the command's result, to which it adds "one_scale_down". */
-cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, json_t *result, cbl_error *err);
+/* The test one scale down, for the command's result. NULL when out of memory. */
+json_t *cbl_upscale_report_describe(const cbl_upscale_report *report);
+cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, const cbl_upscale_outcome *outcome,
+                                     cbl_error *err);

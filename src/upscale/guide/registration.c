@@ -1,12 +1,10 @@
 #include "upscale/guide/registration.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "cube/symmetry.h"
-#include "imaging/blur.h"
 #include "upscale/guide/agreement.h"
 #include "upscale/guide/merged_bands.h"
 
@@ -25,12 +23,12 @@ static const double surely_upright = 0.6, least_explained = 0.02; /* as levelled
 /* A shift from the sample, in the guide's pixels, and a blur. */
 typedef struct {
     double row, col;
-    char blur[32];
+    cbl_blur blur;
     cbl_agreement agreement;
 } trial;
 
 typedef struct {
-    cbl_job *job;
+    const cbl_job *job;
     cbl_match *match;
     cbl_source *cube, *guide; /* the cube with merged bands */
     cbl_pair_sample sample;
@@ -43,9 +41,8 @@ typedef struct {
 
 static cbl_status reduce(matcher *m, const trial *t, cbl_error *err)
 {
-    cbl_filter blur;
     CBL_TRY(cbl_task_report(&m->task, m->progress += (1 - m->progress) / 50, "", err));
-    CBL_TRY(cbl_blur_filter(&blur, t->blur, m->match->pose.scale, err));
+    const cbl_filter blur = cbl_filter_of_blur(t->blur, m->match->pose.scale);
     cbl_filter down = cbl_filter_shifted(&blur, t->row), across = cbl_filter_shifted(&blur, t->col);
     return cbl_comparison_reduce(&m->comparison, m->linear, &down, &across, err);
 }
@@ -79,11 +76,6 @@ static double search_widely(const matcher *m, trial *t)
     return best;
 }
 
-static void set_sigma(trial *t, double sigma)
-{
-    snprintf(t->blur, sizeof t->blur, "gauss:%.2f", sigma);
-}
-
 /* A compass search over the shift and a Gaussian's width. */
 static cbl_status refine(matcher *m, trial *best, double *sigma, double step, cbl_error *err)
 {
@@ -99,7 +91,7 @@ static cbl_status refine(matcher *m, trial *best, double *sigma, double step, cb
             if (fmax(fabs(t.row - start.row), fabs(t.col - start.col)) > scale ||
                 width < least_sigma * scale || width > most_sigma * scale)
                 continue;
-            if (move >= 4) set_sigma(&t, width);
+            if (move >= 4) t.blur = cbl_rounded_gaussian(width);
             CBL_TRY(score(m, &t, err));
             if (t.agreement.misfit >= best->agreement.misfit) continue;
             *best = t, *sigma = width, moved = true;
@@ -153,13 +145,28 @@ static cbl_status prefer(matcher *m, trial *best, trial plainer, cbl_error *err)
     return CBL_OK;
 }
 
+/* Bicubic or the box wins if it is clearly better than the fitted Gaussian. The given blur wins unless it is
+ * clearly worse. */
+static cbl_status try_named_blurs(matcher *m, trial *best, cbl_blur given, cbl_error *err)
+{
+    static const cbl_blur_kind kinds[] = {CBL_BLUR_BICUBIC, CBL_BLUR_BOX};
+    trial t = *best;
+    for (int i = 0; i < CBL_COUNT(kinds); i++) {
+        t.blur = (cbl_blur){.kind = kinds[i]};
+        CBL_TRY(score(m, &t, err));
+        if (is_clearly_better(&t, best)) *best = t;
+    }
+    t.blur = given;
+    return prefer(m, best, t, err);
+}
+
 static cbl_status fit(matcher *m, trial *best, const trial *given, cbl_error *err)
 {
     const int scale = m->match->pose.scale;
-    double sigma = scale / sqrt(8 * M_LN2);
+    double sigma = cbl_default_sigma(scale);
     /* Nearly all trials should see the same pixels, so a wide one rules out those near gaps and edges. */
     trial wide = *best;
-    set_sigma(&wide, 2 * sigma);
+    wide.blur = cbl_rounded_gaussian(2 * sigma);
     CBL_TRY(reduce(m, &wide, err));
     cbl_comparison_exclude(&m->comparison);
     CBL_TRY(score(m, best, err));
@@ -174,13 +181,7 @@ static cbl_status fit(matcher *m, trial *best, const trial *given, cbl_error *er
         best->row = round(best->row), best->col = round(best->col);
         CBL_TRY(score(m, best, err));
     }
-    const char *const blurs[] = {"bicubic", "box", given->blur};
-    for (int i = 0; m->match->finds_blur && i < CBL_COUNT(blurs); i++) {
-        trial t = *best;
-        snprintf(t.blur, sizeof t.blur, "%s", blurs[i]);
-        CBL_TRY(score(m, &t, err));
-        if (blurs[i] == given->blur ? !is_clearly_better(best, &t) : is_clearly_better(&t, best)) *best = t;
-    }
+    if (m->match->finds_blur) CBL_TRY(try_named_blurs(m, best, given->blur, err));
     trial t = *best;
     t.row = round(t.row), t.col = round(t.col);
     if (!m->match->keeps_place) CBL_TRY(prefer(m, best, t, err));
@@ -256,8 +257,7 @@ static cbl_status run(matcher *m, cbl_error *err)
 {
     cbl_match *match = m->match;
     cbl_pose *pose = &match->pose;
-    trial given = {pose->row - round(pose->row), pose->col - round(pose->col), .blur = ""};
-    snprintf(given.blur, sizeof given.blur, "%s", match->blur);
+    trial given = {pose->row - round(pose->row), pose->col - round(pose->col), .blur = match->blur};
     if (!m->sample.count && cbl_sample_is_whole(&m->cube->info, pose->scale))
         return cbl_fail(err, CBL_ERR_INPUT, "%s has no data where %s has; check their no-data values",
                         m->guide->name, m->cube->name);
@@ -278,11 +278,11 @@ static cbl_status run(matcher *m, cbl_error *err)
     match->explained = best.agreement.explained;
     pose->row = round(pose->row) + best.row;
     pose->col = round(pose->col) + best.col;
-    if (match->finds_blur) match->blur = cbl_pool_printf(&m->job->pool, "%s", best.blur);
-    return match->blur ? CBL_OK : cbl_out_of_memory(err);
+    match->blur = best.blur;
+    return CBL_OK;
 }
 
-cbl_status cbl_match_guide(cbl_match *match, cbl_job *job, cbl_source *cube, cbl_source *guide,
+cbl_status cbl_match_guide(cbl_match *match, const cbl_job *job, cbl_source *cube, cbl_source *guide,
                            cbl_error *err)
 {
     matcher m = {job, match, .guide = guide};

@@ -39,8 +39,7 @@ static cbl_status measure(double *gain, const adapter *a, const cbl_model *model
     upscaling.model = model;
     upscaling.blur_is_guess = false;
     cbl_wald_test wald = {0};
-    cbl_status status =
-        cbl_wald_test_run(&wald, a->job, &upscaling, &upscaling.blur, a->cube, a->held_out, err);
+    cbl_status status = cbl_wald_test_run(&wald, a->job, &upscaling, a->cube, a->held_out, err);
     *gain = wald.gain;
     cbl_wald_test_free(&wald);
     return status;

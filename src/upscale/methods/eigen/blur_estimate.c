@@ -91,7 +91,7 @@ static cbl_status try_windows(trial *t, cbl_error *err)
 static cbl_status run(trial *t, cbl_pool *pool, cbl_source *cube, cbl_error *err)
 {
     const cbl_enlarger *enlarger = t->sharpener.enlarger;
-    CBL_TRY(cbl_blur_filter(&t->box, "box", t->guess.down, err));
+    t->box = cbl_filter_of_blur((cbl_blur){.kind = CBL_BLUR_BOX}, t->guess.down);
     CBL_TRY(cbl_sharpener_choose(&t->sharpener, pool,
                                  &(cbl_eigen_running){CBL_EIGEN_GUIDES, CBL_EIGEN_GUIDES}, err));
     if (t->sharpener.count == 0) return CBL_OK;

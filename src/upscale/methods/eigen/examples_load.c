@@ -8,6 +8,7 @@
 #include "upscale/methods/eigen/examples.h"
 
 enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS };
+static const double wide_sigma = 0.55; /* in small pixels; the default Gaussian has 0.42 */
 
 static cbl_status view_components(cbl_source **view, const cbl_job *job, cbl_source *cube, cbl_error *err)
 {
@@ -41,17 +42,15 @@ static void measure_levels(const cbl_tile *tile, int scale, double *levels)
     for (int k = 0; count && k < COMPONENTS; k++) levels[k] = sqrt(levels[k] / (double)count) / 3;
 }
 
-static cbl_status choose_blurs(cbl_eigen_examples *e, cbl_pool *pool, cbl_error *err)
+static void choose_blurs(cbl_eigen_examples *e)
 {
-    int scale = e->blur.down;
-    const char *names[CBL_EIGEN_OTHER_BLURS] = {"box", "bicubic",
-                                                cbl_pool_printf(pool, "gauss:%g", 0.55 * scale)};
-    if (pool->failed) return cbl_out_of_memory(err);
+    const int scale = e->blur.down;
+    const cbl_blur blurs[CBL_EIGEN_OTHER_BLURS] = {
+        {.kind = CBL_BLUR_BOX}, {.kind = CBL_BLUR_BICUBIC}, cbl_rounded_gaussian(wide_sigma * scale)};
     for (int i = 0; i < CBL_EIGEN_OTHER_BLURS; i++) {
-        CBL_TRY(cbl_blur_filter(&e->other_blurs[i], names[i], scale, err));
+        e->other_blurs[i] = cbl_filter_of_blur(blurs[i], scale);
         e->conversions[i] = cbl_blur_conversion(&e->other_blurs[i], &e->blur);
     }
-    return CBL_OK;
 }
 
 cbl_status cbl_eigen_examples_load(cbl_eigen_examples *e, cbl_pool *pool, const cbl_job *job,
@@ -61,7 +60,8 @@ cbl_status cbl_eigen_examples_load(cbl_eigen_examples *e, cbl_pool *pool, const 
     *e = (cbl_eigen_examples){job, .side = side, .blur = *blur};
     cbl_source **views = CBL_NEW(pool, cbl_source *, count);
     if (!views) return cbl_out_of_memory(err);
-    cbl_status status = choose_blurs(e, pool, err);
+    choose_blurs(e);
+    cbl_status status = CBL_OK;
     for (int i = 0; !status && i < count; i++) status = view_components(&views[i], job, cubes[i], err);
     if (!status) status = cbl_scenes_load(&e->scenes, pool, job, views, count, side * blur->down, err);
     for (int i = 0; i < count; i++) cbl_source_free(views[i]);
