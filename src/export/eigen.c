@@ -1,8 +1,8 @@
-/* What upscale/methods/eigen/sharpener.c does. A graph cannot find principal components, so those of the
+/* What upscale/methods/eigen/network.c does. A graph cannot find principal components, so those of the
  * sample are frozen in it, with their levels, their noise and the passes that each gets. */
 #include "export/upscalers.h"
 #include "upscale/methods/eigen/features.h"
-#include "upscale/methods/eigen/sharpener.h"
+#include "upscale/methods/eigen/network.h"
 
 static const char *flip(cbl_onnx *onnx, const char *x, cbl_symmetry symmetry)
 {

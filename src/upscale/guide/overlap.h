@@ -1,7 +1,7 @@
 /* What the sizes and the georeferencing say of a guide's place. */
 #pragma once
 
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 
 /* `window` gets the pixels of the cube that the guide covers, and `pose` the scale and that window's corner.
  * `transform` is the guide's, in the cube's reference system; with NULL, the two must show the same extent.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "imaging/blur.h"
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 
 typedef struct {
     cbl_pose pose;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/job.h"
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 
 enum { CBL_MAX_SITES = 16 };
 

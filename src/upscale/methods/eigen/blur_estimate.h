@@ -13,7 +13,7 @@
  * scenes, among them those that docs/results.md scores. */
 #pragma once
 
-#include "upscale/methods/eigen/sharpener.h"
+#include "upscale/methods/eigen/network.h"
 
 /* `blur` starts as the guess. */
 cbl_status cbl_eigen_safe_blur(cbl_filter *blur, const cbl_sharpener *sharpener, cbl_source *cube,

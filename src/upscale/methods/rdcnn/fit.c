@@ -1,6 +1,6 @@
 /* Trains a network on pairs of a bicubic enlargement and a sharp patch. */
 #include "imaging/blur.h"
-#include "upscale/methods/rdcnn/network.h"
+#include "upscale/methods/rdcnn/rdcnn.h"
 #include "upscale/train/pairs.h"
 #include "upscale/train/trainer.h"
 

@@ -19,7 +19,7 @@
 #include <math.h>
 
 #include "nn/layers.h"
-#include "upscale/methods/rdcnn/network.h"
+#include "upscale/methods/rdcnn/rdcnn.h"
 
 enum { MAX_UNITS = 32, MAX_RECURSIONS = 16 };
 enum { INIT_HE, INIT_ARTICLE, INIT_SRCNN };

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "imaging/resample.h"
 #include "nn/cpu/stream.h"
-#include "upscale/methods/rdcnn/network.h"
+#include "upscale/methods/rdcnn/rdcnn.h"
 
 typedef struct {
     int reach; /* in fine pixels */

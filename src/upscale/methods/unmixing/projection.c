@@ -4,7 +4,7 @@
 
 #include "linalg/linalg.h"
 #include "upscale/frequency_response.h"
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
 
 enum { MAX_STEPS = 100 };

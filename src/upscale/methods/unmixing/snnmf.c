@@ -14,7 +14,7 @@
 
 #include "base/numbers.h"
 #include "linalg/linalg.h"
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/projection.h"

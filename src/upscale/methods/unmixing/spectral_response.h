@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/job.h"
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 
 typedef struct {
     double *weights; /* the guide's bands x the cube's */

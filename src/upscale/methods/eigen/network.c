@@ -1,4 +1,4 @@
-#include "upscale/methods/eigen/sharpener.h"
+#include "upscale/methods/eigen/network.h"
 
 #include <math.h>
 

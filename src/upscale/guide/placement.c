@@ -1,4 +1,4 @@
-#include "upscale/guide/pose.h"
+#include "upscale/guide/placement.h"
 
 #include <math.h>
 #include <string.h>
