@@ -13,7 +13,7 @@ static const double weak_agreement = 0.25;
 const cbl_option cbl_guide_option_table[] = {
     {CBL_FLAG("guide", cbl_guide, path, TEXT), .placeholder = "IMAGE",
      .help = "a sharper image of the same scene, whose detail to take; it fixes the scale"},
-    {CBL_FLAG("no-align", cbl_guide, keeps_place, SWITCH),
+    {CBL_FLAG("no-align", cbl_guide, no_align, SWITCH),
      .help = "take the guide as it lies: look for no shift, and do not check that it shows the scene"},
     {0},
 };
@@ -38,19 +38,19 @@ static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_
     return cbl_view_window(&g->overlap, cube, w, err);
 }
 
-static void tell_findings(const cbl_guide *g, const cbl_job *job)
+static void notify_findings(const cbl_guide *g, const cbl_job *job)
 {
-    const cbl_match *m = &g->match;
-    double right = m->pose.col - g->given.col, down = m->pose.row - g->given.row;
+    const cbl_registration *r = &g->registration;
+    double right = r->placement.col - g->given.col, down = r->placement.row - g->given.row;
     if (right != 0 || down != 0)
         cbl_notice(job, "the scene lies %.2f pixels further %s and %.2f further %s in %s, which is corrected",
                    fabs(right), right < 0 ? "left" : "right", fabs(down), down < 0 ? "up" : "down", g->path);
-    if (isnan(m->explained))
+    if (isnan(r->explained))
         cbl_notice(job, "%s has too little detail in common with %s to check that they match", g->path,
                    g->overlap->name);
-    else if (m->explained < weak_agreement)
+    else if (r->explained < weak_agreement)
         cbl_notice(job, "only %.0f%% of the detail of %s shows in the cube, so expect little from it",
-                   100 * m->explained, g->path);
+                   100 * r->explained, g->path);
 }
 
 cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scale, const char *blur,
@@ -63,27 +63,28 @@ cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scal
                         "%s has %d times the pixels of %s each way, not %d; leave out --scale", g->path,
                         g->given.scale, cube->name, scale);
     CBL_TRY(cbl_view_merged(&g->merged, g->file, CBL_MAX_GUIDE_BANDS, err));
-    g->match = (cbl_match){.pose = g->given, .finds_blur = !blur, .keeps_place = g->keeps_place};
-    if (blur) CBL_TRY(cbl_parse_blur(&g->match.blur, blur, err));
-    CBL_TRY(cbl_match_guide(&g->match, job, g->overlap, g->merged, err));
-    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, g->match.blur);
+    g->registration = (cbl_registration){.placement = g->given, .finds_blur = !blur, .no_align = g->no_align};
+    if (blur) CBL_TRY(cbl_parse_blur(&g->registration.blur, blur, err));
+    CBL_TRY(cbl_register_guide(&g->registration, job, g->overlap, g->merged, err));
+    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, g->registration.blur);
     if (!g->blur_name) return cbl_out_of_memory(err);
-    tell_findings(g, job);
-    return cbl_view_posed(&g->posed, g->merged, &g->overlap->info, &g->match.pose, err);
+    notify_findings(g, job);
+    return cbl_view_aligned(&g->aligned, g->merged, &g->overlap->info, &g->registration.placement, err);
 }
 
 json_t *cbl_guide_describe(const cbl_guide *g)
 {
-    const cbl_pose *pose = &g->match.pose;
+    const cbl_guide_placement *placement = &g->registration.placement;
     return json_pack("{so si s[iiii] sf sf ss so}", "file", cbl_json_text(g->path), "bands",
-                     g->posed->info.bands, "window", g->window.col, g->window.row, g->window.cols,
-                     g->window.rows, "shift_x", pose->col - g->given.col, "shift_y", pose->row - g->given.row,
-                     "tone", cbl_tone_names[pose->tone], "agreement", cbl_json_real(g->match.explained));
+                     g->aligned->info.bands, "window", g->window.col, g->window.row, g->window.cols,
+                     g->window.rows, "shift_x", placement->col - g->given.col, "shift_y",
+                     placement->row - g->given.row, "tone", cbl_tone_names[placement->tone], "agreement",
+                     cbl_json_real(g->registration.explained));
 }
 
 void cbl_guide_close(cbl_guide *g)
 {
-    cbl_source_free(g->posed);
+    cbl_source_free(g->aligned);
     cbl_source_free(g->merged);
     cbl_source_free(g->overlap);
     cbl_source_free(g->file);

@@ -1,4 +1,4 @@
-/* The guide of `upscale`: opens it, and lays it over the cube. */
+/* Opens the guide of `upscale`, and registers it to the cube. */
 #pragma once
 
 #include "base/json.h"
@@ -6,19 +6,19 @@
 
 typedef struct {
     const char *path;
-    bool keeps_place;
+    bool no_align;
 
-    cbl_source *file, *merged, *posed; /* the last is the one that methods take */
-    cbl_source *overlap;               /* the part of the cube that it covers */
+    cbl_source *file, *merged, *aligned; /* the last is the one that methods take */
+    cbl_source *overlap;                 /* the part of the cube that it covers */
     cbl_window window;
-    cbl_pose given;
-    cbl_match match;
+    cbl_guide_placement given;
+    cbl_registration registration;
     const char *blur_name; /* as the user stated it, or else that of the blur that was found */
 } cbl_guide;
 
 extern const cbl_option cbl_guide_option_table[];
 
-/* `scale` and `blur` are what the user stated, or 0 and NULL. The match has those to use. */
+/* `scale` and `blur` are what the user stated, or 0 and NULL. Those to use are then in the registration. */
 cbl_status cbl_guide_open(cbl_guide *guide, cbl_job *job, cbl_source *cube, int scale, const char *blur,
                           cbl_error *err);
 json_t *cbl_guide_describe(const cbl_guide *guide);

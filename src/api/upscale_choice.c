@@ -30,7 +30,7 @@ static cbl_status read_model(cbl_job *job, cbl_upscale_choice *c, cbl_error *err
     if (model->task != CBL_TASK_UPSCALE)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "%s is a classifier, not an upscaler; make one with 'train upscaler'", model->name);
-    if (cbl_upscale_method_find(&c->upscaling.method, model->method, NULL) || !c->upscaling.method->fit)
+    if (cbl_upscale_method_find(&c->config.method, model->method, NULL) || !c->config.method->fit)
         return cbl_fail(err, CBL_ERR_INPUT, "%s needs the method '%s', which this cubelens cannot load",
                         model->name, model->method);
     if (c->method_name && strcasecmp(c->method_name, model->method) != 0)
@@ -43,15 +43,15 @@ static cbl_status read_model(cbl_job *job, cbl_upscale_choice *c, cbl_error *err
     return CBL_OK;
 }
 
-cbl_status cbl_choose_upscaler(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
+cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
 {
     if (c->model_path) return read_model(job, c, err);
-    CBL_TRY(cbl_upscale_method_find(&c->upscaling.method, c->method_name, err));
-    if (c->upscaling.method->needs_guide)
+    CBL_TRY(cbl_upscale_method_find(&c->config.method, c->method_name, err));
+    if (c->config.method->needs_guide)
         return cbl_fail(err, CBL_ERR_USAGE, "%s takes its detail from a sharper image; give that as --guide",
-                        c->upscaling.method->name);
+                        c->config.method->name);
     if (!c->scale) return cbl_fail(err, CBL_ERR_USAGE, "give --scale, a trained --model or a --guide");
-    const cbl_upscale_method *method = c->upscaling.method;
+    const cbl_upscale_method *method = c->config.method;
     return method->fit && !c->model
                ? cbl_shipped_model_load(&c->model, method->name, c->scale, method->any_blur, err)
                : CBL_OK;
@@ -60,34 +60,35 @@ cbl_status cbl_choose_upscaler(cbl_job *job, cbl_upscale_choice *c, cbl_error *e
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err)
 {
     /* A model that was trained for another blur than the default states it. */
-    c->upscaling.blur_is_guess = !c->blur && (!c->model || strcasecmp(c->model->blur, CBL_DEFAULT_BLUR) == 0);
+    c->config.blur_is_guess = !c->blur && (!c->model || strcasecmp(c->model->blur, CBL_DEFAULT_BLUR) == 0);
     if (measured) c->blur = measured;
-    c->upscaling.model = c->model;
-    c->upscaling.scale = c->scale;
+    c->config.model = c->model;
+    c->config.scale = c->scale;
     if (!c->blur) c->blur = c->model ? c->model->blur : CBL_DEFAULT_BLUR;
-    if (c->model && !c->upscaling.method->any_blur && strcasecmp(c->blur, c->model->blur) != 0)
+    if (c->model && !c->config.method->any_blur && strcasecmp(c->blur, c->model->blur) != 0)
         cbl_notice(job, "%s was trained for the blur %s; one trained with --blur %s would do better",
                    c->model->name, c->model->blur, c->blur);
-    return cbl_blur_filter(&c->upscaling.blur, c->blur, c->scale, err);
+    return cbl_blur_filter(&c->config.blur, c->blur, c->scale, err);
 }
 
 static bool has_key(const cbl_option *table, const char *setting)
 {
     size_t length = strcspn(setting, "=");
-    for (const cbl_option *option = table; option && option->name; option++)
+    if (!table) return false;
+    for (const cbl_option *option = table; option->name; option++)
         if (strlen(option->name) == length && strncasecmp(option->name, setting, length) == 0) return true;
     return false;
 }
 
-/* Each setting is the method'c, or else SCT's. */
+/* Each setting is the method's, or else SCT's. */
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
 {
-    const cbl_upscale_method *method = c->upscaling.method;
+    const cbl_upscale_method *method = c->config.method;
     void *options = cbl_pool_alloc(&job->pool, 1, method->run_options_size);
-    if (!(c->upscaling.options = options)) return cbl_out_of_memory(err);
+    if (!(c->config.options = options)) return cbl_out_of_memory(err);
     cbl_option_defaults(method->run_options, options);
     cbl_option_defaults(cbl_sct_option_table, &c->sct);
-    if (!c->no_sct && !method->skips_sct) c->upscaling.sct = &c->sct;
+    if (!c->no_sct && !method->skips_sct) c->config.sct = &c->sct;
     for (int i = 0; i < c->settings.count; i++) {
         const char *setting = c->settings.items[i];
         cbl_texts one = {1, {setting}};
@@ -96,7 +97,7 @@ cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_e
                             "--set %s is for 'train upscaler'; a trained model keeps its own", setting);
         if (method->run_options && !has_key(cbl_sct_option_table, setting))
             CBL_TRY(cbl_option_assign(method->run_options, &one, method->name, options, err));
-        else if (c->upscaling.sct)
+        else if (c->config.sct)
             CBL_TRY(cbl_option_assign(cbl_sct_option_table, &one, "sct", &c->sct, err));
         else
             return cbl_fail(err, CBL_ERR_USAGE, "--set %s has no effect without SCT", setting);

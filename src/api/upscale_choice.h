@@ -9,14 +9,14 @@ typedef struct {
     bool no_sct;
     cbl_texts settings;
 
-    cbl_upscaling upscaling;
+    cbl_upscaling config;
     cbl_sct_options sct;
     cbl_model *model; /* loaded unless it is there already; the caller frees it */
 } cbl_upscale_choice;
 extern const cbl_option cbl_upscale_choice_table[];
 
-/* In this order, they fill `upscaling`. The first is for a method without a guide. */
-cbl_status cbl_choose_upscaler(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
+/* These three fill `config`, and are called in this order. The first is only for a method without a guide. */
+cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
-/* `measured` is the blur that a guide has shown, or NULL. */
+/* `measured` names the blur that registering a guide has found, or is NULL. */
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err);

@@ -17,7 +17,7 @@ typedef enum {
     /* Roberts's R2 sequence. It starts at the centre, and covers the scene evenly wherever it stops. */
     CBL_SAMPLE_SPREAD,
     /* Windows that never overlap, for fits in which no pixel may count twice. They lie on a lattice from edge
-       to edge, and the first few are far apart. `tries` is at most cbl_count_disjoint. */
+     * to edge, and the first few are far apart. `tries` is at most cbl_count_disjoint. */
     CBL_SAMPLE_DISJOINT,
     /* A square grid, row by row. `tries` is a square number. */
     CBL_SAMPLE_GRID,

@@ -1,13 +1,16 @@
-/* What upscale/methods/rdcnn/run.c does: standardise, interpolate, run the network, and go back to the cube's
- * units. Bands that are constant, or were bad in training, are only interpolated. */
+/* Exports rdcnn as an ONNX graph, which does what upscale/methods/rdcnn/run.c does: standardise, interpolate,
+ * run the network, and go back to the cube's units. Bands that are constant, or were bad in training, are
+ * only interpolated. */
 #include "export/upscalers.h"
 
-/* N x bands x 1 x 1. */
+/* Gives N x bands x 1 x 1, with 1 for each band that is good and varies. */
 static const char *find_used_bands(cbl_upscaler_export *e, const char *x)
 {
     cbl_onnx *onnx = e->onnx;
     float *good = CBL_NEW(&onnx->pool, float, e->bands);
-    for (int b = 0; good && b < e->bands; b++) good[b] = (float)!cbl_band_is_bad(e->enlarger.info, b);
+    if (good) {
+        for (int b = 0; b < e->bands; b++) good[b] = (float)!cbl_band_is_bad(e->ctx.info, b);
+    }
     const char *highest = cbl_onnx_reduce(onnx, "ReduceMax", x, CBL_INTS(2, 3));
     const char *varies =
         cbl_onnx_op(onnx, "Greater", highest, cbl_onnx_reduce(onnx, "ReduceMin", x, CBL_INTS(2, 3)));
@@ -22,13 +25,15 @@ static const char *replace_unused_bands(cbl_upscaler_export *e, const char *x, c
     cbl_onnx *onnx = e->onnx;
     const int bands = e->bands;
     float *ranks = CBL_NEW(&onnx->pool, float, bands, bands);
-    for (int b = 0; ranks && b < bands; b++)
-        for (int other = 0; other < bands; other++)
-            ranks[(size_t)b * bands + other] = (float)(other <= b ? bands + 1 + other : bands - other);
-    const char *worth = cbl_onnx_op(onnx, "Mul", cbl_onnx_reshape(onnx, used, CBL_INTS(0, 1, bands)),
-                                    cbl_onnx_reals(onnx, ranks, CBL_INTS(bands, bands)));
+    if (ranks) {
+        for (int b = 0; b < bands; b++)
+            for (int other = 0; other < bands; other++)
+                ranks[(size_t)b * bands + other] = (float)(other <= b ? bands + 1 + other : bands - other);
+    }
+    const char *scores = cbl_onnx_op(onnx, "Mul", cbl_onnx_reshape(onnx, used, CBL_INTS(0, 1, bands)),
+                                     cbl_onnx_reals(onnx, ranks, CBL_INTS(bands, bands)));
     const char *choice = cbl_onnx_indicator(
-        onnx, cbl_onnx_op(onnx, "Equal", worth, cbl_onnx_reduce(onnx, "ReduceMax", worth, CBL_INTS(2))));
+        onnx, cbl_onnx_op(onnx, "Equal", scores, cbl_onnx_reduce(onnx, "ReduceMax", scores, CBL_INTS(2))));
     const char *pixels = cbl_onnx_op(onnx, "MatMul", choice, cbl_onnx_reshape(onnx, x, CBL_INTS(0, 0, -1)));
     return cbl_onnx_op(onnx, "Reshape", pixels, cbl_onnx_op(onnx, "Shape", x));
 }

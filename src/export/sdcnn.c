@@ -1,5 +1,6 @@
-/* What upscale/methods/sdcnn/sdcnn.c does. The network takes the differences between bands, and their mean,
- * as one batch. Which bands take part is settled now, by the sample; without one, all do. */
+/* Exports sdcnn as an ONNX graph, which does what upscale/methods/sdcnn/sdcnn.c does. The network takes the
+ * differences between bands, and their mean, as one batch. The sample fixes which bands take part; without
+ * one, all do. */
 #include "upscale/methods/sdcnn/sdcnn.h"
 
 #include "base/numbers.h"
@@ -9,7 +10,7 @@ cbl_status cbl_export_sdcnn(cbl_upscaler_export *e, const char **x, cbl_error *e
 {
     cbl_onnx *onnx = e->onnx;
     cbl_sdcnn_mixing m;
-    CBL_TRY(cbl_sdcnn_describe(&m, &onnx->pool, &e->enlarger, err));
+    CBL_TRY(cbl_sdcnn_describe(&m, &onnx->pool, &e->ctx, err));
     if (m.count == 0) return cbl_fail(err, CBL_ERR_INPUT, "no good band of the --cube varies; give another");
     const char *own = cbl_onnx_pick(onnx, *x, m.bands, m.count);
     own = cbl_onnx_op(onnx, "Sub", own, cbl_onnx_reduce(onnx, "ReduceMean", own, CBL_INTS(2, 3)));

@@ -1,3 +1,4 @@
+/* Exports an upscaler to ONNX: the inputs, outputs and first pass that all methods share. */
 #include <math.h>
 
 #include "base/json.h"
@@ -31,17 +32,16 @@ const char *cbl_onnx_deviation(cbl_onnx *onnx, const char *centred, const char *
     return cbl_onnx_op(onnx, "Sqrt", cbl_onnx_op(onnx, "Max", variance, tiny));
 }
 
-static cbl_status survey(cbl_upscaler_export *e, cbl_error *err)
+static cbl_status open_and_measure(cbl_upscaler_export *e, cbl_error *err)
 {
-    cbl_enlarger *enlarger = &e->enlarger;
-    const cbl_upscale_method *method = enlarger->upscaling->method;
+    cbl_upscale_context *ctx = &e->ctx;
+    const cbl_upscale_method *method = ctx->config->method;
     cbl_pool *pool = &e->onnx->pool;
-    CBL_TRY(method->open(enlarger, err));
+    CBL_TRY(method->open(ctx, err));
     if (!e->sample) return CBL_OK;
     const bool with_detail = method->any_blur && e->bands <= CBL_MAX_COMPONENT_BANDS;
-    CBL_TRY(cbl_measure_cube(&enlarger->statistics, pool, enlarger->job, e->sample, with_detail, err));
-    return cbl_components_find(&enlarger->components, pool, enlarger->job, enlarger->info,
-                               &enlarger->statistics, NAN, err);
+    CBL_TRY(cbl_measure_cube(&ctx->statistics, pool, ctx->job, e->sample, with_detail, err));
+    return cbl_components_find(&ctx->components, pool, ctx->job, ctx->info, &ctx->statistics, NAN, err);
 }
 
 static cbl_status report(void *task, double fraction, cbl_error *err)
@@ -52,36 +52,40 @@ static cbl_status report(void *task, double fraction, cbl_error *err)
 static cbl_status build(cbl_upscaler_export *e, exporter *run, cbl_error *err)
 {
     cbl_onnx *onnx = e->onnx;
-    const cbl_upscaling *u = e->enlarger.upscaling;
-    CBL_TRY(survey(e, err));
+    const cbl_upscaling *config = e->ctx.config;
+    CBL_TRY(open_and_measure(e, err));
     const char *x = cbl_onnx_input(onnx, "small", json_pack("[s i s s]", "N", e->bands, "rows", "cols"));
     CBL_TRY(run(e, &x, err));
     cbl_onnx_output(onnx, "large", x,
-                    json_pack("[s i o o]", "N", e->bands, json_sprintf("rows*%d", u->scale),
-                              json_sprintf("cols*%d", u->scale)));
+                    json_pack("[s i o o]", "N", e->bands, json_sprintf("rows*%d", config->scale),
+                              json_sprintf("cols*%d", config->scale)));
     onnx->metadata =
-        json_pack("{ss ss si so}", "task", "upscale", "method", u->method->name, "scale", u->scale,
-                  "wavelengths_nm", cbl_json_reals(e->enlarger.info->wavelengths, e->bands));
+        json_pack("{ss ss si so}", "task", "upscale", "method", config->method->name, "scale", config->scale,
+                  "wavelengths_nm", cbl_json_reals(e->ctx.info->wavelengths, e->bands));
     return CBL_OK;
 }
 
-cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscaling *upscaling,
+cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscaling *config,
                                cbl_source *sample, cbl_error *err)
 {
-    const cbl_model *model = upscaling->model;
+    const cbl_model *model = config->model;
     int i = 0;
-    while (i < CBL_COUNT(exporters) && exporters[i].method != upscaling->method) i++;
+    while (i < CBL_COUNT(exporters) && exporters[i].method != config->method) i++;
     if (i == CBL_COUNT(exporters))
-        return cbl_fail(err, CBL_ERR_INPUT, "%s has no form in ONNX", upscaling->method->name);
+        return cbl_fail(err, CBL_ERR_INPUT, "%s has no form in ONNX", config->method->name);
     /* A method for any sensor takes only the number and order of the bands that it was trained on. */
-    cbl_cube_info own = {1, 1, model->bands, .wavelengths = model->wavelengths};
-    if (!upscaling->method->any_bands) own.bad_bands = model->bad_bands;
+    cbl_cube_info own = {.rows = 1, .cols = 1, .bands = model->bands, .wavelengths = model->wavelengths};
+    if (!config->method->any_bands) own.bad_bands = model->bad_bands;
     const cbl_cube_info *info = sample ? &sample->info : &own;
     cbl_task task = cbl_task_start(job, "exporting", 0);
-    cbl_upscaler_export e = {onnx,        {onnx, &model->graph, .any_size = true},
-                             sample,      {job, info, upscaling, .report = report, .pipeline = &task},
-                             info->bands, cbl_bicubic_enlarge(upscaling->scale)};
+    cbl_upscaler_export e = {
+        .onnx = onnx,
+        .network = {onnx, &model->graph, .any_size = true},
+        .sample = sample,
+        .ctx = {.job = job, .info = info, .config = config, .report = report, .pipeline = &task},
+        .bands = info->bands,
+        .bicubic = cbl_bicubic_enlarge(config->scale)};
     const cbl_status status = build(&e, exporters[i].run, err);
-    upscaling->method->close(&e.enlarger);
+    config->method->close(&e.ctx);
     return status;
 }

@@ -8,8 +8,8 @@
 typedef struct {
     cbl_onnx *onnx;
     cbl_onnx_network network;
-    cbl_source *sample;    /* may be NULL */
-    cbl_enlarger enlarger; /* open; with a sample, it has the statistics and components of that */
+    cbl_source *sample;      /* may be NULL */
+    cbl_upscale_context ctx; /* open; with a sample, it has the statistics and components of that */
     int bands;
     cbl_filter bicubic;
 } cbl_upscaler_export;

@@ -1,4 +1,4 @@
-/* The blurs that stand for a coarser sensor. */
+/* The blurs that model a coarser sensor, and their names. */
 #pragma once
 
 #include "imaging/resample.h"

@@ -9,7 +9,7 @@
 
 #include "base/random.h"
 
-static const float least_weight = 0.499F; /* a half, allowing for rounding */
+static const float min_weight = 0.499F; /* a half, allowing for rounding */
 
 typedef struct {
     const cbl_job *job;
@@ -43,7 +43,7 @@ static cbl_status reduce_around_gaps(const degrader *d, cbl_tile *in, cbl_tile *
     CBL_TRY(cbl_resample(d->job, d->blur, in, out, err));
     CBL_TRY(cbl_resample(d->job, d->blur, &present, &weight, err));
     for (size_t i = 0, n = value_count(out); i < n; i++)
-        out->values[i] = weight.values[i] >= least_weight ? out->values[i] / weight.values[i] : NAN;
+        out->values[i] = weight.values[i] >= min_weight ? out->values[i] / weight.values[i] : NAN;
     return CBL_OK;
 }
 

@@ -1,4 +1,4 @@
-/* What a coarser sensor would have recorded: blur, keep one pixel in `scale`, add noise. Rows and columns
+/* Simulates a coarser sensor: blurs a cube, keeps one pixel in `scale`, and adds noise. Rows and columns
  * beyond the last whole block, at the bottom and right, are dropped first. */
 #pragma once
 

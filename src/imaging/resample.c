@@ -7,7 +7,7 @@
 #include "kernels/kernels.h"
 
 /* Keys, "Cubic convolution interpolation for digital image processing", IEEE Trans. ASSP 29(6), 1981. */
-double cbl_cubic(double t)
+static double cubic(double t)
 {
     t = fabs(t);
     if (t <= 1) return (1.5 * t - 2.5) * t * t + 1;
@@ -25,7 +25,7 @@ cbl_filter cbl_bicubic_resize(int up, int down)
     for (int phase = 0; phase < up; phase++)
         for (int t = 0; t < filter.taps; t++)
             filter.weights[phase * filter.taps + t] =
-                (float)cbl_cubic((phase + 0.5) * down / up - 0.5 - (filter.first + t));
+                (float)cubic((phase + 0.5) * down / up - 0.5 - (filter.first + t));
     return filter;
 }
 
@@ -34,7 +34,7 @@ cbl_filter cbl_bicubic_shrink(int scale)
     int reach = 3 * scale / 2;
     cbl_filter filter = {.up = 1, .down = scale, .first = -reach, .taps = scale + 2 * reach};
     for (int t = 0; t < filter.taps; t++)
-        filter.weights[t] = (float)(cbl_cubic((t - (filter.taps - 1) / 2.0) / scale) / scale);
+        filter.weights[t] = (float)(cubic((t - (filter.taps - 1) / 2.0) / scale) / scale);
     return filter;
 }
 
@@ -50,7 +50,8 @@ static cbl_row_mix axis_taps(cbl_pool *pool, const cbl_filter *filter, int start
 {
     int32_t *index = CBL_NEW(pool, int32_t, count, filter->taps);
     float *weights = CBL_NEW(pool, float, count, filter->taps);
-    for (int i = 0; i < count && index && weights; i++) {
+    if (!index || !weights) return (cbl_row_mix){0};
+    for (int i = 0; i < count; i++) {
         int first = (start + i) / filter->up * filter->down + filter->first - in_start;
         int phase = (start + i) % filter->up;
         for (int t = 0; t < filter->taps; t++) {

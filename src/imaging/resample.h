@@ -15,7 +15,6 @@ typedef struct {
 } cbl_filter;
 
 /* Keys's cubic convolution with a = -0.5, as in MATLAB's imresize. Shrinking is anti-aliased. */
-double cbl_cubic(double t);
 cbl_filter cbl_bicubic_enlarge(int scale);
 cbl_filter cbl_bicubic_resize(int up, int down); /* enlarges by up / down, where down is at most 12 */
 cbl_filter cbl_bicubic_shrink(int scale);

@@ -8,38 +8,36 @@
 #include "kernels/kernels.h"
 #include "kernels/matrix.h"
 #include "linalg/linalg.h"
+#include "upscale/laplacian.h"
 
-enum { RUN = 32 /* neighbouring samples of detail that make up a place */ };
-/* The variances of noise in B bands, over n pixels, reach (1 + sqrt(B / n))^2 times the true one (Marchenko
- * and Pastur, 1967). Neighbours share their detail, so this many pixels count as one. */
-static const double detail_overlap = 1.7;
+enum { RUN = 32 }; /* the local variance is measured over this many neighbouring pixels */
 /* A band is noisy beyond this many times the typical variance; up to there, it may hold signal of its own. */
 static const double noisy_ratio = 4;
-/* A tenth of the places of pure noise have less than this share of its variance. */
-static const double quiet_places = 0.1, quiet_share = 0.62;
+/* In pure noise, a tenth of the runs have less than `quiet_share` of its variance. */
+static const double quiet_quantile = 0.1, quiet_share = 0.62;
 
 static cbl_status bound_noise(cbl_components *c, cbl_pool *pool, const cbl_cube_statistics *statistics,
                               cbl_error *err)
 {
     int weakest = c->count - 1;
-    size_t places = statistics->sample_count / RUN;
-    double *variances = CBL_NEW(pool, double, places + 1);
+    size_t runs = statistics->sample_count / RUN;
+    double *variances = CBL_NEW(pool, double, runs + 1);
     if (!variances) return cbl_out_of_memory(err);
-    for (size_t i = 0; i < places * RUN; i++) {
+    for (size_t i = 0; i < runs * RUN; i++) {
         double x = 0;
         for (int b = 0; b < c->bands; b++)
             x += c->axes[(size_t)weakest * c->bands + b] * statistics->samples[i * c->bands + b];
         variances[i / RUN] += x * x / RUN;
     }
-    qsort(variances, places, sizeof *variances, cbl_compare_reals);
-    double quiet = places ? variances[(size_t)(quiet_places * (double)places)] / quiet_share : INFINITY;
+    qsort(variances, runs, sizeof *variances, cbl_compare_reals);
+    double quiet = runs ? variances[(size_t)(quiet_quantile * (double)runs)] / quiet_share : INFINITY;
     c->noise = sqrt(fmin(quiet, c->variances[weakest]));
     c->noise_is_bound = true;
     return CBL_OK;
 }
 
-/* The mean variance of the components that are left after those that stand out from it, but of at least half.
- * n pixels fill no more than n components, so all the noise lies in those. */
+/* The noise is the mean variance of the weak components. Strong ones are set aside while they stand out from
+ * that mean, but no more than half. n pixels fill at most n components, so all the noise lies in those. */
 static void estimate_noise(cbl_components *c, size_t pixels)
 {
     int filled = (int)CBL_MIN((size_t)c->count, pixels);
@@ -53,21 +51,23 @@ static void estimate_noise(cbl_components *c, size_t pixels)
     c->noise = sqrt(noise);
 }
 
-/* The variances are floored at the typical noise, so that copied bands, or too few pixels, do no harm. */
+/* Adds the excess noise of noisy bands to each component. The variances are floored at the typical noise, so
+ * that copied bands, or too few pixels, do no harm. */
 static void add_noisy_bands(cbl_components *c)
 {
     double typical = c->noise * c->noise;
-    for (int b = 0; typical > 0 && b < c->bands; b++) {
+    if (!(typical > 0)) return;
+    for (int b = 0; b < c->bands; b++) {
         double precision = 0;
         for (int k = 0; k < c->count; k++)
             precision += pow(c->axes[(size_t)k * c->bands + b], 2) / fmax(c->variances[k], typical);
         double excess = precision > 0 ? 1 / precision - noisy_ratio * typical : 0;
-        for (int k = 0; excess > 0 && k < c->count; k++)
-            c->noises[k] += excess * pow(c->axes[(size_t)k * c->bands + b], 2);
+        if (!(excess > 0)) continue;
+        for (int k = 0; k < c->count; k++) c->noises[k] += excess * pow(c->axes[(size_t)k * c->bands + b], 2);
     }
 }
 
-static void tidy_axes(cbl_components *c, const cbl_cube_info *info)
+static void orient_axes(cbl_components *c, const cbl_cube_info *info)
 {
     for (int k = 0; k < c->count; k++) {
         double *axis = c->axes + (size_t)k * c->bands, sum = 0;
@@ -88,11 +88,13 @@ cbl_status cbl_components_find(cbl_components *c, cbl_pool *pool, const cbl_job 
     c->noises = CBL_NEW(pool, double, c->bands);
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_symmetric_eigen(job, c->axes, c->bands, c->variances, err));
-    /* Bands that never vary are as good as bad. */
+    /* Constant bands add no component, like bad ones. */
     for (int b = 0; b < c->bands; b++) c->count += !cbl_band_is_bad(info, b) && statistics->squares[b] > 0;
     if (c->count == 0) return CBL_OK;
-    tidy_axes(c, info);
-    c->spread = pow(1 + sqrt(detail_overlap * c->count / (double)statistics->detail_pixels), 2);
+    orient_axes(c, info);
+    /* The variances of noise in B bands, over n pixels, reach (1 + sqrt(B / n))^2 times the true one
+     * (Marchenko and Pastur, 1967). */
+    c->spread = pow(1 + sqrt(CBL_DETAIL_OVERLAP * c->count / (double)statistics->detail_pixels), 2);
 
     if (!isnan(noise))
         c->noise = noise;
@@ -128,12 +130,12 @@ static void mix_window(const cbl_job *job, const float *packed, const cbl_tile *
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (int row = window.row; row < window.row + window.rows; row++)
         kernels->product(
-            &(cbl_product){window.cols,
-                           1,
-                           from->bands,
-                           to->bands,
-                           {.data = cbl_tile_pixel(from, row, window.col), .stride = from->bands},
-                           packed,
+            &(cbl_product){.rows = window.cols,
+                           .taps = 1,
+                           .depth = from->bands,
+                           .cols = to->bands,
+                           .a = {.data = cbl_tile_pixel(from, row, window.col), .stride = from->bands},
+                           .packed = packed,
                            .add = add ? cbl_tile_pixel(add, row, window.col) : NULL,
                            .add_stride = to->bands,
                            .c = cbl_tile_pixel(to, row, window.col),
@@ -155,10 +157,11 @@ typedef struct {
 static void project_piece(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
 {
     const component_view *self = (const component_view *)view;
-    for (int b = 0; b < piece->bands; b++) /* a NaN there would void its pixel */
-        for (size_t p = 0; cbl_band_is_bad(&view->parent->info, b) && p < cbl_window_pixels(piece->window);
-             p++)
-            piece->values[p * piece->bands + b] = 0;
+    /* A bad band has no weight, but a NaN in it would still spread to the components. */
+    for (int b = 0; b < piece->bands; b++) {
+        if (!cbl_band_is_bad(&view->parent->info, b)) continue;
+        for (size_t p = 0; p < cbl_window_pixels(piece->window); p++) piece->values[p * piece->bands + b] = 0;
+    }
     mix_window(self->job, self->packed, piece, NULL, tile, piece->window);
 }
 

@@ -1,10 +1,11 @@
-/* The principal components of a cube's finest detail, and the noise in each.
+/* Finds the principal components of a cube's finest detail, and the noise in each.
  *
- * A scene fills few components and noise fills them all, so the variance left after the scene's is the noise
- * of a typical band. A band that the others predict less well than that, as at the edge of a water
- * absorption, is noisier: its variance is 1 / (C^-1)_bb, with C the detail's covariance (Bioucas-Dias and
- * Nascimento, "Hyperspectral subspace identification", IEEE Trans. GRS, 2008). With under eight bands, all
- * components may hold signal, so the noise is bounded by the quietest places of the weakest one. */
+ * A scene fills few components, while noise fills them all. So the variance that is left after the scene's
+ * components is the noise of a typical band. A band that the others predict less well than that, as at the
+ * edge of a water absorption, is noisier: its variance is 1 / (C^-1)_bb, with C the detail's covariance
+ * (Bioucas-Dias and Nascimento, "Hyperspectral subspace identification", IEEE Trans. GRS, 2008). With under
+ * eight bands, all components may hold signal. Then the quietest parts of the weakest one give an upper bound
+ * on the noise. */
 #pragma once
 
 #include "upscale/first_pass.h"
@@ -12,23 +13,24 @@
 enum { CBL_MAX_COMPONENT_BANDS = 2048 }; /* the eigenvectors of more cost too much */
 
 typedef struct {
-    int count, bands;  /* a component for each good band; none where the cube is too small to tell */
-    double *axes;      /* count x bands: unit rows with a positive sum, and zero in bad bands */
-    double *variances; /* falling, and scaled so that white noise keeps its own */
-    double *noises;    /* the part of each variance that is noise */
-    double noise;      /* the deviation in a typical band */
-    bool noise_is_bound;
-    double spread; /* by this factor, chance can raise the variance of a component that is pure noise */
+    int count, bands;    /* a component for each good band; none where the cube is too small to tell */
+    double *axes;        /* count x bands: unit rows with a positive sum, and zero in bad bands */
+    double *variances;   /* falling, and scaled so that white noise keeps its own */
+    double *noises;      /* the part of each variance that is noise */
+    double noise;        /* the deviation in a typical band */
+    bool noise_is_bound; /* it is only an upper bound, as the cube has few bands */
+    double spread;       /* by this factor, chance can raise the variance of a component that is pure noise */
 } cbl_components;
 
-/* Overwrites the statistics' detail. `noise` is a deviation, or NaN to estimate it. `pool` owns the result.
- */
+/* Overwrites the statistics' detail with the axes. `noise` is a deviation, or NaN to estimate it. `pool` owns
+ * the result. */
 cbl_status cbl_components_find(cbl_components *components, cbl_pool *pool, const cbl_job *job,
                                const cbl_cube_info *info, const cbl_cube_statistics *statistics, double noise,
                                cbl_error *err);
 
-/* Sharpening about doubles the finest detail, noise included. So a component keeps this share of it, which
- * is Wiener's gain: max(0, 1 - 2 noise / variance), less what chance adds to the variance. */
+/* The share of its sharpening that component k keeps. Sharpening about doubles the finest detail, and its
+ * noise too. So this is Wiener's gain max(0, 1 - 2 noise / variance), less the part of the variance that
+ * chance adds. */
 double cbl_component_share(const cbl_components *components, int k);
 
 /* The first `count` axes, as a packed matrix that takes spectra to components or, if `back`, the reverse.

@@ -7,9 +7,13 @@
 #include "cube/tiling.h"
 #include "linalg/linalg.h"
 
-enum { DETAIL_BATCH = 256, DETAIL_PIXELS = 40000 /* enough for a covariance; larger cubes are sampled */ };
-
-enum { OUTLIER_RATIO = 5 /* to the 99th percentile */, FEW_BANDS = 8, SAMPLE_VALUES = 1 << 20 };
+enum {
+    DETAIL_BATCH = 256,
+    DETAIL_PIXELS = 40000, /* enough for a covariance; a larger cube gives the detail of every nth row */
+    OUTLIER_RATIO = 5,     /* an outlier's detail is this many times the 99th percentile */
+    FEW_BANDS = 8,         /* below this, the noise is estimated from samples; see upscale/components.h */
+    SAMPLE_VALUES = 1 << 20,
+};
 
 typedef struct {
     double origin; /* the first value seen; sums are taken about it, so that an offset costs no precision */
@@ -23,8 +27,8 @@ typedef struct {
     band_sums *sums;
     double *batch;
     int batch_count, row_step;
-    double *sizes, largest_size; /* the norm of each pixel's detail, and the limit that it is cut to */
-    size_t size_count, size_capacity;
+    double *norms, max_norm; /* the norm of each pixel's detail, and the limit that it is cut to */
+    size_t norm_count, norm_capacity;
 } pass;
 
 static void add_values(pass *p, const float *spectrum)
@@ -62,11 +66,13 @@ static void add_detail(pass *p, const cbl_tile *in, int row, int col)
         detail[b] = cbl_band_is_bad(p->info, b)
                         ? 0
                         : (4.0 * x[0] - x[-bands] - x[bands] - x[-cols * bands] - x[cols * bands]) / sqrt(20);
-    double size = 0;
-    for (int b = 0; b < bands; b++) size += detail[b] * detail[b];
-    size = sqrt(size);
-    for (int b = 0; size > p->largest_size && b < bands; b++) detail[b] *= p->largest_size / size;
-    if (p->size_count < p->size_capacity) p->sizes[p->size_count++] = size;
+    double norm = 0;
+    for (int b = 0; b < bands; b++) norm += detail[b] * detail[b];
+    norm = sqrt(norm);
+    if (norm > p->max_norm) {
+        for (int b = 0; b < bands; b++) detail[b] *= p->max_norm / norm;
+    }
+    if (p->norm_count < p->norm_capacity) p->norms[p->norm_count++] = norm;
     cbl_cube_statistics *s = p->statistics;
     if (s->samples && (s->sample_count + 1) * bands <= SAMPLE_VALUES) {
         for (int b = 0; b < bands; b++) s->samples[s->sample_count * bands + b] = (float)detail[b];
@@ -107,25 +113,26 @@ static void finish(pass *p)
     }
     statistics->deviation = cbl_pooled_deviation(statistics, p->info);
     flush_detail(p);
-    for (size_t i = 0; statistics->detail_pixels && i < (size_t)p->info->bands * p->info->bands; i++)
+    if (!statistics->detail_pixels) return;
+    for (size_t i = 0; i < (size_t)p->info->bands * p->info->bands; i++)
         statistics->detail[i] /= (double)statistics->detail_pixels;
 }
 
 /* A glint or a hot pixel can outweigh the whole scene. Returns a limit for the detail where those beyond it
  * have nine tenths of the variance, and otherwise infinity. */
-static double outlier_limit(double *sizes, size_t count)
+static double outlier_limit(double *norms, size_t count)
 {
     if (count == 0) return INFINITY;
-    qsort(sizes, count, sizeof *sizes, cbl_compare_reals);
-    double limit = OUTLIER_RATIO * sizes[count - 1 - count / 100], all = 0, beyond = 0;
+    qsort(norms, count, sizeof *norms, cbl_compare_reals);
+    double limit = OUTLIER_RATIO * norms[count - 1 - count / 100], all = 0, beyond = 0;
     for (size_t i = 0; i < count; i++) {
-        all += sizes[i] * sizes[i];
-        if (sizes[i] > limit) beyond += sizes[i] * sizes[i];
+        all += norms[i] * norms[i];
+        if (norms[i] > limit) beyond += norms[i] * norms[i];
     }
     return limit > 0 && beyond > 0.9 * all ? limit : INFINITY;
 }
 
-/* Cuts the detail to `limit`, and replaces that by what the outliers call for. */
+/* Clips the norm of each pixel's detail to *limit, and then sets *limit to what outlier_limit finds. */
 static cbl_status measure(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
                           cbl_source *source, bool with_detail, double *limit, cbl_error *err)
 {
@@ -138,20 +145,20 @@ static cbl_status measure(cbl_cube_statistics *statistics, cbl_pool *pool, const
     int good = 0;
     for (int b = 0; b < info->bands; b++) good += !cbl_band_is_bad(info, b);
     if (with_detail && good < FEW_BANDS) statistics->samples = CBL_NEW(pool, float, SAMPLE_VALUES);
-    pass p = {job,
-              info,
-              statistics,
-              CBL_NEW(pool, band_sums, bands),
-              with_detail ? CBL_NEW(pool, double, DETAIL_BATCH, bands) : NULL,
+    pass p = {.job = job,
+              .info = info,
+              .statistics = statistics,
+              .sums = CBL_NEW(pool, band_sums, bands),
+              .batch = with_detail ? CBL_NEW(pool, double, DETAIL_BATCH, bands) : NULL,
               .row_step = (int)CBL_MAX(1, CBL_MIN(row_step, (size_t)info->rows))};
-    p.largest_size = *limit;
-    p.size_capacity = with_detail ? CBL_MIN(cbl_window_pixels(cbl_whole_window(info)), 3 * DETAIL_PIXELS) : 0;
-    p.sizes = CBL_NEW(pool, double, p.size_capacity);
+    p.max_norm = *limit;
+    p.norm_capacity = with_detail ? CBL_MIN(cbl_window_pixels(cbl_whole_window(info)), 3 * DETAIL_PIXELS) : 0;
+    p.norms = CBL_NEW(pool, double, p.norm_capacity);
     if (pool->failed) return cbl_out_of_memory(err);
     cbl_tiling tiling = {.task = "measuring", .margin = with_detail, .process = add_tile, .context = &p};
     CBL_TRY(cbl_run_tiles(job, source, NULL, &tiling, err));
     finish(&p);
-    *limit = outlier_limit(p.sizes, p.size_count);
+    *limit = outlier_limit(p.norms, p.norm_count);
     return CBL_OK;
 }
 
@@ -171,7 +178,8 @@ void cbl_standardise(const cbl_cube_statistics *statistics, const cbl_cube_info 
     while (first_good < info->bands - 1 && cbl_band_is_bad(info, first_good)) first_good++;
     for (size_t p = 0; p < count; p++, from += info->bands, to += info->bands) {
         for (int b = 0; b < info->bands; b++) to[b] = (float)((from[b] - statistics->mean[b]) * gain);
-        for (int b = 0; info->bad_bands && b < info->bands; b++)
+        if (!info->bad_bands) continue;
+        for (int b = 0; b < info->bands; b++)
             if (info->bad_bands[b]) to[b] = to[b <= first_good ? first_good : b - 1];
     }
 }

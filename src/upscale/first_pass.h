@@ -1,4 +1,4 @@
-/* The first pass: what upscaling needs to know of a whole cube. */
+/* The first pass reads a whole cube once, and measures the statistics that upscaling needs. */
 #pragma once
 
 #include "base/job.h"
@@ -13,7 +13,7 @@ typedef struct {
      * its variance, and zero in bad bands. Outliers that would swamp it are cut. NULL unless asked for. */
     double *detail;
     size_t detail_pixels;
-    /* For a cube with few good bands: that detail itself, as runs of neighbouring pixels. */
+    /* Only for a cube with few good bands: the detail itself, pixel by pixel along the rows. */
     float *samples;
     size_t sample_count;
 } cbl_cube_statistics;

@@ -6,7 +6,7 @@
 
 enum { MAX_RADIUS = 16, FREQUENCIES = 256 };
 static const double smallest_tap = 1e-4;
-static const double most_conversion_gain = 3; /* what a wide blur has removed stays lost */
+static const double max_conversion_gain = 3; /* what a wide blur has removed stays lost */
 
 /* The weight of input j in fine pixel i, for a filter that enlarges. */
 static double weight_of(const cbl_filter *up, int i, int j)
@@ -71,7 +71,7 @@ cbl_filter cbl_blur_conversion(const cbl_filter *from, const cbl_filter *to)
     find_response(to, &to_up, gains);
     /* A smooth bound keeps the filter short. */
     for (int k = 0; k < FREQUENCIES; k++)
-        gains[k] /= pow(pow(before[k], 8) + pow(gains[k] / most_conversion_gain, 8), 1.0 / 8);
+        gains[k] /= pow(pow(before[k], 8) + pow(gains[k] / max_conversion_gain, 8), 1.0 / 8);
     cbl_filter filter = filter_with(gains);
     for (int t = 0; t < filter.taps; t++) sum += filter.weights[t];
     for (int t = 0; t < filter.taps; t++) filter.weights[t] /= (float)sum; /* so that flat stays flat */

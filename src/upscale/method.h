@@ -1,4 +1,5 @@
-/* An upscaling method: one file in methods/, and one line in methods/list.h. */
+/* The interface of an upscaling method. Each has a file or a folder in methods/, and a line in
+ * methods/list.h. */
 #pragma once
 
 #include "model/model.h"
@@ -7,7 +8,7 @@
 
 typedef struct cbl_upscale_method cbl_upscale_method;
 
-/* How to enlarge a cube. */
+/* What the user has chosen: the method, and all that it runs with. It can serve many cubes. */
 typedef struct {
     const cbl_upscale_method *method;
     const cbl_model *model; /* for a method that learns */
@@ -16,19 +17,20 @@ typedef struct {
     cbl_filter blur;            /* of the small cube */
     bool blur_is_guess;         /* the user did not state it */
     const void *options;        /* those of the method's `run_options` */
-    cbl_source *guide;          /* on the fine grid, for a method that needs one; see fusion/pose.h */
+    cbl_source *guide;          /* on the fine grid, for a method that needs one; see guide/placement.h */
 } cbl_upscaling;
 
-/* A method at work on one cube. */
+/* What the pipeline and a method share while they work on one cube. */
 typedef struct {
     const cbl_job *job;
     const cbl_cube_info *info;
-    const cbl_upscaling *upscaling;
+    const cbl_upscaling *config;
     /* Of the small cube; filled after `open`. */
     cbl_cube_statistics statistics;
     cbl_components components;
     cbl_sct sct;
-    /* Takes the part of a tile that is done, for a method that is slow. Fails when cancelled. */
+    /* A slow method calls this with the fraction of the tile that is done. It fails when the job is
+     * cancelled. */
     cbl_status (*report)(void *pipeline, double fraction, cbl_error *err);
     void *pipeline;
 
@@ -37,9 +39,10 @@ typedef struct {
     size_t pixel_bytes, column_bytes, fixed_bytes;
     int enlarged_components; /* how many leading components go to `enlarge_components`; may be 0 */
     void *state;
-} cbl_enlarger;
+} cbl_upscale_context;
 
-/* One training run. The method fills the model's graph, and the last two fields here. */
+/* One run that trains an upscaler, which is a method's model. The method fills the model's graph, and the
+ * last two fields here. */
 typedef struct {
     const cbl_job *job;
     cbl_source *const *cubes; /* sharp ones, with the same bands */
@@ -53,7 +56,8 @@ typedef struct {
     double gain; /* over bicubic, in dB, on patches of the training cubes */
 } cbl_upscaler_fit;
 
-/* In dB. A network that has learned nothing still moves the score by a few hundredths. */
+/* The smallest gain over bicubic, in dB, that shows learning. A network that has learned nothing still moves
+ * the score by a few hundredths. */
 #define CBL_MIN_TRAINING_GAIN 0.05
 
 struct cbl_upscale_method {
@@ -62,26 +66,26 @@ struct cbl_upscale_method {
     size_t options_size, run_options_size;
     bool skips_sct, needs_guide;
     bool any_bands; /* a model serves any sensor */
-    bool any_blur;  /* and any blur or larger scale, by way of the cube's components */
+    bool any_blur;  /* a model serves any blur or larger scale, by way of the cube's components */
     cbl_status (*fit)(cbl_upscaler_fit *fit, cbl_error *err); /* NULL for a method that does not learn */
     /* Every hook may be NULL. `open` comes before the first pass, and `analyse` after it. */
-    cbl_status (*open)(cbl_enlarger *enlarger, cbl_error *err);
-    cbl_status (*analyse)(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err);
+    cbl_status (*open)(cbl_upscale_context *ctx, cbl_error *err);
+    cbl_status (*analyse)(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err);
 
     /* A method has at most one of the next three. With none, the cube gets bicubic interpolation and SCT. The
      * tiles that they are given include the margin, and their gaps are filled. */
 
     /* Fills the window of `out`, in all bands. The pipeline then applies SCT. */
-    cbl_status (*enlarge)(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_tile *out, cbl_error *err);
+    cbl_status (*enlarge)(const cbl_upscale_context *ctx, const cbl_tile *in, cbl_tile *out, cbl_error *err);
     /* Enlarges the leading components `small`, and applies SCT to them. The pipeline takes them out of the
      * cube, gives the rest bicubic interpolation and SCT, and adds `fine` back. `fine` must cover the
      * enlarged `core`, and gets its memory from `pool`, which lasts for the tile. */
-    cbl_status (*enlarge_components)(const cbl_enlarger *enlarger, cbl_pool *pool, const cbl_tile *small,
+    cbl_status (*enlarge_components)(const cbl_upscale_context *ctx, cbl_pool *pool, const cbl_tile *small,
                                      cbl_window core, cbl_tile *fine, cbl_error *err);
     /* For a method that has found its whole result in `analyse`: writes that over the interpolated `out`. */
-    void (*copy_result)(const cbl_enlarger *enlarger, cbl_tile *out);
+    void (*copy_result)(const cbl_upscale_context *ctx, cbl_tile *out);
 
-    void (*close)(cbl_enlarger *enlarger); /* follows `open`, even if that failed */
+    void (*close)(cbl_upscale_context *ctx); /* follows `open`, even if that failed */
 };
 
 #define CBL_UPSCALE_METHOD(name) extern const cbl_upscale_method cbl_method_##name;
@@ -91,5 +95,5 @@ struct cbl_upscale_method {
 /* The first with a guide and the first without are the defaults. NULL ends the list. */
 extern const cbl_upscale_method *const cbl_upscale_methods[];
 const cbl_upscale_method *cbl_default_upscale_method(bool with_guide);
-/* NULL stands for the default without a guide. */
+/* A NULL name stands for the default without a guide. */
 cbl_status cbl_upscale_method_find(const cbl_upscale_method **method, const char *name, cbl_error *err);

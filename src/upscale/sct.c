@@ -60,7 +60,13 @@ static cbl_status find_damping(float *packed, cbl_pool *pool, const cbl_job *job
     for (size_t i = 0; i < bands; i++)
         for (size_t j = i; j < bands; j++)
             matrix[i * bands + j] = matrix[j * bands + i] = (float)sum[i * bands + j];
-    cbl_kernels_select()->pack(&(cbl_weights){1, c->bands, c->bands, matrix, 0, c->bands, 1}, packed);
+    cbl_kernels_select()->pack(&(cbl_weights){.taps = 1,
+                                              .depth = c->bands,
+                                              .cols = c->bands,
+                                              .data = matrix,
+                                              .depth_stride = c->bands,
+                                              .col_stride = 1},
+                               packed);
     return CBL_OK;
 }
 
@@ -106,20 +112,21 @@ static void add_input(const cbl_job *job, const cbl_tile *x, float sign, cbl_til
     }
 }
 
-/* What Up takes to the fine grid, in the window `small`, where `reduce` takes `z` to Dn Z. */
+/* Finds (Dn Up)^-1 (X - Dn Z) in the window `small`, with the damping. `reduce` is the filter that takes `z`
+ * to Dn Z. */
 static cbl_status find_correction(cbl_tile *correction, cbl_pool *pool, const cbl_sct *sct,
                                   const cbl_job *job, const cbl_tile *x, const cbl_filter *reduce,
                                   const cbl_tile *z, cbl_window small, cbl_error *err)
 {
-    cbl_tile error, spare;
+    cbl_tile error, scratch;
     CBL_TRY(cbl_tile_alloc(&error, pool, small, x->bands, err));
-    CBL_TRY(cbl_tile_alloc(&spare, pool, small, x->bands, err));
+    CBL_TRY(cbl_tile_alloc(&scratch, pool, small, x->bands, err));
     CBL_TRY(cbl_resample(job, reduce, z, &error, err));
     add_input(job, x, -1, &error);
     if (sct->ignores_gaps) clear_gaps(x, &error);
-    if (sct->damping) cbl_mix_bands(job, sct->damping, &error, NULL, &spare);
-    *correction = sct->damping ? error : spare;
-    return cbl_resample(job, &sct->inverse, sct->damping ? &spare : &error, correction, err);
+    if (sct->damping) cbl_mix_bands(job, sct->damping, &error, NULL, &scratch);
+    *correction = sct->damping ? error : scratch;
+    return cbl_resample(job, &sct->inverse, sct->damping ? &scratch : &error, correction, err);
 }
 
 cbl_status cbl_sct_apply(const cbl_sct *sct, const cbl_job *job, const cbl_tile *x, const cbl_tile *z,

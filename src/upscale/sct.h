@@ -33,9 +33,9 @@ typedef struct {
 
 /* The transpose of a filter that reduces, times the scale. */
 cbl_filter cbl_adjoint_of(const cbl_filter *down);
-/* Without damping. */
+/* The result has no damping yet. */
 cbl_sct cbl_sct_of(const cbl_sct_options *options, const cbl_filter *blur);
-/* `pool` owns the damping. */
+/* Sets the damping that keeps cbl_component_share of each component's correction. `pool` owns it. */
 cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const cbl_components *components,
                         cbl_error *err);
 
@@ -43,13 +43,13 @@ cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const 
 const float *cbl_sct_diagonal_damping(cbl_pool *pool, const float *shares, int bands);
 
 /* Adds the correction to the window of `out`, which holds that part of `z` or is `z` itself. `z` covers whole
- * small pixels, margin included, and `x` at least those. Works in two small tiles of that size. */
+ * small pixels, margin included, and `x` covers at least those. Allocates two small tiles of that size. */
 cbl_status cbl_sct_apply(const cbl_sct *sct, const cbl_job *job, const cbl_tile *x, const cbl_tile *z,
                          cbl_tile *out, cbl_error *err);
 
-/* Where Z is the bicubic enlargement, all but the last step happens on the small grid. The first of these
- * does that for a core, in two tiles like `x` from `pool`; the second fills any window of it on the fine
- * grid. */
+/* A faster way where Z is the bicubic enlargement of X: all but the last step then happen on the small grid.
+ * cbl_sct_presharpen does those for `core`, in two tiles like `x` from `pool`. cbl_sct_interpolate does the
+ * last, for any window of that core on the fine grid. */
 cbl_status cbl_sct_presharpen(cbl_tile *presharpened, cbl_pool *pool, const cbl_sct *sct, const cbl_job *job,
                               const cbl_tile *x, cbl_window core, cbl_error *err);
 cbl_status cbl_sct_interpolate(const cbl_sct *sct, const cbl_job *job, const cbl_tile *x,

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A lower half comes back as the middle of its range, which is as good as having rounded. */
+/* Restores the floats that were stored as their upper 16 bits. The lower 16 get the middle of their range,
+ * which makes the error that of rounding. */
 static cbl_status decode(cbl_model **model, const cbl_shipped_model *shipped, const char *name,
                          cbl_error *err)
 {

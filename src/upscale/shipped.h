@@ -11,10 +11,10 @@ typedef struct {
     size_t halved_from; /* from this byte on, only the upper half of each float is kept; 0 for nowhere */
 } cbl_shipped_model;
 
-/* By method and rising scale; ends with {0}. */
+/* Sorted by method and then by scale. It ends with {0}. */
 extern const cbl_shipped_model cbl_shipped_models[];
 
-/* Fails with CBL_ERR_USAGE where there are none for this scale, unless it is beyond the largest and
- * `or_smaller` is set. */
+/* Fails with CBL_ERR_USAGE if there are no weights for this scale. With `or_smaller`, a scale beyond the
+ * largest gets the largest. */
 cbl_status cbl_shipped_model_load(cbl_model **model, const char *method, int scale, bool or_smaller,
                                   cbl_error *err);

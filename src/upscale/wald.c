@@ -9,14 +9,15 @@
 #include "imaging/degrade.h"
 
 enum {
-    LONGEST_SIDE = 256,
+    MAX_SIDE = 256,
     MIN_SIDE = 4,    /* of the reduced window */
     MIN_PIXELS = 36, /* with data, likewise */
     STAGES = 3,
 };
 static const double rounding = 1e-6; /* an error below this part of the values is float32's own */
 
-/* The passes of a stage, which would each look like the real upscaling, report as one task. */
+/* The test runs the real pipeline several times. Its own job reports them as one task, so that the user does
+ * not take them for the real upscaling. */
 typedef struct {
     cbl_job job;
     cbl_task task;
@@ -35,12 +36,12 @@ static bool report_stage(void *user, const cbl_progress *progress)
 int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale)
 {
     double pixel_bytes = (2 + 1.0 / scale / scale) * info->bands * sizeof(float);
-    return (int)fmin(sqrt((double)job->ram / 4 / pixel_bytes), LONGEST_SIDE) / scale * scale;
+    return (int)fmin(sqrt((double)job->ram / 4 / pixel_bytes), MAX_SIDE) / scale * scale;
 }
 
-/* Two ends of one array. */
-static cbl_status make_store(cbl_sink **sink, cbl_source **source, float **values, cbl_wald_test *wald,
-                             const cbl_cube_info *info, cbl_error *err)
+/* Allocates a cube in memory, with a sink that fills it and a source that reads it. */
+static cbl_status make_buffer(cbl_sink **sink, cbl_source **source, float **values, cbl_wald_test *wald,
+                              const cbl_cube_info *info, cbl_error *err)
 {
     *values =
         cbl_pool_alloc(&wald->pool, cbl_window_pixels(cbl_whole_window(info)), info->bands * sizeof(float));
@@ -50,7 +51,7 @@ static cbl_status make_store(cbl_sink **sink, cbl_source **source, float **value
 }
 
 /* Whether enough pixels have every good band, and some band varies. */
-static bool can_be_judged(const float *values, const cbl_cube_info *info)
+static bool is_testable(const float *values, const cbl_cube_info *info)
 {
     const float *first = NULL;
     size_t complete = 0;
@@ -66,21 +67,21 @@ static bool can_be_judged(const float *values, const cbl_cube_info *info)
     return complete >= MIN_PIXELS && varies;
 }
 
-static cbl_status attempt(cbl_attempt *a, cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling,
-                          cbl_error *err)
+static cbl_status restore_and_score(cbl_wald_result *a, cbl_wald_test *wald, runner *r,
+                                    const cbl_upscaling *config, cbl_error *err)
 {
     cbl_sink *sink = NULL;
     float *values;
     double noise;
     r->stage++;
     if (!(a->band_rmse = CBL_NEW(&wald->pool, double, r->info->bands))) return cbl_out_of_memory(err);
-    cbl_status status = make_store(&sink, &a->restored, &values, wald, r->info, err);
-    if (!status) status = cbl_upscale_cube(&r->job, upscaling, r->reduced, sink, &noise, err);
+    cbl_status status = make_buffer(&sink, &a->restored, &values, wald, r->info, err);
+    if (!status) status = cbl_upscale_cube(&r->job, config, r->reduced, sink, &noise, err);
     cbl_sink_free(sink);
     CBL_TRY(status);
     /* Any peak serves, as neither PSNR nor SSIM is used. */
     return cbl_measure_quality_in_detail(&a->quality, &(cbl_quality_detail){.band_rmse = a->band_rmse},
-                                         &r->job, wald->truth, a->restored, 1, upscaling->scale, err);
+                                         &r->job, wald->truth, a->restored, 1, config->scale, err);
 }
 
 /* The guide's part of the window, reduced to the window's own grid. */
@@ -92,48 +93,49 @@ static cbl_status reduce_guide(cbl_wald_test *wald, runner *r, cbl_source *guide
     cbl_cube_info info = cbl_cube_rescaled(&part->info, 1, blur->down);
     cbl_sink *sink = NULL;
     float *values;
-    cbl_status status = make_store(&sink, &r->guide, &values, wald, &info, err);
+    cbl_status status = make_buffer(&sink, &r->guide, &values, wald, &info, err);
     if (!status) status = cbl_degrade_cube(&r->job, part, sink, blur, 0, err);
     cbl_sink_free(sink);
     cbl_source_free(part);
     return status;
 }
 
-static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *upscaling, cbl_error *err)
+static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *config, cbl_error *err)
 {
-    cbl_cube_info small = cbl_cube_rescaled(r->info, 1, upscaling->scale);
+    cbl_cube_info small = cbl_cube_rescaled(r->info, 1, config->scale);
     cbl_sink *sink = NULL;
     float *values;
-    cbl_status status = make_store(&sink, &r->reduced, &values, wald, &small, err);
-    if (!status) status = cbl_degrade_cube(&r->job, wald->truth, sink, &upscaling->blur, 0, err);
+    cbl_status status = make_buffer(&sink, &r->reduced, &values, wald, &small, err);
+    if (!status) status = cbl_degrade_cube(&r->job, wald->truth, sink, &config->blur, 0, err);
     cbl_sink_free(sink);
-    if (status || !can_be_judged(values, &small)) return status;
+    if (status || !is_testable(values, &small)) return status;
 
-    const cbl_upscaling plain = {.method = &cbl_method_bicubic, .scale = upscaling->scale};
-    CBL_TRY(attempt(&wald->bicubic, wald, r, &plain, err));
-    CBL_TRY(attempt(&wald->method, wald, r, upscaling, err));
+    const cbl_upscaling plain = {.method = &cbl_method_bicubic, .scale = config->scale};
+    CBL_TRY(restore_and_score(&wald->bicubic, wald, r, &plain, err));
+    CBL_TRY(restore_and_score(&wald->method, wald, r, config, err));
     double gain = 20 * log10(wald->bicubic.quality.rmse / wald->method.quality.rmse);
     if (isfinite(gain)) wald->gain = gain;
     return CBL_OK;
 }
 
-cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *upscaling,
+cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *config,
                              cbl_source *cube, cbl_window window, cbl_error *err)
 {
-    const int scale = upscaling->scale;
+    const int scale = config->scale;
     wald->gain = NAN;
     window.rows -= window.rows % scale;
     window.cols -= window.cols % scale;
     if (CBL_MIN(window.rows, window.cols) < MIN_SIDE * scale) return CBL_OK;
     CBL_TRY(cbl_view_window(&wald->truth, cube, window, err));
 
-    runner r = {*job, cbl_task_start(job, "testing one scale down", 0), .info = &wald->truth->info};
+    runner r = {
+        .job = *job, .task = cbl_task_start(job, "testing one scale down", 0), .info = &wald->truth->info};
     r.job.listener = (cbl_listener){.progress = report_stage, .user = &r};
     r.job.profile = NULL;
     r.job.profiles = false;
     cbl_status status =
-        upscaling->guide ? reduce_guide(wald, &r, upscaling->guide, window, &upscaling->blur, err) : CBL_OK;
-    cbl_upscaling smaller = *upscaling;
+        config->guide ? reduce_guide(wald, &r, config->guide, window, &config->blur, err) : CBL_OK;
+    cbl_upscaling smaller = *config;
     smaller.guide = r.guide;
     if (!status) status = run(wald, &r, &smaller, err);
     cbl_source_free(r.guide);

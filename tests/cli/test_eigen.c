@@ -101,7 +101,7 @@ TEST(a_glint_does_not_spoil_the_rest_of_the_scene)
     assert_true(errors[1] < 1.05 * errors[0]);
 }
 
-TEST(with_every_view_it_has_the_symmetries_of_the_square)
+TEST(with_eight_passes_it_has_the_symmetries_of_the_square)
 {
     enum { ROWS = 14, COLS = 19 };
     cbl_tile upright = read_cube(scene("40,40,19,14", "40"));
@@ -162,7 +162,7 @@ TEST(adapting_keeps_only_a_model_that_is_better)
 #define TRAIN(model, rate)                                                                                   \
     "train", "upscaler", cube, "-o", model, "--scale", "2", SMALL_NETWORK, "--steps", "1", "--set", rate
 #define UPSCALE(to, model) "upscale", cube, to, "--model", model, "--no-sct", "--overwrite", "--json", QUICK
-    /* Adapting takes its rate from the model: one that teaches, and one that wrecks. */
+    /* Adapting takes its rate from the model: one rate improves it, and the other ruins it. */
     run_ok(TRAIN(idle, "rate=0.02"));
     run_ok(TRAIN(wild, "rate=1"));
     run_ok(UPSCALE(plain, idle));
@@ -187,7 +187,7 @@ int main(void)
         SCRATCH_TEST(scales_beyond_the_shipped_ones_agree_with_the_input),
         SCRATCH_TEST(a_single_pixel_keeps_a_spectrum_that_no_other_has),
         SCRATCH_TEST(a_glint_does_not_spoil_the_rest_of_the_scene),
-        SCRATCH_TEST(with_every_view_it_has_the_symmetries_of_the_square),
+        SCRATCH_TEST(with_eight_passes_it_has_the_symmetries_of_the_square),
         SCRATCH_TEST(the_smallest_cubes_are_upscaled),
         SCRATCH_TEST(it_learns_from_cubes_of_several_sensors_and_goes_on_from_a_model),
         SCRATCH_TEST(adapting_keeps_only_a_model_that_is_better),

@@ -16,7 +16,7 @@
 #include "upscale/methods/unmixing/spectral_response.h"
 #include "upscale/upscale.h"
 
-enum { SCALE = 2, ROWS = 16, COLS = 18, BANDS = 9, MATERIALS = 3, GUIDES = 3, PURE = 6 };
+enum { SCALE = 2, ROWS = 16, COLS = 18, BANDS = 9, MATERIALS = 3, GUIDE_BANDS = 3, PURE = 6 };
 
 static cbl_job job = {.threads = 2, .ram = 1 << 28};
 static cbl_fusion f;
@@ -40,13 +40,13 @@ static void plant(const char *blur)
 {
     const cbl_window small = {0, 0, ROWS, COLS}, fine = cbl_window_enlarged(small, SCALE);
     cbl_pool_free(&f.pool);
-    f = (cbl_fusion){&job,
+    f = (cbl_fusion){.job = &job,
                      .x = new_tile(small, BANDS),
-                     new_tile(fine, GUIDES),
-                     new_tile(fine, BANDS),
-                     CBL_NEW(&scratch_pool, double, GUIDES, BANDS),
-                     cbl_random_stream(1, 0),
-                     cbl_task_start(&job, "test", 0)};
+                     .y = new_tile(fine, GUIDE_BANDS),
+                     .z = new_tile(fine, BANDS),
+                     .response = CBL_NEW(&scratch_pool, double, GUIDE_BANDS, BANDS),
+                     .random = cbl_random_stream(1, 0),
+                     .task = cbl_task_start(&job, "test", 0)};
     truth = new_tile(fine, BANDS);
     for (int p = 0; p < fine.rows * fine.cols; p++) {
         double shares[MATERIALS], sum = 0;
@@ -194,7 +194,7 @@ TEST(the_proximal_step_is_a_minimum)
 TEST(back_projection_agrees_with_both_images)
 {
     plant("box");
-    cbl_tile x = new_tile(f.x.window, BANDS), y = new_tile(f.y.window, GUIDES);
+    cbl_tile x = new_tile(f.x.window, BANDS), y = new_tile(f.y.window, GUIDE_BANDS);
     fill_random(&f.random, f.z.values, cbl_value_count(&f.z));
     assert_ok(cbl_back_project(&f, &err));
     assert_ok(cbl_resample(&job, &f.blur, &f.z, &x, &err));
@@ -216,7 +216,7 @@ TEST(hysure_finds_a_known_blur_and_response)
         bool inside = CBL_MIN(a, b) >= 0 && CBL_MAX(a, b) < gauss.taps;
         assert_near(kernel.weights[i], inside ? gauss.weights[a] * gauss.weights[b] : 0, 1e-4);
     }
-    cbl_tile y = new_tile(f.y.window, GUIDES);
+    cbl_tile y = new_tile(f.y.window, GUIDE_BANDS);
     assert_ok(cbl_estimate_response(&f, 1e-3, &err));
     assert_ok(cbl_times(&job, &y, &truth, f.response, CBL_TRANSPOSED, &err));
     assert_near(distance(&y, &f.y), 0, 0.005);
@@ -238,8 +238,8 @@ TEST(nonlocal_matches_are_the_repeats_of_a_pattern)
     plant("box");
     const int cols = f.y.window.cols;
     for (int p = 0; p < f.y.window.rows * cols; p++)
-        for (int g = 0; g < GUIDES; g++)
-            f.y.values[p * GUIDES + g] =
+        for (int g = 0; g < GUIDE_BANDS; g++)
+            f.y.values[p * GUIDE_BANDS + g] =
                 cbl_tile_pixel(&truth, 10 + p / cols % PERIOD, p % cols % PERIOD)[3 * g];
     cbl_nonlocal matches;
     assert_ok(cbl_nonlocal_find(&matches, &f, 0, 1, &err));
@@ -259,21 +259,21 @@ static cbl_status fuse(const cbl_upscale_method *method, cbl_texts settings, con
                   guide = fine;
     cbl_sct_options sct;
     void *options = cbl_pool_alloc(&scratch_pool, 1, method->run_options_size);
-    cbl_upscaling u = {method, .scale = SCALE, .sct = method->skips_sct ? NULL : &sct, .blur = f.blur,
-                       .options = options};
+    cbl_upscaling config = {method, .scale = SCALE, .sct = method->skips_sct ? NULL : &sct, .blur = f.blur,
+                            .options = options};
     cbl_source *source;
     cbl_sink *sink;
     double noise;
-    guide.bands = GUIDES;
+    guide.bands = GUIDE_BANDS;
     cbl_option_defaults(cbl_sct_option_table, &sct);
     cbl_option_defaults(method->run_options, options);
     assert_ok(cbl_option_assign(method->run_options, &settings, method->name, options, &err));
     assert_ok(cbl_source_of_array(&source, &info, f.x.values, "cube", &err));
-    if (method->needs_guide) assert_ok(cbl_source_of_array(&u.guide, &guide, f.y.values, "guide", &err));
+    if (method->needs_guide) assert_ok(cbl_source_of_array(&config.guide, &guide, f.y.values, "guide", &err));
     assert_ok(cbl_sink_of_array(&sink, &fine, f.z.values, &err));
-    cbl_status status = cbl_upscale_cube(within, &u, source, sink, &noise, &err);
+    cbl_status status = cbl_upscale_cube(within, &config, source, sink, &noise, &err);
     cbl_sink_free(sink);
-    cbl_source_free(u.guide);
+    cbl_source_free(config.guide);
     cbl_source_free(source);
     return status;
 }
@@ -310,14 +310,15 @@ static bool stop_fusing(void *user, const cbl_progress *progress)
 TEST(methods_in_memory_check_the_budget_and_can_be_cancelled)
 {
     plant("gauss");
-    cbl_job poor = job, impatient = job;
-    poor.ram = 100000;
-    impatient.listener.progress = stop_fusing;
+    cbl_job little_memory = job, cancelling = job;
+    little_memory.ram = 100000;
+    cancelling.listener.progress = stop_fusing;
     const cbl_upscale_method *methods[] = {&cbl_method_snnmf, &cbl_method_cnmf, &cbl_method_hysure,
                                            &cbl_method_nssr};
     for (int i = 0; i < 4; i++) {
-        assert_fails(fuse(methods[i], (cbl_texts){0}, &poor), CBL_ERR_MEMORY, "only regress streams");
-        assert_fails(fuse(methods[i], (cbl_texts){0}, &impatient), CBL_ERR_CANCELLED, "");
+        assert_fails(fuse(methods[i], (cbl_texts){0}, &little_memory), CBL_ERR_MEMORY,
+                     "only regress streams");
+        assert_fails(fuse(methods[i], (cbl_texts){0}, &cancelling), CBL_ERR_CANCELLED, "");
     }
 }
 

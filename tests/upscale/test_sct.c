@@ -59,9 +59,9 @@ static cbl_tile upscaled(cbl_tile x, cbl_filter blur, const char *setting, doubl
     cbl_sink *sink;
     assert_ok(cbl_source_of_array(&source, &small, x.values, "x", &err));
     assert_ok(cbl_sink_of_array(&sink, &fine, z.values, &err));
-    assert_ok(cbl_upscale_cube(&job,
-                               &(cbl_upscaling){&cbl_method_sct, NULL, blur.down, &options, .blur = blur},
-                               source, sink, noise ? noise : &(double){0}, &err));
+    assert_ok(cbl_upscale_cube(
+        &job, &(cbl_upscaling){.method = &cbl_method_sct, .scale = blur.down, .sct = &options, .blur = blur},
+        source, sink, noise ? noise : &(double){0}, &err));
     cbl_sink_free(sink);
     cbl_source_free(source);
     return z;
@@ -105,6 +105,31 @@ TEST(the_closed_form_is_the_limit_of_back_projection)
         }
         assert_all_near(upscaled(x, blur, "up=bicubic", NULL).values, z.values, size_of(z), 2e-3);
     }
+}
+
+TEST(a_band_keeps_its_share_of_the_correction_and_gaps_constrain_nothing)
+{
+    cbl_sct_options options;
+    cbl_option_defaults(cbl_sct_option_table, &options);
+    const cbl_filter blur = blur_of("gauss", 2);
+    cbl_sct sct = cbl_sct_of(&options, &blur);
+    cbl_tile x = random_tile(ROWS, COLS), z = random_tile(2 * ROWS, 2 * COLS);
+    cbl_tile full = z, damped = z, ignored = z;
+    full.values = copy_values(z.values, size_of(z));
+    damped.values = copy_values(z.values, size_of(z));
+    ignored.values = copy_values(z.values, size_of(z));
+    assert_ok(cbl_sct_apply(&sct, &job, &x, &z, &full, &err));
+
+    const float shares[BANDS] = {1, 0.5F, 0.25F};
+    sct.damping = cbl_sct_diagonal_damping(&scratch_pool, shares, BANDS);
+    assert_ok(cbl_sct_apply(&sct, &job, &x, &z, &damped, &err));
+    for (size_t i = 0; i < size_of(z); i++)
+        assert_near(damped.values[i] - z.values[i], shares[i % BANDS] * (full.values[i] - z.values[i]), 1e-4);
+
+    sct.ignores_gaps = true;
+    x.valid = CBL_NEW(&scratch_pool, bool, ROWS, COLS);
+    assert_ok(cbl_sct_apply(&sct, &job, &x, &z, &ignored, &err));
+    assert_all_near(ignored.values, z.values, size_of(z), 0);
 }
 
 /* The adjoint makes SCT an orthogonal projection onto the cubes that agree with X, so Pythagoras holds. */
@@ -182,6 +207,7 @@ int main(void)
         SCRATCH_TEST(every_filter_keeps_a_ramp_in_place),
         SCRATCH_TEST(the_closed_form_is_the_limit_of_back_projection),
         SCRATCH_TEST(the_adjoint_projects),
+        SCRATCH_TEST(a_band_keeps_its_share_of_the_correction_and_gaps_constrain_nothing),
         SCRATCH_TEST(planted_noise_is_found_and_not_amplified),
         SCRATCH_TEST(noise_is_not_amplified_in_awkward_cubes),
         SCRATCH_TEST(a_converted_blur_is_close_to_the_other_blur),

@@ -1,3 +1,4 @@
+/* The command `degrade`: reduces a cube as a coarser sensor would, and can also write a guide for it. */
 #include "imaging/degrade.h"
 #include "api/call.h"
 #include "imaging/blur.h"

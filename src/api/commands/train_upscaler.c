@@ -1,3 +1,4 @@
+/* The command `train upscaler`: fits a method's network to sharp cubes, and saves the model. */
 #include <string.h>
 
 #include "api/call.h"
@@ -111,8 +112,14 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_train_open_output(&s->output, job, path, &s->limits, err));
     CBL_TRY(cbl_page_open(&s->page, job, err));
 
-    cbl_upscaler_fit fit = {job,     s->cubes,   s->cube_count,     s->snr,
-                            options, &s->limits, .model = s->model, .start = s->start};
+    cbl_upscaler_fit fit = {.job = job,
+                            .cubes = s->cubes,
+                            .cube_count = s->cube_count,
+                            .snr = s->snr,
+                            .options = options,
+                            .limits = &s->limits,
+                            .model = s->model,
+                            .start = s->start};
     CBL_TRY(s->method->fit(&fit, err));
     if (!(fit.gain >= CBL_MIN_TRAINING_GAIN))
         cbl_notice(
@@ -129,7 +136,11 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
                   fit.summary.steps, "seconds", cbl_now() - s->limits.start_time, "loss", fit.summary.loss,
                   "training_gain_db", cbl_json_real(fit.gain));
     if (json_object_update_new(s->model->training, facts)) return cbl_out_of_memory(err);
-    const cbl_trained trained = {s->model, call->result, call->paths, s->cube_count, &fit.summary.history};
+    const cbl_trained trained = {.model = s->model,
+                                 .result = call->result,
+                                 .sources = call->paths,
+                                 .source_count = s->cube_count,
+                                 .history = &fit.summary.history};
     CBL_TRY(cbl_report_training(&s->page, &trained, err));
     CBL_TRY(cbl_model_write(s->model, &s->output, err));
     return cbl_page_commit(&s->page, call->result, err);

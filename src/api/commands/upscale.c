@@ -1,3 +1,4 @@
+/* The command `upscale`: chooses the method, opens the files, and runs the pipeline of upscale/upscale.h. */
 #include "upscale/upscale.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@
 #include "upscale/train/adapt.h"
 
 typedef struct {
-    cbl_upscale_choice how;
+    cbl_upscale_choice choice;
     bool adapts;
     cbl_train_options limits;
     cbl_read_options read;
@@ -36,41 +37,42 @@ static const cbl_option options_table[] = {
 
 static cbl_status choose_guided_method(state *s, cbl_error *err)
 {
-    const char *usual = cbl_default_upscale_method(true)->name;
-    if (s->how.model_path)
+    const char *default_name = cbl_default_upscale_method(true)->name;
+    if (s->choice.model_path)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "a trained model works on one image; leave out --model or --guide");
-    CBL_TRY(cbl_upscale_method_find(&s->how.upscaling.method, s->how.method_name ? s->how.method_name : usual,
-                                    err));
-    if (s->how.upscaling.method->needs_guide) return CBL_OK;
+    CBL_TRY(cbl_upscale_method_find(&s->choice.config.method,
+                                    s->choice.method_name ? s->choice.method_name : default_name, err));
+    if (s->choice.config.method->needs_guide) return CBL_OK;
     return cbl_fail(err, CBL_ERR_USAGE,
                     "%s works on one image; leave out --guide, or use a method for guides, such as %s",
-                    s->how.upscaling.method->name, usual);
+                    s->choice.config.method->name, default_name);
 }
 
-/* The guide settles the scale, the blur and the part of the cube to work on. */
+/* The guide determines the scale, the blur and the part of the cube to work on. */
 static cbl_status open_guide(cbl_job *job, state *s, cbl_source **source, cbl_error *err)
 {
-    CBL_TRY(cbl_guide_open(&s->guide, job, *source, s->how.scale, s->how.blur, err));
+    CBL_TRY(cbl_guide_open(&s->guide, job, *source, s->choice.scale, s->choice.blur, err));
     *source = s->guide.overlap;
-    s->how.upscaling.guide = s->guide.posed;
-    s->how.scale = s->guide.match.pose.scale;
+    s->choice.config.guide = s->guide.aligned;
+    s->choice.scale = s->guide.registration.placement.scale;
     return CBL_OK;
 }
 
 static cbl_status choose_method(cbl_job *job, state *s, cbl_error *err)
 {
-    if (s->guide.keeps_place && !s->guide.path)
+    if (s->guide.no_align && !s->guide.path)
         return cbl_fail(err, CBL_ERR_USAGE, "--no-align is for a --guide");
-    return s->guide.path ? choose_guided_method(s, err) : cbl_choose_upscaler(job, &s->how, err);
+    return s->guide.path ? choose_guided_method(s, err) : cbl_choose_upscale_method(job, &s->choice, err);
 }
 
 static cbl_status check_adaptation(const cbl_call *call, const state *s, cbl_error *err)
 {
-    if (s->adapts && !s->how.model)
+    if (s->adapts && !s->choice.model)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to learn; leave out --adapt",
-                        s->how.upscaling.method->name);
-    for (const cbl_option *option = cbl_train_option_table; !s->adapts && option->name; option++)
+                        s->choice.config.method->name);
+    if (s->adapts) return CBL_OK;
+    for (const cbl_option *option = cbl_train_option_table; option->name; option++)
         if (cbl_call_has(call, option->name))
             return cbl_fail(err, CBL_ERR_USAGE, "--%s is for training; add --adapt", option->name);
     return CBL_OK;
@@ -80,31 +82,32 @@ static cbl_status adapt(cbl_call *call, state *s, cbl_source *source, cbl_error 
 {
     s->limits.start_time = cbl_now();
     CBL_TRY(cbl_path_beside(&s->limits.checkpoint, &call->job, call->paths[1], ".checkpoint", err));
-    return cbl_adapt(&s->adaptation, &call->job, &s->how.upscaling, source, &s->limits, err);
+    return cbl_adapt(&s->adaptation, &call->job, &s->choice.config, source, &s->limits, err);
 }
 
 static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, double noise)
 {
-    const cbl_upscaling *u = &s->how.upscaling;
-    cbl_upscale_outcome outcome = {.output = call->paths[1], .noise = u->sct ? noise : NAN};
-    if (u->sct || u->guide)
-        outcome.blur = u->blur_is_guess && u->method->any_blur && !u->guide ? "unknown" : s->how.blur;
+    const cbl_upscaling *config = &s->choice.config;
+    cbl_upscale_outcome outcome = {.output = call->paths[1], .noise = config->sct ? noise : NAN};
+    if (config->sct || config->guide)
+        outcome.blur =
+            config->blur_is_guess && config->method->any_blur && !config->guide ? "unknown" : s->choice.blur;
     return outcome;
 }
 
 static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_outcome *outcome,
                            const cbl_upscale_report *report, cbl_error *err)
 {
-    const cbl_upscaling *u = &s->how.upscaling;
+    const cbl_upscaling *config = &s->choice.config;
     const cbl_adaptation *a = &s->adaptation;
     json_t *result = call->result =
         json_pack("{so si si si si ss sb}", "output", cbl_json_text(call->paths[1]), "rows", s->enlarged.rows,
-                  "cols", s->enlarged.cols, "bands", s->enlarged.bands, "scale", s->how.scale, "method",
-                  u->method->name, "sct", u->sct != NULL);
+                  "cols", s->enlarged.cols, "bands", s->enlarged.bands, "scale", s->choice.scale, "method",
+                  config->method->name, "sct", config->sct != NULL);
     bool failed = !result;
     if (outcome->blur) failed |= json_object_set_new(result, "blur", json_string(outcome->blur));
-    if (u->sct) failed |= json_object_set_new(result, "noise_deviation", cbl_json_real(outcome->noise));
-    if (u->guide) failed |= json_object_set_new(result, "guide", cbl_guide_describe(&s->guide));
+    if (config->sct) failed |= json_object_set_new(result, "noise_deviation", cbl_json_real(outcome->noise));
+    if (config->guide) failed |= json_object_set_new(result, "guide", cbl_guide_describe(&s->guide));
     if (s->adapts)
         failed |= json_object_set_new(result, "adaptation",
                                       json_pack("{sb si so so}", "kept", a->model != NULL, "steps", a->steps,
@@ -117,10 +120,10 @@ static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_out
 static cbl_status prepare(cbl_call *call, void *data, cbl_model **model, cbl_error *err)
 {
     state *s = data;
-    s->how.model = s->many.model;
+    s->choice.model = s->many.model;
     CBL_TRY(choose_method(&call->job, s, err));
-    CBL_TRY(cbl_apply_upscale_settings(&call->job, &s->how, err));
-    if (model) *model = s->how.model;
+    CBL_TRY(cbl_apply_upscale_settings(&call->job, &s->choice, err));
+    if (model) *model = s->choice.model;
     return check_adaptation(call, s, err);
 }
 
@@ -133,18 +136,18 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
-    CBL_TRY(cbl_choose_blur(job, &s->how, s->guide.blur_name, err));
-    s->enlarged = cbl_cube_rescaled(&source->info, s->how.scale, 1);
+    CBL_TRY(cbl_choose_blur(job, &s->choice, s->guide.blur_name, err));
+    s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
 
     cbl_upscale_report *report;
     cbl_sink *sink = s->sink;
-    CBL_TRY(
-        cbl_upscale_report_start(&report, &s->page, job, &s->how.upscaling, s->how.blur, source, &sink, err));
-    if (s->how.model && !s->how.upscaling.method->any_bands)
-        CBL_TRY(cbl_reorder_bands(&s->reordering, s->how.model, &source, &sink, err));
+    CBL_TRY(cbl_upscale_report_start(&report, &s->page, job, &s->choice.config, s->choice.blur, source, &sink,
+                                     err));
+    if (s->choice.model && !s->choice.config.method->any_bands)
+        CBL_TRY(cbl_reorder_bands(&s->reordering, s->choice.model, &source, &sink, err));
     /* The report keeps the original model, as an adapted one has seen the window that it tests on. */
-    cbl_upscaling chosen = s->how.upscaling;
+    cbl_upscaling chosen = s->choice.config;
     if (s->adapts) CBL_TRY(adapt(call, s, source, err));
     if (s->adaptation.model) chosen.model = s->adaptation.model;
     double noise;
@@ -165,12 +168,12 @@ static void release(void *data)
     cbl_sink_free(s->sink);
     cbl_guide_close(&s->guide);
     cbl_source_free(s->source);
-    if (!s->many.model) cbl_model_free(s->how.model);
+    if (!s->many.model) cbl_model_free(s->choice.model);
     cbl_model_free(s->adaptation.model);
 }
 
 const cbl_operation cbl_operation_upscale = {
-    .groups = {{cbl_upscale_choice_table, offsetof(state, how)},
+    .groups = {{cbl_upscale_choice_table, offsetof(state, choice)},
                {options_table, 0},
                {cbl_guide_option_table, offsetof(state, guide)},
                {cbl_train_option_table, offsetof(state, limits)},

@@ -10,7 +10,8 @@
 
 enum { CLOSE_UP = 96 }; /* the side of the pictures, in pixels */
 
-static cbl_status keep(cbl_scale_test *test, cbl_page *page, const cbl_wald_test *wald, cbl_error *err)
+static cbl_status keep_results(cbl_scale_test *test, cbl_page *page, const cbl_wald_test *wald,
+                               cbl_error *err)
 {
     const cbl_cube_info *info = &wald->truth->info;
     test->window.rows = info->rows;
@@ -22,11 +23,11 @@ static cbl_status keep(cbl_scale_test *test, cbl_page *page, const cbl_wald_test
     CBL_TRY(cbl_overview_of_cube(&test->pictures[CBL_TEST_TRUTH], page, wald->truth, close_up,
                                  test->scene->colours, err));
     for (int v = CBL_TEST_BICUBIC; v <= CBL_TEST_METHOD; v++) {
-        const cbl_attempt *attempt = v == CBL_TEST_METHOD ? &wald->method : &wald->bicubic;
-        test->quality[v] = attempt->quality;
-        test->band_rmse[v] = cbl_pool_copy(&page->pool, attempt->band_rmse, info->bands, sizeof(double));
+        const cbl_wald_result *result = v == CBL_TEST_METHOD ? &wald->method : &wald->bicubic;
+        test->quality[v] = result->quality;
+        test->band_rmse[v] = cbl_pool_copy(&page->pool, result->band_rmse, info->bands, sizeof(double));
         if (!test->band_rmse[v]) return cbl_out_of_memory(err);
-        CBL_TRY(cbl_overview_of_cube(&test->pictures[v], page, attempt->restored, close_up,
+        CBL_TRY(cbl_overview_of_cube(&test->pictures[v], page, result->restored, close_up,
                                      test->scene->colours, err));
     }
     return cbl_overview_stretch(&test->stretch, &test->pictures[CBL_TEST_TRUTH], err);
@@ -35,13 +36,13 @@ static cbl_status keep(cbl_scale_test *test, cbl_page *page, const cbl_wald_test
 cbl_status cbl_scale_test_run(cbl_scale_test *test, cbl_page *page, cbl_error *err)
 {
     const cbl_job *job = page->job;
-    const int scale = test->upscaling->scale,
+    const int scale = test->config->scale,
               side = CBL_MAX(cbl_wald_window_side(job, &test->cube->info, scale), 1);
     test->window = cbl_overview_most_detailed(test->scene, side, side);
     cbl_wald_test wald = {0};
-    cbl_status status = cbl_wald_test_run(&wald, job, test->upscaling, test->cube, test->window, err);
+    cbl_status status = cbl_wald_test_run(&wald, job, test->config, test->cube, test->window, err);
     test->gain = wald.gain;
-    if (!status && !isnan(wald.gain)) status = keep(test, page, &wald, err);
+    if (!status && !isnan(wald.gain)) status = keep_results(test, page, &wald, err);
     cbl_wald_test_free(&wald);
     return status;
 }
@@ -56,7 +57,7 @@ json_t *cbl_scale_test_describe(const cbl_scale_test *test)
                      test->window.cols, test->window.rows);
 }
 
-static const char *say_gain(cbl_page *page, double gain)
+static const char *format_gain(cbl_page *page, double gain)
 {
     return isnan(gain) ? "not measured" : cbl_say(page, "%+.2f dB", gain);
 }
@@ -66,7 +67,7 @@ cbl_fact cbl_scale_test_headline(cbl_page *page, const cbl_scale_test *test)
     const double error = pow(10, -test->gain / 20);
     const char *meaning = cbl_say(page, "%.0f%% %s error than plain interpolation, in a test one scale down.",
                                   100 * fabs(1 - error), error > 1 ? "more" : "less");
-    return (cbl_fact){"Gain over bicubic", say_gain(page, test->gain), isnan(error) ? NULL : meaning};
+    return (cbl_fact){"Gain over bicubic", format_gain(page, test->gain), isnan(error) ? NULL : meaning};
 }
 
 void cbl_page_test_warnings(cbl_page *page, const cbl_scale_test *test)
@@ -87,7 +88,7 @@ static void write_scores(cbl_page *page, const cbl_scale_test *test,
         cbl_html(page, "<tr><th>%s</th><td>%s</td><td>%s</td><td>%s</td></tr>\n", names[v],
                  cbl_say_amount(page, test->quality[v].rmse, ""),
                  cbl_say_amount(page, test->quality[v].sam, "°"),
-                 v == CBL_TEST_METHOD ? say_gain(page, test->gain) : "");
+                 v == CBL_TEST_METHOD ? format_gain(page, test->gain) : "");
     cbl_html(page, "</tbody></table></div>\n");
 }
 
@@ -109,21 +110,30 @@ void cbl_page_scale_test(cbl_page *page, const cbl_scale_test *test)
              share == 1     ? "The original"
              : share > 0.75 ? "Most of the original"
                             : "A detailed part of the original",
-             test->window.rows, test->window.cols, test->upscaling->scale);
+             test->window.rows, test->window.cols, test->config->scale);
     const char *const names[CBL_TEST_VERSIONS] = {"Original", "Bicubic", "This method"};
     const char *const captions[CBL_TEST_VERSIONS] = {"The right answer, close up.",
                                                      "Shrunk, then interpolated.", "Shrunk, then upscaled."};
     cbl_figure figures[CBL_TEST_VERSIONS];
     for (int v = 0; v < CBL_TEST_VERSIONS; v++)
-        figures[v] = (cbl_figure){&test->pictures[v], names[v], captions[v], .stretch = &test->stretch};
+        figures[v] = (cbl_figure){.overview = &test->pictures[v],
+                                  .title = names[v],
+                                  .caption = captions[v],
+                                  .stretch = &test->stretch};
     cbl_page_figures(page, figures, CBL_TEST_VERSIONS);
     write_scores(page, test, names);
-    const cbl_series errors[] = {
-        {names[CBL_TEST_BICUBIC], test->band_rmse[CBL_TEST_BICUBIC], cbl_chart_colours[CBL_GREY], false},
-        {names[CBL_TEST_METHOD], test->band_rmse[CBL_TEST_METHOD], cbl_chart_colours[CBL_BLUE], false}};
+    const cbl_series errors[] = {{.name = names[CBL_TEST_BICUBIC],
+                                  .y = test->band_rmse[CBL_TEST_BICUBIC],
+                                  .colour = cbl_chart_colours[CBL_GREY]},
+                                 {.name = names[CBL_TEST_METHOD],
+                                  .y = test->band_rmse[CBL_TEST_METHOD],
+                                  .colour = cbl_chart_colours[CBL_BLUE]}};
     cbl_page_spectra(page,
-                     (cbl_chart){"Error by band in the test", "Lower is better.",
-                                 .y_label = "RMSE, in the image’s units", .series = errors, .count = 2,
+                     (cbl_chart){.title = "Error by band in the test",
+                                 .caption = "Lower is better.",
+                                 .y_label = "RMSE, in the image’s units",
+                                 .series = errors,
+                                 .count = 2,
                                  .from_zero = true},
                      &test->cube->info);
     cbl_page_caution(

@@ -1,4 +1,4 @@
-/* The part of an upscaling's page that tests it one scale down. See upscale/wald.h. */
+/* The section of the upscaling report that shows the test one scale down. See upscale/wald.h. */
 #pragma once
 
 #include "report/overview.h"
@@ -6,11 +6,11 @@
 
 enum { CBL_TEST_TRUTH, CBL_TEST_BICUBIC, CBL_TEST_METHOD, CBL_TEST_VERSIONS };
 
-/* What a page keeps of a wald. The caller sets the first four. */
+/* What the page keeps of Wald's test. The caller sets the first four fields. */
 typedef struct {
     cbl_source *cube;
     const cbl_overview *scene; /* the whole cube, in colour */
-    const cbl_upscaling *upscaling;
+    const cbl_upscaling *config;
     const char *blur; /* the name of the config's blur */
 
     double gain; /* in dB, or NaN */
@@ -25,7 +25,7 @@ cbl_status cbl_scale_test_run(cbl_scale_test *test, cbl_page *page, cbl_error *e
 /* For the command's result. NULL when out of memory. */
 json_t *cbl_scale_test_describe(const cbl_scale_test *test);
 
-/* For the top of the page: the gain, and a caution if the method did worse than bicubic in any way. */
+/* For the top of the page: the gain, and a warning if the method did worse than bicubic in any way. */
 cbl_fact cbl_scale_test_headline(cbl_page *page, const cbl_scale_test *test);
 void cbl_page_test_warnings(cbl_page *page, const cbl_scale_test *test);
 /* The whole section. */

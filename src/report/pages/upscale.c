@@ -18,7 +18,7 @@ struct cbl_upscale_report {
     cbl_sink *sink;
     cbl_page *page;
     cbl_source *cube;
-    const cbl_upscaling *upscaling;
+    const cbl_upscaling *config;
 
     cbl_colour_bands colours;
     cbl_overview scene, before, after;
@@ -29,12 +29,12 @@ struct cbl_upscale_report {
     cbl_scale_test test;
 };
 
-/* ---- Looking ---- */
+/* ---- Gathering what the page shows ---- */
 
-static cbl_status pass_on(cbl_sink *tap, const cbl_tile *tile, cbl_error *err)
+static cbl_status record_and_write(cbl_sink *tap, const cbl_tile *tile, cbl_error *err)
 {
     cbl_upscale_report *r = (cbl_upscale_report *)tap;
-    const int scale = r->upscaling->scale;
+    const int scale = r->config->scale;
     cbl_overview_add(&r->after, tile, tile->window);
     for (int s = 0; s < r->spot_count; s++) {
         cbl_window w = cbl_window_grow(cbl_window_enlarged(r->spots[s].window, scale), 0, tile->window);
@@ -46,8 +46,8 @@ static cbl_status pass_on(cbl_sink *tap, const cbl_tile *tile, cbl_error *err)
     return r->sink->write(r->sink, tile, err);
 }
 
-/* The pixel whose brightness is nearest to `level`, in one of SPOTS columns of the close-up, off its edges.
- */
+/* Finds the pixel whose brightness is nearest to `level`. It looks in one of SPOTS columns of the close-up,
+ * away from the edges. */
 static bool find_spot(cbl_window *spot, const cbl_upscale_report *r, int column, double level)
 {
     const cbl_overview *o = &r->before;
@@ -88,7 +88,7 @@ static cbl_status read_spots(cbl_upscale_report *r, cbl_error *err)
 
 static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
 {
-    const int scale = r->upscaling->scale;
+    const int scale = r->config->scale;
     double shrink = fmin(1, sqrt((double)r->page->most_cells / (SLIDER_ROWS * SLIDER_COLS))) / scale;
     cbl_window window = cbl_overview_most_detailed(&r->scene, (int)fmax(1, shrink * SLIDER_ROWS),
                                                    (int)fmax(1, shrink * SLIDER_COLS));
@@ -100,7 +100,7 @@ static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
 }
 
 cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page, cbl_job *job,
-                                    const cbl_upscaling *upscaling, const char *blur, cbl_source *cube,
+                                    const cbl_upscaling *config, const char *blur, cbl_source *cube,
                                     cbl_sink **sink, cbl_error *err)
 {
     *report = NULL;
@@ -108,14 +108,15 @@ cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page,
     CBL_TRY(cbl_page_open(page, job, err));
     cbl_upscale_report *r = *report = CBL_NEW(&page->pool, cbl_upscale_report, 1);
     if (!r) return cbl_out_of_memory(err);
-    *r = (cbl_upscale_report){{.write = pass_on}, *sink, page, cube, .upscaling = upscaling};
+    *r = (cbl_upscale_report){
+        .tap = {.write = record_and_write}, .sink = *sink, .page = page, .cube = cube, .config = config};
     *sink = &r->tap;
 
     CBL_TRY(cbl_choose_colour_bands(&r->colours, &cube->info, NULL, &page->pool, err));
     CBL_TRY(cbl_overview_of_cube(&r->scene, r->page, cube, cbl_whole_window(&cube->info), &r->colours, err));
     CBL_TRY(cbl_overview_stretch(&r->scene_stretch, &r->scene, err));
     CBL_TRY(choose_close_up(r, err));
-    r->test = (cbl_scale_test){.cube = cube, .scene = &r->scene, .upscaling = upscaling, .blur = blur};
+    r->test = (cbl_scale_test){.cube = cube, .scene = &r->scene, .config = config, .blur = blur};
     return cbl_scale_test_run(&r->test, page, err);
 }
 
@@ -124,7 +125,7 @@ cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page,
 static void write_summary(cbl_page *page, const cbl_upscale_report *r)
 {
     const cbl_cube_info *info = &r->cube->info;
-    const int scale = r->upscaling->scale;
+    const int scale = r->config->scale;
     cbl_html(page,
              "<p class=\"lead\">The image was enlarged %d times in each direction, in its own bands and "
              "units. The "
@@ -150,17 +151,26 @@ static void write_close_up(cbl_page *page, const cbl_upscale_report *r)
              "<p>%s, with the same contrast on both sides.<span class=\"on-screen\"> Drag the handle to "
              "compare them.</span></p>\n",
              is_whole ? "The whole image" : "The most detailed part of the image");
-    cbl_page_slider(page,
-                    &(cbl_figure){&r->before, "Original", .stretch = &r->stretch, .marks = r->spots,
-                                  .mark_count = r->spot_count},
-                    &(cbl_figure){&r->after, "Upscaled", colours, .stretch = &r->stretch});
+    cbl_page_slider(
+        page,
+        &(cbl_figure){.overview = &r->before,
+                      .title = "Original",
+                      .stretch = &r->stretch,
+                      .marks = r->spots,
+                      .mark_count = r->spot_count},
+        &(cbl_figure){
+            .overview = &r->after, .title = "Upscaled", .caption = colours, .stretch = &r->stretch});
     if (is_whole) return;
     const char *place =
         cbl_say(page, "The frame marks the part above: rows %d to %d and columns %d to %d of the original.",
                 w.row + 1, w.row + w.rows, w.col + 1, w.col + w.cols);
     cbl_page_figures(page,
-                     &(cbl_figure){&r->scene, "The whole image", place, &r->scene_stretch,
-                                   .marks = &(cbl_mark){w, NULL}, .mark_count = 1},
+                     &(cbl_figure){.overview = &r->scene,
+                                   .title = "The whole image",
+                                   .caption = place,
+                                   .stretch = &r->scene_stretch,
+                                   .marks = &(cbl_mark){w, NULL},
+                                   .mark_count = 1},
                      1);
 }
 
@@ -170,41 +180,47 @@ static void write_spectra(cbl_page *page, const cbl_upscale_report *r)
     cbl_series series[2 * SPOTS];
     for (int s = 0; s < r->spot_count; s++) {
         const char *label = r->spots[s].label;
-        series[2 * s] = (cbl_series){cbl_say(page, "%s, upscaled", label), r->fine_spectra[s],
-                                     cbl_chart_colours[s], false};
-        series[2 * s + 1] =
-            (cbl_series){cbl_say(page, "%s, original", label), r->spectra[s], cbl_chart_colours[s], true};
+        series[2 * s] = (cbl_series){.name = cbl_say(page, "%s, upscaled", label),
+                                     .y = r->fine_spectra[s],
+                                     .colour = cbl_chart_colours[s]};
+        series[2 * s + 1] = (cbl_series){.name = cbl_say(page, "%s, original", label),
+                                         .y = r->spectra[s],
+                                         .colour = cbl_chart_colours[s],
+                                         .dashed = true};
     }
     cbl_page_section(page, "Spectra");
     cbl_page_spectra(
         page,
-        (cbl_chart){"Spectra at the marked places",
-                    "An original pixel, and the mean of the new pixels that cover it. They part near "
-                    "edges, where sharpening takes back light that was blurred in from next door.",
-                    .y_label = "Value, in the image’s units", .series = series, .count = 2 * r->spot_count},
+        (cbl_chart){.title = "Spectra at the marked places",
+                    .caption =
+                        "An original pixel, and the mean of the new pixels that cover it. They part near "
+                        "edges, where sharpening takes back light that was blurred in from next door.",
+                    .y_label = "Value, in the image’s units",
+                    .series = series,
+                    .count = 2 * r->spot_count},
         &r->cube->info);
 }
 
 static void write_settings(cbl_page *page, const cbl_upscale_report *r, const cbl_upscale_outcome *outcome)
 {
-    const cbl_upscaling *u = r->upscaling;
+    const cbl_upscaling *config = r->config;
     const double noise = outcome->noise;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
         page,
-        (cbl_fact[]){
-            {"Original", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
-            {"Result", cbl_say_file(page, outcome->output), NULL},
-            {"Bands", cbl_say_bands(page, &r->cube->info), NULL},
-            {"Guide", u->guide ? cbl_say_file(page, u->guide->name) : NULL, "the source of the added detail"},
-            {"Method", u->method->name, u->method->summary},
-            {"Model", u->model ? cbl_say_file(page, u->model->name) : NULL, NULL},
-            {"Corrected to agree with the original", u->sct ? "yes (SCT)" : "no", NULL},
-            {"Blur assumed", outcome->blur, NULL},
-            {"Noise allowed for", isnan(noise) ? NULL : cbl_say_amount(page, noise, ""),
-             "standard deviation, in the image’s units"},
-            {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
-            {0}});
+        (cbl_fact[]){{"Original", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
+                     {"Result", cbl_say_file(page, outcome->output), NULL},
+                     {"Bands", cbl_say_bands(page, &r->cube->info), NULL},
+                     {"Guide", config->guide ? cbl_say_file(page, config->guide->name) : NULL,
+                      "the source of the added detail"},
+                     {"Method", config->method->name, config->method->summary},
+                     {"Model", config->model ? cbl_say_file(page, config->model->name) : NULL, NULL},
+                     {"Corrected to agree with the original", config->sct ? "yes (SCT)" : "no", NULL},
+                     {"Blur assumed", outcome->blur, NULL},
+                     {"Noise allowed for", isnan(noise) ? NULL : cbl_say_amount(page, noise, ""),
+                      "standard deviation, in the image’s units"},
+                     {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
+                     {0}});
 }
 
 json_t *cbl_upscale_report_describe(const cbl_upscale_report *report)

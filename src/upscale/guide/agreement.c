@@ -5,15 +5,16 @@
 #include "base/numbers.h"
 #include "linalg/linalg.h"
 #include "linalg/small.h"
+#include "upscale/gaps.h"
+#include "upscale/laplacian.h"
 
 enum { MAX_COLUMNS = CBL_MAX_COMPARED_BANDS + CBL_MAX_GUIDE_BANDS, BATCH = 256 };
 static const double ridge = 1e-8, rounding = 1e-6;
-static const double detail_overlap = 1.7; /* neighbours share their detail, so this many count as one */
 
 cbl_status cbl_comparison_start(cbl_comparison *c, cbl_pool *pool, const cbl_job *job,
                                 const cbl_pair_sample *sample, int margin, cbl_error *err)
 {
-    *c = (cbl_comparison){job, sample, .rows = CBL_NEW(pool, double, BATCH, MAX_COLUMNS)};
+    *c = (cbl_comparison){.job = job, .sample = sample, .rows = CBL_NEW(pool, double, BATCH, MAX_COLUMNS)};
     if (!c->rows) return cbl_out_of_memory(err);
     for (int s = 0; s < sample->count; s++) {
         cbl_window w = sample->cube[s].window;
@@ -31,7 +32,7 @@ void cbl_comparison_reset(cbl_comparison *c)
     for (int s = 0; s < c->sample->count; s++) {
         cbl_tile *detail = &c->cube[s];
         int rows = detail->window.rows, cols = detail->window.cols;
-        cbl_take_detail(&c->sample->cube[s], detail);
+        cbl_laplacian(&c->sample->cube[s], detail);
         for (int p = 0; p < rows * cols; p++)
             detail->valid[p] = p / cols > 0 && p / cols < rows - 1 && p % cols > 0 && p % cols < cols - 1 &&
                                cbl_all_present(detail->values + (size_t)p * detail->bands, detail->bands);
@@ -43,7 +44,7 @@ cbl_status cbl_comparison_reduce(cbl_comparison *c, const cbl_tile *guide, const
 {
     for (int s = 0; s < c->sample->count; s++) {
         CBL_TRY(cbl_resample_axes(c->job, down, across, &guide[s], &c->reduced[s], err));
-        cbl_take_detail(&c->reduced[s], &c->guide[s]);
+        cbl_laplacian(&c->reduced[s], &c->guide[s]);
     }
     return CBL_OK;
 }
@@ -58,16 +59,18 @@ void cbl_comparison_exclude(cbl_comparison *c)
     }
 }
 
-static void copy_values(double *to, const float *from, int count, bool levelled)
+static void copy_values(double *to, const float *from, int count, bool normalised)
 {
     double squares = 0;
-    for (int i = 0; levelled && i < count; i++) squares += (double)from[i] * from[i];
+    if (normalised) {
+        for (int i = 0; i < count; i++) squares += (double)from[i] * from[i];
+    }
     double gain = squares > 0 ? 1 / sqrt(squares) : 1;
     for (int i = 0; i < count; i++) to[i] = gain * from[i];
 }
 
-/* The Gram matrix of the rows [cube, guide]. Returns their number. */
-static size_t add_up(double *gram, const cbl_comparison *c, int rows, int cols, bool levelled)
+/* Adds up the Gram matrix of one row [cube, guide] for each usable pixel. Returns the number of rows. */
+static size_t accumulate_gram(double *gram, const cbl_comparison *c, int rows, int cols, bool normalised)
 {
     const int bands = c->cube->bands, size = bands + c->guide->bands;
     size_t count = 0;
@@ -78,8 +81,8 @@ static size_t add_up(double *gram, const cbl_comparison *c, int rows, int cols, 
                 cbl_tile_pixel(&c->guide[s], w.row + p / w.cols + rows, w.col + p % w.cols + cols);
             if (!c->cube[s].valid[p] || !cbl_all_present(guide, size - bands)) continue;
             double *row = c->rows + count % BATCH * size;
-            copy_values(row, c->cube[s].values + (size_t)p * bands, bands, levelled);
-            copy_values(row + bands, guide, size - bands, levelled);
+            copy_values(row, c->cube[s].values + (size_t)p * bands, bands, normalised);
+            copy_values(row + bands, guide, size - bands, normalised);
             if (++count % BATCH == 0) cbl_add_gram(c->job, gram, c->rows, BATCH, size);
         }
     }
@@ -87,27 +90,27 @@ static size_t add_up(double *gram, const cbl_comparison *c, int rows, int cols, 
     return count;
 }
 
-cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool levelled)
+cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool normalised)
 {
-    const int bands = c->cube->bands, guides = c->guide->bands, size = bands + guides;
+    const int bands = c->cube->bands, guide_bands = c->guide->bands, size = bands + guide_bands;
     double gram[MAX_COLUMNS * MAX_COLUMNS] = {0}, factor[CBL_MAX_COMPARED_BANDS * CBL_MAX_COMPARED_BANDS];
     double weights[CBL_MAX_COMPARED_BANDS * CBL_MAX_GUIDE_BANDS];
-    cbl_agreement result = {.pixels = (double)add_up(gram, c, rows, cols, levelled)};
+    cbl_agreement result = {.pixels = (double)accumulate_gram(gram, c, rows, cols, normalised)};
     for (int i = 0; i < bands; i++) {
         for (int j = 0; j < i; j++) factor[i * bands + j] = gram[j * size + i];
         double squares = gram[i * size + i];
         result.cube_varies |= squares > 0;
         factor[i * bands + i] = squares > 0 ? squares * (1 + ridge) : 1;
-        for (int k = 0; k < guides; k++) weights[i * guides + k] = gram[i * size + bands + k];
+        for (int k = 0; k < guide_bands; k++) weights[i * guide_bands + k] = gram[i * size + bands + k];
     }
-    double freedom = 1 - detail_overlap * bands / result.pixels;
+    double freedom = 1 - CBL_DETAIL_OVERLAP * bands / result.pixels;
     if (!(freedom > 0) || !cbl_cholesky(factor, bands)) return result;
-    cbl_cholesky_solve(factor, bands, weights, guides);
+    cbl_cholesky_solve(factor, bands, weights, guide_bands);
     int varying = 0;
-    for (int k = 0; k < guides; k++) {
+    for (int k = 0; k < guide_bands; k++) {
         double total = gram[(bands + k) * (size + 1)], rest = total;
         if (!(total > 0)) continue;
-        for (int i = 0; i < bands; i++) rest -= weights[i * guides + k] * gram[i * size + bands + k];
+        for (int i = 0; i < bands; i++) rest -= weights[i * guide_bands + k] * gram[i * size + bands + k];
         double share = fmax(rest / total, 0) / freedom;
         result.misfit += (log(share + rounding) - result.misfit) / ++varying;
         result.explained = fmax(result.explained, 1 - share);

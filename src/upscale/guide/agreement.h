@@ -1,6 +1,6 @@
-/* How well a guide, reduced to a cube's grid, agrees with the cube. Each of its bands should be a mixture of
- * the cube's, so we regress its detail on theirs, in a sample of both. Noise in the cube lowers the share
- * that is explained, but does not move its peak. */
+/* Measures how well a guide, reduced to a cube's grid, agrees with the cube. Each band of the guide should be
+ * a mixture of the cube's bands, so we regress its detail on theirs, in a sample of both. Noise in the cube
+ * lowers the share that is explained, but does not change which shift and blur explain the most. */
 #pragma once
 
 #include "upscale/guide/sample.h"
@@ -8,9 +8,10 @@
 typedef struct {
     const cbl_job *job;
     const cbl_pair_sample *sample;
-    /* The cube's detail; the guide reduced, and its detail, both with the margin. */
-    cbl_tile cube[CBL_MAX_SITES], reduced[CBL_MAX_SITES], guide[CBL_MAX_SITES];
-    double *rows;
+    /* For each window: the cube's detail, the reduced guide, and that guide's detail. The last two have a
+     * margin. */
+    cbl_tile cube[CBL_MAX_PAIR_WINDOWS], reduced[CBL_MAX_PAIR_WINDOWS], guide[CBL_MAX_PAIR_WINDOWS];
+    double *rows; /* scratch */
 } cbl_comparison;
 
 typedef struct {
@@ -32,6 +33,6 @@ cbl_status cbl_comparison_reduce(cbl_comparison *c, const cbl_tile *guide, const
                                  const cbl_filter *across, cbl_error *err);
 /* From now on, leaves out the pixels that the last reduction lacks. */
 void cbl_comparison_exclude(cbl_comparison *c);
-/* With the reduced guide read that many pixels further on. If `levelled`, every pixel counts alike, so that a
- * few strong edges cannot agree by chance. */
-cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool levelled);
+/* The agreement when the reduced guide is read `rows` and `cols` pixels further on. If `normalised`, each
+ * pixel's detail is scaled to unit length, so that a few strong edges cannot agree by chance. */
+cbl_agreement cbl_agreement_at(const cbl_comparison *c, int rows, int cols, bool normalised);

@@ -10,11 +10,16 @@ enum { COLOURS = 3 };
 static const double visible_from = 395, visible_to = 725, blue_to = 500, red_from = 600;
 
 typedef struct {
+    const int *bands;
+    int count;
+} band_group;
+
+typedef struct {
     cbl_piecewise_view view;
-    cbl_band_group *groups;
+    band_group *groups;
 } mean_view;
 
-static float mean_of(const cbl_band_group *group, const float *spectrum)
+static float mean_of(const band_group *group, const float *spectrum)
 {
     double sum = 0;
     for (int i = 0; i < group->count; i++) sum += spectrum[group->bands[i]];
@@ -23,7 +28,7 @@ static float mean_of(const cbl_band_group *group, const float *spectrum)
 
 static void take_means(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
 {
-    const cbl_band_group *groups = ((const mean_view *)view)->groups;
+    const band_group *groups = ((const mean_view *)view)->groups;
     const cbl_window w = piece->window;
     const float *from = piece->values;
     for (int row = w.row; row < w.row + w.rows; row++) {
@@ -33,8 +38,8 @@ static void take_means(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile
     }
 }
 
-cbl_status cbl_view_means(cbl_source **view, cbl_source *parent, const cbl_band_group *groups, int count,
-                          cbl_error *err)
+static cbl_status view_means(cbl_source **view, cbl_source *parent, const band_group *groups, int count,
+                             cbl_error *err)
 {
     mean_view *self = cbl_source_new(sizeof *self, parent->name);
     if (!self) return cbl_out_of_memory(err);
@@ -47,45 +52,45 @@ cbl_status cbl_view_means(cbl_source **view, cbl_source *parent, const cbl_band_
     info->bad_bands = NULL;
     self->view.convert = take_means;
     self->groups = cbl_pool_copy(pool, groups, count, sizeof *groups);
-    for (int g = 0; self->groups && g < count; g++)
+    if (!self->groups) return cbl_out_of_memory(err);
+    for (int g = 0; g < count; g++)
         self->groups[g].bands = cbl_pool_copy(pool, groups[g].bands, groups[g].count, sizeof(int));
     return pool->failed ? cbl_out_of_memory(err) : cbl_piecewise_start(&self->view, parent, err);
 }
 
-static cbl_status list_good_bands(cbl_band_group *good, cbl_pool *pool, const cbl_source *source,
-                                  cbl_error *err)
+static cbl_status list_good_bands(band_group *good, cbl_pool *pool, const cbl_source *source, cbl_error *err)
 {
     const cbl_cube_info *info = &source->info;
     int *order = cbl_bands_by_wavelength(info->wavelengths, info->bands, pool);
     if (!order) return cbl_out_of_memory(err);
-    *good = (cbl_band_group){order, 0};
+    *good = (band_group){order, 0};
     for (int i = 0; i < info->bands; i++)
         if (!cbl_band_is_bad(info, order[i])) order[good->count++] = order[i];
     return good->count ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "%s has no good band", source->name);
 }
 
-static cbl_status merge(cbl_source **view, cbl_pool *pool, cbl_source *parent, int most, cbl_error *err)
+static cbl_status merge(cbl_source **view, cbl_pool *pool, cbl_source *parent, int max_bands, cbl_error *err)
 {
-    cbl_band_group good, *groups = CBL_NEW(pool, cbl_band_group, most);
+    band_group good, *groups = CBL_NEW(pool, band_group, max_bands);
     if (!groups) return cbl_out_of_memory(err);
     CBL_TRY(list_good_bands(&good, pool, parent, err));
-    int count = CBL_MIN(most, good.count);
+    int count = CBL_MIN(max_bands, good.count);
     for (int g = 0; g < count; g++) {
         int first = g * good.count / count;
-        groups[g] = (cbl_band_group){good.bands + first, (g + 1) * good.count / count - first};
+        groups[g] = (band_group){good.bands + first, (g + 1) * good.count / count - first};
     }
-    return cbl_view_means(view, parent, groups, count, err);
+    return view_means(view, parent, groups, count, err);
 }
 
-cbl_status cbl_view_merged(cbl_source **view, cbl_source *parent, int most, cbl_error *err)
+cbl_status cbl_view_merged(cbl_source **view, cbl_source *parent, int max_bands, cbl_error *err)
 {
     cbl_pool pool = {0};
-    cbl_status status = merge(view, &pool, parent, most, err);
+    cbl_status status = merge(view, &pool, parent, max_bands, err);
     cbl_pool_free(&pool);
     return status;
 }
 
-static bool keep_visible(cbl_band_group *group, const double *wavelengths)
+static bool keep_visible(band_group *group, const double *wavelengths)
 {
     int first = 0, last = group->count - 1;
     while (first <= last && wavelengths[group->bands[first]] < visible_from) first++;
@@ -93,22 +98,22 @@ static bool keep_visible(cbl_band_group *group, const double *wavelengths)
     if (last - first + 1 < COLOURS || wavelengths[group->bands[first]] > blue_to ||
         wavelengths[group->bands[last]] < red_from)
         return false;
-    *group = (cbl_band_group){group->bands + first, last - first + 1};
+    *group = (band_group){group->bands + first, last - first + 1};
     return true;
 }
 
 static cbl_status render(cbl_source **view, bool *is_visible, cbl_pool *pool, cbl_source *parent,
                          cbl_error *err)
 {
-    cbl_band_group used, groups[COLOURS];
+    band_group used, groups[COLOURS];
     CBL_TRY(list_good_bands(&used, pool, parent, err));
     *is_visible = parent->info.wavelengths && keep_visible(&used, parent->info.wavelengths);
     for (int third = 0; third < COLOURS; third++) {
         int first = (int)lround(third * (used.count - 1) / 3.0),
             last = (int)lround((third + 1) * (used.count - 1) / 3.0);
-        groups[COLOURS - 1 - third] = (cbl_band_group){used.bands + first, last - first + 1};
+        groups[COLOURS - 1 - third] = (band_group){used.bands + first, last - first + 1};
     }
-    return cbl_view_means(view, parent, groups, COLOURS, err);
+    return view_means(view, parent, groups, COLOURS, err);
 }
 
 cbl_status cbl_view_rendering(cbl_source **view, bool *is_visible, cbl_source *parent, cbl_error *err)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/numbers.h"
+#include "upscale/gaps.h"
 
 enum { LOBES = 4, PIECE_PIXELS = 1 << 15, PIECE_ROWS = 32 };
 
@@ -16,11 +16,20 @@ static float decode(cbl_tone tone, float v)
     return copysignf(powf(fabsf(v), tone == CBL_TONE_GAMMA_18 ? 1.8F : 2.2F), v);
 }
 
-void cbl_linearise(const cbl_pose *pose, const float *from, float *to, size_t count)
+void cbl_linearise(const cbl_guide_placement *placement, const float *from, float *to, size_t count)
 {
-    if (pose->tone == CBL_TONE_LINEAR) memmove(to, from, count * sizeof *to);
-    for (size_t i = 0; pose->tone != CBL_TONE_LINEAR && i < count; i++)
-        to[i] = decode(pose->tone, from[i] / (float)pose->white);
+    if (placement->tone == CBL_TONE_LINEAR) {
+        memmove(to, from, count * sizeof *to);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) to[i] = decode(placement->tone, from[i] / (float)placement->white);
+}
+
+void cbl_fill_guide_gaps(cbl_tile *guide, uint8_t *ring, int rings, int threads)
+{
+    double missing[CBL_MAX_GUIDE_BANDS];
+    for (int g = 0; g < guide->bands; g++) missing[g] = NAN;
+    cbl_fill_gaps(guide, ring, rings, missing, threads);
 }
 
 cbl_filter cbl_filter_shifted(const cbl_filter *filter, double shift)
@@ -44,48 +53,24 @@ cbl_filter cbl_filter_shifted(const cbl_filter *filter, double shift)
     return shifted;
 }
 
-/* Moves the values of the window `inner`, which lie at the start of the tile, to their places. */
-static void spread(cbl_tile *tile, cbl_window inner)
-{
-    cbl_window w = tile->window;
-    size_t line = (size_t)CBL_MAX(inner.cols, 0) * tile->bands;
-    for (int row = inner.rows - 1; line && row >= 0; row--)
-        memmove(cbl_tile_pixel(tile, inner.row + row, inner.col), tile->values + row * line,
-                line * sizeof(float));
-    for (int row = w.row; row < w.row + w.rows; row++)
-        for (int col = w.col; col < w.col + w.cols; col++) {
-            bool inside = cbl_window_holds(inner, row, col);
-            for (int b = 0; !inside && b < tile->bands; b++) cbl_tile_pixel(tile, row, col)[b] = NAN;
-        }
-}
-
-cbl_status cbl_read_padded(cbl_source *source, cbl_tile *tile, cbl_error *err)
-{
-    cbl_tile inner = *tile;
-    inner.window = cbl_window_grow(tile->window, 0, cbl_whole_window(&source->info));
-    if (inner.window.rows > 0 && inner.window.cols > 0) CBL_TRY(source->read(source, &inner, err));
-    if (inner.window.rows != tile->window.rows || inner.window.cols != tile->window.cols)
-        spread(tile, inner.window);
-    return CBL_OK;
-}
-
 typedef struct {
     cbl_source base;
     cbl_source *guide;
-    cbl_pose pose;
+    cbl_guide_placement placement;
     cbl_filter down, across;
     cbl_tile piece, moved;
-} posed_view;
+} aligned_view;
 
 /* Fills the part `w` of the tile, all of which the guide covers. */
-static cbl_status read_piece(posed_view *view, cbl_window w, cbl_tile *tile, cbl_error *err)
+static cbl_status read_piece(aligned_view *view, cbl_window w, cbl_tile *tile, cbl_error *err)
 {
     cbl_tile *piece = &view->piece;
     cbl_window read = {w.row + view->down.first, w.col + view->across.first, w.rows + view->down.taps - 1,
                        w.cols + view->across.taps - 1};
     piece->window = cbl_window_grow(read, 0, cbl_whole_window(&view->guide->info));
     CBL_TRY(view->guide->read(view->guide, piece, err));
-    cbl_linearise(&view->pose, piece->values, piece->values, cbl_window_pixels(piece->window) * piece->bands);
+    cbl_linearise(&view->placement, piece->values, piece->values,
+                  cbl_window_pixels(piece->window) * piece->bands);
     view->moved.window = w;
     CBL_TRY(
         cbl_resample_axes(&(cbl_job){.threads = 1}, &view->down, &view->across, piece, &view->moved, err));
@@ -95,12 +80,12 @@ static cbl_status read_piece(posed_view *view, cbl_window w, cbl_tile *tile, cbl
     return CBL_OK;
 }
 
-static cbl_status read_posed(cbl_source *source, cbl_tile *tile, cbl_error *err)
+static cbl_status read_aligned(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
-    posed_view *view = (posed_view *)source;
+    aligned_view *view = (aligned_view *)source;
     cbl_window covered = cbl_whole_window(&view->guide->info);
-    covered.row = -(int)lround(view->pose.row);
-    covered.col = -(int)lround(view->pose.col);
+    covered.row = -(int)lround(view->placement.row);
+    covered.col = -(int)lround(view->placement.col);
     covered = cbl_window_grow(tile->window, 0, covered);
     for (size_t i = 0; i < cbl_window_pixels(tile->window) * tile->bands; i++) tile->values[i] = NAN;
     if (covered.rows < 1 || covered.cols < 1) return CBL_OK;
@@ -109,21 +94,21 @@ static cbl_status read_posed(cbl_source *source, cbl_tile *tile, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_view_posed(cbl_source **view, cbl_source *guide, const cbl_cube_info *cube,
-                          const cbl_pose *pose, cbl_error *err)
+cbl_status cbl_view_aligned(cbl_source **view, cbl_source *guide, const cbl_cube_info *cube,
+                            const cbl_guide_placement *placement, cbl_error *err)
 {
     static const cbl_filter identity = {.up = 1, .down = 1, .taps = 1, .weights = {1}};
-    posed_view *self = cbl_source_new(sizeof *self, guide->name);
+    aligned_view *self = cbl_source_new(sizeof *self, guide->name);
     if (!self) return cbl_out_of_memory(err);
     *view = &self->base;
-    self->base.info =
-        (cbl_cube_info){cube->rows * pose->scale, cube->cols * pose->scale, .bands = guide->info.bands};
-    self->base.read = read_posed;
+    self->base.info = (cbl_cube_info){cube->rows * placement->scale, cube->cols * placement->scale,
+                                      .bands = guide->info.bands};
+    self->base.read = read_aligned;
     self->guide = guide;
-    self->pose = *pose;
-    self->down = cbl_filter_shifted(&identity, pose->row);
-    self->across = cbl_filter_shifted(&identity, pose->col);
-    cbl_window most = {0, 0, PIECE_ROWS + 2 * LOBES, PIECE_PIXELS / PIECE_ROWS + 2 * LOBES};
-    CBL_TRY(cbl_tile_alloc(&self->piece, &self->base.pool, most, guide->info.bands, err));
-    return cbl_tile_alloc(&self->moved, &self->base.pool, most, guide->info.bands, err);
+    self->placement = *placement;
+    self->down = cbl_filter_shifted(&identity, placement->row);
+    self->across = cbl_filter_shifted(&identity, placement->col);
+    cbl_window largest = {0, 0, PIECE_ROWS + 2 * LOBES, PIECE_PIXELS / PIECE_ROWS + 2 * LOBES};
+    CBL_TRY(cbl_tile_alloc(&self->piece, &self->base.pool, largest, guide->info.bands, err));
+    return cbl_tile_alloc(&self->moved, &self->base.pool, largest, guide->info.bands, err);
 }

@@ -1,10 +1,11 @@
-/* How a guide lies over a cube, and the view that puts it on the cube's fine grid. */
+/* Where a guide lies over a cube and how it encodes light, and the view that aligns it with the cube's fine
+ * grid. */
 #pragma once
 
 #include "cube/source.h"
 #include "imaging/resample.h"
 
-/* More are averaged with their neighbours. */
+/* A guide with more bands has neighbouring ones averaged. */
 enum { CBL_MAX_GUIDE_BANDS = 12 };
 
 /* The curve by which a photograph encodes light. */
@@ -22,16 +23,16 @@ typedef struct {
     double row, col; /* where the cube's corner lies in the guide, in the guide's pixels */
     cbl_tone tone;
     double white; /* the value at which that curve ends */
-} cbl_pose;
+} cbl_guide_placement;
 
-/* `to` may be `from`. */
-void cbl_linearise(const cbl_pose *pose, const float *from, float *to, size_t count);
+/* Undoes the tone curve. `to` may be `from`. */
+void cbl_linearise(const cbl_guide_placement *placement, const float *from, float *to, size_t count);
 /* The filter that reads `shift` pixels further on than `filter`, by Lanczos interpolation. */
 cbl_filter cbl_filter_shifted(const cbl_filter *filter, double shift);
-/* Reads a window that may reach beyond the source, where values are missing. Validity is not set. */
-cbl_status cbl_read_padded(cbl_source *source, cbl_tile *tile, cbl_error *err);
+/* As cbl_fill_gaps, but what lies beyond the rings stays missing. */
+void cbl_fill_guide_gaps(cbl_tile *guide, uint8_t *ring, int rings, int threads);
 
-/* The guide in linear light, with `scale` times the pixels of `cube` each way. It borrows the guide, and has
- * missing values where that ends. Free it even after a failure. */
-cbl_status cbl_view_posed(cbl_source **view, cbl_source *guide, const cbl_cube_info *cube,
-                          const cbl_pose *pose, cbl_error *err);
+/* Makes a view of the guide in linear light, with `scale` times the pixels of `cube` each way. Its values are
+ * missing beyond the guide's edges. It borrows the guide. Free it even after a failure. */
+cbl_status cbl_view_aligned(cbl_source **view, cbl_source *guide, const cbl_cube_info *cube,
+                            const cbl_guide_placement *placement, cbl_error *err);

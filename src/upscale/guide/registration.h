@@ -1,18 +1,20 @@
-/* What the images themselves say of a guide: whether it shows the cube's scene, and with which shift, tone
- * curve and blur it agrees best. What is given stays, unless something else is clearly better. */
+/* Registers a guide to a cube by their pixels: checks that it shows the same scene, and finds the shift, tone
+ * curve and blur with which they agree best. The given values are kept unless others are clearly better. */
 #pragma once
 
 #include "imaging/blur.h"
 #include "upscale/guide/placement.h"
 
+/* The caller fills all but the last field. The placement and the blur are replaced by what is found. */
 typedef struct {
-    cbl_pose pose;
+    cbl_guide_placement placement;
     cbl_blur blur;
     bool finds_blur;
-    bool keeps_place; /* neither looks for a shift nor refuses */
+    bool no_align;    /* do not look for a shift, and do not check the scene */
     double explained; /* the share of the guide's detail that the cube explains; NaN if it cannot tell */
-} cbl_match;
+} cbl_registration;
 
-/* The guide has at most CBL_MAX_GUIDE_BANDS. Fails, with the likely cause, when it shows something else. */
-cbl_status cbl_match_guide(cbl_match *match, const cbl_job *job, cbl_source *cube, cbl_source *guide,
-                           cbl_error *err);
+/* The guide has at most CBL_MAX_GUIDE_BANDS. If it shows another scene, this fails and names the likely
+ * cause. */
+cbl_status cbl_register_guide(cbl_registration *registration, const cbl_job *job, cbl_source *cube,
+                              cbl_source *guide, cbl_error *err);

@@ -1,6 +1,7 @@
 #include "upscale/guide/sample.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
@@ -10,53 +11,53 @@
 enum {
     ENOUGH_PIXELS = 96 * 96,   /* of the cube */
     MAX_FINE_PIXELS = 1 << 19, /* of the guide */
-    SITE_SIDE = 32,
+    WINDOW_SIDE = 32,
     MIN_SIDE = 24,
-
 };
 
-bool cbl_all_present(const float *values, int count)
+/* The tile starts with the values of the window `inner`. Moves them to their pixels, and fills the rest with
+ * NaN. */
+static void pad(cbl_tile *tile, cbl_window inner)
 {
-    bool missing = false;
-    for (int i = 0; i < count; i++) missing |= isnan(values[i]);
-    return !missing;
-}
-
-void cbl_fill_guide_gaps(cbl_tile *guide, uint8_t *ring, int rings, int threads)
-{
-    double missing[CBL_MAX_GUIDE_BANDS];
-    for (int g = 0; g < guide->bands; g++) missing[g] = NAN;
-    cbl_fill_gaps(guide, ring, rings, missing, threads);
-}
-
-void cbl_take_detail(const cbl_tile *from, cbl_tile *to)
-{
-    const float gain = 1 / sqrtf(20);
-    int rows = from->window.rows, cols = from->window.cols;
-    ptrdiff_t bands = from->bands, line = cols * bands;
-    for (int row = 0; row < rows; row++)
-        for (int col = 0; col < cols; col++) {
-            const float *x = from->values + row * line + col * bands;
-            const float *up = row ? x - line : x, *down = row < rows - 1 ? x + line : x;
-            const float *left = col ? x - bands : x, *right = col < cols - 1 ? x + bands : x;
-            float *detail = to->values + (x - from->values);
-            for (int b = 0; b < bands; b++)
-                detail[b] = gain * ((x[b] - up[b]) + (x[b] - down[b]) + (x[b] - left[b]) + (x[b] - right[b]));
+    cbl_window w = tile->window;
+    size_t line = (size_t)CBL_MAX(inner.cols, 0) * tile->bands;
+    if (line) {
+        for (int row = inner.rows - 1; row >= 0; row--)
+            memmove(cbl_tile_pixel(tile, inner.row + row, inner.col), tile->values + row * line,
+                    line * sizeof(float));
+    }
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            if (cbl_window_holds(inner, row, col)) continue;
+            for (int b = 0; b < tile->bands; b++) cbl_tile_pixel(tile, row, col)[b] = NAN;
         }
 }
 
-static cbl_status read_site(cbl_tile *small, cbl_tile *fine, size_t *present, cbl_source *cube,
-                            cbl_source *guide, const cbl_pose *pose, int margin, cbl_error *err)
+/* Reads a window that may reach beyond the source, where values are missing. Validity is not set. */
+static cbl_status read_padded(cbl_source *source, cbl_tile *tile, cbl_error *err)
+{
+    cbl_tile inner = *tile;
+    inner.window = cbl_window_grow(tile->window, 0, cbl_whole_window(&source->info));
+    if (inner.window.rows > 0 && inner.window.cols > 0) CBL_TRY(source->read(source, &inner, err));
+    if (inner.window.rows != tile->window.rows || inner.window.cols != tile->window.cols)
+        pad(tile, inner.window);
+    return CBL_OK;
+}
+
+/* `present` gets the number of the cube's pixels that have data in both images. */
+static cbl_status read_pair(cbl_tile *small, cbl_tile *fine, size_t *present, cbl_source *cube,
+                            cbl_source *guide, const cbl_guide_placement *placement, int margin,
+                            cbl_error *err)
 {
     cbl_window w = small->window;
-    int scale = pose->scale;
+    int scale = placement->scale;
     CBL_TRY(cube->read(cube, small, err));
     fine->window.row = (w.row - margin) * scale;
     fine->window.col = (w.col - margin) * scale;
     cbl_tile moved = *fine;
-    moved.window.row += (int)lround(pose->row);
-    moved.window.col += (int)lround(pose->col);
-    CBL_TRY(cbl_read_padded(guide, &moved, err));
+    moved.window.row += (int)lround(placement->row);
+    moved.window.col += (int)lround(placement->col);
+    CBL_TRY(read_padded(guide, &moved, err));
     *present = 0;
     for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++)
@@ -65,8 +66,9 @@ static cbl_status read_site(cbl_tile *small, cbl_tile *fine, size_t *present, cb
     return CBL_OK;
 }
 
-/* A single missing pixel would void every small one that it reaches. */
-static cbl_status fill_specks(cbl_pair_sample *sample, cbl_pool *pool, const cbl_job *job, cbl_error *err)
+/* Fills gaps of a pixel or two in the guide. Each would otherwise spoil every reduced pixel that the blur
+ * carries it to. */
+static cbl_status fill_small_gaps(cbl_pair_sample *sample, cbl_pool *pool, const cbl_job *job, cbl_error *err)
 {
     uint8_t *ring = cbl_pool_alloc(pool, cbl_window_pixels(sample->guide->window), sample->guide->bands);
     if (!ring) return cbl_out_of_memory(err);
@@ -85,51 +87,53 @@ bool cbl_sample_is_whole(const cbl_cube_info *cube, int scale)
 }
 
 cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_job *job, cbl_source *cube,
-                           cbl_source *guide, const cbl_pose *pose, int margin, cbl_error *err)
+                           cbl_source *guide, const cbl_guide_placement *placement, int margin,
+                           cbl_error *err)
 {
     const cbl_cube_info *info = &cube->info;
-    const int scale = pose->scale;
+    const int scale = placement->scale;
     size_t wanted = wanted_pixels(scale);
     cbl_window size = cbl_whole_window(info);
     if (!cbl_sample_is_whole(info, scale)) {
-        int side = wanted < 4 * SITE_SIDE * SITE_SIDE ? MIN_SIDE : SITE_SIDE;
+        int side = wanted < 4 * WINDOW_SIDE * WINDOW_SIDE ? MIN_SIDE : WINDOW_SIDE;
         size.rows = CBL_MIN(size.rows, side);
         size.cols = CBL_MIN(size.cols, side);
     }
     cbl_window fine = {0, 0, (size.rows + 2 * margin) * scale, (size.cols + 2 * margin) * scale};
     const int tries = cbl_count_disjoint(cbl_whole_window(info), size.rows, size.cols);
-    int most =
-        (int)CBL_MIN(cbl_divide_up(wanted, cbl_window_pixels(size)), (size_t)CBL_MIN(tries, CBL_MAX_SITES));
-    double site_values =
+    int max_windows = (int)CBL_MIN(cbl_divide_up(wanted, cbl_window_pixels(size)),
+                                   (size_t)CBL_MIN(tries, CBL_MAX_PAIR_WINDOWS));
+    double window_values =
         (double)cbl_window_pixels(size) * info->bands + (double)cbl_window_pixels(fine) * guide->info.bands;
-    CBL_TRY(cbl_require_memory(job, 2 * site_values * most * sizeof(float),
+    CBL_TRY(cbl_require_memory(job, 2 * window_values * max_windows * sizeof(float),
                                "comparing the guide with the cube", err));
 
     *sample = (cbl_pair_sample){0};
     cbl_task task = cbl_task_start(job, "sampling the guide", 0);
-    for (int site = 0; site < most; site++) {
-        CBL_TRY(cbl_tile_alloc(&sample->cube[site], pool, size, info->bands, err));
-        CBL_TRY(cbl_tile_alloc(&sample->guide[site], pool, fine, guide->info.bands, err));
+    for (int i = 0; i < max_windows; i++) {
+        CBL_TRY(cbl_tile_alloc(&sample->cube[i], pool, size, info->bands, err));
+        CBL_TRY(cbl_tile_alloc(&sample->guide[i], pool, fine, guide->info.bands, err));
     }
     /* Windows that are mostly data come first; if there are none, any with data. */
-    for (int pass = 0; pass < 2 && !sample->count; pass++) {
+    for (int pass = 0; pass < 2; pass++) {
         cbl_sampler sampler = {.order = CBL_SAMPLE_DISJOINT,
                                .scene = cbl_whole_window(info),
                                .rows = size.rows,
                                .cols = size.cols,
-                               .wanted = most,
+                               .wanted = max_windows,
                                .tries = tries};
         for (cbl_window w; cbl_sampler_next(&sampler, &w);) {
             size_t present;
-            CBL_TRY(cbl_task_report(&task, (double)sample->count / most, "", err));
+            CBL_TRY(cbl_task_report(&task, (double)sample->count / max_windows, "", err));
             sample->cube[sample->count].window = w;
-            CBL_TRY(read_site(&sample->cube[sample->count], &sample->guide[sample->count], &present, cube,
-                              guide, pose, margin, err));
+            CBL_TRY(read_pair(&sample->cube[sample->count], &sample->guide[sample->count], &present, cube,
+                              guide, placement, margin, err));
             cbl_sampler_accept(&sampler, present > (pass ? 0 : cbl_window_pixels(size) / 2));
             sample->count = (int)sampler.accepted;
         }
+        if (sample->count) break;
     }
     sample->pixels = sample->count * cbl_window_pixels(size);
-    CBL_TRY(fill_specks(sample, pool, job, err));
+    CBL_TRY(fill_small_gaps(sample, pool, job, err));
     return cbl_task_report(&task, 1, "", err);
 }

@@ -17,5 +17,4 @@ const cbl_upscale_method cbl_method_sct = {
         "network, Neurocomputing, 2017",
     .options = cbl_sct_option_table,
     .options_size = sizeof(cbl_sct_options),
-
 };

@@ -23,9 +23,10 @@ cbl_random_crop cbl_crop_place(const cbl_sharp_scenes *scenes, int side, cbl_ran
                              .zoom = 1};
 }
 
-/* One coordinate's part of a pixel's index in the scene, and of its stand-in's. */
+/* What one coordinate adds to a pixel's index in the scene. The fallback is for the pixel inside the crop
+ * that replaces a missing one. */
 typedef struct {
-    int32_t actual, stand_in;
+    int32_t actual, fallback;
 } offset;
 
 /* For the coordinate `at` on the crop's rows, or else on its columns. */
@@ -58,10 +59,10 @@ typedef struct {
 static int32_t index_at(const addresses *a, int row, int col)
 {
     int32_t index = a->rows[row].actual + a->cols[col].actual;
-    return !a->valid || a->valid[index] ? index : a->rows[row].stand_in + a->cols[col].stand_in;
+    return !a->valid || a->valid[index] ? index : a->rows[row].fallback + a->cols[col].fallback;
 }
 
-/* cbl_cubic at the four pixels around a fraction t. */
+/* Keys's cubic kernel (see imaging/resample.h) at the four pixels around a fraction t. */
 static void cubic_weights(float t, float *w)
 {
     w[0] = ((1 - 0.5F * t) * t - 0.5F) * t;
@@ -106,7 +107,12 @@ cbl_status cbl_crop_read(const cbl_random_crop *crop, cbl_pool *pool, cbl_tile *
                             weights + i * WARP_TAPS);
             else
                 index[i] = index_at(&a, row, col), weights[i] = 1;
-        kernels->mix_rows(&(cbl_row_mix){to.cols, taps, tile->bands, index, weights, scene->values,
+        kernels->mix_rows(&(cbl_row_mix){.count = to.cols,
+                                         .taps = taps,
+                                         .length = tile->bands,
+                                         .index = index,
+                                         .weights = weights,
+                                         .x = scene->values,
                                          .y = cbl_tile_pixel(tile, row, to.col)});
     }
     return CBL_OK;

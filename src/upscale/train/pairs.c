@@ -16,7 +16,7 @@ static const struct {
     double share, middle, range;
 } warps[] = {[CBL_PAIRS_MILD] = {0.4, 0, 0.25}, [CBL_PAIRS_STRONG] = {0.7, 0.12, 0.35}};
 
-/* Another light: multiplies the gains by a curve that is smooth along the spectrum. */
+/* Simulates another illumination: multiplies the gains by a curve that is smooth along the spectrum. */
 static void tint(cbl_random *random, float *gains, int bands)
 {
     for (int k = 1; k <= 3; k++) {
@@ -34,8 +34,7 @@ static void reverse(float *values, int count)
     }
 }
 
-/* Adds a patch, times `level`, to the tile, and joins the RMS of the signal that it stands for to `signal`.
- */
+/* Adds a random patch, times `level`, to the tile, and its signal's RMS to `signal`, in quadrature. */
 static cbl_status add_patch(const cbl_pair_source *source, cbl_pool *pool, cbl_random *random, double level,
                             cbl_tile *tile, double *signal, cbl_error *err)
 {
@@ -57,11 +56,13 @@ static cbl_status add_patch(const cbl_pair_source *source, cbl_pool *pool, cbl_r
     crop.angle = cbl_random_within(random, M_PI / 4);
 
     CBL_TRY(cbl_crop_read(&crop, pool, &patch, err));
-    for (size_t p = 0; reversed && p < pixels; p++) reverse(patch.values + p * bands, bands);
+    if (reversed) {
+        for (size_t p = 0; p < pixels; p++) reverse(patch.values + p * bands, bands);
+    }
     cbl_kernels_select()->combine(
-        &(cbl_combination){pixels,
-                           bands,
-                           {{patch.values, bands, gains}, {tile->values, bands, NULL}},
+        &(cbl_combination){.rows = pixels,
+                           .cols = bands,
+                           .terms = {{patch.values, bands, gains}, {tile->values, bands, NULL}},
                            .y = tile->values,
                            .y_stride = bands});
     *signal = hypot(*signal, level * crop.scene->rms);
@@ -72,8 +73,8 @@ static cbl_status add_patch(const cbl_pair_source *source, cbl_pool *pool, cbl_r
 static cbl_status draw_pair(const cbl_pair_source *source, cbl_pool *pool, cbl_random random, float *bicubic,
                             float *sharp, cbl_error *err)
 {
-    cbl_job alone = *source->job;
-    alone.threads = 1;
+    cbl_job one_thread = *source->job;
+    one_thread.threads = 1;
     int scale = source->blur.down, side = source->side, bands = source->scenes->items->tile.bands;
     cbl_filter enlarge = cbl_bicubic_enlarge(scale);
     int small_margin = cbl_filter_margin(&enlarge), blur_margin = cbl_filter_margin(&source->blur);
@@ -92,11 +93,14 @@ static cbl_status draw_pair(const cbl_pair_source *source, cbl_pool *pool, cbl_r
     for (int row = 0; row < side; row++)
         memcpy(sharp + (size_t)row * side * bands, cbl_tile_pixel(&fine, row, 0),
                (size_t)side * bands * sizeof(float));
-    CBL_TRY(cbl_resample(&alone, &source->blur, &fine, &small, err));
+    CBL_TRY(cbl_resample(&one_thread, &source->blur, &fine, &small, err));
     double noise = signal * pow(10, -source->snr / 20);
-    for (size_t i = 0; !isnan(noise) && i < cbl_window_pixels(small.window) * bands; i++)
-        small.values[i] += (float)(noise * cbl_random_normal(&random));
-    return cbl_resample(&alone, &enlarge, &small, &(cbl_tile){{0, 0, side, side}, bands, bicubic, NULL}, err);
+    if (!isnan(noise)) {
+        for (size_t i = 0; i < cbl_window_pixels(small.window) * bands; i++)
+            small.values[i] += (float)(noise * cbl_random_normal(&random));
+    }
+    return cbl_resample(&one_thread, &enlarge, &small,
+                        &(cbl_tile){.window = {0, 0, side, side}, .bands = bands, .values = bicubic}, err);
 }
 
 cbl_status cbl_draw_pairs(const cbl_pair_source *source, cbl_random *random, int count, float *bicubic,

@@ -1,14 +1,14 @@
-/* Training pairs: a sharp patch, and the bicubic enlargement of its reduced copy. Each is reduced as it is
- * drawn, so that a patch may start at any pixel, and turn any way, without being stored. */
+/* Draws training pairs: a sharp patch, and the bicubic enlargement of its reduced copy. Each is reduced as it
+ * is drawn, so a patch can have any position and orientation without being stored. */
 #pragma once
 
 #include "base/random.h"
 #include "imaging/resample.h"
 #include "upscale/train/scenes.h"
 
-/* Patches are always flipped and turned. Mild augmentation also tints, warps and adds them. Strong warps
- * more, and inverts values and the order of bands, which pays only in runs long enough to learn the scenes by
- * heart. */
+/* Patches are always flipped and turned. Mild augmentation also tints them, warps them and adds two together.
+ * Strong augmentation warps more, and also inverts the values and the order of the bands. That helps only in
+ * runs long enough to overfit the scenes. */
 typedef enum { CBL_PAIRS_PLAIN, CBL_PAIRS_MILD, CBL_PAIRS_STRONG } cbl_pair_augmentation;
 
 typedef struct {

@@ -8,8 +8,9 @@
 #include "cube/sampler.h"
 #include "upscale/first_pass.h"
 
-enum { WINDOW_PATCHES = 4 };                 /* the side of a drawn window */
-static const double most_bytes = 4 * 0x1p30; /* a run on a processor sees little more than this */
+enum { WINDOW_PATCHES = 4 }; /* the side of a sampled window, in patches */
+/* Training on a CPU gets through little more data than this. */
+static const double max_bytes = 4 * 0x1p30;
 
 typedef struct {
     cbl_sharp_scenes *scenes;
@@ -20,14 +21,15 @@ typedef struct {
     int cube, cube_count;
 } loader;
 
-/* Passes on the progress of one cube's measuring as a part of the whole. */
+/* Reports the progress of measuring one cube as a part of the whole task. */
 static bool report_part(void *user, const cbl_progress *part)
 {
     const loader *l = user;
     return cbl_task_report(&l->task, (l->cube + part->fraction) / l->cube_count, "", NULL) == CBL_OK;
 }
 
-/* Each pixel learns the side of the largest square without gaps that ends there. */
+/* Lists the patches without gaps. For each pixel, it finds the side of the largest such square that ends
+ * there. */
 static cbl_status find_corners(const loader *l, cbl_sharp_scene *scene, cbl_error *err)
 {
     int rows = scene->tile.window.rows, cols = scene->tile.window.cols, side = l->side;
@@ -113,13 +115,18 @@ cbl_status cbl_scenes_load(cbl_sharp_scenes *scenes, cbl_pool *pool, const cbl_j
                 cubes[i]->name, info->rows, info->cols, side, side);
         bytes += (double)info->rows * info->cols * (info->bands + 2) * sizeof(float);
     }
-    double share = fmin((double)job->ram / 2, most_bytes) / bytes;
+    double share = fmin((double)job->ram / 2, max_bytes) / bytes;
     if (share < 1)
         cbl_notice(job,
                    "the cubes are too large to hold, so training uses windows that make up %.2g%% of each",
                    100 * share);
     *scenes = (cbl_sharp_scenes){0};
-    loader l = {scenes, pool, job, side, cbl_task_start(job, "reading the cubes", 0), .cube_count = count};
+    loader l = {.scenes = scenes,
+                .pool = pool,
+                .job = job,
+                .side = side,
+                .task = cbl_task_start(job, "reading the cubes", 0),
+                .cube_count = count};
     for (; l.cube < count; l.cube++) CBL_TRY(load_cube(&l, cubes[l.cube], share, err));
     if (scenes->count == 0)
         return cbl_fail(err, CBL_ERR_INPUT,

@@ -6,7 +6,7 @@
 
 typedef struct {
     cbl_tile tile;
-    double rms; /* of its cube's values as they were, in standardised units: the signal that sets a noise */
+    double rms; /* of the cube before its means were removed, in standardised units; an SNR refers to this */
     /* The top left corners, as indices in the tile, of the patches that miss no value. NULL when all do. */
     uint32_t *corners;
     size_t corner_count;
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t checksum; /* of the values, to tell whether a run resumes on the same data */
 } cbl_sharp_scenes;
 
-/* Holds each cube whole or, where they exceed half of the budget, windows drawn from all over it. Every scene
- * has a patch of `side` pixels. `pool` owns the result. */
+/* Loads each cube whole or, if together they exceed half of the memory budget, windows from all over it.
+ * Every scene holds at least one complete patch of `side` pixels. `pool` owns the result. */
 cbl_status cbl_scenes_load(cbl_sharp_scenes *scenes, cbl_pool *pool, const cbl_job *job,
                            cbl_source *const *cubes, int count, int side, cbl_error *err);

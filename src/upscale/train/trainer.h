@@ -16,17 +16,18 @@ typedef struct {
     cbl_optimiser optimiser; /* its rule, rate and decay */
     bool squared_error, learns_biases, whitens;
 
+    /* The rest starts zeroed. */
     cbl_net *net;
-    float *wanted;
+    float *targets;
     cbl_whitening whitening;
-    cbl_params moved; /* those that are learned, with the whitened weights in place of the first layer's */
+    cbl_params learned; /* with the whitened weights in place of the first layer's */
     json_t *identity;
     cbl_pool pool;
-} cbl_regression;
+} cbl_upscaler_trainer;
 
-/* Comes first, so that a network too large for the memory is refused before any cube is read. */
-cbl_status cbl_regression_compile(cbl_regression *r, int patch, cbl_error *err);
-/* Starts from the weights of fit->start where they fit, or else from random ones. `checksum` is the data's.
- */
-cbl_status cbl_regression_train(cbl_regression *r, uint32_t checksum, cbl_error *err);
-void cbl_regression_free(cbl_regression *r);
+/* Call this first, so that a network too large for the memory is refused before any cube is read. */
+cbl_status cbl_upscaler_trainer_compile(cbl_upscaler_trainer *trainer, int patch, cbl_error *err);
+/* Starts from the weights of fit->start where they fit, or else from random ones. `checksum` identifies the
+ * data, so that a run resumes only on the same. */
+cbl_status cbl_upscaler_trainer_run(cbl_upscaler_trainer *trainer, uint32_t checksum, cbl_error *err);
+void cbl_upscaler_trainer_free(cbl_upscaler_trainer *trainer);

@@ -12,8 +12,12 @@ static const double variance_floor = 0.01;
 cbl_status cbl_whitening_start(cbl_whitening *w, cbl_pool *pool, const cbl_job *job, cbl_param *weights,
                                cbl_error *err)
 {
-    *w =
-        (cbl_whitening){job, weights, *weights, weights->dims[1], weights->dims[3], .maps = weights->dims[4]};
+    *w = (cbl_whitening){.job = job,
+                         .weights = weights,
+                         .free_weights = *weights,
+                         .side = weights->dims[1],
+                         .bands = weights->dims[3],
+                         .maps = weights->dims[4]};
     size_t size = (size_t)w->side * w->side * w->bands * w->bands;
     CBL_TRY(cbl_require_memory(job, 12.0 * (double)size, "whiten=true", err));
     w->free_weights.value = cbl_pool_copy(pool, weights->value, weights->count, sizeof(float));
@@ -21,22 +25,22 @@ cbl_status cbl_whitening_start(cbl_whitening *w, cbl_pool *pool, const cbl_job *
     w->moments = CBL_NEW(pool, double, size);
     w->samples = CBL_NEW(pool, double, SAMPLE_BATCH, w->bands);
     w->matrices = CBL_NEW(pool, float, size);
-    w->spare = CBL_NEW(pool, float, weights->count);
+    w->scratch = CBL_NEW(pool, float, weights->count);
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 /* The orthonormal basis of the two-dimensional DCT-II. */
 static double cosine(int side, int frequency, int tap)
 {
-    const int frequencies[] = {frequency / side, frequency % side}, places[] = {tap / side, tap % side};
+    const int frequencies[] = {frequency / side, frequency % side}, positions[] = {tap / side, tap % side};
     double value = 1;
     for (int axis = 0; axis < 2; axis++)
         value *= sqrt((frequencies[axis] ? 2.0 : 1.0) / side) *
-                 cos(M_PI * frequencies[axis] * (places[axis] + 0.5) / side);
+                 cos(M_PI * frequencies[axis] * (positions[axis] + 0.5) / side);
     return value;
 }
 
-/* Takes SAMPLE_BATCH places, spread evenly over the batch. */
+/* Takes SAMPLE_BATCH positions, spread evenly over the batch. */
 void cbl_whitening_observe(cbl_whitening *w, cbl_tensor input)
 {
     size_t bands = w->bands, cols = input.shape.w - w->side + 1, rows = input.shape.h - w->side + 1;
@@ -46,9 +50,9 @@ void cbl_whitening_observe(cbl_whitening *w, cbl_tensor input)
         for (int tap = 0; tap < taps; tap++) {
             double weight = cosine(w->side, f, tap);
             for (size_t i = 0; i < SAMPLE_BATCH; i++) {
-                size_t place = i * (input.shape.n * rows * cols - 1) / (SAMPLE_BATCH - 1);
-                size_t row = place / cols / rows * input.shape.h + place / cols % rows + tap / w->side;
-                const float *x = cbl_tensor_at(input, row * input.shape.w + place % cols + tap % w->side);
+                size_t position = i * (input.shape.n * rows * cols - 1) / (SAMPLE_BATCH - 1);
+                size_t row = position / cols / rows * input.shape.h + position / cols % rows + tap / w->side;
+                const float *x = cbl_tensor_at(input, row * input.shape.w + position % cols + tap % w->side);
                 for (size_t b = 0; b < bands; b++) w->samples[i * bands + b] += weight * x[b];
             }
         }
@@ -108,13 +112,13 @@ static void mix_taps(const cbl_whitening *w, const float *from, float *to, bool 
 
 void cbl_whitening_forward(const cbl_whitening *w)
 {
-    mix_bands(w, w->free_weights.value, w->spare, false);
-    mix_taps(w, w->spare, w->weights->value, false);
+    mix_bands(w, w->free_weights.value, w->scratch, false);
+    mix_taps(w, w->scratch, w->weights->value, false);
 }
 
 void cbl_whitening_backward(const cbl_whitening *w)
 {
-    mix_taps(w, w->weights->gradient, w->spare, true);
-    mix_bands(w, w->spare, w->free_weights.gradient, true);
+    mix_taps(w, w->weights->gradient, w->scratch, true);
+    mix_bands(w, w->scratch, w->free_weights.gradient, true);
     memset(w->weights->gradient, 0, w->weights->count * sizeof(float));
 }

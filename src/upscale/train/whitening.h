@@ -23,7 +23,7 @@ typedef struct {
     double *moments; /* for each frequency, bands x bands */
     double *samples;
     size_t sample_count;
-    float *matrices, *spare;
+    float *matrices, *scratch;
 } cbl_whitening;
 
 /* `weights` belong to a convolution with a square kernel. V starts from their values. */

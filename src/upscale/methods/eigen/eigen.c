@@ -3,15 +3,15 @@
  *
  * 1. The components are those of the finest detail (upscale/components.h). Each is filtered to look as if the
  *    blur were the one that the network learned (upscale/frequency_response.h).
- * 2. On the small grid, the network takes one component, guided by the first three and told the noise of all
- *    (eigen/features.h). It is a convolution, residual blocks, and a convolution with a pixel shuffle, which
+ * 2. On the small grid, the network takes one component, with the first three as context and the noise of all
+ *    four (features.h). It is a convolution, residual blocks, and a convolution with a pixel shuffle, which
  *    gives what bicubic misses. It has no biases, so neither units nor contrast matter. For the strongest
  *    components, its results on several flips are averaged.
  * 3. SCT corrects each component as far as its noise allows. The rest of the cube gets bicubic and SCT alone,
  *    so a rare spectrum is never smoothed away.
  *
- * Where the blur is not stated, it assumes no more than is safe; see eigen/caution.c. Beyond the network's
- * own scale, bicubic interpolation does the rest, before SCT.
+ * Where the blur is not stated, it assumes one that will not oversharpen; see blur_estimate.h. Beyond the
+ * network's own scale, bicubic interpolation does the rest, before SCT.
  *
  * Sources: Su et al., EigenSR, AAAI 2025, for sharpening components; Lim, Son, Kim, Nah and Lee, CVPR
  * Workshops 2017, for the layers; Mohan, Kadkhodaie, Simoncelli and Fernandez-Granda, ICLR 2020, for no
@@ -21,11 +21,16 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "imaging/blur.h"
 #include "nn/layers.h"
+#include "upscale/methods/eigen/examples.h"
 #include "upscale/methods/eigen/features.h"
+#include "upscale/train/trainer.h"
 
 typedef struct {
-    cbl_eigen_training training;
+    int batch, patch;
+    double rate, decay;
+    bool augment;
     int channels, blocks;
 } eigen_options;
 
@@ -33,23 +38,23 @@ static const cbl_option option_table[] = {
     {CBL_FIELD(eigen_options, channels, INT), .initial = "64", .min = 1, .max = 512,
      .help = "channels in each layer"},
     {CBL_FIELD(eigen_options, blocks, INT), .initial = "6", .min = 0, .max = 64, .help = "residual blocks"},
-    {CBL_FIELD(cbl_eigen_training, batch, INT), .initial = "8", .min = 1, .max = 4096,
+    {CBL_FIELD(eigen_options, batch, INT), .initial = "8", .min = 1, .max = 4096,
      .help = "patches in a step"},
-    {CBL_FIELD(cbl_eigen_training, patch, INT), .initial = "96", .min = 4, .max = 1024,
+    {CBL_FIELD(eigen_options, patch, INT), .initial = "96", .min = 4, .max = 1024,
      .help = "side of a patch, in output pixels"},
-    {CBL_FIELD(cbl_eigen_training, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,
+    {CBL_FIELD(eigen_options, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,
      .help = "highest learning rate"},
-    {CBL_FIELD(cbl_eigen_training, decay, REAL), .initial = "0.1", .min = 0, .max = 100,
+    {CBL_FIELD(eigen_options, decay, REAL), .initial = "0.1", .min = 0, .max = 100,
      .help = "weight decay, as a multiple of the rate"},
-    {CBL_FIELD(cbl_eigen_training, augment, SWITCH), .initial = "true",
+    {CBL_FIELD(eigen_options, augment, SWITCH), .initial = "true",
      .help = "mix, warp and overlay patches, and add noise and other blurs"},
     {0},
 };
 
 static const cbl_option run_option_table[] = {
-    {CBL_FIELD(cbl_eigen_running, components, INT), .initial = "8", .min = 1, .max = 64,
+    {CBL_FIELD(cbl_eigen_run_options, components, INT), .initial = "8", .min = 1, .max = 64,
      .help = "upscaling: most components for the network to sharpen"},
-    {CBL_FIELD(cbl_eigen_running, passes, INT), .min = 1, .max = 512,
+    {CBL_FIELD(cbl_eigen_run_options, passes, INT), .min = 1, .max = 512,
      .help = "upscaling: runs of the network, over components and their flips; 5 to 20 by the cube's size "
              "unless given"},
     {0},
@@ -57,7 +62,7 @@ static const cbl_option run_option_table[] = {
 
 static void build(cbl_graph *graph, const eigen_options *o, int scale)
 {
-    int side = CBL_MAX(1, o->training.patch / scale);
+    int side = CBL_MAX(1, o->patch / scale);
     int x = cbl_conv2d(graph, "head", cbl_input(graph, "features", 1, side, side, CBL_EIGEN_INPUTS),
                        o->channels, 3, 1);
     cbl_graph_spread(graph, x, sqrt(1.0 / 9 / CBL_EIGEN_INPUTS));
@@ -72,6 +77,28 @@ static void build(cbl_graph *graph, const eigen_options *o, int scale)
                       scale);
 }
 
+static cbl_status draw(void *context, cbl_random *random, bool scoring, int count, float *inputs,
+                       float *outputs, cbl_error *err)
+{
+    cbl_eigen_examples examples = *(const cbl_eigen_examples *)context;
+    examples.plain |= scoring;
+    return cbl_eigen_examples_draw(&examples, random, count, inputs, outputs, err);
+}
+
+static cbl_status train(cbl_upscaler_trainer *trainer, const eigen_options *o, cbl_error *err)
+{
+    const cbl_upscaler_fit *fit = trainer->fit;
+    cbl_filter blur;
+    cbl_eigen_examples examples;
+    CBL_TRY(cbl_blur_filter(&blur, fit->model->blur, fit->model->scale, err));
+    CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
+    CBL_TRY(cbl_eigen_examples_load(&examples, &trainer->pool, fit->job, fit->cubes, fit->cube_count, &blur,
+                                    cbl_net_value(trainer->net, 0).shape.w, err));
+    examples.plain = !o->augment;
+    trainer->context = &examples;
+    return cbl_upscaler_trainer_run(trainer, examples.scenes.checksum, err);
+}
+
 static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)
 {
     const eigen_options *o = fit->options;
@@ -80,7 +107,14 @@ static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)
     if (json_object_update_new(fit->model->options, cbl_option_values(option_table, o)))
         return cbl_out_of_memory(err);
     build(&fit->model->graph, o, fit->model->scale);
-    return cbl_eigen_fit(fit, &o->training, err);
+    cbl_upscaler_trainer trainer = {.fit = fit,
+                                    .batch = o->batch,
+                                    .draw = draw,
+                                    .predicts_residual = true,
+                                    .optimiser = {CBL_ADAM, o->rate, .decay = o->decay}};
+    cbl_status status = train(&trainer, o, err);
+    cbl_upscaler_trainer_free(&trainer);
+    return status;
 }
 
 const cbl_upscale_method cbl_method_eigen = {
@@ -91,13 +125,13 @@ const cbl_upscale_method cbl_method_eigen = {
     .options = option_table,
     .run_options = run_option_table,
     .options_size = sizeof(eigen_options),
-    .run_options_size = sizeof(cbl_eigen_running),
+    .run_options_size = sizeof(cbl_eigen_run_options),
 
     .any_bands = true,
     .any_blur = true,
     .fit = fit_eigen,
     .open = cbl_eigen_open,
-    .analyse = cbl_eigen_survey,
+    .analyse = cbl_eigen_analyse,
     .enlarge_components = cbl_eigen_enlarge_components,
     .close = cbl_eigen_close,
 };

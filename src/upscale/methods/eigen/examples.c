@@ -8,24 +8,24 @@
 #include "upscale/methods/eigen/features.h"
 #include "upscale/train/crop.h"
 
-enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS, IMAGES = CBL_EIGEN_IMAGES, GUIDES = CBL_EIGEN_GUIDES };
+enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS, IMAGES = CBL_EIGEN_IMAGES, LEADING = CBL_EIGEN_LEADING };
 enum { MAX_SHAPES = 10 };
 
-/* The shares of examples that get each treatment. */
-static const double warped_share = 0.7, inverted_share = 0.2, added_share = 0.15, covered_share = 0.35,
-                    noisy_share = 0.25, other_blur_share = 0.1, few_guides_share = 0.05;
-/* How often each component is the one to sharpen, as a running sum. The first has most of the error. */
+/* The shares of the examples that get each kind of augmentation. */
+static const double warped_share = 0.7, inverted_share = 0.2, added_share = 0.15, occluded_share = 0.35,
+                    noisy_share = 0.25, other_blur_share = 0.1, less_context_share = 0.05;
+/* The cumulative probability that each component is the one to sharpen. The first has most of the error. */
 static const double component_shares[COMPONENTS] = {0.55, 0.73, 0.85, 0.91, 0.95, 0.97, 0.99, 1};
-/* Natural logarithms: of a warp's zoom, of a guide's gain, and of noise over the level. */
-static const double zoom_middle = 0.15, zoom_range = 0.4, gain_range = 0.6, least_noise = -4,
-                    most_noise = 0.3;
+/* These are natural logarithms: of a warp's zoom, of a context image's gain, and of the ratio of noise to
+ * level. */
+static const double zoom_middle = 0.15, zoom_range = 0.4, gain_range = 0.6, min_noise = -4, max_noise = 0.3;
 
 static bool chance(const cbl_eigen_examples *e, cbl_random *random, double share)
 {
     return cbl_random_uniform(random) < share && !e->plain;
 }
 
-/* One example in the making. Its images are the guides, and then one weaker component. */
+/* One example while it is drawn. Its images are the leading components, and then one weaker component. */
 typedef struct {
     const cbl_eigen_examples *examples;
     cbl_job job;
@@ -35,14 +35,14 @@ typedef struct {
     cbl_tile fine, small;
 } example;
 
-/* Each image is one component at unit level, plus some of the others. A weaker one enters no louder than it
- * is. Only the first, which is brightness, has a natural sign. */
+/* Each image is one component at unit level, plus a random amount of the others. A weaker component is not
+ * amplified when it is mixed in. Only the first, which is brightness, has a natural sign. */
 static void draw_mixture(example *x, const double *levels, float mixture[COMPONENTS][IMAGES])
 {
     cbl_random *random = &x->random;
     double amount = x->examples->plain ? 0 : cbl_random_uniform(random);
     for (int j = 0; j < IMAGES; j++) {
-        int own = j < GUIDES ? j : CBL_MAX(j, x->component);
+        int own = j < LEADING ? j : CBL_MAX(j, x->component);
         double sign = chance(x->examples, random, j ? 0.5 : inverted_share) ? -1 : 1;
         for (int k = 0; k < COMPONENTS; k++) {
             double weight = k == own ? 1 : amount * cbl_random_normal(random) * (j ? 0.7 : 1.5);
@@ -74,7 +74,7 @@ static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
 
 /* Shows `layer`, shifted to another colour, inside a random rectangle or ellipse with a soft rim. That adds
  * the occluding edges of fields and roofs, which indoor scenes have few of. */
-static void cover(example *x, const cbl_tile *layer, double softness)
+static void occlude(example *x, const cbl_tile *layer, double softness)
 {
     cbl_random *random = &x->random;
     cbl_window w = layer->window;
@@ -94,7 +94,7 @@ static void cover(example *x, const cbl_tile *layer, double softness)
             double v = fabs(along * (col - left) - aside * (row - top));
             double outside = CBL_MAX(u - length, v - width);
             if (outside >= softness) continue;
-            if (round) { /* the level set over its slope */
+            if (round) { /* the distance from the ellipse, to first order */
                 double a = u / length, b = v / width, radius = sqrt(a * a + b * b) + 1e-9;
                 outside = (radius - 1) * radius / sqrt(pow(a / length, 2) + pow(b / width, 2) + 1e-18);
             }
@@ -109,7 +109,7 @@ static cbl_status draw_sharp(example *x, cbl_error *err)
 {
     CBL_TRY(draw_layer(x, &x->fine, err));
     double kind = cbl_random_uniform(&x->random);
-    if (x->examples->plain || kind >= added_share + covered_share) return CBL_OK;
+    if (x->examples->plain || kind >= added_share + occluded_share) return CBL_OK;
     cbl_tile layer;
     CBL_TRY(cbl_tile_alloc(&layer, &x->pool, x->fine.window, IMAGES, err));
     CBL_TRY(draw_layer(x, &layer, err));
@@ -120,7 +120,7 @@ static cbl_status draw_sharp(example *x, cbl_error *err)
     }
     double softness = 1.3 * exp(0.4 + cbl_random_within(&x->random, 0.5));
     for (size_t shapes = 1 + cbl_random_below(&x->random, MAX_SHAPES); shapes > 0; shapes--)
-        cover(x, &layer, softness);
+        occlude(x, &layer, softness);
     return CBL_OK;
 }
 
@@ -140,7 +140,7 @@ static void add_noise(example *x, int own, const double *levels, double *noises)
     cbl_random *random = &x->random;
     double relative[IMAGES] = {1};
     for (int j = 1; j < IMAGES; j++) relative[j] = relative[j - 1] * exp(1.6 * cbl_random_uniform(random));
-    double wanted = exp(least_noise + (most_noise - least_noise) * cbl_random_uniform(random));
+    double wanted = exp(min_noise + (max_noise - min_noise) * cbl_random_uniform(random));
     for (int j = 0; j < IMAGES; j++) noises[j] = levels[j] * fmin(wanted * relative[j] / relative[own], 3);
     for (size_t i = 0; i < cbl_window_pixels(x->small.window) * IMAGES; i++)
         x->small.values[i] += (float)(noises[i % IMAGES] * cbl_random_normal(random));
@@ -158,13 +158,15 @@ static cbl_status reduce(example *x, cbl_error *err)
     return cbl_resample(&x->job, &e->conversions[other], &reduced, &x->small, err);
 }
 
-/* An example is an image of its own, so that the network learns what happens at the edges of one. */
+/* An example is a whole image without a margin, so that the network also learns what happens at an image's
+ * edges. */
 static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
 {
     const cbl_eigen_examples *e = x->examples;
     int scale = e->blur.down, side = e->side;
-    for (double u = cbl_random_uniform(&x->random); u >= component_shares[x->component];) x->component++;
-    int own = CBL_MIN(x->component, GUIDES);
+    const double u = cbl_random_uniform(&x->random);
+    while (u >= component_shares[x->component]) x->component++;
+    int own = CBL_MIN(x->component, LEADING);
     cbl_window core = {0, 0, side, side};
     cbl_tile detail, bicubic;
     CBL_TRY(cbl_tile_alloc(&x->fine, &x->pool, cbl_window_enlarged(core, scale), IMAGES, err));
@@ -182,16 +184,15 @@ static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
         CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, &detail, err));
         measure_levels(&detail, levels);
     }
-    /* Where an image is far below its level in the scene, it is mostly the camera's noise, and counts less.
-     */
+    /* An image far below its level in the scene is mostly the camera's noise, so it counts less. */
     double gains[IMAGES];
     for (int j = 0; j < IMAGES; j++) gains[j] = 1 / hypot(levels[j], 0.5);
-    int guides = chance(e, &x->random, few_guides_share) ? own + 1 : GUIDES;
+    int leading = chance(e, &x->random, less_context_share) ? own + 1 : LEADING;
     for (int i = 0; i < IMAGES; i++) {
         int j = i ? i - 1 : own;
-        double gain = j == own     ? gains[j]
-                      : j < guides ? gains[j] * exp(cbl_random_within(&x->random, gain_range))
-                                   : 0;
+        double gain = j == own      ? gains[j]
+                      : j < leading ? gains[j] * exp(cbl_random_within(&x->random, gain_range))
+                                    : 0;
         for (size_t p = 0; p < cbl_window_pixels(core); p++) {
             input[p * CBL_EIGEN_INPUTS + i] = (float)gain * detail.values[p * IMAGES + j];
             input[p * CBL_EIGEN_INPUTS + IMAGES + i] = (float)(gain * noises[j]);

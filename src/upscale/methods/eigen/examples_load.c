@@ -27,7 +27,8 @@ static cbl_status view_components(cbl_source **view, const cbl_job *job, cbl_sou
     return status;
 }
 
-/* About the RMS of the high-passed small image: a third of that of the steps over two small pixels. */
+/* Estimates the RMS of the high-passed small image, as a third of the RMS of the differences between fine
+ * pixels that are two small pixels apart. */
 static void measure_levels(const cbl_tile *tile, int scale, double *levels)
 {
     size_t step = CBL_MIN(2 * scale, tile->window.cols - 1), count = 0;
@@ -39,7 +40,8 @@ static void measure_levels(const cbl_tile *tile, int scale, double *levels)
         for (int k = 0; k < COMPONENTS; k++) levels[k] += pow(x[k] - x[step * COMPONENTS + k], 2);
         count++;
     }
-    for (int k = 0; count && k < COMPONENTS; k++) levels[k] = sqrt(levels[k] / (double)count) / 3;
+    if (count == 0) return;
+    for (int k = 0; k < COMPONENTS; k++) levels[k] = sqrt(levels[k] / (double)count) / 3;
 }
 
 static void choose_blurs(cbl_eigen_examples *e)

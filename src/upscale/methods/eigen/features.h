@@ -1,15 +1,15 @@
-/* What eigen's network sees, in training and in use. It sharpens one component at a time, guided by the
- * leading ones. Each of those images is high-passed and divided by its level, and comes with the deviation of
- * its noise in the same units. The output is what bicubic interpolation misses, in those units too.
- * Saved models depend on all of this. */
+/* The input of eigen's network, in training and in use. The network sharpens one component at a time, and
+ * gets the leading components too, as context. Each of those images is high-passed and divided by its level,
+ * and comes with the deviation of its noise in the same units. The output is what bicubic interpolation
+ * misses, in those units too. Saved models depend on all of this. */
 #pragma once
 
 #include "imaging/resample.h"
 
 enum {
-    CBL_EIGEN_GUIDES = 3,
-    CBL_EIGEN_IMAGES = 1 + CBL_EIGEN_GUIDES, /* the component itself comes first */
-    CBL_EIGEN_INPUTS = 2 * CBL_EIGEN_IMAGES, /* the images, and then their noises */
+    CBL_EIGEN_LEADING = 3,
+    CBL_EIGEN_IMAGES = 1 + CBL_EIGEN_LEADING, /* the component itself comes first */
+    CBL_EIGEN_INPUTS = 2 * CBL_EIGEN_IMAGES,  /* the images, and then their noises */
     CBL_EIGEN_HIGH_PASS_MARGIN = 2,
 };
 

@@ -16,16 +16,23 @@
  * ICLR 2020) and the first layer sees only detail, so the result follows any gain and offset of the input.
  * The article's own mode is loss=l2, optimiser=sgd, init=article, biases=true, whiten=false and
  * augment=none. */
+#include "upscale/methods/rdcnn/rdcnn.h"
+
 #include <math.h>
 
+#include "imaging/blur.h"
 #include "nn/layers.h"
-#include "upscale/methods/rdcnn/rdcnn.h"
+#include "upscale/train/pairs.h"
+#include "upscale/train/trainer.h"
 
 enum { MAX_UNITS = 32, MAX_RECURSIONS = 16 };
 enum { INIT_HE, INIT_ARTICLE, INIT_SRCNN };
+enum { LOSS_L1, LOSS_L2 };
 
 typedef struct {
-    cbl_fit_options fit;
+    int batch, patch, loss, optimiser, augment;
+    double rate, decay;
+    bool whiten, biases;
     int m, u, c, t, bottleneck, init;
     bool share;
 } rdcnn_options;
@@ -46,7 +53,25 @@ static const cbl_option option_table[] = {
     {CBL_FIELD(rdcnn_options, init, CHOICE), .initial = "he",
      .choices = (const char *const[]){"he", "article", "srcnn", NULL},
      .help = "initial weights: He's, of variance 0.001, or of deviation 0.001"},
-    CBL_FIT_OPTIONS,
+    {CBL_FIELD(rdcnn_options, batch, INT), .initial = "8", .min = 1, .max = 4096,
+     .help = "patches in a step"},
+    {CBL_FIELD(rdcnn_options, patch, INT), .initial = "32", .min = 4, .max = 1024,
+     .help = "side of a patch, in output pixels"},
+    {CBL_FIELD(rdcnn_options, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,
+     .help = "highest learning rate"},
+    {CBL_FIELD(rdcnn_options, decay, REAL), .initial = "0.3", .min = 0, .max = 100,
+     .help = "Adam's weight decay, as a multiple of the rate; SGD has none"},
+    {CBL_FIELD(rdcnn_options, loss, CHOICE), .initial = "l1",
+     .choices = (const char *const[]){"l1", "l2", NULL}, .help = "absolute or squared error"},
+    {CBL_FIELD(rdcnn_options, optimiser, CHOICE), .initial = "adam",
+     .choices = (const char *const[]){"adam", "sgd", NULL}, .help = "Adam, or SGD with momentum"},
+    {CBL_FIELD(rdcnn_options, augment, CHOICE), .initial = "mild",
+     .choices = (const char *const[]){"none", "mild", "strong", NULL},
+     .help = "how much to warp, tint and add patches; strong suits long runs on few scenes"},
+    {CBL_FIELD(rdcnn_options, whiten, SWITCH), .initial = "true",
+     .help = "train the first layer on whitened detail, blind to the local mean"},
+    {CBL_FIELD(rdcnn_options, biases, SWITCH), .initial = "false",
+     .help = "learn the biases; at zero, the network treats every contrast alike"},
     {0},
 };
 
@@ -69,14 +94,36 @@ static int dense_block(cbl_graph *graph, const rdcnn_options *o, int pass, int x
 
 static void build(cbl_graph *graph, const rdcnn_options *o, int bands)
 {
-    int bicubic = cbl_input(graph, "bicubic", 1, o->fit.patch, o->fit.patch, bands);
+    int bicubic = cbl_input(graph, "bicubic", 1, o->patch, o->patch, bands);
     int passes[MAX_RECURSIONS + 1], x = conv_relu(graph, "head", bicubic, o->c, 3);
     for (int i = 0; i <= o->t; i++) x = passes[i] = dense_block(graph, o, i, x);
     x = conv_relu(graph, "reconstruction1", cbl_concat(graph, passes, o->t + 1), o->c, 3);
     cbl_add(graph, bicubic, cbl_graph_spread(graph, cbl_conv2d(graph, "reconstruction2", x, bands, 3, 1), 0));
 
-    for (int i = 0; o->init != INIT_HE && i < graph->params->count; i++)
+    if (o->init == INIT_HE) return;
+    for (int i = 0; i < graph->params->count; i++)
         graph->params->items[i]->deviation = o->init == INIT_ARTICLE ? sqrt(0.001) : 0.001;
+}
+
+static cbl_status draw(void *context, cbl_random *random, bool scoring, int count, float *bicubic,
+                       float *sharp, cbl_error *err)
+{
+    cbl_pair_source pairs = *(const cbl_pair_source *)context;
+    if (scoring) pairs.augment = CBL_PAIRS_PLAIN;
+    return cbl_draw_pairs(&pairs, random, count, bicubic, sharp, err);
+}
+
+static cbl_status train(cbl_upscaler_trainer *trainer, const rdcnn_options *o, cbl_error *err)
+{
+    const cbl_upscaler_fit *fit = trainer->fit;
+    cbl_sharp_scenes scenes;
+    cbl_pair_source pairs = {
+        .job = fit->job, .scenes = &scenes, .side = o->patch, .snr = fit->snr, .augment = o->augment};
+    CBL_TRY(cbl_blur_filter(&pairs.blur, fit->model->blur, fit->model->scale, err));
+    CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
+    CBL_TRY(cbl_scenes_load(&scenes, &trainer->pool, fit->job, fit->cubes, fit->cube_count, o->patch, err));
+    trainer->context = &pairs;
+    return cbl_upscaler_trainer_run(trainer, scenes.checksum, err);
 }
 
 static cbl_status fit_rdcnn(cbl_upscaler_fit *fit, cbl_error *err)
@@ -86,7 +133,17 @@ static cbl_status fit_rdcnn(cbl_upscaler_fit *fit, cbl_error *err)
     if (json_object_update_new(fit->model->options, cbl_option_values(option_table, &o)))
         return cbl_out_of_memory(err);
     build(&fit->model->graph, &o, fit->model->bands);
-    return cbl_network_fit(fit, &o.fit, err);
+    cbl_upscaler_trainer trainer = {
+        .fit = fit,
+        .batch = o.batch,
+        .draw = draw,
+        .optimiser = {o.optimiser, o.rate, .decay = o.optimiser == CBL_ADAM ? o.decay : 0},
+        .squared_error = o.loss == LOSS_L2,
+        .learns_biases = o.biases,
+        .whitens = o.whiten};
+    cbl_status status = train(&trainer, &o, err);
+    cbl_upscaler_trainer_free(&trainer);
+    return status;
 }
 
 const cbl_upscale_method cbl_method_rdcnn = {
@@ -98,7 +155,7 @@ const cbl_upscale_method cbl_method_rdcnn = {
     .options = option_table,
     .options_size = sizeof(rdcnn_options),
     .fit = fit_rdcnn,
-    .open = cbl_network_open,
-    .enlarge = cbl_network_enlarge,
-    .close = cbl_network_close,
+    .open = cbl_rdcnn_open,
+    .enlarge = cbl_rdcnn_enlarge,
+    .close = cbl_rdcnn_close,
 };

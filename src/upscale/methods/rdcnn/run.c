@@ -1,4 +1,4 @@
-/* Runs a network on a tile, band of rows by band of rows. */
+/* Runs rdcnn's network on a tile, one strip of rows at a time. */
 #include <stdlib.h>
 
 #include "base/numbers.h"
@@ -10,88 +10,90 @@ typedef struct {
     int reach; /* in fine pixels */
     cbl_filter bicubic;
     cbl_stream *stream;             /* compiled for `window.cols` */
-    cbl_cube_info seen;             /* the cube's, where the bands that the model never learned are bad too */
-    cbl_cube_statistics statistics; /* with the deviation of the good bands of `seen` */
+    cbl_cube_info info;             /* the cube's, where the bands that the model never learned are bad too */
+    cbl_cube_statistics statistics; /* with the deviation of the good bands of `info` */
 
-    /* The tile in hand. */
-    const cbl_enlarger *enlarger;
+    /* The current tile. */
+    const cbl_upscale_context *ctx;
     cbl_tile standardised, *out;
     cbl_window window; /* the image that the network sees, on the fine grid */
-    bool skipped[];    /* the bad bands of `seen` */
+    bool skipped[];    /* the bad bands of `info` */
 } network;
 
-static void choose_bands(network *n, const cbl_enlarger *enlarger)
+static void choose_bands(network *n, const cbl_upscale_context *ctx)
 {
-    const bool *unlearned = enlarger->upscaling->model->bad_bands;
+    const bool *unlearned = ctx->config->model->bad_bands;
     int more = 0;
-    n->seen = *enlarger->info;
-    for (int b = 0; unlearned && b < n->seen.bands; b++) {
-        n->skipped[b] = unlearned[b] || cbl_band_is_bad(enlarger->info, b);
-        more += !cbl_band_is_bad(enlarger->info, b) && unlearned[b];
+    n->info = *ctx->info;
+    if (!unlearned) return;
+    for (int b = 0; b < n->info.bands; b++) {
+        n->skipped[b] = unlearned[b] || cbl_band_is_bad(ctx->info, b);
+        more += !cbl_band_is_bad(ctx->info, b) && unlearned[b];
     }
     if (!more) return;
-    n->seen.bad_bands = n->skipped;
+    n->info.bad_bands = n->skipped;
     cbl_notice(
-        enlarger->job,
+        ctx->job,
         "%s never learned %d of the good bands, which were bad in training, and only interpolates them",
-        enlarger->upscaling->model->name, more);
+        ctx->config->model->name, more);
 }
 
-/* The network would lend them the detail of the others. */
+/* The network would give a constant band the detail of the others. */
 static void skip_constant_bands(network *n)
 {
     bool any = false;
-    for (int b = 0; b < n->seen.bands; b++) {
-        n->skipped[b] = cbl_band_is_bad(&n->seen, b) || n->statistics.squares[b] == 0;
+    for (int b = 0; b < n->info.bands; b++) {
+        n->skipped[b] = cbl_band_is_bad(&n->info, b) || n->statistics.squares[b] == 0;
         any = any || n->skipped[b];
     }
-    if (any) n->seen.bad_bands = n->skipped;
+    if (any) n->info.bad_bands = n->skipped;
 }
 
-cbl_status cbl_network_open(cbl_enlarger *enlarger, cbl_error *err)
+cbl_status cbl_rdcnn_open(cbl_upscale_context *ctx, cbl_error *err)
 {
-    const cbl_graph *graph = &enlarger->upscaling->model->graph;
-    int bands = enlarger->info->bands, scale = enlarger->upscaling->scale;
+    const cbl_graph *graph = &ctx->config->model->graph;
+    int bands = ctx->info->bands, scale = ctx->config->scale;
     cbl_shape input = cbl_graph_shape(graph, graph->count ? 0 : -1);
     if (input.c != bands || !cbl_same_shape(input, cbl_graph_shape(graph, graph->count - 1)))
         return cbl_fail(err, CBL_ERR_INPUT, "the network of %s does not take and give %d bands",
-                        enlarger->upscaling->model->name, bands);
-    network *n = enlarger->state = calloc(1, sizeof *n + bands * sizeof(bool));
+                        ctx->config->model->name, bands);
+    network *n = ctx->state = calloc(1, sizeof *n + bands * sizeof(bool));
     if (!n) return cbl_out_of_memory(err);
-    choose_bands(n, enlarger);
+    choose_bands(n, ctx);
     cbl_stream_needs needs;
-    CBL_TRY(cbl_stream_measure(&needs, enlarger->job, graph, err));
+    CBL_TRY(cbl_stream_measure(&needs, ctx->job, graph, err));
     n->reach = needs.reach;
     n->bicubic = cbl_bicubic_enlarge(scale);
-    enlarger->margin = (int)cbl_divide_up(needs.reach, scale) + cbl_filter_margin(&n->bicubic);
-    enlarger->pixel_bytes = bands * sizeof(float);
-    enlarger->column_bytes = needs.column_bytes * scale;
-    enlarger->fixed_bytes = needs.fixed_bytes;
+    ctx->margin = (int)cbl_divide_up(needs.reach, scale) + cbl_filter_margin(&n->bicubic);
+    ctx->pixel_bytes = bands * sizeof(float);
+    ctx->column_bytes = needs.column_bytes * scale;
+    ctx->fixed_bytes = needs.fixed_bytes;
     return CBL_OK;
 }
 
-void cbl_network_close(cbl_enlarger *enlarger)
+void cbl_rdcnn_close(cbl_upscale_context *ctx)
 {
-    network *n = enlarger->state;
+    network *n = ctx->state;
     if (n) cbl_stream_free(n->stream);
     free(n);
 }
 
-static cbl_status give_bicubic(void *context, int row, int count, float *values, cbl_error *err)
+static cbl_status write_bicubic(void *context, int row, int count, float *values, cbl_error *err)
 {
     const network *n = context;
-    cbl_tile band = {
-        {n->window.row + row, n->window.col, count, n->window.cols}, n->out->bands, values, NULL};
-    return cbl_resample(&(cbl_job){.threads = 1}, &n->bicubic, &n->standardised, &band, err);
+    cbl_tile strip = {.window = {n->window.row + row, n->window.col, count, n->window.cols},
+                      .bands = n->out->bands,
+                      .values = values};
+    return cbl_resample(&(cbl_job){.threads = 1}, &n->bicubic, &n->standardised, &strip, err);
 }
 
 /* Puts the good bands back into the cube's units. */
-static cbl_status take_result(void *context, int row, int count, const float *values, cbl_error *err)
+static cbl_status store_result(void *context, int row, int count, const float *values, cbl_error *err)
 {
     (void)err;
     const network *n = context;
     const double *mean = n->statistics.mean, deviation = n->statistics.deviation;
-    const bool *bad = n->seen.bad_bands;
+    const bool *bad = n->info.bad_bands;
     cbl_window to = n->out->window;
     int bands = n->out->bands, top = n->window.row + row;
     for (int i = 0; i < count; i++) {
@@ -106,40 +108,45 @@ static cbl_status take_result(void *context, int row, int count, const float *va
 
 static cbl_status report(void *context, double fraction, cbl_error *err)
 {
-    const cbl_enlarger *enlarger = ((const network *)context)->enlarger;
-    return enlarger->report(enlarger->pipeline, fraction, err);
+    const cbl_upscale_context *ctx = ((const network *)context)->ctx;
+    return ctx->report(ctx->pipeline, fraction, err);
 }
 
 static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error *err)
 {
-    const cbl_enlarger *enlarger = n->enlarger;
-    cbl_cube_info fine = cbl_cube_rescaled(enlarger->info, enlarger->upscaling->scale, 1);
+    const cbl_upscale_context *ctx = n->ctx;
+    cbl_cube_info fine = cbl_cube_rescaled(ctx->info, ctx->config->scale, 1);
     cbl_window to = n->out->window, window = cbl_window_grow(to, n->reach, cbl_whole_window(&fine));
     if (window.cols != n->window.cols) {
         cbl_stream_free(n->stream);
-        CBL_TRY(cbl_stream_compile(&n->stream, enlarger->job, &enlarger->upscaling->model->graph, window.cols,
-                                   NULL, err));
+        CBL_TRY(cbl_stream_compile(&n->stream, ctx->job, &ctx->config->model->graph, window.cols, NULL, err));
     }
     n->window = window;
     CBL_TRY(cbl_tile_alloc(&n->standardised, pool, in->window, in->bands, err));
-    n->statistics = enlarger->statistics;
+    n->statistics = ctx->statistics;
     skip_constant_bands(n);
-    n->statistics.deviation = cbl_pooled_deviation(&n->statistics, &n->seen);
-    cbl_standardise(&n->statistics, &n->seen, in->values, n->standardised.values,
+    n->statistics.deviation = cbl_pooled_deviation(&n->statistics, &n->info);
+    cbl_standardise(&n->statistics, &n->info, in->values, n->standardised.values,
                     cbl_window_pixels(in->window));
     /* Bad bands are only interpolated. */
-    if (n->seen.bad_bands) CBL_TRY(cbl_resample(enlarger->job, &n->bicubic, in, n->out, err));
+    if (n->info.bad_bands) CBL_TRY(cbl_resample(ctx->job, &n->bicubic, in, n->out, err));
     int first = to.row - window.row;
-    return cbl_stream_run(
-        n->stream,
-        &(cbl_stream_image){window.rows, first, first + to.rows, give_bicubic, take_result, report, n}, err);
+    return cbl_stream_run(n->stream,
+                          &(cbl_stream_image){.rows = window.rows,
+                                              .first = first,
+                                              .end = first + to.rows,
+                                              .give = write_bicubic,
+                                              .take = store_result,
+                                              .report = report,
+                                              .context = n},
+                          err);
 }
 
-cbl_status cbl_network_enlarge(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_tile *out,
-                               cbl_error *err)
+cbl_status cbl_rdcnn_enlarge(const cbl_upscale_context *ctx, const cbl_tile *in, cbl_tile *out,
+                             cbl_error *err)
 {
-    network *n = enlarger->state;
-    n->enlarger = enlarger;
+    network *n = ctx->state;
+    n->ctx = ctx;
     n->out = out;
     cbl_pool pool = {0};
     cbl_status status = run(n, &pool, in, err);

@@ -7,33 +7,35 @@
 #include "base/numbers.h"
 #include "linalg/linalg.h"
 #include "linalg/small.h"
+#include "upscale/gaps.h"
+#include "upscale/laplacian.h"
 
 enum {
-    GUIDES = CBL_MAX_GUIDE_BANDS,
-    COMPONENTS = CBL_MAX_FITTED_COMPONENTS,
-    COLUMNS = GUIDES + COMPONENTS,
-    PLACE = 12, /* the side of the squares in which the guide's noise is measured */
+    MAX_GUIDE_BANDS = CBL_MAX_GUIDE_BANDS,
+    MAX_COMPONENTS = CBL_MAX_FITTED_COMPONENTS,
+    COLUMNS = MAX_GUIDE_BANDS + MAX_COMPONENTS,
+    NOISE_SIDE = 12, /* the side of the squares in which the guide's noise is measured */
 };
 /* These were chosen on training scenes. The ridge R is the scene's moments, with a little on the diagonal,
  * times scene_weight + nearby_weight x the strength of the detail nearby. */
 static const double global_ridge = 1e-4, local_ridge = 0.06, scene_weight = 0.05, nearby_weight = 0.1;
-/* Multiples of what chance explains of independent pixels. */
+/* A fit is trusted beyond these multiples of what chance would explain if the pixels were independent. */
 static const double global_chance = 20, local_chance = 2.5;
 /* The detail to restore is stronger than the detail that is measured, so noise counts less. A window holds
- * few colours, so it borrows some of the scene's. */
-static const double noise_weight = 0.2, borrowed_colours = 0.5;
-/* Of the bound on the noise. A little is always believed, as it steadies the fit to bands that are much
- * alike. */
+ * few colours, so a share of the scene's moments is added to its own. */
+static const double noise_weight = 0.2, scene_colour_share = 0.5;
+/* The noise is at most bound_margin times its bound, plus unbounded_noise. That small allowance steadies the
+ * fit where the guide's bands are much alike. */
 static const double bound_margin = 2, unbounded_noise = 0.1;
-/* A tenth of the places of pure noise have less than this share of its variance. */
-static const double quiet_places = 0.1, quiet_share = 0.68;
-/* The Laplacian, taken twice as cbl_take_detail scales it, multiplies the variance of white noise by this. */
+/* In pure noise, a tenth of the squares have less than `quiet_share` of its variance. */
+static const double quiet_quantile = 0.1, quiet_share = 0.68;
+/* The Laplacian, taken twice as cbl_laplacian scales it, multiplies the variance of white noise by this. */
 static const double twice_gain = 676.0 / 400;
 
-static cbl_status take_detail(cbl_tile *detail, cbl_pool *pool, const cbl_tile *from, cbl_error *err)
+static cbl_status new_laplacian(cbl_tile *detail, cbl_pool *pool, const cbl_tile *from, cbl_error *err)
 {
     CBL_TRY(cbl_tile_alloc(detail, pool, from->window, from->bands, err));
-    cbl_take_detail(from, detail);
+    cbl_laplacian(from, detail);
     return CBL_OK;
 }
 
@@ -41,11 +43,11 @@ static cbl_status take_detail(cbl_tile *detail, cbl_pool *pool, const cbl_tile *
 static cbl_status join(cbl_tile *both, cbl_pool *pool, const cbl_slopes *fit, const cbl_tile *cube,
                        const bool *valid, const cbl_tile *guide, cbl_error *err)
 {
-    CBL_TRY(cbl_tile_alloc(both, pool, cube->window, fit->guides + fit->components, err));
+    CBL_TRY(cbl_tile_alloc(both, pool, cube->window, fit->guide_bands + fit->components, err));
     float *to = both->values;
     for (size_t p = 0; p < cbl_window_pixels(cube->window); p++) {
-        for (int g = 0; g < fit->guides; g++)
-            *to++ = fit->guide_gains[g] * guide->values[p * fit->guides + g];
+        for (int g = 0; g < fit->guide_bands; g++)
+            *to++ = fit->guide_gains[g] * guide->values[p * fit->guide_bands + g];
         for (int k = 0; k < fit->components; k++)
             *to++ = valid && !valid[p] ? NAN : fit->gain * cube->values[p * fit->components + k];
     }
@@ -74,68 +76,73 @@ static void add_moments(moments *m, const cbl_job *job, double *rows, const cbl_
 /* Least squares, in units that give each band of the guide a mean square of 1. */
 static void solve(cbl_slopes *fit, const moments *m)
 {
-    const int guides = fit->guides, count = fit->components, size = guides + count;
-    double factor[GUIDES * GUIDES], gains[COLUMNS] = {0}, cross[GUIDES * COMPONENTS] = {0};
+    const int guide_bands = fit->guide_bands, count = fit->components, size = guide_bands + count;
+    double factor[MAX_GUIDE_BANDS * MAX_GUIDE_BANDS], gains[COLUMNS] = {0},
+                                                      cross[MAX_GUIDE_BANDS * MAX_COMPONENTS] = {0};
     for (int i = 0; i < size; i++) {
-        double squares = m->sums[CBL_MIN(i, guides) * (size + 1)];
+        double squares = m->sums[CBL_MIN(i, guide_bands) * (size + 1)];
         gains[i] = squares > 0 ? sqrt(m->count / squares) : 0;
     }
-    fit->gain = (float)gains[guides];
-    for (int i = 0; i < guides; i++) {
+    fit->gain = (float)gains[guide_bands];
+    for (int i = 0; i < guide_bands; i++) {
         fit->guide_gains[i] = (float)gains[i];
         for (int j = 0; j < size; j++) {
             double mean =
                 m->sums[CBL_MIN(i, j) * size + CBL_MAX(i, j)] * gains[i] * gains[j] / fmax(m->count, 1);
-            if (j < guides)
-                factor[i * guides + j] = (fit->moments[i * guides + j] = mean) + (i == j) * global_ridge;
+            if (j < guide_bands)
+                factor[i * guide_bands + j] =
+                    (fit->moments[i * guide_bands + j] = mean) + (i == j) * global_ridge;
             else
-                fit->slopes[i * count + j - guides] = cross[i * count + j - guides] = mean;
+                fit->slopes[i * count + j - guide_bands] = cross[i * count + j - guide_bands] = mean;
         }
     }
-    cbl_cholesky(factor, guides);
-    cbl_cholesky_solve(factor, guides, fit->slopes, count);
+    cbl_cholesky(factor, guide_bands);
+    cbl_cholesky_solve(factor, guide_bands, fit->slopes, count);
     for (int k = 0; k < count; k++) {
-        double total = m->sums[(guides + k) * (size + 1)] * gains[guides] * gains[guides] / fmax(m->count, 1),
+        double total = m->sums[(guide_bands + k) * (size + 1)] * gains[guide_bands] * gains[guide_bands] /
+                       fmax(m->count, 1),
                explained = 0;
-        for (int g = 0; g < guides; g++) explained += fit->slopes[g * count + k] * cross[g * count + k];
-        double chance = global_chance * guides / fmax(m->count, 1) * (total - explained);
+        for (int g = 0; g < guide_bands; g++) explained += fit->slopes[g * count + k] * cross[g * count + k];
+        double chance = global_chance * guide_bands / fmax(m->count, 1) * (total - explained);
         double trust = explained > chance ? 1 - chance / explained : 0;
-        for (int g = 0; g < guides; g++) fit->slopes[g * count + k] *= trust;
+        for (int g = 0; g < guide_bands; g++) fit->slopes[g * count + k] *= trust;
         fit->unexplained[k] = total > 0 ? fmax(0, 1 - trust * explained / total) : 1;
     }
 }
 
-/* Adds the mean square of each place that varies and has no gap. */
-static void measure_places(double *squares, size_t *count, const cbl_tile *detail, int band)
+/* Appends the mean square of each whole square that varies and has no gap. */
+static void measure_squares(double *squares, size_t *count, const cbl_tile *detail, int band)
 {
-    for (cbl_window w = {0}; cbl_window_next(&w, detail->window, PLACE, PLACE);) {
+    for (cbl_window w = {0}; cbl_window_next(&w, detail->window, NOISE_SIDE, NOISE_SIDE);) {
         double sum = 0;
         for (int p = 0; p < w.rows * w.cols; p++) {
             double value = cbl_tile_pixel(detail, w.row + p / w.cols, w.col + p % w.cols)[band];
             sum += value * value;
         }
-        if (sum > 0 && w.rows == PLACE && w.cols == PLACE) squares[(*count)++] = sum / (PLACE * PLACE);
+        if (sum > 0 && w.rows == NOISE_SIDE && w.cols == NOISE_SIDE)
+            squares[(*count)++] = sum / (NOISE_SIDE * NOISE_SIDE);
     }
 }
 
 static cbl_status measure_noise(cbl_slopes *fit, cbl_pool *pool, const cbl_pair_sample *sample,
                                 cbl_error *err)
 {
-    size_t most = sample->count * cbl_window_pixels(sample->guide->window) / PLACE / PLACE,
-           counts[GUIDES] = {0};
-    double *squares = CBL_NEW(pool, double, most * fit->guides + 1);
+    size_t capacity = sample->count * cbl_window_pixels(sample->guide->window) / NOISE_SIDE / NOISE_SIDE,
+           counts[MAX_GUIDE_BANDS] = {0};
+    double *squares = CBL_NEW(pool, double, capacity * fit->guide_bands + 1);
     cbl_tile once, twice;
     if (!squares) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_tile_alloc(&once, pool, sample->guide->window, fit->guides, err));
-    CBL_TRY(cbl_tile_alloc(&twice, pool, sample->guide->window, fit->guides, err));
+    CBL_TRY(cbl_tile_alloc(&once, pool, sample->guide->window, fit->guide_bands, err));
+    CBL_TRY(cbl_tile_alloc(&twice, pool, sample->guide->window, fit->guide_bands, err));
     for (int s = 0; s < sample->count; s++) {
-        cbl_take_detail(&sample->guide[s], &once);
-        cbl_take_detail(&once, &twice);
-        for (int g = 0; g < fit->guides; g++) measure_places(squares + g * most, &counts[g], &twice, g);
+        cbl_laplacian(&sample->guide[s], &once);
+        cbl_laplacian(&once, &twice);
+        for (int g = 0; g < fit->guide_bands; g++)
+            measure_squares(squares + g * capacity, &counts[g], &twice, g);
     }
-    for (int g = 0; g < fit->guides; g++, squares += most) {
+    for (int g = 0; g < fit->guide_bands; g++, squares += capacity) {
         qsort(squares, counts[g], sizeof *squares, cbl_compare_reals);
-        double quiet = counts[g] ? squares[(size_t)(quiet_places * (double)counts[g])] : 0;
+        double quiet = counts[g] ? squares[(size_t)(quiet_quantile * (double)counts[g])] : 0;
         fit->noises[g] = quiet / quiet_share / twice_gain * fit->guide_gains[g] * fit->guide_gains[g];
     }
     return CBL_OK;
@@ -145,19 +152,22 @@ static cbl_status measure_noise(cbl_slopes *fit, cbl_pool *pool, const cbl_pair_
  * it is at most what the components leave unexplained. */
 static void bound_noise(cbl_slopes *fit, const moments *m, const cbl_filter *blur)
 {
-    const int guides = fit->guides, count = fit->components, size = guides + count;
-    double factor[COMPONENTS * COMPONENTS], weights[COMPONENTS * GUIDES], passed = 0;
+    const int guide_bands = fit->guide_bands, count = fit->components, size = guide_bands + count;
+    double factor[MAX_COMPONENTS * MAX_COMPONENTS], weights[MAX_COMPONENTS * MAX_GUIDE_BANDS], passed = 0;
     for (int t = 0; t < blur->taps; t++) passed += blur->weights[t] * blur->weights[t];
     for (int k = 0; k < count; k++) {
-        for (int j = 0; j <= k; j++) factor[k * count + j] = m->sums[(guides + j) * size + guides + k];
-        factor[k * (count + 1)] += 1e-9 * m->sums[guides * (size + 1)];
-        for (int g = 0; g < guides; g++) weights[k * guides + g] = m->sums[g * size + guides + k];
+        for (int j = 0; j <= k; j++)
+            factor[k * count + j] = m->sums[(guide_bands + j) * size + guide_bands + k];
+        factor[k * (count + 1)] += 1e-9 * m->sums[guide_bands * (size + 1)];
+        for (int g = 0; g < guide_bands; g++)
+            weights[k * guide_bands + g] = m->sums[g * size + guide_bands + k];
     }
     if (m->count < 4 * count || !cbl_cholesky(factor, count)) return;
-    cbl_cholesky_solve(factor, count, weights, guides);
-    for (int g = 0; g < guides; g++) {
+    cbl_cholesky_solve(factor, count, weights, guide_bands);
+    for (int g = 0; g < guide_bands; g++) {
         double rest = m->sums[g * (size + 1)];
-        for (int k = 0; k < count; k++) rest -= weights[k * guides + g] * m->sums[g * size + guides + k];
+        for (int k = 0; k < count; k++)
+            rest -= weights[k * guide_bands + g] * m->sums[g * size + guide_bands + k];
         rest *= pow(fit->guide_gains[g], 2) / m->count;
         fit->noises[g] =
             fmin(fit->noises[g], bound_margin * fmax(rest, 0) / (passed * passed) + unbounded_noise);
@@ -168,18 +178,18 @@ cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, c
                           const cbl_filter *blur, cbl_error *err)
 {
     moments once = {0}, twice = {0};
-    double *rows = CBL_NEW(pool, double, sample->pixels *COLUMNS + 1);
+    double *rows = CBL_NEW(pool, double, sample->pixels + 1, COLUMNS);
     if (!rows) return cbl_out_of_memory(err);
     fit->gain = 1;
-    for (int g = 0; g < fit->guides; g++) fit->guide_gains[g] = 1;
+    for (int g = 0; g < fit->guide_bands; g++) fit->guide_gains[g] = 1;
     for (int s = 0; s < sample->count; s++) {
         cbl_tile reduced, both, detail;
-        CBL_TRY(cbl_tile_alloc(&reduced, pool, sample->cube[s].window, fit->guides, err));
+        CBL_TRY(cbl_tile_alloc(&reduced, pool, sample->cube[s].window, fit->guide_bands, err));
         CBL_TRY(cbl_resample(job, blur, &sample->guide[s], &reduced, err));
         CBL_TRY(join(&both, pool, fit, &sample->cube[s], NULL, &reduced, err));
-        CBL_TRY(take_detail(&detail, pool, &both, err));
+        CBL_TRY(new_laplacian(&detail, pool, &both, err));
         add_moments(&once, job, rows, &detail);
-        cbl_take_detail(&detail, &both);
+        cbl_laplacian(&detail, &both);
         add_moments(&twice, job, rows, &both);
     }
     cbl_slopes coarser = *fit;
@@ -208,7 +218,7 @@ static cbl_filter window_of(const cbl_slopes *fit)
 /* With g the guide's detail and e what the scene's slopes leave of the cube's: g g', g e', e e and 1. */
 static int product_count(const cbl_slopes *fit)
 {
-    return fit->guides * (fit->guides + fit->components) + fit->components + 1;
+    return fit->guide_bands * (fit->guide_bands + fit->components) + fit->components + 1;
 }
 
 int cbl_slopes_reach(const cbl_slopes *fit)
@@ -218,20 +228,20 @@ int cbl_slopes_reach(const cbl_slopes *fit)
 
 size_t cbl_slopes_bytes(const cbl_slopes *fit)
 {
-    return 2 * (product_count(fit) + fit->guides + fit->components + 1) * sizeof(float);
+    return 2 * (product_count(fit) + fit->guide_bands + fit->components + 1) * sizeof(float);
 }
 
 static void multiply_out(float *products, const cbl_slopes *fit, const float *detail)
 {
-    const int guides = fit->guides, count = fit->components;
-    float rest[COMPONENTS];
-    if (!cbl_all_present(detail, guides + count)) return;
-    memcpy(rest, detail + guides, count * sizeof *rest);
-    for (int g = 0; g < guides; g++)
+    const int guide_bands = fit->guide_bands, count = fit->components;
+    float rest[MAX_COMPONENTS];
+    if (!cbl_all_present(detail, guide_bands + count)) return;
+    memcpy(rest, detail + guide_bands, count * sizeof *rest);
+    for (int g = 0; g < guide_bands; g++)
         for (int k = 0; k < count; k++) rest[k] -= (float)fit->slopes[g * count + k] * detail[g];
-    for (int g = 0; g < guides; g++)
-        for (int h = 0; h < guides; h++) *products++ = detail[g] * detail[h];
-    for (int g = 0; g < guides; g++)
+    for (int g = 0; g < guide_bands; g++)
+        for (int h = 0; h < guide_bands; h++) *products++ = detail[g] * detail[h];
+    for (int g = 0; g < guide_bands; g++)
         for (int k = 0; k < count; k++) *products++ = detail[g] * rest[k];
     for (int k = 0; k < count; k++) *products++ = rest[k] * rest[k];
     *products = 1;
@@ -246,21 +256,22 @@ static double trace(const float *matrix, int size)
 
 static void add_local_part(double *slopes, const cbl_slopes *fit, const float *means)
 {
-    const int guides = fit->guides, count = fit->components;
-    const float *cross = means + guides * guides, *squares = cross + guides * count;
-    double factor[GUIDES * GUIDES], change[GUIDES * COMPONENTS];
-    double pull = scene_weight + nearby_weight * trace(means, guides) / guides;
-    for (int i = 0; i < guides * guides; i++)
-        factor[i] = means[i] + pull * fit->moments[i] + (i % (guides + 1) ? 0 : local_ridge * pull);
-    for (int i = 0; i < guides * count; i++) change[i] = cross[i];
-    if (!cbl_cholesky(factor, guides)) return;
-    cbl_cholesky_solve(factor, guides, change, count);
+    const int guide_bands = fit->guide_bands, count = fit->components;
+    const float *cross = means + guide_bands * guide_bands, *squares = cross + guide_bands * count;
+    double factor[MAX_GUIDE_BANDS * MAX_GUIDE_BANDS], change[MAX_GUIDE_BANDS * MAX_COMPONENTS];
+    double pull = scene_weight + nearby_weight * trace(means, guide_bands) / guide_bands;
+    for (int i = 0; i < guide_bands * guide_bands; i++)
+        factor[i] = means[i] + pull * fit->moments[i] + (i % (guide_bands + 1) ? 0 : local_ridge * pull);
+    for (int i = 0; i < guide_bands * count; i++) change[i] = cross[i];
+    if (!cbl_cholesky(factor, guide_bands)) return;
+    cbl_cholesky_solve(factor, guide_bands, change, count);
     double pixels = 4 * M_PI * fit->width * fit->width * squares[count];
     for (int k = 0; k < count; k++) {
         double explained = 0;
-        for (int g = 0; g < guides; g++) explained += change[g * count + k] * cross[g * count + k];
-        double chance = local_chance * sqrt(guides) / pixels * (squares[k] - explained);
-        for (int g = 0; explained > fmax(chance, 0) && g < guides; g++)
+        for (int g = 0; g < guide_bands; g++) explained += change[g * count + k] * cross[g * count + k];
+        double chance = local_chance * sqrt(guide_bands) / pixels * (squares[k] - explained);
+        if (!(explained > fmax(chance, 0))) continue;
+        for (int g = 0; g < guide_bands; g++)
             slopes[g * count + k] += change[g * count + k] * (1 - fmax(chance, 0) / explained);
     }
 }
@@ -268,29 +279,29 @@ static void add_local_part(double *slopes, const cbl_slopes *fit, const float *m
 /* Wiener's filter: a <- (C + N)^-1 C a = a - (C + N)^-1 N a. */
 static void allow_for_noise(double *slopes, const cbl_slopes *fit, const float *means)
 {
-    const int guides = fit->guides, count = fit->components;
+    const int guide_bands = fit->guide_bands, count = fit->components;
     const double present = means[product_count(fit) - 1];
-    double factor[GUIDES * GUIDES] = {0}, loss[GUIDES * COMPONENTS];
-    for (int i = 0; i < guides * guides; i++)
-        factor[i] =
-            means[i] + (borrowed_colours * trace(means, guides) / guides + 1 - present) * fit->moments[i];
-    for (int g = 0; g < guides; g++) {
+    double factor[MAX_GUIDE_BANDS * MAX_GUIDE_BANDS] = {0}, loss[MAX_GUIDE_BANDS * MAX_COMPONENTS];
+    for (int i = 0; i < guide_bands * guide_bands; i++)
+        factor[i] = means[i] + (scene_colour_share * trace(means, guide_bands) / guide_bands + 1 - present) *
+                                   fit->moments[i];
+    for (int g = 0; g < guide_bands; g++) {
         double noise = noise_weight * fit->noises[g];
-        factor[g * (guides + 1)] += noise + 1e-6 * (1 + factor[g * (guides + 1)]);
+        factor[g * (guide_bands + 1)] += noise + 1e-6 * (1 + factor[g * (guide_bands + 1)]);
         for (int k = 0; k < count; k++) loss[g * count + k] = noise * slopes[g * count + k];
     }
-    if (!cbl_cholesky(factor, guides)) return;
-    cbl_cholesky_solve(factor, guides, loss, count);
-    for (int i = 0; i < guides * count; i++) slopes[i] -= loss[i];
+    if (!cbl_cholesky(factor, guide_bands)) return;
+    cbl_cholesky_solve(factor, guide_bands, loss, count);
+    for (int i = 0; i < guide_bands * count; i++) slopes[i] -= loss[i];
 }
 
 static void solve_pixel(float *to, const cbl_slopes *fit, const float *means)
 {
-    double slopes[GUIDES * COMPONENTS];
-    memcpy(slopes, fit->slopes, (size_t)fit->guides * fit->components * sizeof *slopes);
+    double slopes[MAX_GUIDE_BANDS * MAX_COMPONENTS];
+    memcpy(slopes, fit->slopes, (size_t)fit->guide_bands * fit->components * sizeof *slopes);
     if (fit->width > 0) add_local_part(slopes, fit, means);
     allow_for_noise(slopes, fit, means);
-    for (int g = 0, i = 0; g < fit->guides; g++) {
+    for (int g = 0, i = 0; g < fit->guide_bands; g++) {
         double units = fit->gain > 0 ? (double)fit->guide_gains[g] / fit->gain : 0;
         for (int k = 0; k < fit->components; k++, i++) to[i] = (float)(slopes[i] * units);
     }
@@ -301,10 +312,10 @@ cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *
 {
     const cbl_filter window = window_of(fit);
     const size_t pixels = cbl_window_pixels(cube->window);
-    cbl_tile detail, spare, products, means;
+    cbl_tile detail, scratch, products, means;
     CBL_TRY(join(&detail, pool, fit, cube, valid, guide, err));
-    CBL_TRY(take_detail(&spare, pool, &detail, err));
-    cbl_take_detail(&spare, &detail);
+    CBL_TRY(new_laplacian(&scratch, pool, &detail, err));
+    cbl_laplacian(&scratch, &detail);
     CBL_TRY(cbl_tile_alloc(&products, pool, cube->window, product_count(fit), err));
     CBL_TRY(cbl_tile_alloc(&means, pool, cube->window, products.bands, err));
 #pragma omp parallel for num_threads(job->threads) schedule(static)
@@ -312,7 +323,7 @@ cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *
         multiply_out(products.values + p * products.bands, fit, detail.values + p * detail.bands);
     CBL_TRY(cbl_resample(job, &window, &products, &means, err));
     *slopes = products;
-    slopes->bands = fit->guides * fit->components;
+    slopes->bands = fit->guide_bands * fit->components;
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (size_t p = 0; p < pixels; p++)
         solve_pixel(slopes->values + p * slopes->bands, fit, means.values + p * means.bands);

@@ -1,5 +1,5 @@
 /* The fit of `regress`: how each component of a cube changes with the bands of a guide. The maths is in
- * methods/regress.c. */
+ * regress.c. */
 #pragma once
 
 #include "upscale/guide/sample.h"
@@ -7,7 +7,7 @@
 enum { CBL_MAX_FITTED_COMPONENTS = 16, CBL_DETAIL_REACH = 2 };
 
 typedef struct {
-    int guides, components;
+    int guide_bands, components;
     double width; /* the deviation of the local window, in the cube's pixels; 0 for none */
     /* These take the guide's bands and the components to units in which their detail is about 1. All else is
      * in those units. */
@@ -18,11 +18,11 @@ typedef struct {
     double unexplained[CBL_MAX_FITTED_COMPONENTS];                  /* shares of the Laplacian's variance */
 } cbl_slopes;
 
-/* For the whole scene. Set the first three fields before. */
+/* Fits the slopes of the whole scene. The caller sets the first three fields of `fit`. */
 cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, const cbl_pair_sample *sample,
                           const cbl_filter *blur, cbl_error *err);
 
-/* How far a pixel's slopes look, and the memory that they take for each pixel. */
+/* The margin that a pixel's slopes depend on, and the memory that they take for each pixel. */
 int cbl_slopes_reach(const cbl_slopes *fit);
 size_t cbl_slopes_bytes(const cbl_slopes *fit);
 /* Gives each pixel guides x components slopes, in the images' own units. `guide` is reduced to the window of

@@ -26,8 +26,9 @@ static cbl_status add_image(cbl_sharp_scenes *to, cbl_pool *pool, const cbl_shar
     return CBL_OK;
 }
 
-/* Rewrites a scene in place as one image for each difference, and one for the level, which is listed as often
- * as they are together. The differences of a bad band are zero, and left out. */
+/* Rewrites a scene in place as one image for each difference between bands, and one for the mean of the
+ * bands. The mean is listed once for each difference, so that about half of the patches come from it. The
+ * differences of a bad band are zero, and are left out. */
 static cbl_status add_images(cbl_sharp_scenes *to, cbl_pool *pool, cbl_pool *work,
                              const cbl_sharp_scene *scene, cbl_error *err)
 {
@@ -36,7 +37,7 @@ static cbl_status add_images(cbl_sharp_scenes *to, cbl_pool *pool, cbl_pool *wor
     if (!values) return cbl_out_of_memory(err);
     cbl_sharp_scene level = *scene;
     level.tile.bands = 1;
-    level.rms /= sqrt((double)bands); /* as its noise is */
+    level.rms /= sqrt((double)bands); /* averaging reduces the noise by this factor */
     for (size_t p = 0; p < pixels; p++) {
         level.tile.values[p] = 0;
         for (size_t b = 0; b < bands; b++) level.tile.values[p] += values[p * bands + b] / (float)bands;
@@ -74,7 +75,7 @@ static cbl_status load(cbl_sharp_scenes *images, cbl_pool *pool, const cbl_upsca
 }
 
 static cbl_status draw(void *context, cbl_random *random, bool scoring, int count, float *bicubic,
-                       float *missed, cbl_error *err)
+                       float *residual, cbl_error *err)
 {
     const examples *e = context;
     cbl_pair_source pairs = e->pairs;
@@ -84,33 +85,38 @@ static cbl_status draw(void *context, cbl_random *random, bool scoring, int coun
     for (size_t i = 0; i < (size_t)count; i++)
         for (size_t row = i * side + border; row < (i + 1) * side - border; row++)
             for (size_t at = row * side + border; at < (row + 1) * side - border; at++)
-                *missed++ = e->sharp[at] - bicubic[at];
+                *residual++ = e->sharp[at] - bicubic[at];
     return CBL_OK;
 }
 
-static cbl_status train(cbl_regression *r, int patch, cbl_error *err)
+static cbl_status train(cbl_upscaler_trainer *trainer, int patch, cbl_error *err)
 {
-    const cbl_upscaler_fit *fit = r->fit;
+    const cbl_upscaler_fit *fit = trainer->fit;
     const cbl_graph *graph = &fit->model->graph;
-    examples e = {.pairs = {fit->job, &e.scenes, .side = patch, .snr = fit->snr, .augment = CBL_PAIRS_MILD},
+    examples e = {.pairs = {.job = fit->job,
+                            .scenes = &e.scenes,
+                            .side = patch,
+                            .snr = fit->snr,
+                            .augment = CBL_PAIRS_MILD},
                   .scored_side = cbl_graph_shape(graph, graph->count - 1).w};
     CBL_TRY(cbl_blur_filter(&e.pairs.blur, fit->model->blur, fit->model->scale, err));
-    CBL_TRY(cbl_regression_compile(r, patch, err));
-    if (!(e.sharp = CBL_NEW(&r->pool, float, r->batch, patch, patch))) return cbl_out_of_memory(err);
-    CBL_TRY(load(&e.scenes, &r->pool, fit, patch, err));
-    r->context = &e;
-    return cbl_regression_train(r, e.scenes.checksum, err);
+    CBL_TRY(cbl_upscaler_trainer_compile(trainer, patch, err));
+    if (!(e.sharp = CBL_NEW(&trainer->pool, float, trainer->batch, patch, patch)))
+        return cbl_out_of_memory(err);
+    CBL_TRY(load(&e.scenes, &trainer->pool, fit, patch, err));
+    trainer->context = &e;
+    return cbl_upscaler_trainer_run(trainer, e.scenes.checksum, err);
 }
 
 cbl_status cbl_differences_fit(cbl_upscaler_fit *fit, const cbl_difference_training *options, cbl_error *err)
 {
-    cbl_regression r = {fit,
-                        options->batch,
-                        .draw = draw,
-                        .predicts_residual = true,
-                        .optimiser = {CBL_ADAM, .rate = options->rate},
-                        .whitens = true};
-    cbl_status status = train(&r, options->patch, err);
-    cbl_regression_free(&r);
+    cbl_upscaler_trainer trainer = {.fit = fit,
+                                    .batch = options->batch,
+                                    .draw = draw,
+                                    .predicts_residual = true,
+                                    .optimiser = {CBL_ADAM, .rate = options->rate},
+                                    .whitens = true};
+    cbl_status status = train(&trainer, options->patch, err);
+    cbl_upscaler_trainer_free(&trainer);
     return status;
 }

@@ -8,7 +8,7 @@
  *     output = argmin_z |D z - e|^2 + anchor |z - A|^2, at each pixel
  *
  * Differences leave a spectrum's level open, and a running sum would pile up their errors; the second term
- * settles both. SCT then gives SCT-SDCNN. As SCT is a projection, correcting A first would change nothing.
+ * fixes both. SCT then gives SCT-SDCNN. As SCT is a projection, correcting A first would change nothing.
  * The network has 8,129 parameters, and costs 8,032 multiply-adds for each output pixel and band.
  *
  * Sources: Li, Hu, Zhao, Xie and Li, Neurocomputing 266, 2017, as Zhao, Huang and Zhou (2019) describe it;
@@ -58,7 +58,8 @@ static void build(cbl_graph *graph, int side, bool padded)
     cbl_graph_spread(graph, cbl_conv(graph, "reconstruction", x, 1, cbl_square(5, 1, padded ? 2 : 0)), 0);
 }
 
-/* It learns without padding, and never sees any, but only layers that keep their size can be streamed. */
+/* The network trains without padding. It is saved with padding, as only layers that keep their size can be
+ * streamed, but it is always given a margin that keeps the padding out of the result. */
 static cbl_status fit_sdcnn(cbl_upscaler_fit *fit, cbl_error *err)
 {
     const cbl_difference_training *o = fit->options;
@@ -81,69 +82,70 @@ typedef struct {
     cbl_stream *stream;
     cbl_pool pool;
 
-    /* The tile in hand. */
-    const cbl_enlarger *enlarger;
+    /* The current tile. */
+    const cbl_upscale_context *ctx;
     int image; /* a difference, or the level, which comes last */
     cbl_tile small, *out;
     cbl_window window; /* what the network sees; beyond the cube, that is mirrored */
 } runner;
 
-static cbl_status open_sdcnn(cbl_enlarger *enlarger, cbl_error *err)
+static cbl_status open_sdcnn(cbl_upscale_context *ctx, cbl_error *err)
 {
-    const cbl_model *model = enlarger->upscaling->model;
+    const cbl_model *model = ctx->config->model;
     cbl_shape input = cbl_graph_shape(&model->graph, model->graph.count ? 0 : -1);
     if (input.c != 1 || !cbl_same_shape(input, cbl_graph_shape(&model->graph, model->graph.count - 1)))
         return cbl_fail(err, CBL_ERR_INPUT, "the network of %s does not take and give one band", model->name);
     cbl_stream_needs needs;
-    CBL_TRY(cbl_stream_measure(&needs, enlarger->job, &model->graph, err));
-    runner *r = enlarger->state = malloc(sizeof *r);
+    CBL_TRY(cbl_stream_measure(&needs, ctx->job, &model->graph, err));
+    runner *r = ctx->state = malloc(sizeof *r);
     if (!r) return cbl_out_of_memory(err);
-    int scale = enlarger->upscaling->scale;
-    *r = (runner){needs.reach, cbl_bicubic_enlarge(scale), .enlarger = enlarger};
-    enlarger->margin = (int)cbl_divide_up(needs.reach, scale) + cbl_filter_margin(&r->bicubic);
-    enlarger->pixel_bytes = sizeof(float) + 1;
-    enlarger->column_bytes = (needs.column_bytes + enlarger->info->bands * (sizeof(float) + 1)) * scale;
-    enlarger->fixed_bytes = needs.fixed_bytes + needs.column_bytes * 2 * needs.reach;
+    int scale = ctx->config->scale;
+    *r = (runner){needs.reach, cbl_bicubic_enlarge(scale), .ctx = ctx};
+    ctx->margin = (int)cbl_divide_up(needs.reach, scale) + cbl_filter_margin(&r->bicubic);
+    ctx->pixel_bytes = sizeof(float) + 1;
+    ctx->column_bytes = (needs.column_bytes + ctx->info->bands * (sizeof(float) + 1)) * scale;
+    ctx->fixed_bytes = needs.fixed_bytes + needs.column_bytes * 2 * needs.reach;
     return CBL_OK;
 }
 
-static void close_sdcnn(cbl_enlarger *enlarger)
+static void close_sdcnn(cbl_upscale_context *ctx)
 {
-    runner *r = enlarger->state;
+    runner *r = ctx->state;
     if (!r) return;
     cbl_stream_free(r->stream);
     cbl_pool_free(&r->pool);
     free(r);
 }
 
-static cbl_status choose_bands(cbl_enlarger *enlarger, cbl_source *source, cbl_error *err)
+static cbl_status choose_bands(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
 {
     (void)source;
-    runner *r = enlarger->state;
-    const cbl_cube_info *info = enlarger->info;
-    const double *squares = enlarger->statistics.squares;
+    runner *r = ctx->state;
+    const cbl_cube_info *info = ctx->info;
+    const double *squares = ctx->statistics.squares;
     r->bands = cbl_bands_by_wavelength(info->wavelengths, info->bands, &r->pool);
     r->pivots = CBL_NEW(&r->pool, double, info->bands);
     if (r->pool.failed) return cbl_out_of_memory(err);
     for (int i = 0; i < info->bands; i++)
         if (!cbl_band_is_bad(info, r->bands[i]) && (!squares || squares[r->bands[i]] > 0))
             r->bands[r->count++] = r->bands[i];
-    double anchor = ((const run_options *)enlarger->upscaling->options)->anchor;
+    double anchor = ((const run_options *)ctx->config->options)->anchor;
     for (int k = 0; k < r->count - 1; k++) r->pivots[k] = 1 / (2 + anchor - (k ? r->pivots[k - 1] : 0));
     return CBL_OK;
 }
 
-static cbl_status give_bicubic(void *context, int row, int count, float *values, cbl_error *err)
+static cbl_status write_bicubic(void *context, int row, int count, float *values, cbl_error *err)
 {
     const runner *r = context;
     int shift = r->reach * r->bicubic.up;
-    cbl_tile rows = {
-        {r->window.row + shift + row, r->window.col + shift, count, r->window.cols}, 1, values, NULL};
+    cbl_tile rows = {.window = {r->window.row + shift + row, r->window.col + shift, count, r->window.cols},
+                     .bands = 1,
+                     .values = values};
     return cbl_resample(&(cbl_job){.threads = 1}, &r->bicubic, &r->small, &rows, err);
 }
 
-/* What the network adds to image k waits in the place of band k. */
-static cbl_status take_detail(void *context, int row, int count, const float *values, cbl_error *err)
+/* Stores what the network adds to image k in band k of the output, until `integrate` replaces it. */
+static cbl_status store_detail(void *context, int row, int count, const float *values, cbl_error *err)
 {
     (void)err;
     const runner *r = context;
@@ -159,13 +161,13 @@ static cbl_status take_detail(void *context, int row, int count, const float *va
 static cbl_status report(void *context, double fraction, cbl_error *err)
 {
     const runner *r = context;
-    return r->enlarger->report(r->enlarger->pipeline, (r->image + fraction) / r->count, err);
+    return r->ctx->report(r->ctx->pipeline, (r->image + fraction) / r->count, err);
 }
 
 /* In standardised units. */
 static float value_of_image(const runner *r, const float *spectrum)
 {
-    const double *mean = r->enlarger->statistics.mean, deviation = r->enlarger->statistics.deviation;
+    const double *mean = r->ctx->statistics.mean, deviation = r->ctx->statistics.deviation;
     const int *band = r->bands + r->image;
     if (r->image < r->count - 1)
         return (float)((spectrum[band[1]] - mean[band[1]] - (spectrum[band[0]] - mean[band[0]])) / deviation);
@@ -181,17 +183,22 @@ static cbl_status sharpen_images(runner *r, cbl_pool *pool, const cbl_tile *in, 
                          to.cols + 2 * r->reach};
     if (window.cols != r->window.cols) {
         cbl_stream_free(r->stream);
-        CBL_TRY(cbl_stream_compile(&r->stream, r->enlarger->job, &r->enlarger->upscaling->model->graph,
-                                   window.cols, NULL, err));
+        CBL_TRY(cbl_stream_compile(&r->stream, r->ctx->job, &r->ctx->config->model->graph, window.cols, NULL,
+                                   err));
     }
     r->window = window;
     CBL_TRY(cbl_tile_alloc(&r->small, pool, in->window, 1, err));
-    /* Resampling fills no negative places, so both grids are moved down and right. */
+    /* Resampling cannot fill pixels at negative coordinates, so both grids are moved down and right. */
     r->small.window.row += r->reach;
     r->small.window.col += r->reach;
-    cbl_stream_image image = {window.rows, r->reach, r->reach + to.rows, give_bicubic, take_detail,
-                              report,      r};
-    bool level = ((const run_options *)r->enlarger->upscaling->options)->level;
+    cbl_stream_image image = {.rows = window.rows,
+                              .first = r->reach,
+                              .end = r->reach + to.rows,
+                              .give = write_bicubic,
+                              .take = store_detail,
+                              .report = report,
+                              .context = r};
+    bool level = ((const run_options *)r->ctx->config->options)->level;
     for (r->image = 0; r->image < r->count - !level; r->image++) {
         for (size_t p = 0; p < cbl_window_pixels(in->window); p++)
             r->small.values[p] = value_of_image(r, in->values + p * in->bands);
@@ -204,7 +211,7 @@ static cbl_status sharpen_images(runner *r, cbl_pool *pool, const cbl_tile *in, 
 static void integrate(const runner *r, float *pixel)
 {
     double level = pixel[r->bands[r->count - 1]], carried = 0, later = 0,
-           deviation = r->enlarger->statistics.deviation;
+           deviation = r->ctx->statistics.deviation;
     for (int k = 0; k < r->count - 1; k++)
         pixel[r->bands[k]] = (float)(carried = (pixel[r->bands[k]] + carried) * r->pivots[k]);
     for (int k = r->count - 2; k >= -1; k--) {
@@ -215,7 +222,7 @@ static void integrate(const runner *r, float *pixel)
 }
 
 /* Differences are noisy, so the detail is held back in the same components as SCT's correction. */
-static cbl_status damp(const cbl_enlarger *enlarger, cbl_pool *pool, cbl_tile *detail, cbl_error *err)
+static cbl_status damp(const cbl_upscale_context *ctx, cbl_pool *pool, cbl_tile *detail, cbl_error *err)
 {
     cbl_tile row;
     cbl_window window = detail->window;
@@ -224,8 +231,8 @@ static cbl_status damp(const cbl_enlarger *enlarger, cbl_pool *pool, cbl_tile *d
     for (; row.window.row < window.row + window.rows; row.window.row++) {
         float *values = cbl_tile_pixel(detail, row.window.row, window.col);
         memcpy(row.values, values, (size_t)window.cols * row.bands * sizeof *values);
-        cbl_mix_bands(enlarger->job, enlarger->sct.damping, &row, NULL,
-                      &(cbl_tile){row.window, row.bands, values, NULL});
+        cbl_mix_bands(ctx->job, ctx->sct.damping, &row, NULL,
+                      &(cbl_tile){.window = row.window, .bands = row.bands, .values = values});
     }
     return CBL_OK;
 }
@@ -237,35 +244,38 @@ static cbl_status find_detail(runner *r, cbl_pool *pool, const cbl_tile *in, cbl
     memset(out->values, 0, pixels * out->bands * sizeof(float));
     if (r->count == 0) return CBL_OK;
     CBL_TRY(sharpen_images(r, pool, in, err));
-#pragma omp parallel for num_threads(r->enlarger->job->threads) schedule(static)
+#pragma omp parallel for num_threads(r->ctx->job->threads) schedule(static)
     for (size_t p = 0; p < pixels; p++) integrate(r, out->values + p * out->bands);
-    return r->enlarger->sct.damping ? damp(r->enlarger, pool, out, err) : CBL_OK;
+    return r->ctx->sct.damping ? damp(r->ctx, pool, out, err) : CBL_OK;
 }
 
-static cbl_status enlarge(const cbl_enlarger *enlarger, const cbl_tile *in, cbl_tile *out, cbl_error *err)
+static cbl_status enlarge(const cbl_upscale_context *ctx, const cbl_tile *in, cbl_tile *out, cbl_error *err)
 {
-    runner *r = enlarger->state;
+    runner *r = ctx->state;
     r->out = out;
     cbl_pool pool = {0};
     cbl_status status = find_detail(r, &pool, in, err);
     cbl_pool_free(&pool);
-    return status ? status : cbl_resample_add(enlarger->job, &r->bicubic, in, out, err);
+    return status ? status : cbl_resample_add(ctx->job, &r->bicubic, in, out, err);
 }
 
 /* Both maps are linear, so each column is what becomes of one unit vector. */
-cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_enlarger *enlarger,
+cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_upscale_context *ctx,
                               cbl_error *err)
 {
-    CBL_TRY(choose_bands(enlarger, NULL, err));
-    runner r = *(const runner *)enlarger->state;
-    const size_t bands = enlarger->info->bands, count = r.count;
-    const cbl_enlarger plain = {.statistics = {CBL_NEW(pool, double, bands), .deviation = 1}};
-    *mixing = (cbl_sdcnn_mixing){r.reach, r.count, r.bands, CBL_NEW(pool, float, count, count),
-                                 CBL_NEW(pool, float, bands, count)};
+    CBL_TRY(choose_bands(ctx, NULL, err));
+    runner r = *(const runner *)ctx->state;
+    const size_t bands = ctx->info->bands, count = r.count;
+    const cbl_upscale_context plain = {.statistics = {CBL_NEW(pool, double, bands), .deviation = 1}};
+    *mixing = (cbl_sdcnn_mixing){.reach = r.reach,
+                                 .count = r.count,
+                                 .bands = r.bands,
+                                 .to_images = CBL_NEW(pool, float, count, count),
+                                 .to_bands = CBL_NEW(pool, float, bands, count)};
     float *pixel = CBL_NEW(pool, float, bands);
     if (pool->failed) return cbl_out_of_memory(err);
-    r.enlarger = &plain;
-    const bool level = ((const run_options *)enlarger->upscaling->options)->level;
+    r.ctx = &plain;
+    const bool level = ((const run_options *)ctx->config->options)->level;
     for (size_t k = 0; k < count; k++) {
         memset(pixel, 0, bands * sizeof *pixel);
         pixel[r.bands[k]] = 1;

@@ -1,4 +1,4 @@
-/* What sdcnn does around its network, as matrices, for running it elsewhere. */
+/* Describes what sdcnn does before and after its network as matrices, so that it can be exported. */
 #pragma once
 
 #include "upscale/method.h"
@@ -11,6 +11,6 @@ typedef struct {
     float *to_bands;  /* all bands x count, from what the network gives */
 } cbl_sdcnn_mixing;
 
-/* For an open enlarger, in place of its survey. Without statistics, no band counts as constant. */
-cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_enlarger *enlarger,
+/* Call this on an open context, in place of `analyse`. Without statistics, no band counts as constant. */
+cbl_status cbl_sdcnn_describe(cbl_sdcnn_mixing *mixing, cbl_pool *pool, cbl_upscale_context *ctx,
                               cbl_error *err);

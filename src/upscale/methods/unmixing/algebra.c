@@ -12,16 +12,16 @@
 #include "upscale/components.h"
 
 enum { SUMMED_ROWS = 512 }; /* in float32, before the sums go to doubles */
-static const double least_ridge = 1e-10;
+static const double min_ridge = 1e-10;
 
 cbl_status cbl_times(const cbl_job *job, cbl_tile *to, const cbl_tile *from, const double *matrix, int how,
                      cbl_error *err)
 {
     cbl_pool pool = {0};
     float *values = CBL_NEW(&pool, float, from->bands, to->bands);
-    for (int i = 0; values && i < from->bands * to->bands; i++) values[i] = (float)matrix[i];
-    float *packed =
-        values ? cbl_pack_matrix(&pool, values, from->bands, to->bands, how & CBL_TRANSPOSED) : NULL;
+    if (!values) return cbl_out_of_memory(err);
+    for (int i = 0; i < from->bands * to->bands; i++) values[i] = (float)matrix[i];
+    float *packed = cbl_pack_matrix(&pool, values, from->bands, to->bands, how & CBL_TRANSPOSED);
     if (packed) cbl_mix_bands(job, packed, from, how & CBL_ADDED ? to : NULL, to);
     cbl_pool_free(&pool);
     return packed ? CBL_OK : cbl_out_of_memory(err);
@@ -36,14 +36,14 @@ cbl_status cbl_cross(double *product, const cbl_tile *a, const cbl_tile *b, cbl_
     for (size_t p = 0; p < pixels; p += SUMMED_ROWS) {
         memset(sums, 0, size * sizeof *sums);
         cbl_kernels_select()->outer_product(
-            &(cbl_outer_product){(int)CBL_MIN(SUMMED_ROWS, pixels - p),
-                                 1,
-                                 a->bands,
-                                 b->bands,
-                                 {.data = a->values + p * a->bands, .stride = a->bands},
-                                 b->values + p * b->bands,
-                                 b->bands,
-                                 sums});
+            &(cbl_outer_product){.rows = (int)CBL_MIN(SUMMED_ROWS, pixels - p),
+                                 .taps = 1,
+                                 .depth = a->bands,
+                                 .cols = b->bands,
+                                 .a = {.data = a->values + p * a->bands, .stride = a->bands},
+                                 .g = b->values + p * b->bands,
+                                 .g_stride = b->bands,
+                                 .sums = sums});
         for (size_t i = 0; i < size; i++) product[i] += sums[i];
     }
     free(sums);
@@ -64,7 +64,7 @@ cbl_status cbl_solve_shifted(const double *matrix, int size, double shift, doubl
     if (!factor) return cbl_out_of_memory(err);
     for (int i = 0; i < size; i++) largest = fmax(largest, matrix[i * (size + 1)]);
     bool solved = false;
-    double ridge = least_ridge;
+    double ridge = min_ridge;
     while (!solved && ridge < 1) { /* rounding to float32 may have left the matrix a little indefinite */
         memcpy(factor, matrix, (size_t)size * size * sizeof *factor);
         for (int i = 0; i < size; i++) factor[i * (size + 1)] += shift + ridge * (largest > 0 ? largest : 1);
@@ -84,7 +84,9 @@ cbl_status cbl_find_axes(cbl_axes *axes, cbl_pool *pool, const cbl_job *job, con
     CBL_TRY(cbl_covariance_start(&c, pool, job, bands, NULL, err));
     for (size_t p = 0; p < cbl_window_pixels(x->window); p++) cbl_covariance_add(&c, x->values + p * bands);
     cbl_covariance_finish(&c);
-    for (int i = 0; !centred && i < bands * bands; i++) c.matrix[i] += c.mean[i / bands] * c.mean[i % bands];
+    if (!centred) {
+        for (int i = 0; i < bands * bands; i++) c.matrix[i] += c.mean[i / bands] * c.mean[i % bands];
+    }
     *axes = (cbl_axes){c.mean, c.matrix, CBL_NEW(pool, double, bands)};
     if (!axes->variances) return cbl_out_of_memory(err);
     CBL_TRY(cbl_symmetric_eigen(job, axes->axes, bands, axes->variances, err));

@@ -1,4 +1,4 @@
-/* A tile as a matrix, with a row for each pixel. Small matrices are doubles. */
+/* Linear algebra on tiles, each taken as a matrix with a row for each pixel. Small matrices are doubles. */
 #pragma once
 
 #include "base/job.h"
@@ -20,8 +20,8 @@ cbl_status cbl_cross(double *product, const cbl_tile *a, const cbl_tile *b, cbl_
 /* to = x + factor y, for tiles of one shape. `to` may be either. */
 void cbl_add_scaled(const cbl_job *job, cbl_tile *to, const cbl_tile *x, double factor, const cbl_tile *y);
 
-/* Replaces the size x count matrix B by (A + shift I)^-1 B, for a positive semidefinite A. A trace of a ridge
- * stands in for the pseudo-inverse where that is singular. */
+/* Replaces the size x count matrix B by (A + shift I)^-1 B, for a positive semidefinite A. A tiny ridge is
+ * added, so that a singular matrix gives about its pseudo-inverse. */
 cbl_status cbl_solve_shifted(const double *matrix, int size, double shift, double *sides, int count,
                              cbl_error *err);
 

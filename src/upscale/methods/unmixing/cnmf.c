@@ -3,7 +3,7 @@
  *     X ~ Hx Wx,    Y ~ Hy Wy,    with Wy = Wx R' and Hx = Dn Hy,
  *
  * and Z = Hy Wx joins the cube's endmembers to the guide's abundances. VCA gives the first endmembers, and
- * the updates are in fusion/nmf.h. With three bands or fewer, the guide cannot fix its own endmembers, so Wy
+ * the updates are in nmf.h. With three bands or fewer, the guide cannot fix its own endmembers, so Wy
  * and the last Hx stay as the coupling gives them.
  *
  * Source: Yokoya, Yairi and Iwasaki, IEEE Trans. GRS 50(2), 2012, with the defaults of Yokoya's toolbox.
@@ -16,8 +16,9 @@
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/nmf.h"
 
-enum { USUAL_ENDMEMBERS = 30, FEW_GUIDES = 3, UPDATES_PER_REPORT = 20 };
-static const double least_entry = 1e-9;
+enum { DEFAULT_ENDMEMBERS = 30, FEW_GUIDE_BANDS = 3, UPDATES_PER_REPORT = 20 };
+static const double min_entry = 1e-9;
+static const double normal_quantile_95 = 1.645;
 
 typedef struct {
     int endmembers, inner, outer;
@@ -49,9 +50,10 @@ static cbl_status count_endmembers(int *count, cbl_fusion *f, cbl_error *err)
     int signals = 0;
     for (int k = 0; k < f->x.bands; k++) {
         double a = moments.variances[k], b = covariance.variances[k];
-        signals += a - b > 1.645 * sqrt(2 * (a * a + b * b) / pixels) && b > 1e-12 * covariance.variances[0];
+        signals += a - b > normal_quantile_95 * sqrt(2 * (a * a + b * b) / pixels) &&
+                   b > 1e-12 * covariance.variances[0];
     }
-    *count = CBL_MIN(CBL_MAX(signals, USUAL_ENDMEMBERS), 2 * USUAL_ENDMEMBERS);
+    *count = CBL_MIN(CBL_MAX(signals, DEFAULT_ENDMEMBERS), 2 * DEFAULT_ENDMEMBERS);
     return CBL_OK;
 }
 
@@ -72,13 +74,13 @@ static cbl_status unmix(coupling *c, cbl_nmf *n, bool endmembers, bool abundance
 static void keep_positive(cbl_tile *tile)
 {
     for (size_t i = 0; i < cbl_value_count(tile); i++)
-        tile->values[i] = CBL_MAX(tile->values[i], (float)least_entry);
+        tile->values[i] = CBL_MAX(tile->values[i], (float)min_entry);
 }
 
 static cbl_status couple(coupling *c, cbl_error *err)
 {
     const cbl_fusion *f = c->f;
-    const bool many = f->y.bands > FEW_GUIDES;
+    const bool many = f->y.bands > FEW_GUIDE_BANDS;
     cbl_matrix_product(f->job, c->guide.w, c->cube.w, f->response, c->cube.h.bands, f->x.bands, f->y.bands,
                        true);
     CBL_TRY(unmix(c, &c->guide, false, true, c->inner, err));
@@ -103,12 +105,13 @@ static cbl_status solve(cbl_fusion *f, cbl_error *err)
     double mean = 0;
     keep_positive(&f->y);
     for (size_t i = 0; i < cbl_value_count(&f->y); i++) mean += f->y.values[i] / (fine * f->y.bands);
+    /* The weight of the sum-to-one term, by the toolbox's formula. */
     const double delta = 2 * sqrt(mean / 0.7455) / pow(f->y.bands, 3);
     CBL_TRY(cbl_nmf_start(&c.cube, &f->pool, f->job, &f->x, count, delta, err));
     CBL_TRY(cbl_nmf_start(&c.guide, &f->pool, f->job, &f->y, count, delta, err));
 
     CBL_TRY(cbl_vca(c.cube.w, f, count, false, 1, err));
-    for (int i = 0; i < count * f->x.bands; i++) c.cube.w[i] = fmax(c.cube.w[i], least_entry);
+    for (int i = 0; i < count * f->x.bands; i++) c.cube.w[i] = fmax(c.cube.w[i], min_entry);
     for (size_t i = 0; i < cbl_value_count(&c.cube.h); i++) c.cube.h.values[i] = 1.0F / (float)count;
     CBL_TRY(unmix(&c, &c.cube, false, true, 3 * c.inner, err));
     CBL_TRY(unmix(&c, &c.cube, true, true, c.inner - 1, err));
@@ -120,11 +123,11 @@ static cbl_status solve(cbl_fusion *f, cbl_error *err)
     return cbl_times(f->job, &f->z, &c.guide.h, c.cube.w, CBL_PLAIN, err);
 }
 
-static cbl_status open_method(cbl_enlarger *e, cbl_error *err)
+static cbl_status open_method(cbl_upscale_context *ctx, cbl_error *err)
 {
-    const options *o = e->upscaling->options;
-    int most = CBL_MIN(o->endmembers ? o->endmembers : 2 * USUAL_ENDMEMBERS, e->info->bands);
-    return cbl_fusion_open(e, solve, most + 1, 3 * most, 0, err);
+    const options *o = ctx->config->options;
+    int max_count = CBL_MIN(o->endmembers ? o->endmembers : 2 * DEFAULT_ENDMEMBERS, ctx->info->bands);
+    return cbl_fusion_open(ctx, solve, max_count + 1, 3 * max_count, 0, err);
 }
 
 const cbl_upscale_method cbl_method_cnmf = {

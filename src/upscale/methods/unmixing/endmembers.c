@@ -25,8 +25,8 @@ static double dot(const double *a, const double *b, int size)
     return sum;
 }
 
-/* Makes `vector` a unit vector orthogonal to the first `rank` rows of the basis. Returns the length it had.
- */
+/* Makes `vector` a unit vector orthogonal to the first `rank` rows of the basis. Returns its length before it
+ * was normalised. */
 static double orthogonalise(double *vector, const double *basis, int rank, int size)
 {
     for (int k = 0; k < rank; k++) {
@@ -38,7 +38,8 @@ static double orthogonalise(double *vector, const double *basis, int rank, int s
     return length;
 }
 
-/* Centred points have one axis fewer, and a constant in its place: the largest norm. */
+/* Projects the pixels on the leading axes. Centred points use one axis fewer, and their last coordinate is a
+ * constant: the largest norm. */
 static void project(cloud *c, const cbl_tile *x)
 {
     const int axes = c->size - c->centred;
@@ -53,16 +54,17 @@ static void project(cloud *c, const cbl_tile *x)
         }
         largest = fmax(largest, dot(point, point, axes));
     }
-    for (size_t p = 0; c->centred && p < c->count; p++) c->points[p * c->size + axes] = sqrt(largest);
+    if (!c->centred) return;
+    for (size_t p = 0; p < c->count; p++) c->points[p * c->size + axes] = sqrt(largest);
 }
 
 static cbl_status start(cloud *c, cbl_pool *pool, size_t count, int size, cbl_error *err)
 {
-    *c = (cloud){size,
-                 count,
-                 CBL_NEW(pool, size_t, size),
-                 CBL_NEW(pool, double, count, size),
-                 CBL_NEW(pool, double, size, size),
+    *c = (cloud){.size = size,
+                 .count = count,
+                 .corners = CBL_NEW(pool, size_t, size),
+                 .points = CBL_NEW(pool, double, count, size),
+                 .basis = CBL_NEW(pool, double, size, size),
                  .direction = CBL_NEW(pool, double, size)};
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
@@ -71,12 +73,12 @@ static cbl_status start(cloud *c, cbl_pool *pool, size_t count, int size, cbl_er
 static size_t furthest(const cloud *c, int rank, cbl_random *random)
 {
     size_t best = 0;
-    double most = -1;
+    double max_distance = -1;
     for (int i = 0; i < c->size; i++) c->direction[i] = cbl_random_uniform(random);
     orthogonalise(c->direction, c->basis, rank, c->size);
     for (size_t p = 0; p < c->count; p++) {
         double distance = fabs(dot(c->direction, c->points + p * c->size, c->size));
-        if (distance > most) most = distance, best = p;
+        if (distance > max_distance) max_distance = distance, best = p;
     }
     return best;
 }
@@ -99,6 +101,7 @@ static double pick_vertices(const cloud *c, cbl_random *random)
     return volume;
 }
 
+/* VCA's test: whether the signal-to-noise ratio is below 15 + 10 log10(count) dB. */
 static bool is_noisy(const cbl_axes *moments, int count, int bands)
 {
     double kept = 0, rest = 0;
@@ -110,10 +113,10 @@ static bool is_noisy(const cbl_axes *moments, int count, int bands)
 static void remove_brightness(const cloud *c, int bands)
 {
     for (int k = 0; k < c->size; k++) c->direction[k] = dot(c->axes.axes + k * bands, c->axes.mean, bands);
-    const double least = 1e-3 * dot(c->direction, c->direction, c->size);
+    const double min_brightness = 1e-3 * dot(c->direction, c->direction, c->size);
     for (size_t p = 0; p < c->count; p++) {
         double *point = c->points + p * c->size, brightness = dot(point, c->direction, c->size);
-        for (int k = 0; k < c->size; k++) point[k] = brightness > least ? point[k] / brightness : 0;
+        for (int k = 0; k < c->size; k++) point[k] = brightness > min_brightness ? point[k] / brightness : 0;
     }
 }
 
@@ -142,9 +145,10 @@ cbl_status cbl_vca(double *endmembers, cbl_fusion *f, int count, bool noisy, int
     double largest = -INFINITY;
     for (int attempt = 0; attempt < tries; attempt++) {
         double volume = pick_vertices(&c, &f->random);
-        for (int k = 0; volume > largest && k < count; k++)
+        if (!(volume > largest)) continue;
+        largest = volume;
+        for (int k = 0; k < count; k++)
             denoise(endmembers + k * x->bands, &c, x->values + c.corners[k] * x->bands, x->bands);
-        largest = fmax(largest, volume);
     }
     return CBL_OK;
 }
@@ -195,7 +199,8 @@ cbl_status cbl_avmax(double *endmembers, cbl_fusion *f, int count, cbl_error *er
     CBL_TRY(cbl_find_axes(&c.axes, &f->pool, f->job, &bright, true, err));
     project(&c, &bright);
     for (int k = 0; k < count; k++) c.corners[k] = cbl_random_below(&f->random, c.count);
-    for (int sweeps = 0; sweeps < 10 * count && sweep(&c, &f->random);) sweeps++;
+    for (int sweeps = 0; sweeps < 10 * count; sweeps++)
+        if (!sweep(&c, &f->random)) break;
     for (int i = 0; i < count * x->bands; i++)
         endmembers[i] = x->values[origins[c.corners[i / x->bands]] * x->bands + i % x->bands];
     return CBL_OK;

@@ -5,12 +5,11 @@
 
 #include "base/numbers.h"
 #include "upscale/gaps.h"
-#include "upscale/guide/sample.h"
+#include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
 #include "upscale/methods/unmixing/spectral_response.h"
 
-enum { GAP_RINGS = 6 };
-static const double least_explained = 0.5; /* of a band of the guide, by a mixture of the cube's */
+static const double min_explained = 0.5; /* of a band of the guide, by a mixture of the cube's */
 
 typedef struct {
     cbl_fusion_solver *solve;
@@ -21,49 +20,54 @@ typedef struct {
     cbl_pool kept;
 } state;
 
-cbl_status cbl_fusion_open(cbl_enlarger *e, cbl_fusion_solver *solve, double fine_floats, double small_floats,
-                           double bytes, cbl_error *err)
+cbl_status cbl_fusion_open(cbl_upscale_context *ctx, cbl_fusion_solver *solve, double fine_floats,
+                           double small_floats, double bytes, cbl_error *err)
 {
-    const cbl_upscaling *u = e->upscaling;
-    const double bands = e->info->bands, guides = u->guide->info.bands, block = u->scale * u->scale;
+    const cbl_upscaling *config = ctx->config;
+    const double bands = ctx->info->bands, guide_bands = config->guide->info.bands,
+                 block = config->scale * config->scale;
     if (bands > CBL_MAX_COMPONENT_BANDS)
         return cbl_fail(err, CBL_ERR_INPUT, "the cube has %.0f bands, and %s takes up to %d", bands,
-                        u->method->name, CBL_MAX_COMPONENT_BANDS);
-    double floats = block * (fine_floats + bands + 3 * guides + 3) + small_floats + 4 * bands + guides;
-    bytes += floats * sizeof(float) * (double)cbl_window_pixels(cbl_whole_window(e->info));
+                        config->method->name, CBL_MAX_COMPONENT_BANDS);
+    double floats =
+        block * (fine_floats + bands + 3 * guide_bands + 3) + small_floats + 4 * bands + guide_bands;
+    bytes += floats * sizeof(float) * (double)cbl_window_pixels(cbl_whole_window(ctx->info));
     cbl_status status =
-        cbl_require_memory(e->job, bytes + 8 * bands * bands * sizeof(double), u->method->name, err);
+        cbl_require_memory(ctx->job, bytes + 8 * bands * bands * sizeof(double), config->method->name, err);
     if (status) return cbl_context(err, status, "only %s streams", cbl_default_upscale_method(true)->name);
-    state *s = e->state = calloc(1, sizeof *s);
+    state *s = ctx->state = calloc(1, sizeof *s);
     if (!s) return cbl_out_of_memory(err);
     s->solve = solve;
-    s->fusion = (cbl_fusion){e->job, u->options, u->blur, !u->blur_is_guess,
-                             .random = cbl_random_stream(e->job->seed, 0)};
+    s->fusion = (cbl_fusion){.job = ctx->job,
+                             .options = config->options,
+                             .blur = config->blur,
+                             .blur_is_stated = !config->blur_is_guess,
+                             .random = cbl_random_stream(ctx->job->seed, 0)};
     return CBL_OK;
 }
 
-static cbl_status load_cube(state *s, const cbl_enlarger *e, cbl_source *source, cbl_error *err)
+static cbl_status load_cube(state *s, const cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
 {
     cbl_fusion *f = &s->fusion;
     const int all = source->info.bands;
-    const size_t pixels = cbl_window_pixels(cbl_whole_window(e->info));
+    const size_t pixels = cbl_window_pixels(cbl_whole_window(ctx->info));
     uint8_t *ring = cbl_pool_alloc(&f->pool, pixels, all);
     s->bands = CBL_NEW(&s->kept, int, all);
     s->floors = CBL_NEW(&s->kept, double, all);
     if (!ring || s->kept.failed) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_tile_alloc(&f->x, &f->pool, cbl_whole_window(e->info), all, err));
+    CBL_TRY(cbl_tile_alloc(&f->x, &f->pool, cbl_whole_window(ctx->info), all, err));
     CBL_TRY(cbl_source_read(source, &f->x, err));
-    cbl_fill_gaps(&f->x, ring, GAP_RINGS, e->statistics.mean, f->job->threads);
+    cbl_fill_gaps(&f->x, ring, CBL_GAP_RINGS, ctx->statistics.mean, f->job->threads);
     f->x.bands = 0;
     for (int b = 0; b < all; b++)
-        if (!cbl_band_is_bad(e->info, b) && e->statistics.squares[b] > 0) s->bands[f->x.bands++] = b;
+        if (!cbl_band_is_bad(ctx->info, b) && ctx->statistics.squares[b] > 0) s->bands[f->x.bands++] = b;
     for (size_t p = 0; p < pixels; p++)
         for (int b = 0; b < f->x.bands; b++)
             f->x.values[p * f->x.bands + b] = f->x.values[p * all + s->bands[b]];
     return CBL_OK;
 }
 
-/* A band keeps its zero, unless it is negative somewhere, or lies far above it. */
+/* Scales the cube to 0..1. A band is also shifted if it has negative values, or if it lies far above zero. */
 static void normalise_cube(state *s)
 {
     const cbl_tile *x = &s->fusion.x;
@@ -91,7 +95,7 @@ static cbl_status calibrate_guide(cbl_fusion *f, const char *name, cbl_error *er
     double sums[CBL_MAX_GUIDE_BANDS] = {0};
     f->response = r.weights;
     for (int g = 0; g < all; g++) {
-        if (!(r.explained[g] >= least_explained)) continue;
+        if (!(r.explained[g] >= min_explained)) continue;
         for (int b = 0; b < bands; b++) sums[g] += r.weights[g * bands + b];
         for (int b = 0; b < bands; b++) f->response[count * bands + b] = r.weights[g * bands + b] / sums[g];
         kept[count++] = g;
@@ -131,13 +135,13 @@ static cbl_status fill_guide(cbl_fusion *f, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_fusion_survey(cbl_enlarger *e, cbl_source *source, cbl_error *err)
+cbl_status cbl_fusion_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
 {
-    state *s = e->state;
+    state *s = ctx->state;
     cbl_fusion *f = &s->fusion;
-    cbl_source *guide = e->upscaling->guide;
+    cbl_source *guide = ctx->config->guide;
     f->task = cbl_task_start(f->job, "fusing", 0);
-    CBL_TRY(load_cube(s, e, source, err));
+    CBL_TRY(load_cube(s, ctx, source, err));
     if (!f->x.bands) return CBL_OK; /* a flat cube has no detail to restore */
     normalise_cube(s);
     CBL_TRY(cbl_tile_alloc(&f->y, &f->pool, cbl_whole_window(&guide->info), guide->info.bands, err));
@@ -147,17 +151,18 @@ cbl_status cbl_fusion_survey(cbl_enlarger *e, cbl_source *source, cbl_error *err
     CBL_TRY(cbl_tile_alloc(&f->z, &s->kept, f->y.window, f->x.bands, err));
     CBL_TRY(s->solve(f, err));
     cbl_pool_free(&f->pool);
-    e->fixed_bytes = s->kept.bytes;
+    ctx->fixed_bytes = s->kept.bytes;
     return cbl_task_report(&f->task, 1, "", err);
 }
 
-/* It replaces the enlargement of the bands that were fused. */
-void cbl_fusion_copy_result(const cbl_enlarger *e, cbl_tile *out)
+/* The bands that were not fused keep their interpolated values. */
+void cbl_fusion_copy_result(const cbl_upscale_context *ctx, cbl_tile *out)
 {
-    const state *s = e->state;
+    const state *s = ctx->state;
     const cbl_tile *z = &s->fusion.z;
     const cbl_window w = out->window;
-    for (int row = w.row; z->values && row < w.row + w.rows; row++)
+    if (!z->values) return;
+    for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++) {
             const float *from = cbl_tile_pixel(z, row, col);
             float *to = cbl_tile_pixel(out, row, col);
@@ -165,9 +170,9 @@ void cbl_fusion_copy_result(const cbl_enlarger *e, cbl_tile *out)
         }
 }
 
-void cbl_fusion_close(cbl_enlarger *e)
+void cbl_fusion_close(cbl_upscale_context *ctx)
 {
-    state *s = e->state;
+    state *s = ctx->state;
     if (!s) return;
     cbl_pool_free(&s->fusion.pool);
     cbl_pool_free(&s->kept);

@@ -4,7 +4,7 @@
  *     |X - S B C E|^2 / 2 + lambda_m |Y - C E R'|^2 / 2 + lambda_phi sum over pixels of |(Dh C, Dv C)|,
  *
  * where B blurs, S samples, and Dh and Dv take differences: the last term is vector total variation. B and R
- * are estimated from the images (fusion/sensors.h). ADMM splits off V1 = B C, V2 = C, V3 = Dh C and V4 = Dv
+ * are estimated from the images (sensors.h). ADMM splits off V1 = B C, V2 = C, V3 = Dh C and V4 = Dv
  * C, with the scaled multipliers A1..A4, so that the step for C is a division in the Fourier domain.
  *
  * Source: Simoes, Bioucas-Dias, Almeida and Chanussot, IEEE Trans. GRS 53(6), 2015, with the constants of the
@@ -23,7 +23,7 @@
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/sensors.h"
 
-enum { MOST = 32 /* coefficients */, BORDER = 3 /* small pixels */, VCA_TRIES = 20 };
+enum { MAX_SUBSPACE = 32 /* coefficients */, BORDER = 3 /* small pixels */, VCA_TRIES = 20 };
 
 typedef struct {
     int subspace, iterations;
@@ -31,7 +31,8 @@ typedef struct {
 } options;
 
 static const cbl_option option_table[] = {
-    {CBL_FIELD(options, subspace, INT), .initial = "10", .min = 1, .max = MOST, .help = "its dimension"},
+    {CBL_FIELD(options, subspace, INT), .initial = "10", .min = 1, .max = MAX_SUBSPACE,
+     .help = "its dimension"},
     {CBL_FLAG("lambda-m", options, lambda_m, REAL), .initial = "1", .min = 0, .max = 1e6,
      .help = "the weight of the guide"},
     {CBL_FLAG("lambda-phi", options, lambda_phi, REAL), .initial = "5e-4", .min = 0, .max = 1e6,
@@ -54,7 +55,7 @@ typedef struct {
     cbl_fourier *fourier;
     float *blur_power, *gain; /* for each frequency: |B|^2, and 1 / (|B|^2 + 1 + |Dh|^2 + |Dv|^2) */
     /* V = N keep + given, where N is what the copy would be without its data. */
-    double cube_keep[MOST * MOST], guide_keep[MOST * MOST];
+    double cube_keep[MAX_SUBSPACE * MAX_SUBSPACE], guide_keep[MAX_SUBSPACE * MAX_SUBSPACE];
     cbl_tile cube_given, guide_given;
     cbl_tile c, spectrum, next;  /* C, its transform, and the next step's right side */
     cbl_tile n1, a1, v1;         /* on the small grid */
@@ -71,21 +72,22 @@ static int wrap(int i, int length)
     return i >= 0 && i < length ? i : (i % length + length) % length;
 }
 
-/* With `seen` = E or E R', solves (weight seen seen' + mu) V = weight data seen' + mu N once and for all. */
+/* Prepares the solution of (weight basis basis' + mu) V = weight data basis' + mu N, where the basis is E for
+ * the cube and E R' for the guide. Only N changes from step to step. */
 static cbl_status prepare_data(double *keep, cbl_tile *given, solver *s, const cbl_tile *data,
-                               const double *seen, double weight, int border, cbl_error *err)
+                               const double *basis, double weight, int border, cbl_error *err)
 {
     cbl_fusion *f = s->f;
     const int channels = s->channels;
     const double mu = ((const options *)f->options)->mu;
-    double gram[MOST * MOST], *from_data = CBL_NEW(&f->pool, double, channels, data->bands);
+    double gram[MAX_SUBSPACE * MAX_SUBSPACE], *from_data = CBL_NEW(&f->pool, double, channels, data->bands);
     if (!from_data) return cbl_out_of_memory(err);
-    cbl_matrix_product(f->job, gram, seen, seen, channels, data->bands, channels, true);
+    cbl_matrix_product(f->job, gram, basis, basis, channels, data->bands, channels, true);
     for (int i = 0; i < channels * channels; i++) gram[i] *= weight / mu, keep[i] = i % (channels + 1) == 0;
     CBL_TRY(cbl_solve_shifted(gram, channels, 1, keep, channels, err));
-    cbl_matrix_product(f->job, from_data, keep, seen, channels, channels, data->bands, false);
+    cbl_matrix_product(f->job, from_data, keep, basis, channels, channels, data->bands, false);
     for (int i = 0; i < channels * data->bands; i++) from_data[i] *= weight / mu;
-    cbl_tile inner = {data->window, channels, s->next.values, NULL};
+    cbl_tile inner = {.window = data->window, .bands = channels, .values = s->next.values};
     CBL_TRY(cbl_times(f->job, &inner, data, from_data, CBL_TRANSPOSED, err));
     for (int row = 0; row < given->window.rows; row++)
         for (int col = 0; col < given->window.cols; col++)
@@ -128,8 +130,8 @@ static void blur(const solver *s, cbl_tile *fine, cbl_tile *small, bool transpos
                         line + (size_t)wrap(col * scale + k->first + b, fine->window.cols) * channels;
                     float *sample = cbl_tile_pixel(small, row, col),
                           weight = (float)k->weights[a * k->side + b];
-                    float *restrict to = transposed ? pixel : sample, *restrict from =
-                                                                          transposed ? sample : pixel;
+                    float *restrict to = transposed ? pixel : sample;
+                    const float *restrict from = transposed ? sample : pixel;
                     for (int i = 0; i < channels; i++) to[i] += weight * from[i];
                 }
         }
@@ -243,20 +245,23 @@ static cbl_status start(solver *s, cbl_error *err)
     s->gain = CBL_NEW(&f->pool, float, cbl_window_pixels(fine));
     CBL_TRY(cbl_fourier_new(&s->fourier, &f->pool, f->job, fine.rows, fine.cols, err));
     if (f->pool.failed) return cbl_out_of_memory(err);
-    cbl_tile *tiles[] = {&s->cube_given, &s->n1, &s->a1, &s->v1, &s->guide_given, &s->c, &s->spectrum,
-                         &s->next,       &s->a2, &s->a3, &s->a4, &s->w3,          &s->w4};
-    for (int i = 0; i < 13; i++)
-        CBL_TRY(cbl_tile_alloc(tiles[i], &f->pool, i < 4 ? small : fine, s->channels, err));
+    cbl_tile *small_tiles[] = {&s->cube_given, &s->n1, &s->a1, &s->v1};
+    cbl_tile *fine_tiles[] = {&s->guide_given, &s->c,  &s->spectrum, &s->next, &s->a2,
+                              &s->a3,          &s->a4, &s->w3,       &s->w4};
+    for (int i = 0; i < CBL_COUNT(small_tiles); i++)
+        CBL_TRY(cbl_tile_alloc(small_tiles[i], &f->pool, small, s->channels, err));
+    for (int i = 0; i < CBL_COUNT(fine_tiles); i++)
+        CBL_TRY(cbl_tile_alloc(fine_tiles[i], &f->pool, fine, s->channels, err));
 
     CBL_TRY(cbl_estimate_response(f, o->lambda_r, err));
     CBL_TRY(denoise_cube(f, count, err));
     CBL_TRY(cbl_estimate_blur(&s->kernel, f, o->lambda_b, err));
     CBL_TRY(cbl_vca(s->endmembers, f, count, true, VCA_TRIES, err));
-    double seen[MOST * CBL_MAX_GUIDE_BANDS];
-    cbl_matrix_product(f->job, seen, s->endmembers, f->response, s->channels, f->x.bands, f->y.bands, true);
+    double basis[MAX_SUBSPACE * CBL_MAX_GUIDE_BANDS];
+    cbl_matrix_product(f->job, basis, s->endmembers, f->response, s->channels, f->x.bands, f->y.bands, true);
     prepare_gains(s);
     CBL_TRY(prepare_data(s->cube_keep, &s->cube_given, s, &f->x, s->endmembers, 1, BORDER, err));
-    return prepare_data(s->guide_keep, &s->guide_given, s, &f->y, seen, o->lambda_m, BORDER * scale, err);
+    return prepare_data(s->guide_keep, &s->guide_given, s, &f->y, basis, o->lambda_m, BORDER * scale, err);
 }
 
 static cbl_status solve(cbl_fusion *f, cbl_error *err)
@@ -275,13 +280,13 @@ static cbl_status solve(cbl_fusion *f, cbl_error *err)
     return cbl_times(f->job, &f->z, &s.c, s.endmembers, CBL_PLAIN, err);
 }
 
-static cbl_status open_method(cbl_enlarger *e, cbl_error *err)
+static cbl_status open_method(cbl_upscale_context *ctx, cbl_error *err)
 {
-    const options *o = e->upscaling->options;
-    const double scale = e->upscaling->scale, taps = pow(cbl_blur_kernel_side(e->upscaling->scale), 2);
+    const options *o = ctx->config->options;
+    const double scale = ctx->config->scale, taps = pow(cbl_blur_kernel_side(ctx->config->scale), 2);
     const double floats =
-        (o->subspace + 1.5) * (9 * scale * scale + 4) * bordered(e->info->rows) * bordered(e->info->cols);
-    return cbl_fusion_open(e, solve, 3, e->info->bands + 3 * o->subspace + 2 * CBL_MAX_GUIDE_BANDS,
+        (o->subspace + 1.5) * (9 * scale * scale + 4) * bordered(ctx->info->rows) * bordered(ctx->info->cols);
+    return cbl_fusion_open(ctx, solve, 3, ctx->info->bands + 3 * o->subspace + 2 * CBL_MAX_GUIDE_BANDS,
                            floats * sizeof(float) + taps * (taps + 256) * sizeof(double), err);
 }
 

@@ -7,28 +7,29 @@
 #include "linalg/linalg.h"
 
 enum { BLOCK = 4 * CBL_ROW_BLOCK }; /* pixels that stay in the cache through all their updates */
-/* A zero would stay one for ever, and numbers near it are slow. */
-static const float least = 1e-12F;
+/* A multiplicative update can never leave zero, and subnormal numbers are slow. */
+static const float min_entry = 1e-12F;
 
 cbl_status cbl_nmf_start(cbl_nmf *n, cbl_pool *pool, const cbl_job *job, const cbl_tile *v, int count,
                          double delta, cbl_error *err)
 {
     const size_t size = (size_t)count * v->bands;
-    *n = (cbl_nmf){job,
-                   v,
+    *n = (cbl_nmf){.job = job,
+                   .v = v,
                    .w = CBL_NEW(pool, double, size),
-                   delta,
-                   CBL_NEW(pool, double, count, count),
-                   CBL_NEW(pool, double, size),
-                   CBL_NEW(pool, double, size)};
+                   .delta = delta,
+                   .gram = CBL_NEW(pool, double, count, count),
+                   .numerator = CBL_NEW(pool, double, size),
+                   .denominator = CBL_NEW(pool, double, size)};
     return pool->failed ? cbl_out_of_memory(err) : cbl_tile_alloc(&n->h, pool, v->window, count, err);
 }
 
-static void rescale(float *restrict h, const float *restrict above, const float *restrict below, int count)
+static void rescale(float *restrict h, const float *restrict numerator, const float *restrict denominator,
+                    int count)
 {
     for (int i = 0; i < count; i++) {
-        float value = h[i] * above[i] / (below[i] + least);
-        h[i] = value > least ? value : least;
+        float value = h[i] * numerator[i] / (denominator[i] + min_entry);
+        h[i] = value > min_entry ? value : min_entry;
     }
 }
 
@@ -50,12 +51,13 @@ static cbl_status update_blocks(cbl_nmf *n, cbl_pool *pool, int times, cbl_error
     for (size_t first = 0; first < pixels; first += BLOCK) {
         const int rows = (int)CBL_MIN(BLOCK, pixels - first);
         float *h = n->h.values + first * count,
-              *above = work + (size_t)2 * BLOCK * count * omp_get_thread_num();
-        float *below = above + BLOCK * count;
-        cbl_multiply(above, count, n->v->values + first * bands, bands, rows, bands, packed_w, count, bias);
+              *numerator = work + (size_t)2 * BLOCK * count * omp_get_thread_num();
+        float *denominator = numerator + BLOCK * count;
+        cbl_multiply(numerator, count, n->v->values + first * bands, bands, rows, bands, packed_w, count,
+                     bias);
         for (int time = 0; time < times; time++) {
-            cbl_multiply(below, count, h, count, rows, count, packed_gram, count, NULL);
-            rescale(h, above, below, rows * count);
+            cbl_multiply(denominator, count, h, count, rows, count, packed_gram, count, NULL);
+            rescale(h, numerator, denominator, rows * count);
         }
     }
     return CBL_OK;
@@ -72,12 +74,12 @@ cbl_status cbl_nmf_update_abundances(cbl_nmf *n, int times, cbl_error *err)
 cbl_status cbl_nmf_update_endmembers(cbl_nmf *n, int times, cbl_error *err)
 {
     const int count = n->h.bands, bands = n->v->bands;
-    CBL_TRY(cbl_cross(n->above, &n->h, n->v, err));
+    CBL_TRY(cbl_cross(n->numerator, &n->h, n->v, err));
     CBL_TRY(cbl_cross(n->gram, &n->h, &n->h, err));
     for (int time = 0; time < times; time++) {
-        cbl_matrix_product(n->job, n->below, n->gram, n->w, count, count, bands, false);
+        cbl_matrix_product(n->job, n->denominator, n->gram, n->w, count, count, bands, false);
         for (int i = 0; i < count * bands; i++)
-            n->w[i] = CBL_MAX(n->w[i] * n->above[i] / (n->below[i] + least), least);
+            n->w[i] = CBL_MAX(n->w[i] * n->numerator[i] / (n->denominator[i] + min_entry), min_entry);
     }
     return CBL_OK;
 }

@@ -13,7 +13,7 @@ typedef struct {
     const cbl_tile *v;
     cbl_tile h;
     double *w, delta;
-    double *gram, *above, *below;
+    double *gram, *numerator, *denominator; /* scratch */
 } cbl_nmf;
 
 /* H and W start as zeros. */

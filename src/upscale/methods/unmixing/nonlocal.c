@@ -31,9 +31,10 @@ static void insert(const search *s, size_t pixel, int32_t match, float distance)
     distances[i] = distance, pixels[i] = match;
 }
 
-/* Offers each pixel of a row the one that lies `down` and `across` from it. `work` holds two lines, the
- * second of which is each pixel's worst match. */
-static void offer(const search *s, int row, int down, int across, float *work)
+/* Compares each pixel of a row with the one that lies `down` and `across` from it, and keeps that if it is
+ * among the best matches. `work` holds two lines, the second of which has the distance of each pixel's worst
+ * match. */
+static void try_offset(const search *s, int row, int down, int across, float *work)
 {
     const int first = CBL_MAX(0, -across), end = CBL_MIN(s->cols, s->cols - across);
     float *restrict sums = work + 1, *restrict worst = work + s->cols + 2;
@@ -53,7 +54,8 @@ static void offer(const search *s, int row, int down, int across, float *work)
     }
 }
 
-/* A pixel's own distance, 0, would outweigh the rest, so it takes the runner-up's. */
+/* Turns distances into weights. A pixel's distance to itself, 0, would outweigh the rest, so it takes the
+ * next smallest. */
 static void weigh(float *distances, int values)
 {
     const float nearest = distances[0] = isinf(distances[1]) ? 0 : distances[1];
@@ -72,7 +74,7 @@ static void match_row(const search *s, int row, float *work)
     for (int ring = 0; ring <= REACH; ring++)
         for (int down = CBL_MAX(-ring, -row); down <= CBL_MIN(ring, s->rows - 1 - row); down++)
             for (int across = -ring; across <= ring; across += down == ring || down == -ring ? 1 : 2 * ring)
-                if (across < s->cols && -across < s->cols) offer(s, row, down, across, work);
+                if (across < s->cols && -across < s->cols) try_offset(s, row, down, across, work);
     for (int col = 0; col < s->cols; col++) weigh(distances + col * CBL_MATCHES, PATCH * PATCH * s->bands);
 }
 
@@ -85,7 +87,11 @@ cbl_status cbl_nonlocal_find(cbl_nonlocal *matches, cbl_fusion *f, double from, 
         return cbl_fail(err, CBL_ERR_INPUT, "nssr takes guides of up to %d pixels", INT32_MAX);
     *matches = (cbl_nonlocal){CBL_NEW(&f->pool, int32_t, pixels, CBL_MATCHES),
                               CBL_NEW(&f->pool, float, pixels, CBL_MATCHES)};
-    search s = {rows, cols, bands, CBL_NEW(&f->pool, float, rows + 2, cols + 2, bands), matches};
+    search s = {.rows = rows,
+                .cols = cols,
+                .bands = bands,
+                .planes = CBL_NEW(&f->pool, float, rows + 2, cols + 2, bands),
+                .matches = matches};
     float *work = CBL_NEW(&f->pool, float, work_size, f->job->threads), *value = s.planes;
     if (f->pool.failed) return cbl_out_of_memory(err);
     for (int band = 0; band < bands; band++)
@@ -107,8 +113,12 @@ void cbl_nonlocal_average(const cbl_nonlocal *matches, const cbl_job *job, const
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (int row = 0; row < to->window.rows; row++) {
         const size_t first = (size_t)row * to->window.cols * CBL_MATCHES;
-        kernels->mix_rows(&(cbl_row_mix){to->window.cols, CBL_MATCHES, to->bands, matches->pixels + first,
-                                         matches->weights + first, from->values,
+        kernels->mix_rows(&(cbl_row_mix){.count = to->window.cols,
+                                         .taps = CBL_MATCHES,
+                                         .length = to->bands,
+                                         .index = matches->pixels + first,
+                                         .weights = matches->weights + first,
+                                         .x = from->values,
                                          .y = cbl_tile_pixel(to, row, 0)});
     }
 }

@@ -1,9 +1,9 @@
 /* NSSR: non-negative structured sparse representation. Z = A D, with a dictionary D that is learned from the
- * cube (fusion/dictionary.h), and codes A >= 0 that minimise
+ * cube (dictionary.h), and codes A >= 0 that minimise
  *
  *     |Y - A D R'|^2 + |X - Dn(A D)|^2 + eta1 |A D - U|^2 + eta2 |A|_1.
  *
- * U is the non-local mean of the last estimate, over pixels that look alike in the guide (fusion/nonlocal.h).
+ * U is the non-local mean of the last estimate, over pixels that look alike in the guide (nonlocal.h).
  * ADMM splits off Z = A D, with the multiplier V1, and S = A, with V2. Back-projection ends it.
  *
  * Source: Dong, Fu, Shi, Cao, Wu, Li and Li, IEEE Trans. Image Processing 25(5), 2016, with the constants
@@ -41,7 +41,7 @@ static const cbl_option option_table[] = {
 typedef struct {
     cbl_fusion *f;
     int count;
-    double *atoms, *seen; /* D and D R' */
+    double *atoms, *guide_atoms; /* D and D R' */
     double *matrix, *atom_gram, *inverse, *from_spectra, *from_guide, *weights;
     cbl_tile codes, pull, v2; /* A, and mu S + V2 / 2 */
     cbl_tile model, v1;       /* U and then A D */
@@ -49,21 +49,21 @@ typedef struct {
     cbl_proximal proximal;
 } solver;
 
-/* A = (Y Q' + (eta1 U + mu Z - V1 / 2) D' + mu S + V2 / 2) (Q Q' + (eta1 + mu) D D' + mu)^-1, with Q = D R'.
- */
+/* With Q = D R',
+ * A = (Y Q' + (eta1 U + mu Z - V1 / 2) D' + mu S + V2 / 2) (Q Q' + (eta1 + mu) D D' + mu)^-1. */
 static cbl_status find_codes(solver *s, double mu, cbl_error *err)
 {
     const cbl_fusion *f = s->f;
     const options *o = f->options;
     const int count = s->count;
-    cbl_matrix_product(f->job, s->matrix, s->seen, s->seen, count, f->y.bands, count, true);
+    cbl_matrix_product(f->job, s->matrix, s->guide_atoms, s->guide_atoms, count, f->y.bands, count, true);
     for (int i = 0; i < count * count; i++) {
         s->matrix[i] += (o->eta1 + mu) * s->atom_gram[i];
         s->inverse[i] = i % (count + 1) == 0;
     }
     CBL_TRY(cbl_solve_shifted(s->matrix, count, mu, s->inverse, count, err));
     cbl_matrix_product(f->job, s->from_spectra, s->inverse, s->atoms, count, count, f->x.bands, false);
-    cbl_matrix_product(f->job, s->from_guide, s->inverse, s->seen, count, count, f->y.bands, false);
+    cbl_matrix_product(f->job, s->from_guide, s->inverse, s->guide_atoms, count, count, f->y.bands, false);
 
     cbl_nonlocal_average(&s->matches, f->job, &f->z, &s->model);
     const size_t values = cbl_value_count(&f->z);
@@ -105,12 +105,12 @@ static cbl_status allocate(solver *s, cbl_error *err)
 {
     cbl_fusion *f = s->f;
     const size_t size = (size_t)s->count * CBL_MAX(CBL_MAX(s->count, f->x.bands), f->y.bands);
-    double **matrices[] = {&s->atoms,   &s->seen,         &s->matrix,     &s->atom_gram,
+    double **matrices[] = {&s->atoms,   &s->guide_atoms,  &s->matrix,     &s->atom_gram,
                            &s->inverse, &s->from_spectra, &s->from_guide, &s->weights};
-    for (int i = 0; i < 8; i++) *matrices[i] = CBL_NEW(&f->pool, double, size);
+    for (int i = 0; i < CBL_COUNT(matrices); i++) *matrices[i] = CBL_NEW(&f->pool, double, size);
     if (f->pool.failed) return cbl_out_of_memory(err);
     cbl_tile *tiles[] = {&s->codes, &s->pull, &s->v2, &s->model, &s->v1};
-    for (int i = 0; i < 5; i++)
+    for (int i = 0; i < CBL_COUNT(tiles); i++)
         CBL_TRY(cbl_tile_alloc(tiles[i], &f->pool, f->y.window, i < 3 ? s->count : f->x.bands, err));
     return cbl_proximal_start(&s->proximal, f, f->x.bands, err);
 }
@@ -122,7 +122,7 @@ static cbl_status solve(cbl_fusion *f, cbl_error *err)
     CBL_TRY(allocate(&s, err));
     CBL_TRY(cbl_learn_dictionary(s.atoms, f, s.count, learned_at, err));
     CBL_TRY(cbl_nonlocal_find(&s.matches, f, learned_at, matched_at, err));
-    cbl_matrix_product(f->job, s.seen, s.atoms, f->response, s.count, f->x.bands, f->y.bands, true);
+    cbl_matrix_product(f->job, s.guide_atoms, s.atoms, f->response, s.count, f->x.bands, f->y.bands, true);
     cbl_matrix_product(f->job, s.atom_gram, s.atoms, s.atoms, s.count, f->x.bands, s.count, true);
     for (int i = 0; i < o->iterations; i++) {
         const double mu = o->mu * pow(penalty_growth, i);
@@ -134,14 +134,14 @@ static cbl_status solve(cbl_fusion *f, cbl_error *err)
     return cbl_back_project(f, err);
 }
 
-static cbl_status open_method(cbl_enlarger *e, cbl_error *err)
+static cbl_status open_method(cbl_upscale_context *ctx, cbl_error *err)
 {
-    const options *o = e->upscaling->options;
-    const int bands = e->info->bands;
+    const options *o = ctx->config->options;
+    const int bands = ctx->info->bands;
     double learning = (5.0 * o->atoms + bands) * CBL_MAX_DICTIONARY_PIXELS * sizeof(float);
     double matrices = 12.0 * o->atoms * CBL_MAX(o->atoms, bands) * sizeof(double);
-    return cbl_fusion_open(e, solve,
-                           3 * o->atoms + 2 * bands + 2 * CBL_MATCHES + e->upscaling->guide->info.bands + 2,
+    return cbl_fusion_open(ctx, solve,
+                           3 * o->atoms + 2 * bands + 2 * CBL_MATCHES + ctx->config->guide->info.bands + 2,
                            4 * bands + 4, learning + matrices, err);
 }
 

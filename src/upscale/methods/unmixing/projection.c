@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
 #include "linalg/linalg.h"
 #include "upscale/frequency_response.h"
 #include "upscale/guide/placement.h"
@@ -14,14 +15,14 @@ static const double response_ridge = 1e-4;
 
 cbl_status cbl_back_project(cbl_fusion *f, cbl_error *err)
 {
-    const int guides = f->y.bands, bands = f->x.bands;
+    const int guide_bands = f->y.bands, bands = f->x.bands;
     double gram[CBL_MAX_GUIDE_BANDS * CBL_MAX_GUIDE_BANDS];
-    double *inverse = cbl_pool_copy(&f->pool, f->response, (size_t)guides * bands, sizeof *inverse);
+    double *inverse = cbl_pool_copy(&f->pool, f->response, (size_t)guide_bands * bands, sizeof *inverse);
     cbl_tile error;
     if (!inverse) return cbl_out_of_memory(err);
-    CBL_TRY(cbl_tile_alloc(&error, &f->pool, f->y.window, guides, err));
-    cbl_matrix_product(f->job, gram, f->response, f->response, guides, bands, guides, true);
-    CBL_TRY(cbl_solve_shifted(gram, guides, response_ridge * gram[0], inverse, bands, err));
+    CBL_TRY(cbl_tile_alloc(&error, &f->pool, f->y.window, guide_bands, err));
+    cbl_matrix_product(f->job, gram, f->response, f->response, guide_bands, bands, guide_bands, true);
+    CBL_TRY(cbl_solve_shifted(gram, guide_bands, response_ridge * gram[0], inverse, bands, err));
     CBL_TRY(cbl_times(f->job, &error, &f->z, f->response, CBL_TRANSPOSED, err));
     cbl_add_scaled(f->job, &error, &f->y, -1, &error);
     CBL_TRY(cbl_times(f->job, &f->z, &error, inverse, CBL_ADDED, err));
@@ -34,14 +35,17 @@ cbl_status cbl_back_project(cbl_fusion *f, cbl_error *err)
 
 cbl_status cbl_proximal_start(cbl_proximal *p, cbl_fusion *f, int bands, cbl_error *err)
 {
-    *p =
-        (cbl_proximal){f->job, f->blur, cbl_adjoint_of(&f->blur), .squares = CBL_NEW(&f->pool, double, bands),
-                       .steps = CBL_NEW(&f->pool, double, bands)};
+    *p = (cbl_proximal){.job = f->job,
+                        .down = f->blur,
+                        .up = cbl_adjoint_of(&f->blur),
+                        .squares = CBL_NEW(&f->pool, double, bands),
+                        .steps = CBL_NEW(&f->pool, double, bands)};
     if (f->pool.failed) return cbl_out_of_memory(err);
     for (int i = 0; i < p->up.up * p->up.taps; i++) p->up.weights[i] /= (float)p->up.up;
     p->round_trip = cbl_round_trip(&p->down, &p->up);
     cbl_tile *tiles[] = {&p->solution, &p->residual, &p->direction, &p->image};
-    for (int i = 0; i < 4; i++) CBL_TRY(cbl_tile_alloc(tiles[i], &f->pool, f->x.window, bands, err));
+    for (int i = 0; i < CBL_COUNT(tiles); i++)
+        CBL_TRY(cbl_tile_alloc(tiles[i], &f->pool, f->x.window, bands, err));
     return CBL_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "imaging/covariance.h"
 #include "linalg/nonnegative.h"
-#include "upscale/guide/sample.h"
+#include "upscale/gaps.h"
 
 cbl_status cbl_fit_spectral_response(cbl_spectral_response *response, cbl_pool *pool, const cbl_job *job,
                                      const cbl_tile *cube, const cbl_tile *guide, cbl_error *err)
@@ -26,7 +26,8 @@ cbl_status cbl_fit_spectral_response(cbl_spectral_response *response, cbl_pool *
         double *weights = response->weights + (size_t)g * bands;
         CBL_TRY(cbl_solve_nonnegative(weights, c.matrix, size, cross, bands, err));
         response->offsets[g] = c.mean[bands + g];
-        for (int b = 0; variance > 0 && b < bands; b++) {
+        if (!(variance > 0)) continue;
+        for (int b = 0; b < bands; b++) {
             response->offsets[g] -= weights[b] * c.mean[b];
             response->explained[g] += weights[b] * cross[b] / variance;
         }

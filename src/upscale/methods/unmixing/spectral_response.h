@@ -1,6 +1,6 @@
-/* The blind estimate of a guide's spectral response, as in Yokoya's CNMF: on the cube's grid, each band of
- * the guide is fitted as a mixture of the cube's bands, with weights that are not negative, plus an offset.
- */
+/* Estimates a guide's spectral response from the images alone, as in Yokoya's CNMF. On the cube's grid, each
+ * band of the guide is fitted as a mixture of the cube's bands, with weights that are not negative, plus an
+ * offset. */
 #pragma once
 
 #include "base/job.h"
