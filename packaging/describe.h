@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/parse.h"
-#include "report/words.h"
+#include "report/text.h"
 
 /* Each returns a new list from cbl_option_describe: a command's own flags, and those of every command. */
 json_t *own_flags(const cbl_command_entry *entry);

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 
 static cbl_status open_cube(void *context, int index, bool again, cbl_source **cube, cbl_error *err)
 {

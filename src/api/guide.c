@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 #include "io/io.h"
 #include "upscale/guide/merged_bands.h"
 #include "upscale/guide/overlap.h"

@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "classify/features/features.h"
 #include "classify/validate/report_json.h"
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 #include "io/paths.h"
 
 const cbl_option cbl_map_extras_option_table[] = {

@@ -8,7 +8,7 @@
 #include "api/result.h"
 #include "base/numbers.h"
 #include "benchmark/memory_watch.h"
-#include "report/words.h"
+#include "report/text.h"
 
 static bool pass_progress(void *user, const cbl_progress *part)
 {

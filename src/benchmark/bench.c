@@ -10,7 +10,7 @@
 
 #include "base/output.h"
 #include "io/paths.h"
-#include "report/words.h"
+#include "report/text.h"
 
 static const char settings_file[] = "settings.json";
 

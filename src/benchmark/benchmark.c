@@ -10,7 +10,7 @@
 #include "io/paths.h"
 #include "io/text/text.h"
 #include "report/pages/benchmark.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_RUNS = 100 };
 

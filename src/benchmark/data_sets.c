@@ -14,7 +14,7 @@
 #include "base/unknown_name.h"
 #include "io/paths.h"
 #include "io/text/text.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_DEPTH = 4, MAX_PATHS = 200000 };
 

@@ -10,7 +10,7 @@
 #include "benchmark/data_sets.h"
 #include "io/paths.h"
 #include "io/text/text.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_ANCESTORS = 8, MAX_ENTRIES = 1000 };
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/words.h"
+#include "report/text.h"
 
 static json_t *result_of(cbl_bench *bench, const char *case_name, const char *method)
 {

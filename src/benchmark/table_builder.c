@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/words.h"
+#include "report/text.h"
 
 void cbl_start_table(cbl_table_builder *t, const char *title)
 {

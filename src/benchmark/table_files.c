@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "benchmark/task.h"
 #include "io/text/csv.h"
-#include "report/words.h"
+#include "report/text.h"
 
 /* Writes a list of objects as CSV. The keys of the first object are the columns. */
 static void put_csv(FILE *file, const json_t *rows)

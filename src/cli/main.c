@@ -15,7 +15,7 @@
 #include "cli/mpi/ranks.h"
 #include "cli/print.h"
 #include "io/io.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 

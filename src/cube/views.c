@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cube/pieces.h"
+#include "cube/chunked_view.h"
 
 typedef struct {
     cbl_source base;

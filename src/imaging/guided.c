@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "imaging/box.h"
-#include "linalg/small.h"
+#include "linalg/cholesky.h"
 
 /* Bands are filtered a few at a time, so that memory does not grow with them. */
 enum { GROUP = 4, MAX_TERMS = CBL_MAX_GUIDANCE_CHANNELS + 1 };

@@ -6,7 +6,7 @@
  * 3. */
 #pragma once
 
-#include "labels/draft.h"
+#include "labels/raw_labels.h"
 
 /* Renumbers and completes the labels and the legend of each file. `classes` gets the classes that have a
  * pixel, and belongs to `pool`. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "linalg/linalg.h"
-#include "linalg/rows.h"
+#include "linalg/vectors.h"
 
 enum { MAX_STEPS_PER_VALUE = 60 };
 

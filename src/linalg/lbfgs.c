@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "linalg/rows.h"
+#include "linalg/vectors.h"
 
 enum { MEMORY = CBL_LBFGS_MEMORY, MAX_TRIES = 30 };
 /* Armijo's rule: a step must achieve this fraction of the decrease that the slope predicts, or else it

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/pool.h"
-#include "linalg/small.h"
+#include "linalg/cholesky.h"
 
 /* The relative error allowed for rounding. It is added to the diagonal, and slopes below a thousand times it
  * are ignored. */

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum {
     MAX_INTERVALS = 6,    /* between the ticks of an axis */

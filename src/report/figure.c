@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "report/chart.h"
 #include "report/embedded_png.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_STRIPS = 16, SMOOTH_SIDE = 500 /* an image with a longer side is not shown as square pixels */ };
 static const double MAX_UNCUT_RATIO = 3.5; /* of length to breadth */

@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "report/embedded_png.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum {
     MAX_GROUPS = 8,

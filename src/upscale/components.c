@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "cube/pieces.h"
+#include "cube/chunked_view.h"
 #include "kernels/kernels.h"
 #include "kernels/matrix.h"
 #include "linalg/linalg.h"

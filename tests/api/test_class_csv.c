@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "api/class_csv.h"
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 #include "support/cubes.h"
 #include "support/tool.h"
 

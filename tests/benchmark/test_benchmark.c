@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "benchmark/recipe.h"
 #include "io/text/csv.h"
-#include "report/words.h"
+#include "report/text.h"
 #include "support/cubes.h"
 #include "support/pages.h"
 

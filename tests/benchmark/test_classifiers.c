@@ -8,7 +8,7 @@
 #include "classify/method.h"
 #include "io/labels/labels.h"
 #include "io/paths.h"
-#include "report/words.h"
+#include "report/text.h"
 #include "support/cubes.h"
 #include "support/pages.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "classify/methods/jsr/pursuit.h"
-#include "linalg/small.h"
+#include "linalg/cholesky.h"
 #include "support/numbers.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "io/labels/labels.h"
-#include "report/words.h"
+#include "report/text.h"
 #include "support/cubes.h"
 #include "support/tool.h"
 

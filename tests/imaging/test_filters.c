@@ -6,7 +6,7 @@
 #include "imaging/box.h"
 #include "imaging/guided.h"
 #include "imaging/morphology.h"
-#include "linalg/small.h"
+#include "linalg/cholesky.h"
 #include "support/numbers.h"
 
 enum { ROWS = 13, COLS = 17, PIXELS = ROWS * COLS };

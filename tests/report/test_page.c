@@ -5,7 +5,7 @@
 
 #include "report/chart.h"
 #include "report/figure.h"
-#include "report/words.h"
+#include "report/text.h"
 #include "support/pages.h"
 
 static cbl_job job;

@@ -11,7 +11,7 @@
 #include "base/c_locale.h"
 #include "base/numbers.h"
 #include "base/progress.h"
-#include "io/storage/samples.h"
+#include "io/storage/sample_types.h"
 
 /* Rows start again after so many lines: a multiple of any stride that a network may align its work to. */
 enum { ROW_CYCLE = 55440, LONGEST_DELAY = 10000 };

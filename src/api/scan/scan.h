@@ -5,7 +5,7 @@
 
 #include "api/call.h"
 #include "cube/strips.h"
-#include "io/lines.h"
+#include "io/line_stream.h"
 
 /* A kind of scan puts a cbl_scan first in its state. The operation has no `run`. */
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/print.h"
-#include "report/words.h"
+#include "report/text.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)
 {

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "base/absent.h"
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 
 #define UTM_NAME "PROJCS[\"WGS 84 / UTM zone "
 

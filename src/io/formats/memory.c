@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "base/slot.h"
 #include "io/containers/container.h"
-#include "io/storage/raw.h"
+#include "io/storage/raw_array.h"
 
 static const cbl_sample_type types[] = {
     [CBL_FLOAT16] = {'f', 2, false}, [CBL_FLOAT32] = {'f', 4, false}, [CBL_FLOAT64] = {'f', 8, false},

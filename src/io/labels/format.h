@@ -3,7 +3,7 @@
 
 #include "io/io.h"
 #include "io/labels/options.h"
-#include "labels/draft.h"
+#include "labels/raw_labels.h"
 
 typedef struct {
     cbl_job *job;

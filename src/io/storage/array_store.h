@@ -3,7 +3,7 @@
  * otherwise into an unnamed temporary file. Its memory and files are released with the pool. */
 #pragma once
 
-#include "io/storage/raw.h"
+#include "io/storage/raw_array.h"
 
 /* The axis that varies slowest comes first. */
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cube/cube.h"
-#include "io/storage/samples.h"
+#include "io/storage/sample_types.h"
 
 typedef enum { CBL_ROWS, CBL_COLS, CBL_BANDS } cbl_axis;
 

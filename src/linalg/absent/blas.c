@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "linalg/eigen.h"
-#include "linalg/rows.h"
+#include "linalg/vectors.h"
 
 enum { ROWS_IN_CACHE = 64 };
 

@@ -4,7 +4,7 @@
 
 #include "report/chart.h"
 #include "report/pages/confusion.h"
-#include "report/words.h"
+#include "report/text.h"
 
 /* Below, `validation` is NULL where the accuracy comes from `assess`. */
 

@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "report/chart.h"
-#include "report/words.h"
+#include "report/text.h"
 
 static const char *text_in(const json_t *list, size_t index)
 {

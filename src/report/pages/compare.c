@@ -4,7 +4,7 @@
 
 #include "report/chart.h"
 #include "report/figure.h"
-#include "report/words.h"
+#include "report/text.h"
 
 typedef struct {
     const cbl_source *truth, *estimate;

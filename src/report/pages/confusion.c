@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "report/chart.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_MATRIX_CLASSES = 48, LISTED_MISTAKES = 5 };
 

@@ -6,7 +6,7 @@
 #include "io/io.h"
 #include "report/chart.h"
 #include "report/figure.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum {
     SEARCH_CELLS = 1 << 16, /* fixed, so that the chosen window does not depend on the memory budget */

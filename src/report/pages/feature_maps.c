@@ -8,7 +8,7 @@
 #include "report/chart.h"
 #include "report/mosaic.h"
 #include "report/pages/weights.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_BRANCHES = 2, MAX_STAGES = 3, FEW_MAPS = 4, MAX_LAYERS = 12, VALUES_ACROSS = 16 };
 

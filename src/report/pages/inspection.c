@@ -9,7 +9,7 @@
 #include "report/pages/feature_maps.h"
 #include "report/pages/training.h"
 #include "report/pages/weights.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAP_SIDE = 512, MAX_AXES = 3, MAX_ARRAYS = 64 };
 

@@ -8,7 +8,7 @@
 #include "report/figure.h"
 #include "report/pages/accuracy.h"
 #include "report/pages/training.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_SPECTRA = 48, SPECTRA_PER_CHART = 8, CONFIDENCE_BINS = 10 };
 

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "report/chart.h"
 #include "report/figure.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { CLOSE_UP = 96 }; /* the side of the pictures, in pixels */
 

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "report/chart.h"
 #include "report/pages/accuracy.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_NAMES = 24, TREND_PARTS = 16 };
 

@@ -5,7 +5,7 @@
 #include "report/chart.h"
 #include "report/figure.h"
 #include "report/pages/scale_down.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum {
     SLIDER_ROWS = 320, /* in fine pixels, few enough to be told apart on a screen */

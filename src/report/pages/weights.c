@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "nn/op.h"
 #include "report/mosaic.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_BRANCHES = 4, MAX_LISTED = 200, PANELS_ACROSS = 16, CURVES_ACROSS = 8, MAX_ROWS = 6 };
 

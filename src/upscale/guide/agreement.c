@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "linalg/cholesky.h"
 #include "linalg/linalg.h"
-#include "linalg/small.h"
 #include "upscale/gaps.h"
 #include "upscale/laplacian.h"
 

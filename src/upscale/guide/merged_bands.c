@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "cube/pieces.h"
+#include "cube/chunked_view.h"
 
 enum { COLOURS = 3 };
 /* In nm. The article's cubes span 400-700 and 420-720; a cube covers the visible if it has blue and red. */

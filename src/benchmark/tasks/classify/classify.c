@@ -14,7 +14,7 @@
 #include "benchmark/tasks/classify/tables.h"
 #include "classify/suggest.h"
 #include "report/pages/gallery.h"
-#include "report/words.h"
+#include "report/text.h"
 
 enum { MAX_ROUNDS = 1000, MAX_BUFFER = 1000 };
 

@@ -10,7 +10,7 @@
 #include "labels/matching.h"
 #include "labels/merge.h"
 #include "labels/split.h"
-#include "report/words.h"
+#include "report/text.h"
 
 CBL_TWO_PATHS(suggest)
 

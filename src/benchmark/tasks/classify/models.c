@@ -5,7 +5,7 @@
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "classify/classify.h"
-#include "report/words.h"
+#include "report/text.h"
 
 CBL_TWO_PATHS(train_classifier)
 

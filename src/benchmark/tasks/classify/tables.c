@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "report/words.h"
+#include "report/text.h"
 
 const char *cbl_class_key(cbl_bench *bench, const json_t *class)
 {

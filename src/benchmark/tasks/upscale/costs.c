@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/words.h"
+#include "report/text.h"
 
 void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group *g)
 {

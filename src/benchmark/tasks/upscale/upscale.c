@@ -13,7 +13,7 @@
 #include "imaging/blur.h"
 #include "io/io.h"
 #include "report/pages/crops.h"
-#include "report/words.h"
+#include "report/text.h"
 
 static const cbl_key keys[] = {
     {"crop", .type = CBL_KEY_COUNT},

@@ -7,7 +7,7 @@
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
-#include "report/words.h"
+#include "report/text.h"
 #include "upscale/method.h"
 #include "upscale/shipped.h"
 

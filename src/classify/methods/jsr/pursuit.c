@@ -13,7 +13,7 @@
 
 #include "base/numbers.h"
 #include "kernels/matrix.h"
-#include "linalg/rows.h"
+#include "linalg/vectors.h"
 
 enum { CHUNK = 64 };
 /* An atom whose squared distance from those chosen is less than this ends the pursuit. */

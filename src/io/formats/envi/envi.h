@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "io/storage/raw.h"
+#include "io/storage/raw_array.h"
 
 typedef struct {
     const char *key;   /* in lower case, with single spaces */

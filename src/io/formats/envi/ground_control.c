@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "io/crs.h"
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 
 enum { POINT_TERMS = 4, RPC_START_ROW = CBL_RPC_TERMS, RPC_START_COL, RPC_INFO_TERMS = CBL_RPC_TERMS + 3 };
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "linalg/cholesky.h"
 #include "linalg/linalg.h"
-#include "linalg/small.h"
 #include "upscale/gaps.h"
 #include "upscale/laplacian.h"
 

@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "imaging/covariance.h"
 #include "kernels/matrix.h"
+#include "linalg/cholesky.h"
 #include "linalg/linalg.h"
-#include "linalg/small.h"
 #include "upscale/components.h"
 
 enum { SUMMED_ROWS = 512 }; /* in float32, before the sums go to doubles */

@@ -1,4 +1,4 @@
-#include "labels/draft.h"
+#include "labels/raw_labels.h"
 
 #include <inttypes.h>
 #include <stdio.h>

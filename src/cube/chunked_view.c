@@ -1,4 +1,4 @@
-#include "cube/pieces.h"
+#include "cube/chunked_view.h"
 
 #include "base/numbers.h"
 

@@ -1,4 +1,4 @@
-#include "io/gdal/ground.h"
+#include "io/grid_geometry.h"
 
 #include <math.h>
 #include <ogr_srs_api.h>

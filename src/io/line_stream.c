@@ -1,4 +1,4 @@
-#include "io/lines.h"
+#include "io/line_stream.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "io/storage/samples.h"
+#include "io/storage/sample_types.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "report/words.h"
+#include "report/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "linalg/small.h"
+#include "linalg/cholesky.h"
 
 #include <math.h>
 

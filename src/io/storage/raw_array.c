@@ -1,5 +1,5 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for fallocate */
-#include "io/storage/raw.h"
+#include "io/storage/raw_array.h"
 
 #include <errno.h>
 #include <fcntl.h>
