@@ -84,7 +84,13 @@ static cbl_status make_model(inference *run, const cbl_job *job, cbl_error *err)
     run->model->scale = SCALE;
     run->model->blur = CBL_DEFAULT_BLUR;
     const cbl_train_options limits = {.steps = 1, .minutes = NAN};
-    CBL_TRY(rdcnn->fit(&(cbl_upscaler_fit){job, &run->source, 1, NAN, options, &limits, .model = run->model},
+    CBL_TRY(rdcnn->fit(&(cbl_upscaler_fit){.job = job,
+                                           .cubes = &run->source,
+                                           .cube_count = 1,
+                                           .snr = NAN,
+                                           .options = options,
+                                           .limits = &limits,
+                                           .model = run->model},
                        err));
     bench_perturb(&run->model->params, job->seed);
     const cbl_graph *graph = &run->model->graph;
@@ -96,7 +102,7 @@ static cbl_status time_inference(inference *run, const cbl_job *job, const setti
 {
     CBL_TRY(make_cubes(run, s->side, err));
     CBL_TRY(make_model(run, job, err));
-    const cbl_upscaling upscaling = {&cbl_method_rdcnn, run->model, SCALE, .sct = NULL};
+    const cbl_upscale_config upscaling = {.method = &cbl_method_rdcnn, .model = run->model, .scale = SCALE};
     run->seconds = INFINITY;
     for (int i = 0; i < s->repeats; i++) {
         double start = cbl_now(), noise;

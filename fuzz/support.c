@@ -21,7 +21,7 @@ const char *fuzz_cube(void)
                                  "map info = {UTM, 1, 1, 400000, 5800000, 30, 30, 33, North, WGS-84}\n";
     static const char *name;
     if (name) return name;
-    cbl_gdal_take_over();
+    cbl_gdal_configure_process();
     uint16_t values[FUZZ_VALUES];
     for (int i = 0; i < FUZZ_VALUES; i++) values[i] = (uint16_t)(4000 + i * i % 97 + i);
     fuzz_file("cube.img", values, sizeof values);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "cli/help.h"
 #include "describe.h"
 
@@ -14,25 +15,25 @@ static json_t *all_flags(const cbl_command_entry *entry)
     return flags;
 }
 
-static cbl_table_cell method_names(const cbl_command *command)
+static cbl_text_buffer method_names(const cbl_command *command)
 {
-    cbl_table_cell words = {""};
+    cbl_text_buffer words = {""};
     json_t *methods = methods_for(command), *method;
     size_t i;
-    json_array_foreach (methods, i, method) cbl_cell_append(&words, " %s", cbl_text_at(method, "name"));
+    json_array_foreach (methods, i, method) cbl_text_append(&words, " %s", cbl_text_at(method, "name"));
     json_decref(methods);
     return words;
 }
 
 /* The values that a flag can take, each after a space; empty if they cannot be listed. */
-static cbl_table_cell values_of(const json_t *flag, const cbl_command *command)
+static cbl_text_buffer values_of(const json_t *flag, const cbl_command *command)
 {
     if (!strcmp(cbl_text_at(flag, "name"), "method")) return method_names(command);
-    cbl_table_cell words = {""};
+    cbl_text_buffer words = {""};
     json_t *choice;
     size_t i;
     json_array_foreach (json_object_get(flag, "choices"), i, choice)
-        cbl_cell_append(&words, " %s", json_string_value(choice));
+        cbl_text_append(&words, " %s", json_string_value(choice));
     return words;
 }
 
@@ -73,7 +74,7 @@ void print_bash(void)
         json_array_foreach (flags, i, flag) printf(" --%s", cbl_text_at(flag, "name"));
         printf("'\n        case $previous in\n");
         json_array_foreach (flags, i, flag) {
-            const cbl_table_cell values = values_of(flag, command);
+            const cbl_text_buffer values = values_of(flag, command);
             if (*values.text)
                 printf("        --%s) offers='%s' ;;\n", cbl_text_at(flag, "name"), values.text);
         }
@@ -102,7 +103,7 @@ static void print_zsh_text(const char *text)
 static void print_zsh_flag(const json_t *flag, const cbl_command *command)
 {
     const char *value = cbl_option_placeholder(flag);
-    const cbl_table_cell values = values_of(flag, command);
+    const cbl_text_buffer values = values_of(flag, command);
     printf(" \\\n        '*--%s%s[", cbl_text_at(flag, "name"), value ? "=" : "");
     print_zsh_text(cbl_text_at(flag, "help"));
     putchar(']');

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/result.h"
+#include "base/json.h"
 
 static json_t *extend(json_t *list, const cbl_option *table)
 {

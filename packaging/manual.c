@@ -1,6 +1,7 @@
 /* Prints the man page, in the macros of man(7). */
 #include <stdio.h>
 
+#include "base/json.h"
 #include "cli/help.h"
 #include "describe.h"
 
@@ -37,8 +38,8 @@ static void print_flags(json_t *flags)
     json_t *flag;
     json_array_foreach (flags, i, flag) {
         const char *value = cbl_option_placeholder(flag);
-        cbl_table_cell term = {""};
-        cbl_cell_append(&term, "--%s%s%s", cbl_text_at(flag, "name"), value ? " " : "", value ? value : "");
+        cbl_text_buffer term = {""};
+        cbl_text_append(&term, "--%s%s%s", cbl_text_at(flag, "name"), value ? " " : "", value ? value : "");
         print_item(term.text, cbl_option_help(flag).text);
     }
     json_decref(flags);
@@ -61,8 +62,8 @@ static void print_methods(void)
     json_t *methods = methods_for(NULL), *method;
     size_t i;
     json_array_foreach (methods, i, method) {
-        cbl_table_cell meaning = {""};
-        cbl_cell_append(&meaning, "%s: %s", cbl_text_at(method, "task"), cbl_text_at(method, "summary"));
+        cbl_text_buffer meaning = {""};
+        cbl_text_append(&meaning, "%s: %s", cbl_text_at(method, "task"), cbl_text_at(method, "summary"));
         print_item(cbl_text_at(method, "name"), meaning.text);
     }
     json_decref(methods);

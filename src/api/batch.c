@@ -7,19 +7,19 @@
 
 #include "api/ranks.h"
 #include "api/result.h"
+#include "base/memory_file.h"
 #include "base/numbers.h"
-#include "base/slot.h"
 #include "batch/plan.h"
 #include "batch/record.h"
 #include "io/paths.h"
 
-const cbl_option cbl_many_option_table[] = {
-    {CBL_FIELD(cbl_many_options, format, TEXT), .placeholder = "EXT",
+const cbl_option cbl_batch_option_table[] = {
+    {CBL_FIELD(cbl_batch_options, format, TEXT), .placeholder = "EXT",
      .help = "the extension of the outputs in a folder (default: the input's if it can be written, or tif)"},
     {0},
 };
 
-cbl_status cbl_many_refuse_options(const cbl_many_options *options, cbl_error *err)
+cbl_status cbl_batch_refuse_options(const cbl_batch_options *options, cbl_error *err)
 {
     if (!options->format) return CBL_OK;
     return cbl_fail(
@@ -30,14 +30,14 @@ cbl_status cbl_many_refuse_options(const cbl_many_options *options, cbl_error *e
 /* The operation that cbl_call_run sees comes first, so that `run` can find the rest. */
 typedef struct {
     cbl_operation outer;
-    const cbl_many_task *task;
+    const cbl_batch_command *task;
     cbl_call *call;
     const void *blank; /* the state, with its options and nothing else */
     cbl_model *model;
     const char *model_file;
-    cbl_many_plan plan;
-    cbl_ledger ledger;
-    const cbl_many_item *item; /* the one being worked on */
+    cbl_batch_plan plan;
+    cbl_record_store store;
+    const cbl_batch_item *item; /* the one being worked on */
 } batch;
 
 /* The field of the option `name` in a state, or NULL. */
@@ -50,10 +50,10 @@ static void *field_of(const cbl_operation *operation, const void *state, const c
     return NULL;
 }
 
-static cbl_many_options *options_in(const batch *b, const void *state)
+static cbl_batch_options *options_in(const batch *b, const void *state)
 {
-    return (cbl_many_options *)((char *)field_of(&b->outer, state, "format") -
-                                offsetof(cbl_many_options, format));
+    return (cbl_batch_options *)((char *)field_of(&b->outer, state, "format") -
+                                 offsetof(cbl_batch_options, format));
 }
 
 static const char *text_in(const batch *b, const void *state, const char *name)
@@ -66,7 +66,7 @@ static const char *text_in(const batch *b, const void *state, const char *name)
 static cbl_status list_settings(batch *b, cbl_error *err)
 {
     const cbl_job *job = &b->call->job;
-    json_t *settings = b->ledger.settings =
+    json_t *settings = b->store.settings =
         json_pack("{ss si si}", "version", cbl_version(), "seed", job->seed, "precision", job->precision);
     for (const cbl_option_group *g = b->outer.groups; g->table; g++) {
         const char *values = (const char *)b->blank + g->offset;
@@ -74,18 +74,18 @@ static cbl_status list_settings(batch *b, cbl_error *err)
             return cbl_out_of_memory(err);
         for (const cbl_option *option = g->table; option->name; option++)
             if (option->type == CBL_OPT_TEXT)
-                CBL_TRY(cbl_ledger_name_file(&b->ledger, option->name,
-                                             *(const char *const *)(values + option->offset), err));
+                CBL_TRY(cbl_record_store_set_path(&b->store, option->name,
+                                                  *(const char *const *)(values + option->offset), err));
     }
     json_object_del(settings, "resume");
     json_object_del(settings, "format");
-    for (int e = 0; e < CBL_MANY_EXTRAS; e++) json_object_del(settings, cbl_many_extras[e].option);
-    for (const cbl_slot *slot = job->slots; slot; slot = slot->next) {
-        const json_int_t sum = slot->open_model ? slot->open_model->checksum
-                                                : (json_int_t)crc32_z(0, slot->model, slot->model_size);
-        if (json_object_set_new(settings, slot->name, json_integer(sum))) return cbl_out_of_memory(err);
+    for (int e = 0; e < CBL_BATCH_EXTRAS; e++) json_object_del(settings, cbl_batch_extras[e].option);
+    for (const cbl_memory_file *file = job->memory_files; file; file = file->next) {
+        const json_int_t sum = file->open_model ? file->open_model->checksum
+                                                : (json_int_t)crc32_z(0, file->model, file->model_size);
+        if (json_object_set_new(settings, file->name, json_integer(sum))) return cbl_out_of_memory(err);
     }
-    return b->model_file ? cbl_ledger_hold_file(&b->ledger, "model", b->model_file, err) : CBL_OK;
+    return b->model_file ? cbl_record_store_set_fingerprint(&b->store, "model", b->model_file, err) : CBL_OK;
 }
 
 static bool pass_progress(void *user, const cbl_progress *part)
@@ -93,7 +93,7 @@ static bool pass_progress(void *user, const cbl_progress *part)
     const batch *b = user;
     char detail[512];
     snprintf(detail, sizeof detail, "%s: %s %d%%", b->item->name, part->task, (int)(100 * part->fraction));
-    return cbl_task_report(&b->ledger.progress, b->ledger.done, detail, NULL) == CBL_OK;
+    return cbl_task_report(&b->store.progress, b->store.done, detail, NULL) == CBL_OK;
 }
 
 static void pass_notice(void *user, const char *message)
@@ -109,10 +109,10 @@ static cbl_status run_operation(batch *b, cbl_call *call, cbl_record *record, cb
     cbl_job *job = &call->job;
     void *state = cbl_pool_copy(&job->pool, b->blank, 1, operation->state_size);
     if (!state || (job->profiles && !(job->profile = json_array()))) return cbl_out_of_memory(err);
-    *options_in(b, state) = (cbl_many_options){.model = b->model};
-    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+    *options_in(b, state) = (cbl_batch_options){.model = b->model};
+    for (int e = 0; e < CBL_BATCH_EXTRAS; e++)
         if (b->item->extras[e])
-            *(const char **)field_of(operation, state, cbl_many_extras[e].option) = b->item->extras[e];
+            *(const char **)field_of(operation, state, cbl_batch_extras[e].option) = b->item->extras[e];
     if (b->model_file) CBL_TRY(cbl_note_input(job, b->model_file, err));
     job->hooks = &record->hooks;
 
@@ -147,15 +147,15 @@ static cbl_status make(batch *b, cbl_record *record, cbl_error *err)
 /* Sets entry `index` of the result's files. Fails only with what ends the whole call. */
 static cbl_status do_item(batch *b, int index, json_t *files, cbl_error *err)
 {
-    const cbl_many_item *item = b->item = &b->plan.items[index];
-    b->ledger.done = (double)index / b->plan.count;
+    const cbl_batch_item *item = b->item = &b->plan.items[index];
+    b->store.done = (double)index / b->plan.count;
     cbl_record record;
-    cbl_status status = cbl_task_report(&b->ledger.progress, b->ledger.done, item->name, err);
+    cbl_status status = cbl_task_report(&b->store.progress, b->store.done, item->name, err);
     if (status) return status;
-    status = cbl_record_open(&record, &b->ledger, item, err);
+    status = cbl_record_open(&record, &b->store, item, err);
     const bool is_skipped = !status && record.result;
     if (is_skipped)
-        b->ledger.progress.start_fraction += 1.0 / b->plan.count; /* it says nothing of the time left */
+        b->store.progress.start_fraction += 1.0 / b->plan.count; /* it says nothing of the time left */
     if (!status && !is_skipped) status = make(b, &record, err);
     if (status && !strstr(err->message, item->input)) cbl_error_prefix(err, "%s", item->input);
 
@@ -215,7 +215,7 @@ static cbl_status do_items(batch *b, cbl_error *err)
     if (!call->result) return cbl_out_of_memory(err);
     cbl_share share = {.ranks = cbl_call_ranks(call)};
     for (int i = 0; i < b->plan.count; i++) /* what another command is making is left until last */
-        if (share.ranks ? cbl_share_next(&share) : !cbl_ledger_is_busy(&b->ledger, &b->plan.items[i]))
+        if (share.ranks ? cbl_share_next(&share) : !cbl_record_store_is_busy(&b->store, &b->plan.items[i]))
             CBL_TRY(do_item(b, i, files, err));
     for (int i = 0; !share.ranks && i < b->plan.count; i++)
         if (json_is_null(json_array_get(files, i))) CBL_TRY(do_item(b, i, files, err));
@@ -233,23 +233,23 @@ static cbl_status run_batch(batch *b, void *state, cbl_error *err)
     cbl_call *call = b->call;
     cbl_job *job = &call->job;
     if (!(b->blank = cbl_pool_copy(&job->pool, state, 1, b->outer.state_size))) return cbl_out_of_memory(err);
-    for (const cbl_slot *slot = job->slots; slot; slot = slot->next)
-        if (!cbl_slot_has_model(slot))
+    for (const cbl_memory_file *file = job->memory_files; file; file = file->next)
+        if (!cbl_memory_file_has_model(file))
             return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but with many cubes only the model may be",
-                            slot->name);
+                            file->name);
     const char *model = text_in(b, state, "model");
-    b->model_file = model && !cbl_find_slot(job, model) ? model : NULL;
-    cbl_many_request request = {call->paths, call->count - 1, call->paths[call->count - 1],
-                                options_in(b, state)->format, .writes_maps = b->task->writes_maps};
-    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
-        request.extras[e] = text_in(b, state, cbl_many_extras[e].option);
-    CBL_TRY(cbl_many_plan_make(&b->plan, job, &request, err));
+    b->model_file = model && !cbl_find_memory_file(job, model) ? model : NULL;
+    cbl_batch_request request = {call->paths, call->count - 1, call->paths[call->count - 1],
+                                 options_in(b, state)->format, .writes_maps = b->task->writes_maps};
+    for (int e = 0; e < CBL_BATCH_EXTRAS; e++)
+        request.extras[e] = text_in(b, state, cbl_batch_extras[e].option);
+    CBL_TRY(cbl_batch_plan_make(&b->plan, job, &request, err));
     if (b->plan.count > 1 && text_in(b, state, "guide"))
         return cbl_fail(err, CBL_ERR_USAGE, "a --guide shows one scene, so give one cube with it");
     CBL_TRY(b->task->prepare(call, state, &b->model, err));
     if (b->model) CBL_TRY(cbl_model_freeze(b->model, err));
-    CBL_TRY(cbl_many_make_folders(&b->plan, &job->pool, err));
-    CBL_TRY(cbl_ledger_open(&b->ledger, job, &b->plan, request.folder, err));
+    CBL_TRY(cbl_batch_make_folders(&b->plan, &job->pool, err));
+    CBL_TRY(cbl_record_store_open(&b->store, job, &b->plan, request.folder, err));
     CBL_TRY(list_settings(b, err));
     return do_items(b, err);
 }
@@ -259,7 +259,7 @@ static cbl_status run(cbl_call *call, void *state, cbl_error *err)
     batch *b = (batch *)call->operation;
     b->call = call;
     const cbl_status status = run_batch(b, state, err);
-    cbl_ledger_close(&b->ledger);
+    cbl_record_store_close(&b->store);
     return status == CBL_ERR_CANCELLED
                ? cbl_fail(err, status, "cancelled; the same command will finish the rest")
                : status;
@@ -285,8 +285,8 @@ static cbl_status fail_with_list(const json_t *result, cbl_error *err)
     return CBL_ERR_INPUT;
 }
 
-cbl_status cbl_many_run(const cbl_many_task *task, const char *const *cubes, int count, const char *folder,
-                        const cbl_options *options, cbl_result **result, cbl_error *err)
+cbl_status cbl_batch_run(const cbl_batch_command *task, const char *const *cubes, int count,
+                         const char *folder, const cbl_options *options, cbl_result **result, cbl_error *err)
 {
     if (result) *result = NULL;
     if (!cubes || count < 1) return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube");

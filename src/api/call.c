@@ -26,7 +26,7 @@ static cbl_status run(const cbl_operation *operation, cbl_call *call, cbl_result
     if (status) return status;
     if (!call->result || (job->profile && json_object_set(call->result, "profile", job->profile)))
         return cbl_out_of_memory(err);
-    return result ? cbl_result_new(result, call->result, job->slots, err) : CBL_OK;
+    return result ? cbl_result_new(result, call->result, job->memory_files, err) : CBL_OK;
 }
 
 cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths, int count,
@@ -46,4 +46,9 @@ cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths
 
     cbl_c_locale_leave(locale);
     return status;
+}
+
+bool cbl_call_has(const cbl_call *call, const char *name)
+{
+    return cbl_options_has(call->options, name);
 }

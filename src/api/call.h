@@ -1,45 +1,12 @@
 /* What the public functions share. Each one describes itself as a cbl_operation, and passes that with its
- * paths to cbl_call_run. degrade.c is a short example. */
+ * paths to cbl_call_run. commands/degrade.c is a short example. */
 #pragma once
 
-#include "base/job.h"
+#include "api/operation.h"
 #include "base/json.h"
-#include "base/option.h"
-
-/* An option table, and the place of its struct in an operation's state. */
-typedef struct {
-    const cbl_option *table;
-    size_t offset;
-} cbl_option_group;
-
-typedef struct {
-    const struct cbl_operation *operation;
-    cbl_job job;
-    const char *const *paths; /* the function's arguments, in order; none is NULL or empty */
-    int count;
-    const cbl_options *options;
-    json_t *result; /* the call owns it */
-} cbl_call;
-
-enum { CBL_MAX_OPTION_GROUPS = 12, CBL_MAX_OPTIONS = 128 };
-
-typedef struct cbl_operation {
-    /* Its options, in the order of its help. Every operation also takes cbl_job_option_table. */
-    cbl_option_group groups[CBL_MAX_OPTION_GROUPS];
-    bool runs_networks; /* and so takes cbl_network_option_table too */
-    /* The state is a struct with the options and with whatever `run` opens, which starts zeroed. */
-    size_t state_size;
-    /* Does the work in the C locale, and sets call->result to an object. See base/json.h. */
-    cbl_status (*run)(cbl_call *call, void *state, cbl_error *err);
-    /* Releases what `run` opened, however far it got, while the job still exists. May be NULL. */
-    void (*release)(void *state);
-} cbl_operation;
 
 cbl_status cbl_call_run(const cbl_operation *operation, const char *const *paths, int count,
                         const cbl_options *options, cbl_result **result, cbl_error *err);
 
 /* Whether the caller gave this option, even if with its default value. */
 bool cbl_call_has(const cbl_call *call, const char *name);
-
-/* Lists the operation's options and then the job's, and returns their number. */
-int cbl_operation_options(const cbl_operation *operation, const cbl_option *list[CBL_MAX_OPTIONS]);

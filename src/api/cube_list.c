@@ -18,7 +18,8 @@ static cbl_status open_cube(void *context, int index, bool again, cbl_source **c
     if (!again) return cbl_open_cube(cube, list->job, pair->image, &read, err);
 
     cbl_job_free(&list->reopen_job);
-    list->reopen_job = (cbl_job){.threads = 1, .ram = list->job->ram, .slots = list->job->slots};
+    list->reopen_job =
+        (cbl_job){.threads = 1, .ram = list->job->ram, .memory_files = list->job->memory_files};
     locale_t c_locale =
         newlocale(LC_ALL_MASK, "C", (locale_t)0); /* this thread may not have the call's C locale */
     if (!c_locale) return cbl_out_of_memory(err);

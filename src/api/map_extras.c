@@ -57,7 +57,7 @@ static cbl_status observe_tile(void *context, const cbl_tile *spectra, const cbl
     const int *k = classes;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++, k++)
-            if (*k >= 0) cbl_class_totals_add(&x->tally, *k, spectra, row, col);
+            if (*k >= 0) cbl_class_totals_add(&x->totals, *k, spectra, row, col);
     if (x->calibrated) return add_confidence(x, spectra, scores, classes, err);
     if (x->report) cbl_map_report_add(x->report, spectra, core, classes, NULL);
     return CBL_OK;
@@ -77,16 +77,16 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
     }
     const bool needs_spectra = x->table_path || x->report;
     return cbl_class_totals_start(
-        &x->tally, &job->pool, model->classes.count, needs_spectra ? cbl_model_good_bands(model) : 0,
+        &x->totals, &job->pool, model->classes.count, needs_spectra ? cbl_model_good_bands(model) : 0,
         needs_spectra ? cbl_ground_pixel_area(&x->cube->info) : (cbl_pixel_area){.first = NAN}, err);
 }
 
 cbl_status cbl_map_extras_flush(cbl_map_extras *x, json_t *result, cbl_error *err)
 {
-    if (x->table_path) CBL_TRY(cbl_write_class_csv(&x->table, &x->tally, x->model, x->cube, err));
+    if (x->table_path) CBL_TRY(cbl_write_class_csv(&x->table, &x->totals, x->model, x->cube, err));
     if (!x->confidence) return CBL_OK;
     double pixels = 0;
-    for (int k = 0; k < x->tally.classes; k++) pixels += (double)x->tally.pixels[k];
+    for (int k = 0; k < x->totals.classes; k++) pixels += (double)x->totals.pixels[k];
     if (json_object_set_new(result, "mean_confidence", cbl_json_real(x->confidence_sum / pixels)))
         return cbl_out_of_memory(err);
     return x->confidence->flush(x->confidence, err);

@@ -14,8 +14,8 @@ typedef struct {
 
     const cbl_model *model;
     cbl_source *cube;
-    cbl_class_totals tally; /* it has bands only where spectra are wanted */
-    bool calibrated;        /* so that each pixel gets a confidence */
+    cbl_class_totals totals; /* it has bands only where spectra are wanted */
+    bool calibrated;         /* so that each pixel gets a confidence */
     cbl_confidence calibration;
     double confidence_sum;
     cbl_sink *confidence;

@@ -1,6 +1,5 @@
 #include "api/options.h"
 
-#include <assert.h>
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -52,54 +51,56 @@ cbl_status cbl_options_set_bool(cbl_options *options, const char *name, bool val
     return cbl_options_set(options, name, value ? "true" : "false", err);
 }
 
-static cbl_status add_slot(cbl_options *options, cbl_slot slot, cbl_error *err)
+static cbl_status add_memory_file(cbl_options *options, cbl_memory_file file, cbl_error *err)
 {
     if (!options) return cbl_out_of_memory(err);
-    const char *name = slot.name ? slot.name : "";
+    const char *name = file.name ? file.name : "";
     if (*name != '<' || name[strlen(name) - 1] != '>')
         return cbl_fail(err, CBL_ERR_USAGE,
                         "what is in memory needs a name in angle brackets, such as <cube>, not '%s'", name);
-    return cbl_slot_put(&options->slots, &slot, &options->pool, err);
+    return cbl_memory_file_put(&options->memory_files, &file, &options->pool, err);
 }
 
 cbl_status cbl_options_add_image(cbl_options *options, const char *name, const cbl_image *image,
                                  cbl_error *err)
 {
     if (!image || !image->data) return cbl_fail(err, CBL_ERR_USAGE, "the image has no data");
-    return add_slot(options, (cbl_slot){.name = name, .image = *image}, err);
+    return add_memory_file(options, (cbl_memory_file){.name = name, .image = *image}, err);
 }
 
 cbl_status cbl_options_add_model(cbl_options *options, const char *name, const void *bytes, size_t size,
                                  cbl_error *err)
 {
     if (!bytes) return cbl_fail(err, CBL_ERR_USAGE, "the model has no bytes");
-    return add_slot(options, (cbl_slot){.name = name, .model = bytes, .model_size = size}, err);
+    return add_memory_file(options, (cbl_memory_file){.name = name, .model = bytes, .model_size = size}, err);
 }
 
 cbl_status cbl_options_add_open_model(cbl_options *options, const char *name, const cbl_model *model,
                                       cbl_error *err)
 {
     if (!model) return cbl_fail(err, CBL_ERR_USAGE, "the model is not open");
-    return add_slot(options, (cbl_slot){.name = name, .open_model = model}, err);
+    return add_memory_file(options, (cbl_memory_file){.name = name, .open_model = model}, err);
 }
 
 cbl_status cbl_options_add_output_buffer(cbl_options *options, const char *name, void *buffer, size_t bytes,
                                          cbl_error *err)
 {
     if (!buffer) return cbl_fail(err, CBL_ERR_USAGE, "the output has no buffer");
-    return add_slot(
-        options, (cbl_slot){.name = name, .is_output = true, .buffer = buffer, .buffer_bytes = bytes}, err);
+    return add_memory_file(
+        options, (cbl_memory_file){.name = name, .is_output = true, .buffer = buffer, .buffer_bytes = bytes},
+        err);
 }
 
 cbl_status cbl_options_add_output(cbl_options *options, const char *name, cbl_error *err)
 {
-    return add_slot(options, (cbl_slot){.name = name, .is_output = true}, err);
+    return add_memory_file(options, (cbl_memory_file){.name = name, .is_output = true}, err);
 }
 
-static cbl_status copy_slots(cbl_slot **list, const cbl_options *options, cbl_pool *pool, cbl_error *err)
+static cbl_status copy_memory_files(cbl_memory_file **list, const cbl_options *options, cbl_pool *pool,
+                                    cbl_error *err)
 {
-    for (const cbl_slot *slot = options->slots; slot; slot = slot->next)
-        CBL_TRY(cbl_slot_put(list, slot, pool, err));
+    for (const cbl_memory_file *file = options->memory_files; file; file = file->next)
+        CBL_TRY(cbl_memory_file_put(list, file, pool, err));
     return CBL_OK;
 }
 
@@ -110,7 +111,7 @@ cbl_status cbl_options_copy(cbl_options **copy, const cbl_options *options, cbl_
     (*copy)->listener = options->listener;
     for (int i = 0; i < options->count; i++)
         CBL_TRY(cbl_options_set(*copy, options->settings[i].name, options->settings[i].value, err));
-    return copy_slots(&(*copy)->slots, options, &(*copy)->pool, err);
+    return copy_memory_files(&(*copy)->memory_files, options, &(*copy)->pool, err);
 }
 
 void cbl_options_listen(cbl_options *options, const cbl_listener *listener)
@@ -124,24 +125,6 @@ void cbl_options_free(cbl_options *options)
     free(options);
 }
 
-static int append_table(const cbl_option *table, const cbl_option **list, int count)
-{
-    for (const cbl_option *option = table; option && option->name; option++) {
-        assert(count < CBL_MAX_OPTIONS);
-        list[count++] = option;
-    }
-    return count;
-}
-
-int cbl_operation_options(const cbl_operation *operation, const cbl_option *list[CBL_MAX_OPTIONS])
-{
-    int count = 0;
-    for (int i = 0; i < CBL_MAX_OPTION_GROUPS; i++)
-        count = append_table(operation->groups[i].table, list, count);
-    if (operation->runs_networks) count = append_table(cbl_network_option_table, list, count);
-    return append_table(cbl_job_option_table, list, count);
-}
-
 static const char *last_value(const cbl_options *options, const char *name)
 {
     for (int i = options ? options->count - 1 : -1; i >= 0; i--)
@@ -149,9 +132,9 @@ static const char *last_value(const cbl_options *options, const char *name)
     return NULL;
 }
 
-bool cbl_call_has(const cbl_call *call, const char *name)
+bool cbl_options_has(const cbl_options *options, const char *name)
 {
-    return last_value(call->options, name) != NULL;
+    return last_value(options, name) != NULL;
 }
 
 static cbl_status check_names(const cbl_options *options, const cbl_operation *operation, cbl_error *err)
@@ -204,7 +187,8 @@ cbl_status cbl_options_bind(const cbl_options *options, const cbl_operation *ope
     }
     if (options) {
         job->listener = options->listener;
-        CBL_TRY(copy_slots(&job->slots, options, &job->pool, err)); /* calls may share the options */
+        CBL_TRY(copy_memory_files(&job->memory_files, options, &job->pool,
+                                  err)); /* calls may share the options */
     }
     CBL_TRY(bind_table(options, cbl_network_option_table, job, err));
     return bind_table(options, cbl_job_option_table, job, err);

@@ -5,23 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cbl_status fill(cbl_result *result, json_t *object, cbl_slot *slots, cbl_error *err)
+static cbl_status fill(cbl_result *result, json_t *object, cbl_memory_file *memory_files, cbl_error *err)
 {
     result->object = json_incref(object);
     /* With DBL_DIG digits, a decimal that was typed comes back as typed: 0.1, not 0.10000000000000001. */
     if (!(result->text = json_dumps(object, JSON_REAL_PRECISION(DBL_DIG)))) return cbl_out_of_memory(err);
-    for (cbl_slot *slot = slots; slot; slot = slot->next) {
-        if (!slot->is_output) continue;
-        CBL_TRY(cbl_slot_put(&result->outputs, slot, &result->pool, err));
-        slot->pool = (cbl_pool){0};
+    for (cbl_memory_file *file = memory_files; file; file = file->next) {
+        if (!file->is_output) continue;
+        CBL_TRY(cbl_memory_file_put(&result->outputs, file, &result->pool, err));
+        file->pool = (cbl_pool){0};
     }
     return CBL_OK;
 }
 
-cbl_status cbl_result_new(cbl_result **result, json_t *object, cbl_slot *slots, cbl_error *err)
+cbl_status cbl_result_new(cbl_result **result, json_t *object, cbl_memory_file *memory_files, cbl_error *err)
 {
     if (!(*result = calloc(1, sizeof **result))) return cbl_out_of_memory(err);
-    const cbl_status status = fill(*result, object, slots, err);
+    const cbl_status status = fill(*result, object, memory_files, err);
     if (!status) return CBL_OK;
     cbl_result_free(*result);
     *result = NULL;
@@ -101,15 +101,15 @@ size_t cbl_result_numbers(const cbl_result *result, const char *path, double *va
 
 const cbl_image *cbl_result_image(const cbl_result *result, const char *name)
 {
-    const cbl_slot *slot = result ? cbl_slot_named(result->outputs, name) : NULL;
-    return slot && slot->image.data ? &slot->image : NULL;
+    const cbl_memory_file *file = result ? cbl_memory_file_named(result->outputs, name) : NULL;
+    return file && file->image.data ? &file->image : NULL;
 }
 
 const void *cbl_result_model(const cbl_result *result, const char *name, size_t *size)
 {
-    const cbl_slot *slot = result ? cbl_slot_named(result->outputs, name) : NULL;
-    if (size) *size = slot ? slot->model_size : 0;
-    return slot ? slot->model : NULL;
+    const cbl_memory_file *file = result ? cbl_memory_file_named(result->outputs, name) : NULL;
+    if (size) *size = file ? file->model_size : 0;
+    return file ? file->model : NULL;
 }
 
 void cbl_result_free(cbl_result *result)

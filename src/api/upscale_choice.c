@@ -57,10 +57,14 @@ cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_er
                : CBL_OK;
 }
 
+bool cbl_blur_is_guess(const char *stated, const cbl_model *model)
+{
+    return !stated && (!model || strcasecmp(model->blur, CBL_DEFAULT_BLUR) == 0);
+}
+
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err)
 {
-    /* A model that was trained for another blur than the default states it. */
-    c->config.blur_is_guess = !c->blur && (!c->model || strcasecmp(c->model->blur, CBL_DEFAULT_BLUR) == 0);
+    c->config.blur_is_guess = cbl_blur_is_guess(c->blur, c->model);
     if (measured) c->blur = measured;
     c->config.model = c->model;
     c->config.scale = c->scale;
@@ -68,7 +72,7 @@ cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char
     if (c->model && !c->config.method->any_blur && strcasecmp(c->blur, c->model->blur) != 0)
         cbl_notice(job, "%s was trained for the blur %s; one trained with --blur %s would do better",
                    c->model->name, c->model->blur, c->blur);
-    return cbl_blur_filter(&c->config.blur, c->blur, c->scale, err);
+    return cbl_parse_blur_filter(&c->config.blur, c->blur, c->scale, err);
 }
 
 static bool has_key(const cbl_option *table, const char *setting)

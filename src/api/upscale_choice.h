@@ -9,7 +9,7 @@ typedef struct {
     bool no_sct;
     cbl_texts settings;
 
-    cbl_upscaling config;
+    cbl_upscale_config config;
     cbl_sct_options sct;
     cbl_model *model; /* loaded unless it is there already; the caller frees it */
 } cbl_upscale_choice;
@@ -20,3 +20,6 @@ cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_er
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 /* `measured` names the blur that registering a guide has found, or is NULL. */
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err);
+/* Whether neither the user has stated the blur, nor a model by being trained for another than the default.
+ * Both may be NULL. */
+bool cbl_blur_is_guess(const char *stated, const cbl_model *model);

@@ -54,7 +54,7 @@ void cbl_job_allow_for_program(cbl_job *job)
 void cbl_job_free(cbl_job *job)
 {
     job->files = NULL;
-    job->slots = NULL;
+    job->memory_files = NULL;
     cbl_pool_free(&job->pool);
 }
 

@@ -20,10 +20,10 @@ typedef struct {
     json_t *profile; /* with `profiles`, a list to which each network adds its layers when it is freed */
     size_t program_bytes, held_bytes; /* the parts of the budget that are not in `ram` */
     cbl_listener listener;
-    struct cbl_job_file *files;   /* see base/output.h */
-    struct cbl_file_hooks *hooks; /* see base/output.h; may be NULL */
-    struct cbl_slot *slots;       /* see base/slot.h */
-    cbl_pool pool;                /* lives as long as the call */
+    struct cbl_job_file *files;           /* see base/output.h */
+    struct cbl_file_hooks *hooks;         /* see base/output.h; may be NULL */
+    struct cbl_memory_file *memory_files; /* see base/memory_file.h */
+    cbl_pool pool;                        /* lives as long as the call */
 } cbl_job;
 
 /* The options that fill a cbl_job. */

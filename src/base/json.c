@@ -39,3 +39,15 @@ json_t *cbl_json_append(json_t *list, json_t *item)
     json_decref(list);
     return NULL;
 }
+
+double cbl_number_at(const json_t *object, const char *key)
+{
+    const json_t *member = json_object_get(object, key);
+    return json_is_number(member) ? json_number_value(member) : NAN;
+}
+
+const char *cbl_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}

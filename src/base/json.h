@@ -14,3 +14,7 @@ json_t *cbl_json_text(const char *text);
 /* Appends `item` and returns the list. If either is NULL, it releases the other and returns NULL, so a loop
  * needs no test. */
 json_t *cbl_json_append(json_t *list, json_t *item);
+
+/* These return a member of a JSON object, or NaN or an empty text if it is absent or of another type. */
+double cbl_number_at(const json_t *object, const char *key);
+const char *cbl_text_at(const json_t *object, const char *key);

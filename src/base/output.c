@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/slot.h"
+#include "base/memory_file.h"
 
 /* Files are told apart by device and inode, which links and other spellings of a path share. */
 typedef struct {
@@ -92,7 +92,7 @@ static cbl_status record(cbl_job *job, struct cbl_job_file entry, cbl_error *err
 
 cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err)
 {
-    if (cbl_find_slot(job, path))
+    if (cbl_find_memory_file(job, path))
         return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but only a file will do here", path);
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -120,7 +120,7 @@ static cbl_status fail_to_write(const char *path, cbl_error *err)
 cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
 {
     *output = (cbl_output){.hooks = job->hooks};
-    if (cbl_find_slot(job, path))
+    if (cbl_find_memory_file(job, path))
         return cbl_fail(err, CBL_ERR_USAGE, "%s is in memory, but this output can only be a file", path);
     if (!*base_name(path)) return cbl_fail(err, CBL_ERR_OUTPUT, "the output '%s' needs a file name", path);
     const char *folder = cbl_pool_printf(&job->pool, "%.*s", (int)(base_name(path) - path), path);
@@ -149,20 +149,20 @@ cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, c
 
 cbl_status cbl_output_open_model(cbl_output *output, cbl_job *job, const char *path, cbl_error *err)
 {
-    cbl_slot *slot = cbl_find_slot(job, path);
-    if (!slot) return cbl_output_open(output, job, path, err);
-    *output = (cbl_output){.path = slot->name, .slot = slot};
-    if (slot->buffer)
+    cbl_memory_file *memory_file = cbl_find_memory_file(job, path);
+    if (!memory_file) return cbl_output_open(output, job, path, err);
+    *output = (cbl_output){.path = memory_file->name, .memory_file = memory_file};
+    if (memory_file->buffer)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s is a buffer for an image; name a model with cbl_options_add_output", path);
-    return cbl_slot_reserve(slot, err);
+    return cbl_memory_file_reserve(memory_file, err);
 }
 
 cbl_status cbl_path_beside(const char **path, cbl_job *job, const char *output, const char *ending,
                            cbl_error *err)
 {
     *path = NULL;
-    if (!output || cbl_find_slot(job, output)) return CBL_OK;
+    if (!output || cbl_find_memory_file(job, output)) return CBL_OK;
     *path = cbl_pool_printf(&job->pool, "%s%s", output, ending);
     return *path ? CBL_OK : cbl_out_of_memory(err);
 }

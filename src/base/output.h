@@ -28,7 +28,7 @@ typedef struct {
     const char *temporary;   /* an empty file of the same name in the workspace; NULL once finished */
     cbl_workspace workspace; /* any other files put there go with it */
     cbl_file_hooks *hooks;
-    struct cbl_slot *slot; /* of a model that is kept in memory, which has no temporary file */
+    struct cbl_memory_file *memory_file; /* of a model that is kept in memory, which has no temporary file */
 } cbl_output;
 
 /* Reserves `path` for this job. Refuses an input (under any name) or its side file, another output, a folder,

@@ -11,14 +11,14 @@
 #include "io/formats/envi/envi.h"
 #include "io/io.h"
 
-const cbl_many_extra cbl_many_extras[CBL_MANY_EXTRAS] = {
+const cbl_batch_extra cbl_batch_extras[CBL_BATCH_EXTRAS] = {
     {"confidence", NULL}, {"table", ".csv"}, {"report", ".html"}};
 
 typedef struct {
-    cbl_many_plan *plan;
+    cbl_batch_plan *plan;
     cbl_job *job;
     cbl_pool *pool;
-    const cbl_many_request *request;
+    const cbl_batch_request *request;
     json_t *table; /* keyed by paths or names; each step starts it afresh */
 } planner;
 
@@ -58,7 +58,7 @@ static bool is_cube_folder(const planner *p, const char *path)
 /* Catches a forgotten output folder, in which case the last cube would be taken for it. */
 static cbl_status check_folder(const planner *p, cbl_error *err)
 {
-    const cbl_many_request *r = p->request;
+    const cbl_batch_request *r = p->request;
     bool is_wrong;
     if (cbl_is_folder(r->folder)) {
         bool has_folders = false;
@@ -77,7 +77,7 @@ static cbl_status check_folder(const planner *p, cbl_error *err)
 
 static void protect(planner *p, const char *path)
 {
-    cbl_many_plan *plan = p->plan;
+    cbl_batch_plan *plan = p->plan;
     const char **files = cbl_pool_grow(p->pool, plan->files, plan->file_count, sizeof *files);
     if (files) (plan->files = files)[plan->file_count++] = path;
 }
@@ -85,7 +85,7 @@ static void protect(planner *p, const char *path)
 enum { GIVEN = 1, SKIPPED };
 
 /* A shell's pattern also matches the headers and side files of cubes, and perhaps the output folder. */
-static void skip_companions(planner *p, const cbl_many_item *item)
+static void skip_companions(planner *p, const cbl_batch_item *item)
 {
     protect(p, item->file);
     const cbl_paths sides = cbl_side_files(p->pool, item->file);
@@ -102,14 +102,14 @@ static void skip_companions(planner *p, const cbl_many_item *item)
 
 static cbl_status choose_cubes(planner *p, cbl_error *err)
 {
-    const cbl_many_request *r = p->request;
-    cbl_many_item *items = p->plan->items = CBL_NEW(p->pool, cbl_many_item, r->count);
+    const cbl_batch_request *r = p->request;
+    cbl_batch_item *items = p->plan->items = CBL_NEW(p->pool, cbl_batch_item, r->count);
     if (!items) return cbl_out_of_memory(err);
     for (int i = 0; i < r->count; i++) {
         const char *input = r->inputs[i], *file = cbl_file_part(p->pool, input);
-        items[i] = (cbl_many_item){.input = input,
-                                   .file = cbl_full_path(p->pool, file),
-                                   .variable = file == input ? "" : strrchr(input, ':') + 1};
+        items[i] = (cbl_batch_item){.input = input,
+                                    .file = cbl_full_path(p->pool, file),
+                                    .variable = file == input ? "" : strrchr(input, ':') + 1};
         table_set(p, items[i].file, GIVEN);
     }
     for (int i = 0; i < r->count; i++) skip_companions(p, &items[i]);
@@ -125,7 +125,7 @@ static cbl_status choose_cubes(planner *p, cbl_error *err)
 }
 
 /* Builds a cube's name from its stem and variable, prefixed by `depth` of the folders above it. */
-static const char *name_of(planner *p, const cbl_many_item *item, int depth, bool with_extension)
+static const char *name_of(planner *p, const cbl_batch_item *item, int depth, bool with_extension)
 {
     const char *stem = cbl_is_folder(item->file) ? item->file : cbl_stem(p->pool, item->file);
     const char *extension = item->file + strlen(stem);
@@ -147,7 +147,7 @@ static const char *name_of(planner *p, const cbl_many_item *item, int depth, boo
 static cbl_status name_cubes(planner *p, cbl_error *err)
 {
     enum { MAX_DEPTH = 32 };
-    cbl_many_item *items = p->plan->items;
+    cbl_batch_item *items = p->plan->items;
     const int count = p->plan->count;
     bool *with_extension = CBL_NEW(p->pool, bool, count), has_duplicates = true;
     if (!with_extension) return cbl_out_of_memory(err);
@@ -212,7 +212,7 @@ static cbl_status reserve(planner *p, const char *output, int index, cbl_error *
     const json_int_t other = table_get(p, output) - 1;
     table_set(p, output, index + 1);
     if (other < 0) return CBL_OK;
-    const cbl_many_item *items = p->plan->items;
+    const cbl_batch_item *items = p->plan->items;
     if (other == index)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s would be written twice; give each kind of output its own name", output);
@@ -222,18 +222,18 @@ static cbl_status reserve(planner *p, const char *output, int index, cbl_error *
 
 static cbl_status name_outputs(planner *p, cbl_error *err)
 {
-    const cbl_many_request *r = p->request;
+    const cbl_batch_request *r = p->request;
     const char *chosen;
     CBL_TRY(check_format(p, &chosen, err));
     json_object_clear(p->table);
     for (int i = 0; i < p->plan->count; i++) {
-        cbl_many_item *item = &p->plan->items[i];
+        cbl_batch_item *item = &p->plan->items[i];
         const char *extension = chosen ? chosen : usual_extension(item->file);
         item->output = in_folder(p, r->folder, item->name, extension);
         CBL_TRY(reserve(p, item->output, i, err));
-        for (int e = 0; e < CBL_MANY_EXTRAS; e++) {
+        for (int e = 0; e < CBL_BATCH_EXTRAS; e++) {
             if (!r->extras[e]) continue;
-            const char *own = cbl_many_extras[e].extension;
+            const char *own = cbl_batch_extras[e].extension;
             item->extras[e] = extra_path(p, r->extras[e], item->name,
                                          own                         ? own
                                          : strcmp(extension, ".png") ? extension
@@ -244,10 +244,10 @@ static cbl_status name_outputs(planner *p, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_request *request,
-                              cbl_error *err)
+cbl_status cbl_batch_plan_make(cbl_batch_plan *plan, cbl_job *job, const cbl_batch_request *request,
+                               cbl_error *err)
 {
-    *plan = (cbl_many_plan){0};
+    *plan = (cbl_batch_plan){0};
     planner p = {.plan = plan, .job = job, .pool = &job->pool, .request = request, .table = json_object()};
     cbl_status status = check_folder(&p, err);
     if (!status) status = choose_cubes(&p, err);
@@ -257,10 +257,10 @@ cbl_status cbl_many_plan_make(cbl_many_plan *plan, cbl_job *job, const cbl_many_
     return job->pool.failed ? cbl_out_of_memory(err) : status;
 }
 
-cbl_status cbl_many_make_folders(const cbl_many_plan *plan, cbl_pool *pool, cbl_error *err)
+cbl_status cbl_batch_make_folders(const cbl_batch_plan *plan, cbl_pool *pool, cbl_error *err)
 {
     CBL_TRY(cbl_make_folders(plan->items->output, pool, err));
-    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+    for (int e = 0; e < CBL_BATCH_EXTRAS; e++)
         if (plan->items->extras[e]) CBL_TRY(cbl_make_folders(plan->items->extras[e], pool, err));
     return CBL_OK;
 }

@@ -12,7 +12,7 @@
 
 /* Returns a file's key in a record. It is the path relative to the output folder, so that a project can be
  * moved as a whole. JSON holds only UTF-8, so bytes beyond ASCII are escaped as in a URL. */
-static const char *key_of(const cbl_ledger *store, cbl_pool *pool, const char *path)
+static const char *key_of(const cbl_record_store *store, cbl_pool *pool, const char *path)
 {
     const char *from = cbl_text(pool, "%s/", store->folder + !store->folder[1]),
                *to = cbl_full_path(pool, path);
@@ -27,7 +27,7 @@ static const char *key_of(const cbl_ledger *store, cbl_pool *pool, const char *p
     return key;
 }
 
-static const char *path_of(const cbl_ledger *store, cbl_pool *pool, const char *key)
+static const char *path_of(const cbl_record_store *store, cbl_pool *pool, const char *key)
 {
     char *path = cbl_pool_printf(pool, "%s/%s", store->folder, key);
     if (!path) return "";
@@ -49,7 +49,7 @@ static const char *inode_of(cbl_pool *pool, const char *path)
                : cbl_text(pool, "%llu %llu", (unsigned long long)s.st_dev, (unsigned long long)s.st_ino);
 }
 
-static cbl_status take_fingerprint(const cbl_ledger *store, json_t **fingerprint, const char *path,
+static cbl_status take_fingerprint(const cbl_record_store *store, json_t **fingerprint, const char *path,
                                    json_t *known, cbl_error *err)
 {
     return cbl_fingerprint(fingerprint, path, INT64_MAX, known, &store->progress, store->done, err);
@@ -60,15 +60,15 @@ static cbl_status put(json_t *object, const char *key, json_t *value, cbl_error 
     return json_object_set_new(object, key, value) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
-cbl_status cbl_ledger_open(cbl_ledger *store, cbl_job *job, const cbl_many_plan *plan, const char *folder,
-                           cbl_error *err)
+cbl_status cbl_record_store_open(cbl_record_store *store, cbl_job *job, const cbl_batch_plan *plan,
+                                 const char *folder, cbl_error *err)
 {
     cbl_pool *pool = &job->pool;
-    *store = (cbl_ledger){.job = job,
-                          .folder = cbl_full_path(pool, cbl_text(pool, "%s/.", folder)),
-                          .fingerprints = json_object(),
-                          .protected = json_object(),
-                          .progress = cbl_task_start(job, "cubes", 0)};
+    *store = (cbl_record_store){.job = job,
+                                .folder = cbl_full_path(pool, cbl_text(pool, "%s/.", folder)),
+                                .fingerprints = json_object(),
+                                .protected = json_object(),
+                                .progress = cbl_task_start(job, "cubes", 0)};
     for (int i = 0; i < plan->file_count; i++) {
         const char *inode = inode_of(pool, plan->files[i]);
         if (inode) CBL_TRY(put(store->protected, inode, json_true(), err));
@@ -76,14 +76,16 @@ cbl_status cbl_ledger_open(cbl_ledger *store, cbl_job *job, const cbl_many_plan 
     return cbl_make_folders(cbl_text(pool, "%s/" CBL_RECORD_FOLDER "/", folder), pool, err);
 }
 
-cbl_status cbl_ledger_name_file(cbl_ledger *store, const char *setting, const char *value, cbl_error *err)
+cbl_status cbl_record_store_set_path(cbl_record_store *store, const char *setting, const char *value,
+                                     cbl_error *err)
 {
     cbl_pool *pool = &store->job->pool;
     if (!value || access(cbl_file_part(pool, value), F_OK) != 0) return CBL_OK;
     return put(store->settings, setting, json_string(key_of(store, pool, value)), err);
 }
 
-cbl_status cbl_ledger_hold_file(cbl_ledger *store, const char *setting, const char *path, cbl_error *err)
+cbl_status cbl_record_store_set_fingerprint(cbl_record_store *store, const char *setting, const char *path,
+                                            cbl_error *err)
 {
     json_t *fingerprint;
     CBL_TRY(take_fingerprint(store, &fingerprint, path, NULL, err));
@@ -91,18 +93,18 @@ cbl_status cbl_ledger_hold_file(cbl_ledger *store, const char *setting, const ch
     return put(store->settings, setting, fingerprint, err);
 }
 
-static const char *record_file(const cbl_ledger *store, cbl_pool *pool, const cbl_many_item *item,
+static const char *record_file(const cbl_record_store *store, cbl_pool *pool, const cbl_batch_item *item,
                                const char *extension)
 {
     return cbl_text(pool, "%s/" CBL_RECORD_FOLDER "/%s.%s", store->folder, item->name, extension);
 }
 
-bool cbl_ledger_is_busy(const cbl_ledger *store, const cbl_many_item *item)
+bool cbl_record_store_is_busy(const cbl_record_store *store, const cbl_batch_item *item)
 {
     return !access(record_file(store, &store->job->pool, item, "lock"), F_OK);
 }
 
-void cbl_ledger_close(cbl_ledger *store)
+void cbl_record_store_close(cbl_record_store *store)
 {
     json_decref(store->settings);
     json_decref(store->fingerprints);
@@ -175,7 +177,7 @@ static cbl_status on_replace(cbl_file_hooks *hooks, const char *path, cbl_error 
 static cbl_status on_commit(cbl_file_hooks *hooks, const char *temporary, const char *path, cbl_error *err)
 {
     cbl_record *r = (cbl_record *)hooks;
-    const cbl_ledger *store = r->store;
+    const cbl_record_store *store = r->store;
     const char *key = key_of(store, &r->pool, path);
     const json_t *found = json_object_get(r->changed, key);
     json_t *fingerprint;
@@ -248,17 +250,17 @@ static cbl_status check_up_to_date(cbl_record *r, bool *is_current, cbl_error *e
     return CBL_OK;
 }
 
-static json_t *list_settings(cbl_record *r, const cbl_many_item *item)
+static json_t *list_settings(cbl_record *r, const cbl_batch_item *item)
 {
     json_t *names = json_pack("[s]", key_of(r->store, &r->pool, item->output));
-    for (int e = 0; e < CBL_MANY_EXTRAS; e++)
+    for (int e = 0; e < CBL_BATCH_EXTRAS; e++)
         names = cbl_json_append(
             names, item->extras[e] ? json_string(key_of(r->store, &r->pool, item->extras[e])) : json_null());
     return json_pack("{sO so so}", "options", r->store->settings, "variable", cbl_json_text(item->variable),
                      "names", names);
 }
 
-cbl_status cbl_record_open(cbl_record *r, cbl_ledger *store, const cbl_many_item *item, cbl_error *err)
+cbl_status cbl_record_open(cbl_record *r, cbl_record_store *store, const cbl_batch_item *item, cbl_error *err)
 {
     *r = (cbl_record){.hooks = {on_read, on_replace, on_commit}, .store = store, .changed = json_object()};
 

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "api/result.h"
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/memory_watch.h"
 #include "report/text.h"

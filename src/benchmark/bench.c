@@ -8,6 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/output.h"
 #include "io/paths.h"
 #include "report/text.h"

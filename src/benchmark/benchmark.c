@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/ranks.h"
+#include "base/json.h"
 #include "benchmark/data_sets.h"
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"

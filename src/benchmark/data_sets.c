@@ -10,6 +10,7 @@
 #include <strings.h>
 #include <zlib.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "base/unknown_name.h"
 #include "io/paths.h"

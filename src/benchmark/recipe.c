@@ -16,6 +16,7 @@ enum { MAX_ANCESTORS = 8, MAX_ENTRIES = 1000 };
 
 static const cbl_bench_task *const tasks[] = {
 #define CBL_BENCH_TASK(name) &cbl_bench_task_##name,
+#include "base/json.h"
 #include "benchmark/tasks/list.h"
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "report/text.h"
 
 cbl_run_group cbl_group_runs(cbl_bench *bench, const char *case_name, const char *method)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "report/text.h"
 
 static json_t *result_of(cbl_bench *bench, const char *case_name, const char *method)
@@ -43,7 +44,7 @@ static void tabulate_scores(cbl_table_builder *t, const json_t *results, bool ha
                 cbl_mean_and_deviation_text(t, cbl_number_at(result, m->key), deviation, m->decimals));
             if (any_has(results, published))
                 cbl_put_cell(t, "published",
-                             cbl_say_fixed(&t->texts, cbl_number_at(result, published), m->decimals, ""));
+                             cbl_fixed_text(&t->texts, cbl_number_at(result, published), m->decimals, ""));
         }
     }
 }
@@ -58,7 +59,7 @@ static void tabulate_scenes(cbl_table_builder *t, const char *case_name, const j
         cbl_start_row(t, "Method", cbl_method_text(t, result));
         for (int s = 0; s < g.scenes; s++)
             cbl_put_cell(t, cbl_text_at(json_array_get(g.runs, s), "scene"),
-                         cbl_say_fixed(&t->texts, cbl_mean_of_scene(&g, m->key, s), m->decimals, ""));
+                         cbl_fixed_text(&t->texts, cbl_mean_of_scene(&g, m->key, s), m->decimals, ""));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "report/text.h"
 
 void cbl_start_table(cbl_table_builder *t, const char *title)
@@ -26,8 +27,8 @@ void cbl_put_cell(cbl_table_builder *t, const char *heading, const char *text)
 
 const char *cbl_mean_and_deviation_text(cbl_table_builder *t, double mean, double deviation, int decimals)
 {
-    return cbl_say_fixed(&t->texts, mean, decimals,
-                         isnan(deviation) ? "" : cbl_bench_text(t->bench, " ± %.*f", decimals, deviation));
+    return cbl_fixed_text(&t->texts, mean, decimals,
+                          isnan(deviation) ? "" : cbl_bench_text(t->bench, " ± %.*f", decimals, deviation));
 }
 
 const char *cbl_method_text(cbl_table_builder *t, const json_t *result)

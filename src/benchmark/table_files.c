@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/task.h"
 #include "io/text/csv.h"

@@ -23,8 +23,8 @@ cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, co
 cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                   const cbl_texts *settings, const cbl_model *source, cbl_error *err);
 /* The setup that a saved model was trained with. */
-cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
-                                 cbl_error *err);
+cbl_status cbl_classifier_setup_of_model(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
+                                         cbl_error *err);
 
 /* Cubes, each with its labels, of which there may be none. The first cube gives the model its bands. */
 typedef struct {
@@ -65,8 +65,8 @@ cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summa
 typedef struct {
     /* `scores` is the tile, with a band for each of the model's classes, and `classes` has the index of each
      * pixel's best, or -1 without data. `spectra` covers the tile, in the bands that the model uses. */
-    cbl_status (*see)(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
-                      cbl_error *err);
+    cbl_status (*observe)(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
+                          cbl_error *err);
     void *context;
     size_t pixel_bytes; /* its working memory */
 } cbl_map_observer;

@@ -84,7 +84,7 @@ static cbl_status classify_tile(mapper *m, const cbl_tile *in, cbl_window core, 
         out->values[i] = classes[i] < 0 ? 0 : (float)m->model->classes.items[classes[i]].id;
         if (classes[i] >= 0 && m->counts) m->counts[classes[i]]++;
     }
-    return m->observer ? m->observer->see(m->observer->context, in, &scores, classes, err) : CBL_OK;
+    return m->observer ? m->observer->observe(m->observer->context, in, &scores, classes, err) : CBL_OK;
 }
 
 static cbl_status map_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)

@@ -18,7 +18,7 @@ typedef struct {
     cbl_reduction reduction;
     int margin;                    /* of a patch: pixels on each side of the one to classify */
     int filter_reach, score_reach; /* the farthest that the filter and the refining may look */
-    int most_pixels;               /* the cap on training labels, from the option "pixels"; 0 for none */
+    int max_pixels;                /* the cap on training labels, from the option "pixels"; 0 for none */
     bool is_network;               /* it trains slowly, so validation runs one fold only */
     bool needs_unlabelled;
 } cbl_method_input;

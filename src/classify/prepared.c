@@ -20,7 +20,7 @@ static cbl_status load(cbl_prepared_classifier *p, cbl_error *err)
     if (classes < 2 || classes > CBL_MAX_CLASSES)
         return cbl_fail(err, CBL_ERR_INPUT, "it has %d classes", classes);
     cbl_classifier_setup setup;
-    CBL_TRY(cbl_classifier_recall(&setup, &p->pool, p->model, err));
+    CBL_TRY(cbl_classifier_setup_of_model(&setup, &p->pool, p->model, err));
     CBL_TRY(cbl_features_load(&p->features, &p->pool, &p->job, p->model, &setup, false, err));
     CBL_TRY(cbl_units_load(&p->levels, p->model, err));
     p->margin = setup.input.margin;

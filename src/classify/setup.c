@@ -66,8 +66,8 @@ cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, c
     return apply_settings(setup, pool, settings, err);
 }
 
-cbl_status cbl_classifier_recall(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
-                                 cbl_error *err)
+cbl_status cbl_classifier_setup_of_model(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
+                                         cbl_error *err)
 {
     cbl_status status = start_with_defaults(setup, pool, model->method, err);
     if (!status) status = cbl_option_load(setup->method->options, model->options, setup->options, err);

@@ -48,30 +48,30 @@ void cbl_console_clear(cbl_console *console)
 
 /* Appends a text such as "42%, 1 min 05 s left, step 120". A stream has no known end, so it gets only the
  * detail. */
-static void describe(cbl_table_cell *line, const cbl_progress *progress)
+static void describe(cbl_text_buffer *line, const cbl_progress *progress)
 {
     if (progress->fraction == 0 && *progress->detail) {
-        cbl_cell_append(line, "%s", progress->detail);
+        cbl_text_append(line, "%s", progress->detail);
         return;
     }
-    cbl_cell_append(line, "%d%%", (int)(100 * progress->fraction));
+    cbl_text_append(line, "%d%%", (int)(100 * progress->fraction));
     int left = (int)ceil(fmin(progress->seconds_left, 1e9));
     if (left >= 3600)
-        cbl_cell_append(line, ", %d h %02d min left", left / 3600, left / 60 % 60);
+        cbl_text_append(line, ", %d h %02d min left", left / 3600, left / 60 % 60);
     else if (left >= 60)
-        cbl_cell_append(line, ", %d min %02d s left", left / 60, left % 60);
+        cbl_text_append(line, ", %d min %02d s left", left / 60, left % 60);
     else if (left > 0)
-        cbl_cell_append(line, ", %d s left", left);
-    if (*progress->detail) cbl_cell_append(line, ", %s", progress->detail);
+        cbl_text_append(line, ", %d s left", left);
+    if (*progress->detail) cbl_text_append(line, ", %s", progress->detail);
 }
 
 static void draw_bar(cbl_console *console, const cbl_progress *progress)
 {
-    cbl_table_cell line = {""};
-    cbl_cell_append(&line, "%s [", progress->task);
+    cbl_text_buffer line = {""};
+    cbl_text_append(&line, "%s [", progress->task);
     for (int i = 1; i <= BAR_WIDTH; i++)
-        cbl_cell_append(&line, "%c", i <= progress->fraction * BAR_WIDTH ? '#' : '.');
-    cbl_cell_append(&line, "] ");
+        cbl_text_append(&line, "%c", i <= progress->fraction * BAR_WIDTH ? '#' : '.');
+    cbl_text_append(&line, "] ");
     describe(&line, progress);
     struct winsize window;
     int width = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
@@ -94,7 +94,7 @@ static void show(cbl_console *console, const cbl_progress *progress)
         draw_bar(console, progress);
         console->next_time = now + bar_interval;
     } else {
-        cbl_table_cell line = {""};
+        cbl_text_buffer line = {""};
         describe(&line, progress);
         fprintf(stderr, "%s: %s\n", progress->task, line.text);
         console->interval = fmin(2 * console->interval, longest_interval);

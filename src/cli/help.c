@@ -33,13 +33,13 @@ const char *cbl_option_placeholder(const json_t *option)
     return "TEXT";
 }
 
-cbl_table_cell cbl_option_help(const json_t *option)
+cbl_text_buffer cbl_option_help(const json_t *option)
 {
     const json_t *choices = json_object_get(option, "choices"), *initial = json_object_get(option, "default");
-    cbl_table_cell help = cbl_format_value(json_object_get(option, "help"));
-    if (json_is_array(choices)) cbl_cell_append(&help, ": %s", cbl_format_value(choices).text);
-    if (!json_is_null(initial)) cbl_cell_append(&help, " (default: %s)", cbl_format_value(initial).text);
-    if (json_is_true(json_object_get(option, "required"))) cbl_cell_append(&help, " (required)");
+    cbl_text_buffer help = cbl_format_value(json_object_get(option, "help"));
+    if (json_is_array(choices)) cbl_text_append(&help, ": %s", cbl_format_value(choices).text);
+    if (!json_is_null(initial)) cbl_text_append(&help, " (default: %s)", cbl_format_value(initial).text);
+    if (json_is_true(json_object_get(option, "required"))) cbl_text_append(&help, " (required)");
     return help;
 }
 

@@ -13,7 +13,7 @@ void cbl_print_options(const json_t *options, bool as_flags);
 /* For one item of such a list, these return the placeholder of its value, or NULL for a switch, and its full
  * help text. */
 const char *cbl_option_placeholder(const json_t *option);
-cbl_table_cell cbl_option_help(const json_t *option);
+cbl_text_buffer cbl_option_help(const json_t *option);
 /* Prints text and a newline, wrapped at spaces. The cursor must be at column `indent`, where each further
  * line starts too. */
 void cbl_print_wrapped(const char *text, int indent);

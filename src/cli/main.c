@@ -15,7 +15,6 @@
 #include "cli/mpi/ranks.h"
 #include "cli/print.h"
 #include "io/io.h"
-#include "report/text.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
@@ -72,7 +71,7 @@ static cbl_status run_on_ranks(const cbl_command_line *line, const cbl_launch *l
 
 static cbl_status run_command(const cbl_command_line *line, const cbl_launch *launch, cbl_error *err)
 {
-    cbl_gdal_take_over();
+    cbl_gdal_configure_process();
     cbl_console console;
     cbl_listener listener = cbl_console_open(&console, line->quiet);
     cbl_options_listen(line->options, &listener);

@@ -10,7 +10,7 @@
 
 enum { MAX_UNABRIDGED = 20, LIST_ENDS = 3 };
 
-void cbl_cell_append(cbl_table_cell *cell, const char *format, ...)
+void cbl_text_append(cbl_text_buffer *cell, const char *format, ...)
 {
     size_t used = strlen(cell->text);
     va_list args;
@@ -19,36 +19,36 @@ void cbl_cell_append(cbl_table_cell *cell, const char *format, ...)
     va_end(args);
 }
 
-static void append_value(cbl_table_cell *cell, const json_t *value);
+static void append_value(cbl_text_buffer *cell, const json_t *value);
 
-static void append_list(cbl_table_cell *cell, const json_t *list)
+static void append_list(cbl_text_buffer *cell, const json_t *list)
 {
     size_t count = json_array_size(list);
     bool abridged = count > MAX_UNABRIDGED;
     for (size_t i = 0; i < count; i++) {
         if (abridged && i == LIST_ENDS) {
-            cbl_cell_append(cell, ", ...");
+            cbl_text_append(cell, ", ...");
             i = count - LIST_ENDS;
         }
-        if (i > 0) cbl_cell_append(cell, ", ");
+        if (i > 0) cbl_text_append(cell, ", ");
         append_value(cell, json_array_get(list, i));
     }
-    if (abridged) cbl_cell_append(cell, " (%zu in all)", count);
-    if (count == 0) cbl_cell_append(cell, "none");
+    if (abridged) cbl_text_append(cell, " (%zu in all)", count);
+    if (count == 0) cbl_text_append(cell, "none");
 }
 
-static void append_members(cbl_table_cell *cell, const json_t *object)
+static void append_members(cbl_text_buffer *cell, const json_t *object)
 {
     const char *key, *separator = "";
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
-        cbl_cell_append(cell, "%s%s=", separator, key);
+        cbl_text_append(cell, "%s%s=", separator, key);
         append_value(cell, value);
         separator = " ";
     }
 }
 
-static void append_value(cbl_table_cell *cell, const json_t *value)
+static void append_value(cbl_text_buffer *cell, const json_t *value)
 {
     double real = json_real_value(value);
     switch (value ? json_typeof(value) : JSON_NULL) {
@@ -59,30 +59,30 @@ static void append_value(cbl_table_cell *cell, const json_t *value)
         append_list(cell, value);
         break;
     case JSON_STRING:
-        cbl_cell_append(cell, "%s", json_string_value(value));
+        cbl_text_append(cell, "%s", json_string_value(value));
         break;
     case JSON_INTEGER:
-        cbl_cell_append(cell, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        cbl_text_append(cell, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
         break;
     case JSON_REAL:
         /* Large numbers keep more digits, so that map coordinates are not rounded. */
-        cbl_cell_append(cell, "%.*g", fabs(real) < 1e4 ? 5 : 10, real);
+        cbl_text_append(cell, "%.*g", fabs(real) < 1e4 ? 5 : 10, real);
         break;
     case JSON_TRUE:
-        cbl_cell_append(cell, "yes");
+        cbl_text_append(cell, "yes");
         break;
     case JSON_FALSE:
-        cbl_cell_append(cell, "no");
+        cbl_text_append(cell, "no");
         break;
     case JSON_NULL:
-        cbl_cell_append(cell, "-");
+        cbl_text_append(cell, "-");
         break;
     }
 }
 
-cbl_table_cell cbl_format_value(const json_t *value)
+cbl_text_buffer cbl_format_value(const json_t *value)
 {
-    cbl_table_cell cell = {""};
+    cbl_text_buffer cell = {""};
     append_value(&cell, value);
     return cell;
 }
@@ -123,7 +123,7 @@ static void print_row(const json_t *row, const column *columns, size_t count, in
 {
     int gap = indent;
     for (const column *c = columns; c < columns + count; c++) {
-        cbl_table_cell cell = cbl_format_value(cell_of(row, c));
+        cbl_text_buffer cell = cbl_format_value(cell_of(row, c));
         const char *text = !row && c->key ? c->key : cell.text;
         int spare = c->width - text_width(text);
         printf("%*s%s", gap + (c->numeric ? spare : 0), "", text);

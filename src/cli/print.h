@@ -7,13 +7,13 @@
 
 typedef struct {
     char text[4096];
-} cbl_table_cell;
+} cbl_text_buffer;
 
 /* Adds to the text, as far as it fits. */
-void cbl_cell_append(cbl_table_cell *cell, const char *format, ...) CBL_PRINTF(2);
+void cbl_text_append(cbl_text_buffer *cell, const char *format, ...) CBL_PRINTF(2);
 /* Formats a value on one line: "-" for null, yes or no, a rounded number, or a list whose middle may be left
  * out. */
-cbl_table_cell cbl_format_value(const json_t *value);
+cbl_text_buffer cbl_format_value(const json_t *value);
 
 /* Prints one member on each line. Objects are indented under their key, and lists of objects or of lists
  * become tables. */

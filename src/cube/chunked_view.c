@@ -6,7 +6,7 @@ enum { CHUNK_VALUES = 1 << 20 };
 
 static cbl_status read_chunks(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
-    cbl_piecewise_view *view = (cbl_piecewise_view *)source;
+    cbl_chunked_view *view = (cbl_chunked_view *)source;
     const int rows = CBL_MIN(CBL_MIN(view->parent->info.block_rows, tile->window.rows), view->capacity);
     const int cols = CBL_MIN(tile->window.cols, view->capacity / CBL_MAX(rows, 1));
     for (cbl_window window = {0}; cbl_window_next(&window, tile->window, view->capacity / cols, cols);) {
@@ -17,7 +17,7 @@ static cbl_status read_chunks(cbl_source *source, cbl_tile *tile, cbl_error *err
     return CBL_OK;
 }
 
-cbl_status cbl_piecewise_start(cbl_piecewise_view *view, cbl_source *parent, cbl_error *err)
+cbl_status cbl_chunked_view_start(cbl_chunked_view *view, cbl_source *parent, cbl_error *err)
 {
     const int bands = parent->info.bands;
     view->base.read = read_chunks;

@@ -78,6 +78,11 @@ static inline size_t cbl_tile_index(const cbl_tile *tile, int row, int col)
     return (size_t)(row - tile->window.row) * tile->window.cols + (col - tile->window.col);
 }
 
+static inline size_t cbl_value_count(const cbl_tile *tile)
+{
+    return cbl_window_pixels(tile->window) * tile->bands;
+}
+
 static inline float *cbl_tile_pixel(const cbl_tile *tile, int row, int col)
 {
     return tile->values + cbl_tile_index(tile, row, col) * tile->bands;

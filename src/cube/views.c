@@ -50,7 +50,7 @@ cbl_status cbl_view_window(cbl_source **view, cbl_source *parent, cbl_window win
 }
 
 typedef struct {
-    cbl_piecewise_view view;
+    cbl_chunked_view view;
     const int *bands;
     const cbl_band_blend *blends; /* NULL where bands are only picked */
 } band_view;
@@ -62,7 +62,7 @@ static float blended(const cbl_band_blend *blend, const float *spectrum)
     return isinf(value) ? NAN : value;
 }
 
-static void pick_bands(const cbl_piecewise_view *base, cbl_tile *chunk, cbl_tile *tile)
+static void pick_bands(const cbl_chunked_view *base, cbl_tile *chunk, cbl_tile *tile)
 {
     const band_view *view = (const band_view *)base;
     const cbl_window window = chunk->window;
@@ -79,7 +79,7 @@ static void pick_bands(const cbl_piecewise_view *base, cbl_tile *chunk, cbl_tile
 
 static cbl_status read_all_bands(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
-    cbl_source *parent = ((cbl_piecewise_view *)source)->parent;
+    cbl_source *parent = ((cbl_chunked_view *)source)->parent;
     return parent->read(parent, tile, err);
 }
 
@@ -119,7 +119,7 @@ static cbl_status open_band_view(cbl_source **view, cbl_source *parent, const in
     self->view.convert = pick_bands;
     self->bands = cbl_pool_copy(pool, bands, count, sizeof *bands);
     self->blends = cbl_pool_copy(pool, blends, count, sizeof *blends);
-    if (cbl_piecewise_start(&self->view, parent, err) || pool->failed) {
+    if (cbl_chunked_view_start(&self->view, parent, err) || pool->failed) {
         cbl_source_free(base);
         return cbl_out_of_memory(err);
     }

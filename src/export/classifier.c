@@ -32,7 +32,7 @@ static const char *pick_good_bands(const exporter *e, const char *x)
         if (places[b] >= 0) bands[places[b]] = b;
         is_needed |= places[b] != b;
     }
-    return is_needed ? cbl_onnx_pick(e->onnx, x, bands, e->features.bands) : x;
+    return is_needed ? cbl_onnx_select_bands(e->onnx, x, bands, e->features.bands) : x;
 }
 
 static const char *project(const exporter *e, const char *x)
@@ -98,7 +98,7 @@ static cbl_status add_network(const exporter *e, const char **x, cbl_error *err)
 static cbl_status load(exporter *e, const cbl_job *job, cbl_error *err)
 {
     cbl_pool *pool = &e->onnx->pool;
-    CBL_TRY(cbl_classifier_recall(&e->setup, pool, e->model, err));
+    CBL_TRY(cbl_classifier_setup_of_model(&e->setup, pool, e->model, err));
     const cbl_classify_method *method = e->setup.method;
     if (!e->setup.input.is_network)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is not a network; train one, such as with --method cnn2d",

@@ -85,7 +85,7 @@ static cbl_status sharpen(cbl_upscaler_export *e, const cbl_eigen_network *net, 
 
 cbl_status cbl_export_eigen(cbl_upscaler_export *e, const char **x, cbl_error *err)
 {
-    const cbl_upscaling *config = e->ctx.config;
+    const cbl_upscale_config *config = e->ctx.config;
     if (!e->sample)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "a graph cannot find a cube's principal components; give a typical small cube as "

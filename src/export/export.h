@@ -6,7 +6,7 @@
 #include "export/onnx.h"
 #include "upscale/method.h"
 
-/* `sample` is a cube like those to come, and may be NULL. `upscaling` has a model, and no SCT. */
-cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscaling *upscaling,
+/* `sample` is a cube like those to come, and may be NULL. `config` has a model, and no SCT. */
+cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscale_config *config,
                                cbl_source *sample, cbl_error *err);
 cbl_status cbl_export_classifier(cbl_onnx *onnx, const cbl_job *job, const cbl_model *model, cbl_error *err);

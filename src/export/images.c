@@ -7,7 +7,7 @@ const char *cbl_onnx_mix(cbl_onnx *onnx, const char *x, const float *matrix, con
                        bias ? cbl_onnx_reals(onnx, bias, CBL_INTS(outputs)) : NULL);
 }
 
-const char *cbl_onnx_pick(cbl_onnx *onnx, const char *x, const int *bands, int count)
+const char *cbl_onnx_select_bands(cbl_onnx *onnx, const char *x, const int *bands, int count)
 {
     int64_t *indices = CBL_NEW(&onnx->pool, int64_t, count);
     if (indices)

@@ -8,7 +8,7 @@
 const char *cbl_onnx_mix(cbl_onnx *onnx, const char *x, const float *matrix, const float *bias, int outputs,
                          int inputs);
 /* Takes the `count` bands that `bands` lists. */
-const char *cbl_onnx_pick(cbl_onnx *onnx, const char *x, const int *bands, int count);
+const char *cbl_onnx_select_bands(cbl_onnx *onnx, const char *x, const int *bands, int count);
 /* One value for each band, to add or multiply. */
 const char *cbl_onnx_per_band(cbl_onnx *onnx, const float *values, int bands);
 /* Takes `margin` pixels off each side. */

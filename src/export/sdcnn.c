@@ -12,7 +12,7 @@ cbl_status cbl_export_sdcnn(cbl_upscaler_export *e, const char **x, cbl_error *e
     cbl_sdcnn_mixing m;
     CBL_TRY(cbl_sdcnn_describe(&m, &onnx->pool, &e->ctx, err));
     if (m.count == 0) return cbl_fail(err, CBL_ERR_INPUT, "no good band of the --cube varies; give another");
-    const char *own = cbl_onnx_pick(onnx, *x, m.bands, m.count);
+    const char *own = cbl_onnx_select_bands(onnx, *x, m.bands, m.count);
     own = cbl_onnx_op(onnx, "Sub", own, cbl_onnx_reduce(onnx, "ReduceMean", own, CBL_INTS(2, 3)));
     const char *deviation = cbl_onnx_deviation(onnx, own, NULL);
     const char *y =

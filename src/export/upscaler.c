@@ -52,7 +52,7 @@ static cbl_status report(void *task, double fraction, cbl_error *err)
 static cbl_status build(cbl_upscaler_export *e, exporter *run, cbl_error *err)
 {
     cbl_onnx *onnx = e->onnx;
-    const cbl_upscaling *config = e->ctx.config;
+    const cbl_upscale_config *config = e->ctx.config;
     CBL_TRY(open_and_measure(e, err));
     const char *x = cbl_onnx_input(onnx, "small", json_pack("[s i s s]", "N", e->bands, "rows", "cols"));
     CBL_TRY(run(e, &x, err));
@@ -65,7 +65,7 @@ static cbl_status build(cbl_upscaler_export *e, exporter *run, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscaling *config,
+cbl_status cbl_export_upscaler(cbl_onnx *onnx, const cbl_job *job, const cbl_upscale_config *config,
                                cbl_source *sample, cbl_error *err)
 {
     const cbl_model *model = config->model;

@@ -68,11 +68,11 @@ void cbl_planes_load(const cbl_planes *planes, const cbl_tile *tile, int threads
     load(planes, tile, planes->channels, 0, threads);
 }
 
-void cbl_planes_load_guide(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads)
+void cbl_planes_load_guidance(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads)
 {
     float *first_plane = guidance->origin - guidance->border * (guidance->row_stride + 1);
     for (size_t i = 0; i < guidance->stride; i++) first_plane[i] = ABSENT;
-    load(guidance, tile, CBL_MIN(channels, CBL_GUIDES), ABSENT, threads);
+    load(guidance, tile, CBL_MIN(channels, CBL_GUIDANCE_CHANNELS), ABSENT, threads);
 }
 
 void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int threads)
@@ -92,8 +92,8 @@ void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int t
 void cbl_bilateral_filter(const cbl_planes *out, const cbl_planes *in, const cbl_planes *guidance,
                           cbl_bilateral_pass pass, cbl_window wanted, int threads)
 {
-    int taps[CBL_MAX_TAPS][2];
-    ptrdiff_t offsets[CBL_MAX_TAPS];
+    int taps[CBL_MAX_BILATERAL_TAPS][2];
+    ptrdiff_t offsets[CBL_MAX_BILATERAL_TAPS];
     const int count = cbl_bilateral_taps(pass, taps);
     for (int t = 0; t < count; t++) offsets[t] = taps[t][0] * (ptrdiff_t)in->row_stride + taps[t][1];
     const cbl_kernels *kernels = cbl_kernels_select();

@@ -20,7 +20,7 @@ static inline int cbl_bilateral_reach(cbl_bilateral_pass pass)
     return 2 * pass.step;
 }
 
-/* Lists up to CBL_MAX_TAPS neighbours as {down, across}, and returns their number. */
+/* Lists up to CBL_MAX_BILATERAL_TAPS neighbours as {down, across}, and returns their number. */
 int cbl_bilateral_taps(cbl_bilateral_pass pass, int (*taps)[2]);
 
 /* A window of an image with one plane for each channel, and a border. */
@@ -34,10 +34,10 @@ typedef struct {
 /* The planes of one filter share a window, and a border of at least its reach. */
 cbl_status cbl_planes_new(cbl_planes *planes, cbl_pool *pool, cbl_window window, int border, int channels,
                           cbl_error *err);
-/* Both copy the first channels of a tile that covers the window. The guidance has CBL_GUIDES channels, of
- * which those past `channels` are zero. */
+/* Both copy the first channels of a tile that covers the window. The guidance has CBL_GUIDANCE_CHANNELS
+ * channels, of which those past `channels` are zero. */
 void cbl_planes_load(const cbl_planes *planes, const cbl_tile *tile, int threads);
-void cbl_planes_load_guide(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads);
+void cbl_planes_load_guidance(const cbl_planes *guidance, const cbl_tile *tile, int channels, int threads);
 /* Copies to the valid pixels of a tile within the window, from its channel `first` on. */
 void cbl_planes_store(const cbl_planes *planes, cbl_tile *tile, int first, int threads);
 

@@ -72,7 +72,7 @@ const char *cbl_blur_name(cbl_pool *pool, cbl_blur blur)
     return cbl_pool_printf(pool, "%s%.2f", sigma_prefix, blur.sigma);
 }
 
-cbl_status cbl_blur_filter(cbl_filter *filter, const char *name, int scale, cbl_error *err)
+cbl_status cbl_parse_blur_filter(cbl_filter *filter, const char *name, int scale, cbl_error *err)
 {
     cbl_blur blur;
     CBL_TRY(cbl_parse_blur(&blur, name, err));

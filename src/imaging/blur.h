@@ -30,6 +30,6 @@ cbl_filter cbl_filter_of_blur(cbl_blur blur, int scale);
  * CBL_ERR_USAGE. */
 cbl_status cbl_parse_blur(cbl_blur *blur, const char *name, cbl_error *err);
 /* Parses a name, and gives the filter of that blur. */
-cbl_status cbl_blur_filter(cbl_filter *filter, const char *name, int scale, cbl_error *err);
+cbl_status cbl_parse_blur_filter(cbl_filter *filter, const char *name, int scale, cbl_error *err);
 /* The name has two decimals of a sigma. `pool` owns it. NULL when out of memory. */
 const char *cbl_blur_name(cbl_pool *pool, cbl_blur blur);

@@ -17,15 +17,10 @@ typedef struct {
     double deviation;
 } degrader;
 
-static size_t value_count(const cbl_tile *tile)
-{
-    return cbl_window_pixels(tile->window) * tile->bands;
-}
-
 static bool has_missing(const cbl_tile *tile)
 {
     int found = 0;
-    for (size_t i = 0, n = value_count(tile); i < n; i++) found |= isnan(tile->values[i]);
+    for (size_t i = 0, n = cbl_value_count(tile); i < n; i++) found |= isnan(tile->values[i]);
     return found;
 }
 
@@ -35,14 +30,14 @@ static cbl_status reduce_around_gaps(const degrader *d, cbl_tile *in, cbl_tile *
     cbl_tile present, weight;
     CBL_TRY(cbl_tile_alloc(&present, pool, in->window, in->bands, err));
     CBL_TRY(cbl_tile_alloc(&weight, pool, out->window, out->bands, err));
-    for (size_t i = 0, n = value_count(in); i < n; i++) {
+    for (size_t i = 0, n = cbl_value_count(in); i < n; i++) {
         bool missing = isnan(in->values[i]);
         present.values[i] = missing ? 0 : 1;
         if (missing) in->values[i] = 0;
     }
     CBL_TRY(cbl_resample(d->job, d->blur, in, out, err));
     CBL_TRY(cbl_resample(d->job, d->blur, &present, &weight, err));
-    for (size_t i = 0, n = value_count(out); i < n; i++)
+    for (size_t i = 0, n = cbl_value_count(out); i < n; i++)
         out->values[i] = weight.values[i] >= min_weight ? out->values[i] / weight.values[i] : NAN;
     return CBL_OK;
 }
@@ -129,7 +124,7 @@ static cbl_status measure_power(cbl_sink *sink, const cbl_tile *tile, cbl_error 
 {
     (void)err;
     power_meter *meter = (power_meter *)sink;
-    for (size_t i = 0, n = value_count(tile); i < n; i += tile->bands)
+    for (size_t i = 0, n = cbl_value_count(tile); i < n; i += tile->bands)
         for (int b = 0; b < tile->bands; b++) {
             double value = tile->values[i + b];
             if (isnan(value) || cbl_band_is_bad(meter->info, b)) continue;

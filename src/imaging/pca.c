@@ -40,8 +40,8 @@ static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_til
     return CBL_OK;
 }
 
-cbl_status cbl_pca_fit_all(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
-                           int count, double limit, cbl_error *err)
+cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
+                       int count, double limit, cbl_error *err)
 {
     const cbl_cube_info *info = &sources[0]->info;
     const size_t bands = info->bands, solver_bytes = 2 * bands * bands * sizeof(double);
@@ -56,9 +56,4 @@ cbl_status cbl_pca_fit_all(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl
     if (c.count == 0)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has no pixel with data in every good band", sources[0]->name);
     return cbl_pca_of(pca, pool, &c, err);
-}
-
-cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *source, cbl_error *err)
-{
-    return cbl_pca_fit_all(pca, pool, job, &source, 1, INFINITY, err);
 }

@@ -17,8 +17,7 @@ typedef struct {
 
 /* Finishes the covariance, and takes over its arrays. */
 cbl_status cbl_pca_of(cbl_pca *pca, cbl_pool *pool, cbl_covariance *covariance, cbl_error *err);
-/* The arrays belong to `pool`. Fails when no pixel is valid. */
-cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *source, cbl_error *err);
-/* The same for several cubes that have the same bands. Pixels with a value beyond `limit` are left out. */
-cbl_status cbl_pca_fit_all(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
-                           int count, double limit, cbl_error *err);
+/* Of cubes that have the same bands. Pixels with a value beyond `limit` are left out. The arrays belong to
+ * `pool`. Fails when no pixel is valid. */
+cbl_status cbl_pca_fit(cbl_pca *pca, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
+                       int count, double limit, cbl_error *err);

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory_file.h"
 #include "base/numbers.h"
-#include "base/slot.h"
 #include "io/format.h"
 #include "io/paths.h"
 #include "io/text/text.h"
@@ -99,7 +99,7 @@ static cbl_status create(cbl_sink **sink, const char *path, const cbl_writer *se
 {
     *sink = NULL;
     const cbl_format *format = &cbl_format_memory;
-    if (!cbl_find_slot(settings->job, path)) CBL_TRY(cbl_format_to_write(&format, path, err));
+    if (!cbl_find_memory_file(settings->job, path)) CBL_TRY(cbl_format_to_write(&format, path, err));
     cbl_writer *writer = cbl_sink_new(format->writer_size);
     if (!writer) return cbl_out_of_memory(err);
     *writer = *settings;
@@ -155,7 +155,7 @@ cbl_status cbl_create_picture(cbl_sink **sink, cbl_job *job, const char *path, i
                               cbl_error *err)
 {
     *sink = NULL;
-    if (!cbl_has_extension(path, ".png") && !cbl_find_slot(job, path))
+    if (!cbl_has_extension(path, ".png") && !cbl_find_memory_file(job, path))
         return cbl_fail(err, CBL_ERR_USAGE, "%s: pictures are written as PNG, so end the name in .png", path);
     cbl_writer settings = {.job = job,
                            .content = CBL_PICTURE,

@@ -85,7 +85,7 @@ typedef struct {
 
 /* ---- The registry ---- */
 
-/* The format of the job's slots, which hold arrays in memory under a name. */
+/* The format of the job's memory files, which hold arrays in memory under a name. */
 extern const cbl_format cbl_format_memory;
 
 cbl_status cbl_format_to_read(const cbl_format **format, const char *path, cbl_error *err);

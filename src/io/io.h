@@ -36,7 +36,7 @@ extern const cbl_option cbl_write_option_table[];
 /* Takes all of GDAL off the network, and lets the memory budget size its cache. Call it only in a program
  * where nothing else uses GDAL. Without it, cubelens changes only the calling thread's settings, and restores
  * them. */
-void cbl_gdal_take_over(void);
+void cbl_gdal_configure_process(void);
 
 /* `options` may be NULL throughout. */
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,

@@ -73,8 +73,9 @@ static cbl_status describe(cbl_reader *reader, cbl_job *job, const cbl_line_opti
     return cbl_staging_alloc(&reader->staging, info, &reader->source.pool, err);
 }
 
-cbl_status cbl_open_lines(cbl_source **source, cbl_ring *ring, cbl_job *job, const cbl_line_options *lines,
-                          const cbl_read_options *options, cbl_error *err)
+cbl_status cbl_line_stream_open(cbl_source **source, cbl_ring *ring, cbl_job *job,
+                                const cbl_line_options *lines, const cbl_read_options *options,
+                                cbl_error *err)
 {
     line_reader *self = cbl_source_new(sizeof *self, "the stream");
     if (!self) return cbl_out_of_memory(err);
@@ -92,7 +93,7 @@ cbl_status cbl_open_lines(cbl_source **source, cbl_ring *ring, cbl_job *job, con
     return cbl_source_of_reader(source, reader, job, options, err);
 }
 
-cbl_status cbl_note_line(cbl_source *source, int row, cbl_error *err)
+cbl_status cbl_line_stream_update(cbl_source *source, int row, cbl_error *err)
 {
     return cbl_update_saturation(
         source, (cbl_window){.row = row, .col = 0, .rows = 1, .cols = source->info.cols}, err);

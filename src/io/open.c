@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/memory_file.h"
 #include "base/numbers.h"
-#include "base/slot.h"
 #include "io/calibration/calibrated_source.h"
 #include "io/decode.h"
 #include "io/map_classes.h"
@@ -87,7 +87,8 @@ static cbl_status open_format(cbl_reader **opened, const cbl_request *request, c
                               cbl_error *err)
 {
     const cbl_format *format = &cbl_format_memory;
-    if (!cbl_find_slot(request->job, request->path)) CBL_TRY(cbl_format_to_read(&format, request->path, err));
+    if (!cbl_find_memory_file(request->job, request->path))
+        CBL_TRY(cbl_format_to_read(&format, request->path, err));
     if (request->variable && !format->has_variables)
         return cbl_fail(err, CBL_ERR_INPUT, "it has no variables to pick from; leave out ':%s'",
                         request->variable);

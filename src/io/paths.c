@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory_file.h"
 #include "base/output.h"
-#include "base/slot.h"
 
 const char *cbl_base_name(const char *path)
 {
@@ -61,7 +61,7 @@ cbl_status cbl_locate_input(const char **file, const char **name, cbl_job *job, 
 {
     *file = path;
     *name = NULL;
-    if (cbl_find_slot(job, path)) return CBL_OK;
+    if (cbl_find_memory_file(job, path)) return CBL_OK;
     const bool exists = !access(path, F_OK);
     if (!exists && strstr(path, "://"))
         return cbl_fail(err, CBL_ERR_INPUT, "%s: only local files are read; download it first", path);

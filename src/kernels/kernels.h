@@ -94,11 +94,11 @@ typedef struct {
     float *y;
 } cbl_row_mix;
 
-enum { CBL_GUIDES = 8, CBL_MAX_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
+enum { CBL_GUIDANCE_CHANNELS = 8, CBL_MAX_BILATERAL_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
 
 /* A joint bilateral filter over a run of pixels. Channels are planes that lie `stride` apart, and the
- * guidance image g has CBL_GUIDES of them. y[c][i] = the mean over t of x[c][i + offsets[t]], weighted as
- * `decay` gives exp(-sharpness |g[i + offsets[t]] - g[i]|^2). One offset must be 0. */
+ * guidance image g has CBL_GUIDANCE_CHANNELS of them. y[c][i] = the mean over t of x[c][i + offsets[t]],
+ * weighted as `decay` gives exp(-sharpness |g[i + offsets[t]] - g[i]|^2). One offset must be 0. */
 typedef struct {
     int pixels, taps, channels;
     float sharpness;
@@ -124,7 +124,7 @@ typedef struct {
     void (*decay)(float *x, int count, float shift, float rate);
     void (*bilateral)(const cbl_bilateral *p);
     void (*activate)(const cbl_activation *p);
-    void (*drop)(const cbl_dropping *p);
+    void (*drop)(const cbl_dropout_mask *p);
     void (*pool)(const cbl_pooling *p);
     float (*sum_of_squares)(const float *x, size_t count);
     void (*descend)(const cbl_descent *p);

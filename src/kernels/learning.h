@@ -35,7 +35,7 @@ typedef struct {
     bool accumulate;
     float share;
     uint32_t counter;
-} cbl_dropping;
+} cbl_dropout_mask;
 
 /* y[m] = the maximum or mean of the rows x[members[i]], for starts[m] <= i < starts[m + 1], of which there is
  * at least one. With `dy`, y is read instead, and those rows of dx get their gradient, added if `accumulate`.

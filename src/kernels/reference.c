@@ -151,9 +151,10 @@ static void decay(float *x, int count, float shift, float rate)
 static void bilateral(const cbl_bilateral *p)
 {
     for (int i = 0; i < p->pixels; i++) {
-        float weights[CBL_MAX_TAPS] = {0};
+        float weights[CBL_MAX_BILATERAL_TAPS] = {0};
         for (int t = 0; t < p->taps; t++)
-            for (const float *g = p->guide + i; g < p->guide + i + CBL_GUIDES * p->stride; g += p->stride)
+            for (const float *g = p->guide + i; g < p->guide + i + CBL_GUIDANCE_CHANNELS * p->stride;
+                 g += p->stride)
                 weights[t] += (g[p->offsets[t]] - *g) * (g[p->offsets[t]] - *g);
         decay(weights, p->taps, 0, -p->sharpness);
         for (int c = 0; c < p->channels; c++) {
@@ -194,7 +195,7 @@ static void activate(const cbl_activation *p)
         }
 }
 
-static void drop(const cbl_dropping *p)
+static void drop(const cbl_dropout_mask *p)
 {
     uint32_t counter = p->counter;
     for (size_t m = 0; m < p->rows; m++)

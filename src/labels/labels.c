@@ -189,7 +189,7 @@ cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const
     return status;
 }
 
-cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err)
+cbl_status cbl_labels_to_sink(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err)
 {
     const int rows = labels->grid.rows, cols = labels->grid.cols;
     const int height = CBL_MAX(1, (int)CBL_MIN(job->ram / 16, 1 << 20) / cols);

@@ -43,7 +43,7 @@ cbl_status cbl_labels_select(cbl_labels *labels, const cbl_labels *from, const b
 cbl_status cbl_labels_subtract(cbl_labels *labels, const cbl_labels *from, const cbl_labels *excluded,
                                cbl_error *err);
 /* Sends the whole grid to a sink of one band, with 0 where there is no label. It does not commit. */
-cbl_status cbl_labels_paint(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err);
+cbl_status cbl_labels_to_sink(const cbl_labels *labels, const cbl_job *job, cbl_sink *sink, cbl_error *err);
 void cbl_labels_free(cbl_labels *labels);
 
 /* Returns the first item that comes after the one at `after` (-1 to start) and lies in the window, or -1. */

@@ -72,7 +72,7 @@ static cbl_status add_entry(class_list *list, int *place, const cbl_legend_entry
 
 /* Whether the files give one colour different indices, as they do when a paint program has built each
  * file's palette afresh. `seen` is scratch for CBL_MAX_CLASSES classes. */
-static bool palettes_disagree(const cbl_label_draft *files, int count, cbl_class *seen)
+static bool palettes_disagree(const cbl_raw_labels *files, int count, cbl_class *seen)
 {
     cbl_classes known = {0, seen};
     for (int f = 0; f < count; f++) {
@@ -95,7 +95,7 @@ static bool palettes_disagree(const cbl_label_draft *files, int count, cbl_class
 }
 
 /* Adds those of a file's legend entries that come with an id, or else those that do not. */
-static cbl_status add_legend(class_list *list, const cbl_label_draft *raw, int *places, bool with_id,
+static cbl_status add_legend(class_list *list, const cbl_raw_labels *raw, int *places, bool with_id,
                              bool by_colour, cbl_error *err)
 {
     for (int e = 0; e < raw->entries; e++) {
@@ -134,7 +134,7 @@ static void choose_ids(class_list *list)
 }
 
 /* `id_of_key` is scratch, with an entry for each key. */
-static cbl_status renumber(cbl_label_draft *raw, const class_list *list, const int *places,
+static cbl_status renumber(cbl_raw_labels *raw, const class_list *list, const int *places,
                            const cbl_classes *all, int *id_of_key, cbl_error *err)
 {
     cbl_labels *labels = &raw->labels;
@@ -152,7 +152,7 @@ static cbl_status renumber(cbl_label_draft *raw, const class_list *list, const i
     return cbl_labels_complete(labels, labels->name, &labels->grid, all, err);
 }
 
-static cbl_status fill_list(class_list *list, const cbl_label_draft *files, int count, cbl_pool *scratch,
+static cbl_status fill_list(class_list *list, const cbl_raw_labels *files, int count, cbl_pool *scratch,
                             cbl_error *err)
 {
     list->items = CBL_NEW(scratch, cbl_class, CBL_MAX_CLASSES);
@@ -177,7 +177,7 @@ static cbl_status fill_list(class_list *list, const cbl_label_draft *files, int 
     return CBL_OK;
 }
 
-static cbl_status number_classes(cbl_classes *classes, cbl_label_draft *files, int count, const cbl_job *job,
+static cbl_status number_classes(cbl_classes *classes, cbl_raw_labels *files, int count, const cbl_job *job,
                                  cbl_pool *pool, cbl_pool *scratch, cbl_error *err)
 {
     class_list list = {.job = job};
@@ -201,7 +201,7 @@ static cbl_status number_classes(cbl_classes *classes, cbl_label_draft *files, i
     return CBL_OK;
 }
 
-cbl_status cbl_number_classes(cbl_classes *classes, cbl_label_draft *files, int count, const cbl_job *job,
+cbl_status cbl_number_classes(cbl_classes *classes, cbl_raw_labels *files, int count, const cbl_job *job,
                               cbl_pool *pool, cbl_error *err)
 {
     cbl_pool scratch = {0};

@@ -10,5 +10,5 @@
 
 /* Renumbers and completes the labels and the legend of each file. `classes` gets the classes that have a
  * pixel, and belongs to `pool`. */
-cbl_status cbl_number_classes(cbl_classes *classes, cbl_label_draft *files, int count, const cbl_job *job,
+cbl_status cbl_number_classes(cbl_classes *classes, cbl_raw_labels *files, int count, const cbl_job *job,
                               cbl_pool *pool, cbl_error *err);

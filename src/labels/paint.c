@@ -91,16 +91,16 @@ static void read_neighbourhood(int around[9], const cbl_tile *tile, int row, int
 /* ---- Counting the shades ---- */
 
 /* The colour's place in the hash table; it is empty if the colour is new. */
-static shade *slot_of(const cbl_paint_census *palette, int colour)
+static shade *slot_of(const cbl_paint_palette *palette, int colour)
 {
     size_t at = (uint32_t)colour * 2654435761U >> 8;
     while (palette->shades[at &= palette->slots - 1].pixels && palette->shades[at].colour != colour) at++;
     return &palette->shades[at];
 }
 
-static cbl_status grow_table(cbl_paint_census *palette, const cbl_job *job, cbl_error *err)
+static cbl_status grow_table(cbl_paint_palette *palette, const cbl_job *job, cbl_error *err)
 {
-    const cbl_paint_census old = *palette;
+    const cbl_paint_palette old = *palette;
     palette->slots = CBL_MAX(2 * old.slots, 1024);
     CBL_TRY(cbl_require_memory(job, 2.0 * palette->slots * sizeof(shade), "counting the colours", err));
     if (!(palette->shades = CBL_NEW(&palette->pool, shade, palette->slots))) return cbl_out_of_memory(err);
@@ -131,7 +131,7 @@ static void count_pixel(shade *s, const int around[9])
 }
 
 typedef struct {
-    cbl_paint_census *palette;
+    cbl_paint_palette *palette;
     const cbl_job *job;
 } shade_counter;
 
@@ -139,7 +139,7 @@ static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_t
 {
     (void)out;
     const shade_counter *c = context;
-    cbl_paint_census *palette = c->palette;
+    cbl_paint_palette *palette = c->palette;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++) {
             if (palette->shade_count >= MAX_SHADES - 1) return CBL_OK;
@@ -161,7 +161,7 @@ static cbl_status count_tile(void *context, cbl_tile *in, cbl_window core, cbl_t
 /* ---- Choosing the paints ---- */
 
 typedef struct {
-    cbl_paint_census *palette;
+    cbl_paint_palette *palette;
     shade **shades; /* the commonest first */
     size_t count;
     size_t *flat_pixels; /* a coarse histogram */
@@ -174,7 +174,7 @@ static int compare_shades(const void *first, const void *second)
     return a->pixels != b->pixels ? (a->pixels < b->pixels ? 1 : -1) : a->colour - b->colour;
 }
 
-static int nearest_paint(const cbl_paint_census *palette, int colour, int within)
+static int nearest_paint(const cbl_paint_palette *palette, int colour, int within)
 {
     int nearest = -1;
     for (int p = 0; p < palette->count; p++) {
@@ -188,7 +188,7 @@ static int nearest_paint(const cbl_paint_census *palette, int colour, int within
 
 static void accept(paint_search *search, shade *s)
 {
-    cbl_paint_census *palette = search->palette;
+    cbl_paint_palette *palette = search->palette;
     if (palette->count > CBL_MAX_CLASSES) {
         palette->is_photograph = true;
         return;
@@ -300,7 +300,7 @@ static void accept_peaks(paint_search *search, int *unexplained)
  * are very close to a paint is a photograph. */
 static void assign_shades(paint_search *search)
 {
-    cbl_paint_census *palette = search->palette;
+    cbl_paint_palette *palette = search->palette;
     size_t painted = palette->transparent;
     for (size_t i = 0; i < search->count; i++) {
         shade *s = search->shades[i];
@@ -315,7 +315,7 @@ static void assign_shades(paint_search *search)
     palette->is_photograph |= 5 * painted < 2 * all;
 }
 
-static cbl_status choose_paints(cbl_paint_census *palette, cbl_pool *scratch, cbl_error *err)
+static cbl_status choose_paints(cbl_paint_palette *palette, cbl_pool *scratch, cbl_error *err)
 {
     paint_search search = {.palette = palette,
                            .shades = CBL_NEW(scratch, shade *, palette->shade_count),
@@ -355,8 +355,8 @@ static cbl_status choose_paints(cbl_paint_census *palette, cbl_pool *scratch, cb
     return CBL_OK;
 }
 
-cbl_status cbl_take_paint_census(cbl_paint_census *palette, const cbl_job *job, cbl_source *picture,
-                                 cbl_error *err)
+cbl_status cbl_paint_palette_find(cbl_paint_palette *palette, const cbl_job *job, cbl_source *picture,
+                                  cbl_error *err)
 {
     shade_counter c = {palette, job};
     cbl_tiling tiling = {.task = "counting colours", .margin = 1, .process = count_tile, .context = &c};
@@ -367,17 +367,17 @@ cbl_status cbl_take_paint_census(cbl_paint_census *palette, const cbl_job *job, 
     return status;
 }
 
-int cbl_paint_like(const cbl_paint_census *palette, int colour)
+int cbl_paint_like(const cbl_paint_palette *palette, int colour)
 {
     return nearest_paint(palette, colour, FLAT);
 }
 
-int cbl_paint_exactly(const cbl_paint_census *palette, int colour)
+int cbl_paint_exactly(const cbl_paint_palette *palette, int colour)
 {
     return nearest_paint(palette, colour, 0);
 }
 
-int cbl_paint_background(const cbl_paint_census *palette)
+int cbl_paint_background(const cbl_paint_palette *palette)
 {
     const int black = cbl_paint_like(palette, CBL_BLACK), white = cbl_paint_like(palette, CBL_WHITE);
     const size_t blacks = black < 0 ? 0 : palette->paints[black].pixels,
@@ -395,11 +395,11 @@ int cbl_paint_background(const cbl_paint_census *palette)
 typedef struct {
     cbl_source source;
     cbl_source *picture;
-    const cbl_paint_census *palette;
+    const cbl_paint_palette *palette;
     const int *ids;
 } paint_view;
 
-static int paint_of(const cbl_paint_census *palette, int colour)
+static int paint_of(const cbl_paint_palette *palette, int colour)
 {
     return colour == CBL_TRANSPARENT ? 0 : slot_of(palette, colour)->paint;
 }
@@ -407,7 +407,7 @@ static int paint_of(const cbl_paint_census *palette, int colour)
 /* A soft edge may pass through another paint's colour on its way, as from red to black through dark red. */
 static int id_at(const paint_view *view, const int around[9])
 {
-    const cbl_paint_census *palette = view->palette;
+    const cbl_paint_palette *palette = view->palette;
     const int paint = paint_of(palette, around[4]);
     if (!paint) return 0;
     if (!palette->has_blends) return view->ids[paint - 1];
@@ -437,7 +437,7 @@ static cbl_status read_paints(cbl_source *source, cbl_tile *tile, cbl_error *err
     return status;
 }
 
-cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *palette,
+cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_palette *palette,
                            const int *ids, cbl_error *err)
 {
     paint_view *view = cbl_source_new(sizeof *view, picture->name);
@@ -451,8 +451,8 @@ cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_pain
     return CBL_OK;
 }
 
-void cbl_paint_census_free(cbl_paint_census *palette)
+void cbl_paint_palette_free(cbl_paint_palette *palette)
 {
     cbl_pool_free(&palette->pool);
-    *palette = (cbl_paint_census){0};
+    *palette = (cbl_paint_palette){0};
 }

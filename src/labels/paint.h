@@ -28,17 +28,17 @@ typedef struct {
     struct cbl_shade *shades; /* a hash table of every colour in the picture */
     size_t slots, shade_count;
     cbl_pool pool;
-} cbl_paint_census;
+} cbl_paint_palette;
 
-cbl_status cbl_take_paint_census(cbl_paint_census *palette, const cbl_job *job, cbl_source *picture,
-                                 cbl_error *err);
+cbl_status cbl_paint_palette_find(cbl_paint_palette *palette, const cbl_job *job, cbl_source *picture,
+                                  cbl_error *err);
 /* The position of the paint that has nearly, or exactly, this colour; or -1. */
-int cbl_paint_like(const cbl_paint_census *palette, int colour);
-int cbl_paint_exactly(const cbl_paint_census *palette, int colour);
+int cbl_paint_like(const cbl_paint_palette *palette, int colour);
+int cbl_paint_exactly(const cbl_paint_palette *palette, int colour);
 /* The position of the paint that means unlabelled, or -1. That is black, unless the canvas is white or
  * transparent. */
-int cbl_paint_background(const cbl_paint_census *palette);
+int cbl_paint_background(const cbl_paint_palette *palette);
 /* A map with ids[p] where the picture has paint p, and 0 elsewhere. It borrows the other arguments. */
-cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_census *palette,
+cbl_status cbl_view_paints(cbl_source **map, cbl_source *picture, const cbl_paint_palette *palette,
                            const int *ids, cbl_error *err);
-void cbl_paint_census_free(cbl_paint_census *palette);
+void cbl_paint_palette_free(cbl_paint_palette *palette);

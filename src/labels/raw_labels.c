@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 
-cbl_status cbl_draft_add_class(cbl_label_draft *raw, cbl_legend_entry entry, cbl_error *err)
+cbl_status cbl_raw_labels_add_class(cbl_raw_labels *raw, cbl_legend_entry entry, cbl_error *err)
 {
     if (raw->entries == CBL_MAX_CLASSES)
         return cbl_fail(err, CBL_ERR_INPUT, "it has more than %d different values, too many for classes",
@@ -44,7 +44,7 @@ static int parse_id(const char *value)
     return id <= CBL_MAX_CLASS_ID ? (int)id : -1;
 }
 
-cbl_status cbl_draft_key(int *key, cbl_label_draft *raw, const char *value, cbl_error *err)
+cbl_status cbl_raw_labels_key(int *key, cbl_raw_labels *raw, const char *value, cbl_error *err)
 {
     const int id = parse_id(value);
     *key = 0;
@@ -60,28 +60,29 @@ cbl_status cbl_draft_key(int *key, cbl_label_draft *raw, const char *value, cbl_
         }
     *key = raw->entries + 1;
     cbl_class class = id > 0 ? (cbl_class){.id = id} : (cbl_class){.name = value};
-    return cbl_draft_add_class(raw, (cbl_legend_entry){.key = *key, .class = class}, err);
+    return cbl_raw_labels_add_class(raw, (cbl_legend_entry){.key = *key, .class = class}, err);
 }
 
-cbl_status cbl_draft_add_feature(cbl_label_draft *raw, const cbl_job *job, cbl_feature feature, int key,
-                                 cbl_error *err)
+cbl_status cbl_raw_labels_add_feature(cbl_raw_labels *raw, const cbl_job *job, cbl_vector_feature feature,
+                                      int key, cbl_error *err)
 {
     CBL_TRY(cbl_require_memory(job, (double)raw->pool.bytes, "the list of features", err));
-    cbl_feature *features = cbl_pool_grow(&raw->pool, raw->features, raw->feature_count, sizeof feature);
+    cbl_vector_feature *features =
+        cbl_pool_grow(&raw->pool, raw->features, raw->feature_count, sizeof feature);
     if (!features) return cbl_out_of_memory(err);
     if (key)
         raw->legend[key - 1].features++;
     else
-        feature.fate = CBL_FEATURE_NO_CLASS;
+        feature.outcome = CBL_FEATURE_NO_CLASS;
     raw->features = features;
     features[raw->feature_count++] = feature;
     return CBL_OK;
 }
 
-void cbl_draft_resolve(cbl_label_draft *raw, const cbl_job *job)
+void cbl_raw_labels_resolve(cbl_raw_labels *raw, const cbl_job *job)
 {
     cbl_labels *labels = &raw->labels;
-    cbl_feature *features = raw->features;
+    cbl_vector_feature *features = raw->features;
     if (!features) return;
     cbl_labels_sort(labels);
     cbl_label *items = labels->items;
@@ -89,13 +90,13 @@ void cbl_draft_resolve(cbl_label_draft *raw, const cbl_job *job)
     size_t kept = 0;
     for (size_t first = 0, end; first < labels->count; first = end) {
         cbl_label label = items[first];
-        const cbl_feature *own = &features[label.feature - 1], *conflicting = NULL;
+        const cbl_vector_feature *own = &features[label.feature - 1], *conflicting = NULL;
         for (end = first; end < labels->count && items[end].row == label.row && items[end].col == label.col;
              end++)
             if (items[end].id != label.id) conflicting = &features[items[end].feature - 1];
         for (size_t i = first; i < end; i++) {
-            cbl_fate *fate = &features[items[i].feature - 1].fate;
-            *fate = conflicting ? CBL_MAX(*fate, CBL_FEATURE_CONFLICTING) : CBL_FEATURE_USED;
+            cbl_feature_outcome *outcome = &features[items[i].feature - 1].outcome;
+            *outcome = conflicting ? CBL_MAX(*outcome, CBL_FEATURE_CONFLICTING) : CBL_FEATURE_USED;
         }
         if (own->is_point) label.feature = 0;
         if (!conflicting) {
@@ -114,39 +115,39 @@ void cbl_draft_resolve(cbl_label_draft *raw, const cbl_job *job)
                labels->name, labels->conflicts, raw->numbered, first_conflict[0], first_conflict[1]);
 }
 
-void cbl_draft_pool_fates(cbl_label_draft *original, cbl_label_draft *repeat)
+void cbl_raw_labels_merge_outcomes(cbl_raw_labels *original, cbl_raw_labels *repeat)
 {
     for (int i = 0; i < CBL_MIN(original->feature_count, repeat->feature_count); i++)
-        original->features[i].fate = CBL_MAX(original->features[i].fate, repeat->features[i].fate);
+        original->features[i].outcome = CBL_MAX(original->features[i].outcome, repeat->features[i].outcome);
     cbl_pool_free(&repeat->pool);
     repeat->features = NULL;
     repeat->feature_count = 0;
 }
 
-void cbl_draft_report(cbl_label_draft *raw, const cbl_job *job)
+void cbl_raw_labels_report_lost(cbl_raw_labels *raw, const cbl_job *job)
 {
     enum { MAX_LISTED = 8 };
     static const char *const reasons[CBL_FEATURE_USED] = {"without a class (empty, or 0)",
                                                           "without coordinates", "outside the image",
                                                           "wholly in conflict with other classes"};
-    for (cbl_fate fate = 0; fate < CBL_FEATURE_USED; fate++) {
+    for (cbl_feature_outcome outcome = 0; outcome < CBL_FEATURE_USED; outcome++) {
         char list[MAX_LISTED * 24] = "";
         int count = 0, used = 0;
         for (int i = 0; i < raw->feature_count; i++)
-            if (raw->features[i].fate == fate && count++ < MAX_LISTED)
+            if (raw->features[i].outcome == outcome && count++ < MAX_LISTED)
                 used += snprintf(list + used, sizeof list - used, "%s%" PRId64, used ? ", " : "",
                                  raw->features[i].number);
         raw->labels.lost += count;
         if (count)
             cbl_notice(job, "%s: lost %d of %d features, %s: %s%s %s%s", raw->labels.name, count,
-                       raw->feature_count, reasons[fate], raw->numbered, count > 1 ? "s" : "", list,
+                       raw->feature_count, reasons[outcome], raw->numbered, count > 1 ? "s" : "", list,
                        count > MAX_LISTED ? ", ..." : "");
     }
 }
 
-void cbl_draft_free(cbl_label_draft *raw)
+void cbl_raw_labels_free(cbl_raw_labels *raw)
 {
     cbl_labels_free(&raw->labels);
     cbl_pool_free(&raw->pool);
-    *raw = (cbl_label_draft){0};
+    *raw = (cbl_raw_labels){0};
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/slot.h"
+#include "base/memory_file.h"
 #include "model/metadata.h"
 
 static const char format_name[] = "cubelens model", extension[] = ".safetensors";
@@ -38,13 +38,14 @@ cbl_status cbl_model_write(const cbl_model *model, cbl_output *output, cbl_error
 {
     cbl_archive archive = {0};
     cbl_status status = to_archive(model, &archive, err);
-    cbl_slot *slot = output->slot;
+    cbl_memory_file *memory = output->memory_file;
     if (!status)
-        status = slot ? cbl_archive_encode(&archive, &slot->model, &slot->model_size, &slot->pool, err)
-                      : cbl_archive_write(&archive, output->temporary, err);
+        status = memory
+                     ? cbl_archive_encode(&archive, &memory->model, &memory->model_size, &memory->pool, err)
+                     : cbl_archive_write(&archive, output->temporary, err);
     cbl_archive_free(&archive);
     if (status) return cbl_context(err, status, "%s", output->path);
-    return slot ? CBL_OK : cbl_output_commit(output, err);
+    return memory ? CBL_OK : cbl_output_commit(output, err);
 }
 
 static cbl_status check_format(const json_t *metadata, cbl_error *err)
@@ -102,13 +103,13 @@ static cbl_status finish_loading(cbl_model **model, cbl_archive *archive, cbl_st
 
 cbl_status cbl_model_read(cbl_model **model, cbl_job *job, const char *path, cbl_error *err)
 {
-    const cbl_slot *slot = cbl_find_slot(job, path);
-    if (slot && slot->open_model) {
-        *model = cbl_model_share(slot->open_model);
+    const cbl_memory_file *memory = cbl_find_memory_file(job, path);
+    if (memory && memory->open_model) {
+        *model = cbl_model_share(memory->open_model);
         return CBL_OK;
     }
-    if (slot && !slot->model) return cbl_fail(err, CBL_ERR_USAGE, "%s is not a model", path);
-    if (slot) return cbl_model_decode(model, slot->model, slot->model_size, path, err);
+    if (memory && !memory->model) return cbl_fail(err, CBL_ERR_USAGE, "%s is not a model", path);
+    if (memory) return cbl_model_decode(model, memory->model, memory->model_size, path, err);
     CBL_TRY(cbl_note_input(job, path, err));
     cbl_archive archive = {0};
     return finish_loading(model, &archive, cbl_archive_read(&archive, path, err), path, err);
@@ -123,8 +124,8 @@ cbl_status cbl_model_decode(cbl_model **model, const void *bytes, size_t size, c
 
 bool cbl_is_model_file(const cbl_job *job, const char *path)
 {
-    const cbl_slot *slot = cbl_find_slot(job, path);
-    if (slot) return cbl_slot_has_model(slot);
+    const cbl_memory_file *memory = cbl_find_memory_file(job, path);
+    if (memory) return cbl_memory_file_has_model(memory);
     const char *dot = strrchr(path, '.');
     if (dot && strcasecmp(dot, extension) == 0) return true;
     /* The header's length in eight bytes, and then the header. */

@@ -90,7 +90,7 @@ static cbl_status read_degradation(cbl_model *model, const json_t *description, 
     cbl_filter filter;
     if (!is_in_range(scale, 2, CBL_MAX_SCALE)) return invalid(err, "scale");
     model->scale = (int)json_integer_value(scale);
-    if (!blur || cbl_blur_filter(&filter, blur, model->scale, NULL)) return invalid(err, "blur");
+    if (!blur || cbl_parse_blur_filter(&filter, blur, model->scale, NULL)) return invalid(err, "blur");
     model->blur = cbl_pool_printf(&model->pool, "%s", blur);
     return model->blur ? CBL_OK : cbl_out_of_memory(err);
 }

@@ -78,7 +78,7 @@ void cbl_graph_copy(cbl_graph *graph, const cbl_graph *from, int last)
     for (const cbl_node *node = from->nodes; node <= from->nodes + last; node++) {
         const int copy =
             cbl_graph_add(graph, node->op, node->name, node->attributes, node->inputs, node->input_count);
-        if (node->params[0]) cbl_graph_spread(graph, copy, node->params[0]->deviation);
+        if (node->params[0]) cbl_graph_set_deviation(graph, copy, node->params[0]->deviation);
     }
 }
 
@@ -110,7 +110,7 @@ cbl_shape cbl_graph_shape(const cbl_graph *graph, int node)
     return node < 0 ? (cbl_shape){.n = 1, .d = 1, .h = 1, .w = 1, .c = 1} : graph->nodes[node].shape;
 }
 
-int cbl_graph_spread(cbl_graph *graph, int node, double deviation)
+int cbl_graph_set_deviation(cbl_graph *graph, int node, double deviation)
 {
     if (node >= 0) graph->nodes[node].params[0]->deviation = deviation;
     return node;

@@ -34,7 +34,7 @@ int cbl_graph_find(const cbl_graph *graph, const char *name);
 /* The shape of one sample of a node's result. It is all ones after a failure. */
 cbl_shape cbl_graph_shape(const cbl_graph *graph, int node);
 /* Sets the deviation of the initial weights of a convolution or dense layer. Returns the node. */
-int cbl_graph_spread(cbl_graph *graph, int node, double deviation);
+int cbl_graph_set_deviation(cbl_graph *graph, int node, double deviation);
 void cbl_graph_free(cbl_graph *graph);
 
 /* The graph as a list of ops, and back. Loading checks every index, attribute and shape. */

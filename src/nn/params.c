@@ -38,7 +38,7 @@ void cbl_params_initialise(cbl_params *params, uint64_t seed)
     params->version++;
 }
 
-int cbl_params_borrow(cbl_params *params, const cbl_params *from)
+int cbl_params_copy_matching(cbl_params *params, const cbl_params *from)
 {
     int count = 0;
     for (int i = 0; i < params->count; i++) {
@@ -60,7 +60,7 @@ void cbl_params_clear_gradients(cbl_params *params)
         memset(params->items[i]->gradient, 0, params->items[i]->count * sizeof(float));
 }
 
-size_t cbl_params_learned(const cbl_params *params)
+size_t cbl_params_count_learned(const cbl_params *params)
 {
     size_t count = 0;
     for (int i = 0; i < params->count; i++)

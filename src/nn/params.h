@@ -41,10 +41,10 @@ cbl_param *cbl_params_add(cbl_params *params, const cbl_param *like);
 void cbl_params_initialise(cbl_params *params, uint64_t seed);
 /* Copies the values of the parameters in `from` that have the same name and shape, and returns their number.
  */
-int cbl_params_borrow(cbl_params *params, const cbl_params *from);
+int cbl_params_copy_matching(cbl_params *params, const cbl_params *from);
 void cbl_params_clear_gradients(cbl_params *params);
 /* The number of learned values. */
-size_t cbl_params_learned(const cbl_params *params);
+size_t cbl_params_count_learned(const cbl_params *params);
 /* For parameters whose values no longer change. Every inference plan that is compiled on them afterwards
  * takes its packed weights from a cache that they own, so each layer is packed only by the first plan that
  * runs it (once for each algorithm and precision). Several threads may then compile and run plans at once,

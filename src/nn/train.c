@@ -92,8 +92,8 @@ static cbl_status form_groups(run *r, cbl_error *err)
         cbl_param *param = params->items[i];
         int g = group_of(r->training, param);
         const bool is_transferred =
-            r->training->borrowed && cbl_params_find(r->training->borrowed, param->name);
-        if (g < 0 || (is_transferred && r->training->borrowed_pace == 0)) continue;
+            r->training->transferred && cbl_params_find(r->training->transferred, param->name);
+        if (g < 0 || (is_transferred && r->training->transferred_rate_factor == 0)) continue;
         const bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
         if (is_transferred) g += CBL_MAX_GROUPS;
         if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_optimiser_state, params->count);
@@ -150,7 +150,7 @@ static cbl_status take_step(run *r, double losses[], cbl_error *err)
             const cbl_param_group *group = &training->groups[g % CBL_MAX_GROUPS];
             if (!r->member_counts[g] || group->phase != phase) continue;
             cbl_optimiser optimiser = group->optimiser;
-            if (g >= CBL_MAX_GROUPS) optimiser.rate *= training->borrowed_pace;
+            if (g >= CBL_MAX_GROUPS) optimiser.rate *= training->transferred_rate_factor;
             if (!cbl_cpu_update(&optimiser, r->members[g], r->member_counts[g], step + 1, fraction_done(r),
                                 r->job->threads))
                 return diverged(step, err);

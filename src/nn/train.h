@@ -54,10 +54,10 @@ typedef struct {
      * shapes: the method's options, and a summary of the data. Not owned; may be NULL. */
     const json_t *identity;
     /* The parameters that were transferred from another model, or NULL. Those with these names learn at
-     * `borrowed_pace` times their group's rate, and are frozen if that is 0.
+     * `transferred_rate_factor` times their group's rate, and are frozen if that is 0.
      */
-    const cbl_params *borrowed;
-    double borrowed_pace;
+    const cbl_params *transferred;
+    double transferred_rate_factor;
     const char *task; /* in progress reports; with NULL, "training" */
 } cbl_training;
 

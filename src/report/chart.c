@@ -90,7 +90,7 @@ static void write_ticks(cbl_page *page, const axis *a, bool is_vertical)
         double position = (first + i) * a->step, at = percent_along(a, position);
         double value = a->logarithmic ? pow(10, position) : position;
         bool whole = fabs(value) < 1e6 && (a->logarithmic ? value : a->step) >= 1;
-        const char *label = whole ? cbl_say_count(page, value) : cbl_say(page, "%.6g", value);
+        const char *label = whole ? cbl_count_text(page, value) : cbl_page_printf(page, "%.6g", value);
         if (is_vertical)
             cbl_html(page,
                      "<line x2=\"100%%\" y1=\"%.2f%%\" y2=\"%.2f%%\"/>"
@@ -225,7 +225,7 @@ static void write_block(cbl_page *page, const char *style, double fraction, cons
 
 void cbl_page_bar_cells(cbl_page *page, double share, double length, const uint8_t colour[3])
 {
-    cbl_html(page, "<td>%s</td><td class=\"bars\">", cbl_say_percent(page, share));
+    cbl_html(page, "<td>%s</td><td class=\"bars\">", cbl_percent_text(page, share));
     if (!isnan(share)) write_block(page, "bar", length, colour);
     cbl_html(page, "</td>");
 }
@@ -241,7 +241,7 @@ void cbl_page_legend(cbl_page *page, const cbl_classes *classes)
     for (int k = 0; k < classes->count; k++) {
         cbl_html(page, "<li>");
         cbl_page_swatch(page, classes->items[k].colour);
-        cbl_html(page, "%s</li>", cbl_say_class(page, &classes->items[k]));
+        cbl_html(page, "%s</li>", cbl_class_text(page, &classes->items[k]));
     }
     cbl_html(page, "</ul>\n");
 }
@@ -250,5 +250,5 @@ void cbl_page_class_cell(cbl_page *page, const cbl_class *item)
 {
     cbl_html(page, "<th class=\"class\">");
     cbl_page_swatch(page, item->colour);
-    cbl_html(page, "%s</th>", cbl_say_class(page, item));
+    cbl_html(page, "%s</th>", cbl_class_text(page, item));
 }

@@ -121,7 +121,7 @@ static void write_scale(cbl_page *page, const cbl_heat *heat)
     for (int i = 0; i <= 2; i++)
         cbl_html(
             page, "<span>%s</span>",
-            cbl_say_amount(page, heat->factor * (heat->low + i * (heat->high - heat->low) / 2), heat->unit));
+            cbl_amount_text(page, heat->factor * (heat->low + i * (heat->high - heat->low) / 2), heat->unit));
     cbl_html(page, "</div>");
 }
 
@@ -205,7 +205,7 @@ cbl_heat cbl_heat_from_zero(const cbl_overview *overview, int channel, const cha
     }
 }
 
-const char *cbl_say_colours(cbl_page *page, const cbl_colour_bands *colours, const cbl_cube_info *info)
+const char *cbl_colours_text(cbl_page *page, const cbl_colour_bands *colours, const cbl_cube_info *info)
 {
     if (info->bands == 1) return "Its one band, in grey.";
     double centres[3] = {0};
@@ -214,9 +214,9 @@ const char *cbl_say_colours(cbl_page *page, const cbl_colour_bands *colours, con
             int band = colours->bands[c][i];
             centres[c] += (info->wavelengths ? info->wavelengths[band] : band + 1) / colours->counts[c];
         }
-    return cbl_say(page, "%s colour: red, green and blue show %s %.0f, %.0f and %.0f%s.%s",
-                   strcmp(colours->scheme, "natural") ? "False" : "Natural",
-                   info->wavelengths ? "light near" : "the bands around", centres[0], centres[1], centres[2],
-                   info->wavelengths ? " nm" : "",
-                   strcmp(colours->scheme, "infrared") ? "" : " Living plants look red.");
+    return cbl_page_printf(page, "%s colour: red, green and blue show %s %.0f, %.0f and %.0f%s.%s",
+                           strcmp(colours->scheme, "natural") ? "False" : "Natural",
+                           info->wavelengths ? "light near" : "the bands around", centres[0], centres[1],
+                           centres[2], info->wavelengths ? " nm" : "",
+                           strcmp(colours->scheme, "infrared") ? "" : " Living plants look red.");
 }

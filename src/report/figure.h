@@ -40,4 +40,4 @@ void cbl_page_slider(cbl_page *page, const cbl_figure *before, const cbl_figure 
 /* Returns a scale from 0 to a round number that at most 1% of the channel's cells exceed. */
 cbl_heat cbl_heat_from_zero(const cbl_overview *overview, int channel, const char *unit);
 /* Returns a caption that says which bands the colours of a cube's picture show. */
-const char *cbl_say_colours(cbl_page *page, const cbl_colour_bands *colours, const cbl_cube_info *info);
+const char *cbl_colours_text(cbl_page *page, const cbl_colour_bands *colours, const cbl_cube_info *info);

@@ -111,7 +111,7 @@ void cbl_page_mosaic(cbl_page *page, cbl_mosaic m, int across, const char *descr
     const bool are_curves = m.rows.count == 1 && m.cols.count > 1;
     subsample(&m.rows, MAX_SIDE);
     subsample(&m.cols, are_curves ? MAX_POINTS : MAX_SIDE);
-    const int all = m.items.count, fitting = (int)(page->most_cells / m.rows.count / m.cols.count);
+    const int all = m.items.count, fitting = (int)(page->max_cells / m.rows.count / m.cols.count);
     const int max_count = are_curves ? MAX_CURVES : CBL_MIN(MAX_ITEMS, CBL_MAX(1, fitting));
     m.groups.count = CBL_MIN(m.groups.count, CBL_MIN(MAX_GROUPS, max_count));
     m.items.count =

@@ -23,7 +23,7 @@ cbl_status cbl_overview_start(cbl_overview *overview, cbl_page *page, cbl_window
                               cbl_error *err)
 {
     int step = (int)cbl_divide_up(CBL_MAX(window.rows, window.cols), MAX_SIDE);
-    while (cbl_divide_up(window.rows, step) * cbl_divide_up(window.cols, step) > page->most_cells) step++;
+    while (cbl_divide_up(window.rows, step) * cbl_divide_up(window.cols, step) > page->max_cells) step++;
     size_t rows = cbl_divide_up(window.rows, step), cols = cbl_divide_up(window.cols, step);
     cbl_pool *pool = &page->pool;
     CBL_TRY(cbl_hold_memory(page->job, pool, (double)(rows * cols * (channels * sizeof(float) + sizeof(int))),

@@ -32,7 +32,7 @@ cbl_status cbl_page_open(cbl_page *page, cbl_job *job, cbl_error *err)
     if (!cbl_has_extension(page->path, ".html") && !cbl_has_extension(page->path, ".htm"))
         return cbl_fail(err, CBL_ERR_USAGE, "a report is a web page, so '%s' must end in .html", page->path);
     page->job = job;
-    page->most_cells = CBL_MIN(CBL_MAX(job->ram / BUDGET_PER_CELL, MIN_CELLS), MAX_CELLS);
+    page->max_cells = CBL_MIN(CBL_MAX(job->ram / BUDGET_PER_CELL, MIN_CELLS), MAX_CELLS);
     CBL_TRY(cbl_output_open(&page->output, job, page->path, err));
     page->file = fopen(page->output.temporary, "we");
     return page->file ? CBL_OK : fail_to_write(page, err);

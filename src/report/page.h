@@ -10,7 +10,7 @@
 typedef struct {
     const char *path; /* NULL when no page is wanted */
     cbl_job *job;
-    size_t most_cells; /* the limit for one overview, from the job's memory budget */
+    size_t max_cells; /* the limit for one overview, from the job's memory budget */
     cbl_output output;
     FILE *file;
     cbl_pool pool; /* for texts and pictures, until the page is closed */

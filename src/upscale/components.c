@@ -149,12 +149,12 @@ void cbl_mix_bands(const cbl_job *job, const float *packed, const cbl_tile *from
 }
 
 typedef struct {
-    cbl_piecewise_view view;
+    cbl_chunked_view view;
     const cbl_job *job;
     const float *packed;
 } component_view;
 
-static void project_piece(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
+static void project_piece(const cbl_chunked_view *view, cbl_tile *piece, cbl_tile *tile)
 {
     const component_view *self = (const component_view *)view;
     /* A bad band has no weight, but a NaN in it would still spread to the components. */
@@ -176,5 +176,5 @@ cbl_status cbl_view_components(cbl_source **view, const cbl_job *job, cbl_source
     self->job = job;
 
     self->packed = cbl_components_pack(components, &self->view.base.pool, count, false);
-    return self->packed ? cbl_piecewise_start(&self->view, parent, err) : cbl_out_of_memory(err);
+    return self->packed ? cbl_chunked_view_start(&self->view, parent, err) : cbl_out_of_memory(err);
 }

@@ -18,13 +18,13 @@ typedef struct {
     bool blur_is_guess;         /* the user did not state it */
     const void *options;        /* those of the method's `run_options` */
     cbl_source *guide;          /* on the fine grid, for a method that needs one; see guide/placement.h */
-} cbl_upscaling;
+} cbl_upscale_config;
 
 /* What the pipeline and a method share while they work on one cube. */
 typedef struct {
     const cbl_job *job;
     const cbl_cube_info *info;
-    const cbl_upscaling *config;
+    const cbl_upscale_config *config;
     /* Of the small cube; filled after `open`. */
     cbl_cube_statistics statistics;
     cbl_components components;

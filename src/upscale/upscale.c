@@ -11,7 +11,7 @@
 static const char task_name[] = "upscaling";
 
 struct cbl_upscale_pipeline {
-    const cbl_upscaling *config;
+    const cbl_upscale_config *config;
     cbl_upscale_context ctx;
     cbl_tile presharpened;
     /* For `enlarge_components`: the packed matrices between bands and components, and the tile's result. */
@@ -67,7 +67,7 @@ static cbl_status enlarge_and_correct(cbl_upscale_pipeline *p, const cbl_tile *i
 static cbl_status interpolate(const cbl_upscale_pipeline *p, const cbl_tile *in, cbl_tile *out,
                               cbl_error *err)
 {
-    const cbl_upscaling *config = p->config;
+    const cbl_upscale_config *config = p->config;
     /* Writing is slower than interpolating, so one core is left to it. OpenMP's idle threads would otherwise
      * spin on that core. */
     cbl_job job = *p->ctx.job;
@@ -84,7 +84,7 @@ static cbl_status interpolate(const cbl_upscale_pipeline *p, const cbl_tile *in,
 static cbl_status enlarge_piece(void *context, cbl_tile *in, cbl_window piece, cbl_tile *out, cbl_error *err)
 {
     cbl_upscale_pipeline *p = context;
-    const cbl_upscaling *config = p->config;
+    const cbl_upscale_config *config = p->config;
     if (!config->method->enlarge)
         CBL_TRY(interpolate(p, in, out, err));
     else
@@ -113,7 +113,7 @@ static cbl_status take_out_components(cbl_upscale_pipeline *p, cbl_tile *in, cbl
 static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     cbl_upscale_pipeline *p = context;
-    const cbl_upscaling *config = p->config;
+    const cbl_upscale_config *config = p->config;
     cbl_upscale_context *ctx = &p->ctx;
     p->done += p->tile_share;
     p->tile_share = (double)cbl_window_pixels(core) / (double)cbl_window_pixels(cbl_whole_window(ctx->info));
@@ -131,7 +131,7 @@ static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl
 
 static cbl_status first_pass(cbl_upscale_pipeline *p, const cbl_job *job, cbl_source *source, cbl_error *err)
 {
-    const cbl_upscaling *config = p->config;
+    const cbl_upscale_config *config = p->config;
     cbl_upscale_context *ctx = &p->ctx;
     ctx->statistics.has_missing = true; /* plain interpolation makes no pass, so it must expect gaps */
     if (!config->sct && !config->model && !config->guide) return CBL_OK;
@@ -148,7 +148,7 @@ static cbl_status first_pass(cbl_upscale_pipeline *p, const cbl_job *job, cbl_so
 
 cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, bool more_to_come)
 {
-    const cbl_upscaling *config = pipeline->config;
+    const cbl_upscale_config *config = pipeline->config;
     const cbl_upscale_context *ctx = &pipeline->ctx;
     cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
     bool enlarges_all = config->method->enlarge;
@@ -171,7 +171,7 @@ cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, bool more
 }
 
 cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_job *job,
-                                     const cbl_upscaling *config, cbl_source *source, cbl_error *err)
+                                     const cbl_upscale_config *config, cbl_source *source, cbl_error *err)
 {
     const cbl_upscale_method *method = config->method;
     cbl_upscale_pipeline *p = *pipeline = calloc(1, sizeof *p);
@@ -208,7 +208,7 @@ void cbl_upscale_pipeline_free(cbl_upscale_pipeline *pipeline)
     free(pipeline);
 }
 
-cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscaling *config, cbl_source *source,
+cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscale_config *config, cbl_source *source,
                             cbl_sink *sink, double *noise, cbl_error *err)
 {
     cbl_upscale_pipeline *p;

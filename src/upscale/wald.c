@@ -68,7 +68,7 @@ static bool is_testable(const float *values, const cbl_cube_info *info)
 }
 
 static cbl_status restore_and_score(cbl_wald_result *a, cbl_wald_test *wald, runner *r,
-                                    const cbl_upscaling *config, cbl_error *err)
+                                    const cbl_upscale_config *config, cbl_error *err)
 {
     cbl_sink *sink = NULL;
     float *values;
@@ -100,7 +100,7 @@ static cbl_status reduce_guide(cbl_wald_test *wald, runner *r, cbl_source *guide
     return status;
 }
 
-static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *config, cbl_error *err)
+static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *config, cbl_error *err)
 {
     cbl_cube_info small = cbl_cube_rescaled(r->info, 1, config->scale);
     cbl_sink *sink = NULL;
@@ -110,7 +110,7 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *confi
     cbl_sink_free(sink);
     if (status || !is_testable(values, &small)) return status;
 
-    const cbl_upscaling plain = {.method = &cbl_method_bicubic, .scale = config->scale};
+    const cbl_upscale_config plain = {.method = &cbl_method_bicubic, .scale = config->scale};
     CBL_TRY(restore_and_score(&wald->bicubic, wald, r, &plain, err));
     CBL_TRY(restore_and_score(&wald->method, wald, r, config, err));
     double gain = 20 * log10(wald->bicubic.quality.rmse / wald->method.quality.rmse);
@@ -118,7 +118,7 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscaling *confi
     return CBL_OK;
 }
 
-cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *config,
+cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscale_config *config,
                              cbl_source *cube, cbl_window window, cbl_error *err)
 {
     const int scale = config->scale;
@@ -135,7 +135,7 @@ cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_
     r.job.profiles = false;
     cbl_status status =
         config->guide ? reduce_guide(wald, &r, config->guide, window, &config->blur, err) : CBL_OK;
-    cbl_upscaling smaller = *config;
+    cbl_upscale_config smaller = *config;
     smaller.guide = r.guide;
     if (!status) status = run(wald, &r, &smaller, err);
     cbl_source_free(r.guide);

@@ -24,6 +24,6 @@ typedef struct {
 int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale);
 /* Reduces the window with the config's blur, even where that is only a guess. Free the test even after a
  * failure. */
-cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscaling *config,
+cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscale_config *config,
                              cbl_source *cube, cbl_window window, cbl_error *err);
 void cbl_wald_test_free(cbl_wald_test *wald);

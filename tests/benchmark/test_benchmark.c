@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/recipe.h"
 #include "io/text/csv.h"
-#include "report/text.h"
 #include "support/cubes.h"
 #include "support/pages.h"
 

@@ -3,12 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/recipe.h"
 #include "classify/method.h"
 #include "io/labels/labels.h"
 #include "io/paths.h"
-#include "report/text.h"
 #include "support/cubes.h"
 #include "support/pages.h"
 

@@ -18,7 +18,7 @@ TEST(the_fit_recovers_a_known_curve_at_any_scale)
             const bool right = cbl_random_uniform(&random) < 1 / (1 + exp(1 - 5 * lead));
             outcomes[i] = (cbl_outcome){(float)(scale * lead), right};
         }
-        const cbl_logistic curve = cbl_logistic_fit(outcomes, COUNT);
+        const cbl_platt_curve curve = cbl_platt_fit(outcomes, COUNT);
         assert_near(curve.intercept, -1, 0.1);
         assert_near(curve.slope * scale, 5, 0.25);
     }
@@ -27,11 +27,11 @@ TEST(the_fit_recovers_a_known_curve_at_any_scale)
 TEST(few_or_perverse_outcomes_give_a_modest_curve)
 {
     for (int i = 0; i < 8; i++) outcomes[i] = (cbl_outcome){(float)i, true};
-    cbl_logistic curve = cbl_logistic_fit(outcomes, 8);
-    assert_near(cbl_logistic_at(curve, 4), 0.9, 1e-6); /* (8 + 1) / (8 + 2) */
+    cbl_platt_curve curve = cbl_platt_fit(outcomes, 8);
+    assert_near(cbl_platt_probability(curve, 4), 0.9, 1e-6); /* (8 + 1) / (8 + 2) */
     for (int i = 4; i < 8; i++) outcomes[i].right = false;
-    curve = cbl_logistic_fit(outcomes, 8);
-    assert_near(cbl_logistic_at(curve, 100), 0.5, 1e-6);
+    curve = cbl_platt_fit(outcomes, 8);
+    assert_near(cbl_platt_probability(curve, 100), 0.5, 1e-6);
 }
 
 int main(void)

@@ -122,7 +122,7 @@ TEST(ica_has_the_same_axes)
     cbl_pca pca;
     assert_ok(cbl_source_of_array(&cube, &(cbl_cube_info){.rows = 13, .cols = 100, .bands = 3}, mixed[0], "",
                                   &err));
-    assert_ok(cbl_pca_fit(&pca, &scratch_pool, &job, cube, &err));
+    assert_ok(cbl_pca_fit(&pca, &scratch_pool, &job, &cube, 1, INFINITY, &err));
     assert_ok(cbl_ica_fit(&pca, 3, &job, &cube, 1, INFINITY, &err));
     cbl_source_free(cube);
     for (int k = 0; k < 3; k++) {

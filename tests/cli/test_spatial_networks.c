@@ -106,7 +106,7 @@ static void compare_block_with_patches(const cbl_model *model, const cbl_job *jo
 {
     cbl_classifier_setup setup;
     cbl_scorer scorer;
-    assert_ok(cbl_classifier_recall(&setup, &scratch_pool, model, &err));
+    assert_ok(cbl_classifier_setup_of_model(&setup, &scratch_pool, model, &err));
     const int margin = setup.input.margin, side = 2 * margin + 1;
     assert_ok(cbl_scorer_open(&scorer, setup.method,
                               &(cbl_prediction){.job = job,

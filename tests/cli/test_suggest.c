@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "io/labels/labels.h"
-#include "report/text.h"
 #include "support/cubes.h"
 #include "support/tool.h"
 

@@ -32,10 +32,10 @@ static void check_pass(cbl_bilateral_pass pass)
     cbl_tile out = {in.window, CHANNELS, CBL_NEW(&scratch_pool, float, sizeof values), valid[0]};
     cbl_planes guide, before, after;
     const int border = cbl_bilateral_reach(pass);
-    assert_ok(cbl_planes_new(&guide, &scratch_pool, in.window, border, CBL_GUIDES, &err));
+    assert_ok(cbl_planes_new(&guide, &scratch_pool, in.window, border, CBL_GUIDANCE_CHANNELS, &err));
     assert_ok(cbl_planes_new(&before, &scratch_pool, in.window, border, CHANNELS, &err));
     assert_ok(cbl_planes_new(&after, &scratch_pool, in.window, border, CHANNELS, &err));
-    cbl_planes_load_guide(&guide, &in, GUIDES, 1);
+    cbl_planes_load_guidance(&guide, &in, GUIDES, 1);
     cbl_planes_load(&before, &in, 1);
     cbl_bilateral_filter(&after, &before, &guide, pass, in.window, 1);
     cbl_planes_store(&after, &out, 0, 1);

@@ -44,7 +44,7 @@ static reduced degrade(cbl_job job, const char *blur_name, double snr)
     cbl_sink *sink;
     cbl_filter blur;
     double deviation = 0;
-    assert_ok(cbl_blur_filter(&blur, blur_name, SCALE, &err));
+    assert_ok(cbl_parse_blur_filter(&blur, blur_name, SCALE, &err));
     assert_ok(cbl_source_of_array(&source, &info, (float *)fine, "fine", &err));
     assert_ok(cbl_degraded_info(&small, source, SCALE, &err));
     assert_true(small.rows == ROWS && small.cols == COLS);

@@ -13,7 +13,7 @@ static cbl_status fit(cbl_pca *pca, cbl_pool *pool, const float *values, int til
     const cbl_job job = {.threads = 1, .ram = 1 << 28, .tile = tile};
     cbl_source *source = NULL;
     assert_ok(cbl_source_of_array(&source, &info, values, "cube", &err));
-    cbl_status status = cbl_pca_fit(pca, pool, &job, source, &err);
+    cbl_status status = cbl_pca_fit(pca, pool, &job, &source, 1, INFINITY, &err);
     cbl_source_free(source);
     return status;
 }

@@ -227,9 +227,9 @@ static void check_decay(int count)
 static void check_bilateral(int pixels)
 {
     enum { REACH = 9 };
-    const int channels = pick(1, 9), taps = pick(1, CBL_MAX_TAPS);
+    const int channels = pick(1, 9), taps = pick(1, CBL_MAX_BILATERAL_TAPS);
     const size_t stride = pixels + 2 * REACH;
-    ptrdiff_t offsets[CBL_MAX_TAPS] = {0};
+    ptrdiff_t offsets[CBL_MAX_BILATERAL_TAPS] = {0};
     for (int t = 1; t < taps; t++) offsets[t] = pick(-REACH, REACH);
     float *want = values(channels * stride), *got = copy_values(want, channels * stride);
     cbl_bilateral p = {.pixels = pixels,
@@ -238,7 +238,7 @@ static void check_bilateral(int pixels)
                        .sharpness = 0.4f,
                        .offsets = offsets,
                        .stride = stride,
-                       .guide = values(CBL_GUIDES * stride) + REACH,
+                       .guide = values(CBL_GUIDANCE_CHANNELS * stride) + REACH,
                        .x = values(channels * stride) + REACH,
                        .y = want};
     reference->bilateral(&p);
@@ -267,15 +267,15 @@ static void check_activate_and_drop(int cols)
     fast->activate(&p);
     assert_all_near(got, want, size, tolerance(0));
 
-    cbl_dropping d = {.rows = rows,
-                      .cols = cols,
-                      .x = x,
-                      .y = want,
-                      .x_stride = stride,
-                      .y_stride = stride,
-                      .accumulate = pick(0, 1),
-                      .share = 0.4F,
-                      .counter = UINT32_MAX - 99};
+    cbl_dropout_mask d = {.rows = rows,
+                          .cols = cols,
+                          .x = x,
+                          .y = want,
+                          .x_stride = stride,
+                          .y_stride = stride,
+                          .accumulate = pick(0, 1),
+                          .share = 0.4F,
+                          .counter = UINT32_MAX - 99};
     reference->drop(&d);
     d.y = got;
     fast->drop(&d);

@@ -69,7 +69,7 @@ TEST(labels_keep_ids_names_and_places)
     float painted[15];
     cbl_sink *sink = NULL;
     assert_ok(cbl_sink_of_array(&sink, &labels.grid, painted, &err));
-    assert_ok(cbl_labels_paint(&labels, &(cbl_job){.ram = 160}, sink, &err)); /* two rows at a time */
+    assert_ok(cbl_labels_to_sink(&labels, &(cbl_job){.ram = 160}, sink, &err)); /* two rows at a time */
     for (int i = 0; i < 15; i++) assert_near(painted[i], i == 5 ? 0 : values[i], 0);
     cbl_sink_free(sink);
     cbl_labels_free(&labels);

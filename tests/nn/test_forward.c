@@ -115,7 +115,7 @@ TEST(batch_norm_standardises_and_keeps_running_averages)
     check_result(2, true, (float[]){8, 12, 8, 12}, (float[]){-1, 1, -1, 1});
     assert_near(cbl_params_find(&params, "n.mean")->value[0], 1, 1e-6);
     assert_near(cbl_params_find(&params, "n.variance")->value[0], 0.9 + 0.1 * 16 / 3, 1e-6);
-    assert_int_equal(cbl_params_learned(&params), 2);
+    assert_int_equal(cbl_params_count_learned(&params), 2);
     compile((cbl_net_config){.batch = 1});
     assert_near(run_forward((float[]){1, 4})[1], 3 / sqrt(0.9 + 0.1 * 16 / 3), 1e-4);
 }
@@ -228,16 +228,22 @@ TEST(strips_give_the_result_of_the_whole_image)
         job.threads = 1 + i;
         assert_ok(cbl_stream_compile(&stream, &job, &graph, cols, NULL, &err));
         /* The lower part first, so that each run must forget the last. */
-        assert_ok(cbl_stream_run(
-            stream,
-            &(cbl_stream_image){
-                .rows = rows, .first = rows / 2, .end = rows, .give = give, .take = take, .context = &im},
-            &err));
-        assert_ok(cbl_stream_run(
-            stream,
-            &(cbl_stream_image){
-                .rows = rows, .first = 0, .end = rows / 2, .give = give, .take = take, .context = &im},
-            &err));
+        assert_ok(cbl_stream_run(stream,
+                                 &(cbl_stream_image){.rows = rows,
+                                                     .first = rows / 2,
+                                                     .end = rows,
+                                                     .read_rows = give,
+                                                     .write_rows = take,
+                                                     .context = &im},
+                                 &err));
+        assert_ok(cbl_stream_run(stream,
+                                 &(cbl_stream_image){.rows = rows,
+                                                     .first = 0,
+                                                     .end = rows / 2,
+                                                     .read_rows = give,
+                                                     .write_rows = take,
+                                                     .context = &im},
+                                 &err));
         cbl_stream_free(stream);
         assert_all_near(im.output, want, count, 1e-4);
     }

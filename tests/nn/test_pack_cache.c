@@ -84,7 +84,7 @@ static void *run_stream(void *context)
 {
     image *im = context;
     const cbl_stream_image rows = {
-        .rows = ROWS, .end = ROWS, .give = read_rows, .take = write_rows, .context = im};
+        .rows = ROWS, .end = ROWS, .read_rows = read_rows, .write_rows = write_rows, .context = im};
     cbl_stream *stream;
     im->status = cbl_stream_compile(&stream, &job, &graph, (int)im->cols, &counting_kernels, NULL);
     if (!im->status) im->status = cbl_stream_run(stream, &rows, NULL);

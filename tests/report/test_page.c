@@ -56,23 +56,24 @@ TEST(an_unfinished_page_leaves_nothing)
 
 TEST(numbers_and_names_read_plainly)
 {
-    assert_string_equal(cbl_say_count(&page, 5000001020), "5,000,001,020");
-    assert_string_equal(cbl_say_count(&page, -1999.6), "-2,000");
-    assert_string_equal(cbl_say_many(&page, 1, "pixel"), "1 pixel");
-    assert_string_equal(cbl_say_amount(&page, 999.7, " ha"), "1,000 ha");
-    assert_string_equal(cbl_say_amount(&page, 0.012345, ""), "0.0123");
-    assert_string_equal(cbl_say_percent(&page, 0.99999), ">99.9%");
-    assert_string_equal(cbl_say_percent(&page, 1), "100.0%");
-    assert_string_equal(cbl_say_percent(&page, 1e-5), "<0.1%");
-    assert_string_equal(cbl_say_percent(&page, NAN), "–");
+    assert_string_equal(cbl_count_text(&page, 5000001020), "5,000,001,020");
+    assert_string_equal(cbl_count_text(&page, -1999.6), "-2,000");
+    assert_string_equal(cbl_plural_text(&page, 1, "pixel"), "1 pixel");
+    assert_string_equal(cbl_amount_text(&page, 999.7, " ha"), "1,000 ha");
+    assert_string_equal(cbl_amount_text(&page, 0.012345, ""), "0.0123");
+    assert_string_equal(cbl_percent_text(&page, 0.99999), ">99.9%");
+    assert_string_equal(cbl_percent_text(&page, 1), "100.0%");
+    assert_string_equal(cbl_percent_text(&page, 1e-5), "<0.1%");
+    assert_string_equal(cbl_percent_text(&page, NAN), "–");
 
     assert_int_equal(mkdir(scratch("10:30"), 0700), 0);
     scratch_text("10:30/scene.h5", "");
-    assert_string_equal(cbl_say_file(&page, scratch("10:30//")), "10:30");
-    assert_string_equal(cbl_say_file(&page, scratch("10:30/scene.h5:/site/cube")), "scene.h5:/site/cube");
-    assert_string_equal(cbl_say_file(&page, scratch("10:30/unwritten.tif")), "unwritten.tif");
+    assert_string_equal(cbl_file_name_text(&page, scratch("10:30//")), "10:30");
+    assert_string_equal(cbl_file_name_text(&page, scratch("10:30/scene.h5:/site/cube")),
+                        "scene.h5:/site/cube");
+    assert_string_equal(cbl_file_name_text(&page, scratch("10:30/unwritten.tif")), "unwritten.tif");
     scratch_text("10", "");
-    assert_string_equal(cbl_say_file(&page, scratch("10:30/unwritten.tif")), "unwritten.tif");
+    assert_string_equal(cbl_file_name_text(&page, scratch("10:30/unwritten.tif")), "unwritten.tif");
     assert_int_equal(remove(scratch("10:30/scene.h5")), 0);
 }
 
@@ -91,7 +92,7 @@ TEST(an_overview_averages_what_has_data_in_its_window)
 {
     cbl_overview means, ids;
     cbl_window whole = {0, 0, 8, 8}, window = {1, 2, 4, 5};
-    page.most_cells = 6;
+    page.max_cells = 6;
     assert_ok(cbl_overview_start(&means, &page, window, 1, &err));
     assert_ok(cbl_overview_start(&ids, &page, window, 1, &err));
     ids.holds_ids = true;

@@ -58,7 +58,7 @@ static void plant(const char *blur)
                 truth.values[p * BANDS + b] += (float)(shares[m] / sum * spectrum(m, b));
     }
     for (int b = 0; b < BANDS; b++) f.response[b / 3 * BANDS + b] = 1.0 / 3;
-    assert_ok(cbl_blur_filter(&f.blur, blur, SCALE, &err));
+    assert_ok(cbl_parse_blur_filter(&f.blur, blur, SCALE, &err));
     assert_ok(cbl_resample(&job, &f.blur, &truth, &f.x, &err));
     assert_ok(cbl_times(&job, &f.y, &truth, f.response, CBL_TRANSPOSED, &err));
 }
@@ -208,7 +208,7 @@ TEST(hysure_finds_a_known_blur_and_response)
     plant("gauss");
     const cbl_filter gauss = f.blur;
     cbl_blur_kernel kernel;
-    assert_ok(cbl_blur_filter(&f.blur, "box", SCALE, &err)); /* so that it cannot copy the answer */
+    assert_ok(cbl_parse_blur_filter(&f.blur, "box", SCALE, &err)); /* so that it cannot copy the answer */
     assert_ok(cbl_estimate_blur(&kernel, &f, 1e-6, &err));
     for (int i = 0; i < kernel.side * kernel.side; i++) {
         int a = kernel.first + i / kernel.side - gauss.first,
@@ -259,8 +259,8 @@ static cbl_status fuse(const cbl_upscale_method *method, cbl_texts settings, con
                   guide = fine;
     cbl_sct_options sct;
     void *options = cbl_pool_alloc(&scratch_pool, 1, method->run_options_size);
-    cbl_upscaling config = {method, .scale = SCALE, .sct = method->skips_sct ? NULL : &sct, .blur = f.blur,
-                            .options = options};
+    cbl_upscale_config config = {method, .scale = SCALE, .sct = method->skips_sct ? NULL : &sct,
+                                 .blur = f.blur, .options = options};
     cbl_source *source;
     cbl_sink *sink;
     double noise;

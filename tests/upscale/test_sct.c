@@ -34,7 +34,7 @@ static cbl_tile resampled(cbl_filter filter, cbl_tile in)
 static cbl_filter blur_of(const char *name, int scale)
 {
     cbl_filter blur;
-    assert_ok(cbl_blur_filter(&blur, name, scale, &err));
+    assert_ok(cbl_parse_blur_filter(&blur, name, scale, &err));
     return blur;
 }
 
@@ -60,7 +60,8 @@ static cbl_tile upscaled(cbl_tile x, cbl_filter blur, const char *setting, doubl
     assert_ok(cbl_source_of_array(&source, &small, x.values, "x", &err));
     assert_ok(cbl_sink_of_array(&sink, &fine, z.values, &err));
     assert_ok(cbl_upscale_cube(
-        &job, &(cbl_upscaling){.method = &cbl_method_sct, .scale = blur.down, .sct = &options, .blur = blur},
+        &job,
+        &(cbl_upscale_config){.method = &cbl_method_sct, .scale = blur.down, .sct = &options, .blur = blur},
         source, sink, noise ? noise : &(double){0}, &err));
     cbl_sink_free(sink);
     cbl_source_free(source);
@@ -89,7 +90,7 @@ TEST(every_filter_keeps_a_ramp_in_place)
             assert_near(*cbl_tile_pixel(&again, 0, 8 * scale), 8 * scale, 1e-4);
         }
     cbl_filter unused;
-    assert_fails(cbl_blur_filter(&unused, "gauss:1,5", 2, &err), CBL_ERR_USAGE, "needs a number");
+    assert_fails(cbl_parse_blur_filter(&unused, "gauss:1,5", 2, &err), CBL_ERR_USAGE, "needs a number");
 }
 
 TEST(the_closed_form_is_the_limit_of_back_projection)

@@ -28,7 +28,7 @@ static const cbl_option options_table[] = {
 static cbl_status exclude(state *s, cbl_job *job, cbl_error *err)
 {
     cbl_label_options options = s->label;
-    options.only_places = options.are_shared = true;
+    options.ignores_classes = options.are_shared = true;
     CBL_TRY(cbl_read_label_files(&s->excluded, job, &s->exclude_files, s->map, &options, err));
     CBL_TRY(cbl_labels_subtract(&s->remaining, &s->labels, &s->excluded, err));
     if (s->remaining.count) return CBL_OK;

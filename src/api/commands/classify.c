@@ -10,7 +10,7 @@ typedef struct {
     cbl_fitting fitting; /* with --model, holds only the cube and that model */
     cbl_write_options write;
     cbl_map_extras extras;
-    cbl_many_options many;
+    cbl_batch_options batch;
 
     cbl_sink *sink;
 } state;
@@ -63,7 +63,7 @@ static cbl_status read_model(cbl_call *call, void *data, cbl_model **model, cbl_
 static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
 {
     cbl_fitting *f = &s->fitting;
-    if (!(f->model = s->many.model)) CBL_TRY(read_model(call, s, &f->model, err));
+    if (!(f->model = s->batch.model)) CBL_TRY(read_model(call, s, &f->model, err));
     CBL_TRY(cbl_open_cube(&f->cube, &call->job, call->paths[0], &f->read, err));
     return create_map(call, s, &f->model->classes, f->model->method, err);
 }
@@ -106,8 +106,8 @@ static cbl_status write_map(cbl_call *call, state *s, cbl_error *err)
     CBL_TRY(s->sink->flush(s->sink, err));
     CBL_TRY(cbl_map_extras_flush(&s->extras, call->result, err));
     CBL_TRY(describe_map(call, f, counts, err));
-    const cbl_mapped mapped = {&s->extras.tally, call->paths[1], f->labels.name,
-                               &f->summary.training.history};
+    const cbl_map_summary mapped = {&s->extras.totals, call->paths[1], f->labels.name,
+                                    &f->summary.training.history};
     CBL_TRY(cbl_map_report_finish(s->extras.report, &mapped, err));
     CBL_TRY(cbl_map_extras_commit(&s->extras, err));
     CBL_TRY(s->sink->commit(s->sink, err));
@@ -119,7 +119,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     const cbl_fitting *f = &s->fitting;
-    CBL_TRY(cbl_many_refuse_options(&s->many, err));
+    CBL_TRY(cbl_batch_refuse_options(&s->batch, err));
     CBL_TRY(s->model_path ? load_model(call, s, err) : train_model(call, s, err));
     cbl_status status = write_map(call, s, err);
     if (!f->summary.training.steps || !f->request.limits.checkpoint) return status;
@@ -137,7 +137,7 @@ static void release(void *data)
     state *s = data;
     cbl_map_extras_free(&s->extras);
     cbl_sink_free(s->sink);
-    if (s->many.model) s->fitting.model = NULL;
+    if (s->batch.model) s->fitting.model = NULL;
     cbl_fitting_release(&s->fitting);
 }
 
@@ -148,7 +148,7 @@ const cbl_operation cbl_operation_classify = {
                {cbl_fitting_option_table, offsetof(state, fitting)},
                {cbl_label_option_table, offsetof(state, fitting.label)},
                {cbl_train_option_table, offsetof(state, fitting.request.limits)},
-               {cbl_many_option_table, offsetof(state, many)},
+               {cbl_batch_option_table, offsetof(state, batch)},
                {cbl_read_option_table, offsetof(state, fitting.read)},
                {cbl_write_option_table, offsetof(state, write)}},
     .runs_networks = true,
@@ -166,6 +166,7 @@ cbl_status cbl_classify(const char *cube, const char *map, const cbl_options *op
 cbl_status cbl_classify_many(const char *const *cubes, int count, const char *folder,
                              const cbl_options *options, cbl_result **result, cbl_error *err)
 {
-    static const cbl_many_task task = {&cbl_operation_classify, .writes_maps = true, .prepare = read_model};
-    return cbl_many_run(&task, cubes, count, folder, options, result, err);
+    static const cbl_batch_command task = {&cbl_operation_classify, .writes_maps = true,
+                                           .prepare = read_model};
+    return cbl_batch_run(&task, cubes, count, folder, options, result, err);
 }

@@ -53,7 +53,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     state *s = data;
     cbl_filter blur;
     double deviation = 0;
-    CBL_TRY(cbl_blur_filter(&blur, s->blur, s->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&blur, s->blur, s->scale, err));
     CBL_TRY(cbl_open_cube(&s->source, &call->job, call->paths[0], &s->read, err));
     CBL_TRY(cbl_degraded_info(&s->reduced, s->source, s->scale, err));
     CBL_TRY(cbl_create_cube(&s->sink, &call->job, call->paths[1], &s->reduced, &s->write, err));

@@ -1,13 +1,12 @@
 /* cbl_export: writes a saved or shipped network as ONNX. */
 #include "export/export.h"
 
-#include <strings.h>
-
 #include "api/call.h"
+#include "api/shipped_choice.h"
+#include "api/upscale_choice.h"
 #include "imaging/blur.h"
 #include "io/io.h"
 #include "io/paths.h"
-#include "upscale/shipped.h"
 
 typedef struct {
     int scale;
@@ -16,7 +15,7 @@ typedef struct {
     cbl_read_options read;
 
     cbl_model *model;
-    cbl_upscaling upscaling;
+    cbl_upscale_config config;
     cbl_source *cube;
     cbl_output output;
     cbl_onnx onnx;
@@ -45,20 +44,6 @@ static cbl_status refuse_flags(const cbl_call *call, const cbl_option *table, co
     return CBL_OK;
 }
 
-static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
-{
-    if (call->count > 1 && (s->method_name || s->scale))
-        return cbl_fail(err, CBL_ERR_USAGE,
-                        "--method and --scale name shipped weights; leave out them or the model");
-    if (call->count > 1) return cbl_model_read(&s->model, &call->job, call->paths[0], err);
-    if (!s->scale)
-        return cbl_fail(err, CBL_ERR_USAGE, "give a model, or --scale and --method for shipped weights");
-    const cbl_upscale_method *method;
-    CBL_TRY(cbl_upscale_method_find(&method, s->method_name, err));
-    if (!method->fit) return cbl_fail(err, CBL_ERR_USAGE, "%s has no network to export", method->name);
-    return cbl_shipped_model_load(&s->model, method->name, s->scale, false, err);
-}
-
 static cbl_status configure_upscaler(cbl_job *job, state *s, cbl_error *err)
 {
     const cbl_model *model = s->model;
@@ -79,12 +64,12 @@ static cbl_status configure_upscaler(cbl_job *job, state *s, cbl_error *err)
     if (s->settings.count && !method->run_options)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to --set once it is trained", method->name);
     CBL_TRY(cbl_option_assign(method->run_options, &s->settings, method->name, options, err));
-    s->upscaling = (cbl_upscaling){.method = method,
-                                   .model = model,
-                                   .scale = model->scale,
-                                   .blur_is_guess = !s->blur && !strcasecmp(model->blur, CBL_DEFAULT_BLUR),
-                                   .options = options};
-    CBL_TRY(cbl_blur_filter(&s->upscaling.blur, s->blur ? s->blur : model->blur, model->scale, err));
+    s->config = (cbl_upscale_config){.method = method,
+                                     .model = model,
+                                     .scale = model->scale,
+                                     .blur_is_guess = cbl_blur_is_guess(s->blur, model),
+                                     .options = options};
+    CBL_TRY(cbl_parse_blur_filter(&s->config.blur, s->blur ? s->blur : model->blur, model->scale, err));
     return s->cube_path ? cbl_open_cube(&s->cube, job, s->cube_path, &s->read, err) : CBL_OK;
 }
 
@@ -98,7 +83,8 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
                         path);
     if (!s->cube_path)
         CBL_TRY(refuse_flags(call, cbl_read_option_table, "describes a --cube, and none is given", err));
-    CBL_TRY(load_model(call, s, err));
+    CBL_TRY(cbl_read_model_or_shipped(&s->model, job, call->count > 1 ? call->paths[0] : NULL, s->method_name,
+                                      s->scale, err));
     const bool upscales = s->model->task == CBL_TASK_UPSCALE;
     CBL_TRY(upscales
                 ? configure_upscaler(job, s, err)
@@ -106,7 +92,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_output_open(&s->output, job, path, err));
 
     cbl_onnx *onnx = &s->onnx;
-    const cbl_status status = upscales ? cbl_export_upscaler(onnx, job, &s->upscaling, s->cube, err)
+    const cbl_status status = upscales ? cbl_export_upscaler(onnx, job, &s->config, s->cube, err)
                                        : cbl_export_classifier(onnx, job, s->model, err);
     if (status) return cbl_context(err, status, "cannot export %s", s->model->name);
     call->result = json_pack("{so so si sO sO}", "output", cbl_json_text(path), "method",

@@ -81,7 +81,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_page_open(&s->page, job, err));
 
     cbl_inspection inspection = {.model = s->model};
-    const json_int_t learned = (json_int_t)cbl_params_learned(&s->model->params);
+    const json_int_t learned = (json_int_t)cbl_params_count_learned(&s->model->params);
     call->result = json_pack("{so so*}", "method", cbl_json_text(s->model->method), "parameters",
                              learned ? json_integer(learned) : NULL);
     if (s->cube) {

@@ -42,7 +42,7 @@ static cbl_status open_inputs(cbl_call *call, state *s, cbl_error *err)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is an upscaler; give a model from 'train classifier'",
                         s->model_path);
     CBL_TRY(cbl_open_cube(&s->cube, job, call->paths[0], &s->read, err));
-    s->label.only_places = s->label.are_shared = true;
+    s->label.ignores_classes = s->label.are_shared = true;
     CBL_TRY(cbl_read_label_files(&s->labelled, job, &s->label_files, s->cube, &s->label, err));
     CBL_TRY(cbl_read_label_files(&s->pool, job, &s->pool_files, s->cube, &s->label, err));
     if (s->label_files.count) s->rule.labelled = &s->labelled;

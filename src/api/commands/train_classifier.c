@@ -49,11 +49,11 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (json_object_set_new(call->result, "classes", list_classes(&f->model->classes, &f->set)))
         return cbl_out_of_memory(err);
     const char *const sources[] = {cube ? cube : s->list_path, f->labels.name};
-    const cbl_trained trained = {.model = f->model,
-                                 .result = call->result,
-                                 .sources = sources,
-                                 .source_count = cube ? 2 : 1,
-                                 .history = &f->summary.training.history};
+    const cbl_training_page trained = {.model = f->model,
+                                       .result = call->result,
+                                       .sources = sources,
+                                       .source_count = cube ? 2 : 1,
+                                       .history = &f->summary.training.history};
     CBL_TRY(cbl_report_classifier_training(&s->page, &trained, f->summary.validation, err));
     CBL_TRY(cbl_model_write(f->model, &s->output, err));
     cbl_fitting_finish(f);

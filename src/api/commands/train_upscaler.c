@@ -44,7 +44,7 @@ static const cbl_option options_table[] = {
 static cbl_status choose_method(cbl_job *job, state *s, void **options, cbl_error *err)
 {
     cbl_filter blur;
-    CBL_TRY(cbl_blur_filter(&blur, s->blur, s->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&blur, s->blur, s->scale, err));
     CBL_TRY(cbl_upscale_method_find(&s->method, s->method_name, err));
     if (!s->method->fit)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to learn; use it with 'upscale --method %s'",
@@ -132,16 +132,16 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
                   "snr", cbl_json_real(s->snr), "training_gain_db", cbl_json_real(fit.gain));
     call->result =
         json_pack("{so ss si sI si sf sf so}", "output", cbl_json_text(path), "method", s->method->name,
-                  "scale", s->scale, "parameters", (json_int_t)cbl_params_learned(&s->model->params), "steps",
-                  fit.summary.steps, "seconds", cbl_now() - s->limits.start_time, "loss", fit.summary.loss,
-                  "training_gain_db", cbl_json_real(fit.gain));
+                  "scale", s->scale, "parameters", (json_int_t)cbl_params_count_learned(&s->model->params),
+                  "steps", fit.summary.steps, "seconds", cbl_now() - s->limits.start_time, "loss",
+                  fit.summary.loss, "training_gain_db", cbl_json_real(fit.gain));
     if (json_object_update_new(s->model->training, facts)) return cbl_out_of_memory(err);
-    const cbl_trained trained = {.model = s->model,
-                                 .result = call->result,
-                                 .sources = call->paths,
-                                 .source_count = s->cube_count,
-                                 .history = &fit.summary.history};
-    CBL_TRY(cbl_report_training(&s->page, &trained, err));
+    const cbl_training_page trained = {.model = s->model,
+                                       .result = call->result,
+                                       .sources = call->paths,
+                                       .source_count = s->cube_count,
+                                       .history = &fit.summary.history};
+    CBL_TRY(cbl_report_upscaler_training(&s->page, &trained, err));
     CBL_TRY(cbl_model_write(s->model, &s->output, err));
     return cbl_page_commit(&s->page, call->result, err);
 }

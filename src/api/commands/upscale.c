@@ -20,7 +20,7 @@ typedef struct {
     cbl_write_options write;
     cbl_page page;
     cbl_guide guide;
-    cbl_many_options many;
+    cbl_batch_options batch;
 
     cbl_source *source;
     cbl_sink *sink;
@@ -87,7 +87,7 @@ static cbl_status adapt(cbl_call *call, state *s, cbl_source *source, cbl_error 
 
 static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, double noise)
 {
-    const cbl_upscaling *config = &s->choice.config;
+    const cbl_upscale_config *config = &s->choice.config;
     cbl_upscale_outcome outcome = {.output = call->paths[1], .noise = config->sct ? noise : NAN};
     if (config->sct || config->guide)
         outcome.blur =
@@ -98,7 +98,7 @@ static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, doub
 static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_outcome *outcome,
                            const cbl_upscale_report *report, cbl_error *err)
 {
-    const cbl_upscaling *config = &s->choice.config;
+    const cbl_upscale_config *config = &s->choice.config;
     const cbl_adaptation *a = &s->adaptation;
     json_t *result = call->result =
         json_pack("{so si si si si ss sb}", "output", cbl_json_text(call->paths[1]), "rows", s->enlarged.rows,
@@ -120,7 +120,7 @@ static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_out
 static cbl_status prepare(cbl_call *call, void *data, cbl_model **model, cbl_error *err)
 {
     state *s = data;
-    s->choice.model = s->many.model;
+    s->choice.model = s->batch.model;
     CBL_TRY(choose_method(&call->job, s, err));
     CBL_TRY(cbl_apply_upscale_settings(&call->job, &s->choice, err));
     if (model) *model = s->choice.model;
@@ -131,7 +131,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
     cbl_job *job = &call->job;
-    CBL_TRY(cbl_many_refuse_options(&s->many, err));
+    CBL_TRY(cbl_batch_refuse_options(&s->batch, err));
     CBL_TRY(prepare(call, s, NULL, err));
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
@@ -147,7 +147,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (s->choice.model && !s->choice.config.method->any_bands)
         CBL_TRY(cbl_reorder_bands(&s->reordering, s->choice.model, &source, &sink, err));
     /* The report keeps the original model, as an adapted one has seen the window that it tests on. */
-    cbl_upscaling chosen = s->choice.config;
+    cbl_upscale_config chosen = s->choice.config;
     if (s->adapts) CBL_TRY(adapt(call, s, source, err));
     if (s->adaptation.model) chosen.model = s->adaptation.model;
     double noise;
@@ -168,7 +168,7 @@ static void release(void *data)
     cbl_sink_free(s->sink);
     cbl_guide_close(&s->guide);
     cbl_source_free(s->source);
-    if (!s->many.model) cbl_model_free(s->choice.model);
+    if (!s->batch.model) cbl_model_free(s->choice.model);
     cbl_model_free(s->adaptation.model);
 }
 
@@ -178,7 +178,7 @@ const cbl_operation cbl_operation_upscale = {
                {cbl_guide_option_table, offsetof(state, guide)},
                {cbl_train_option_table, offsetof(state, limits)},
                {cbl_report_option_table, offsetof(state, page)},
-               {cbl_many_option_table, offsetof(state, many)},
+               {cbl_batch_option_table, offsetof(state, batch)},
                {cbl_read_option_table, offsetof(state, read)},
                {cbl_write_option_table, offsetof(state, write)}},
     .runs_networks = true,
@@ -196,6 +196,6 @@ cbl_status cbl_upscale(const char *in, const char *out, const cbl_options *optio
 cbl_status cbl_upscale_many(const char *const *cubes, int count, const char *folder,
                             const cbl_options *options, cbl_result **result, cbl_error *err)
 {
-    static const cbl_many_task task = {&cbl_operation_upscale, .prepare = prepare};
-    return cbl_many_run(&task, cubes, count, folder, options, result, err);
+    static const cbl_batch_command task = {&cbl_operation_upscale, .prepare = prepare};
+    return cbl_batch_run(&task, cubes, count, folder, options, result, err);
 }

@@ -76,7 +76,7 @@ static cbl_status prepare(cbl_scan *s, cbl_error *err)
     cbl_job_allow_for_program(&s->job);
     s->job.listener = (cbl_listener){0};
     cbl_source *blank;
-    CBL_TRY(cbl_open_lines(&blank, &s->ring, &s->job, &s->line, &s->read, err));
+    CBL_TRY(cbl_line_stream_open(&blank, &s->ring, &s->job, &s->line, &s->read, err));
     s->job.listener = (cbl_listener){pass_progress, pass_notice, s};
     cbl_scan_layout *layout = &s->layout;
     const cbl_status status = s->kind->prepare(s, blank, err);
@@ -152,7 +152,7 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     cbl_strips *strips = &s->strips;
     s->queue.write = enqueue;
     strips->sink = &s->queue;
-    CBL_TRY(cbl_open_lines(&s->lines, &s->ring, &s->job, &s->line, &s->read, err));
+    CBL_TRY(cbl_line_stream_open(&s->lines, &s->ring, &s->job, &s->line, &s->read, err));
     return_free_memory();
     CBL_TRY(s->kind->start(s, err));
     return_free_memory();
@@ -194,7 +194,7 @@ static cbl_status take_line(cbl_scan *s, const void *line, cbl_error *err)
     memcpy(cbl_ring_line(ring, row), line, ring->line_bytes);
     ring->count++;
     if (!s->lines) return CBL_OK;
-    CBL_TRY(cbl_note_line(s->lines, row, err));
+    CBL_TRY(cbl_line_stream_update(s->lines, row, err));
     return s->kind->see_line ? s->kind->see_line(s, err) : CBL_OK;
 }
 

@@ -16,8 +16,8 @@ typedef struct {
     cbl_upscale_pipeline *pipeline;
 } state;
 
-static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscaling *config, cbl_source **source,
-                              cbl_sink **sink, cbl_error *err)
+static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscale_config *config,
+                              cbl_source **source, cbl_sink **sink, cbl_error *err)
 {
     return config->model && !config->method->any_bands
                ? cbl_reorder_bands(reordering, config->model, source, sink, err)

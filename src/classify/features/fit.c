@@ -68,7 +68,7 @@ static cbl_status fit_pca(cbl_model *model, cbl_pool *pool, const cbl_job *job, 
         components = bands;
     }
     cbl_pca pca;
-    CBL_TRY(cbl_pca_fit_all(&pca, pool, job, cubes, count, limit, err));
+    CBL_TRY(cbl_pca_fit(&pca, pool, job, cubes, count, limit, err));
     double *factors = CBL_NEW(pool, double, components);
     if (!factors) return cbl_out_of_memory(err);
     while (varying < components && pca.variances[varying] > MIN_VARIANCE_SHARE * pca.variances[0]) varying++;
@@ -89,7 +89,7 @@ static cbl_status fit_mnf(cbl_model *model, cbl_pool *pool, const cbl_job *job, 
     for (int k = 0; k < components; k++) {
         const double noise = fmin(1, fmax(MIN_NOISE, mnf.noise_fractions[k]));
         factors[k] = fmax(MIN_SIGNAL, 1 - noise) * pow(noise, -0.25);
-        if (k < CBL_GUIDES) guidance_variance += factors[k] * factors[k];
+        if (k < CBL_GUIDANCE_CHANNELS) guidance_variance += factors[k] * factors[k];
     }
     for (int k = 0; k < components; k++) factors[k] /= sqrt(guidance_variance);
     return store_axes(model, mnf.bands, mnf.mean, mnf.axes, factors, components, err);

@@ -9,7 +9,7 @@ typedef enum {
     CBL_REDUCE_NONE, /* every good band, with its range over the training pixels mapped to [-1, 1] */
     CBL_REDUCE_PCA,  /* principal components of the scene, each with unit variance */
     /* MNF components of the scene, each scaled by (1 - f) / f^(1/4) for its noise fraction f, and then all
-     * alike so that the variances of the first CBL_GUIDES add up to 1. */
+     * alike so that the variances of the first CBL_GUIDANCE_CHANNELS add up to 1. */
     CBL_REDUCE_MNF,
     CBL_REDUCE_ICA, /* independent components of the scene, each with unit variance */
     CBL_REDUCE_LDA, /* discriminants of the training pixels, whose variances there average 1 */

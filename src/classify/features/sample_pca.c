@@ -1,7 +1,7 @@
 #include "classify/features/sample_pca.h"
 
-cbl_status cbl_basis_of(cbl_pca *basis, cbl_pool *pool, const cbl_job *job, const cbl_patches *patches,
-                        cbl_error *err)
+cbl_status cbl_pca_of_patches(cbl_pca *basis, cbl_pool *pool, const cbl_job *job, const cbl_patches *patches,
+                              cbl_error *err)
 {
     CBL_TRY(cbl_require_memory(job, 3.0 * (double)cbl_covariance_bytes(patches->channels),
                                "the covariance of the features", err));

@@ -30,7 +30,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     const emp_options *o = values;
     (void)err;
     *wanted = (cbl_method_input){o->reduction, .filter_reach = cbl_profile_reach(o->profile),
-                                 .most_pixels = o->svm.pixels};
+                                 .max_pixels = o->svm.pixels};
     return CBL_OK;
 }
 

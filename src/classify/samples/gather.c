@@ -291,7 +291,7 @@ static double sample_bytes(const cbl_features *features)
 
 size_t cbl_max_samples(const cbl_job *job, const cbl_features *features, const cbl_method_input *input)
 {
-    return (size_t)fmin(input->most_pixels, fmax(1, OWN_SHARE * (double)job->ram / sample_bytes(features)));
+    return (size_t)fmin(input->max_pixels, fmax(1, OWN_SHARE * (double)job->ram / sample_bytes(features)));
 }
 
 cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_job *job,

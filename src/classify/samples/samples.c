@@ -27,8 +27,8 @@ cbl_status cbl_samples_select(cbl_samples *subset, cbl_pool *pool, const cbl_sam
 cbl_status cbl_samples_subsample(cbl_samples *subset, cbl_pool *pool, const cbl_samples *samples,
                                  size_t max_count, int seed, cbl_error *err)
 {
-    cbl_draw draw;
-    CBL_TRY(cbl_draw_by_class(&draw, pool, samples->classes, samples->patches.count, samples->class_count,
-                              max_count, seed, err));
+    cbl_subsample draw;
+    CBL_TRY(cbl_subsample_by_class(&draw, pool, samples->classes, samples->patches.count,
+                                   samples->class_count, max_count, seed, err));
     return cbl_samples_select(subset, pool, samples, draw.indices, draw.count, err);
 }

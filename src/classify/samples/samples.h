@@ -24,7 +24,7 @@ typedef struct {
 /* The samples at `indices`, in that order. Their class and group numbers stay as they are. */
 cbl_status cbl_samples_select(cbl_samples *subset, cbl_pool *pool, const cbl_samples *samples,
                               const size_t *indices, size_t count, cbl_error *err);
-/* A random subsample of about `max_count` samples, sorted by class; see cbl_draw_by_class. It belongs to
+/* A random subsample of about `max_count` samples, sorted by class; see cbl_subsample_by_class. It belongs to
  * `pool`. */
 cbl_status cbl_samples_subsample(cbl_samples *subset, cbl_pool *pool, const cbl_samples *samples,
                                  size_t max_count, int seed, cbl_error *err);

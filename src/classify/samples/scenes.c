@@ -146,9 +146,9 @@ static cbl_status mark_drawn(cbl_scenes *s, cbl_pool *scratch, size_t max, cbl_e
     const int *indices = class_indices(s, scratch, classes);
     s->drawn = CBL_NEW(&s->pool, bool, s->label_count);
     if (!indices || !s->drawn) return cbl_out_of_memory(err);
-    cbl_draw draw;
-    CBL_TRY(
-        cbl_draw_by_class(&draw, scratch, indices, s->label_count, classes->count, max, s->job->seed, err));
+    cbl_subsample draw;
+    CBL_TRY(cbl_subsample_by_class(&draw, scratch, indices, s->label_count, classes->count, max, s->job->seed,
+                                   err));
     for (size_t i = 0; i < draw.count; i++) s->drawn[draw.indices[i]] = true;
     cbl_notice(
         s->job,

@@ -6,8 +6,8 @@
 /* A class keeps at least MIN_PER_CLASS items, and at least an even share divided by EVEN_SHARE_DIVISOR. */
 enum { MIN_PER_CLASS = 10, EVEN_SHARE_DIVISOR = 8 };
 
-cbl_status cbl_draw_by_class(cbl_draw *draw, cbl_pool *pool, const int *classes, size_t total,
-                             int class_count, size_t max_count, int seed, cbl_error *err)
+cbl_status cbl_subsample_by_class(cbl_subsample *draw, cbl_pool *pool, const int *classes, size_t total,
+                                  int class_count, size_t max_count, int seed, cbl_error *err)
 {
     const size_t even_share = max_count / class_count,
                  min_share =
@@ -26,7 +26,7 @@ cbl_status cbl_draw_by_class(cbl_draw *draw, cbl_pool *pool, const int *classes,
         ends[k] = count += CBL_MIN(sizes[k], share);
     }
 
-    *draw = (cbl_draw){count, CBL_NEW(pool, size_t, count)};
+    *draw = (cbl_subsample){count, CBL_NEW(pool, size_t, count)};
     if (!draw->indices) return cbl_out_of_memory(err);
     cbl_random random = cbl_random_stream(seed, 0);
     cbl_random_shuffle(&random, order, total);

@@ -86,7 +86,7 @@ static cbl_status find(cbl_examples *examples, cbl_pool *pool, const cbl_job *jo
 {
     cbl_classifier_setup setup;
     cbl_features features;
-    cbl_status status = cbl_classifier_recall(&setup, pool, model, err);
+    cbl_status status = cbl_classifier_setup_of_model(&setup, pool, model, err);
     if (!status) status = cbl_features_load(&features, pool, job, model, &setup, false, err);
     if (status == CBL_ERR_INPUT)
         return cbl_context(err, status, "%s is damaged, or from a newer cubelens", model->name);

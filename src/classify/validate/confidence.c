@@ -60,8 +60,8 @@ void cbl_confidence_of_tile(float *probabilities, const cbl_confidence *c, const
     for (size_t i = 0; i < cbl_window_pixels(scores->window); i++) {
         const float lead = cbl_score_lead(scores->values + i * scores->bands, scores->bands);
         const double near = c->spacing > 0 ? fmin(1, 2 - distances[i] / c->spacing) : 0;
-        double probability = cbl_logistic_at(c->away, lead);
-        if (near > 0) probability += near * (cbl_logistic_at(c->among, lead) - probability);
+        double probability = cbl_platt_probability(c->away, lead);
+        if (near > 0) probability += near * (cbl_platt_probability(c->among, lead) - probability);
         probabilities[i] = classes[i] < 0 ? NAN : (float)probability;
     }
 }

@@ -7,8 +7,8 @@
 #include "classify/validate/platt.h"
 
 typedef struct {
-    cbl_logistic away;  /* for new ground */
-    cbl_logistic among; /* for pixels among the training labels */
+    cbl_platt_curve away;  /* for new ground */
+    cbl_platt_curve among; /* for pixels among the training labels */
     /* `among` applies within this distance of a training label, and fades into `away` by twice the distance.
      * It is 0 if there is no such curve. */
     double spacing;

@@ -13,8 +13,8 @@ typedef struct {
 
 typedef struct {
     double intercept, slope;
-} cbl_logistic;
+} cbl_platt_curve;
 
 /* Fits the curve to at least one outcome. */
-cbl_logistic cbl_logistic_fit(const cbl_outcome *outcomes, size_t count);
-double cbl_logistic_at(cbl_logistic curve, float lead);
+cbl_platt_curve cbl_platt_fit(const cbl_outcome *outcomes, size_t count);
+double cbl_platt_probability(cbl_platt_curve curve, float lead);

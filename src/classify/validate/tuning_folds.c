@@ -121,7 +121,7 @@ static cbl_status assign_groups(int *fold_of, assignment *a, int seed, cbl_error
     for (const group_span *span = spans; span < spans + span_count; span++) {
         const int fold = emptiest_fold(a, *span, fold_counts);
         for (const member *m = a->members + span->first; m < a->members + span->first + span->size; m++) {
-            fold_of[m->index] = m->group == a->dominant_groups[m->class] ? CBL_NO_FOLD : fold;
+            fold_of[m->index] = m->group == a->dominant_groups[m->class] ? CBL_NEVER_TESTED : fold;
             fold_counts[fold * (classes + 1) + m->class]++;
             fold_counts[fold * (classes + 1) + classes]++;
         }

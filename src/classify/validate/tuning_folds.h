@@ -4,11 +4,12 @@
 
 #include "classify/samples/samples.h"
 
-enum { CBL_TUNING_FOLDS = 5, CBL_NO_FOLD = -1 };
+enum { CBL_TUNING_FOLDS = 5, CBL_NEVER_TESTED = -1 };
 
 /* Fills `fold_of` with the fold that tests each sample. Groups stay whole, and each class is spread evenly
- * over the folds. A group that holds nearly all of a class cannot be tested: those samples get CBL_NO_FOLD,
- * and every fold trains on them. If most classes lie in one group each, such groups are halved first. */
+ * over the folds. A group that holds nearly all of a class cannot be tested: those samples get
+ * CBL_NEVER_TESTED, and every fold trains on them. If most classes lie in one group each, such groups are
+ * halved first. */
 cbl_status cbl_assign_tuning_folds(int *fold_of, const cbl_samples *samples, int seed, cbl_error *err);
 
 typedef struct {

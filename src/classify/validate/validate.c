@@ -207,10 +207,10 @@ static cbl_status run_folds(validator *self, cbl_error *err)
 static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
 {
     const cbl_validation_request *v = self->v;
-    cbl_confidence confidence = {.away = cbl_logistic_fit(self->outcomes, self->count),
+    cbl_confidence confidence = {.away = cbl_platt_fit(self->outcomes, self->count),
                                  .flatters = cbl_holdout_is_optimistic(v->plan->held_out)};
     if (self->probe_count < MIN_PROBES) return cbl_confidence_store(model, &confidence, err);
-    confidence.among = cbl_logistic_fit(self->probes, self->probe_count);
+    confidence.among = cbl_platt_fit(self->probes, self->probe_count);
     qsort(self->gaps, self->probe_count, sizeof *self->gaps, cbl_compare_reals);
     /* The 90th percentile. */
     confidence.spacing = self->gaps[self->probe_count * 9 / 10];

@@ -4,9 +4,9 @@
 #include <malloc.h>
 #endif
 
+#include "base/json.h"
 #include "cli/command.h"
 #include "cli/print.h"
-#include "report/text.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)
 {

@@ -11,7 +11,7 @@ static cbl_status run(const cbl_invocation *call, cbl_error *err)
     return cbl_methods(call->args[0], call->result, err);
 }
 
-static cbl_table_cell member(const json_t *method, const char *key)
+static cbl_text_buffer member(const json_t *method, const char *key)
 {
     return cbl_format_value(json_object_get(method, key));
 }
@@ -46,12 +46,12 @@ enum { NAME_COLUMN = 14 };
 static void print_briefly(const json_t *method)
 {
     const json_t *options = json_object_get(method, "options");
-    cbl_table_cell summary = member(method, "summary"), keys = {""};
-    cbl_cell_append(&summary, "%s (%s)", is(method, "default") ? "; the default" : "",
+    cbl_text_buffer summary = member(method, "summary"), keys = {""};
+    cbl_text_append(&summary, "%s (%s)", is(method, "default") ? "; the default" : "",
                     member(method, "source").text);
     cbl_print_wrapped(summary.text, printf("  %-*s", NAME_COLUMN - 2, member(method, "name").text));
     for (size_t i = 0; i < json_array_size(options); i++)
-        cbl_cell_append(&keys, "%s %s", i ? "," : "--set", member(json_array_get(options, i), "name").text);
+        cbl_text_append(&keys, "%s %s", i ? "," : "--set", member(json_array_get(options, i), "name").text);
     if (*keys.text) cbl_print_wrapped(keys.text, printf("%*s", NAME_COLUMN, ""));
 }
 
@@ -67,7 +67,7 @@ static int group_of(const json_t *method)
 {
     if (strcmp(member(method, "task").text, "upscale") == 0) return is(method, "needs_guide");
     if (!is_network(method)) return 2;
-    const cbl_table_cell family = member(method, "family");
+    const cbl_text_buffer family = member(method, "family");
     return strcmp(family.text, "spectral") == 0 ? 3 : strcmp(family.text, "spatial") == 0 ? 4 : 5;
 }
 

@@ -1,9 +1,9 @@
 /* `cubelens suggest`, which picks the pixels to label next. */
 #include <stdio.h>
 
+#include "base/json.h"
 #include "cli/command.h"
 #include "cli/print.h"
-#include "report/text.h"
 
 static cbl_status run(const cbl_invocation *call, cbl_error *err)
 {
@@ -12,7 +12,7 @@ static cbl_status run(const cbl_invocation *call, cbl_error *err)
 
 static void print(const json_t *result)
 {
-    const cbl_table_cell path = cbl_format_value(json_object_get(result, "output"));
+    const cbl_text_buffer path = cbl_format_value(json_object_get(result, "output"));
     printf("%s has %.0f of %.0f pixels, picked by --strategy %s with a --spacing of %.1f.\n", path.text,
            cbl_number_at(result, "count"), cbl_number_at(result, "eligible"), cbl_text_at(result, "strategy"),
            cbl_number_at(result, "spacing"));

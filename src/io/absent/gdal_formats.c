@@ -63,6 +63,6 @@ cbl_status cbl_write_vector_points(const char *path, const cbl_suggested_points 
     return cbl_absent(err, CBL_ERR_OUTPUT, "writing vector files", "GDAL", "libgdal-dev");
 }
 
-void cbl_gdal_take_over(void)
+void cbl_gdal_configure_process(void)
 {
 }

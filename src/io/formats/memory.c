@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory_file.h"
 #include "base/numbers.h"
-#include "base/slot.h"
 #include "io/containers/container.h"
 #include "io/storage/raw_array.h"
 
@@ -116,7 +116,7 @@ static cbl_status set_classes(cbl_reader *reader, const cbl_image *image, cbl_er
 static cbl_status open_image(cbl_reader *reader, const cbl_request *request, cbl_error *err)
 {
     image_reader *self = (image_reader *)reader;
-    const cbl_image *image = &cbl_find_slot(request->job, request->path)->image;
+    const cbl_image *image = &cbl_find_memory_file(request->job, request->path)->image;
     if (!image->data) return cbl_fail(err, CBL_ERR_USAGE, "it is a model or an output, not an image to read");
     if ((unsigned)image->type >= CBL_COUNT(types))
         return cbl_fail(err, CBL_ERR_USAGE, "its type %d is not a cbl_type", (int)image->type);
@@ -136,7 +136,7 @@ static cbl_status open_image(cbl_reader *reader, const cbl_request *request, cbl
     return set_classes(reader, image, err);
 }
 
-/* A slot's content reaches the caller only with the result, so there is nothing to hold back. */
+/* A memory file's content reaches the caller only with the result, so there is nothing to hold back. */
 static cbl_status nothing_to_do(cbl_sink *sink, cbl_error *err)
 {
     (void)sink, (void)err;
@@ -181,39 +181,40 @@ static bool overlaps(const cbl_image *image, const void *buffer, size_t bytes)
     return first < (uintptr_t)buffer + bytes && (uintptr_t)buffer < end;
 }
 
-static cbl_status check_buffer(const cbl_writer *writer, const cbl_slot *slot, int64_t bytes, cbl_error *err)
+static cbl_status check_buffer(const cbl_writer *writer, const cbl_memory_file *file, int64_t bytes,
+                               cbl_error *err)
 {
     const cbl_cube_info *info = &writer->info;
     const cbl_sample_type type = writer->staging.type;
-    if ((uint64_t)bytes != slot->buffer_bytes)
+    if ((uint64_t)bytes != file->buffer_bytes)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s is %d x %d x %d values of %s%d, which take %lld bytes, but its buffer has %zu",
-                        slot->name, info->rows, info->cols, info->bands, type.kind == 'f' ? "float" : "uint",
-                        8 * type.size, (long long)bytes, slot->buffer_bytes);
-    for (const cbl_slot *other = writer->job->slots; other; other = other->next)
-        if (overlaps(&other->image, slot->buffer, slot->buffer_bytes))
+                        file->name, info->rows, info->cols, info->bands, type.kind == 'f' ? "float" : "uint",
+                        8 * type.size, (long long)bytes, file->buffer_bytes);
+    for (const cbl_memory_file *other = writer->job->memory_files; other; other = other->next)
+        if (overlaps(&other->image, file->buffer, file->buffer_bytes))
             return cbl_fail(err, CBL_ERR_OUTPUT, "the buffer of %s overlaps %s; give it memory of its own",
-                            slot->name, other->name);
+                            file->name, other->name);
     return CBL_OK;
 }
 
 static cbl_status create_image(cbl_writer *writer, cbl_error *err)
 {
-    cbl_slot *slot = cbl_find_slot(writer->job, writer->path);
+    cbl_memory_file *file = cbl_find_memory_file(writer->job, writer->path);
     cbl_raw *raw = &((cbl_raw_writer *)writer)->raw;
     cbl_sample_type *type = &writer->staging.type;
     /* The caller must know the type of a map before it knows the classes. */
-    if (slot->buffer && writer->content == CBL_MAP) type->size = sizeof(uint16_t);
+    if (file->buffer && writer->content == CBL_MAP) type->size = sizeof(uint16_t);
     const int64_t bytes = cbl_raw_bytes(&writer->info, *type);
-    CBL_TRY(cbl_slot_reserve(slot, err));
-    CBL_TRY(slot->buffer ? check_buffer(writer, slot, bytes, err)
-                         : cbl_hold_memory(writer->job, &writer->sink.pool, (double)bytes, slot->name, err));
-    slot->image = cbl_describe_image(&writer->info, &writer->classes, &slot->pool);
-    if (type->kind != 'f') slot->image.type = type->size == 1 ? CBL_UINT8 : CBL_UINT16;
-    slot->image.data = raw->memory = slot->buffer ? slot->buffer : CBL_NEW(&slot->pool, char, bytes);
-    if (slot->pool.failed) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_memory_file_reserve(file, err));
+    CBL_TRY(file->buffer ? check_buffer(writer, file, bytes, err)
+                         : cbl_hold_memory(writer->job, &writer->sink.pool, (double)bytes, file->name, err));
+    file->image = cbl_describe_image(&writer->info, &writer->classes, &file->pool);
+    if (type->kind != 'f') file->image.type = type->size == 1 ? CBL_UINT8 : CBL_UINT16;
+    file->image.data = raw->memory = file->buffer ? file->buffer : CBL_NEW(&file->pool, char, bytes);
+    if (file->pool.failed) return cbl_out_of_memory(err);
     if (cbl_has_control(&writer->info.control))
-        cbl_notice(writer->job, "%s cannot hold the ground control; a .tif or .hdr output can", slot->name);
+        cbl_notice(writer->job, "%s cannot hold the ground control; a .tif or .hdr output can", file->name);
     writer->staging.order = CBL_BY_PIXEL;
     writer->info.nodata = NAN;
     writer->store = cbl_raw_store;

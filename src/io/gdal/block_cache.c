@@ -17,7 +17,7 @@ static const double CACHED_COPIES = 1.5, BUFFER_COPIES = 2.5;
 
 static bool owns_process;
 
-void cbl_gdal_take_over(void)
+void cbl_gdal_configure_process(void)
 {
     cbl_offline_for_process();
     GDALSetCacheMax64(DEFAULT_CACHE_BYTES);

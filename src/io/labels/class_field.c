@@ -81,8 +81,8 @@ bool cbl_recognise_suggestions(cbl_label_reader *reader, const char *const *name
 {
     if (!are_suggestions(names, count)) return false;
     if (reader->options->are_shared) {
-        static const cbl_label_options plain[] = {{.only_places = false}, {.only_places = true}};
-        reader->options = &plain[reader->options->only_places];
+        static const cbl_label_options plain[] = {{.ignores_classes = false}, {.ignores_classes = true}};
+        reader->options = &plain[reader->options->ignores_classes];
     }
     return true;
 }
@@ -91,7 +91,7 @@ cbl_status cbl_choose_class_field(int *field, cbl_label_reader *reader, const ch
                                   cbl_error *err)
 {
     *field = CBL_NO_FIELD;
-    if (reader->options->only_places) return CBL_OK;
+    if (reader->options->ignores_classes) return CBL_OK;
     const char *wanted = reader->options->field;
     char list[1024];
     cbl_list_names(list, sizeof list, names, count);
@@ -106,6 +106,6 @@ cbl_status cbl_choose_class_field(int *field, cbl_label_reader *reader, const ch
     const bool is_definite = count == 1 ? is_listed(names[0], definite_names) : are_suggestions(names, count);
     if (!wanted && !reader->is_repeat && !is_definite)
         cbl_notice(reader->job, "%s: the classes are taken from '%s'; --field picks another",
-                   reader->draft->labels.name, names[*field]);
+                   reader->raw->labels.name, names[*field]);
     return CBL_OK;
 }

@@ -18,8 +18,8 @@ static cbl_status use_pixels(cbl_grid_mapping *mapping, cbl_label_reader *reader
     const cbl_cube_info pixels = {.has_transform = true, .transform = {origin, 1, 0, origin, 0, down}};
     CBL_TRY(cbl_projection_open(&mapping->projection, &(cbl_cube_info){0}, &pixels, err));
     const cbl_cube_info *grid = &reader->target->info;
-    reader->draft->cause = cbl_pool_printf(
-        &reader->draft->labels.pool,
+    reader->raw->cause = cbl_pool_printf(
+        &reader->raw->labels.pool,
         "its coordinates (x %.9g to %.9g, y %.9g to %.9g) miss the %d columns and %d rows of %s%s",
         extent.left, extent.right, extent.low, extent.high, grid->cols, grid->rows, reader->target->name,
         cbl_has_position(grid) ? "" : ", which has no map position");
@@ -58,13 +58,13 @@ static cbl_status use_map(cbl_grid_mapping *mapping, cbl_label_reader *reader, c
     else if (!c->crs)
         advice = "the labels do not state their CRS (a Shapefile does so in its .prj), so give it with "
                  "--label-crs";
-    reader->draft->cause = cbl_pool_printf(
-        &reader->draft->labels.pool,
+    reader->raw->cause = cbl_pool_printf(
+        &reader->raw->labels.pool,
         "it spans x %.9g to %.9g and y %.9g to %.9g, and %s lies around %.9g, %.9g; %s", e.left, e.right,
         e.low, e.high, target->name, (r.left + r.right) / 2, (r.low + r.high) / 2, advice);
     if (c->crs && !cbl_crs_of(&target->info) && cbl_bounds_intersect(e, r))
         cbl_notice(reader->job, "%s has no CRS, so it is taken to be that of %s", target->name,
-                   reader->draft->labels.name);
+                   reader->raw->labels.name);
     return CBL_OK;
 }
 
@@ -104,7 +104,7 @@ static cbl_status guess_meaning(cbl_grid_mapping *mapping, cbl_label_reader *rea
     c->kind = fit_pixels ? CBL_IN_PIXELS : CBL_ON_MAP;
     if ((hits_grid || fit_pixels) && !reader->is_repeat)
         cbl_notice(reader->job, "%s states no CRS, so its coordinates are taken to be %s",
-                   reader->draft->labels.name, fit_pixels ? "pixels, counting from 0" : meaning);
+                   reader->raw->labels.name, fit_pixels ? "pixels, counting from 0" : meaning);
     return CBL_OK;
 }
 

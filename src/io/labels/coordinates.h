@@ -19,7 +19,7 @@ typedef struct {
     cbl_bounds grid_bounds;    /* the bounds of the grid, in the file's coordinates */
 } cbl_grid_mapping;
 
-/* Also gives the draft the likely cause to report if no feature falls on the grid. The caller closes the
+/* Also gives the raw the likely cause to report if no feature falls on the grid. The caller closes the
  * projection, even after a failure. */
 cbl_status cbl_map_coordinates(cbl_grid_mapping *mapping, cbl_label_reader *reader,
                                cbl_coordinates coordinates, cbl_error *err);

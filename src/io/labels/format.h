@@ -1,4 +1,4 @@
-/* The interface of a label format. A format fills a draft from its file, and registry.c lists the formats. */
+/* The interface of a label format. A format fills a raw from its file, and registry.c lists the formats. */
 #pragma once
 
 #include "io/io.h"
@@ -7,16 +7,16 @@
 
 typedef struct {
     cbl_job *job;
-    const char *path, *layer; /* FILE and LAYER of FILE:LAYER; the whole is draft->labels.name */
+    const char *path, *layer; /* FILE and LAYER of FILE:LAYER; the whole is raw->labels.name */
     const cbl_source *target; /* has the grid for the labels; if NULL, features are only counted */
     const cbl_label_options *options;
-    bool is_repeat;         /* the file was already read for another cube, so notices are not repeated */
-    json_t *description;    /* if the file is only being described, the object to add to; else NULL */
-    cbl_label_draft *draft; /* comes with the labels' name, and the grid of `target` */
-    cbl_pool pool;          /* lasts until the draft has its own copy of everything */
+    bool is_repeat;      /* the file was already read for another cube, so notices are not repeated */
+    json_t *description; /* if the file is only being described, the object to add to; else NULL */
+    cbl_raw_labels *raw; /* comes with the labels' name, and the grid of `target` */
+    cbl_pool pool;       /* lasts until the raw has its own copy of everything */
 } cbl_label_reader;
 
-/* Reads the file that the draft is named after, in the format that its extension implies. */
+/* Reads the file that the raw is named after, in the format that its extension implies. */
 cbl_status cbl_read_label_format(cbl_label_reader *reader, cbl_error *err);
 
 /* ---- formats/ ---- */

@@ -27,7 +27,7 @@ typedef struct {
     int count;
     cbl_labels *items;   /* in the order of adding; each lists only its own classes, and may be empty */
     cbl_classes classes; /* of all the items */
-    struct cbl_label_draft *drafts;
+    struct cbl_raw_labels *files;
     cbl_pool pool;
 } cbl_label_set;
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *field, *crs, *background;
-    bool only_places; /* only the positions matter, so no class field is needed, and nothing conflicts */
-    bool are_shared;  /* by several files, so `field` and `crs` do not apply to one from `suggest` */
+    bool ignores_classes; /* only the positions matter, so no class field is needed, and nothing conflicts */
+    bool are_shared;      /* by several files, so `field` and `crs` do not apply to one from `suggest` */
 } cbl_label_options;
 extern const cbl_option cbl_label_option_table[];

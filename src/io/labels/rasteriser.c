@@ -94,12 +94,15 @@ static cbl_status place(cbl_rasteriser *rasteriser, int64_t number, int key, cbl
     cbl_geometry *shape = &rasteriser->shape;
     if (rasteriser->pool.failed)
         return cbl_fail(err, CBL_ERR_MEMORY, "a feature has too many vertices for the memory; raise --ram");
-    cbl_feature feature = {number, is_valid(shape) ? CBL_OUTSIDE : CBL_NO_PLACE, shape->kind == CBL_POINT};
-    CBL_TRY(cbl_draft_add_feature(reader->draft, reader->job, feature, key, err));
-    if (!key || !reader->target || feature.fate == CBL_NO_PLACE || !overlaps_grid(rasteriser)) return CBL_OK;
+    cbl_vector_feature feature = {number, is_valid(shape) ? CBL_FEATURE_OUTSIDE : CBL_FEATURE_NO_COORDINATES,
+                                  shape->kind == CBL_POINT};
+    CBL_TRY(cbl_raw_labels_add_feature(reader->raw, reader->job, feature, key, err));
+    if (!key || !reader->target || feature.outcome == CBL_FEATURE_NO_COORDINATES ||
+        !overlaps_grid(rasteriser))
+        return CBL_OK;
     cbl_project(&rasteriser->mapping.projection, CBL_TO_TARGET, shape->count, shape->x, shape->y);
-    const cbl_label label = {.id = key, .feature = reader->draft->feature_count};
-    return is_valid(shape) ? cbl_rasterise(&reader->draft->labels, reader->job, shape, label, err) : CBL_OK;
+    const cbl_label label = {.id = key, .feature = reader->raw->feature_count};
+    return is_valid(shape) ? cbl_rasterise(&reader->raw->labels, reader->job, shape, label, err) : CBL_OK;
 }
 
 cbl_status cbl_rasteriser_end_feature(cbl_rasteriser *rasteriser, cbl_geometry_kind kind, int64_t number,

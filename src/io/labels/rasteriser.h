@@ -1,4 +1,4 @@
-/* Projects the polygons, lines and points of a label file onto the grid, and rasterises them into its draft.
+/* Projects the polygons, lines and points of a label file onto the grid, and rasterises them into its raw.
  */
 #pragma once
 

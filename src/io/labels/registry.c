@@ -31,7 +31,7 @@ static const struct {
 
 cbl_status cbl_read_label_format(cbl_label_reader *reader, cbl_error *err)
 {
-    const char *name = reader->draft->labels.name;
+    const char *name = reader->raw->labels.name;
     CBL_TRY(cbl_locate_input(&reader->path, &reader->layer, reader->job, name, err));
     for (int f = 0; f < CBL_COUNT(formats); f++)
         for (int e = 0; e < CBL_COUNT(formats[f].extensions) && formats[f].extensions[e]; e++) {

@@ -8,7 +8,7 @@
 typedef struct {
     cbl_source base;
     cbl_painted_image *image;
-    cbl_paint_census histogram;
+    cbl_paint_palette histogram;
     cbl_source *paints;
 } painted_mask;
 
@@ -22,11 +22,11 @@ static void close_mask(cbl_source *source)
 {
     painted_mask *self = (painted_mask *)source;
     cbl_source_free(self->paints);
-    cbl_paint_census_free(&self->histogram);
+    cbl_paint_palette_free(&self->histogram);
     cbl_source_free((cbl_source *)self->image);
 }
 
-static bool stored_values_suffice(const cbl_painted_image *image, const cbl_paint_census *histogram)
+static bool stored_values_suffice(const cbl_painted_image *image, const cbl_paint_palette *histogram)
 {
     if (!image->may_hold_ids || (image->has_alpha && histogram->transparent)) return false;
     if (!image->has_palette) return histogram->is_grey;
@@ -36,10 +36,10 @@ static bool stored_values_suffice(const cbl_painted_image *image, const cbl_pain
 /* Leaves `paints` NULL where the file is to be read as a map. */
 static cbl_status view_paints(painted_mask *self, cbl_job *job, const char *path, cbl_error *err)
 {
-    const cbl_paint_census *histogram = &self->histogram;
+    const cbl_paint_palette *histogram = &self->histogram;
     CBL_TRY(cbl_open_painted_image(&self->image, job, path, err));
     if (!self->image) return CBL_OK;
-    CBL_TRY(cbl_take_paint_census(&self->histogram, job, &self->image->source, err));
+    CBL_TRY(cbl_paint_palette_find(&self->histogram, job, &self->image->source, err));
     if (stored_values_suffice(self->image, histogram)) return CBL_OK;
     if (histogram->is_photograph)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is like a photograph; paint what to keep in white, on black",

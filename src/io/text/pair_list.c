@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory_file.h"
 #include "base/output.h"
-#include "base/slot.h"
 #include "io/paths.h"
 #include "io/text/csv.h"
 
@@ -18,7 +18,8 @@ static const char *const names[] = {"image", "labels", "dark",   "white", "mask"
 static const char *resolve(const char *cell, const char *list, cbl_job *job)
 {
     if (!*cell) return NULL;
-    const int folder = *cell == '/' || cbl_find_slot(job, cell) ? 0 : (int)(cbl_base_name(list) - list);
+    const int folder =
+        *cell == '/' || cbl_find_memory_file(job, cell) ? 0 : (int)(cbl_base_name(list) - list);
     char *path = cbl_pool_printf(&job->pool, "%.*s%s", folder, list, cell);
     if (path && access(path, F_OK) != 0) /* a list written on Windows */
         for (char *slash = path + folder; (slash = strchr(slash, '\\'));) *slash = '/';

@@ -60,7 +60,7 @@ void SIMD(activate)(const cbl_activation *p)
 
 typedef uint32_t counters __attribute__((vector_size(LANES * sizeof(uint32_t))));
 
-INLINE void drop_vector(const cbl_dropping *p, const float *x, float *y, counters bits, int lanes)
+INLINE void drop_vector(const cbl_dropout_mask *p, const float *x, float *y, counters bits, int lanes)
 {
     CBL_SCRAMBLE(bits);
     const lane_mask kept = (lane_mask)(bits >> 8) >= (int32_t)(p->share * 0x1p24f);
@@ -68,9 +68,9 @@ INLINE void drop_vector(const cbl_dropping *p, const float *x, float *y, counter
     store_part(y, p->accumulate ? result + load_part(y, lanes) : result, lanes);
 }
 
-void SIMD(drop)(const cbl_dropping *shared)
+void SIMD(drop)(const cbl_dropout_mask *shared)
 {
-    cbl_dropping p = *shared; /* a copy, which the stores cannot alias */
+    cbl_dropout_mask p = *shared; /* a copy, which the stores cannot alias */
     size_t cols = p.cols;
     if (p.x_stride == cols && p.y_stride == cols) cols *= p.rows, p.rows = 1;
     counters first;

@@ -25,13 +25,14 @@ INLINE void mix_channels(const cbl_bilateral *p, const vec *weights, vec normali
 
 INLINE void filter_pixels(const cbl_bilateral *p, int first, int count)
 {
-    vec centre[CBL_GUIDES], weights[CBL_MAX_TAPS], total = {0};
+    vec centre[CBL_GUIDANCE_CHANNELS], weights[CBL_MAX_BILATERAL_TAPS], total = {0};
     UNROLL
-    for (int g = 0; g < CBL_GUIDES; g++) centre[g] = load_part(p->guide + first + g * p->stride, count);
+    for (int g = 0; g < CBL_GUIDANCE_CHANNELS; g++)
+        centre[g] = load_part(p->guide + first + g * p->stride, count);
     for (int t = 0; t < p->taps; t++) {
         vec distance = {0};
         UNROLL
-        for (int g = 0; g < CBL_GUIDES; g++) {
+        for (int g = 0; g < CBL_GUIDANCE_CHANNELS; g++) {
             const vec step = load_part(p->guide + first + g * p->stride + p->offsets[t], count) - centre[g];
             distance += step * step;
         }

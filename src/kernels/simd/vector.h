@@ -202,7 +202,7 @@ void SIMD(mix_rows)(const cbl_row_mix *p);
 void SIMD(decay)(float *x, int count, float shift, float rate);
 void SIMD(bilateral)(const cbl_bilateral *p);
 void SIMD(activate)(const cbl_activation *p);
-void SIMD(drop)(const cbl_dropping *shared);
+void SIMD(drop)(const cbl_dropout_mask *shared);
 void SIMD(pool)(const cbl_pooling *p);
 float SIMD(sum_of_squares)(const float *x, size_t count);
 void SIMD(descend)(const cbl_descent *shared);

@@ -303,8 +303,8 @@ static void read_my_rows(cbl_stream *stream, int y)
     cbl_error err;
     if (count)
         note_failure(stream,
-                     stream->image->give(stream->image->context, y + lead + first, count,
-                                         cbl_tensor_at(strip, (size_t)first * strip.shape.w), &err),
+                     stream->image->read_rows(stream->image->context, y + lead + first, count,
+                                              cbl_tensor_at(strip, (size_t)first * strip.shape.w), &err),
                      &err);
 }
 
@@ -317,10 +317,10 @@ static void write_my_rows(cbl_stream *stream, int y)
     const float *values = strip.data + mine.first * cbl_elements(strip.shape) / stream->strip_rows;
     cbl_error err;
     if (mine.first < mine.end)
-        note_failure(
-            stream,
-            image->take(image->context, y + (int)mine.first, (int)(mine.end - mine.first), values, &err),
-            &err);
+        note_failure(stream,
+                     image->write_rows(image->context, y + (int)mine.first, (int)(mine.end - mine.first),
+                                       values, &err),
+                     &err);
     if (image->report && omp_get_thread_num() == 0)
         note_failure(stream,
                      image->report(image->context,

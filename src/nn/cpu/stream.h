@@ -22,14 +22,14 @@ typedef struct {
 cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const cbl_graph *graph,
                               cbl_error *err);
 
-/* An image to run. `give` supplies rows of the input, and `take` receives the result for them. Rows are
- * counted in the input, and `values` has no gaps. Several threads call both at the same time, for different
- * rows. */
+/* An image to run. `read_rows` supplies rows of the input, and `write_rows` receives the result for them.
+ * Rows are counted in the input, and `values` has no gaps. Several threads call both at the same time, for
+ * different rows. */
 typedef struct {
     int rows;       /* of the image; every layer sees zeros beyond it */
     int first, end; /* the rows to compute */
-    cbl_status (*give)(void *context, int row, int count, float *values, cbl_error *err);
-    cbl_status (*take)(void *context, int row, int count, const float *values, cbl_error *err);
+    cbl_status (*read_rows)(void *context, int row, int count, float *values, cbl_error *err);
+    cbl_status (*write_rows)(void *context, int row, int count, const float *values, cbl_error *err);
     /* Optional. Runs on the calling thread after each strip, and may cancel by failing. */
     cbl_status (*report)(void *context, double fraction, cbl_error *err);
     void *context;

@@ -18,10 +18,10 @@ static cbl_fact overall_fact(cbl_page *page, const char *name, const cbl_accurac
 {
     const char *meaning = "The share of the tested pixels that are right.";
     if (validation && !isnan(validation->interval[0]) && !isnan(validation->interval[1]))
-        meaning =
-            cbl_say(page, "95%% interval: %.1f%% to %.1f%%.", floor(1000 * validation->interval[0]) / 10,
-                    ceil(1000 * validation->interval[1]) / 10);
-    return (cbl_fact){name, cbl_say_percent(page, accuracy->oa), meaning};
+        meaning = cbl_page_printf(page, "95%% interval: %.1f%% to %.1f%%.",
+                                  floor(1000 * validation->interval[0]) / 10,
+                                  ceil(1000 * validation->interval[1]) / 10);
+    return (cbl_fact){name, cbl_percent_text(page, accuracy->oa), meaning};
 }
 
 cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
@@ -36,8 +36,8 @@ cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *re
     int tested = 0;
     for (int k = 0; k < accuracy->classes.count; k++) tested += accuracy->of_class[k].labelled > 0;
     if (fact.meaning && tested < accuracy->classes.count)
-        fact.meaning = cbl_say(page, "%s Only %d of the %d classes could be tested.", fact.meaning, tested,
-                               accuracy->classes.count);
+        fact.meaning = cbl_page_printf(page, "%s Only %d of the %d classes could be tested.", fact.meaning,
+                                       tested, accuracy->classes.count);
     return fact;
 }
 
@@ -45,9 +45,9 @@ static void write_scores(cbl_page *page, const cbl_accuracy *accuracy,
                          const cbl_validation_report *validation)
 {
     cbl_page_headlines(page, (cbl_fact[]){overall_fact(page, "Overall accuracy", accuracy, validation),
-                                          {"Average accuracy", cbl_say_percent(page, accuracy->aa),
+                                          {"Average accuracy", cbl_percent_text(page, accuracy->aa),
                                            "The same, with every class counting equally."},
-                                          {"Kappa", cbl_say_fixed(page, accuracy->kappa, 3, ""),
+                                          {"Kappa", cbl_fixed_text(page, accuracy->kappa, 3, ""),
                                            "1 is perfect, and 0 is no better than chance."},
                                           {0}});
 }
@@ -71,8 +71,8 @@ static void write_classes(cbl_page *page, const cbl_accuracy *accuracy,
         cbl_page_class_cell(page, &accuracy->classes.items[k]);
         if (validation)
             cbl_html(page, "<td>%s%s</td>", is_reliable ? "" : "† ",
-                     cbl_say_count(page, validation->of_class[k].regions));
-        cbl_html(page, "<td>%s</td>", cbl_say_count(page, (double)own->labelled));
+                     cbl_count_text(page, validation->of_class[k].regions));
+        cbl_html(page, "<td>%s</td>", cbl_count_text(page, (double)own->labelled));
         const uint8_t *colour = cbl_chart_colours[is_reliable ? CBL_BLUE : CBL_GREY];
         cbl_page_bar_cells(page, own->producers, own->producers, colour);
         cbl_page_bar_cells(page, own->users, own->users, colour);
@@ -92,10 +92,10 @@ static void write_scheme(cbl_page *page, const cbl_validation_report *report)
     cbl_html(page, "<p>%s were held out%s, and a model trained on the rest was tested on them",
              units[report->held_out], report->held_out == CBL_HOLD_PIXELS ? " at random" : "");
     if (report->folds > 1) cbl_html(page, ", in %d turns", report->folds);
-    cbl_html(page, ": %s in all. ", cbl_say_many(page, (double)report->accuracy.pixels, "pixel"));
+    cbl_html(page, ": %s in all. ", cbl_plural_text(page, (double)report->accuracy.pixels, "pixel"));
     if (report->buffer > 0)
         cbl_html(page, "Labels within %s of them were kept out of that training too. ",
-                 cbl_say_many(page, report->buffer, "pixel"));
+                 cbl_plural_text(page, report->buffer, "pixel"));
     cbl_html(
         page,
         "The final model was then trained with none held out. The figures hold for ground like the labelled "
@@ -131,18 +131,18 @@ cbl_status cbl_report_assessment(cbl_page *page, const cbl_assessment *assessmen
     if (!page->path) return CBL_OK;
     const cbl_accuracy *accuracy = assessment->accuracy;
     const double excluded = (double)assessment->excluded, unclassified = (double)accuracy->unclassified;
-    cbl_page_begin(page, "Accuracy report", cbl_say_file(page, assessment->map_path));
+    cbl_page_begin(page, "Accuracy report", cbl_file_name_text(page, assessment->map_path));
     cbl_html(page,
              "<p class=\"lead\">How well the map agrees with the reference labels in %s, over %s.</p>\n",
-             cbl_say_file(page, assessment->labels_path),
-             cbl_say_many(page, (double)accuracy->pixels, "labelled pixel"));
+             cbl_file_name_text(page, assessment->labels_path),
+             cbl_plural_text(page, (double)accuracy->pixels, "labelled pixel"));
     write_scores(page, accuracy, NULL);
     if (excluded > 0)
         cbl_html(page, "<p>Left out on request, as training pixels usually are: %s.</p>\n",
-                 cbl_say_many(page, excluded, "labelled pixel"));
+                 cbl_plural_text(page, excluded, "labelled pixel"));
     if (unclassified > 0)
         cbl_html(page, "<p>Without a class in the map, and so counted as wrong: %s.</p>\n",
-                 cbl_say_many(page, unclassified, "labelled pixel"));
+                 cbl_plural_text(page, unclassified, "labelled pixel"));
     cbl_page_caution(
         page, "These figures are fair only if the labels are independent of the map. Pixels that it was "
               "trained on, and their close neighbours, make it look better than it is.");

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "report/chart.h"
 #include "report/text.h"
@@ -95,13 +96,13 @@ void cbl_page_benchmark(cbl_page *page, const json_t *summary)
     const char *source = cbl_text_at(summary, "source");
     cbl_page_begin(page, "Benchmark", cbl_text_at(summary, "title"));
     cbl_html(page, "<p class=\"lead\">The recipe %s on %s%s%s.</p>\n", cbl_text_at(summary, "recipe"),
-             cbl_say_many(page, (double)json_array_size(json_object_get(summary, "scenes")), "test scene"),
+             cbl_plural_text(page, (double)json_array_size(json_object_get(summary, "scenes")), "test scene"),
              *source ? ", after " : "", source);
     write_texts(page, "caution", json_object_get(summary, "cautions"));
     if (json_array_size(failures))
-        cbl_page_caution(page,
-                         cbl_say(page, "%s failed, as listed below. A method with a failed run has no mean.",
-                                 cbl_say_many(page, (double)json_array_size(failures), "run")));
+        cbl_page_caution(
+            page, cbl_page_printf(page, "%s failed, as listed below. A method with a failed run has no mean.",
+                                  cbl_plural_text(page, (double)json_array_size(failures), "run")));
     const json_t *overview = json_object_get(summary, "overview");
     if (json_is_object(overview)) write_section(page, overview);
     for (size_t i = 0; i < json_array_size(cases); i++) write_section(page, json_array_get(cases, i));

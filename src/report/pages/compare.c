@@ -44,7 +44,7 @@ static cbl_status measure(comparison *c, cbl_page *page, cbl_source *truth, cbl_
 
 static const char *decibels_text(cbl_page *page, double ratio)
 {
-    return isinf(ratio) ? "infinite" : cbl_say_fixed(page, ratio, 2, " dB");
+    return isinf(ratio) ? "infinite" : cbl_fixed_text(page, ratio, 2, " dB");
 }
 
 static void write_scores(cbl_page *page, const comparison *c)
@@ -53,22 +53,23 @@ static void write_scores(cbl_page *page, const comparison *c)
     cbl_html(
         page,
         "<p class=\"lead\">How closely %s matches %s, which is taken as the truth, over %s and %s.</p>\n",
-        cbl_say_file(page, c->estimate->name), cbl_say_file(page, c->truth->name),
-        cbl_say_many(page, (double)q->pixels, "pixel"), cbl_say_many(page, q->bands, "band"));
+        cbl_file_name_text(page, c->estimate->name), cbl_file_name_text(page, c->truth->name),
+        cbl_plural_text(page, (double)q->pixels, "pixel"), cbl_plural_text(page, q->bands, "band"));
     if (q->rmse == 0) cbl_page_caution(page, "The two are identical wherever both have data.");
     if (cbl_units_differ(q))
-        cbl_page_caution(page, cbl_say(page,
-                                       "The estimate’s values are %.5g times the truth’s. These scores mean "
-                                       "little unless both are in the same units.",
-                                       q->gain));
+        cbl_page_caution(
+            page, cbl_page_printf(page,
+                                  "The estimate’s values are %.5g times the truth’s. These scores mean "
+                                  "little unless both are in the same units.",
+                                  q->gain));
     cbl_page_headlines(
         page, (cbl_fact[]){{"PSNR", decibels_text(page, q->psnr),
                             "Peak value against error. Higher is better; 6 dB more is half the error."},
-                           {"RMSE", cbl_say_amount(page, q->rmse, ""),
+                           {"RMSE", cbl_amount_text(page, q->rmse, ""),
                             "The typical error, in the image’s units. 0 is perfect."},
-                           {"Spectral angle", cbl_say_amount(page, q->sam, "°"),
+                           {"Spectral angle", cbl_amount_text(page, q->sam, "°"),
                             "The mean change in a spectrum’s shape. 0° is perfect."},
-                           {"SSIM", cbl_say_fixed(page, q->ssim, 4, ""),
+                           {"SSIM", cbl_fixed_text(page, q->ssim, 4, ""),
                             "The likeness of local structure. 1 is perfect."},
                            {0}});
 }
@@ -79,7 +80,7 @@ static void write_pictures(cbl_page *page, const comparison *c)
     cbl_page_figures(page,
                      (cbl_figure[]){{.overview = &c->pictures[0],
                                      .title = "Truth",
-                                     .caption = cbl_say_colours(page, &c->colours, &c->shared),
+                                     .caption = cbl_colours_text(page, &c->colours, &c->shared),
                                      .stretch = &c->stretch},
                                     {.overview = &c->pictures[1],
                                      .title = "Estimate",
@@ -137,16 +138,16 @@ static void write_details(cbl_page *page, const comparison *c, int scale)
     double left_out = (double)(cbl_window_pixels(c->errors.window) - q->pixels);
     cbl_page_section(page, "Details");
     cbl_page_facts(page,
-                   (cbl_fact[]){{"Truth", cbl_say_file(page, c->truth->name), NULL},
-                                {"Estimate", cbl_say_file(page, c->estimate->name), NULL},
-                                {"Size compared", cbl_say_size(page, &c->shared), NULL},
-                                {"Bands", cbl_say_bands(page, &c->shared), NULL},
-                                {"Left out", left_out > 0 ? cbl_say_many(page, left_out, "pixel") : NULL,
+                   (cbl_fact[]){{"Truth", cbl_file_name_text(page, c->truth->name), NULL},
+                                {"Estimate", cbl_file_name_text(page, c->estimate->name), NULL},
+                                {"Size compared", cbl_size_text(page, &c->shared), NULL},
+                                {"Bands", cbl_bands_text(page, &c->shared), NULL},
+                                {"Left out", left_out > 0 ? cbl_plural_text(page, left_out, "pixel") : NULL,
                                  "without data in one image or both"},
-                                {"Peak value", cbl_say(page, "%.6g", q->peak), "for PSNR and SSIM"},
+                                {"Peak value", cbl_page_printf(page, "%.6g", q->peak), "for PSNR and SSIM"},
                                 {"Mean PSNR of the bands", decibels_text(page, q->mpsnr), NULL},
-                                {"ERGAS", cbl_say_amount(page, q->ergas, ""),
-                                 cbl_say(page, "relative error, at scale %d; 0 is perfect", scale)},
+                                {"ERGAS", cbl_amount_text(page, q->ergas, ""),
+                                 cbl_page_printf(page, "relative error, at scale %d; 0 is perfect", scale)},
                                 {0}});
 }
 
@@ -156,7 +157,7 @@ cbl_status cbl_report_comparison(cbl_quality *quality, cbl_page *page, cbl_sourc
     comparison c = {.truth = truth, .estimate = estimate};
     CBL_TRY(measure(&c, page, truth, estimate, peak, scale, err));
     *quality = c.quality;
-    cbl_page_begin(page, "Comparison report", cbl_say_file(page, estimate->name));
+    cbl_page_begin(page, "Comparison report", cbl_file_name_text(page, estimate->name));
     write_scores(page, &c);
     write_pictures(page, &c);
     write_bands(page, &c);

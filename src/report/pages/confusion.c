@@ -49,7 +49,7 @@ static void write_row(cbl_page *page, const cbl_accuracy *accuracy, int row)
                      col != row    ? "wrong"
                      : share > 0.7 ? "dark"
                                    : "",
-                     share, cbl_say_count(page, pixels));
+                     share, cbl_count_text(page, pixels));
         else
             cbl_html(page, "<td></td>");
     }
@@ -101,8 +101,8 @@ static void write_mistakes(cbl_page *page, const cbl_accuracy *accuracy)
         cbl_html(page, "<tr>");
         cbl_page_class_cell(page, &items[m->row]);
         cbl_page_class_cell(page, &items[m->col]);
-        cbl_html(page, "<td>%s</td><td>%s</td></tr>\n", cbl_say_count(page, m->pixels),
-                 cbl_say_percent(page, m->pixels / row_sum(accuracy, m->row)));
+        cbl_html(page, "<td>%s</td><td>%s</td></tr>\n", cbl_count_text(page, m->pixels),
+                 cbl_percent_text(page, m->pixels / row_sum(accuracy, m->row)));
     }
     cbl_html(page, "</tbody></table></div>\n");
 }

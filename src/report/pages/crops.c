@@ -16,7 +16,7 @@ enum {
 cbl_status cbl_choose_crop(cbl_window *window, cbl_job *job, cbl_source *cube, int scale, int side,
                            cbl_error *err)
 {
-    cbl_page page = {.job = job, .most_cells = SEARCH_CELLS};
+    cbl_page page = {.job = job, .max_cells = SEARCH_CELLS};
     cbl_colour_bands colours;
     cbl_overview overview;
     cbl_status status = cbl_choose_colour_bands(&colours, &cube->info, NULL, &page.pool, err);
@@ -112,10 +112,10 @@ static cbl_status write_pictures(const crop_views *g, cbl_page *page, cbl_error 
         figures[i + 2] =
             (cbl_figure){.overview = &g->pictures[i + 1],
                          .title = crops->files[i].name,
-                         .caption = cbl_say_fixed(page, crops->files[i].psnr, 2, " dB over the scene."),
+                         .caption = cbl_fixed_text(page, crops->files[i].psnr, 2, " dB over the scene."),
                          .stretch = &stretch};
     cbl_page_figures(page, figures, crops->count + 2);
-    cbl_html(page, "<p class=\"note\">%s</p>\n", cbl_say_colours(page, &g->colours, &g->info));
+    cbl_html(page, "<p class=\"note\">%s</p>\n", cbl_colours_text(page, &g->colours, &g->info));
     return CBL_OK;
 }
 

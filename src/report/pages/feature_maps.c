@@ -72,8 +72,8 @@ static void write_first_maps(const tracer *t, int node, bool is_input, const cbl
     maps.items.count = CBL_MIN(maps.items.count, are_values(maps) ? FEW_MAPS * VALUES_ACROSS : FEW_MAPS);
     cbl_html(t->page, "<td>");
     cbl_page_mosaic(t->page, maps, across,
-                    cbl_say(t->page, "%s, %s", cbl_say_class(t->page, &example->class),
-                            is_input ? "input" : cbl_op_text(t->page, &t->model->graph.nodes[node])));
+                    cbl_page_printf(t->page, "%s, %s", cbl_class_text(t->page, &example->class),
+                                    is_input ? "input" : cbl_op_text(t->page, &t->model->graph.nodes[node])));
     cbl_html(t->page, "</td>");
 }
 
@@ -123,7 +123,7 @@ static void write_branch(const tracer *t, int layer)
         run_example(t, e);
         cbl_html(page, "<tr><th class=\"class\">");
         cbl_page_swatch(page, e->class.colour);
-        cbl_html(page, "%s<small>at %d, %d</small></th>", cbl_say_class(page, &e->class), e->row, e->col);
+        cbl_html(page, "%s<small>at %d, %d</small></th>", cbl_class_text(page, &e->class), e->row, e->col);
         write_first_maps(t, input, true, e);
         for (int i = 0; i < count; i++) write_first_maps(t, stages[i], false, e);
         cbl_html(page, "</tr>\n");
@@ -142,8 +142,9 @@ static void write_layer_of_pair(const tracer *t, int layer)
         const cbl_mosaic maps = maps_of(t, layer);
         const int across = are_values(maps) ? 32 : maps.rows.count == 1 ? 4 : maps.rows.count > 8 ? 8 : 16;
         cbl_html(page, "<td>");
-        cbl_page_mosaic(page, maps, across,
-                        cbl_say(page, "%s, all of %s", cbl_say_class(page, &example->class), node->name));
+        cbl_page_mosaic(
+            page, maps, across,
+            cbl_page_printf(page, "%s, all of %s", cbl_class_text(page, &example->class), node->name));
         cbl_html(page, "</td>");
     }
     cbl_html(page, "</tr>\n");
@@ -160,7 +161,8 @@ static void write_pair(const tracer *t)
         "<p>The maps of %s, before any activation. Unless <code>--pair</code> names others, these are the "
         "two classes whose pixels look most alike to the network’s input.</p>\n"
         "<table class=\"gallery\"><thead><tr><th>Layer</th>",
-        layers > MAX_LAYERS ? cbl_say(page, "%d of the %d layers", MAX_LAYERS, layers) : "every layer");
+        layers > MAX_LAYERS ? cbl_page_printf(page, "%d of the %d layers", MAX_LAYERS, layers)
+                            : "every layer");
     for (int i = 0; i < 2; i++) cbl_page_class_cell(page, &t->examples->items[t->examples->pair[i]].class);
     cbl_html(page, "</tr></thead><tbody>\n");
     for (int i = 0, seen = 0, shown = 0; i < graph->count; i++) {

@@ -16,7 +16,7 @@ static cbl_status read_scene(cbl_figure *figure, cbl_overview *overview, cbl_str
     CBL_TRY(cbl_overview_of_cube(overview, page, cube, cbl_whole_window(&cube->info), colours, err));
     *figure = (cbl_figure){.overview = overview,
                            .title = "Image",
-                           .caption = cbl_say_colours(page, colours, &cube->info),
+                           .caption = cbl_colours_text(page, colours, &cube->info),
                            .stretch = stretch};
     return cbl_overview_stretch(stretch, overview, err);
 }
@@ -38,7 +38,7 @@ cbl_status cbl_page_gallery(cbl_page *page, const cbl_gallery *gallery, cbl_erro
     cbl_overview *overviews = CBL_NEW(&page->pool, cbl_overview, gallery->count + 1);
     if (page->pool.failed) return cbl_out_of_memory(err);
     const size_t cell_bytes = (gallery->count + 3) * (sizeof(float) + sizeof(int)); /* in all the pictures */
-    page->most_cells = CBL_MIN(page->most_cells, page->job->ram / 8 / cell_bytes + 1);
+    page->max_cells = CBL_MIN(page->max_cells, page->job->ram / 8 / cell_bytes + 1);
     cbl_source *cube;
     cbl_stretch stretch;
     CBL_TRY(cbl_open_cube(&cube, page->job, gallery->cube, NULL, err));

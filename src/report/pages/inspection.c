@@ -18,16 +18,16 @@ static void write_summary(cbl_page *page, const cbl_inspection *in, int layers)
     const cbl_model *model = in->model;
     const bool classifies = model->task == CBL_TASK_CLASSIFY;
     cbl_html(page, "<p class=\"lead\">A model that %s, trained with the method %s.</p>\n",
-             classifies ? cbl_say(page, "tells %d classes apart", model->classes.count)
-                        : cbl_say(page, "enlarges images %d times", model->scale),
+             classifies ? cbl_page_printf(page, "tells %d classes apart", model->classes.count)
+                        : cbl_page_printf(page, "enlarges images %d times", model->scale),
              model->method);
     if (!layers) {
         cbl_page_caution(page, "It has no network, and so no kernels or feature maps.");
     } else {
-        const double learned = (double)cbl_params_learned(&model->params);
+        const double learned = (double)cbl_params_count_learned(&model->params);
         cbl_page_headlines(page,
-                           (cbl_fact[]){{"Layers", cbl_say_count(page, layers), "Those with weights."},
-                                        {"Numbers learned", cbl_say_count(page, learned), "In all layers."},
+                           (cbl_fact[]){{"Layers", cbl_count_text(page, layers), "Those with weights."},
+                                        {"Numbers learned", cbl_count_text(page, learned), "In all layers."},
                                         {0}});
     }
     if (classifies && !in->cube)
@@ -51,14 +51,14 @@ static void write_components(cbl_page *page, const cbl_model *model)
         for (int b = 0; b < bands; b++) peak = fmax(peak, fabsf(axis[b]));
         for (int b = 0; b < model->bands; b++)
             weights[b] = places[b] >= 0 && places[b] < bands ? axis[places[b]] / peak : NAN;
-        series[k] = (cbl_series){.name = cbl_say(page, "Component %d", k + 1),
+        series[k] = (cbl_series){.name = cbl_page_printf(page, "Component %d", k + 1),
                                  .y = weights,
                                  .colour = cbl_chart_colours[k],
                                  .dashed = false};
     }
     cbl_page_section(page, "The input");
     cbl_html(page, "<p>The model first mixes %d bands into %s.</p>\n", bands,
-             cbl_say_many(page, axes->dims[0], "component"));
+             cbl_plural_text(page, axes->dims[0], "component"));
     cbl_page_spectra(page,
                      (cbl_chart){.title = "The first components",
                                  .caption = "Each is scaled to its largest weight.",
@@ -109,7 +109,7 @@ static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspec
                              cbl_error *err)
 {
     cbl_classifier_setup setup;
-    CBL_TRY(cbl_classifier_recall(&setup, &page->pool, in->model, err));
+    CBL_TRY(cbl_classifier_setup_of_model(&setup, &page->pool, in->model, err));
     const cbl_window around =
         cbl_window_grow(window, cbl_method_reach(&setup.input), cbl_whole_window(&in->cube->info));
     window.row -= around.row;
@@ -181,11 +181,11 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
         (cbl_figure[]){
             {.overview = &picture,
              .title = "Image",
-             .caption = cbl_say_colours(page, &colours, info),
+             .caption = cbl_colours_text(page, &colours, info),
              .stretch = &stretch},
             {.overview = &truth,
              .title = "Labels",
-             .caption = cbl_say_file(page, in->labels->name),
+             .caption = cbl_file_name_text(page, in->labels->name),
              .classes = &classes},
             {.overview = &map, .title = "Map", .caption = "The model’s classes.", .classes = &classes}},
         3);
@@ -197,7 +197,7 @@ cbl_status cbl_report_inspection(cbl_page *page, const cbl_inspection *in, cbl_e
 {
     const cbl_model *model = in->model;
     const int layers = cbl_count_layers(&model->graph);
-    cbl_page_begin(page, "Inside a model", cbl_say_file(page, model->name));
+    cbl_page_begin(page, "Inside a model", cbl_file_name_text(page, model->name));
     write_summary(page, in, layers);
     if (in->cube) CBL_TRY(write_maps(page, in, err));
     write_components(page, model);

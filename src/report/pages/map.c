@@ -45,7 +45,7 @@ cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const c
     if (page->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_choose_colour_bands(&r->colours, &r->bands, NULL, &page->pool, err));
     cbl_prefer_infrared(&r->colours, &r->bands);
-    r->colour_caption = cbl_say_colours(page, &r->colours, &r->bands);
+    r->colour_caption = cbl_colours_text(page, &r->colours, &r->bands);
     for (int c = 0; c < 3; c++)
         for (int i = 0; i < r->colours.counts[c]; i++)
             r->colours.bands[c][i] = r->places[r->colours.bands[c][i]];
@@ -88,14 +88,14 @@ static double sum_of(const double *values, int count)
  * metres. */
 static const char *format_area(cbl_page *page, double area, double total)
 {
-    if (total < 1e5) return cbl_say_amount(page, area, " m²");
+    if (total < 1e5) return cbl_amount_text(page, area, " m²");
     const double amount = area / (total < 1e8 ? 1e4 : 1e6);
     const char *unit = total < 1e8 ? " ha" : " km²";
-    return amount > 0 && amount < 0.005 ? cbl_say(page, "<0.01%s", unit)
-                                        : cbl_say_fixed(page, amount, 2, unit);
+    return amount > 0 && amount < 0.005 ? cbl_page_printf(page, "<0.01%s", unit)
+                                        : cbl_fixed_text(page, amount, 2, unit);
 }
 
-static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_mapped *m)
+static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
     const cbl_class_totals *totals = m->totals;
     const double area = sum_of(totals->areas, totals->classes);
@@ -109,10 +109,10 @@ static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map
              m->labels_path ? "labelled parts of the same image" : "labelled examples beforehand");
     cbl_page_headlines(
         page, (cbl_fact[]){{isnan(area) ? "Pixels mapped" : "Area mapped",
-                            isnan(area) ? cbl_say_count(page, r->pixels) : format_area(page, area, area),
+                            isnan(area) ? cbl_count_text(page, r->pixels) : format_area(page, area, area),
                             missing > 0 ? "Without the parts that have no data." : "The whole image."},
-                           {"Classes found", cbl_say(page, "%d", found),
-                            cbl_say(page, "Of the %d that the model knows.", totals->classes)},
+                           {"Classes found", cbl_page_printf(page, "%d", found),
+                            cbl_page_printf(page, "Of the %d that the model knows.", totals->classes)},
                            cbl_validation_headline(page, r->validation, !m->labels_path),
                            {0}});
 }
@@ -154,11 +154,11 @@ static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_class
         const double pixels = (double)totals->pixels[k], size = has_areas ? totals->areas[k] : pixels;
         cbl_html(page, "<tr>");
         cbl_page_class_cell(page, item);
-        cbl_html(page, "<td>%s</td>", cbl_say_count(page, pixels));
+        cbl_html(page, "<td>%s</td>", cbl_count_text(page, pixels));
         if (has_areas) cbl_html(page, "<td>%s</td>", format_area(page, size, total));
         cbl_page_bar_cells(page, size / (has_areas ? total : r->pixels), size / largest, item->colour);
         if (r->has_confidence)
-            cbl_html(page, "<td>%s</td>", cbl_say_percent(page, r->confidence_sums[k] / pixels));
+            cbl_html(page, "<td>%s</td>", cbl_percent_text(page, r->confidence_sums[k] / pixels));
         cbl_html(page, "</tr>\n");
     }
     cbl_html(page, "</tbody></table></div>\n");
@@ -186,7 +186,8 @@ static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_cla
             range[0] = fmin(range[0], means[b]);
             range[1] = fmax(range[1], means[b]);
         }
-        series[count++] = (cbl_series){.name = cbl_say_class(page, item), .y = means, .colour = item->colour};
+        series[count++] =
+            (cbl_series){.name = cbl_class_text(page, item), .y = means, .colour = item->colour};
     }
     if (!count) return;
     cbl_page_section(page, "Mean spectra");
@@ -197,7 +198,7 @@ static void write_spectra(cbl_page *page, const cbl_map_report *r, const cbl_cla
     for (int c = 0; c < charts; c++) {
         const int first = c * count / charts, end = (c + 1) * count / charts;
         const char *title =
-            charts > 1 ? cbl_say(page, "Mean spectra, part %d of %d", c + 1, charts) : "Mean spectra";
+            charts > 1 ? cbl_page_printf(page, "Mean spectra, part %d of %d", c + 1, charts) : "Mean spectra";
         cbl_page_spectra(page,
                          (cbl_chart){.title = title,
                                      .caption = "Over all the pixels mapped as each class.",
@@ -223,7 +224,7 @@ static void write_histogram(cbl_page *page, const cbl_map_report *r)
     cbl_html(page, "</tbody></table></div>\n");
 }
 
-static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_mapped *m)
+static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
     cbl_page_section(page, "Confidence");
     if (!r->has_confidence || !r->pixels) {
@@ -235,7 +236,7 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
         page,
         "<p>Confidence is the estimated chance that a pixel’s class is right, and averages %s here. It was "
         "calibrated on held-out labels%s, and holds only for ground like theirs.</p>\n",
-        cbl_say_percent(page, sum_of(r->confidence_sums, m->totals->classes) / r->pixels),
+        cbl_percent_text(page, sum_of(r->confidence_sums, m->totals->classes) / r->pixels),
         m->labels_path ? "" : " of the training scene");
     if (json_is_true(json_object_get(json_object_get(r->model->training, "calibration"), "near_labels")))
         cbl_page_caution(
@@ -252,29 +253,30 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
     cbl_html(page, "</div>\n");
 }
 
-static void write_settings(cbl_page *page, const cbl_map_report *r, const cbl_mapped *m)
+static void write_settings(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
     const double pixel_area = sum_of(m->totals->areas, m->totals->classes) / r->pixels;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
-        page, (cbl_fact[]){{"Image", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
-                           {"Bands", cbl_say_bands(page, &r->cube->info), NULL},
-                           {"Area of a pixel",
-                            isnan(pixel_area) ? NULL : cbl_say_amount(page, pixel_area, " m²"), NULL},
-                           {"Map", cbl_say_file(page, m->map_path), NULL},
-                           {m->labels_path ? "Labels" : "Model",
-                            cbl_say_file(page, m->labels_path ? m->labels_path : r->model->name), NULL},
-                           {0}});
+        page,
+        (cbl_fact[]){
+            {"Image", cbl_file_name_text(page, r->cube->name), cbl_size_text(page, &r->cube->info)},
+            {"Bands", cbl_bands_text(page, &r->cube->info), NULL},
+            {"Area of a pixel", isnan(pixel_area) ? NULL : cbl_amount_text(page, pixel_area, " m²"), NULL},
+            {"Map", cbl_file_name_text(page, m->map_path), NULL},
+            {m->labels_path ? "Labels" : "Model",
+             cbl_file_name_text(page, m->labels_path ? m->labels_path : r->model->name), NULL},
+            {0}});
     cbl_page_model(page, r->model);
 }
 
-cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_mapped *mapped, cbl_error *err)
+cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_map_summary *mapped, cbl_error *err)
 {
     if (!report) return CBL_OK;
     cbl_page *page = report->page;
     cbl_stretch stretch;
     CBL_TRY(cbl_overview_stretch(&stretch, &report->picture, err));
-    cbl_page_begin(page, "Classification report", cbl_say_file(page, report->cube->name));
+    cbl_page_begin(page, "Classification report", cbl_file_name_text(page, report->cube->name));
     write_summary(page, report, mapped);
     write_map(page, report, &stretch);
     write_areas(page, report, mapped->totals);

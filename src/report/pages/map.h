@@ -23,7 +23,7 @@ typedef struct {
     const char *map_path;
     const char *labels_path;         /* NULL when the model came from a file */
     const cbl_loss_history *history; /* empty unless a network was trained */
-} cbl_mapped;
+} cbl_map_summary;
 
 /* Finishes the page. `report` may be NULL. */
-cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_mapped *mapped, cbl_error *err);
+cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_map_summary *mapped, cbl_error *err);

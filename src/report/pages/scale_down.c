@@ -59,14 +59,15 @@ json_t *cbl_scale_test_describe(const cbl_scale_test *test)
 
 static const char *format_gain(cbl_page *page, double gain)
 {
-    return isnan(gain) ? "not measured" : cbl_say(page, "%+.2f dB", gain);
+    return isnan(gain) ? "not measured" : cbl_page_printf(page, "%+.2f dB", gain);
 }
 
 cbl_fact cbl_scale_test_headline(cbl_page *page, const cbl_scale_test *test)
 {
     const double error = pow(10, -test->gain / 20);
-    const char *meaning = cbl_say(page, "%.0f%% %s error than plain interpolation, in a test one scale down.",
-                                  100 * fabs(1 - error), error > 1 ? "more" : "less");
+    const char *meaning =
+        cbl_page_printf(page, "%.0f%% %s error than plain interpolation, in a test one scale down.",
+                        100 * fabs(1 - error), error > 1 ? "more" : "less");
     return (cbl_fact){"Gain over bicubic", format_gain(page, test->gain), isnan(error) ? NULL : meaning};
 }
 
@@ -86,8 +87,8 @@ static void write_scores(cbl_page *page, const cbl_scale_test *test,
                    "<th>Error in spectral shape</th><th>Gain in PSNR</th></tr></thead><tbody>\n");
     for (int v = CBL_TEST_BICUBIC; v <= CBL_TEST_METHOD; v++)
         cbl_html(page, "<tr><th>%s</th><td>%s</td><td>%s</td><td>%s</td></tr>\n", names[v],
-                 cbl_say_amount(page, test->quality[v].rmse, ""),
-                 cbl_say_amount(page, test->quality[v].sam, "°"),
+                 cbl_amount_text(page, test->quality[v].rmse, ""),
+                 cbl_amount_text(page, test->quality[v].sam, "°"),
                  v == CBL_TEST_METHOD ? format_gain(page, test->gain) : "");
     cbl_html(page, "</tbody></table></div>\n");
 }

@@ -10,7 +10,7 @@ enum { CBL_TEST_TRUTH, CBL_TEST_BICUBIC, CBL_TEST_METHOD, CBL_TEST_VERSIONS };
 typedef struct {
     cbl_source *cube;
     const cbl_overview *scene; /* the whole cube, in colour */
-    const cbl_upscaling *config;
+    const cbl_upscale_config *config;
     const char *blur; /* the name of the config's blur */
 
     double gain; /* in dB, or NaN */

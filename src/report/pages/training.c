@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "report/chart.h"
 #include "report/pages/accuracy.h"
@@ -25,8 +26,9 @@ void cbl_page_loss(cbl_page *page, const cbl_loss_history *history)
     if (!count) return;
     double steps[CBL_HISTORY_POINTS];
     for (int i = 0; i < count; i++) steps[i] = fmin((i + 1.0) * span, history->steps);
-    const char *caption = span > 1 ? cbl_say(page, "Each point is the mean of the %d steps before it.", span)
-                                   : "Each point is one step, on one batch of examples.";
+    const char *caption =
+        span > 1 ? cbl_page_printf(page, "Each point is the mean of the %d steps before it.", span)
+                 : "Each point is one step, on one batch of examples.";
     cbl_page_section(page, "How training went");
     cbl_html(page,
              "<p>The loss is the model’s error on its training examples. It should fall and then level off; "
@@ -58,9 +60,9 @@ static const char *format_views(cbl_page *page, const cbl_model *model)
     const char *text = NULL;
     for (size_t i = 0; i < CBL_MIN(json_array_size(views), (size_t)MAX_NAMES); i++) {
         const json_t *view = json_array_get(views, i);
-        text = cbl_say(page, "%s%s%s (gamma %.2g, lambda %.2g)", text ? text : "", text ? ", " : "",
-                       cbl_text_at(view, "features"), cbl_number_at(view, "gamma"),
-                       cbl_number_at(view, "lambda"));
+        text = cbl_page_printf(page, "%s%s%s (gamma %.2g, lambda %.2g)", text ? text : "", text ? ", " : "",
+                               cbl_text_at(view, "features"), cbl_number_at(view, "gamma"),
+                               cbl_number_at(view, "lambda"));
     }
     return text;
 }
@@ -72,64 +74,64 @@ void cbl_page_model(cbl_page *page, const cbl_model *model)
     double pixels = cbl_number_at(model->training, "pixels"), steps = cbl_number_at(model->training, "steps");
     double snr = cbl_number_at(model->training, "snr"), seed = cbl_number_at(model->training, "seed");
     cbl_page_facts(
-        page,
-        (cbl_fact[]){{"Method", model->method, NULL},
-                     {"Options", cbl_say_options(page, model->options), NULL},
-                     {"Features", format_views(page, model), NULL},
-                     {"Bands in training", cbl_say_bands(page, &bands), NULL},
-                     {"Blur to undo", model->blur, NULL},
-                     {"Noise to remove", isnan(snr) ? NULL : cbl_say(page, "%g dB", snr), "signal to noise"},
-                     {"Pixels trained on", pixels > 0 ? cbl_say_count(page, pixels) : NULL, NULL},
-                     {"Steps", steps > 0 ? cbl_say_count(page, steps) : NULL, NULL},
-                     {"Random seed", isnan(seed) ? NULL : cbl_say(page, "%.0f", seed), NULL},
-                     {0}});
+        page, (cbl_fact[]){{"Method", model->method, NULL},
+                           {"Options", cbl_options_text(page, model->options), NULL},
+                           {"Features", format_views(page, model), NULL},
+                           {"Bands in training", cbl_bands_text(page, &bands), NULL},
+                           {"Blur to undo", model->blur, NULL},
+                           {"Noise to remove", isnan(snr) ? NULL : cbl_page_printf(page, "%g dB", snr),
+                            "signal to noise"},
+                           {"Pixels trained on", pixels > 0 ? cbl_count_text(page, pixels) : NULL, NULL},
+                           {"Steps", steps > 0 ? cbl_count_text(page, steps) : NULL, NULL},
+                           {"Random seed", isnan(seed) ? NULL : cbl_page_printf(page, "%.0f", seed), NULL},
+                           {0}});
 }
 
-static void write_upscaler(cbl_page *page, const cbl_trained *t)
+static void write_upscaler(cbl_page *page, const cbl_training_page *t)
 {
     double gain = cbl_number_at(t->result, "training_gain_db");
     cbl_html(
         page,
         "<p class=\"lead\">A model that enlarges images %d times, trained with the method %s on %s.</p>\n",
-        t->model->scale, t->model->method, cbl_say_many(page, t->source_count, "image"));
+        t->model->scale, t->model->method, cbl_plural_text(page, t->source_count, "image"));
     cbl_page_headlines(
-        page, (cbl_fact[]){{"Gain over bicubic", isnan(gain) ? NULL : cbl_say(page, "%+.2f dB", gain),
+        page, (cbl_fact[]){{"Gain over bicubic", isnan(gain) ? NULL : cbl_page_printf(page, "%+.2f dB", gain),
                             "On the training images. Expect less on others."},
-                           {"Final loss", cbl_say_amount(page, cbl_number_at(t->result, "loss"), ""),
+                           {"Final loss", cbl_amount_text(page, cbl_number_at(t->result, "loss"), ""),
                             "The mean of the last steps."},
-                           {"Steps", cbl_say_count(page, t->history->steps), "Each learns from one batch."},
+                           {"Steps", cbl_count_text(page, t->history->steps), "Each learns from one batch."},
                            {0}});
     if (gain <= 0)
         cbl_page_caution(page,
                          "The model is no better than plain interpolation, even on its own training images.");
 }
 
-static const char *format_sources(cbl_page *page, const cbl_trained *t)
+static const char *format_sources(cbl_page *page, const cbl_training_page *t)
 {
     const char *text = "";
     for (int i = 0; text && i < CBL_MIN(t->source_count, MAX_NAMES); i++) {
-        const char *name = cbl_say_file(page, t->sources[i]);
-        text = name ? cbl_say(page, "%s%s%s", text, i ? ", " : "", name) : NULL;
+        const char *name = cbl_file_name_text(page, t->sources[i]);
+        text = name ? cbl_page_printf(page, "%s%s%s", text, i ? ", " : "", name) : NULL;
     }
     return text && t->source_count > MAX_NAMES
-               ? cbl_say(page, "%s and %d more", text, t->source_count - MAX_NAMES)
+               ? cbl_page_printf(page, "%s and %d more", text, t->source_count - MAX_NAMES)
                : text;
 }
 
 static const char *format_duration(cbl_page *page, double seconds)
 {
-    return seconds < 120    ? cbl_say_fixed(page, seconds, 1, " seconds")
-           : seconds < 7200 ? cbl_say_fixed(page, seconds / 60, 1, " minutes")
-                            : cbl_say_fixed(page, seconds / 3600, 1, " hours");
+    return seconds < 120    ? cbl_fixed_text(page, seconds, 1, " seconds")
+           : seconds < 7200 ? cbl_fixed_text(page, seconds / 60, 1, " minutes")
+                            : cbl_fixed_text(page, seconds / 3600, 1, " hours");
 }
 
-static void begin_page(cbl_page *page, const cbl_trained *trained)
+static void begin_page(cbl_page *page, const cbl_training_page *trained)
 {
-    cbl_page_begin(page, "Training report", cbl_say_file(page, cbl_text_at(trained->result, "output")));
+    cbl_page_begin(page, "Training report", cbl_file_name_text(page, cbl_text_at(trained->result, "output")));
 }
 
 /* Writes the sections that both kinds of model have. */
-static cbl_status finish_page(cbl_page *page, const cbl_trained *trained, cbl_error *err)
+static cbl_status finish_page(cbl_page *page, const cbl_training_page *trained, cbl_error *err)
 {
     cbl_page_loss(page, trained->history);
     cbl_page_section(page, "Settings");
@@ -138,13 +140,13 @@ static cbl_status finish_page(cbl_page *page, const cbl_trained *trained, cbl_er
         (cbl_fact[]){
             {"Trained on", format_sources(page, trained), NULL},
             {"Time taken", format_duration(page, cbl_number_at(trained->result, "seconds")), NULL},
-            {"Numbers learned", cbl_say_count(page, cbl_number_at(trained->result, "parameters")), NULL},
+            {"Numbers learned", cbl_count_text(page, cbl_number_at(trained->result, "parameters")), NULL},
             {0}});
     cbl_page_model(page, trained->model);
     return cbl_page_finish(page, err);
 }
 
-cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_error *err)
+cbl_status cbl_report_upscaler_training(cbl_page *page, const cbl_training_page *trained, cbl_error *err)
 {
     if (!page->path) return CBL_OK;
     begin_page(page, trained);
@@ -152,7 +154,7 @@ cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_e
     return finish_page(page, trained, err);
 }
 
-cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_trained *trained,
+cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_training_page *trained,
                                           const cbl_validation_report *validation, cbl_error *err)
 {
     if (!page->path) return CBL_OK;

@@ -12,12 +12,12 @@ typedef struct {
     const char *const *sources; /* the paths of what it was trained on */
     int source_count;
     const cbl_loss_history *history; /* empty for a method without steps */
-} cbl_trained;
+} cbl_training_page;
 
 /* Each writes and finishes its page, if one is wanted. The first is an upscaler's. `validation` is NULL
  * for a classifier that was not validated. */
-cbl_status cbl_report_training(cbl_page *page, const cbl_trained *trained, cbl_error *err);
-cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_trained *trained,
+cbl_status cbl_report_upscaler_training(cbl_page *page, const cbl_training_page *trained, cbl_error *err);
+cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_training_page *trained,
                                           const cbl_validation_report *validation, cbl_error *err);
 
 /* A section with the loss curve, or nothing for an empty history. */

@@ -18,7 +18,7 @@ struct cbl_upscale_report {
     cbl_sink *sink;
     cbl_page *page;
     cbl_source *cube;
-    const cbl_upscaling *config;
+    const cbl_upscale_config *config;
 
     cbl_colour_bands colours;
     cbl_overview scene, before, after;
@@ -89,7 +89,7 @@ static cbl_status read_spots(cbl_upscale_report *r, cbl_error *err)
 static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
 {
     const int scale = r->config->scale;
-    double shrink = fmin(1, sqrt((double)r->page->most_cells / (SLIDER_ROWS * SLIDER_COLS))) / scale;
+    double shrink = fmin(1, sqrt((double)r->page->max_cells / (SLIDER_ROWS * SLIDER_COLS))) / scale;
     cbl_window window = cbl_overview_most_detailed(&r->scene, (int)fmax(1, shrink * SLIDER_ROWS),
                                                    (int)fmax(1, shrink * SLIDER_COLS));
     CBL_TRY(cbl_overview_of_cube(&r->before, r->page, r->cube, window, &r->colours, err));
@@ -100,7 +100,7 @@ static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
 }
 
 cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page, cbl_job *job,
-                                    const cbl_upscaling *config, const char *blur, cbl_source *cube,
+                                    const cbl_upscale_config *config, const char *blur, cbl_source *cube,
                                     cbl_sink **sink, cbl_error *err)
 {
     *report = NULL;
@@ -131,13 +131,14 @@ static void write_summary(cbl_page *page, const cbl_upscale_report *r)
              "units. The "
              "added detail is an estimate: the sensor did not record it.</p>\n",
              scale);
-    cbl_page_headlines(page, (cbl_fact[]){{"Scale", cbl_say(page, "%d×", scale),
-                                           cbl_say(page, "Each pixel became %d.", scale * scale)},
-                                          {"Rows × columns",
-                                           cbl_say(page, "%d × %d", info->rows * scale, info->cols * scale),
-                                           cbl_say(page, "From %d × %d.", info->rows, info->cols)},
-                                          cbl_scale_test_headline(page, &r->test),
-                                          {0}});
+    cbl_page_headlines(page,
+                       (cbl_fact[]){{"Scale", cbl_page_printf(page, "%d×", scale),
+                                     cbl_page_printf(page, "Each pixel became %d.", scale * scale)},
+                                    {"Rows × columns",
+                                     cbl_page_printf(page, "%d × %d", info->rows * scale, info->cols * scale),
+                                     cbl_page_printf(page, "From %d × %d.", info->rows, info->cols)},
+                                    cbl_scale_test_headline(page, &r->test),
+                                    {0}});
     cbl_page_test_warnings(page, &r->test);
 }
 
@@ -145,7 +146,7 @@ static void write_close_up(cbl_page *page, const cbl_upscale_report *r)
 {
     const cbl_window w = r->before.window;
     bool is_whole = cbl_window_pixels(w) == cbl_window_pixels(r->scene.window);
-    const char *colours = cbl_say_colours(page, &r->colours, &r->cube->info);
+    const char *colours = cbl_colours_text(page, &r->colours, &r->cube->info);
     cbl_page_section(page, "Before and after");
     cbl_html(page,
              "<p>%s, with the same contrast on both sides.<span class=\"on-screen\"> Drag the handle to "
@@ -161,9 +162,9 @@ static void write_close_up(cbl_page *page, const cbl_upscale_report *r)
         &(cbl_figure){
             .overview = &r->after, .title = "Upscaled", .caption = colours, .stretch = &r->stretch});
     if (is_whole) return;
-    const char *place =
-        cbl_say(page, "The frame marks the part above: rows %d to %d and columns %d to %d of the original.",
-                w.row + 1, w.row + w.rows, w.col + 1, w.col + w.cols);
+    const char *place = cbl_page_printf(
+        page, "The frame marks the part above: rows %d to %d and columns %d to %d of the original.",
+        w.row + 1, w.row + w.rows, w.col + 1, w.col + w.cols);
     cbl_page_figures(page,
                      &(cbl_figure){.overview = &r->scene,
                                    .title = "The whole image",
@@ -180,10 +181,10 @@ static void write_spectra(cbl_page *page, const cbl_upscale_report *r)
     cbl_series series[2 * SPOTS];
     for (int s = 0; s < r->spot_count; s++) {
         const char *label = r->spots[s].label;
-        series[2 * s] = (cbl_series){.name = cbl_say(page, "%s, upscaled", label),
+        series[2 * s] = (cbl_series){.name = cbl_page_printf(page, "%s, upscaled", label),
                                      .y = r->fine_spectra[s],
                                      .colour = cbl_chart_colours[s]};
-        series[2 * s + 1] = (cbl_series){.name = cbl_say(page, "%s, original", label),
+        series[2 * s + 1] = (cbl_series){.name = cbl_page_printf(page, "%s, original", label),
                                          .y = r->spectra[s],
                                          .colour = cbl_chart_colours[s],
                                          .dashed = true};
@@ -203,24 +204,24 @@ static void write_spectra(cbl_page *page, const cbl_upscale_report *r)
 
 static void write_settings(cbl_page *page, const cbl_upscale_report *r, const cbl_upscale_outcome *outcome)
 {
-    const cbl_upscaling *config = r->config;
+    const cbl_upscale_config *config = r->config;
     const double noise = outcome->noise;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
-        page,
-        (cbl_fact[]){{"Original", cbl_say_file(page, r->cube->name), cbl_say_size(page, &r->cube->info)},
-                     {"Result", cbl_say_file(page, outcome->output), NULL},
-                     {"Bands", cbl_say_bands(page, &r->cube->info), NULL},
-                     {"Guide", config->guide ? cbl_say_file(page, config->guide->name) : NULL,
-                      "the source of the added detail"},
-                     {"Method", config->method->name, config->method->summary},
-                     {"Model", config->model ? cbl_say_file(page, config->model->name) : NULL, NULL},
-                     {"Corrected to agree with the original", config->sct ? "yes (SCT)" : "no", NULL},
-                     {"Blur assumed", outcome->blur, NULL},
-                     {"Noise allowed for", isnan(noise) ? NULL : cbl_say_amount(page, noise, ""),
-                      "standard deviation, in the image’s units"},
-                     {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
-                     {0}});
+        page, (cbl_fact[]){
+                  {"Original", cbl_file_name_text(page, r->cube->name), cbl_size_text(page, &r->cube->info)},
+                  {"Result", cbl_file_name_text(page, outcome->output), NULL},
+                  {"Bands", cbl_bands_text(page, &r->cube->info), NULL},
+                  {"Guide", config->guide ? cbl_file_name_text(page, config->guide->name) : NULL,
+                   "the source of the added detail"},
+                  {"Method", config->method->name, config->method->summary},
+                  {"Model", config->model ? cbl_file_name_text(page, config->model->name) : NULL, NULL},
+                  {"Corrected to agree with the original", config->sct ? "yes (SCT)" : "no", NULL},
+                  {"Blur assumed", outcome->blur, NULL},
+                  {"Noise allowed for", isnan(noise) ? NULL : cbl_amount_text(page, noise, ""),
+                   "standard deviation, in the image’s units"},
+                  {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
+                  {0}});
 }
 
 json_t *cbl_upscale_report_describe(const cbl_upscale_report *report)
@@ -232,7 +233,7 @@ cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, const cbl
                                      cbl_error *err)
 {
     cbl_page *page = report->page;
-    cbl_page_begin(page, "Upscaling report", cbl_say_file(page, report->cube->name));
+    cbl_page_begin(page, "Upscaling report", cbl_file_name_text(page, report->cube->name));
     write_summary(page, report);
     write_close_up(page, report);
     write_spectra(page, report);

@@ -17,7 +17,7 @@ typedef struct {
  * config's blur. *sink is replaced by one that also records the result for the page, and that the page owns.
  * If no page is wanted, *report is NULL. */
 cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page, cbl_job *job,
-                                    const cbl_upscaling *config, const char *blur, cbl_source *cube,
+                                    const cbl_upscale_config *config, const char *blur, cbl_source *cube,
                                     cbl_sink **sink, cbl_error *err);
 /* The test one scale down, for the command's result. NULL when out of memory. */
 json_t *cbl_upscale_report_describe(const cbl_upscale_report *report);

@@ -40,22 +40,23 @@ static const char *lengths_text(cbl_page *page, const int lengths[3])
 {
     const char *text = NULL;
     for (int i = 0; i < 3; i++)
-        if (lengths[i] > 1) text = cbl_say(page, "%s%s%d", text ? text : "", text ? " × " : "", lengths[i]);
+        if (lengths[i] > 1)
+            text = cbl_page_printf(page, "%s%s%d", text ? text : "", text ? " × " : "", lengths[i]);
     return text ? text : "1";
 }
 
 const char *cbl_maps_text(cbl_page *page, cbl_shape shape)
 {
-    if (cbl_sample_positions(shape) == 1) return cbl_say_many(page, shape.c, "value");
-    return cbl_say(page, "%d map%s of %s", shape.c, shape.c == 1 ? "" : "s",
-                   lengths_text(page, (int[]){shape.d, shape.h, shape.w}));
+    if (cbl_sample_positions(shape) == 1) return cbl_plural_text(page, shape.c, "value");
+    return cbl_page_printf(page, "%d map%s of %s", shape.c, shape.c == 1 ? "" : "s",
+                           lengths_text(page, (int[]){shape.d, shape.h, shape.w}));
 }
 
 const char *cbl_op_text(cbl_page *page, const cbl_node *node)
 {
     if (node->op == &cbl_op_conv) return cbl_sample_positions(node->shape) > 1 ? "convolution" : "dense";
     if (node->op == &cbl_op_relu) return "ReLU";
-    char *text = cbl_say(page, "%s", node->op->name);
+    char *text = cbl_page_printf(page, "%s", node->op->name);
     for (char *c = text; c && (c = strchr(c, '_'));) *c = ' ';
     return text;
 }
@@ -80,18 +81,20 @@ static kernel_view view_of(cbl_page *page, const cbl_param *p)
         return (kernel_view){{p->value, one, taps, inputs, maps},
                              "A tile for each gate, with inputs down and units across."};
     if (taps.count == 1)
-        return (kernel_view){{p->value, one, maps, one, inputs},
-                             cbl_say(page, "A curve for each unit, over its %d inputs.", inputs.count)};
+        return (kernel_view){
+            {p->value, one, maps, one, inputs},
+            cbl_page_printf(page, "A curve for each unit, over its %d inputs.", inputs.count)};
     const cbl_mosaic_axis last = {p->dims[2], tap}, middle = {p->dims[1], tap * last.count};
     const cbl_mosaic_axis first = {p->dims[0], middle.stride * middle.count};
     const bool by_depth = first.count > 1; /* a volume is rows x columns x bands */
     cbl_mosaic_axis groups = by_depth ? last : inputs;
-    const char *caption = cbl_say(page, "%d kernels of %s.", maps.count, lengths_text(page, p->dims));
+    const char *caption = cbl_page_printf(page, "%d kernels of %s.", maps.count, lengths_text(page, p->dims));
     if (groups.count > 1)
-        caption = cbl_say(page, "%d kernels of %s, a column each. The rows are %s%d %s.", maps.count,
-                          lengths_text(page, p->dims),
-                          groups.count > MAX_ROWS ? cbl_say(page, "the first %d of ", MAX_ROWS) : "",
-                          groups.count, by_depth ? "slices along the spectrum" : "input channels");
+        caption = cbl_page_printf(
+            page, "%d kernels of %s, a column each. The rows are %s%d %s.", maps.count,
+            lengths_text(page, p->dims),
+            groups.count > MAX_ROWS ? cbl_page_printf(page, "the first %d of ", MAX_ROWS) : "", groups.count,
+            by_depth ? "slices along the spectrum" : "input channels");
     groups.count = CBL_MIN(groups.count, MAX_ROWS);
     return (kernel_view){{p->value, groups, maps, by_depth ? first : middle, by_depth ? middle : last},
                          caption};
@@ -133,7 +136,7 @@ static void write_before_and_after(cbl_page *page, const cbl_model *model, const
         page,
         "<p>The cosine between the weights before and after is %s. It is 1 if training changed only their "
         "size, and near 0 if it left nothing of the start.</p>\n",
-        cbl_say_fixed(page, dot(before, p->value, p->count) / lengths, 2, ""));
+        cbl_fixed_text(page, dot(before, p->value, p->count) / lengths, 2, ""));
 }
 
 void cbl_page_kernels(cbl_page *page, const cbl_model *model)
@@ -175,8 +178,8 @@ void cbl_page_layers(cbl_page *page, const cbl_graph *graph)
             page,
             "<tr><th>%s</th><td class=\"text\">%s</td><td>%s</td><td>%s</td><td>%s</td><td>%s</td></tr>\n",
             node->name, cbl_op_text(page, node), first->rank == 5 ? lengths_text(page, first->dims) : "",
-            cbl_maps_text(page, node->shape), cbl_say_count(page, weights),
-            cbl_say_amount(page, sqrt(squares / weights), ""));
+            cbl_maps_text(page, node->shape), cbl_count_text(page, weights),
+            cbl_amount_text(page, sqrt(squares / weights), ""));
     }
     cbl_html(page, "</tbody></table></div>\n");
     if (count > MAX_LISTED) cbl_html(page, "<p class=\"note\">The first %d of %d.</p>\n", MAX_LISTED, count);

@@ -15,7 +15,7 @@ typedef struct {
 } band_group;
 
 typedef struct {
-    cbl_piecewise_view view;
+    cbl_chunked_view view;
     band_group *groups;
 } mean_view;
 
@@ -26,7 +26,7 @@ static float mean_of(const band_group *group, const float *spectrum)
     return (float)(sum / group->count);
 }
 
-static void take_means(const cbl_piecewise_view *view, cbl_tile *piece, cbl_tile *tile)
+static void take_means(const cbl_chunked_view *view, cbl_tile *piece, cbl_tile *tile)
 {
     const band_group *groups = ((const mean_view *)view)->groups;
     const cbl_window w = piece->window;
@@ -55,7 +55,7 @@ static cbl_status view_means(cbl_source **view, cbl_source *parent, const band_g
     if (!self->groups) return cbl_out_of_memory(err);
     for (int g = 0; g < count; g++)
         self->groups[g].bands = cbl_pool_copy(pool, groups[g].bands, groups[g].count, sizeof(int));
-    return pool->failed ? cbl_out_of_memory(err) : cbl_piecewise_start(&self->view, parent, err);
+    return pool->failed ? cbl_out_of_memory(err) : cbl_chunked_view_start(&self->view, parent, err);
 }
 
 static cbl_status list_good_bands(band_group *good, cbl_pool *pool, const cbl_source *source, cbl_error *err)

@@ -11,7 +11,7 @@ static const double min_gain = 0.01;   /* in dB */
 
 typedef struct {
     const cbl_job *job;
-    const cbl_upscaling *config;
+    const cbl_upscale_config *config;
     cbl_source *cube, *training;
     cbl_window held_out;
     cbl_model *model;
@@ -36,7 +36,7 @@ static cbl_window split_cube(adapter *a)
 
 static cbl_status measure(double *gain, const adapter *a, const cbl_model *model, cbl_error *err)
 {
-    cbl_upscaling config = *a->config;
+    cbl_upscale_config config = *a->config;
     config.model = model;
     config.blur_is_guess = false;
     cbl_wald_test wald = {0};
@@ -117,7 +117,7 @@ static cbl_status adapt(cbl_adaptation *result, adapter *a, const cbl_train_opti
     return CBL_OK;
 }
 
-cbl_status cbl_adapt(cbl_adaptation *adaptation, const cbl_job *job, const cbl_upscaling *config,
+cbl_status cbl_adapt(cbl_adaptation *adaptation, const cbl_job *job, const cbl_upscale_config *config,
                      cbl_source *cube, const cbl_train_options *limits, cbl_error *err)
 {
     *adaptation = (cbl_adaptation){.before = NAN, .after = NAN};

@@ -12,5 +12,5 @@ typedef struct {
 } cbl_adaptation;
 
 /* A cube that is too small or too empty to learn from is no failure, but gets a notice. */
-cbl_status cbl_adapt(cbl_adaptation *adaptation, const cbl_job *job, const cbl_upscaling *config,
+cbl_status cbl_adapt(cbl_adaptation *adaptation, const cbl_job *job, const cbl_upscale_config *config,
                      cbl_source *cube, const cbl_train_options *limits, cbl_error *err);

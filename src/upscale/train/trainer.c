@@ -107,7 +107,7 @@ static cbl_status initialise(cbl_upscaler_trainer *trainer, cbl_error *err)
     }
     if (!start) return trainer->whitens ? whiten(trainer, err) : CBL_OK;
     trainer->whitens = false; /* whitened coordinates suit only weights that start at random */
-    if (cbl_params_borrow(params, &start->params) < params->count / 2)
+    if (cbl_params_copy_matching(params, &start->params) < params->count / 2)
         return cbl_fail(err, CBL_ERR_USAGE,
                         "%s has layers of other sizes; see its options with 'cubelens info'", start->name);
     return CBL_OK;

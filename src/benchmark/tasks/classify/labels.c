@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"

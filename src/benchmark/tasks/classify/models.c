@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "classify/classify.h"

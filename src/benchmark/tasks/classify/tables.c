@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "report/text.h"
 
@@ -71,7 +72,7 @@ static const char *preset_text(const json_t *result)
 static const char *speed_text(cbl_table_builder *t, const json_t *result)
 {
     const double speed = cbl_number_at(result, "pixels_per_second"), unit = pow(10, floor(log10(speed)) - 1);
-    return cbl_say_count(&t->texts, round(speed / unit) * unit);
+    return cbl_count_text(&t->texts, round(speed / unit) * unit);
 }
 
 /* `results` has each method in the first case, then each in the second, and so on. */
@@ -120,7 +121,7 @@ static void tabulate_published(cbl_table_builder *t, const cbl_bench_scene *scen
                          *value = item_for(list, class);
             if (list)
                 cbl_put_cell(t, cbl_text_at(result, "method"),
-                             cbl_say_fixed(&t->texts, value ? json_number_value(value) : NAN, 2, ""));
+                             cbl_fixed_text(&t->texts, value ? json_number_value(value) : NAN, 2, ""));
         }
     }
 }
@@ -146,11 +147,11 @@ static void tabulate_classes(cbl_table_builder *t, const char *case_name, const 
         const char *key = cbl_class_key(bench, class);
         cbl_start_row(t, "Class", cbl_bench_class_name(bench, scene, class));
         cbl_put_cell(t, has_rounds ? "Start" : "Train",
-                     cbl_say_count(&t->texts, cbl_number_at(class, "train")));
-        cbl_put_cell(t, "Test", cbl_say_count(&t->texts, cbl_number_at(class, "test")));
+                     cbl_count_text(&t->texts, cbl_number_at(class, "train")));
+        cbl_put_cell(t, "Test", cbl_count_text(&t->texts, cbl_number_at(class, "test")));
         for (size_t m = 0; m < methods; m++)
             cbl_put_cell(t, cbl_text_at(json_array_get(results, m), "method"),
-                         cbl_say_fixed(&t->texts, cbl_mean_of_scene(&groups[m], key, index), 2, ""));
+                         cbl_fixed_text(&t->texts, cbl_mean_of_scene(&groups[m], key, index), 2, ""));
     }
     tabulate_published(t, scene, classes, results);
 }
@@ -163,12 +164,12 @@ static void tabulate_costs(cbl_table_builder *t, const json_t *results)
         const json_t *result = json_array_get(results, m);
         const double steps = cbl_number_at(result, "steps");
         cbl_start_row(t, "Method", cbl_method_text(t, result));
-        cbl_put_cell(t, "Labels used", cbl_say_count(page, cbl_number_at(result, "training_pixels")));
+        cbl_put_cell(t, "Labels used", cbl_count_text(page, cbl_number_at(result, "training_pixels")));
         cbl_put_cell(t, "Training (s)", mean_text(t, result, "training_seconds", 1));
         cbl_put_cell(t, "Pixels a second", speed_text(t, result));
-        cbl_put_cell(t, "Peak memory (MB)", cbl_say_count(page, cbl_number_at(result, "memory_mb")));
-        cbl_put_cell(t, "Parameters", cbl_say_count(page, cbl_number_at(result, "parameters")));
-        cbl_put_cell(t, "Steps", cbl_say_count(page, steps > 0 ? steps : NAN));
+        cbl_put_cell(t, "Peak memory (MB)", cbl_count_text(page, cbl_number_at(result, "memory_mb")));
+        cbl_put_cell(t, "Parameters", cbl_count_text(page, cbl_number_at(result, "parameters")));
+        cbl_put_cell(t, "Steps", cbl_count_text(page, steps > 0 ? steps : NAN));
         cbl_put_cell(t, "Preset", preset_text(result));
     }
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json.h"
 #include "report/text.h"
 
 void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group *g)
@@ -33,10 +34,10 @@ void cbl_tabulate_upscale_costs(cbl_table_builder *t, const char *case_name, con
         const json_t *result = json_array_get(results, i);
         const char *data = cbl_text_at(result, "training_data");
         cbl_start_row(t, "Method", cbl_method_text(t, result));
-        cbl_put_cell(t, "Seconds a scene", cbl_say_fixed(page, cbl_number_at(result, "seconds"), 2, ""));
-        cbl_put_cell(t, "Peak memory (MB)", cbl_say_count(page, cbl_number_at(result, "memory_mb")));
-        cbl_put_cell(t, "Parameters", cbl_say_count(page, cbl_number_at(result, "parameters")));
-        cbl_put_cell(t, "Multiply-adds", cbl_say_count(page, cbl_number_at(result, "multiply_adds")));
+        cbl_put_cell(t, "Seconds a scene", cbl_fixed_text(page, cbl_number_at(result, "seconds"), 2, ""));
+        cbl_put_cell(t, "Peak memory (MB)", cbl_count_text(page, cbl_number_at(result, "memory_mb")));
+        cbl_put_cell(t, "Parameters", cbl_count_text(page, cbl_number_at(result, "parameters")));
+        cbl_put_cell(t, "Multiply-adds", cbl_count_text(page, cbl_number_at(result, "multiply_adds")));
         cbl_put_cell(t, "Training data", *data ? data : cbl_number_at(result, "failures") > 0 ? "–" : "none");
     }
 }

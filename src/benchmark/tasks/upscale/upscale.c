@@ -4,6 +4,7 @@
  *     truth/SCENE   inputs/CASE/SCENE   inputs/CASE/SCENE-guide   runs/CASE/METHOD/SCENE-runN.json */
 #include <math.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
@@ -83,7 +84,7 @@ static cbl_status check_case(cbl_bench *bench, const json_t *conditions, cbl_err
     int scale = count_at(conditions, "scale");
     if (scale < 2 || scale > CBL_MAX_SCALE)
         return cbl_fail(err, CBL_ERR_INPUT, "'scale' must be from 2 to %d", CBL_MAX_SCALE);
-    return cbl_blur_filter(&blur, blur_of(conditions), scale, err);
+    return cbl_parse_blur_filter(&blur, blur_of(conditions), scale, err);
 }
 
 static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error *err)

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <zlib.h>
 
+#include "base/json.h"
 #include "base/numbers.h"
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
@@ -162,8 +163,9 @@ static cbl_status find_given(cbl_bench *bench, const cbl_bench_run *run, const j
                                        (int)cbl_number_at(run->conditions, "scale"), true, err));
     }
     weights->identity = cbl_bench_pack(bench, "{sI}", "model", weights_checksum(&model->params));
-    weights->facts = cbl_bench_pack(bench, "{sI ss}", "parameters",
-                                    (json_int_t)cbl_params_learned(&model->params), "training_data", data);
+    weights->facts =
+        cbl_bench_pack(bench, "{sI ss}", "parameters", (json_int_t)cbl_params_count_learned(&model->params),
+                       "training_data", data);
     cbl_model_free(model);
     return CBL_OK;
 }

@@ -59,7 +59,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
             cbl_cascade_reach(o->features ? cbl_cascade_views[o->features - 1].stages : CBL_CASCADE_STAGES),
         .score_reach = cbl_bilateral_reach(
             cbl_cascade_smoothings[(o->smoothing ? o->smoothing : CBL_CASCADE_SMOOTHINGS) - 1]),
-        .most_pixels = o->pixels};
+        .max_pixels = o->pixels};
     return CBL_OK;
 }
 

@@ -57,7 +57,7 @@ typedef struct {
     int count, smoothing;
     cbl_cascade_member members[CBL_CASCADE_MEMBERS];
     bool is_calibrated;
-    cbl_logistic calibration; /* on the labels that the search held out */
+    cbl_platt_curve calibration; /* on the labels that the search held out */
 } cbl_cascade_choice;
 
 /* The settings that the user has fixed. Those that are left to tuning are -1 or NaN. */

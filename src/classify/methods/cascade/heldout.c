@@ -37,16 +37,17 @@ static const float *features_at(const cbl_place *place, const int *tap)
 static float bilateral_weight(const float *a, const float *b, int components, float sharpness)
 {
     float distance = 0;
-    for (int c = 0; c < CBL_MIN(components, CBL_GUIDES); c++) distance += (a[c] - b[c]) * (a[c] - b[c]);
+    for (int c = 0; c < CBL_MIN(components, CBL_GUIDANCE_CHANNELS); c++)
+        distance += (a[c] - b[c]) * (a[c] - b[c]);
     return expf(-sharpness * distance);
 }
 
 /* The last smoothing has the taps of all the others. */
 static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_error *err)
 {
-    int taps[CBL_MAX_TAPS][2];
+    int taps[CBL_MAX_BILATERAL_TAPS][2];
     const int tap_count = cbl_bilateral_taps(cbl_cascade_smoothings[CBL_CASCADE_SMOOTHINGS - 1], taps);
-    const size_t entries = fold->split->test.patches.count * CBL_MAX_TAPS;
+    const size_t entries = fold->split->test.patches.count * CBL_MAX_BILATERAL_TAPS;
     cbl_neighbours *n = &fold->neighbours;
     n->pixels = CBL_NEW(&fold->pool, cbl_patch, entries);
     n->entries = CBL_NEW(&fold->pool, int, entries);
@@ -58,7 +59,7 @@ static cbl_status find_neighbours(cbl_heldout_fold *fold, int components, cbl_er
             const float *own = fold->split->test.patches.items[i].corner,
                         *other = features_at(&fold->split->test.places[i], taps[t]);
             if (!other) continue;
-            *end++ = (neighbour_ref){other, (int)i * CBL_MAX_TAPS + t};
+            *end++ = (neighbour_ref){other, (int)i * CBL_MAX_BILATERAL_TAPS + t};
             for (int s = 0; s < CBL_CASCADE_SMOOTHINGS; s++)
                 if (CBL_MAX(abs(taps[t][0]), abs(taps[t][1])) <=
                     cbl_bilateral_reach(cbl_cascade_smoothings[s]))
@@ -137,8 +138,8 @@ static void mix_neighbours(float *scores, const float *around, const int *entrie
                            size_t classes)
 {
     float total = 0;
-    for (int t = 0; t < CBL_MAX_TAPS; t++) total += weights[t];
-    for (int t = 0; t < CBL_MAX_TAPS; t++) {
+    for (int t = 0; t < CBL_MAX_BILATERAL_TAPS; t++) total += weights[t];
+    for (int t = 0; t < CBL_MAX_BILATERAL_TAPS; t++) {
         if (!(weights[t] > 0)) continue;
         for (size_t k = 0; k < classes; k++)
             scores[k] += weights[t] / total * around[entries[t] * classes + k];
@@ -168,7 +169,8 @@ static cbl_status score_fold(float *scores, const cbl_heldout *folds, cbl_heldou
     for (int s = 1; s < smoothings; s++)
         for (size_t i = 0; i < tests; i++)
             mix_neighbours(scores + (s * folds->splits.tested + fold->split->first + i) * classes, around,
-                           n->entries + i * CBL_MAX_TAPS, n->weights[s] + i * CBL_MAX_TAPS, classes);
+                           n->entries + i * CBL_MAX_BILATERAL_TAPS,
+                           n->weights[s] + i * CBL_MAX_BILATERAL_TAPS, classes);
     return CBL_OK;
 }
 

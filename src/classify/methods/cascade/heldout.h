@@ -5,7 +5,7 @@
 #include "classify/methods/cascade/cascade.h"
 #include "classify/validate/tuning_folds.h"
 
-/* The pixels that smoothing mixes into the held-out ones. Each has CBL_MAX_TAPS entries. */
+/* The pixels that smoothing mixes into the held-out ones. Each has CBL_MAX_BILATERAL_TAPS entries. */
 typedef struct {
     size_t count;
     cbl_patch *pixels; /* each once */

@@ -60,10 +60,10 @@ static cbl_status add_stages(const cascade_filter *self, cbl_pool *pool, const c
     const int stages = self->layout.stages, components = features->bands;
     const int border = stages > 1 ? cbl_bilateral_reach(passes[stages - 2]) : 0;
     cbl_planes guidance, images[2];
-    CBL_TRY(cbl_planes_new(&guidance, pool, features->window, border, CBL_GUIDES, err));
+    CBL_TRY(cbl_planes_new(&guidance, pool, features->window, border, CBL_GUIDANCE_CHANNELS, err));
     for (int i = 0; i < 2; i++)
         CBL_TRY(cbl_planes_new(&images[i], pool, features->window, border, components, err));
-    cbl_planes_load_guide(&guidance, features, components, self->threads);
+    cbl_planes_load_guidance(&guidance, features, components, self->threads);
     cbl_planes_load(&images[0], features, self->threads);
     for (int stage = 0; stage < stages; stage++) {
         const cbl_planes *image = &images[stage % 2];
@@ -93,7 +93,8 @@ cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_l
 {
     cascade_filter *self = CBL_NEW(prediction->pool, cascade_filter, 1);
     if (!self) return cbl_out_of_memory(err);
-    const size_t planes = CBL_GUIDES + 2 * layout.components; /* and half as much again for their borders */
+    const size_t planes =
+        CBL_GUIDANCE_CHANNELS + 2 * layout.components; /* and half as much again for their borders */
     *self = (cascade_filter){.base = {.reach = cbl_cascade_reach(layout.stages),
                                       .channels = layout.stages * layout.components + layout.bins,
                                       .pixel_bytes = planes * sizeof(float) * 3 / 2,
@@ -111,12 +112,12 @@ cbl_status cbl_cascade_smooth_scores(cbl_tile *out, const cbl_tile *scores, cons
     const int border = cbl_bilateral_reach(pass);
     cbl_pool pool = {0};
     cbl_planes guidance, before, after;
-    cbl_status status = cbl_planes_new(&guidance, &pool, scores->window, border, CBL_GUIDES, err);
+    cbl_status status = cbl_planes_new(&guidance, &pool, scores->window, border, CBL_GUIDANCE_CHANNELS, err);
     if (!status) status = cbl_planes_new(&before, &pool, scores->window, border, scores->bands, err);
     if (!status) status = cbl_planes_new(&after, &pool, scores->window, border, scores->bands, err);
     if (!status) { /* Every pixel with data that lies near a wanted one has scores. */
         const cbl_tile feature_tile = cbl_block_tile(features);
-        cbl_planes_load_guide(&guidance, &feature_tile, components, threads);
+        cbl_planes_load_guidance(&guidance, &feature_tile, components, threads);
         cbl_planes_load(&before, scores, threads);
         cbl_bilateral_filter(&after, &before, &guidance, pass, out->window, threads);
         cbl_planes_store(&after, out, 0, threads);

@@ -205,7 +205,7 @@ static cbl_status calibrate(cbl_cascade_choice *choice, search *s, ensemble t, c
         outcomes[i] = (cbl_outcome){cbl_score_lead(scores, classes),
                                     cbl_best_class(scores, classes) == s->folds.splits.truth[i]};
     }
-    choice->calibration = cbl_logistic_fit(outcomes, s->folds.splits.tested);
+    choice->calibration = cbl_platt_fit(outcomes, s->folds.splits.tested);
     choice->is_calibrated = true;
     return CBL_OK;
 }

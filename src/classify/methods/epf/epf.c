@@ -56,8 +56,8 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     const epf_options *o = values;
     if (!isnan(o->filter == GUIDED ? o->sr : o->eps))
         return cbl_fail(err, CBL_ERR_USAGE, "eps belongs to filter=guided, and sr to filter=bilateral");
-    *wanted = (cbl_method_input){o->reduction, .score_reach = reach(with_defaults(o)),
-                                 .most_pixels = o->svm.pixels};
+    *wanted =
+        (cbl_method_input){o->reduction, .score_reach = reach(with_defaults(o)), .max_pixels = o->svm.pixels};
     return CBL_OK;
 }
 

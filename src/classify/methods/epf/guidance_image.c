@@ -16,7 +16,7 @@ cbl_status cbl_guidance_fit(cbl_fit *fit, int channels, cbl_error *err)
     const size_t inputs = patches->channels, used = CBL_MIN((size_t)channels, inputs);
     cbl_pca basis;
     cbl_affine layer;
-    CBL_TRY(cbl_basis_of(&basis, fit->scratch, fit->job, patches, err));
+    CBL_TRY(cbl_pca_of_patches(&basis, fit->scratch, fit->job, patches, err));
     CBL_TRY(cbl_affine_new(&layer, fit->scratch, patches->channels, channels, err));
     double lowest = 0, highest = 0;
     for (size_t i = 0; i < patches->count * used; i++) {

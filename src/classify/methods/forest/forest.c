@@ -30,7 +30,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
 {
     const forest_options *o = values;
     (void)err;
-    *wanted = (cbl_method_input){.reduction = o->reduction, .most_pixels = o->pixels};
+    *wanted = (cbl_method_input){.reduction = o->reduction, .max_pixels = o->pixels};
     return CBL_OK;
 }
 

@@ -37,7 +37,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
     const int side = o->setting.side ? o->setting.side : CBL_JSR_MAX_TUNED_SIDE;
     if (side % 2 == 0)
         return cbl_fail(err, CBL_ERR_USAGE, "patch must be odd, so that it has a centre; try %d", side + 1);
-    *wanted = (cbl_method_input){o->reduction, .margin = side / 2, .most_pixels = o->pixels};
+    *wanted = (cbl_method_input){o->reduction, .margin = side / 2, .max_pixels = o->pixels};
     return CBL_OK;
 }
 

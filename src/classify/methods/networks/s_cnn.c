@@ -37,7 +37,7 @@ static int build(cbl_graph *g, int x, const void *values)
                           cbl_conv(g, cbl_graph_name(g, "conv%d", layer), x, maps << (layer == 3), kernel));
     }
     x = cbl_relu(g, cbl_dense(g, "dense", cbl_global_mean(g, x), HIDDEN_UNITS));
-    return cbl_graph_spread(g, cbl_dense(g, "features", x, FEATURES), FEATURE_DEVIATION);
+    return cbl_graph_set_deviation(g, cbl_dense(g, "features", x, FEATURES), FEATURE_DEVIATION);
 }
 
 typedef struct {

@@ -23,7 +23,7 @@ static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error 
 {
     const svm_options *o = values;
     (void)err;
-    *wanted = (cbl_method_input){.reduction = o->reduction, .most_pixels = o->svm.pixels};
+    *wanted = (cbl_method_input){.reduction = o->reduction, .max_pixels = o->svm.pixels};
     return CBL_OK;
 }
 

@@ -156,8 +156,8 @@ static cbl_status place_points(const table *t, cbl_rasteriser *rasteriser, cbl_e
     for (int i = 0; i < t->csv.count; i++) {
         const cbl_csv_row *row = &t->csv.rows[i];
         int key;
-        CBL_TRY(cbl_draft_key(&key, t->reader->draft,
-                              t->class_column == CBL_NO_FIELD ? "1" : row->cells[t->class_column], err));
+        CBL_TRY(cbl_raw_labels_key(&key, t->reader->raw,
+                                   t->class_column == CBL_NO_FIELD ? "1" : row->cells[t->class_column], err));
         cbl_rasteriser_add_vertex(rasteriser, t->points[i][0], t->points[i][1], true);
         CBL_TRY(cbl_rasteriser_end_feature(rasteriser, CBL_POINT, row->line, key, err));
     }
@@ -167,7 +167,7 @@ static cbl_status place_points(const table *t, cbl_rasteriser *rasteriser, cbl_e
 cbl_status cbl_parse_point_table(cbl_label_reader *reader, const char *text, cbl_error *err)
 {
     table t = {.reader = reader};
-    reader->draft->numbered = "line";
+    reader->raw->numbered = "line";
     CBL_TRY(read_cells(&t, text, err));
     cbl_recognise_suggestions(reader, t.csv.names, t.csv.columns);
     CBL_TRY(choose_axes(&t, err));

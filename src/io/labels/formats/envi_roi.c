@@ -80,7 +80,7 @@ static cbl_status set_size(parser *p, const char *value, cbl_error *err)
                         size[1], size[0], target->name, target->info.rows, target->info.cols);
     if (target || p->has_size) return CBL_OK;
     p->has_size = true;
-    return cbl_set_size(&p->reader->draft->labels.grid, floor(size[1]), floor(size[0]), 1, err);
+    return cbl_set_size(&p->reader->raw->labels.grid, floor(size[1]), floor(size[0]), 1, err);
 }
 
 /* ROIs with the same name form one class. */
@@ -90,12 +90,12 @@ static cbl_status add_roi(parser *p, const char *name, cbl_error *err)
     roi added = {.points = -1};
     if (!cbl_is_utf8(name))
         return cbl_fail(err, CBL_ERR_INPUT, "the name is not UTF-8 text; save the file as UTF-8");
-    CBL_TRY(cbl_draft_key(&added.key, reader->draft, reader->options->only_places ? "1" : name, err));
+    CBL_TRY(cbl_raw_labels_key(&added.key, reader->raw, reader->options->ignores_classes ? "1" : name, err));
     if (!(p->rois = cbl_pool_grow(&reader->pool, p->rois, p->count, sizeof added)))
         return cbl_out_of_memory(err);
     p->rois[p->count++] = added;
-    return cbl_draft_add_feature(reader->draft, reader->job, (cbl_feature){p->count, CBL_OUTSIDE, false},
-                                 added.key, err);
+    return cbl_raw_labels_add_feature(
+        reader->raw, reader->job, (cbl_vector_feature){p->count, CBL_FEATURE_OUTSIDE, false}, added.key, err);
 }
 
 static void set_colour(parser *p, const char *value)
@@ -103,7 +103,7 @@ static void set_colour(parser *p, const char *value)
     double rgb[3];
     const int key = p->rois[p->count - 1].key;
     if (!key || !parse_numbers(value, GAPS "{}", rgb, 3)) return;
-    cbl_legend_entry *entry = &p->reader->draft->legend[key - 1];
+    cbl_legend_entry *entry = &p->reader->raw->legend[key - 1];
     if (entry->has_colour) return;
     for (int c = 0; c < 3; c++) entry->class.colour[c] = (uint8_t)fmin(fmax(rgb[c], 0), 255);
     entry->has_colour = true;
@@ -147,7 +147,7 @@ static void skip_full_rois(parser *p)
 
 static cbl_status parse_point(parser *p, const char *line, cbl_error *err)
 {
-    cbl_labels *labels = &p->reader->draft->labels;
+    cbl_labels *labels = &p->reader->raw->labels;
     double cells[3];
     if (p->x_column < 0)
         return cbl_fail(err, CBL_ERR_INPUT,
@@ -175,19 +175,19 @@ static cbl_status parse_point(parser *p, const char *line, cbl_error *err)
 }
 
 /* Names take their ids from the order of the ROIs, as in ENVI's own classifications. */
-static void number_in_order(cbl_label_draft *draft)
+static void number_in_order(cbl_raw_labels *raw)
 {
-    for (int e = 0; e < draft->entries; e++)
-        if (draft->legend[e].class.id) return;
-    for (int e = 0; e < draft->entries; e++) draft->legend[e].class.id = e + 1;
-    draft->ids_are_order = true;
+    for (int e = 0; e < raw->entries; e++)
+        if (raw->legend[e].class.id) return;
+    for (int e = 0; e < raw->entries; e++) raw->legend[e].class.id = e + 1;
+    raw->ids_are_order = true;
 }
 
 cbl_status cbl_parse_roi_text(cbl_label_reader *reader, char *text, cbl_error *err)
 {
     parser p = {.reader = reader, .x_column = -1};
-    reader->draft->numbered = "ROI";
-    reader->draft->cause = "its ROIs have no points";
+    reader->raw->numbered = "ROI";
+    reader->raw->cause = "its ROIs have no points";
     char *line;
     for (int number = 1; (line = cbl_next_piece(&text, "\n")); number++) {
         const bool is_point = p.count && *line != ';' && strspn(line + strspn(line, GAPS), "+-0123456789");
@@ -198,6 +198,6 @@ cbl_status cbl_parse_roi_text(cbl_label_reader *reader, char *text, cbl_error *e
     if (p.current < p.count || p.count < p.declared_rois || !p.count)
         return cbl_fail(err, CBL_ERR_INPUT, "it is truncated: it ends before the last point of ROI %d",
                         p.current + 1);
-    number_in_order(reader->draft);
+    number_in_order(reader->raw);
     return CBL_OK;
 }

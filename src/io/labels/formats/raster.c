@@ -23,7 +23,7 @@ typedef struct {
     int background, unlabelled;
     bool is_colour_given; /* --background is a colour and not an id */
     cbl_painted_image *image;
-    cbl_paint_census histogram;
+    cbl_paint_palette histogram;
     cbl_source *map;
     cbl_classes known;
     bool by_colour; /* the classes are colours, so the ids in `map` and `known` are only keys */
@@ -47,7 +47,7 @@ static cbl_status parse_background(raster *r, cbl_error *err)
     return CBL_OK;
 }
 
-static size_t pixels_of(const cbl_paint_census *histogram, int paint)
+static size_t pixels_of(const cbl_paint_palette *histogram, int paint)
 {
     return paint < 0 ? 0 : histogram->paints[paint].pixels;
 }
@@ -55,7 +55,7 @@ static size_t pixels_of(const cbl_paint_census *histogram, int paint)
 /* Whether index 0 of a palette is the unlabelled one. Paint programs put the colours in any order. */
 static bool palette_starts_with_background(const raster *r)
 {
-    const cbl_paint_census *histogram = &r->histogram;
+    const cbl_paint_palette *histogram = &r->histogram;
     const int first = r->image->first_colour, background = cbl_paint_background(histogram);
     if (r->is_colour_given) return first == r->background;
     if (r->image->zero_is_background) return true;
@@ -67,7 +67,7 @@ static bool palette_starts_with_background(const raster *r)
  * background. */
 static bool holds_ids(const raster *r)
 {
-    const cbl_paint_census *histogram = &r->histogram;
+    const cbl_paint_palette *histogram = &r->histogram;
     if (!r->image->may_hold_ids || (!r->image->has_palette && !histogram->is_grey)) return false;
     if (r->image->has_alpha && histogram->transparent) return false;
     if (histogram->is_photograph) return true;
@@ -81,7 +81,7 @@ static bool holds_ids(const raster *r)
 
 static void report_colours(const raster *r, int background)
 {
-    const cbl_paint_census *histogram = &r->histogram;
+    const cbl_paint_palette *histogram = &r->histogram;
     const cbl_label_reader *reader = r->reader;
     if (reader->is_repeat) return;
     if (histogram->stray)
@@ -99,7 +99,7 @@ static void report_colours(const raster *r, int background)
 
 static cbl_status view_paints(raster *r, cbl_error *err)
 {
-    const cbl_paint_census *histogram = &r->histogram;
+    const cbl_paint_palette *histogram = &r->histogram;
     cbl_pool *pool = &r->reader->pool;
     const char *given = r->reader->options->background;
     if (histogram->is_photograph)
@@ -135,26 +135,26 @@ static cbl_status view_paints(raster *r, cbl_error *err)
 static cbl_status collect(raster *r, bool *seen, cbl_error *err)
 {
     cbl_label_reader *reader = r->reader;
-    cbl_label_draft *draft = reader->draft;
+    cbl_raw_labels *raw = reader->raw;
     const cbl_source *target = reader->target;
     const cbl_cube_info *own = &r->map->info;
     cbl_status grid_mismatch = target ? cbl_labels_check_grid(&(cbl_labels){.name = r->name, .grid = *own},
                                                               &target->info, target->name, err)
                                       : CBL_OK;
-    draft->cause = "all are 0 or no-data, and class ids start at 1";
-    if (r->by_colour) draft->cause = "all of it is background; --background names another";
+    raw->cause = "all are 0 or no-data, and class ids start at 1";
+    if (r->by_colour) raw->cause = "all of it is background; --background names another";
     if (!grid_mismatch) {
-        CBL_TRY(cbl_labels_of_map(&draft->labels, reader->job, r->map, &r->known, err));
-        for (int k = 0; k < draft->labels.classes.count; k++) seen[draft->labels.classes.items[k].id] = true;
+        CBL_TRY(cbl_labels_of_map(&raw->labels, reader->job, r->map, &r->known, err));
+        for (int k = 0; k < raw->labels.classes.count; k++) seen[raw->labels.classes.items[k].id] = true;
         return CBL_OK;
     }
     if (!cbl_has_position(own) || !cbl_has_position(&target->info)) return grid_mismatch;
-    CBL_TRY(cbl_regrid_labels(&draft->labels, seen, reader->job, r->map, &target->info, err));
-    draft->cause = cbl_pool_printf(
-        &draft->labels.pool,
+    CBL_TRY(cbl_regrid_labels(&raw->labels, seen, reader->job, r->map, &target->info, err));
+    raw->cause = cbl_pool_printf(
+        &raw->labels.pool,
         "its labels and %s cover different ground; check that they belong together, and their CRSs",
         target->name);
-    if (draft->labels.count && !reader->is_repeat)
+    if (raw->labels.count && !reader->is_repeat)
         cbl_notice(reader->job, "%s is on another grid than %s, so each pixel takes the label at its centre",
                    r->name, target->name);
     return CBL_OK;
@@ -170,18 +170,18 @@ static void drop_id(cbl_labels *labels, int id)
 
 static cbl_status read_map(raster *r, cbl_error *err)
 {
-    cbl_label_draft *draft = r->reader->draft;
+    cbl_raw_labels *raw = r->reader->raw;
     bool *seen = CBL_NEW(&r->reader->pool, bool, CBL_MAX_CLASS_ID + 1);
     if (!seen) return cbl_out_of_memory(err);
     CBL_TRY(collect(r, seen, err));
-    drop_id(&draft->labels, r->unlabelled);
+    drop_id(&raw->labels, r->unlabelled);
     for (int id = 1; id <= CBL_MAX_CLASS_ID; id++) {
         if (!seen[id] || id == r->unlabelled) continue;
         cbl_legend_entry entry = {.key = id,
                                   .class = cbl_class_of(&r->known, id),
                                   .has_colour = cbl_class_index(&r->known, id) >= 0};
         if (r->by_colour) entry.class.id = 0;
-        cbl_status status = cbl_draft_add_class(draft, entry, err);
+        cbl_status status = cbl_raw_labels_add_class(raw, entry, err);
         if (status) return cbl_context(err, status, "%s", r->name);
     }
     return CBL_OK;
@@ -202,7 +202,7 @@ static cbl_status read_raster(raster *r, cbl_error *err)
     if (!reader->layer && !(is_ambiguous && cbl_file_size(reader->path) > MAX_AMBIGUOUS_BYTES))
         CBL_TRY(cbl_open_painted_image(&r->image, reader->job, reader->path, err));
     if (r->image && is_ambiguous && cbl_has_position(&r->image->source.info)) return CBL_OK;
-    if (r->image) CBL_TRY(cbl_take_paint_census(&r->histogram, reader->job, &r->image->source, err));
+    if (r->image) CBL_TRY(cbl_paint_palette_find(&r->histogram, reader->job, &r->image->source, err));
     const bool is_painted = r->image && !holds_ids(r);
     if (reader->description && (!is_painted || r->histogram.is_photograph)) return CBL_OK;
     if (is_painted && is_ambiguous && !has_large_areas(r)) return CBL_OK;
@@ -213,10 +213,10 @@ static cbl_status read_raster(raster *r, cbl_error *err)
 
 cbl_status cbl_read_raster_labels(cbl_label_reader *reader, cbl_error *err)
 {
-    raster r = {.reader = reader, .name = reader->draft->labels.name};
+    raster r = {.reader = reader, .name = reader->raw->labels.name};
     cbl_status status = read_raster(&r, err);
     cbl_source_free(r.map);
-    cbl_paint_census_free(&r.histogram);
+    cbl_paint_palette_free(&r.histogram);
     cbl_source_free((cbl_source *)r.image);
     return status;
 }

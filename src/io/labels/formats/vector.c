@@ -153,7 +153,7 @@ static cbl_status place_parts(cbl_rasteriser *rasteriser, OGRGeometryH geometry,
 static cbl_status read_class(int *key, const vector_file *v, OGRFeatureH feature, cbl_error *err)
 {
     char *value = CPLStrdup(v->field == CBL_NO_FIELD ? "1" : OGR_F_GetFieldAsString(feature, v->field));
-    cbl_status status = cbl_is_utf8(value) ? cbl_draft_key(key, v->reader->draft, cbl_trim(value), err)
+    cbl_status status = cbl_is_utf8(value) ? cbl_raw_labels_key(key, v->reader->raw, cbl_trim(value), err)
                                            : cbl_fail(err, CBL_ERR_INPUT,
                                                       "its class names are not UTF-8; save it as UTF-8, or "
                                                       "name a Shapefile's encoding in a .cpg file");
@@ -201,7 +201,7 @@ static cbl_status read_file(vector_file *v, const cbl_gdal_scope *scope, cbl_err
 cbl_status cbl_read_vector_labels(cbl_label_reader *reader, cbl_error *err)
 {
     vector_file v = {.reader = reader};
-    reader->draft->numbered = "feature";
+    reader->raw->numbered = "feature";
     cbl_gdal_scope scope;
     cbl_gdal_enter(&scope, false);
     cbl_status status = read_file(&v, &scope, err);

@@ -7,15 +7,15 @@ static void mask(const cbl_cpu_step *step, cbl_tensor from, cbl_gradient to)
     cbl_range mine = cbl_my_positions(from.shape);
     cbl_random random = step->random;
     step->kernels->drop(
-        &(cbl_dropping){.rows = mine.end - mine.first,
-                        .cols = from.shape.c,
-                        .x = cbl_tensor_at(from, mine.first),
-                        .y = cbl_tensor_at(to.tensor, mine.first),
-                        .x_stride = from.stride,
-                        .y_stride = to.tensor.stride,
-                        .accumulate = !to.overwrite,
-                        .share = (float)*(const double *)step->node->attributes,
-                        .counter = (uint32_t)(cbl_random_bits(&random) + mine.first * from.shape.c)});
+        &(cbl_dropout_mask){.rows = mine.end - mine.first,
+                            .cols = from.shape.c,
+                            .x = cbl_tensor_at(from, mine.first),
+                            .y = cbl_tensor_at(to.tensor, mine.first),
+                            .x_stride = from.stride,
+                            .y_stride = to.tensor.stride,
+                            .accumulate = !to.overwrite,
+                            .share = (float)*(const double *)step->node->attributes,
+                            .counter = (uint32_t)(cbl_random_bits(&random) + mine.first * from.shape.c)});
 }
 
 static void forward(const cbl_cpu_step *step)

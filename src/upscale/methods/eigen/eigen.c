@@ -65,16 +65,16 @@ static void build(cbl_graph *graph, const eigen_options *o, int scale)
     int side = CBL_MAX(1, o->patch / scale);
     int x = cbl_conv2d(graph, "head", cbl_input(graph, "features", 1, side, side, CBL_EIGEN_INPUTS),
                        o->channels, 3, 1);
-    cbl_graph_spread(graph, x, sqrt(1.0 / 9 / CBL_EIGEN_INPUTS));
+    cbl_graph_set_deviation(graph, x, sqrt(1.0 / 9 / CBL_EIGEN_INPUTS));
     for (int i = 1; i <= o->blocks; i++) {
         int y = cbl_relu(graph,
                          cbl_conv2d(graph, cbl_graph_name(graph, "block%d.first", i), x, o->channels, 3, 1));
         y = cbl_conv2d(graph, cbl_graph_name(graph, "block%d.second", i), y, o->channels, 3, 1);
         /* Each block starts close to the identity. */
-        x = cbl_add(graph, cbl_graph_spread(graph, y, 0.1 / sqrt(o->channels)), x);
+        x = cbl_add(graph, cbl_graph_set_deviation(graph, y, 0.1 / sqrt(o->channels)), x);
     }
-    cbl_pixel_shuffle(graph, cbl_graph_spread(graph, cbl_conv2d(graph, "tail", x, scale * scale, 3, 1), 0),
-                      scale);
+    cbl_pixel_shuffle(
+        graph, cbl_graph_set_deviation(graph, cbl_conv2d(graph, "tail", x, scale * scale, 3, 1), 0), scale);
 }
 
 static cbl_status draw(void *context, cbl_random *random, bool scoring, int count, float *inputs,
@@ -90,7 +90,7 @@ static cbl_status train(cbl_upscaler_trainer *trainer, const eigen_options *o, c
     const cbl_upscaler_fit *fit = trainer->fit;
     cbl_filter blur;
     cbl_eigen_examples examples;
-    CBL_TRY(cbl_blur_filter(&blur, fit->model->blur, fit->model->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&blur, fit->model->blur, fit->model->scale, err));
     CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
     CBL_TRY(cbl_eigen_examples_load(&examples, &trainer->pool, fit->job, fit->cubes, fit->cube_count, &blur,
                                     cbl_net_value(trainer->net, 0).shape.w, err));

@@ -29,7 +29,7 @@ cbl_status cbl_eigen_network_open(cbl_eigen_network *net, const cbl_upscale_cont
         out.h != in.h * model->scale)
         return cbl_fail(err, CBL_ERR_INPUT, "the network of %s is not one of eigen's", model->name);
     net->ctx = ctx;
-    CBL_TRY(cbl_blur_filter(&net->learned_blur, model->blur, model->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&net->learned_blur, model->blur, model->scale, err));
     return cbl_stream_measure(&net->needs, ctx->job, graph, err);
 }
 
@@ -216,8 +216,8 @@ static cbl_status run_pass(cbl_eigen_network *net, pass *p, cbl_error *err)
     const cbl_stream_image image = {.rows = transposed ? p->input.cols : p->input.rows,
                                     .first = wanted.row,
                                     .end = wanted.row + wanted.rows,
-                                    .give = write_features,
-                                    .take = add_residual,
+                                    .read_rows = write_features,
+                                    .write_rows = add_residual,
                                     .report = report,
                                     .context = p};
     return cbl_stream_run(*stream, &image, err);
@@ -245,7 +245,7 @@ cbl_status cbl_eigen_network_run(cbl_eigen_network *net, cbl_pool *pool, const c
                                  cbl_window core, cbl_tile *fine, cbl_error *err)
 {
     const cbl_job *job = net->ctx->job;
-    const cbl_upscaling *config = net->ctx->config;
+    const cbl_upscale_config *config = net->ctx->config;
     int scale = config->scale, own_scale = net->learned_blur.down;
     cbl_window wanted = cbl_window_grow(core, net->sct.margin + (scale != own_scale), small->window);
     cbl_tile converted, detail, residual;

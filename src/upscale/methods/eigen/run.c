@@ -32,7 +32,7 @@ cbl_status cbl_eigen_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_e
 {
     runner *r = ctx->state;
     cbl_eigen_network *net = &r->network;
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     CBL_TRY(cbl_eigen_network_plan(net, &r->pool, config->options, err));
     cbl_filter blur = config->blur;
     if (config->blur_is_guess) CBL_TRY(cbl_eigen_estimate_blur(&blur, net, source, err));

@@ -98,7 +98,8 @@ static void build(cbl_graph *graph, const rdcnn_options *o, int bands)
     int passes[MAX_RECURSIONS + 1], x = conv_relu(graph, "head", bicubic, o->c, 3);
     for (int i = 0; i <= o->t; i++) x = passes[i] = dense_block(graph, o, i, x);
     x = conv_relu(graph, "reconstruction1", cbl_concat(graph, passes, o->t + 1), o->c, 3);
-    cbl_add(graph, bicubic, cbl_graph_spread(graph, cbl_conv2d(graph, "reconstruction2", x, bands, 3, 1), 0));
+    cbl_add(graph, bicubic,
+            cbl_graph_set_deviation(graph, cbl_conv2d(graph, "reconstruction2", x, bands, 3, 1), 0));
 
     if (o->init == INIT_HE) return;
     for (int i = 0; i < graph->params->count; i++)
@@ -119,7 +120,7 @@ static cbl_status train(cbl_upscaler_trainer *trainer, const rdcnn_options *o, c
     cbl_sharp_scenes scenes;
     cbl_pair_source pairs = {
         .job = fit->job, .scenes = &scenes, .side = o->patch, .snr = fit->snr, .augment = o->augment};
-    CBL_TRY(cbl_blur_filter(&pairs.blur, fit->model->blur, fit->model->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&pairs.blur, fit->model->blur, fit->model->scale, err));
     CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
     CBL_TRY(cbl_scenes_load(&scenes, &trainer->pool, fit->job, fit->cubes, fit->cube_count, o->patch, err));
     trainer->context = &pairs;

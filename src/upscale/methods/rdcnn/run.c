@@ -135,8 +135,8 @@ static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error 
                           &(cbl_stream_image){.rows = window.rows,
                                               .first = first,
                                               .end = first + to.rows,
-                                              .give = write_bicubic,
-                                              .take = store_result,
+                                              .read_rows = write_bicubic,
+                                              .write_rows = store_result,
                                               .report = report,
                                               .context = n},
                           err);

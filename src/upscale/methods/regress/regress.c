@@ -46,14 +46,14 @@ typedef struct {
     cbl_pool pool;
 } regressor;
 
-static int blur_reach(const cbl_upscaling *config)
+static int blur_reach(const cbl_upscale_config *config)
 {
     return (int)cbl_divide_up(cbl_filter_margin(&config->blur), config->scale);
 }
 
 static cbl_status fit_scene(regressor *r, const cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
 {
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     cbl_pool pool = {0};
     cbl_source *components = NULL;
     cbl_pair_sample sample;
@@ -89,7 +89,7 @@ static cbl_status set_up_sct(regressor *r, const cbl_upscale_context *ctx, cbl_e
 
 static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
 {
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     const options *o = config->options;
     if (ctx->info->bands > CBL_MAX_COMPONENT_BANDS)
         return cbl_fail(err, CBL_ERR_INPUT, "%s has %d bands, and regress takes up to %d", source->name,
@@ -119,7 +119,7 @@ static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_erro
 static cbl_status split_guide(cbl_tile *small, cbl_tile *fine, const cbl_upscale_context *ctx, cbl_pool *pool,
                               cbl_window window, cbl_error *err)
 {
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     const int guide_bands = config->guide->info.bands;
     CBL_TRY(cbl_tile_alloc(small, pool, window, guide_bands, err));
     CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(window, config->scale), guide_bands, err));
@@ -166,7 +166,7 @@ static cbl_status enlarge_components(const cbl_upscale_context *ctx, cbl_pool *p
                                      cbl_window core, cbl_tile *fine, cbl_error *err)
 {
     const regressor *r = ctx->state;
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
     cbl_window needed = cbl_window_enlarged(cbl_window_grow(core, r->sct.margin, x->window), config->scale);
     cbl_tile reduced, detail, slopes;

@@ -99,7 +99,7 @@ static cbl_status train(cbl_upscaler_trainer *trainer, int patch, cbl_error *err
                             .snr = fit->snr,
                             .augment = CBL_PAIRS_MILD},
                   .scored_side = cbl_graph_shape(graph, graph->count - 1).w};
-    CBL_TRY(cbl_blur_filter(&e.pairs.blur, fit->model->blur, fit->model->scale, err));
+    CBL_TRY(cbl_parse_blur_filter(&e.pairs.blur, fit->model->blur, fit->model->scale, err));
     CBL_TRY(cbl_upscaler_trainer_compile(trainer, patch, err));
     if (!(e.sharp = CBL_NEW(&trainer->pool, float, trainer->batch, patch, patch)))
         return cbl_out_of_memory(err);

@@ -55,7 +55,8 @@ static void build(cbl_graph *graph, int side, bool padded)
     int x = cbl_input(graph, "difference", 1, side, side, 1);
     x = cbl_relu(graph, cbl_conv(graph, "extraction", x, 64, cbl_square(9, 1, padded ? 4 : 0)));
     x = cbl_relu(graph, cbl_conv2d(graph, "mapping", x, 32, 1, 1));
-    cbl_graph_spread(graph, cbl_conv(graph, "reconstruction", x, 1, cbl_square(5, 1, padded ? 2 : 0)), 0);
+    cbl_graph_set_deviation(graph, cbl_conv(graph, "reconstruction", x, 1, cbl_square(5, 1, padded ? 2 : 0)),
+                            0);
 }
 
 /* The network trains without padding. It is saved with padding, as only layers that keep their size can be
@@ -194,8 +195,8 @@ static cbl_status sharpen_images(runner *r, cbl_pool *pool, const cbl_tile *in, 
     cbl_stream_image image = {.rows = window.rows,
                               .first = r->reach,
                               .end = r->reach + to.rows,
-                              .give = write_bicubic,
-                              .take = store_detail,
+                              .read_rows = write_bicubic,
+                              .write_rows = store_detail,
                               .report = report,
                               .context = r};
     bool level = ((const run_options *)r->ctx->config->options)->level;

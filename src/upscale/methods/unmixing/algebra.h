@@ -4,11 +4,6 @@
 #include "base/job.h"
 #include "cube/cube.h"
 
-static inline size_t cbl_value_count(const cbl_tile *tile)
-{
-    return cbl_window_pixels(tile->window) * tile->bands;
-}
-
 enum { CBL_PLAIN = 0, CBL_TRANSPOSED = 1, CBL_ADDED = 2 };
 
 /* to = from M, where M has a row for each band of `from`. `how` says whether `matrix` holds its transpose,

@@ -23,7 +23,7 @@ typedef struct {
 cbl_status cbl_fusion_open(cbl_upscale_context *ctx, cbl_fusion_solver *solve, double fine_floats,
                            double small_floats, double bytes, cbl_error *err)
 {
-    const cbl_upscaling *config = ctx->config;
+    const cbl_upscale_config *config = ctx->config;
     const double bands = ctx->info->bands, guide_bands = config->guide->info.bands,
                  block = config->scale * config->scale;
     if (bands > CBL_MAX_COMPONENT_BANDS)

@@ -104,7 +104,7 @@ cbl_status cbl_logistic_solver_new(cbl_logistic_solver **solver, cbl_pool *pool,
                                .scales = CBL_NEW(pool, double, classes, terms)};
     s->lbfgs = (cbl_lbfgs){.size = classes * terms, .evaluate = evaluate, .context = s, .scales = s->scales};
     CBL_TRY(cbl_lbfgs_start(&s->lbfgs, pool, err));
-    CBL_TRY(cbl_basis_of(&s->basis, pool, job, &samples->patches, err));
+    CBL_TRY(cbl_pca_of_patches(&s->basis, pool, job, &samples->patches, err));
     for (size_t j = 0; j + 1 < terms; j++) s->variance += s->basis.variances[j];
     if (s->variance < FLT_MIN) s->variance = 1;
     return rotate_samples(s, pool, &samples->patches, err);

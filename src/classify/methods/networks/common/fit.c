@@ -24,7 +24,7 @@ static cbl_status build(cbl_network *network, cbl_error *err)
     network->features = recipe->build(g, cbl_input(g, "patch", in.d, in.h, in.w, in.c), network->options);
     const int outputs = recipe->outputs ? recipe->outputs : samples->class_count;
     network->scores =
-        cbl_graph_spread(g, cbl_dense(g, "scores", network->features, outputs), CBL_OUTPUT_DEVIATION);
+        cbl_graph_set_deviation(g, cbl_dense(g, "scores", network->features, outputs), CBL_OUTPUT_DEVIATION);
     const cbl_status status = cbl_graph_check(g, err);
     if (status)
         return cbl_context(err, status, "%s, with these options, does not suit %d x %d x %d patches",
@@ -83,8 +83,8 @@ static cbl_status run(cbl_network *network, cbl_error *err)
     cbl_model *model = fit->model;
     cbl_graph_copy(&model->graph, &network->layers.graph, has_head ? network->features : network->scores);
     CBL_TRY(cbl_graph_check(&model->graph, err));
-    cbl_params_borrow(&model->params, &network->layers.params);
-    fit->parameters = cbl_params_learned(&model->params);
+    cbl_params_copy_matching(&model->params, &network->layers.params);
+    fit->parameters = cbl_params_count_learned(&model->params);
     const double minutes = fit->limits->minutes;
     if (has_head)
         CBL_TRY(cbl_head_fit(fit, isnan(minutes) ? INFINITY : trained + 60 * HEAD_SHARE * minutes, err));

@@ -72,9 +72,9 @@ static double run_on_generated(gan *t, cbl_net *net, batch_targets targets, cbl_
     const cbl_tensor samples = cbl_net_value(t->generator, t->sample);
     memcpy(cbl_net_value(net, CBL_PATCH_NODE).data, samples.data,
            cbl_elements(samples.shape) * sizeof(float));
-    cbl_params_borrow(&t->statistics, &t->layers.params);
+    cbl_params_copy_matching(&t->statistics, &t->layers.params);
     const double loss = run_discriminator(t, net, targets, random);
-    cbl_params_borrow(&t->layers.params, &t->statistics);
+    cbl_params_copy_matching(&t->layers.params, &t->statistics);
     return loss;
 }
 
@@ -130,7 +130,8 @@ static cbl_status build(gan *t, cbl_error *err)
     const cbl_network *network = t->network;
     cbl_layers_copy(&t->layers, network, t->classes ? network->scores : network->features);
     cbl_graph *d = &t->layers.graph, *g = &t->generator_graph;
-    t->realness = cbl_graph_spread(d, cbl_dense(d, "realness", network->features, 1), CBL_OUTPUT_DEVIATION);
+    t->realness =
+        cbl_graph_set_deviation(d, cbl_dense(d, "realness", network->features, 1), CBL_OUTPUT_DEVIATION);
     for (int i = 0; i < d->params->count; i++)
         if (d->params->items[i]->kind == CBL_PARAM_STATISTIC &&
             !cbl_params_add(&t->statistics, d->params->items[i]))
@@ -165,7 +166,7 @@ static cbl_status run(gan *t, cbl_optimiser optimiser, cbl_error *err)
     if (!status)
         status = t->classes ? cbl_network_train(network, training, err)
                             : cbl_network_pretrain(network, training, 1, err);
-    if (!status) cbl_params_borrow(&network->layers.params, &t->layers.params);
+    if (!status) cbl_params_copy_matching(&network->layers.params, &t->layers.params);
     cbl_net_free(t->generator);
     cbl_net_free(t->discriminator);
     cbl_net_free(t->discriminator_for_g);

@@ -102,7 +102,7 @@ static cbl_status train_layer(stage *s, const cbl_node *node, bool is_first, cbl
     cbl_sigmoid_layer_allocate(&s->layer, &s->params.pool);
     if (s->params.pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_require_memory(network->job, (double)s->params.pool.bytes, "pre-training", err));
-    cbl_params_borrow(&s->params, &network->layers.params);
+    cbl_params_copy_matching(&s->params, &network->layers.params);
     if (is_first) s->layer.variance = mean_square(s);
 
     const cbl_training training = {.params = &s->params,
@@ -110,7 +110,7 @@ static cbl_status train_layer(stage *s, const cbl_node *node, bool is_first, cbl
                                    .phases = {{"squared error", train_step}},
                                    .context = s};
     CBL_TRY(cbl_network_pretrain(network, training, 1.0 / o->layers, err));
-    cbl_params_borrow(&network->layers.params, &s->params);
+    cbl_params_copy_matching(&network->layers.params, &s->params);
     return CBL_OK;
 }
 

@@ -95,14 +95,14 @@ double cbl_autoencoder_gradient(const cbl_sigmoid_layer *layer, const float *v, 
 {
     float *corrupted = layer->v[0], *error = layer->v[1], *h = layer->h[0], *dh = layer->h[1];
     pack(layer);
-    cbl_kernels_select()->drop(&(cbl_dropping){.rows = layer->rows,
-                                               .cols = layer->visible,
-                                               .x = v,
-                                               .y = corrupted,
-                                               .x_stride = layer->visible,
-                                               .y_stride = layer->visible,
-                                               .share = (float)noise,
-                                               .counter = (uint32_t)cbl_random_bits(random)});
+    cbl_kernels_select()->drop(&(cbl_dropout_mask){.rows = layer->rows,
+                                                   .cols = layer->visible,
+                                                   .x = v,
+                                                   .y = corrupted,
+                                                   .x_stride = layer->visible,
+                                                   .y_stride = layer->visible,
+                                                   .share = (float)noise,
+                                                   .counter = (uint32_t)cbl_random_bits(random)});
     up(layer, h, corrupted);
     down(layer, error, h);
     const double squared_error = compare(layer, error, v);

@@ -43,14 +43,14 @@ static int decode_maps(cbl_graph *g, int x, cbl_shape patch)
                                 (int[]){0, extra, extra});
         x = cbl_norm_relu(g, x);
     }
-    return cbl_graph_spread(g, cbl_conv2d(g, "decoder.out", x, patch.c, 3, 1), CBL_OUTPUT_DEVIATION);
+    return cbl_graph_set_deviation(g, cbl_conv2d(g, "decoder.out", x, patch.c, 3, 1), CBL_OUTPUT_DEVIATION);
 }
 
 static int decode_features(cbl_graph *g, int x, cbl_shape patch)
 {
     x = cbl_norm_relu(g, cbl_dense(g, "decoder.hidden", x, HIDDEN_UNITS));
-    return cbl_graph_spread(g, cbl_dense(g, "decoder.out", x, (int)cbl_elements(patch)),
-                            CBL_OUTPUT_DEVIATION);
+    return cbl_graph_set_deviation(g, cbl_dense(g, "decoder.out", x, (int)cbl_elements(patch)),
+                                   CBL_OUTPUT_DEVIATION);
 }
 
 typedef struct {

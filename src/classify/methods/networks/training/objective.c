@@ -46,6 +46,6 @@ cbl_status cbl_objective_pretrain(cbl_network *network, cbl_layers *layers, cbl_
 {
     cbl_layers_initialise(layers, network);
     CBL_TRY(run(network, layers, objective, true, err));
-    cbl_params_borrow(&network->layers.params, &layers->params);
+    cbl_params_copy_matching(&network->layers.params, &layers->params);
     return CBL_OK;
 }

@@ -41,8 +41,8 @@ cbl_status cbl_pretrain_clusters(cbl_network *network, cbl_error *err)
     cbl_layers layers;
     cbl_layers_copy(&layers, network, network->features);
     cbl_graph *g = &layers.graph;
-    cbl_graph_spread(g, cbl_dense(g, "clusters", network->features, pseudo.samples.class_count),
-                     CBL_OUTPUT_DEVIATION);
+    cbl_graph_set_deviation(g, cbl_dense(g, "clusters", network->features, pseudo.samples.class_count),
+                            CBL_OUTPUT_DEVIATION);
     const cbl_status status = cbl_pretrain_on_classes(network, &layers, &batches, err);
     cbl_layers_free(&layers);
     return status;

@@ -12,8 +12,9 @@ static const double FINE_TUNING_FACTOR = 0.1;
 
 static void apply_transfer(cbl_training *training, const cbl_network *network)
 {
-    training->borrowed = &network->transferred;
-    training->borrowed_pace = network->options->transfer == CBL_TRANSFER_FROZEN ? 0 : FINE_TUNING_FACTOR;
+    training->transferred = &network->transferred;
+    training->transferred_rate_factor =
+        network->options->transfer == CBL_TRANSFER_FROZEN ? 0 : FINE_TUNING_FACTOR;
 }
 
 cbl_status cbl_network_pretrain(cbl_network *network, cbl_training training, double share, cbl_error *err)
@@ -60,7 +61,7 @@ void cbl_layers_copy(cbl_layers *copy, const cbl_network *network, int last)
 void cbl_layers_initialise(cbl_layers *layers, const cbl_network *network)
 {
     cbl_params_initialise(&layers->params, network->job->seed);
-    cbl_params_borrow(&layers->params, &network->layers.params);
+    cbl_params_copy_matching(&layers->params, &network->layers.params);
 }
 
 void cbl_layers_free(cbl_layers *layers)

@@ -37,8 +37,8 @@ cbl_status cbl_network_transfer(cbl_network *network, cbl_error *err)
             "no layer of %s fits this network; keep its sizes, and where the cubes' bands differ, "
             "train both with the same --set reduce= and pcs=",
             source->name);
-    cbl_params_borrow(&network->transferred, &source->params);
-    cbl_params_borrow(&network->layers.params, &network->transferred);
+    cbl_params_copy_matching(&network->transferred, &source->params);
+    cbl_params_copy_matching(&network->layers.params, &network->transferred);
     cbl_notice(network->job, "starting from %d of %d layers of %s", copied, layers, source->name);
 
     uLong checksum = 0;
