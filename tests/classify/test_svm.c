@@ -104,6 +104,24 @@ TEST(tuning_finds_the_sharp_kernel_that_stripes_need)
     assert_memory_equal(got, s.classes, 200 * sizeof *got);
 }
 
+/* The classes overlap so much that the best rule finds a fifth of the small one, and saves few errors by it.
+ */
+TEST(tuning_keeps_a_small_class_that_overlaps_a_large_one)
+{
+    enum { LARGE = 460, SMALL = 40 };
+    static storage known, unknown;
+    for (int seed = 1; seed <= 4; seed++) {
+        const cbl_samples train = clouds(&known, (int[]){LARGE, SMALL}, 2, 0.8, seed);
+        const cbl_samples test = clouds(&unknown, (int[]){0, 500}, 2, 0.8, 10 + seed);
+        cbl_svm_setting setting = {NAN, NAN};
+        assert_ok(cbl_svm_tune(&setting, &job, &train, INFINITY, &err));
+        int got[MAX_SAMPLES], found = 0;
+        train_and_predict(got, &train, setting, &test.patches);
+        for (int i = 0; i < 500; i++) found += got[i];
+        assert_in_range(found, 60, 500);
+    }
+}
+
 TEST(very_few_labels_are_enough)
 {
     static const int sizes[][4] = {{1, 1, 1, 1}, {1, 2, 3, 4}, {2, 2, 2, 2}, {1, 50, 1, 4}};
@@ -139,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prediction_agrees_with_libsvm),
         cmocka_unit_test(tuning_finds_the_sharp_kernel_that_stripes_need),
+        cmocka_unit_test(tuning_keeps_a_small_class_that_overlaps_a_large_one),
         cmocka_unit_test(very_few_labels_are_enough),
         cmocka_unit_test(a_subsample_keeps_shares_and_rare_classes),
     };

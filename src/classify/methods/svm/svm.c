@@ -1,10 +1,10 @@
 /* A support vector machine on each pixel's own spectrum, with bands scaled to [-1, 1] and the kernel
  * exp(-gamma |x - y|^2). Every pair of classes has a machine, and the most votes win. Five-fold
- * cross-validation chooses C from 10^-2..10^4 and gamma from 2^-8..2^4.
+ * cross-validation chooses C among powers of ten, and gamma among powers of two.
  * Source: Melgani and Bruzzone, IEEE TGRS 42(8), 2004; solved by LIBSVM (Chang and Lin, ACM TIST, 2011).
  * Our choices: the solver's time grows with the square of the labels or faster, so the search sees about
- * 2,000 of them at most, and the final fit `pixels`; the search skips edges of the grid that promise nothing.
- */
+ * 2,000 of them at most, and the final fit `pixels`. The search has no fixed grid, and errors in small
+ * classes count for more; tune.c has its rules. */
 #include "classify/methods/svm/svm.h"
 
 typedef struct {

@@ -1,8 +1,13 @@
-/* Tuning an SVM by cross-validation over a grid of C and gamma. All the runs of one gamma share a precomputed
- * kernel, and go in parallel. LIBSVM's own cross-validation would draw from the process's rand().
+/* Tuning an SVM by cross-validation. All the runs of one gamma share a precomputed kernel, and go in
+ * parallel. LIBSVM's own cross-validation would draw from the process's rand().
  *
- * The grid's edges cost the most, above all where classes overlap, so they are tried only while the results
- * so far suggest a gain. Counts of errors are compared in units of their standard error, sqrt(errors). */
+ * Good settings lie along a ridge where C x gamma is about constant, and whose place depends on the data. So
+ * the search has no fixed grid: gamma starts from the samples' mean distance, and C follows the ridge.
+ *
+ * Where classes overlap, giving up a small class costs few errors, or even saves some. So an error weighs
+ * 1 / sqrt(the size of its class). Equal weights would aim at the overall accuracy alone, and 1 / size at the
+ * average over classes, where a class of a few labels would decide everything. The weights average 1, and
+ * errors are compared in units of their standard error, about sqrt(errors). */
 #include "classify/methods/svm/solver.h"
 
 #include <math.h>
@@ -17,20 +22,24 @@ enum {
     MAX_SAMPLES = 2000,
     BYTES_PER_PAIR = 64, /* of samples: a distance, a kernel entry, and space for the solvers' caches */
     MANY_ERRORS = 100,
-    LOWEST_POWER = -8, /* of 2, for gamma */
+    /* These are powers of 2 for gamma. The search starts at 1 / the mean squared distance. */
     HIGHEST_POWER = 4,
-    EXTRA_POWERS = 4, /* if the samples suit a power outside that range, how far past it to search */
+    EXTRA_POWERS = 4,    /* If it starts above the highest, it may go this much further. */
+    SMOOTHER_POWERS = 8, /* This far below the start, the kernel is as good as linear. */
+    PATIENCE = 2,        /* It goes this far below the best. */
 };
 
 /* The highest that gamma |x - y|^2 may be between a typical sample and its nearest. With a sharper kernel,
  * classes are decided by sums below the solver's tolerance, and a good score in the folds is luck. */
 static const double MAX_NEIGHBOUR_EXPONENT = 3;
 
-/* Earlier entries win ties. The first is slow on noise, so it is tried only if the second has learnt
- * something. Those past the first DEFAULT_PENALTIES are tried only if the one ten times smaller was clearly
- * the best so far. */
-static const double penalties[] = {100, 10, 1, 0.1, 0.01, 1000, 1e4};
-enum { DEFAULT_PENALTIES = 5 };
+static const double penalties[] = {0.01, 0.1, 1, 10, 100, 1000, 1e4};
+enum {
+    /* These index the penalties. Higher ones are slow on noise, so they wait until the first has learnt
+     * something. The nearest to the preferred one wins a tie. */
+    FIRST_PENALTY = 3,
+    PREFERRED_PENALTY = 4,
+};
 
 typedef struct {
     const cbl_job *job;
@@ -41,7 +50,8 @@ typedef struct {
     double mean_distance;    /* their mean */
     double *nearest;         /* squared, from each sample to its nearest, in rising order */
     struct svm_node *kernel; /* a row for each sample: its number from 1, its kernel values, an end mark */
-    int majority_errors;     /* of always answering the commonest class */
+    double weights[CBL_MAX_CLASSES];               /* of an error in each class */
+    double majority_errors;                        /* of always answering the commonest class */
     struct svm_problem problems[CBL_TUNING_FOLDS]; /* each fold's training set */
     cbl_pool pool;
 } search;
@@ -102,14 +112,19 @@ static void fill_kernel(const search *s, double gamma)
     }
 }
 
-static int count_majority_errors(const cbl_tuning_folds *folds)
+static void weigh_classes(search *s)
 {
+    const cbl_tuning_folds *folds = &s->folds;
     int sizes[CBL_MAX_CLASSES] = {0}, largest = 0;
-    for (size_t i = 0; i < folds->tested; i++) {
-        const int size = ++sizes[folds->truth[i]];
-        largest = CBL_MAX(largest, size);
+    for (size_t i = 0; i < folds->tested; i++) sizes[folds->truth[i]]++;
+    double roots = 0;
+    for (int k = 0; k < folds->samples.class_count; k++) {
+        roots += sqrt(sizes[k]);
+        largest = CBL_MAX(largest, sizes[k]);
     }
-    return (int)folds->tested - largest;
+    const double scale = (double)folds->tested / fmax(1, roots);
+    for (int k = 0; k < folds->samples.class_count; k++) s->weights[k] = scale / sqrt(CBL_MAX(1, sizes[k]));
+    s->majority_errors = (double)folds->tested - scale * sqrt(largest);
 }
 
 static cbl_status make_problems(search *s, cbl_error *err)
@@ -129,89 +144,116 @@ static cbl_status make_problems(search *s, cbl_error *err)
     return CBL_OK;
 }
 
-/* A run that the deadline cuts off gets every sample wrong. */
-static int count_errors(const search *s, int index, double c)
+/* The weighted errors on one fold. They are infinite for a run that the deadline cuts off. */
+static double count_errors(const search *s, int index, double c)
 {
-    const size_t n = s->folds.samples.patches.count, cache = s->job->ram / 2 / s->job->threads;
-    if (cbl_now() >= s->deadline) return (int)n;
+    const cbl_tuning_fold *fold = &s->folds.items[index];
+    if (!fold->test.patches.count) return 0;
+    if (cbl_now() >= s->deadline) return INFINITY;
+    const size_t cache = s->job->ram / 2 / s->job->threads;
     struct svm_model *solved =
         cbl_svm_solve(&s->problems[index], PRECOMPUTED, (cbl_svm_setting){c, 0}, cache);
-    const cbl_tuning_fold *fold = &s->folds.items[index];
-    int errors = 0;
-    for (size_t i = 0; i < fold->test.patches.count; i++)
-        errors += (int)svm_predict(solved, kernel_row(s, fold->test_indices[i])) != fold->test.classes[i];
+    double errors = 0;
+    for (size_t i = 0; i < fold->test.patches.count; i++) {
+        const int truth = fold->test.classes[i];
+        if ((int)svm_predict(solved, kernel_row(s, fold->test_indices[i])) != truth)
+            errors += s->weights[truth];
+    }
     svm_free_and_destroy_model(&solved);
     return errors;
 }
 
-/* Adds the errors of each of `cs`, with the present kernel. */
-static void cross_validate(const search *s, const double *cs, int count, int *errors)
+/* Fills the errors of one or two `cs`, with the present kernel. The higher C is slower, so it goes first. */
+static void cross_validate(double *errors, const search *s, const double *cs, int count)
 {
-#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic) reduction(+ : errors[:count])
-    for (int run = 0; run < count * CBL_TUNING_FOLDS; run++)
-        errors[run / CBL_TUNING_FOLDS] += count_errors(s, run % CBL_TUNING_FOLDS, cs[run / CBL_TUNING_FOLDS]);
+    double by_fold[2][CBL_TUNING_FOLDS];
+#pragma omp parallel for num_threads(s->job->threads) schedule(dynamic)
+    for (int run = count * CBL_TUNING_FOLDS - 1; run >= 0; run--) {
+        const int i = run / CBL_TUNING_FOLDS, fold = run % CBL_TUNING_FOLDS;
+        by_fold[i][fold] = count_errors(s, fold, cs[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        errors[i] = 0;
+        for (int fold = 0; fold < CBL_TUNING_FOLDS; fold++) errors[i] += by_fold[i][fold];
+    }
 }
 
-static bool is_clearly_worse(int errors, int than, double standard_errors)
+static bool is_clearly_worse(double errors, double than, double standard_errors)
 {
     return errors - than > standard_errors * sqrt(errors);
 }
 
 /* Few errors prove nothing: where one class has nearly all the labels, the rest may need a high C. */
-static bool is_at_chance(const search *s, int errors)
+static bool is_at_chance(const search *s, double errors)
 {
-    return errors > CBL_MAX(MANY_ERRORS, (int)s->folds.tested / 4) &&
+    return errors > fmax(MANY_ERRORS, (double)s->folds.tested / 4) &&
            !is_clearly_worse(s->majority_errors, errors, 1);
 }
 
 typedef struct {
     cbl_svm_setting setting;
-    int errors;
+    int penalty; /* the index of its C, unless C is fixed */
+    double errors;
 } trial;
 
-static trial best_penalty(const search *s, double gamma)
+/* Whether the penalty with index `a` beats the one with index `b`. */
+static bool beats(const double *errors, int a, int b)
 {
-    const bool is_free = isnan(s->fixed.c);
-    const double *cs = is_free ? penalties : &s->fixed.c;
-    int errors[CBL_COUNT(penalties)] = {0}, tried = is_free ? DEFAULT_PENALTIES : 1, best = 0;
-    fill_kernel(s, gamma);
-    if (is_free) cross_validate(s, cs + 1, tried - 1, errors + 1);
-    if (is_free && is_at_chance(s, errors[1]))
-        errors[0] = (int)s->folds.tested;
-    else
-        cross_validate(s, cs, 1, errors);
-    if (!is_free) return (trial){{*cs, gamma}, errors[0]};
-    for (int largest = 0; tried < CBL_COUNT(penalties); largest = tried++) {
-        bool leads = true;
-        for (int i = 0; i < tried; i++)
-            leads &= i == largest || is_clearly_worse(errors[i], errors[largest], 1);
-        if (!leads) break;
-        cross_validate(s, &cs[tried], 1, &errors[tried]);
-    }
-    for (int i = 1; i < tried; i++)
-        if (errors[i] < errors[best]) best = i;
-    return (trial){{cs[best], gamma}, errors[best]};
+    if (errors[a] != errors[b]) return errors[a] < errors[b];
+    return abs(a - PREFERRED_PENALTY) < abs(b - PREFERRED_PENALTY);
 }
 
-/* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. */
+/* Starts near the penalty with index `start`, which suited the last gamma, and moves while that gains. Each
+ * step past the preferred one is slower, so the step before must have gained one more standard error. */
+static trial best_penalty(const search *s, double gamma, int start)
+{
+    double errors[CBL_COUNT(penalties)];
+    fill_kernel(s, gamma);
+    if (!isnan(s->fixed.c)) {
+        cross_validate(errors, s, &s->fixed.c, 1);
+        return (trial){.setting = {s->fixed.c, gamma}, .errors = errors[0]};
+    }
+    const int upper = start >= PREFERRED_PENALTY ? PREFERRED_PENALTY : FIRST_PENALTY, lower = upper - 1;
+    cross_validate(errors + lower, s, penalties + lower, 2);
+    int best = beats(errors, upper, lower) ? upper : lower;
+    const int step = best == upper ? 1 : -1;
+    for (int next = best + step; next >= 0 && next < CBL_COUNT(penalties); next += step) {
+        if (step > 0 && is_at_chance(s, errors[best])) break;
+        const int excess = next - PREFERRED_PENALTY;
+        if (step > 0 && excess > 0 && !is_clearly_worse(errors[best - 1], errors[best], excess)) break;
+        cross_validate(errors + next, s, penalties + next, 1);
+        if (!beats(errors, next, best)) break;
+        best = next;
+    }
+    return (trial){.setting = {penalties[best], gamma}, .penalty = best, .errors = errors[best]};
+}
+
+/* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. Smoother
+ * kernels seldom do, as they tend to the linear one, so that direction also ends when it stops gaining. */
 static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error *err)
 {
-    const int lowest = centre < LOWEST_POWER ? centre - EXTRA_POWERS : LOWEST_POWER;
     const double sharpest =
         fmax(centre, floor(log2(MAX_NEIGHBOUR_EXPONENT / s->nearest[s->folds.samples.patches.count / 2])));
     const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + EXTRA_POWERS : HIGHEST_POWER);
-    const int grid = highest - lowest + 1;
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
     CBL_TRY(cbl_task_report(&task, 0, "", err));
-    *best = best_penalty(s, exp2(centre));
-    int left[2] = {highest - centre, centre - lowest}; /* upward, downward */
+    *best = best_penalty(s, exp2(centre), FIRST_PENALTY);
+    int left[2] = {highest - centre, PATIENCE}; /* upward, downward */
+    int starts[2] = {best->penalty, best->penalty}, done = 1;
+    double progress = 0;
     for (int turn = 0; left[0] + left[1] > 0 && cbl_now() < s->deadline; turn++) {
         const int side = turn % 2, away = turn / 2 + 1;
         if (!left[side]) continue;
-        CBL_TRY(cbl_task_report(&task, 1 - (double)(left[0] + left[1]) / grid, "", err));
-        trial next = best_penalty(s, exp2(side ? centre - away : centre + away));
+        progress = fmax(progress, (double)done / (done + left[0] + left[1]));
+        CBL_TRY(cbl_task_report(&task, progress, "", err));
+        const trial next = best_penalty(s, exp2(side ? centre - away : centre + away), starts[side]);
+        done++;
+        starts[side] = next.penalty;
         left[side] = is_clearly_worse(next.errors, best->errors, 3) ? 0 : left[side] - 1;
-        if (next.errors < best->errors) *best = next;
+        if (next.errors < best->errors) {
+            *best = next;
+            if (side) left[side] = CBL_MIN(PATIENCE, SMOOTHER_POWERS - away);
+        }
     }
     return cbl_task_report(&task, 1, "", err);
 }
@@ -225,7 +267,7 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
 
     if (s->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(make_problems(s, err));
-    s->majority_errors = count_majority_errors(&s->folds);
+    weigh_classes(s);
 
     s->mean_distance = measure_distances(s);
     if (!isnormal(s->mean_distance)) s->mean_distance = 1;
@@ -234,7 +276,7 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
     if (isnan(s->fixed.gamma))
         CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->mean_distance)), err));
     else
-        best = best_penalty(s, s->fixed.gamma);
+        best = best_penalty(s, s->fixed.gamma, FIRST_PENALTY);
     if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
     *setting = best.setting;
     if (setting->gamma == 0) setting->c *= 2 / s->mean_distance;
