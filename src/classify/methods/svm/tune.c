@@ -192,7 +192,6 @@ static bool is_at_chance(const search *s, double errors)
 
 typedef struct {
     cbl_svm_setting setting;
-    int penalty; /* the index of its C, unless C is fixed */
     double errors;
 } trial;
 
@@ -203,9 +202,10 @@ static bool beats(const double *errors, int a, int b)
     return abs(a - PREFERRED_PENALTY) < abs(b - PREFERRED_PENALTY);
 }
 
-/* Starts near the penalty with index `start`, which suited the last gamma, and moves while that gains. Each
- * step past the preferred one is slower, so the step before must have gained one more standard error. */
-static trial best_penalty(const search *s, double gamma, int start)
+/* Tries the three middle penalties, and goes on from an end that is the best. The preferred one is tried even
+ * if the one below it loses, as a small class may appear only there. Each step past it is slower, so the step
+ * before must have gained one more standard error. */
+static trial best_penalty(const search *s, double gamma)
 {
     double errors[CBL_COUNT(penalties)];
     fill_kernel(s, gamma);
@@ -213,19 +213,21 @@ static trial best_penalty(const search *s, double gamma, int start)
         cross_validate(errors, s, &s->fixed.c, 1);
         return (trial){.setting = {s->fixed.c, gamma}, .errors = errors[0]};
     }
-    const int upper = start >= PREFERRED_PENALTY ? PREFERRED_PENALTY : FIRST_PENALTY, lower = upper - 1;
-    cross_validate(errors + lower, s, penalties + lower, 2);
-    int best = beats(errors, upper, lower) ? upper : lower;
-    const int step = best == upper ? 1 : -1;
-    for (int next = best + step; next >= 0 && next < CBL_COUNT(penalties); next += step) {
-        if (step > 0 && is_at_chance(s, errors[best])) break;
+    int best = FIRST_PENALTY - 1;
+    cross_validate(errors + best, s, penalties + best, 2);
+    if (beats(errors, FIRST_PENALTY, best)) best = FIRST_PENALTY;
+    const bool has_learnt = !is_at_chance(s, errors[FIRST_PENALTY]);
+    for (int next = PREFERRED_PENALTY; has_learnt && next < CBL_COUNT(penalties); next++) {
         const int excess = next - PREFERRED_PENALTY;
-        if (step > 0 && excess > 0 && !is_clearly_worse(errors[best - 1], errors[best], excess)) break;
+        if (excess && (best != next - 1 || !is_clearly_worse(errors[best - 1], errors[best], excess))) break;
         cross_validate(errors + next, s, penalties + next, 1);
-        if (!beats(errors, next, best)) break;
-        best = next;
+        if (beats(errors, next, best)) best = next;
     }
-    return (trial){.setting = {penalties[best], gamma}, .penalty = best, .errors = errors[best]};
+    for (int next = FIRST_PENALTY - 2; next >= 0 && best == next + 1; next--) {
+        cross_validate(errors + next, s, penalties + next, 1);
+        if (beats(errors, next, best)) best = next;
+    }
+    return (trial){.setting = {penalties[best], gamma}, .errors = errors[best]};
 }
 
 /* Tries powers of two outward from 2^centre. Each direction ends where it falls far behind the best. Smoother
@@ -237,18 +239,17 @@ static cbl_status best_gamma(trial *best, const search *s, int centre, cbl_error
     const int highest = (int)fmin(sharpest, centre > HIGHEST_POWER ? centre + EXTRA_POWERS : HIGHEST_POWER);
     cbl_task task = cbl_task_start(s->job, "choosing C and gamma", 0);
     CBL_TRY(cbl_task_report(&task, 0, "", err));
-    *best = best_penalty(s, exp2(centre), FIRST_PENALTY);
+    *best = best_penalty(s, exp2(centre));
     int left[2] = {highest - centre, PATIENCE}; /* upward, downward */
-    int starts[2] = {best->penalty, best->penalty}, done = 1;
+    int done = 1;
     double progress = 0;
     for (int turn = 0; left[0] + left[1] > 0 && cbl_now() < s->deadline; turn++) {
         const int side = turn % 2, away = turn / 2 + 1;
         if (!left[side]) continue;
         progress = fmax(progress, (double)done / (done + left[0] + left[1]));
         CBL_TRY(cbl_task_report(&task, progress, "", err));
-        const trial next = best_penalty(s, exp2(side ? centre - away : centre + away), starts[side]);
+        const trial next = best_penalty(s, exp2(side ? centre - away : centre + away));
         done++;
-        starts[side] = next.penalty;
         left[side] = is_clearly_worse(next.errors, best->errors, 3) ? 0 : left[side] - 1;
         if (next.errors < best->errors) {
             *best = next;
@@ -276,7 +277,7 @@ static cbl_status run_search(search *s, cbl_svm_setting *setting, cbl_error *err
     if (isnan(s->fixed.gamma))
         CBL_TRY(best_gamma(&best, s, (int)round(-log2(s->mean_distance)), err));
     else
-        best = best_penalty(s, s->fixed.gamma, FIRST_PENALTY);
+        best = best_penalty(s, s->fixed.gamma);
     if (cbl_now() >= s->deadline) cbl_notice(s->job, "--minutes cut short the search for C and gamma");
     *setting = best.setting;
     if (setting->gamma == 0) setting->c *= 2 / s->mean_distance;
