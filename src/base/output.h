@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/job.h"
-#include "base/workspace.h"
+#include "base/temporary_folder.h"
 
 /* Callbacks for a caller that keeps a record of a job's files. Each may refuse the step by failing. */
 typedef struct cbl_file_hooks cbl_file_hooks;

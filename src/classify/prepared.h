@@ -3,7 +3,7 @@
 #pragma once
 
 #include "classify/features/features.h"
-#include "classify/features/units.h"
+#include "classify/features/units_check.h"
 #include "classify/scorer.h"
 #include "kernels/kernels.h"
 

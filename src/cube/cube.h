@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "base/pool.h"
-#include "cube/control.h"
+#include "cube/ground_control.h"
 
 /* Larger cubes are refused when they are opened or created. */
 enum { CBL_MAX_SIDE = 1 << 24, CBL_MAX_BANDS = 1 << 14 };

@@ -12,7 +12,7 @@
 #include "io/map_classes.h"
 #include "io/missing/bad_bands.h"
 #include "io/missing/mask.h"
-#include "io/missing/painted_mask.h"
+#include "io/missing/mask_colours.h"
 #include "io/missing/undeclared_fill.h"
 #include "io/paths.h"
 #include "io/text/text.h"

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "cube/sample.h"
+#include "cube/statistics.h"
 #include "model/shift.h"
 
 /* In units of the model's band spacing: the difference that is only rounding, the largest shift of a band,

@@ -1,7 +1,7 @@
 /* The guard against cubes in other units than a model's. */
 #include <math.h>
 
-#include "classify/features/units.h"
+#include "classify/features/units_check.h"
 #include "support/check.h"
 
 enum { SIDE = 200 };

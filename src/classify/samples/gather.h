@@ -3,7 +3,7 @@
 #pragma once
 
 #include "classify/features/features.h"
-#include "classify/features/units.h"
+#include "classify/features/units_check.h"
 #include "labels/labels.h"
 
 /* A cube, as cbl_view_model_bands gives it, and its labels, of which there may be none. */

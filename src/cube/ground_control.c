@@ -1,4 +1,4 @@
-#include "cube/control.h"
+#include "cube/ground_control.h"
 
 #include <string.h>
 

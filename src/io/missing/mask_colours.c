@@ -1,4 +1,4 @@
-#include "io/missing/painted_mask.h"
+#include "io/missing/mask_colours.h"
 
 #include "base/output.h"
 #include "io/labels/painted_image.h"

@@ -1,4 +1,4 @@
-#include "cube/sample.h"
+#include "cube/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "classify/features/units.h"
+#include "classify/features/units_check.h"
 
 #include <math.h>
 
-#include "cube/sample.h"
+#include "cube/statistics.h"
 
 /* Ratios between levels that point to a change of units. */
 enum {

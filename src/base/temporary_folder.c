@@ -1,5 +1,5 @@
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for flock */
-#include "base/workspace.h"
+#include "base/temporary_folder.h"
 
 #include <dirent.h>
 #include <errno.h>
