@@ -203,13 +203,12 @@ typedef struct {
     int scale;                 /* of an upscaler; 0 for a classifier */
     const cbl_class *classes;  /* of a classifier, by rising id */
     int class_count;
-    /* A classifier looks at the pixels up to this far from the one that it classifies. So to map a window of
-     * a cube, give it the window with this margin on every side. 0 for an upscaler. */
+    /* A classifier looks at the pixels up to this far from the one that it classifies. 0 for an upscaler. */
     int margin;
 } cbl_model_info;
 
 /* `path` is a model file, or a name from cbl_options_add_model. With NULL, the options "scale" and "method"
- * choose among the shipped upscalers. */
+ * choose among the shipped upscalers, for the scales 2 to 4. */
 CBL_API cbl_status cbl_model_open(cbl_model **model, const char *path, const cbl_options *options,
                                   cbl_error *err);
 CBL_API cbl_model_info cbl_model_get_info(const cbl_model *model);
@@ -243,6 +242,12 @@ CBL_API const cbl_image *cbl_cube_get_info(const cbl_cube *cube);
  * gets an image of `values` with the metadata of that window, which lasts until the next read. */
 CBL_API cbl_status cbl_cube_read(cbl_cube *cube, int row, int col, int rows, int cols, float *values,
                                  size_t count, cbl_image *window, cbl_error *err);
+/* Classifies a window into `map`, which holds `count` = rows x cols class ids. They are those that the whole
+ * cube's map has there. Predicting from a window's image does not promise that, for either job: it lacks the
+ * pixels around it, and the bands, units and light are then judged from that image alone. */
+CBL_API cbl_status cbl_model_classify_window(const cbl_model *model, cbl_cube *cube, int row, int col,
+                                             int rows, int cols, uint16_t *map, size_t count,
+                                             const cbl_options *options, cbl_error *err);
 CBL_API void cbl_cube_free(cbl_cube *cube);
 
 /* ---- Files and methods ---- */

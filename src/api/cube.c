@@ -2,8 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/call.h"
 #include "api/options.h"
 #include "base/c_locale.h"
+#include "classify/classify.h"
 #include "io/formats/memory.h"
 #include "io/io.h"
 
@@ -57,7 +59,7 @@ const cbl_image *cbl_cube_get_info(const cbl_cube *cube)
     return &cube->info;
 }
 
-static cbl_status check_window(const cbl_cube *cube, cbl_window w, size_t count, cbl_error *err)
+static cbl_status check_window(const cbl_cube *cube, cbl_window w, int bands, size_t count, cbl_error *err)
 {
     const cbl_image *info = &cube->info;
     if (w.row < 0 || w.col < 0 || w.rows < 1 || w.cols < 1 || w.rows > info->rows - w.row ||
@@ -66,9 +68,9 @@ static cbl_status check_window(const cbl_cube *cube, cbl_window w, size_t count,
             err, CBL_ERR_USAGE,
             "a window of %d x %d pixels at row %d, column %d does not lie in %s, which has %d x %d", w.rows,
             w.cols, w.row, w.col, cube->source->name, info->rows, info->cols);
-    if ((uint64_t)w.rows * w.cols * info->bands != count)
+    if ((uint64_t)w.rows * w.cols * bands != count)
         return cbl_fail(err, CBL_ERR_USAGE, "the window has %d x %d x %d values, but its buffer holds %zu",
-                        w.rows, w.cols, info->bands, count);
+                        w.rows, w.cols, bands, count);
     return CBL_OK;
 }
 
@@ -90,7 +92,7 @@ cbl_status cbl_cube_read(cbl_cube *cube, int row, int col, int rows, int cols, f
                          cbl_image *window, cbl_error *err)
 {
     const cbl_window w = {.row = row, .col = col, .rows = rows, .cols = cols};
-    CBL_TRY(check_window(cube, w, values ? count : 0, err));
+    CBL_TRY(check_window(cube, w, cube->info.bands, values ? count : 0, err));
     locale_t locale;
     CBL_TRY(cbl_c_locale_enter(&locale, err));
     cbl_error unwanted;
@@ -104,6 +106,41 @@ cbl_status cbl_cube_read(cbl_cube *cube, int row, int col, int rows, int cols, f
     cbl_c_locale_leave(locale);
     if (!status && window) *window = describe_window(cube, w, values);
     return status;
+}
+
+/* The operation that cbl_call_run sees comes first, so that `classify_window` can find the rest. */
+typedef struct {
+    cbl_operation operation;
+    const cbl_model *model;
+    cbl_source *source;
+    cbl_window window;
+    uint16_t *map;
+} window_call;
+
+static cbl_status classify_window(cbl_call *call, void *options, cbl_error *err)
+{
+    const window_call *w = (const window_call *)call->operation;
+    call->result = json_object();
+    return cbl_classifier_map_window(w->map, w->model, &call->job, w->source, w->window,
+                                     *(cbl_map_options *)options, err);
+}
+
+cbl_status cbl_model_classify_window(const cbl_model *model, cbl_cube *cube, int row, int col, int rows,
+                                     int cols, uint16_t *map, size_t count, const cbl_options *options,
+                                     cbl_error *err)
+{
+    if (!model || model->task != CBL_TASK_CLASSIFY)
+        return cbl_fail(err, CBL_ERR_USAGE, "the model is not an open classifier");
+    window_call w = {.operation = {.groups = {{cbl_map_option_table, 0}},
+                                   .runs_networks = true,
+                                   .state_size = sizeof(cbl_map_options),
+                                   .run = classify_window},
+                     .model = model,
+                     .source = cube->source,
+                     .window = {row, col, rows, cols}};
+    w.map = map;
+    CBL_TRY(check_window(cube, w.window, 1, map ? count : 0, err));
+    return cbl_call_run(&w.operation, NULL, 0, options, NULL, err);
 }
 
 void cbl_cube_free(cbl_cube *cube)

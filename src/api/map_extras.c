@@ -13,6 +13,8 @@
 const cbl_option cbl_map_extras_option_table[] = {
     {CBL_FLAG("confidence", cbl_map_extras, confidence_path, TEXT), .placeholder = "OUT",
      .help = "also write the probability that each pixel's class is right"},
+    {CBL_FLAG("novelty", cbl_map_extras, novelty_path, TEXT), .placeholder = "OUT",
+     .help = "also write how unlike the training data each pixel is; known material is mostly under 1"},
     {CBL_FLAG("table", cbl_map_extras, table_path, TEXT), .placeholder = "OUT.csv",
      .help = "also write each class's pixel count, area and mean spectrum"},
     {0},
@@ -27,6 +29,8 @@ cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube
                         x->table_path);
     if (x->table_path) CBL_TRY(cbl_output_open(&x->table, job, x->table_path, err));
     CBL_TRY(cbl_page_open(&x->page, job, err));
+    if (x->novelty_path)
+        CBL_TRY(cbl_create_layer(&x->novelty, job, x->novelty_path, &cube->info, write, err));
     if (!x->confidence_path) return CBL_OK;
     return cbl_create_layer(&x->confidence, job, x->confidence_path, &cube->info, write, err);
 }
@@ -49,15 +53,18 @@ static cbl_status add_confidence(cbl_map_extras *x, const cbl_tile *spectra, con
     return status;
 }
 
-static cbl_status observe_tile(void *context, const cbl_tile *spectra, const cbl_tile *scores,
-                               const int *classes, cbl_error *err)
+static cbl_status observe_tile(void *context, const cbl_map_tile *tile, cbl_error *err)
 {
+    const cbl_tile *spectra = tile->spectra, *scores = tile->scores;
+    const int *classes = tile->classes;
     cbl_map_extras *x = context;
     const cbl_window core = scores->window;
     const int *k = classes;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++, k++)
             if (*k >= 0) cbl_class_totals_add(&x->totals, *k, spectra, row, col);
+    const cbl_tile novelty = {.window = core, .bands = 1, .values = (float *)tile->novelty};
+    if (x->novelty) CBL_TRY(x->novelty->write(x->novelty, &novelty, err));
     if (x->calibrated) return add_confidence(x, spectra, scores, classes, err);
     if (x->report) cbl_map_report_add(x->report, spectra, core, classes, NULL);
     return CBL_OK;
@@ -67,7 +74,11 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
                                 const cbl_model *model, cbl_error *err)
 {
     x->model = model;
-    *observer = (cbl_map_observer){observe_tile, x, sizeof(float)};
+    *observer = (cbl_map_observer){.observe = observe_tile,
+                                   .context = x,
+                                   .pixel_bytes = sizeof(float),
+                                   .needs_spectra = x->table_path || x->page.path,
+                                   .needs_novelty = x->novelty};
     x->calibrated = x->confidence || (x->page.path && cbl_has_confidence(model));
     if (x->calibrated) CBL_TRY(cbl_confidence_load(&x->calibration, job, model, x->cube, err));
     if (x->page.path) {
@@ -84,6 +95,7 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
 cbl_status cbl_map_extras_flush(cbl_map_extras *x, json_t *result, cbl_error *err)
 {
     if (x->table_path) CBL_TRY(cbl_write_class_csv(&x->table, &x->totals, x->model, x->cube, err));
+    if (x->novelty) CBL_TRY(x->novelty->flush(x->novelty, err));
     if (!x->confidence) return CBL_OK;
     double pixels = 0;
     for (int k = 0; k < x->totals.classes; k++) pixels += (double)x->totals.pixels[k];
@@ -95,6 +107,7 @@ cbl_status cbl_map_extras_flush(cbl_map_extras *x, json_t *result, cbl_error *er
 cbl_status cbl_map_extras_commit(cbl_map_extras *x, cbl_error *err)
 {
     if (x->table_path) CBL_TRY(cbl_output_commit(&x->table, err));
+    if (x->novelty) CBL_TRY(x->novelty->commit(x->novelty, err));
     return x->confidence ? x->confidence->commit(x->confidence, err) : CBL_OK;
 }
 
@@ -102,5 +115,6 @@ void cbl_map_extras_free(cbl_map_extras *x)
 {
     cbl_page_close(&x->page);
     cbl_sink_free(x->confidence);
+    cbl_sink_free(x->novelty);
     cbl_output_discard(&x->table);
 }

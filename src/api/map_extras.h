@@ -9,7 +9,7 @@
 
 /* Starts zeroed but for the paths, which may be NULL. It must not move once it is open. */
 typedef struct {
-    const char *confidence_path, *table_path;
+    const char *confidence_path, *novelty_path, *table_path;
     cbl_page page;
 
     const cbl_model *model;
@@ -18,7 +18,7 @@ typedef struct {
     bool calibrated;         /* so that each pixel gets a confidence */
     cbl_confidence calibration;
     double confidence_sum;
-    cbl_sink *confidence;
+    cbl_sink *confidence, *novelty;
     cbl_output table;
     cbl_map_report *report;
 } cbl_map_extras;

@@ -75,15 +75,6 @@ cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char
     return cbl_parse_blur_filter(&c->config.blur, c->blur, c->scale, err);
 }
 
-static bool has_key(const cbl_option *table, const char *setting)
-{
-    size_t length = strcspn(setting, "=");
-    if (!table) return false;
-    for (const cbl_option *option = table; option->name; option++)
-        if (strlen(option->name) == length && strncasecmp(option->name, setting, length) == 0) return true;
-    return false;
-}
-
 /* Each setting is the method's, or else SCT's. */
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
 {
@@ -96,10 +87,10 @@ cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_e
     for (int i = 0; i < c->settings.count; i++) {
         const char *setting = c->settings.items[i];
         cbl_texts one = {1, {setting}};
-        if (method->fit && has_key(method->options, setting))
+        if (method->fit && cbl_option_is_set_by(method->options, setting))
             return cbl_fail(err, CBL_ERR_USAGE,
                             "--set %s is for 'train upscaler'; a trained model keeps its own", setting);
-        if (method->run_options && !has_key(cbl_sct_option_table, setting))
+        if (method->run_options && !cbl_option_is_set_by(cbl_sct_option_table, setting))
             CBL_TRY(cbl_option_assign(method->run_options, &one, method->name, options, err));
         else if (c->config.sct)
             CBL_TRY(cbl_option_assign(cbl_sct_option_table, &one, "sct", &c->sct, err));

@@ -1,6 +1,7 @@
 /* The archive in memory. Its file format is in safetensors.c. */
 #include "base/archive.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -43,6 +44,27 @@ cbl_status cbl_archive_get(const cbl_archive *archive, const char *name, cbl_dty
         dims[i] = array->dims[i];
     }
     *data = array->data;
+    return CBL_OK;
+}
+
+cbl_status cbl_archive_floats(const float **values, const cbl_archive *archive, const char *name, int rank,
+                              int *dims, cbl_error *err)
+{
+    const void *data;
+    CBL_TRY(cbl_archive_get(archive, name, CBL_F32, rank, dims, &data, err));
+    *values = data;
+    for (size_t i = cbl_archive_find(archive, name)->count; i-- > 0;)
+        if (!isfinite((*values)[i]))
+            return cbl_fail(err, CBL_ERR_INPUT, "%s holds values that are not finite", name);
+    return CBL_OK;
+}
+
+cbl_status cbl_archive_add_floats(cbl_archive *archive, const char *name, int rank, const int *dims,
+                                  const float *values, cbl_error *err)
+{
+    float *copy = cbl_archive_add(archive, name, CBL_F32, rank, dims);
+    if (!copy) return cbl_out_of_memory(err);
+    memcpy(copy, values, cbl_archive_find(archive, name)->count * sizeof *copy);
     return CBL_OK;
 }
 

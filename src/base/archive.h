@@ -39,6 +39,12 @@ const cbl_array *cbl_archive_find(const cbl_archive *archive, const char *name);
  * is replaced by it. */
 cbl_status cbl_archive_get(const cbl_archive *archive, const char *name, cbl_dtype type, int rank, int *dims,
                            const void **data, cbl_error *err);
+/* The same for floats, which must all be finite. */
+cbl_status cbl_archive_floats(const float **values, const cbl_archive *archive, const char *name, int rank,
+                              int *dims, cbl_error *err);
+/* Adds an array of floats with a copy of `values`. */
+cbl_status cbl_archive_add_floats(cbl_archive *archive, const char *name, int rank, const int *dims,
+                                  const float *values, cbl_error *err);
 
 /* Both check every size and offset, and the checksum. The caller adds the file's name to a message. */
 cbl_status cbl_archive_decode(cbl_archive *archive, const void *bytes, size_t size, cbl_error *err);

@@ -173,3 +173,12 @@ cbl_status cbl_option_assign(const cbl_option *table, const cbl_texts *items, co
     }
     return CBL_OK;
 }
+
+bool cbl_option_is_set_by(const cbl_option *table, const char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    if (!table) return false;
+    for (const cbl_option *option = table; option->name; option++)
+        if (strlen(option->name) == length && strncasecmp(option->name, setting, length) == 0) return true;
+    return false;
+}

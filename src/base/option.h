@@ -46,6 +46,8 @@ void cbl_option_defaults(const cbl_option *table, void *values);
 const cbl_option *cbl_option_find(const cbl_option *table, const char *name);
 /* Fails with CBL_ERR_USAGE and what the value should be; the caller adds the option's name. */
 cbl_status cbl_option_parse(const cbl_option *option, const char *text, void *values, cbl_error *err);
+/* Whether a KEY=VALUE item names an option of the table. */
+bool cbl_option_is_set_by(const cbl_option *table, const char *setting);
 /* Applies KEY=VALUE items. `owner`, a method's name, goes into the message about an unknown key. */
 cbl_status cbl_option_assign(const cbl_option *table, const cbl_texts *items, const char *owner, void *values,
                              cbl_error *err);

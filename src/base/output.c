@@ -143,7 +143,7 @@ cbl_status cbl_output_open(cbl_output *output, cbl_job *job, const char *path, c
     else if (entry.file.known && !job->overwrite)
         return cbl_fail(err, CBL_ERR_OUTPUT, "%s already exists; add --overwrite to replace it", path);
     output->path = job->files->path;
-    output->temporary = cbl_workspace_open(&output->workspace, folder, base_name(path), &job->pool);
+    output->temporary = cbl_temporary_folder_open(&output->folder, folder, base_name(path), &job->pool);
     return output->temporary ? CBL_OK : fail_to_write(path, err);
 }
 
@@ -223,6 +223,6 @@ cbl_status cbl_output_commit_pair(cbl_output *first, cbl_output *second, cbl_err
 
 void cbl_output_discard(cbl_output *output)
 {
-    cbl_workspace_close(&output->workspace);
+    cbl_temporary_folder_close(&output->folder);
     output->temporary = NULL;
 }

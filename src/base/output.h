@@ -24,9 +24,9 @@ cbl_status cbl_note_input(cbl_job *job, const char *path, cbl_error *err);
 bool cbl_is_input(const cbl_job *job, const char *path);
 
 typedef struct {
-    const char *path;        /* the final name */
-    const char *temporary;   /* an empty file of the same name in the workspace; NULL once finished */
-    cbl_workspace workspace; /* any other files put there go with it */
+    const char *path;      /* the final name */
+    const char *temporary; /* an empty file of the same name in the temporary folder; NULL once finished */
+    cbl_temporary_folder folder; /* any other files put there go with it */
     cbl_file_hooks *hooks;
     struct cbl_memory_file *memory_file; /* of a model that is kept in memory, which has no temporary file */
 } cbl_output;

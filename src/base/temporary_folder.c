@@ -24,7 +24,7 @@ static void remove_files(int folder)
     if (listing) closedir(listing);
 }
 
-/* Removes the workspaces of killed runs. A lock may be invisible from other machines, so a workspace of
+/* Removes the temporary folders of killed runs. A lock may be invisible from other machines, so a folder of
  * another host is removed only by a run that writes the same `name`. */
 static void remove_abandoned(const char *folder, const char *own_prefix, const char *name)
 {
@@ -44,17 +44,18 @@ static void remove_abandoned(const char *folder, const char *own_prefix, const c
     closedir(listing);
 }
 
-static bool create(cbl_workspace *workspace, char *pattern, const char *name)
+static bool create(cbl_temporary_folder *temporary, char *pattern, const char *name)
 {
     if (!mkdtemp(pattern)) return false;
-    *workspace = (cbl_workspace){pattern, open(pattern, FOLDER_FLAGS)};
-    if (workspace->lock < 0) return false;
-    flock(workspace->lock, LOCK_EX); /* without locks, no other run can remove it either */
-    int file = openat(workspace->lock, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    *temporary = (cbl_temporary_folder){pattern, open(pattern, FOLDER_FLAGS)};
+    if (temporary->lock < 0) return false;
+    flock(temporary->lock, LOCK_EX); /* without locks, no other run can remove it either */
+    int file = openat(temporary->lock, name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     return file >= 0 && !close(file);
 }
 
-const char *cbl_workspace_open(cbl_workspace *workspace, const char *folder, const char *name, cbl_pool *pool)
+const char *cbl_temporary_folder_open(cbl_temporary_folder *temporary, const char *folder, const char *name,
+                                      cbl_pool *pool)
 {
     char host[256] = "", prefix[32];
     gethostname(host, sizeof host - 1);
@@ -62,22 +63,22 @@ const char *cbl_workspace_open(cbl_workspace *workspace, const char *folder, con
     remove_abandoned(folder, prefix, name);
 
     /* Another run may remove the folder before we have locked it, so this may take several attempts. */
-    *workspace = (cbl_workspace){0};
+    *temporary = (cbl_temporary_folder){0};
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char *pattern = cbl_pool_printf(pool, "%s%sXXXXXX", folder, prefix);
-        if (pattern && create(workspace, pattern, name)) return cbl_pool_printf(pool, "%s/%s", pattern, name);
+        if (pattern && create(temporary, pattern, name)) return cbl_pool_printf(pool, "%s/%s", pattern, name);
         int cause = errno;
-        cbl_workspace_close(workspace);
+        cbl_temporary_folder_close(temporary);
         if ((errno = cause) != ENOENT) break;
     }
     return NULL;
 }
 
-void cbl_workspace_close(cbl_workspace *workspace)
+void cbl_temporary_folder_close(cbl_temporary_folder *temporary)
 {
-    if (!workspace->path) return;
-    remove_files(workspace->lock);
-    rmdir(workspace->path);
-    if (workspace->lock >= 0) close(workspace->lock);
-    *workspace = (cbl_workspace){0};
+    if (!temporary->path) return;
+    remove_files(temporary->lock);
+    rmdir(temporary->path);
+    if (temporary->lock >= 0) close(temporary->lock);
+    *temporary = (cbl_temporary_folder){0};
 }

@@ -7,11 +7,11 @@
 typedef struct {
     const char *path; /* NULL when there is none */
     int lock;
-} cbl_workspace;
+} cbl_temporary_folder;
 
 /* Makes one in `folder`, which is empty or ends in a slash, with an empty file `name` in it. Returns that
  * file's path, or NULL with errno set. */
-const char *cbl_workspace_open(cbl_workspace *workspace, const char *folder, const char *name,
-                               cbl_pool *pool);
+const char *cbl_temporary_folder_open(cbl_temporary_folder *temporary, const char *folder, const char *name,
+                                      cbl_pool *pool);
 /* Removes it with its files. Harmless when zeroed. */
-void cbl_workspace_close(cbl_workspace *workspace);
+void cbl_temporary_folder_close(cbl_temporary_folder *temporary);

@@ -22,6 +22,7 @@ void cbl_class_totals_add(cbl_class_totals *totals, int k, const cbl_tile *tile,
     const cbl_pixel_area *area = &totals->pixel_area;
     totals->pixels[k]++;
     totals->areas[k] += area->first + area->per_row * row + area->per_col * col;
+    if (!totals->bands) return;
     const float *spectrum = cbl_tile_pixel(tile, row, col);
     double *sums = totals->sums + (size_t)k * totals->bands;
 #pragma omp simd

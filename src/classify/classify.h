@@ -10,9 +10,13 @@
 typedef struct {
     const cbl_classify_method *method;
     void *options;
+    const char *preprocess; /* the list of steps; see preprocess/preprocess.h */
     cbl_method_input input;
     cbl_background background;
 } cbl_classifier_setup;
+
+/* The options that every method has besides its own. They describe a cbl_classifier_setup. */
+extern const cbl_option cbl_classifier_option_table[];
 
 /* Finds the method, and applies the user's settings to its defaults. `name` may be NULL for the default
  * method. The options belong to `pool`. */
@@ -61,17 +65,43 @@ cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summa
                                 const cbl_training_set *set, const cbl_classifier_request *request,
                                 cbl_error *err);
 
+/* In place of a class's index. */
+enum { CBL_NO_DATA = -1, CBL_UNKNOWN = -2 };
+
+/* One tile of a map. The arrays have an entry for each pixel of scores->window. */
+typedef struct {
+    const cbl_tile *scores;  /* with a band for each of the model's classes; valid where there is data */
+    const int *classes;      /* the index of each pixel's best class, CBL_UNKNOWN or CBL_NO_DATA */
+    const float *novelty;    /* NaN without data; NULL unless the observer needs it */
+    const cbl_tile *spectra; /* as measured, in the bands that the model uses; likewise */
+} cbl_map_tile;
+
 /* Is called for each tile of a map, in the order in which the sink takes them. */
 typedef struct {
-    /* `scores` is the tile, with a band for each of the model's classes, and `classes` has the index of each
-     * pixel's best, or -1 without data. `spectra` covers the tile, in the bands that the model uses. */
-    cbl_status (*observe)(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
-                          cbl_error *err);
+    cbl_status (*observe)(void *context, const cbl_map_tile *tile, cbl_error *err);
     void *context;
     size_t pixel_bytes; /* its working memory */
+    bool needs_spectra, needs_novelty;
 } cbl_map_observer;
 
-/* Streams class ids to a sink of one band, with 0 where the cube has no data; it does not commit.
- * Adds the pixels of each of the model's classes to `counts`. `observer` may be NULL. */
+typedef struct {
+    /* The share of known material that may be left as unknown. 0 leaves none, and NaN only what is plainly
+     * unlike anything in training. */
+    double unknown;
+} cbl_map_options;
+extern const cbl_option cbl_map_option_table[];
+
+/* The pixels of a map. It starts zeroed. */
+typedef struct {
+    int64_t classes[CBL_MAX_CLASSES], unknown;
+} cbl_map_counts;
+
+/* Streams class ids to a sink of one band, with 0 for unknown pixels and those without data; it does not
+ * commit. `counts` and `observer` may be NULL. */
 cbl_status cbl_classifier_map(const cbl_model *model, const cbl_job *job, cbl_source *cube, cbl_sink *sink,
-                              int64_t *counts, const cbl_map_observer *observer, cbl_error *err);
+                              cbl_map_options options, cbl_map_counts *counts,
+                              const cbl_map_observer *observer, cbl_error *err);
+/* Fills `ids` with a window of that map, at the cost of the window alone. */
+cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, const cbl_job *job,
+                                     cbl_source *cube, cbl_window window, cbl_map_options options,
+                                     cbl_error *err);

@@ -1,22 +1,35 @@
-/* Prediction: tiles become features, features scores, and the highest score a class. A tile is worked
- * on in pieces, whose features stay in the cache. */
+/* Prediction: the spectra of a tile are preprocessed, and become features, features scores, and the highest
+ * score a class, unless the pixel is unknown. A tile is worked on in pieces, whose features stay in the
+ * cache. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "classify/mapper.h"
+#include "classify/novelty/unknown.h"
 #include "classify/prepared.h"
 
 enum { LARGEST_PIECE = 160, SMALLEST_PIECE = 10 };
 
+const cbl_option cbl_map_option_table[] = {
+    {CBL_FIELD(cbl_map_options, unknown, REAL), .min = 0, .max = 1, .placeholder = "SHARE",
+     .help = "the share of known material that may be left at 0 as unknown; 0 for none (default: only what "
+             "is plainly unlike any class)"},
+    {0},
+};
+
 typedef struct cbl_mapper {
     const cbl_job *job;
     const cbl_model *model;
+    cbl_map_options options;
     cbl_source *cube; /* the model's bands */
     const cbl_map_observer *observer;
-    int64_t *counts; /* may be NULL */
+    cbl_map_counts *counts; /* may be NULL */
     cbl_prepared_classifier *classifier;
-    cbl_scorer scorer;    /* a copy of the classifier's, with the progress of this map */
+    cbl_scorer scorer;               /* a copy of the classifier's, with the progress of this map */
+    cbl_preprocessing preprocessing; /* likewise, with the gain of this cube */
+    cbl_unknown_finder finder;       /* it has no `novelty` if none is wanted */
     bool gets_components; /* its tiles hold components, so it reads any spectra that it needs for itself */
     int piece_side;
     cbl_pool tile_pool, piece_pool;
@@ -25,19 +38,27 @@ typedef struct cbl_mapper {
 static cbl_status read_spectra(mapper *m, cbl_tile *spectra, cbl_window window, cbl_error *err)
 {
     CBL_TRY(cbl_tile_alloc(spectra, &m->piece_pool, window, m->cube->info.bands, err));
-    return cbl_source_read(m->cube, spectra, err);
+    CBL_TRY(cbl_source_read(m->cube, spectra, err));
+    return cbl_preprocess_tile(&m->preprocessing, spectra, m->job->threads, err);
+}
+
+/* How far around a pixel its spectra are needed, and not only their components. */
+static int spectra_reach(const mapper *m)
+{
+    const cbl_features *features = &m->classifier->features;
+    return features->filter ? m->classifier->reach - features->reach + features->filter->spectra_reach : 0;
 }
 
 static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, const cbl_tile *scores,
-                              cbl_error *err)
+                              const cbl_tile *novelty, cbl_error *err)
 {
     const cbl_window around = cbl_window_grow(piece, m->scorer.predictor->reach, in->window);
     cbl_feature_block block;
     cbl_tile own, spectra;
     cbl_features features = m->classifier->features;
     if (m->gets_components) features.spectra = &spectra;
-    if (m->gets_components && features.filter)
-        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(around, m->classifier->margin, in->window), err));
+    if (m->gets_components && (features.filter || m->finder.novelty))
+        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(piece, spectra_reach(m), in->window), err));
     CBL_TRY(cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->classifier->margin,
                                  m->job->threads, err));
     CBL_TRY(cbl_tile_alloc(&own, &m->piece_pool, piece, scores->bands, err));
@@ -56,6 +77,9 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
         memcpy(cbl_tile_pixel(scores, row, piece.col), cbl_tile_pixel(&own, row, piece.col),
                sizeof(float) * piece.cols * own.bands);
     }
+    if (m->finder.novelty)
+        CBL_TRY(cbl_find_unknown(&m->finder, novelty, m->gets_components ? &spectra : in, piece,
+                                 m->job->threads, err));
     cbl_pool_free(&m->piece_pool);
     return CBL_OK;
 }
@@ -66,25 +90,70 @@ static int even_piece(int length, int max)
     return (int)cbl_divide_up(length, cbl_divide_up(length, max));
 }
 
-static cbl_status classify_tile(mapper *m, const cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+static cbl_status copy_core(cbl_tile *copy, cbl_pool *pool, const cbl_tile *in, cbl_window core,
+                            cbl_error *err)
 {
-    const size_t pixels = cbl_window_pixels(core);
-    cbl_tile scores;
-    CBL_TRY(cbl_tile_alloc(&scores, &m->tile_pool, core, m->scorer.classes, err));
-    int *classes = CBL_NEW(&m->tile_pool, int, pixels);
-    if (!classes) return cbl_out_of_memory(err);
-    const int rows = even_piece(core.rows, m->piece_side), padded = m->piece_side + 2 * m->classifier->reach;
-    const int cols =
-        even_piece(core.cols, padded * padded / (rows + 2 * m->classifier->reach) - 2 * m->classifier->reach);
-    for (cbl_window piece = {0}; cbl_window_next(&piece, core, rows, cols);)
-        CBL_TRY(score_piece(m, in, piece, &scores, err));
-
-    for (size_t i = 0; i < pixels; i++) {
-        classes[i] = scores.valid[i] ? cbl_best_class(scores.values + i * scores.bands, scores.bands) : -1;
-        out->values[i] = classes[i] < 0 ? 0 : (float)m->model->classes.items[classes[i]].id;
-        if (classes[i] >= 0 && m->counts) m->counts[classes[i]]++;
+    CBL_TRY(cbl_tile_alloc(copy, pool, core, in->bands, err));
+    for (int row = core.row; row < core.row + core.rows; row++) {
+        memcpy(cbl_tile_pixel(copy, row, core.col), cbl_tile_pixel(in, row, core.col),
+               sizeof(float) * core.cols * in->bands);
+        memcpy(copy->valid + cbl_tile_index(copy, row, core.col),
+               in->valid + cbl_tile_index(in, row, core.col), core.cols * sizeof(bool));
     }
-    return m->observer ? m->observer->observe(m->observer->context, in, &scores, classes, err) : CBL_OK;
+    return CBL_OK;
+}
+
+static cbl_status score_tile(mapper *m, const cbl_tile *in, const cbl_tile *scores, const cbl_tile *novelty,
+                             cbl_error *err)
+{
+    const cbl_window core = scores->window;
+    const int borders = 2 * m->classifier->reach, padded = m->piece_side + borders;
+    const int rows = even_piece(core.rows, m->piece_side);
+    const int cols = even_piece(core.cols, padded * padded / (rows + borders) - borders);
+    for (cbl_window piece = {0}; cbl_window_next(&piece, core, rows, cols);)
+        CBL_TRY(score_piece(m, in, piece, scores, novelty, err));
+    return CBL_OK;
+}
+
+static void choose_classes(int *classes, float *ids, const mapper *m, const cbl_tile *scores,
+                           const float *novelty)
+{
+    for (size_t i = 0; i < cbl_window_pixels(scores->window); i++) {
+        const int k = classes[i] = !scores->valid[i] ? CBL_NO_DATA
+                                   : m->finder.novelty && novelty[i] > m->finder.threshold
+                                       ? CBL_UNKNOWN
+                                       : cbl_best_class(scores->values + i * scores->bands, scores->bands);
+        ids[i] = k < 0 ? 0 : (float)m->model->classes.items[k].id;
+        if (m->counts && k != CBL_NO_DATA)
+            ++*(k == CBL_UNKNOWN ? &m->counts->unknown : &m->counts->classes[k]);
+    }
+}
+
+static cbl_status classify_tile(mapper *m, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    const cbl_map_observer *observer = m->observer;
+    cbl_tile scores, measured;
+    CBL_TRY(cbl_tile_alloc(&scores, &m->tile_pool, core, m->scorer.classes, err));
+    const cbl_tile novelty = {.window = core,
+                              .bands = 1,
+                              .values = CBL_NEW(&m->tile_pool, float, cbl_window_pixels(core)),
+                              .valid = scores.valid};
+    int *classes = CBL_NEW(&m->tile_pool, int, cbl_window_pixels(core));
+    if (m->tile_pool.failed) return cbl_out_of_memory(err);
+    const cbl_tile *spectra = observer && observer->needs_spectra ? in : NULL;
+    if (spectra && m->preprocessing.count) {
+        CBL_TRY(copy_core(&measured, &m->tile_pool, in, core, err));
+        spectra = &measured;
+    }
+    if (!m->gets_components) CBL_TRY(cbl_preprocess_tile(&m->preprocessing, in, m->job->threads, err));
+    CBL_TRY(score_tile(m, in, &scores, &novelty, err));
+    choose_classes(classes, out->values, m, &scores, novelty.values);
+    if (!observer) return CBL_OK;
+    const cbl_map_tile tile = {.scores = &scores,
+                               .classes = classes,
+                               .novelty = observer->needs_novelty ? novelty.values : NULL,
+                               .spectra = spectra};
+    return observer->observe(observer->context, &tile, err);
 }
 
 static cbl_status map_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
@@ -110,21 +179,38 @@ static size_t piece_bytes(const mapper *m)
            cbl_block_size(piece, 2 * m->scorer.predictor->reach, 1) * score_bytes(m);
 }
 
-cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job, cbl_error *err)
+static cbl_status fail_without_novelty(const cbl_model *model, cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "%s is from cubelens 0.1.0 or earlier, and cannot tell unknown material; train it again, "
+                    "or leave out --unknown and --novelty",
+                    model->name);
+}
+
+cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job,
+                           cbl_map_options options, cbl_error *err)
 {
     mapper *m = *opened = calloc(1, sizeof *m);
     if (!m) return cbl_out_of_memory(err);
-    *m = (mapper){.job = job, .model = model, .piece_side = LARGEST_PIECE};
+    *m = (mapper){.job = job, .model = model, .options = options, .piece_side = LARGEST_PIECE};
     CBL_TRY(cbl_prepared_classifier_acquire(&m->classifier, model, job, err));
-    m->scorer = m->classifier->scorer;
+    const cbl_prepared_classifier *classifier = m->classifier;
+    m->scorer = classifier->scorer;
+    m->preprocessing = classifier->preprocessing;
+    m->finder.threshold = INFINITY;
+    if (!classifier->has_novelty) return options.unknown > 0 ? fail_without_novelty(model, err) : CBL_OK;
+    if (options.unknown != 0)
+        m->finder =
+            (cbl_unknown_finder){.novelty = &classifier->novelty,
+                                 .threshold = cbl_novelty_threshold(&classifier->novelty, options.unknown)};
     return CBL_OK;
 }
 
 cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *m)
 {
-    return (cbl_mapper_needs){
-        m->classifier->reach, m->classifier->features.packed_axes ? m->classifier->features.components : 0,
-        m->classifier->features.filter ? m->classifier->reach - m->classifier->features.reach : 0};
+    const cbl_features *features = &m->classifier->features;
+    return (cbl_mapper_needs){m->classifier->reach, features->packed_axes ? features->components : 0,
+                              spectra_reach(m)};
 }
 
 cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, cbl_source **view, cbl_error *err)
@@ -132,7 +218,12 @@ cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, cbl_source **view, c
     m->classifier->job = *m->job; /* the budget may have shrunk since the mapper was opened */
     CBL_TRY(cbl_view_model_bands(&m->cube, m->job, cube, m->model, err));
     *view = m->cube;
-    return cbl_units_check(m->classifier->levels, m->model, m->cube, err);
+    if (!cbl_preprocessing_ignores_gain(&m->preprocessing))
+        return cbl_units_check(m->classifier->levels, m->model, m->cube, err);
+    CBL_TRY(cbl_preprocessing_adapt(&m->preprocessing, m->job, m->cube, err));
+    if (m->preprocessing.gain.is_doubtful && m->options.unknown != 0)
+        m->finder.threshold = -1; /* so every pixel is unknown */
+    return CBL_OK;
 }
 
 cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_error *err)
@@ -147,11 +238,13 @@ cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_erro
 
 static cbl_tiling tiling_of(mapper *m)
 {
+    const int copied_bands =
+        m->observer && m->observer->needs_spectra && m->preprocessing.count ? m->preprocessing.bands : 0;
     return (cbl_tiling){.task = "classifying",
                         .margin = m->classifier->reach,
                         .cheap_margin = true,
                         .out_bands = 1,
-                        .pixel_bytes = (m->scorer.classes + 2) * sizeof(float) +
+                        .pixel_bytes = (m->scorer.classes + 3 + copied_bands) * sizeof(float) +
                                        (m->observer ? m->observer->pixel_bytes : 0),
                         .fixed_bytes = m->classifier->pool.bytes,
                         .process = map_tile,
@@ -177,29 +270,94 @@ void cbl_mapper_free(cbl_mapper *m)
     free(m);
 }
 
-static cbl_status run(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_error *err)
+/* `tiling` may have another `process`. */
+static cbl_status run(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_tiling tiling, cbl_error *err)
 {
-    CBL_TRY(cbl_mapper_take(m, cube, &cube, err));
     while (m->piece_side > SMALLEST_PIECE && piece_bytes(m) > m->job->ram / 4) m->piece_side /= 2;
-    cbl_tiling tiling = tiling_of(m);
     tiling.fixed_bytes += piece_bytes(m);
     const cbl_task task = cbl_task_start(m->job, tiling.task, 0);
     m->scorer.task = &task;
     const cbl_status status = cbl_run_tiles(m->job, cube, sink, &tiling, err);
     m->scorer.task = NULL;
+    if (!status) cbl_explain_unknown(&m->finder, m->job, cube->name, &m->preprocessing, m->options.unknown);
     return status;
 }
 
+static cbl_status map_cube(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_error *err)
+{
+    if (m->observer && m->observer->needs_novelty) {
+        if (!m->classifier->has_novelty) return fail_without_novelty(m->model, err);
+        m->finder.novelty = &m->classifier->novelty;
+    }
+    CBL_TRY(cbl_mapper_take(m, cube, &cube, err));
+    return run(m, cube, sink, tiling_of(m), err);
+}
+
 cbl_status cbl_classifier_map(const cbl_model *model, const cbl_job *job, cbl_source *cube, cbl_sink *sink,
-                              int64_t *counts, const cbl_map_observer *observer, cbl_error *err)
+                              cbl_map_options options, cbl_map_counts *counts,
+                              const cbl_map_observer *observer, cbl_error *err)
 {
     mapper *m;
-    cbl_status status = cbl_mapper_open(&m, model, job, err);
+    cbl_status status = cbl_mapper_open(&m, model, job, options, err);
     if (!status) {
         m->counts = counts;
         m->observer = observer;
-        status = run(m, cube, sink, err);
+        status = map_cube(m, cube, sink, err);
     }
     cbl_mapper_free(m);
+    return status;
+}
+
+/* The tiles come from a view of `wanted` with the model's reach around it, whose corner is at `origin`. */
+typedef struct {
+    mapper *mapper;
+    cbl_window wanted, origin;
+    uint16_t *ids;
+} window_map;
+
+static cbl_status map_wanted_part(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
+{
+    (void)out;
+    const window_map *w = context;
+    cbl_tile placed = *in, part;
+    placed.window.row += w->origin.row;
+    placed.window.col += w->origin.col;
+    core.row += w->origin.row;
+    core.col += w->origin.col;
+    core = cbl_window_grow(core, 0, w->wanted);
+    if (core.rows <= 0 || core.cols <= 0) return CBL_OK;
+    cbl_pool pool = {0};
+    cbl_status status = cbl_tile_alloc(&part, &pool, core, 1, err);
+    if (!status) status = map_tile(w->mapper, &placed, core, &part, err);
+    const cbl_tile all = {.window = w->wanted};
+    if (!status)
+        for (int row = core.row; row < core.row + core.rows; row++)
+            for (int col = core.col; col < core.col + core.cols; col++)
+                w->ids[cbl_tile_index(&all, row, col)] = (uint16_t)*cbl_tile_pixel(&part, row, col);
+    cbl_pool_free(&pool);
+    return status;
+}
+
+cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, const cbl_job *job,
+                                     cbl_source *cube, cbl_window window, cbl_map_options options,
+                                     cbl_error *err)
+{
+    window_map w = {.wanted = window};
+    w.ids = ids;
+    cbl_source *view = NULL;
+    cbl_status status = cbl_mapper_open(&w.mapper, model, job, options, err);
+    if (!status) status = cbl_mapper_take(w.mapper, cube, &cube, err);
+    if (!status) {
+        w.origin = cbl_window_grow(window, w.mapper->classifier->reach, cbl_whole_window(&cube->info));
+        status = cbl_view_window(&view, cube, w.origin, err);
+    }
+    if (!status) {
+        cbl_tiling tiling = tiling_of(w.mapper);
+        tiling.process = map_wanted_part;
+        tiling.context = &w;
+        status = run(w.mapper, view, NULL, tiling, err);
+    }
+    cbl_source_free(view);
+    cbl_mapper_free(w.mapper);
     return status;
 }

@@ -1,8 +1,8 @@
 /* The steps of cbl_classifier_map, for a cube that is still growing, such as the lines of a scan. */
 #pragma once
 
+#include "classify/classify.h"
 #include "cube/tiling.h"
-#include "model/model.h"
 
 typedef struct cbl_mapper cbl_mapper;
 
@@ -13,9 +13,11 @@ typedef struct {
 } cbl_mapper_needs;
 
 /* Free *opened even after a failure. */
-cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job, cbl_error *err);
+cbl_status cbl_mapper_open(cbl_mapper **opened, const cbl_model *model, const cbl_job *job,
+                           cbl_map_options options, cbl_error *err);
 cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *mapper);
-/* Matches the bands, and checks the units. *view has the model's bands, and belongs to the mapper. */
+/* Matches the bands, and checks the units or measures the gain. *view has the model's bands, and belongs to
+ * the mapper. */
 cbl_status cbl_mapper_take(cbl_mapper *mapper, cbl_source *cube, cbl_source **view, cbl_error *err);
 /* Fills the components of the cube's latest row, with NaN where it has no data. */
 cbl_status cbl_mapper_reduce(cbl_mapper *mapper, int row, float *components, cbl_error *err);

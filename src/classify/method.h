@@ -1,15 +1,16 @@
 /* The interface of a classification method. A method is a file or a folder in methods/, and one line in
  * methods/list.h. A pixel goes through these stages:
  *
- *     spectrum -> features -> [the method's filter] -> patch -> scores -> [the method's refining] -> class
+ *     spectrum -> preprocessing -> features -> [filter] -> patch -> scores -> [refining] -> class
  *
- * The two optional stages work on whole blocks. Neither may let a pixel without data, or the place where a
- * block ends, change a result. */
+ * The two stages in brackets are optional, and the method's own. They work on whole blocks. Neither may let a
+ * pixel without data, or the place where a block ends, change a result. */
 #pragma once
 
 #include "base/option.h"
 #include "classify/features/reduction.h"
 #include "classify/samples/samples.h"
+#include "imaging/nuisance.h"
 #include "model/model.h"
 #include "nn/train.h"
 
@@ -21,6 +22,8 @@ typedef struct {
     int max_pixels;                /* the cap on training labels, from the option "pixels"; 0 for none */
     bool is_network;               /* it trains slowly, so validation runs one fold only */
     bool needs_unlabelled;
+    /* It allows for the changes of light in cbl_background, so the preprocessing need not remove them. */
+    bool discounts_light;
 } cbl_method_input;
 
 /* The greatest distance at which one pixel can affect the class of another. */
@@ -33,6 +36,7 @@ static inline int cbl_method_reach(const cbl_method_input *input)
 typedef struct {
     cbl_patches unlabelled;  /* from all over the scenes, if the method asks */
     const cbl_model *source; /* from --from, or NULL */
+    cbl_nuisance light;      /* how other light changes a spectrum, if the method discounts it */
 } cbl_background;
 
 /* One training run. The method fills the model's graph or state and the last fields here, and adds to the
@@ -73,9 +77,10 @@ typedef struct {
 typedef struct cbl_block_filter cbl_block_filter;
 struct cbl_block_filter {
     int reach, channels;
+    int spectra_reach;  /* at most `reach` */
     size_t pixel_bytes; /* its working memory for each pixel of `features` */
-    /* `features` is out->window with `reach` around it, cut to the cube. `spectra` covers only out->window.
-     * Fills out->values, which start as zeros, where out->valid is set. */
+    /* `features` is out->window with `reach` around it, cut to the cube. `spectra` are the preprocessed ones,
+     * and cover it with `spectra_reach`. Fills out->values, which start as zeros, where out->valid is set. */
     cbl_status (*apply)(const cbl_block_filter *filter, const cbl_tile *spectra, const cbl_tile *features,
                         cbl_tile *out, cbl_error *err);
 };

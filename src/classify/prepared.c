@@ -23,6 +23,9 @@ static cbl_status load(cbl_prepared_classifier *p, cbl_error *err)
     CBL_TRY(cbl_classifier_setup_of_model(&setup, &p->pool, p->model, err));
     CBL_TRY(cbl_features_load(&p->features, &p->pool, &p->job, p->model, &setup, false, err));
     CBL_TRY(cbl_units_load(&p->levels, p->model, err));
+    CBL_TRY(cbl_preprocessing_load(&p->preprocessing, p->model, p->features.bands, err));
+    p->has_novelty = cbl_has_novelty(p->model);
+    if (p->has_novelty) CBL_TRY(cbl_novelty_load(&p->novelty, &p->pool, p->model, p->features.bands, err));
     p->margin = setup.input.margin;
     const cbl_prediction prediction = {.job = &p->job,
                                        .model = p->model,

@@ -4,6 +4,8 @@
 
 #include "classify/features/features.h"
 #include "classify/features/units_check.h"
+#include "classify/novelty/novelty.h"
+#include "classify/preprocess/preprocess.h"
 #include "classify/scorer.h"
 #include "kernels/kernels.h"
 
@@ -17,6 +19,9 @@ typedef struct {
     const cbl_kernels *kernels;
 
     cbl_levels levels;
+    cbl_preprocessing preprocessing;
+    bool has_novelty; /* models of formats 1 and 2 have none */
+    cbl_novelty novelty;
     cbl_features features;
     cbl_scorer scorer;
     int margin; /* of a patch */

@@ -98,10 +98,11 @@ static float certainty_of(const picker *p, const float *scores, int classes, int
     return sum > 0 ? (float)(weighted / sum - log(sum)) : 0;
 }
 
-static cbl_status add_tile(void *context, const cbl_tile *spectra, const cbl_tile *scores, const int *classes,
-                           cbl_error *err)
+static cbl_status add_tile(void *context, const cbl_map_tile *tile, cbl_error *err)
 {
-    (void)spectra, (void)err;
+    (void)err;
+    const cbl_tile *scores = tile->scores;
+    const int *classes = tile->classes;
     picker *p = context;
     const cbl_labels *labelled = p->rule->labelled, *pool = p->rule->pool;
     const cbl_window w = scores->window;
@@ -124,13 +125,13 @@ static cbl_status add_tile(void *context, const cbl_tile *spectra, const cbl_til
     return CBL_OK;
 }
 
-static cbl_status add_leads(void *context, const cbl_tile *spectra, const cbl_tile *scores,
-                            const int *classes, cbl_error *err)
+static cbl_status add_leads(void *context, const cbl_map_tile *tile, cbl_error *err)
 {
-    (void)spectra, (void)err;
+    (void)err;
+    const cbl_tile *scores = tile->scores;
     picker *p = context;
     for (size_t i = 0; i < cbl_window_pixels(scores->window); i++) {
-        if (classes[i] < 0) continue;
+        if (tile->classes[i] < 0) continue;
         p->lead_sum += cbl_score_lead(scores->values + i * scores->bands, scores->bands);
         p->leads++;
     }
@@ -146,8 +147,8 @@ static cbl_status discard(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
 static cbl_status score_cube(const cbl_job *job, const cbl_model *model, cbl_source *cube,
                              cbl_map_observer observer, cbl_error *err)
 {
-    int64_t counts[CBL_MAX_CLASSES] = {0};
-    return cbl_classifier_map(model, job, cube, &(cbl_sink){.write = discard}, counts, &observer, err);
+    return cbl_classifier_map(model, job, cube, &(cbl_sink){.write = discard},
+                              (cbl_map_options){.unknown = 0}, NULL, &observer, err);
 }
 
 static bool is_clear_of_picks(const cbl_picks *picks, const candidate *c)
@@ -179,10 +180,10 @@ cbl_status cbl_pick_pixels(cbl_picks *picks, cbl_pool *pool, const cbl_job *job,
     *picks = (cbl_picks){.items = CBL_NEW(pool, cbl_label, rule->count)};
     if (pool->failed) return cbl_out_of_memory(err);
     if (rule->strategy == CBL_PICK_ENTROPY) {
-        CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){add_leads, &p, 0}, err));
+        CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){.observe = add_leads, .context = &p}, err));
         rest.listener.notice = NULL; /* the second pass would repeat them */
     }
-    CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){add_tile, &p, 0}, err));
+    CBL_TRY(score_cube(&rest, model, cube, (cbl_map_observer){.observe = add_tile, .context = &p}, err));
     thin_out(&p);
     qsort(p.list, p.count, sizeof *p.list, by_certainty);
 

@@ -1,5 +1,6 @@
-/* Trains a classifier: it checks the labelled pixels, fits the preprocessing, gathers the samples, fits
- * the method, and validates it. The fit comes before validation so that it has the first claim on
+/* Trains a classifier: it checks the labelled pixels, fits the preprocessing and the features, gathers the
+ * samples, fits the novelty and the method, and validates it. The fit comes before validation so that it has
+ * the first claim on
  * --minutes. Validation fits afresh, and takes nothing from it. */
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +8,8 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "classify/features/fit.h"
+#include "classify/novelty/fit.h"
+#include "classify/preprocess/fit.h"
 #include "classify/samples/scenes.h"
 #include "classify/samples/unlabelled.h"
 #include "classify/validate/confidence.h"
@@ -14,7 +17,8 @@
 #include "classify/validate/validate.h"
 
 enum {
-    NETWORK_FOLDS = 4, /* only one of them is run */
+    NETWORK_FOLDS = 4,  /* only one of them is run */
+    MAX_SPECTRA = 2500, /* labels to fit the preprocessing and the novelty on */
     FEW_FOLDS = 3,
     MANY_LABELS = 5000, /* with more labels than this, FEW_FOLDS are enough */
 };
@@ -28,6 +32,7 @@ typedef struct {
     cbl_classifier_setup setup; /* the request's, with the unlabelled pixels */
     cbl_model *model;
     cbl_scenes scenes;
+    cbl_source *first_cube; /* as it was measured; the scenes get the preprocessed cubes */
     cbl_label_stats stats;
     cbl_ground_labels ground; /* of the labels with data */
     bool plans_on_all; /* before any are dropped, as that thins regions out; false if memory is short */
@@ -82,18 +87,56 @@ static cbl_status gather_unlabelled(trainer *t, const cbl_features *features, cb
                : CBL_OK;
 }
 
+static cbl_status fit_preprocessing(trainer *t, cbl_pool *scratch, cbl_error *err)
+{
+    cbl_scene *scenes = t->scenes.items;
+    const int count = t->scenes.set->count;
+    cbl_samples spectra;
+    cbl_preprocessing preprocessing;
+    CBL_TRY(cbl_gather_spectra(&spectra, scratch, t->job, scenes, count, &t->model->classes, NULL,
+                               MAX_SPECTRA, err));
+    CBL_TRY(cbl_preprocessing_fit(&preprocessing, &t->setup.background.light, &t->pool, t->model, t->job,
+                                  t->setup.preprocess, &spectra, t->setup.input.discounts_light, err));
+    t->first_cube = scenes->cube;
+    if (!preprocessing.count) return CBL_OK;
+    for (int c = 0; c < count; c++)
+        CBL_TRY(cbl_view_preprocessed(&scenes[c].cube, &t->pool, &preprocessing, err));
+    return cbl_label_stats_measure(&t->stats, &t->pool, t->job, scenes, count, err);
+}
+
+static cbl_status fit_novelty(trainer *t, cbl_pool *scratch, cbl_error *err)
+{
+    cbl_samples spectra;
+    CBL_TRY(cbl_gather_spectra(&spectra, scratch, t->job, t->scenes.items, t->scenes.set->count,
+                               &t->model->classes, t->fit.samples.groups, MAX_SPECTRA, err));
+    return cbl_novelty_fit(t->model, t->job, &spectra, t->setup.background.light, err);
+}
+
+static cbl_status with_scratch(cbl_status (*step)(trainer *, cbl_pool *, cbl_error *), trainer *t,
+                               cbl_error *err)
+{
+    cbl_pool scratch = {0};
+    const cbl_status status = step(t, &scratch, err);
+    cbl_pool_free(&scratch);
+    return status;
+}
+
 static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *err)
 {
     const cbl_classifier_setup *setup = &t->setup;
     cbl_scenes *scenes = &t->scenes;
     cbl_label_stats *stats = &t->stats;
-    CBL_TRY(cbl_scenes_open(scenes, stats, t->job, set, t->model, err));
+    cbl_preprocessing steps;
+    CBL_TRY(cbl_preprocessing_parse(&steps, setup->preprocess, err));
+    CBL_TRY(
+        cbl_scenes_open(scenes, stats, t->job, set, t->model, cbl_preprocessing_ignores_gain(&steps), err));
     CBL_TRY(record_run(t, stats->checksum, err));
     t->plans_on_all = scenes->label_count * CBL_GROUND_LABEL_BYTES <= t->job->ram / 2;
     if (t->plans_on_all) CBL_TRY(place_labels(t, err));
 
+    CBL_TRY(with_scratch(fit_preprocessing, t, err));
     cbl_features features;
-    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, &setup->input, stats, err));
+    CBL_TRY(cbl_features_fit(t->model, t->job, scenes->items, set->count, setup, stats, err));
     CBL_TRY(cbl_features_load(&features, &t->pool, t->job, t->model, setup, true, err));
     CBL_TRY(cbl_scenes_draw(scenes, cbl_max_samples(t->job, &features, &setup->input), err));
     if (!t->plans_on_all) CBL_TRY(place_labels(t, err));
@@ -105,7 +148,7 @@ static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *er
     if (setup->input.needs_unlabelled) CBL_TRY(gather_unlabelled(t, &features, err));
     t->fit.pixels = samples->patches.count;
     samples->groups = cbl_tuning_groups(&t->plan, NULL, samples->patches.count, &t->pool);
-    return samples->groups ? CBL_OK : cbl_out_of_memory(err);
+    return samples->groups ? with_scratch(fit_novelty, t, err) : cbl_out_of_memory(err);
 }
 
 static bool holds_out(const cbl_classifier_request *request)
@@ -150,7 +193,7 @@ static cbl_status validate(trainer *t, double elapsed, double fit_seconds, cbl_e
                                 .plan = &t->plan,
                                 .limits = request->limits,
                                 .fit_seconds = fit_seconds,
-                                .cube = t->ground.cube_count == 1 ? t->scenes.items->cube : NULL,
+                                .cube = t->ground.cube_count == 1 ? t->first_cube : NULL,
                                 .origin = {t->scenes.items, t->scenes.set->count, &t->stats}};
     v.limits.steps = t->fit.summary.steps;
     v.limits.minutes -= elapsed / 60;

@@ -83,7 +83,8 @@ static void standardise(double *matrix, const double *deviations, size_t bands)
                                         : 0;
 }
 
-static cbl_status solve(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, const statistics *s, cbl_error *err)
+static cbl_status solve(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, const statistics *s,
+                        cbl_nuisance nuisance, cbl_error *err)
 {
     const size_t bands = mnf->bands;
     double *whitening = s->spectra.matrix, *noise = s->differences.matrix, *values = mnf->noise_fractions;
@@ -96,8 +97,10 @@ static cbl_status solve(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, const 
 
     /* The differences were halved, so the noise is twice their covariance. Negating it makes the solver,
      * which sorts by falling eigenvalue, put the least noise first. */
+    for (size_t i = 0; i < bands * bands; i++) noise[i] *= 2;
+    cbl_nuisance_add_to(noise, nuisance, bands, NULL);
     standardise(noise, mnf->deviations, bands);
-    for (size_t i = 0; i < bands * bands; i++) noise[i] = -2 * noise[i] - (i % (bands + 1) ? 0 : MIN_NOISE);
+    for (size_t i = 0; i < bands * bands; i++) noise[i] = -noise[i] - (i % (bands + 1) ? 0 : MIN_NOISE);
     double *rotation = CBL_NEW(pool, double, mnf->count, mnf->count);
     if (!rotation) return cbl_out_of_memory(err);
     cbl_matrix_product(job, mnf->axes, whitening, noise, mnf->count, mnf->bands, mnf->bands, false);
@@ -115,7 +118,7 @@ static cbl_status solve(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, const 
 }
 
 cbl_status cbl_mnf_fit(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
-                       int count, double limit, cbl_error *err)
+                       int count, double limit, cbl_nuisance nuisance, cbl_error *err)
 {
     const int bands = sources[0]->info.bands;
     CBL_TRY(cbl_require_memory(job, 6.0 * (double)cbl_covariance_bytes(bands), "the covariance of the bands",
@@ -136,5 +139,5 @@ cbl_status cbl_mnf_fit(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, cbl_sou
                      .deviations = CBL_NEW(pool, double, bands),
                      .axes = CBL_NEW(pool, double, bands, bands),
                      .noise_fractions = CBL_NEW(pool, double, bands)};
-    return pool->failed ? cbl_out_of_memory(err) : solve(mnf, pool, job, &s, err);
+    return pool->failed ? cbl_out_of_memory(err) : solve(mnf, pool, job, &s, nuisance, err);
 }

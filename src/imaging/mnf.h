@@ -5,6 +5,7 @@
 
 #include "base/job.h"
 #include "cube/source.h"
+#include "imaging/nuisance.h"
 
 /* Component k of a spectrum x is axes[k] . (x - mean), and has unit variance. Constant, repeated and bad
  * bands add no component, so there may be fewer than the bands, or none. */
@@ -16,7 +17,7 @@ typedef struct {
 } cbl_mnf;
 
 /* Fits the transform to cubes with the same bands, from a sample of about a quarter of a million pixels.
- * Pixels with a value beyond `limit` are left out. The arrays belong to `pool`. Fails when no pixel is
- * valid. */
+ * Pixels with a value beyond `limit` are left out. The `nuisance` counts as noise. The arrays belong to
+ * `pool`. Fails when no pixel is valid. */
 cbl_status cbl_mnf_fit(cbl_mnf *mnf, cbl_pool *pool, const cbl_job *job, cbl_source *const *sources,
-                       int count, double limit, cbl_error *err);
+                       int count, double limit, cbl_nuisance nuisance, cbl_error *err);

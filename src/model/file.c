@@ -9,8 +9,20 @@
 #include "model/metadata.h"
 
 static const char format_name[] = "cubelens model", extension[] = ".safetensors";
-/* A file has the lowest version that gives the right result: a reader of version 1 would not sort bands. */
-enum { FIRST_VERSION = 1, SORTING_VERSION = 2, FORMAT_VERSION = SORTING_VERSION };
+/* A file has the lowest version that gives the right result: a reader of version 1 would not sort bands, and
+ * one of version 2 would not preprocess spectra. */
+enum {
+    FIRST_VERSION = 1,
+    SORTING_VERSION = 2,
+    PREPROCESSING_VERSION = 3,
+    FORMAT_VERSION = PREPROCESSING_VERSION
+};
+
+static int version_of(const cbl_model *model)
+{
+    if (json_object_get(model->options, "preprocess")) return PREPROCESSING_VERSION;
+    return model->sorts_bands ? SORTING_VERSION : FIRST_VERSION;
+}
 
 static cbl_status copy_array(cbl_archive *to, const cbl_array *array, cbl_error *err)
 {
@@ -26,8 +38,7 @@ static cbl_status to_archive(const cbl_model *model, cbl_archive *archive, cbl_e
     archive->metadata = cbl_model_describe(model);
     if (json_object_update_new(archive->metadata,
                                json_pack("{s:s, s:i, s:o}", "format", format_name, "version",
-                                         model->sorts_bands ? SORTING_VERSION : FIRST_VERSION, "network",
-                                         cbl_graph_describe(&model->graph))))
+                                         version_of(model), "network", cbl_graph_describe(&model->graph))))
         return cbl_out_of_memory(err);
     CBL_TRY(cbl_params_store(&model->params, archive, err));
     for (int i = 0; i < model->state.count; i++) CBL_TRY(copy_array(archive, &model->state.arrays[i], err));

@@ -98,13 +98,6 @@ const char *cbl_graph_name(cbl_graph *graph, const char *format, ...)
     return copy ? copy : ""; /* the next layer sees that the pool failed */
 }
 
-int cbl_graph_find(const cbl_graph *graph, const char *name)
-{
-    for (int i = graph->count - 1; i >= 0; i--)
-        if (graph->nodes[i].name && strcmp(graph->nodes[i].name, name) == 0) return i;
-    return -1;
-}
-
 cbl_shape cbl_graph_shape(const cbl_graph *graph, int node)
 {
     return node < 0 ? (cbl_shape){.n = 1, .d = 1, .h = 1, .w = 1, .c = 1} : graph->nodes[node].shape;

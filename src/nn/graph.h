@@ -29,8 +29,6 @@ cbl_status cbl_graph_check(const cbl_graph *graph, cbl_error *err);
 
 /* Formats a name that lives as long as the graph. */
 const char *cbl_graph_name(cbl_graph *graph, const char *format, ...) CBL_PRINTF(2);
-/* The last node of that name, or -1. */
-int cbl_graph_find(const cbl_graph *graph, const char *name);
 /* The shape of one sample of a node's result. It is all ones after a failure. */
 cbl_shape cbl_graph_shape(const cbl_graph *graph, int node);
 /* Sets the deviation of the initial weights of a convolution or dense layer. Returns the node. */

@@ -76,10 +76,10 @@ static void release(run *r)
     cbl_source_free(r->cube);
 }
 
-static cbl_status keep_scores(void *context, const cbl_tile *spectra, const cbl_tile *scores,
-                              const int *classes, cbl_error *error)
+static cbl_status keep_scores(void *context, const cbl_map_tile *tile, cbl_error *error)
 {
-    (void)spectra, (void)classes, (void)error;
+    (void)error;
+    const cbl_tile *scores = tile->scores;
     const cbl_window w = scores->window;
     for (int row = w.row; row < w.row + w.rows; row++)
         memcpy((float *)context + ((size_t)row * COLS + w.col) * CLASSES, cbl_tile_pixel(scores, row, w.col),
@@ -91,11 +91,10 @@ static cbl_status keep_scores(void *context, const cbl_tile *spectra, const cbl_
 static float *classify(const run *r, const cbl_job *job)
 {
     float *scores = CBL_NEW(&scratch_pool, float, PIXELS, CLASSES);
-    int64_t counts[CLASSES] = {0};
     cbl_sink *sink = NULL;
     assert_ok(cbl_sink_of_array(&sink, &r->ids->info, map, &err));
-    assert_ok(cbl_classifier_map(r->model, job, r->cube, sink, counts,
-                                 &(cbl_map_observer){keep_scores, scores, 0}, &err));
+    assert_ok(cbl_classifier_map(r->model, job, r->cube, sink, (cbl_map_options){0}, NULL,
+                                 &(cbl_map_observer){.observe = keep_scores, .context = scores}, &err));
     cbl_sink_free(sink);
     return scores;
 }

@@ -66,10 +66,9 @@ static cbl_status classify(float *map, const cbl_model *model, const cbl_job *jo
 {
     cbl_source *cube = NULL;
     cbl_sink *sink = NULL;
-    int64_t counts[CBL_MAX_CLASSES] = {0};
     assert_ok(cbl_source_of_array(&cube, info, values[0], "cube", &err));
     assert_ok(cbl_sink_of_array(&sink, &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = 1}, map, &err));
-    cbl_status status = cbl_classifier_map(model, job, cube, sink, counts, NULL, &err);
+    cbl_status status = cbl_classifier_map(model, job, cube, sink, (cbl_map_options){0}, NULL, NULL, &err);
     cbl_sink_free(sink);
     cbl_source_free(cube);
     return status;

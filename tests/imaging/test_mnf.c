@@ -14,7 +14,7 @@ static cbl_mnf fit(int bands, const bool *bad, int tile)
     cbl_mnf mnf;
     assert_ok(cbl_source_of_array(&source, &info, values, "cube", &err));
     assert_ok(cbl_mnf_fit(&mnf, &scratch_pool, &(cbl_job){.threads = 1, .ram = 1 << 26, .tile = tile},
-                          &source, 1, INFINITY, &err));
+                          &source, 1, INFINITY, (cbl_nuisance){0}, &err));
     cbl_source_free(source);
     return mnf;
 }

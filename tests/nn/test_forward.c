@@ -180,16 +180,16 @@ TEST(planning_does_not_change_the_result)
     assert_all_near(run_forward(input), want, 10 * 13 * 12, 5e-5);
 }
 
-TEST(a_node_that_would_be_fused_can_be_read_by_name)
+TEST(a_node_that_would_be_fused_can_be_read)
 {
     int x = cbl_input(&graph, "x", 1, 1, 1, 1);
-    cbl_relu(&graph, cbl_dense(&graph, "inner", x, 1));
+    const int inner = cbl_dense(&graph, "inner", x, 1);
+    cbl_relu(&graph, inner);
     params.items[0]->value[0] = -2;
-    int outputs[] = {cbl_graph_find(&graph, "inner"), graph.count - 1};
+    int outputs[] = {inner, graph.count - 1};
     compile((cbl_net_config){.batch = 1, .outputs = outputs, .output_count = 2});
     assert_near(run_forward((float[]){3})[0], 0, 0);
     assert_near(cbl_net_value(net, outputs[0]).data[0], -6, 0);
-    assert_int_equal(cbl_graph_find(&graph, "absent"), -1);
 }
 
 typedef struct {
@@ -284,7 +284,7 @@ int main(void)
         NN_TEST(losses_have_their_known_values),
         NN_TEST(the_contrastive_loss_pulls_like_pairs_and_pushes_near_ones),
         NN_TEST(planning_does_not_change_the_result),
-        NN_TEST(a_node_that_would_be_fused_can_be_read_by_name),
+        NN_TEST(a_node_that_would_be_fused_can_be_read),
         NN_TEST(strips_give_the_result_of_the_whole_image),
         NN_TEST(invalid_graphs_are_refused_with_the_layer),
     };

@@ -8,6 +8,7 @@
 typedef struct {
     const char *model_path;
     cbl_fitting fitting; /* with --model, holds only the cube and that model */
+    cbl_map_options map;
     cbl_write_options write;
     cbl_map_extras extras;
     cbl_batch_options batch;
@@ -80,29 +81,30 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
     return cbl_fitting_run(f, call, err);
 }
 
-static cbl_status describe_map(cbl_call *call, const cbl_fitting *f, const int64_t *counts, cbl_error *err)
+static cbl_status describe_map(cbl_call *call, const cbl_fitting *f, const cbl_map_counts *counts,
+                               cbl_error *err)
 {
     const cbl_cube_info *grid = &f->cube->info;
     json_int_t unclassified = (json_int_t)grid->rows * grid->cols;
     json_t *table = json_array();
     for (int k = 0; k < f->model->classes.count; k++) {
         table = cbl_class_table_append(table, &f->model->classes, k,
-                                       json_pack("{sI}", "pixels", (json_int_t)counts[k]));
-        unclassified -= counts[k];
+                                       json_pack("{sI}", "pixels", (json_int_t)counts->classes[k]));
+        unclassified -= counts->classes[k];
     }
-    json_t *facts = json_pack("{si si sI so}", "rows", grid->rows, "cols", grid->cols, "unclassified",
-                              unclassified, "classes", table);
+    json_t *facts = json_pack("{si si sI sI so}", "rows", grid->rows, "cols", grid->cols, "unclassified",
+                              unclassified, "unknown", (json_int_t)counts->unknown, "classes", table);
     return json_object_update_new(call->result, facts) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 static cbl_status write_map(cbl_call *call, state *s, cbl_error *err)
 {
     const cbl_fitting *f = &s->fitting;
-    int64_t *counts = CBL_NEW(&call->job.pool, int64_t, f->model->classes.count);
+    cbl_map_counts *counts = CBL_NEW(&call->job.pool, cbl_map_counts, 1);
     if (!counts) return cbl_out_of_memory(err);
     cbl_map_observer observer;
     CBL_TRY(cbl_map_extras_start(&s->extras, &observer, &call->job, f->model, err));
-    CBL_TRY(cbl_classifier_map(f->model, &call->job, f->cube, s->sink, counts, &observer, err));
+    CBL_TRY(cbl_classifier_map(f->model, &call->job, f->cube, s->sink, s->map, counts, &observer, err));
     CBL_TRY(s->sink->flush(s->sink, err));
     CBL_TRY(cbl_map_extras_flush(&s->extras, call->result, err));
     CBL_TRY(describe_map(call, f, counts, err));
@@ -143,6 +145,7 @@ static void release(void *data)
 
 const cbl_operation cbl_operation_classify = {
     .groups = {{options_table, 0},
+               {cbl_map_option_table, offsetof(state, map)},
                {cbl_map_extras_option_table, offsetof(state, extras)},
                {cbl_report_option_table, offsetof(state, extras.page)},
                {cbl_fitting_option_table, offsetof(state, fitting)},

@@ -71,6 +71,9 @@ static json_t *describe(const listing *m, cbl_pool *pool)
     json_t *options = cbl_option_describe(m->run_options), *more = cbl_option_describe(m->options);
     json_array_extend(options, more);
     json_decref(more);
+    more = cbl_option_describe(m->classifier ? cbl_classifier_option_table : NULL);
+    json_array_extend(options, more);
+    json_decref(more);
     return json_pack("{ss ss sb sb sb ss? ss? ss ss? so so}", "name", m->name, "task",
                      cbl_model_task_name(m->task), "default", m->is_default, "learns", m->learns,
                      "needs_guide", m->needs_guide, "family",

@@ -11,6 +11,7 @@ enum { STRIP_BYTES = 5000000, LOWEST_STRIP = 4, USUAL_STRIP = 32, TALLEST_STRIP 
 typedef struct {
     cbl_scan scan;
     const char *model_path;
+    cbl_map_options map;
     cbl_model *model;
     cbl_mapper *mapper;
     cbl_mapper_needs needs;
@@ -41,7 +42,7 @@ static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
     if (s->model->task != CBL_TASK_CLASSIFY)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is an upscaler; use it with 'scan upscale'", s->model_path);
     CBL_TRY(check_bands(s, blank, err));
-    CBL_TRY(cbl_mapper_open(&s->mapper, s->model, &scan->job, err));
+    CBL_TRY(cbl_mapper_open(&s->mapper, s->model, &scan->job, s->map, err));
     const cbl_mapper_needs needs = s->needs = cbl_mapper_needs_of(s->mapper);
     const int strip = (int)CBL_MAX(LOWEST_STRIP, CBL_MIN(STRIP_BYTES / scan->ring.line_bytes, USUAL_STRIP));
     const int delay = scan->delay < 0 ? needs.reach + strip - 1 : scan->delay;
@@ -91,7 +92,7 @@ static void release(void *data)
 }
 
 const cbl_operation cbl_operation_scan_classify = {
-    .groups = {{options_table, 0}, CBL_SCAN_OPTION_GROUPS},
+    .groups = {{options_table, 0}, {cbl_map_option_table, offsetof(state, map)}, CBL_SCAN_OPTION_GROUPS},
     .state_size = sizeof(state),
     .release = release,
 };

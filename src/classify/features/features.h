@@ -1,4 +1,4 @@
-/* A model's preprocessing, which turns the good bands x of a pixel into its features in three stages:
+/* Turns the preprocessed spectrum x of a pixel into its features, in three stages:
  *
  *     1. The projection: (x - offsets) * scales, band by band, or else axes . (x - offsets).
  *     2. The mean over a square window, if there is one.

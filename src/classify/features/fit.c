@@ -79,10 +79,10 @@ static cbl_status fit_pca(cbl_model *model, cbl_pool *pool, const cbl_job *job, 
 }
 
 static cbl_status fit_mnf(cbl_model *model, cbl_pool *pool, const cbl_job *job, cbl_source *const *cubes,
-                          int count, double limit, int components, cbl_error *err)
+                          int count, double limit, cbl_nuisance nuisance, int components, cbl_error *err)
 {
     cbl_mnf mnf;
-    CBL_TRY(cbl_mnf_fit(&mnf, pool, job, cubes, count, limit, err));
+    CBL_TRY(cbl_mnf_fit(&mnf, pool, job, cubes, count, limit, nuisance, err));
     components = CBL_MAX(1, CBL_MIN(components, mnf.count));
     double *factors = CBL_NEW(pool, double, components), guidance_variance = 0;
     if (!factors) return cbl_out_of_memory(err);
@@ -148,9 +148,9 @@ cbl_status cbl_features_fit_lda(cbl_model *model, const cbl_job *job, const cbl_
 }
 
 cbl_status cbl_features_fit(cbl_model *model, const cbl_job *job, const cbl_scene *scenes, int count,
-                            const cbl_method_input *input, const cbl_label_stats *stats, cbl_error *err)
+                            const cbl_classifier_setup *setup, const cbl_label_stats *stats, cbl_error *err)
 {
-    const cbl_reduction reduction = input->reduction;
+    const cbl_reduction reduction = setup->input.reduction;
     if (reduction.reduce == CBL_REDUCE_NONE) {
         json_object_del(model->options, "pcs"); /* it would read as if it had applied */
         return fit_range(model, stats, scenes[0].cube->info.bands, err);
@@ -162,9 +162,10 @@ cbl_status cbl_features_fit(cbl_model *model, const cbl_job *job, const cbl_scen
     if (!cubes) return cbl_out_of_memory(err);
     for (int i = 0; i < count; i++) cubes[i] = scenes[i].cube;
     const double limit = OUTLIER * stats->peak;
-    const cbl_status status = reduction.reduce == CBL_REDUCE_MNF
-                                  ? fit_mnf(model, &pool, job, cubes, count, limit, reduction.pcs, err)
-                                  : fit_pca(model, &pool, job, cubes, count, limit, reduction, err);
+    const cbl_status status =
+        reduction.reduce == CBL_REDUCE_MNF
+            ? fit_mnf(model, &pool, job, cubes, count, limit, setup->background.light, reduction.pcs, err)
+            : fit_pca(model, &pool, job, cubes, count, limit, reduction, err);
     cbl_pool_free(&pool);
     return status;
 }

@@ -1,10 +1,12 @@
 #include "classify/samples/gather.h"
 
 #include <math.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
+#include "classify/samples/subsample.h"
 #include "imaging/covariance.h"
 
 /* The cube is read in cells of at most this side, each cut down to the labels in it. */
@@ -326,4 +328,72 @@ cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_jo
                     .visit = gather_cell,
                     .context = &g};
     return walk_labels(&w, err);
+}
+
+typedef struct {
+    float **spectra; /* for each label, where to put its spectrum; NULL if it was not drawn */
+} spectra_pass;
+
+static cbl_status copy_spectra(void *context, const cell_labels *cell, cbl_error *err)
+{
+    (void)err;
+    float *const *spectra = ((const spectra_pass *)context)->spectra + cell->first;
+    for (ptrdiff_t i = -1; (i = cbl_labels_next(cell->labels, cell->box, i)) >= 0;) {
+        const cbl_label *label = &cell->labels->items[i];
+        if (spectra[i])
+            memcpy(spectra[i], cbl_tile_pixel(&cell->tile, label->row, label->col),
+                   cell->tile.bands * sizeof(float));
+    }
+    return CBL_OK;
+}
+
+static cbl_status draw_spectra(cbl_samples *samples, cbl_pool *pool, cbl_pool *scratch, walk *w,
+                               const cbl_classes *classes, const int *groups, size_t max_count,
+                               cbl_error *err)
+{
+    const size_t total = count_labels(w->scenes, w->count), bands = w->scenes->cube->info.bands;
+    CBL_TRY(cbl_require_memory(w->job, (double)total * (sizeof(int) + 2 * sizeof(size_t)),
+                               "drawing from the labels", err));
+    int *all_classes = CBL_NEW(scratch, int, total), *next = all_classes;
+    spectra_pass pass = {CBL_NEW(scratch, float *, total)};
+    if (scratch->failed) return cbl_out_of_memory(err);
+    for (const cbl_scene *scene = w->scenes; scene < w->scenes + w->count; scene++)
+        for (size_t i = 0; i < scene->labels->count; i++)
+            *next++ = cbl_class_index(classes, scene->labels->items[i].id);
+    const size_t affordable = (size_t)(OWN_SHARE * (double)w->job->ram / (double)(bands * sizeof(float)));
+    cbl_subsample draw;
+    CBL_TRY(cbl_subsample_by_class(&draw, scratch, all_classes, total, classes->count,
+                                   CBL_MIN(max_count, affordable), w->job->seed, err));
+
+    float *values = CBL_NEW(pool, float, draw.count, bands);
+    cbl_patch *patches = CBL_NEW(pool, cbl_patch, draw.count);
+    int *own_classes = CBL_NEW(pool, int, draw.count),
+        *own_groups = groups ? CBL_NEW(pool, int, draw.count) : NULL;
+    *samples =
+        (cbl_samples){.patches = {.count = draw.count, .side = 1, .channels = (int)bands, .items = patches},
+                      .class_count = classes->count,
+                      .classes = own_classes,
+                      .places = CBL_NEW(pool, cbl_place, draw.count),
+                      .groups = own_groups};
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < draw.count; i++) {
+        patches[i].corner = pass.spectra[draw.indices[i]] = values + i * bands;
+        own_classes[i] = all_classes[draw.indices[i]];
+        if (own_groups) own_groups[i] = groups[draw.indices[i]];
+    }
+    w->context = &pass;
+    const cbl_status status = walk_labels(w, err);
+    w->context = NULL;
+    return status;
+}
+
+cbl_status cbl_gather_spectra(cbl_samples *samples, cbl_pool *pool, const cbl_job *job,
+                              const cbl_scene *scenes, int count, const cbl_classes *classes,
+                              const int *groups, size_t max_count, cbl_error *err)
+{
+    cbl_pool scratch = {0};
+    walk w = {.job = job, .scenes = scenes, .count = count, .visit = copy_spectra};
+    const cbl_status status = draw_spectra(samples, pool, &scratch, &w, classes, groups, max_count, err);
+    cbl_pool_free(&scratch);
+    return status;
 }

@@ -113,7 +113,7 @@ static cbl_status keep_usable(cbl_scenes *s, const bool *valid, cbl_error *err)
 }
 
 cbl_status cbl_scenes_open(cbl_scenes *s, cbl_label_stats *stats, const cbl_job *job,
-                           const cbl_training_set *set, cbl_model *model, cbl_error *err)
+                           const cbl_training_set *set, cbl_model *model, bool ignores_gain, cbl_error *err)
 {
     *s = (cbl_scenes){.job = job, .set = set, .model = model, .views = {.open = open_view, .context = s}};
     s->items = CBL_NEW(&s->pool, cbl_scene, set->count);
@@ -131,7 +131,7 @@ cbl_status cbl_scenes_open(cbl_scenes *s, cbl_label_stats *stats, const cbl_job 
         if (c == 0)
             CBL_TRY(cbl_model_measure_bands(model, views[0], err)); /* the others are matched by them */
     }
-    CBL_TRY(cbl_units_agree(views, set->count, err));
+    if (!ignores_gain) CBL_TRY(cbl_units_agree(views, set->count, err));
     CBL_TRY(cbl_label_stats_measure(stats, &s->pool, job, s->items, set->count, err));
     CBL_TRY(keep_usable(s, stats->valid, err));
     CBL_TRY(set_classes(s, model, err));

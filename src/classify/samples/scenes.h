@@ -23,9 +23,10 @@ typedef struct {
 /* A model for the bands of the first cube, less those that are bad in any cube with the same bands. */
 cbl_status cbl_scenes_new_model(cbl_model **model, const cbl_training_set *set, const char *method,
                                 cbl_error *err);
-/* Leaves out the labels without data, with a notice, and gives the model its classes and its units. */
+/* Leaves out the labels without data, with a notice, and gives the model its classes and its units. Unless
+ * the model `ignores_gain`, the cubes must be in the same units. */
 cbl_status cbl_scenes_open(cbl_scenes *scenes, cbl_label_stats *stats, const cbl_job *job,
-                           const cbl_training_set *set, cbl_model *model, cbl_error *err);
+                           const cbl_training_set *set, cbl_model *model, bool ignores_gain, cbl_error *err);
 /* Keeps a random draw of about `max` labels. With 0, it keeps them all. */
 cbl_status cbl_scenes_draw(cbl_scenes *scenes, size_t max, cbl_error *err);
 void cbl_scenes_free(cbl_scenes *scenes);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "classify/preprocess/preprocess.h"
 #include "classify/samples/gather.h"
 #include "imaging/clusters.h"
 
@@ -86,8 +87,10 @@ static cbl_status find(cbl_examples *examples, cbl_pool *pool, const cbl_job *jo
 {
     cbl_classifier_setup setup;
     cbl_features features;
+    cbl_preprocessing preprocessing;
     cbl_status status = cbl_classifier_setup_of_model(&setup, pool, model, err);
     if (!status) status = cbl_features_load(&features, pool, job, model, &setup, false, err);
+    if (!status) status = cbl_preprocessing_load(&preprocessing, model, features.bands, err);
     if (status == CBL_ERR_INPUT)
         return cbl_context(err, status, "%s is damaged, or from a newer cubelens", model->name);
     CBL_TRY(status);
@@ -104,6 +107,8 @@ static cbl_status find(cbl_examples *examples, cbl_pool *pool, const cbl_job *jo
                         "no pixel labelled in %s has data in every good band of %s; check --nodata",
                         scene.labels->name, scene.cube->name);
     scene.labels = &candidates;
+    CBL_TRY(cbl_preprocessing_adapt(&preprocessing, job, scene.cube, err));
+    CBL_TRY(cbl_view_preprocessed(&scene.cube, pool, &preprocessing, err));
     CBL_TRY(cbl_gather_samples(&samples, pool, job, &scene, 1, classes, &features, &setup.input, err));
     CBL_TRY(choose(examples, pool, &samples, classes, err));
     for (cbl_example *e = examples->items; e < examples->items + examples->count; e++) {

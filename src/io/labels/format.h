@@ -1,4 +1,5 @@
-/* The interface of a label format. A format fills a raw from its file, and registry.c lists the formats. */
+/* The interface of a label format. A format fills raw labels from its file, and registry.c lists the formats.
+ */
 #pragma once
 
 #include "io/io.h"

@@ -1,4 +1,5 @@
-/* Projects the polygons, lines and points of a label file onto the grid, and rasterises them into its raw.
+/* Projects the polygons, lines and points of a label file onto the grid, and rasterises them into its raw
+ * labels.
  */
 #pragma once
 

@@ -105,7 +105,7 @@ static cbl_status write_table(const cbl_suggestion_file *file, const cbl_suggest
     return fclose(out) != 0 || failed ? fail_to_write(file, strerror(errno), err) : CBL_OK;
 }
 
-/* GDAL writes all parts into the first one's workspace, under names of its own choosing. */
+/* GDAL writes all parts into the first one's temporary folder, under names of its own choosing. */
 static cbl_status write_layer(cbl_suggestion_file *file, const cbl_suggested_points *p, cbl_error *err)
 {
     cbl_pool *pool = &file->job->pool;

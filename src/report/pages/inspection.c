@@ -119,10 +119,10 @@ static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspec
     cbl_job job = *page->job;
     /* Any notices about the bands were already given while finding the examples. */
     job.listener.notice = NULL;
-    int64_t counts[CBL_MAX_CLASSES] = {0};
     cbl_source *view;
     CBL_TRY(cbl_view_window(&view, in->cube, around, err));
-    const cbl_status status = cbl_classifier_map(in->model, &job, view, &map->sink, counts, NULL, err);
+    const cbl_status status = cbl_classifier_map(in->model, &job, view, &map->sink,
+                                                 (cbl_map_options){.unknown = NAN}, NULL, NULL, err);
     cbl_source_free(view);
     return status;
 }

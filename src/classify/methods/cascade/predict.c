@@ -1,16 +1,18 @@
 /* Storing a cascade in a model, loading it, and predicting with it. The array "cascade.layout" holds the
  * number of components, the smoothing of the scores, and for each ridge the number of stages that it
- * takes, or 0 for the spectrum. */
+ * takes, or 0 for the spectrum. A mixed cascade also has "cascade.mixing", with its weights. */
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "classify/methods/cascade/cascade.h"
 #include "classify/methods/store_fit.h"
 
 enum { COMPONENTS, SMOOTHING, FIRST_MEMBER, CHUNK = 4 * CBL_ROW_BLOCK, ARRAY_COUNT = 5, NAME_SIZE = 40 };
+
+enum { CONTEXT_WEIGHT, CONTEXT_RANGE, SMOOTHING_WEIGHT, MIXING_SIZE };
+static const char *const discriminant_names[] = {"cascade.spectrum", "cascade.mean"};
 
 /* One array of a ridge. */
 typedef struct {
@@ -33,46 +35,40 @@ static void list_arrays(array_spec *arrays, const cbl_ridge *r, int member)
     }
 }
 
-cbl_status cbl_cascade_store(cbl_fit *fit, const cbl_ridge *ridges, const cbl_cascade_choice *choice,
-                             int components, cbl_error *err)
+cbl_status cbl_cascade_store(cbl_fit *fit, const cbl_cascade *c, cbl_error *err)
 {
-    int32_t layout[FIRST_MEMBER + CBL_CASCADE_MEMBERS] = {
-        [COMPONENTS] = components, [SMOOTHING] = choice->smoothing};
-    for (int m = 0; m < choice->count; m++)
-        layout[FIRST_MEMBER + m] = cbl_cascade_views[choice->members[m].view].stages;
-    CBL_TRY(
-        cbl_fit_store(fit, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + choice->count}, layout, err));
-    for (int m = 0; m < choice->count; m++) {
+    int32_t layout[FIRST_MEMBER + CBL_CASCADE_RIDGES] = {
+        [COMPONENTS] = c->layout.components, [SMOOTHING] = c->smoothing};
+    for (int m = 0; m < c->count; m++) layout[FIRST_MEMBER + m] = c->stages[m];
+    CBL_TRY(cbl_fit_store(fit, "cascade.layout", CBL_I32, 1, (int[]){FIRST_MEMBER + c->count}, layout, err));
+    for (int m = 0; m < c->count; m++) {
         array_spec arrays[ARRAY_COUNT];
-        list_arrays(arrays, &ridges[m], m);
+        list_arrays(arrays, &c->ridges[m], m);
         for (const array_spec *p = arrays; p < arrays + ARRAY_COUNT; p++)
             CBL_TRY(cbl_fit_store(fit, p->name, CBL_F32, p->rank, p->dims, p->data, err));
     }
-    return CBL_OK;
+    if (!c->is_mixed) return CBL_OK;
+    const float mixing[MIXING_SIZE] = {c->context_weight, c->context_range, c->smoothing_weight};
+    CBL_TRY(cbl_fit_store(fit, "cascade.mixing", CBL_F32, 1, (int[]){MIXING_SIZE}, mixing, err));
+    for (int i = 0; i < 2; i++)
+        CBL_TRY(cbl_affine_store(fit, discriminant_names[i], &c->discriminants[i], err));
+    return cbl_fit_store(fit, "cascade.small_classes", CBL_F32, 1, &c->classes, c->small_classes, err);
 }
 
-typedef struct {
-    cbl_predictor base;
-    cbl_cascade_layout layout;
-    int count, smoothing, threads;
-    const int32_t *stages; /* for each ridge */
-    cbl_ridge ridges[CBL_CASCADE_MEMBERS];
-    size_t scratch_size;
-    float *scratch; /* scratch_size floats for each thread */
-} cascade;
-
-static cbl_status load_layout(cascade *self, const cbl_prediction *prediction, cbl_error *err)
+static cbl_status load_layout(cbl_cascade *c, const cbl_prediction *prediction, cbl_error *err)
 {
     const cbl_archive *state = &prediction->model->state;
     const void *data;
     int length = -1;
     CBL_TRY(cbl_archive_get(state, "cascade.layout", CBL_I32, 1, &length, &data, err));
     const int32_t *stored = data;
-    self->count = length - FIRST_MEMBER;
-    bool is_valid = self->count >= 1 && self->count <= CBL_CASCADE_MEMBERS && stored[COMPONENTS] >= 1 &&
+    *c = (cbl_cascade){.classes = prediction->model->classes.count,
+                       .count = length - FIRST_MEMBER,
+                       .is_mixed = cbl_archive_find(state, "cascade.mixing")};
+    bool is_valid = c->count >= 1 && c->count <= CBL_CASCADE_RIDGES && stored[COMPONENTS] >= 1 &&
                     stored[COMPONENTS] <= prediction->bands && stored[SMOOTHING] >= 0 &&
-                    stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS;
-    int stages = 1; /* smoothing the scores takes its edges from the first */
+                    stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS && !(c->is_mixed && stored[FIRST_MEMBER]);
+    int stages = 1; /* the components themselves always guide the smoothing */
     bool uses_spectrum = false;
     for (int i = FIRST_MEMBER; i < length; i++) {
         is_valid &= stored[i] >= 0 && stored[i] <= CBL_CASCADE_STAGES;
@@ -80,22 +76,23 @@ static cbl_status load_layout(cascade *self, const cbl_prediction *prediction, c
         uses_spectrum |= !stored[i];
     }
     array_spec arrays[ARRAY_COUNT];
-    list_arrays(arrays, self->ridges, self->count);
+    list_arrays(arrays, c->ridges, c->count);
     if (!is_valid || cbl_archive_find(state, arrays->name))
         return cbl_fail(err, CBL_ERR_INPUT, "its cascade has an unknown layout");
-    self->smoothing = stored[SMOOTHING];
-    self->stages = stored + FIRST_MEMBER;
-    self->layout = cbl_cascade_full_layout(stored[COMPONENTS], prediction->bands);
+    c->smoothing = stored[SMOOTHING];
+    for (int m = 0; m < c->count; m++) c->stages[m] = stored[FIRST_MEMBER + m];
+    c->layout = cbl_cascade_full_layout(stored[COMPONENTS], prediction->bands);
     if (prediction->for_samples) return CBL_OK;
-    self->layout.stages = stages;
-    if (!uses_spectrum) self->layout.bins = 0;
+    c->layout.stages = stages;
+    c->layout.has_means = c->is_mixed;
+    if (!uses_spectrum) c->layout.bins = 0;
     return CBL_OK;
 }
 
 cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
                               cbl_error *err)
 {
-    cascade model = {.layout = cbl_cascade_full_layout(prediction->channels, prediction->bands)};
+    cbl_cascade model = {.layout = cbl_cascade_full_layout(prediction->channels, prediction->bands)};
     if (!prediction->for_samples) CBL_TRY(load_layout(&model, prediction, err));
     if (model.layout.components != prediction->channels)
         return cbl_fail(err, CBL_ERR_INPUT, "it has %d components, but its cascade takes %d",
@@ -103,7 +100,7 @@ cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_predict
     return cbl_cascade_filter_new(filter, model.layout, prediction, err);
 }
 
-static cbl_status load_ridge(cascade *self, int member, const cbl_model *model, cbl_error *err)
+static cbl_status load_ridge(cbl_cascade *self, int member, const cbl_model *model, cbl_error *err)
 {
     const cbl_cascade_layout layout = self->layout;
     const int stages = self->stages[member];
@@ -135,44 +132,81 @@ static cbl_status load_ridge(cascade *self, int member, const cbl_model *model, 
     return CBL_OK;
 }
 
+static cbl_status load_mixing(cbl_cascade *c, const cbl_prediction *prediction, cbl_error *err)
+{
+    const cbl_archive *state = &prediction->model->state;
+    const float *mixing;
+    CBL_TRY(cbl_archive_floats(&mixing, state, "cascade.mixing", 1, (int[]){MIXING_SIZE}, err));
+    c->context_weight = mixing[CONTEXT_WEIGHT];
+    c->context_range = mixing[CONTEXT_RANGE];
+    c->smoothing_weight = mixing[SMOOTHING_WEIGHT];
+    if (!(c->context_range > 0)) return cbl_fail(err, CBL_ERR_INPUT, "its context has no range");
+    for (int i = 0; i < 2; i++)
+        CBL_TRY(cbl_affine_load(&c->discriminants[i], prediction, discriminant_names[i], c->layout.bins,
+                                c->classes, err));
+    return cbl_archive_floats(&c->small_classes, state, "cascade.small_classes", 1, (int[]){c->classes}, err);
+}
+
+typedef struct {
+    cbl_predictor base;
+    cbl_cascade cascade;
+    int threads;
+    size_t scratch_size;
+    float *scratch; /* scratch_size floats for each thread */
+} cascade_predictor;
+
 static void predict(cbl_predictor *predictor, const cbl_patches *patches, float *scores)
 {
-    const cascade *self = (cascade *)predictor;
-    const size_t classes = self->ridges->classes;
+    const cascade_predictor *self = (cascade_predictor *)predictor;
 #pragma omp parallel for num_threads(self->threads) schedule(dynamic) if (patches->count > CHUNK)
-    for (size_t first = 0; first < patches->count; first += CHUNK) {
-        const size_t count = CBL_MIN(CHUNK, patches->count - first);
-        float *own = scores + first * classes;
-        memset(own, 0, count * classes * sizeof *own);
-        for (int m = 0; m < self->count; m++)
-            cbl_ridge_add_scores(own, &self->ridges[m], patches->items + first, count,
-                                 self->scratch + omp_get_thread_num() * self->scratch_size);
-        for (size_t i = 0; i < count * classes; i++) own[i] /= (float)self->count;
-    }
+    for (size_t first = 0; first < patches->count; first += CHUNK)
+        cbl_cascade_score(scores + first * self->cascade.classes, &self->cascade, patches->items + first,
+                          CBL_MIN(CHUNK, patches->count - first),
+                          self->scratch + omp_get_thread_num() * self->scratch_size);
+}
+
+/* Takes back as much of the smoothing as a mixed cascade does not want. */
+static void weigh_smoothing(cbl_tile *smoothed, const cbl_tile *scores, const cbl_cascade *c)
+{
+    const cbl_window w = smoothed->window;
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            if (!smoothed->valid[cbl_tile_index(smoothed, row, col)]) continue;
+            const float *own = cbl_tile_pixel(scores, row, col);
+            const float weight =
+                c->smoothing_weight * (1 - c->small_classes[cbl_best_class(own, c->classes)]);
+            float *result = cbl_tile_pixel(smoothed, row, col);
+            for (int k = 0; k < c->classes; k++) result[k] = own[k] + weight * (result[k] - own[k]);
+        }
 }
 
 static cbl_status refine(cbl_predictor *predictor, const cbl_feature_block *features, const cbl_tile *scores,
                          cbl_tile *out, cbl_error *err)
 {
-    const cascade *self = (cascade *)predictor;
-    return cbl_cascade_smooth_scores(out, scores, features, self->layout.components, self->smoothing,
-                                     self->threads, err);
+    const cascade_predictor *self = (cascade_predictor *)predictor;
+    const cbl_cascade *c = &self->cascade;
+    CBL_TRY(cbl_cascade_smooth_scores(out, scores, features, c->layout.components, c->smoothing,
+                                      self->threads, err));
+    if (c->is_mixed) weigh_smoothing(out, scores, c);
+    return CBL_OK;
 }
 
 cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *prediction, cbl_error *err)
 {
-    cascade *self = CBL_NEW(prediction->pool, cascade, 1);
+    cascade_predictor *self = CBL_NEW(prediction->pool, cascade_predictor, 1);
     if (!self) return cbl_out_of_memory(err);
+    cbl_cascade *c = &self->cascade;
     *predictor = &self->base;
     self->threads = prediction->job->threads;
-    CBL_TRY(load_layout(self, prediction, err));
-    self->base = (cbl_predictor){predict, self->smoothing ? refine : NULL,
-                                 .reach = cbl_bilateral_reach(cbl_cascade_smoothings[self->smoothing])};
-    for (int m = 0; m < self->count; m++) {
-        CBL_TRY(load_ridge(self, m, prediction->model, err));
-        CBL_TRY(cbl_ridge_pack(&self->ridges[m], prediction->pool, err));
-        self->scratch_size = CBL_MAX(self->scratch_size, cbl_ridge_scratch_size(&self->ridges[m]));
+    CBL_TRY(load_layout(c, prediction, err));
+    self->base = (cbl_predictor){predict, c->smoothing ? refine : NULL,
+                                 .reach = cbl_bilateral_reach(cbl_cascade_smoothings[c->smoothing])};
+    for (int m = 0; m < c->count; m++) {
+        CBL_TRY(load_ridge(c, m, prediction->model, err));
+        CBL_TRY(cbl_ridge_pack(&c->ridges[m], prediction->pool, err));
     }
+    if (c->is_mixed) CBL_TRY(load_mixing(c, prediction, err));
+    self->scratch_size = cbl_cascade_scratch_size(c, CHUNK);
     self->scratch = CBL_NEW(prediction->pool, float, self->scratch_size, self->threads);
     return self->scratch ? CBL_OK : cbl_out_of_memory(err);
 }

@@ -2,7 +2,8 @@
  *     z = axes (x - offsets),    score_k = sum over centres c of weights[k][c] exp(-gamma |z - c|^2). */
 #pragma once
 
-#include "classify/method.h"
+#include "base/job.h"
+#include "classify/features/scatter.h"
 
 typedef struct {
     int first, inputs; /* the slice of features */
@@ -32,19 +33,19 @@ void cbl_ridge_project(float *z, const cbl_ridge *ridge, const cbl_patch *patche
                        float *scratch);
 /* Fills rows x count `kernel` for rows x dims `z`. */
 void cbl_ridge_kernel(float *kernel, const cbl_ridge *ridge, const float *z, int rows);
-/* Adds to count x classes `scores`. */
-void cbl_ridge_add_scores(float *scores, const cbl_ridge *ridge, const cbl_patch *patches, size_t count,
-                          float *scratch);
+/* Adds to count x classes `scores`. Unless `nearest` is NULL, it gets each patch's largest kernel value. */
+void cbl_ridge_add_scores(float *scores, float *nearest, const cbl_ridge *ridge, const cbl_patch *patches,
+                          size_t count, float *scratch);
 
 /* ---- Fitting ---- */
 
-/* How to measure distance. Each feature is multiplied by its weight. Then a direction in which classes vary
+/* How to measure distance. Each feature is multiplied by its scale. Then a direction in which classes vary
  * within themselves by v, relative to the mean direction, is multiplied by (v + floor)^-power. Of the result,
- * the leading principal components are kept, and scaled so that the mean squared distance is 1. */
+ * the `dims` leading principal components are kept, and scaled so that the mean squared distance is 1. */
 typedef struct {
-    int first, inputs;
-    const float *weights; /* with NULL, 1 / each feature's deviation */
+    cbl_scatter_request features;
     double floor, power;
+    int dims;
 } cbl_metric;
 
 /* Learns the metric, and takes about `max_centres` samples as centres. The arrays belong to `pool`. */

@@ -1,11 +1,13 @@
 /* The cascade's bilateral filtering: the passes over the components, and the one over the scores. Saved
  * models depend on every number here. */
+#include <math.h>
+#include <omp.h>
 #include <string.h>
 
 #include "base/numbers.h"
+#include "classify/features/bins.h"
 #include "classify/methods/cascade/cascade.h"
-
-enum { MAX_BINS = 256 };
+#include "imaging/clusters.h"
 
 /* Farther neighbours must be more alike to count. */
 static const cbl_bilateral_pass passes[CBL_CASCADE_STAGES - 1] = {
@@ -14,7 +16,10 @@ const cbl_bilateral_pass cbl_cascade_smoothings[] = {{0}, {1, false, 1}, {2, tru
 
 cbl_cascade_layout cbl_cascade_full_layout(int components, int bands)
 {
-    return (cbl_cascade_layout){components, CBL_CASCADE_STAGES, CBL_MIN(bands, MAX_BINS)};
+    return (cbl_cascade_layout){.components = components,
+                                .stages = CBL_CASCADE_STAGES,
+                                .bins = cbl_bin_count(bands),
+                                .has_means = true};
 }
 
 int cbl_cascade_reach(int stages)
@@ -30,28 +35,49 @@ typedef struct {
     int threads;
 } cascade_filter;
 
-static void bin_spectrum(float *bins, int count, const float *spectrum, int bands)
+/* The bilateral mean of the spectra of 3 x 3 pixels, with the weights of the first pass. */
+static void average_neighbours(float *mean, const cbl_tile *spectra, const cbl_tile *features, int row,
+                               int col)
 {
-    if (count == bands) {
-        memcpy(bins, spectrum, bands * sizeof *bins);
-        return;
-    }
-    for (int i = 0, b = 0; i < count; i++) {
-        const int end = (i + 1) * bands / count;
-        for (const float share = 1.0f / (float)(end - b); b < end; b++) bins[i] += share * spectrum[b];
-    }
+    const cbl_window around = cbl_window_grow((cbl_window){row, col, 1, 1}, 1, features->window);
+    const int channels = CBL_MIN(features->bands, CBL_GUIDANCE_CHANNELS);
+    const float *own = cbl_tile_pixel(features, row, col);
+    float total = 0;
+    memset(mean, 0, spectra->bands * sizeof *mean);
+    for (int r = around.row; r < around.row + around.rows; r++)
+        for (int c = around.col; c < around.col + around.cols; c++) {
+            if (!features->valid[cbl_tile_index(features, r, c)]) continue;
+            const float weight = expf(-passes[0].sharpness *
+                                      cbl_squared_distance(own, cbl_tile_pixel(features, r, c), channels));
+            const float *x = cbl_tile_pixel(spectra, r, c);
+#pragma omp simd
+            for (int b = 0; b < spectra->bands; b++) mean[b] += weight * x[b];
+            total += weight;
+        }
+    const float scale = 1 / total;
+#pragma omp simd
+    for (int b = 0; b < spectra->bands; b++) mean[b] *= scale;
 }
 
-static void add_spectra(const cascade_filter *self, const cbl_tile *spectra, cbl_tile *out)
+static cbl_status add_spectra(const cascade_filter *self, cbl_pool *pool, const cbl_tile *spectra,
+                              const cbl_tile *features, cbl_tile *out, cbl_error *err)
 {
     const cbl_window w = out->window;
-    const int bins = self->layout.bins;
+    const cbl_cascade_layout layout = self->layout;
+    float *means = CBL_NEW(pool, float, self->threads, spectra->bands);
+    if (!means) return cbl_out_of_memory(err);
 #pragma omp parallel for num_threads(self->threads)
     for (int row = w.row; row < w.row + w.rows; row++)
-        for (int col = w.col; col < w.col + w.cols; col++)
-            if (out->valid[cbl_tile_index(out, row, col)])
-                bin_spectrum(cbl_tile_pixel(out, row, col) + out->bands - bins, bins,
-                             cbl_tile_pixel(spectra, row, col), spectra->bands);
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            if (!out->valid[cbl_tile_index(out, row, col)]) continue;
+            float *bins = cbl_tile_pixel(out, row, col) + layout.stages * layout.components;
+            float *mean = means + (size_t)omp_get_thread_num() * spectra->bands;
+            cbl_bin_spectrum(bins, cbl_tile_pixel(spectra, row, col), spectra->bands);
+            if (!layout.has_means) continue;
+            average_neighbours(mean, spectra, features, row, col);
+            cbl_bin_spectrum(bins + layout.bins, mean, spectra->bands);
+        }
+    return CBL_OK;
 }
 
 static cbl_status add_stages(const cascade_filter *self, cbl_pool *pool, const cbl_tile *features,
@@ -67,8 +93,8 @@ static cbl_status add_stages(const cascade_filter *self, cbl_pool *pool, const c
     cbl_planes_load(&images[0], features, self->threads);
     for (int stage = 0; stage < stages; stage++) {
         const cbl_planes *image = &images[stage % 2];
-        const cbl_window needed =
-            cbl_window_grow(out->window, self->base.reach - cbl_cascade_reach(stage + 1), features->window);
+        const cbl_window needed = cbl_window_grow(
+            out->window, cbl_cascade_reach(stages) - cbl_cascade_reach(stage + 1), features->window);
         if (stage)
             cbl_bilateral_filter(image, &images[1 - stage % 2], &guidance, passes[stage - 1], needed,
                                  self->threads);
@@ -81,9 +107,9 @@ static cbl_status apply(const cbl_block_filter *filter, const cbl_tile *spectra,
                         cbl_tile *out, cbl_error *err)
 {
     const cascade_filter *self = (const cascade_filter *)filter;
-    if (self->layout.bins) add_spectra(self, spectra, out);
     cbl_pool pool = {0};
     cbl_status status = add_stages(self, &pool, features, out, err);
+    if (!status && self->layout.bins) status = add_spectra(self, &pool, spectra, features, out, err);
     cbl_pool_free(&pool);
     return status;
 }
@@ -95,12 +121,14 @@ cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_l
     if (!self) return cbl_out_of_memory(err);
     const size_t planes =
         CBL_GUIDANCE_CHANNELS + 2 * layout.components; /* and half as much again for their borders */
-    *self = (cascade_filter){.base = {.reach = cbl_cascade_reach(layout.stages),
-                                      .channels = layout.stages * layout.components + layout.bins,
-                                      .pixel_bytes = planes * sizeof(float) * 3 / 2,
-                                      .apply = apply},
-                             .layout = layout,
-                             .threads = prediction->job->threads};
+    *self = (cascade_filter){
+        .base = {.reach = CBL_MAX(cbl_cascade_reach(layout.stages), layout.has_means),
+                 .spectra_reach = layout.has_means,
+                 .channels = layout.stages * layout.components + (1 + layout.has_means) * layout.bins,
+                 .pixel_bytes = planes * sizeof(float) * 3 / 2,
+                 .apply = apply},
+        .layout = layout,
+        .threads = prediction->job->threads};
     *filter = &self->base;
     return CBL_OK;
 }

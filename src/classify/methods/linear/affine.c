@@ -91,7 +91,7 @@ cbl_status cbl_affine_load(cbl_affine *layer, const cbl_prediction *prediction, 
 
 typedef struct {
     cbl_predictor base;
-    cbl_affine hidden, output; /* the first may be zeroed */
+    cbl_affine hidden, output; /* `hidden` is zeroed if there is no such layer */
     int threads;
     float *scratch;
 } affine_predictor;

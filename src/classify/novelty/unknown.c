@@ -1,0 +1,61 @@
+#include "classify/novelty/unknown.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MIN_SHARED_PIXELS = 512 }; /* a smaller window is not worth the threads */
+/* This share of a cube beyond what the user expects gets a notice, and this much is nearly all of it. */
+static const double MUCH = 0.1, NEARLY_ALL = 0.8;
+
+cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, const cbl_tile *spectra,
+                            cbl_window w, int threads, cbl_error *err)
+{
+    cbl_novelty_terms *terms = calloc(cbl_window_pixels(w), sizeof *terms);
+    if (!terms) return cbl_out_of_memory(err);
+    bool failed = false;
+#pragma omp parallel for num_threads(threads)                                                                \
+    reduction(|                                                                                              \
+              : failed) if (cbl_window_pixels(w) > MIN_SHARED_PIXELS)
+    for (int i = 0; i < w.rows; i++)
+        failed |= cbl_novelty_measure(terms + (size_t)i * w.cols, NULL, f->novelty,
+                                      cbl_tile_pixel(spectra, w.row + i, w.col), w.cols, NULL) != CBL_OK;
+    for (size_t i = 0; i < cbl_window_pixels(w); i++) {
+        const size_t at = cbl_tile_index(novelty, w.row + (int)(i / w.cols), w.col + (int)(i % w.cols));
+        const float value = novelty->values[at] =
+            novelty->valid[at] ? cbl_novelty_of_terms(f->novelty, terms[i]) : NAN;
+        f->pixels += novelty->valid[at];
+        if (!(value > f->threshold)) continue;
+        f->unknown++;
+        f->by_residual +=
+            value > cbl_novelty_of_terms(f->novelty, (cbl_novelty_terms){.distance = terms[i].distance});
+    }
+    free(terms);
+    return failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+static const char *likely_cause(const cbl_unknown_finder *f, const cbl_preprocessing *preprocessing)
+{
+    if (preprocessing->gain.is_doubtful)
+        return "the model tells classes apart by brightness, and the light of this cube could not be matched "
+               "to that of its training; calibrate both with --dark and --white, or add labels from this "
+               "cube";
+    if ((double)f->unknown < NEARLY_ALL * (double)f->pixels)
+        return "it probably holds materials that have no class; label some of them, and train again";
+    if (!preprocessing->count || preprocessing->steps->kind != CBL_STEP_LIGHT)
+        return "its light probably differs, which this model does not allow for; train with --set "
+               "preprocess=light";
+    if (f->by_residual > f->unknown / 2)
+        return "its spectra are rougher than those of training, as with noise, bad bands, shifted bands or "
+               "another calibration; check --dark, --white and the wavelengths";
+    return "it is probably calibrated in another way, such as radiance for reflectance, or shows other "
+           "materials; check --dark and --white, or add labels from this cube";
+}
+
+void cbl_explain_unknown(const cbl_unknown_finder *f, const cbl_job *job, const char *cube,
+                         const cbl_preprocessing *preprocessing, double expected)
+{
+    const double share = (double)f->unknown / (double)f->pixels;
+    if (!(share > MUCH + (isnan(expected) ? 0 : expected))) return;
+    cbl_notice(job, "%.0f%% of %s is unlike the training data, and is left at 0 as unknown: %s", 100 * share,
+               cube, likely_cause(f, preprocessing));
+}
