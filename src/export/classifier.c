@@ -1,6 +1,6 @@
-/* Exporting a classifying network to ONNX. The graph goes from raw patches to scores, through the stages
- * of classify/features/features.c, the network and its head. No stage pads, so the input patch is wide
- * enough for all of them. */
+/* Exporting a classifying network to ONNX. The graph goes from raw patches to scores, through the
+ * preprocessing, the stages of classify/features/features.c, the network and its head. No stage pads, so the
+ * input patch is wide enough for all of them. */
 #include <string.h>
 
 #include "base/json.h"
@@ -11,11 +11,13 @@
 #include "export/export.h"
 #include "export/heads.h"
 #include "export/images.h"
+#include "export/preprocess.h"
 
 typedef struct {
     cbl_onnx *onnx;
     const cbl_model *model;
     cbl_classifier_setup setup;
+    cbl_preprocessing preprocessing;
     cbl_features features;
     cbl_prediction prediction;
 } exporter;
@@ -39,7 +41,7 @@ static const char *project(const exporter *e, const char *x)
 {
     cbl_onnx *onnx = e->onnx;
     const cbl_features *f = &e->features;
-    x = cbl_onnx_op(onnx, "Sub", pick_good_bands(e, x), cbl_onnx_per_band(onnx, f->offsets, f->bands));
+    x = cbl_onnx_op(onnx, "Sub", x, cbl_onnx_per_band(onnx, f->offsets, f->bands));
     x = f->scales ? cbl_onnx_op(onnx, "Mul", x, cbl_onnx_per_band(onnx, f->scales, f->bands))
                   : cbl_onnx_mix(onnx, x, cbl_archive_find(&e->model->state, "features.axes")->data, NULL,
                                  f->components, f->bands);
@@ -107,6 +109,7 @@ static cbl_status load(exporter *e, const cbl_job *job, cbl_error *err)
     if (!(is_plain || votes_in_pairs(e)) || (method->filter && method != &cbl_method_gabor_cnn))
         return cbl_fail(err, CBL_ERR_INPUT, "%s has a stage that has no form in ONNX", method->name);
     CBL_TRY(cbl_features_load(&e->features, pool, job, e->model, &e->setup, false, err));
+    CBL_TRY(cbl_preprocessing_load(&e->preprocessing, e->model, e->features.bands, err));
     e->prediction = (cbl_prediction){.job = job,
                                      .model = e->model,
                                      .options = e->setup.options,
@@ -139,11 +142,16 @@ cbl_status cbl_export_classifier(cbl_onnx *onnx, const cbl_job *job, const cbl_m
     exporter e = {onnx, .model = model};
     CBL_TRY(load(&e, job, err));
     const int side = e.prediction.side + 2 * e.features.reach;
-    const char *x =
-        project(&e, cbl_onnx_input(onnx, "patches", json_pack("[s i i i]", "N", model->bands, side, side)));
+    const char *x = cbl_onnx_input(onnx, "patches", json_pack("[s i i i]", "N", model->bands, side, side));
+    x = project(&e, cbl_onnx_preprocess(onnx, &e.preprocessing, pick_good_bands(&e, x), side));
     if (e.features.filter) x = add_gabor_responses(onnx, (const cbl_gabor_cnn_filter *)e.features.filter, x);
     CBL_TRY(add_network(&e, &x, err));
     cbl_onnx_output(onnx, "scores", x, json_pack("[s i]", "N", model->classes.count));
     onnx->metadata = describe(model);
+    if (e.preprocessing.keeps_brightness)
+        cbl_notice(job,
+                   "%s tells classes apart by their brightness, and a graph cannot measure the light of a "
+                   "cube; give it spectra in the light and units of the training cube",
+                   model->name);
     return CBL_OK;
 }

@@ -1,5 +1,7 @@
 """Exported graphs, run by ONNX Runtime, against the tool's own results. Takes the tool's path."""
 
+from __future__ import annotations
+
 import json
 import subprocess
 import sys
@@ -115,13 +117,15 @@ class Classifiers(Case):
             f" --wavelength-file nm.txt --steps {steps} --method {' --set '.join([name, *settings])}"
         )
 
-    def check(self, method: str) -> None:
-        """Away from the border, where the two treat windows differently."""
+    def check(self, method: str, cube: Image | None = None) -> None:
+        """Away from the border, where the two treat windows differently. `cube` is another to map."""
         self.train(f"{method} batch=16")
-        self.tool("classify cube.npy map.npy --model m.safetensors --wavelength-file nm.txt")
+        cube = self.cube if cube is None else cube
+        np.save(self.folder / "mapped.npy", cube)
+        self.tool("classify mapped.npy map.npy --model m.safetensors --wavelength-file nm.txt --unknown 0")
         graph = self.export("m.safetensors")
         side = graph.get_inputs()[0].shape[-1]
-        patches = sliding_window_view(sliding_window_view(self.cube, side, 0), side, 1)[::2, ::2]
+        patches = sliding_window_view(sliding_window_view(cube, side, 0), side, 1)[::2, ::2]
         (scores,) = graph.run(["scores"], {"patches": patches.reshape(-1, *patches.shape[2:])})
         ids = np.array(json.loads(graph.get_modelmeta().custom_metadata_map["class_ids"]))
         rows, cols = patches.shape[:2]
@@ -148,6 +152,45 @@ class Classifiers(Case):
                 for settings in variants.get(method["name"], [""]):
                     with self.subTest(f"{method['name']} {settings}"):
                         self.check(f"{method['name']} {settings}")
+
+    def arrays(self) -> list[str]:
+        content = (self.folder / "m.safetensors").read_bytes()
+        return list(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]))
+
+    def test_every_step_of_the_preprocessing(self) -> None:
+        """The mapped cube also has rough, negative and flat spectra, at which the steps have their limits."""
+        cube, random = self.cube.copy(), np.random.default_rng(1)
+        cube[:12] *= random.lognormal(0, 0.4, cube[:12].shape)
+        cube[12:14, :, 9] = -5
+        cube[14, ::4] = 3000.1
+        for steps in (
+            "none",
+            "light",
+            "absorbance",
+            "snv",
+            "msc",
+            "savgol:7:2:1",
+            "savgol:23:5",
+            "absorbance,savgol:5:2:2,snv",
+            "light,absorbance,msc",
+        ):
+            for method in ("cnn1d", "cnn2d patch=5"):
+                with self.subTest(f"{method} {steps}"):
+                    self.check(f"{method} preprocess={steps}", cube)
+
+    def test_the_graph_tolerates_other_light(self) -> None:
+        self.check("cnn1d", self.cube * np.linspace(0.4, 0.5, self.cube.shape[2], dtype=np.float32))
+        self.assertTrue(any(name.endswith("preprocess.directions") for name in self.arrays()))
+        self.assertNotIn("brightness", self.tool("export m.safetensors a.onnx"))
+
+    def test_a_graph_that_needs_brightness_assumes_the_training_light(self) -> None:
+        labels = np.broadcast_to(1 + np.arange(self.cube.shape[1]) // 11, self.cube.shape[:2])
+        noise = np.random.default_rng(2).normal(1, 0.02, self.cube.shape)
+        self.cube = (self.cube[0, 0] * labels[..., None] * noise).astype(np.float32)
+        np.save(self.folder / "cube.npy", self.cube)
+        np.save(self.folder / "labels.npy", labels.astype(np.uint8))
+        self.check("cnn1d")
+        self.assertIn("light and units of the training cube", self.tool("export m.safetensors a.onnx"))
 
     def test_what_a_graph_cannot_hold_is_refused(self) -> None:
         self.train("logistic")
