@@ -50,6 +50,7 @@ typedef struct {
     int scheme;                      /* a cbl_validation_scheme */
     bool needs_confidence;           /* hold labels out to calibrate it, even with CBL_VALIDATE_NONE */
     const char *held_out_checkpoint; /* for a network's validation; may be NULL */
+    const double *unknown;           /* for validation, as in cbl_map_options; NULL for its default */
 } cbl_classifier_request;
 
 typedef struct {

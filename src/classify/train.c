@@ -193,6 +193,7 @@ static cbl_status validate(trainer *t, double elapsed, double fit_seconds, cbl_e
                                 .plan = &t->plan,
                                 .limits = request->limits,
                                 .fit_seconds = fit_seconds,
+                                .unknown = request->unknown ? *request->unknown : NAN,
                                 .cube = t->ground.cube_count == 1 ? t->first_cube : NULL,
                                 .origin = {t->scenes.items, t->scenes.set->count, &t->stats}};
     v.limits.steps = t->fit.summary.steps;

@@ -77,6 +77,7 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
     CBL_TRY(cbl_fitting_open(f, call, call->paths[0], err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->request.setup.method->name, err));
     f->request.needs_confidence = s->extras.confidence_path;
+    f->request.unknown = &s->map.unknown;
     CBL_TRY(cbl_path_beside(&f->request.limits.checkpoint, &call->job, call->paths[1], ".checkpoint", err));
     return cbl_fitting_run(f, call, err);
 }

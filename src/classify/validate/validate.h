@@ -12,6 +12,7 @@ typedef struct {
     /* `steps` bounds each fit, and `minutes` all of them, from now. */
     cbl_train_options limits;
     double fit_seconds; /* that the fit on all labels took */
+    double unknown;     /* as in cbl_map_options */
     cbl_source *cube;   /* in the model's bands, if the samples are all from one */
     cbl_sample_origin origin;
 } cbl_validation_request;
