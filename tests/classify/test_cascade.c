@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "classify/preprocess/preprocess.h"
 #include "classify/samples/gather.h"
 #include "classify/validate/holdout.h"
 #include "support/numbers.h"
@@ -202,9 +203,13 @@ TEST(scores_ignore_tiles_threads_and_missing_pixels_and_match_those_of_samples)
     const cbl_classifier_setup *setup = &r.request.setup;
     cbl_features features;
     cbl_samples samples;
+    cbl_preprocessing preprocessing;
+    cbl_source *preprocessed = r.cube;
+    assert_ok(cbl_preprocessing_load(&preprocessing, r.model, info.bands, &err));
+    assert_ok(cbl_view_preprocessed(&preprocessed, &scratch_pool, &preprocessing, &err));
     assert_ok(cbl_features_load(&features, &scratch_pool, &plain_job, r.model, setup, true, &err));
-    assert_ok(cbl_gather_samples(&samples, &scratch_pool, &plain_job, &(cbl_scene){r.cube, &r.labels}, 1,
-                                 &r.model->classes, &features, &setup->input, &err));
+    assert_ok(cbl_gather_samples(&samples, &scratch_pool, &plain_job, &(cbl_scene){preprocessed, &r.labels},
+                                 1, &r.model->classes, &features, &setup->input, &err));
     float *scores = CBL_NEW(&scratch_pool, float, samples.patches.count, CLASSES);
     assert_ok(cbl_score_samples(scores, &plain_job, r.model, setup, &samples, &err));
     for (size_t i = 0; i < samples.patches.count; i++)

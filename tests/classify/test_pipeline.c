@@ -68,7 +68,8 @@ static cbl_status classify(float *map, const cbl_model *model, const cbl_job *jo
     cbl_sink *sink = NULL;
     assert_ok(cbl_source_of_array(&cube, info, values[0], "cube", &err));
     assert_ok(cbl_sink_of_array(&sink, &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = 1}, map, &err));
-    cbl_status status = cbl_classifier_map(model, job, cube, sink, (cbl_map_options){0}, NULL, NULL, &err);
+    cbl_status status =
+        cbl_classifier_map(model, job, cube, sink, (cbl_map_options){.unknown = NAN}, NULL, NULL, &err);
     cbl_sink_free(sink);
     cbl_source_free(cube);
     return status;
@@ -114,6 +115,9 @@ static const struct {
     {"elm", {2, {"units=30", "reduce=ica"}}},
     {"logistic", {2, {"window=3", "reduce=lda"}}},
     {"forest", {1, {"trees=30"}}},
+    {"lda", {0}},
+    {"plsda", {1, {"preprocess=msc"}}},
+    {"sam", {1, {"preprocess=savgol:3:1:0"}}},
 };
 
 TEST(the_other_classical_methods_do_too)
@@ -178,7 +182,7 @@ TEST(cubes_that_the_model_does_not_suit_are_refused)
 {
     cbl_model *model = NULL;
     float map[PIXELS];
-    assert_ok(train(&model, "svm", &no_settings, 0));
+    assert_ok(train(&model, "svm", &(cbl_texts){1, {"preprocess=none"}}, 0));
     cbl_cube_info other = scene;
     other.bands--;
     assert_fails(classify(map, model, &plain_job, &other), CBL_ERR_INPUT, "does not cover");
@@ -206,7 +210,10 @@ static void check_sizes_are_checked(cbl_model *model)
 {
     for (cbl_array *array = model->state.arrays; array < model->state.arrays + model->state.count; array++) {
         if (strcmp(array->name, "initial.weight") == 0) continue; /* only inspect reads it */
-        for (int axis = 0; axis < array->rank; axis++) {
+        /* The novelty may have any number of prototypes and of held-out values. */
+        const bool is_list =
+            !strcmp(array->name, "novelty.prototypes") || !strcmp(array->name, "novelty.held_out");
+        for (int axis = is_list; axis < array->rank; axis++) {
             array->dims[axis]--;
             check_damaged(model);
             array->dims[axis]++;

@@ -42,12 +42,13 @@ static cbl_ridge fit(size_t centres, double deadline, size_t *used)
     }
     const cbl_job job = {.threads = 2, .ram = 1 << 28};
     cbl_ridge r;
-    assert_ok(cbl_ridge_init(&r, &scratch_pool, &job, &samples,
-                             &(cbl_metric){.first = FIRST, .inputs = INPUTS, .floor = 1, .power = 0.5},
-                             centres, &err));
+    assert_ok(cbl_ridge_init(
+        &r, &scratch_pool, &job, &samples,
+        &(cbl_metric){.features = {.first = FIRST, .inputs = INPUTS}, .floor = 1, .power = 0.5}, centres,
+        &err));
     r.gamma = 2;
     assert_ok(cbl_ridge_solve(&r, &scratch_pool, &job, &samples, LAMBDA, deadline, used, &err));
-    cbl_ridge_add_scores(scores[0], &r, patches, COUNT,
+    cbl_ridge_add_scores(scores[0], NULL, &r, patches, COUNT,
                          CBL_NEW(&scratch_pool, float, cbl_ridge_scratch_size(&r)));
     return r;
 }

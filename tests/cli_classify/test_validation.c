@@ -205,8 +205,10 @@ TEST(a_rows_own_frames_calibrate_its_cube_and_bad_lists_are_refused)
                  "image,labels,dark,white\na.tif,a-labels.tif\nb.tif,b-labels.tif,dark.tif,white.tif\n");
     assert_true(accuracy(run_ok(TRAIN_LIST, QUICK_SVM, "--json")) > 0.9);
 
+    scratch_text("pairs.csv", "image,labels\na.tif,a-labels.tif\nb.tif,b-labels.tif\n");
+    run_fails(1, "other units", TRAIN_LIST, "--set", "preprocess=none");
+
     static const char *const cases[][2] = {
-        {"image,labels\na.tif,a-labels.tif\nb.tif,b-labels.tif\n", "other units"},
         {"image,labels\na.tif,a-labels.tif\nc.tif,a-labels.tif\n", "line 3"},
         {"image,labels\na.tif,\n", "line 2 has no labels"},
         {"image,labels\n", "no cube"},

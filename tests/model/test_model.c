@@ -84,7 +84,7 @@ static cbl_status load_edited(int layer, const char *key, const char *json)
 TEST(unsound_contents_are_refused)
 {
     assert_ok(load_edited(-1, "method", "\"other\""));
-    assert_fails(load_edited(-1, "version", "3"), CBL_ERR_INPUT, "upgrade cubelens");
+    assert_fails(load_edited(-1, "version", "4"), CBL_ERR_INPUT, "upgrade cubelens");
     assert_fails(load_edited(-1, "bands", "0"), CBL_ERR_INPUT, "'bands'");
     assert_fails(load_edited(-1, "bad_bands", "[3]"), CBL_ERR_INPUT, "'bad_bands'");
     assert_fails(load_edited(-1, "wavelengths_nm", "[1]"), CBL_ERR_INPUT, "'wavelengths_nm'");
