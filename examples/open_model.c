@@ -6,7 +6,6 @@
  * does the same while opening the model anew for each window. */
 #include <cubelens.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -16,9 +15,6 @@ typedef struct {
     const char *model_path;
     cbl_model *model;
     cbl_cube *cube;
-    int margin;
-    float *values;               /* of a window with its margin */
-    uint16_t *ids;               /* likewise */
     long pixels[UINT16_MAX + 1]; /* for each class id */
 } mapping;
 
@@ -34,22 +30,17 @@ static double milliseconds(void)
     return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }
 
-/* Reads the window with the model's margin around it, so that its edges get the classes that the whole cube
- * would give them. */
+/* The window gets the classes that a map of the whole cube has there. */
 static cbl_status map_window(mapping *m, int row, int col, cbl_error *err)
 {
     const cbl_image *cube = cbl_cube_get_info(m->cube);
-    const int above = min(row, m->margin), before = min(col, m->margin);
-    const int rows = above + min(SIDE + m->margin, cube->rows - row);
-    const int cols = before + min(SIDE + m->margin, cube->cols - col);
+    const int rows = min(SIDE, cube->rows - row), cols = min(SIDE, cube->cols - col);
     const size_t pixels = (size_t)rows * cols;
-    cbl_image window;
-    cbl_status status = cbl_cube_read(m->cube, row - above, col - before, rows, cols, m->values,
-                                      pixels * cube->bands, &window, err);
-    if (!status) status = cbl_model_classify(m->model, &window, m->ids, pixels, NULL, NULL, err);
+    uint16_t ids[SIDE * SIDE];
+    const cbl_status status =
+        cbl_model_classify_window(m->model, m->cube, row, col, rows, cols, ids, pixels, NULL, err);
     if (status) return status;
-    for (int r = above; r < min(above + SIDE, rows); r++)
-        for (int c = before; c < min(before + SIDE, cols); c++) m->pixels[m->ids[r * cols + c]]++;
+    for (size_t i = 0; i < pixels; i++) m->pixels[ids[i]]++;
     return CBL_OK;
 }
 
@@ -74,18 +65,11 @@ static cbl_status map_cube(mapping *m, bool reopen, cbl_error *err)
 static cbl_status run(mapping *m, cbl_error *err)
 {
     const cbl_model_info model = cbl_model_get_info(m->model);
-    const size_t side = SIDE + 2 * (size_t)model.margin;
-    m->margin = model.margin;
-    m->values = calloc(side * side, cbl_cube_get_info(m->cube)->bands * sizeof *m->values);
-    m->ids = calloc(side * side, sizeof *m->ids);
-    if (!m->values || !m->ids) {
-        snprintf(err->message, sizeof err->message, "out of memory");
-        return CBL_ERR_MEMORY;
-    }
     const cbl_status status = map_cube(m, false, err);
     if (status) return status;
     for (int k = 0; k < model.class_count; k++)
         printf("class %d: %ld pixels\n", model.classes[k].id, m->pixels[model.classes[k].id]);
+    printf("unknown or without data: %ld pixels\n", m->pixels[0]);
     return map_cube(m, true, err);
 }
 
@@ -102,8 +86,6 @@ int main(int argc, char **argv)
     if (!status) status = cbl_cube_open(&m.cube, argv[2], NULL, &err);
     if (!status) status = run(&m, &err);
     if (status) fprintf(stderr, "%s\n", err.message);
-    free(m.values);
-    free(m.ids);
     cbl_cube_free(m.cube);
     cbl_model_free(m.model);
     return status != CBL_OK;

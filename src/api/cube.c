@@ -131,6 +131,7 @@ cbl_status cbl_model_classify_window(const cbl_model *model, cbl_cube *cube, int
 {
     if (!model || model->task != CBL_TASK_CLASSIFY)
         return cbl_fail(err, CBL_ERR_USAGE, "the model is not an open classifier");
+    if (!cube) return cbl_fail(err, CBL_ERR_USAGE, "the cube is not open");
     window_call w = {.operation = {.groups = {{cbl_map_option_table, 0}},
                                    .runs_networks = true,
                                    .state_size = sizeof(cbl_map_options),
