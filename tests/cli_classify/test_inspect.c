@@ -52,7 +52,15 @@ static void check_kernels(page_image image, const cbl_archive *model, const char
     assert_int_equal(image_pixel(image, 12, 0)[3], 0);
 }
 
-/* The first map of the first convolution, worked out from the cube, for a patch of 15 x 15. */
+static double standard_normal_variate(const float *x, int band)
+{
+    double mean = 0, variance = 0;
+    for (int b = 0; b < BANDS; b++) mean += (double)x[b] / BANDS;
+    for (int b = 0; b < BANDS; b++) variance += (x[b] - mean) * (x[b] - mean) / BANDS;
+    return (x[band] - mean) / sqrt(variance);
+}
+
+/* The first map of the first convolution, worked out from the cube, for snv and a patch of 15 x 15. */
 static void check_first_map(page_image image, const cbl_archive *model, const json_t *example)
 {
     const int row = (int)json_integer_value(json_object_get(example, "row"));
@@ -65,7 +73,8 @@ static void check_first_map(page_image image, const cbl_archive *model, const js
         for (size_t tap = 0; tap < 16; tap++) {
             const float *x = cbl_tile_pixel(&scene, cbl_mirror(row - 7 + i / 12 + (int)tap / 4, ROWS),
                                             cbl_mirror(col - 7 + i % 12 + (int)tap % 4, COLS));
-            for (int b = 0; b < BANDS; b++) map[i] += (double)weights[tap * 32] * axis[b] * x[b];
+            for (int b = 0; b < BANDS; b++)
+                map[i] += (double)weights[tap * 32] * axis[b] * standard_normal_variate(x, b);
         }
         low = fmin(low, map[i]);
         high = fmax(high, map[i]);
@@ -80,7 +89,7 @@ TEST(the_pictures_are_the_models_own_kernels_and_maps)
 {
     make_scene();
     run_ok(TRAIN, "--method=cnn2d", "--set=form=b", "--set=pcs=1", "--set=patch=15", "--set=batch=6",
-           "--steps=20");
+           "--set=preprocess=snv", "--steps=20");
     const tool_run run = run_ok(INSPECT, SCENE, "--json");
     const char *page = read_page(scratch("m.html"));
     cbl_archive model = {0};
@@ -93,6 +102,7 @@ TEST(the_pictures_are_the_models_own_kernels_and_maps)
     cbl_archive_free(&model);
     assert_int_equal(count_words(page, ", ReLU\""), 3);
     assert_int_equal(count_words(page, ", max pool\""), 3);
+    assert_contains(page, "preprocessed with <code>snv</code>");
     assert_contains(page, "Class 7, all of conv3");
     assert_null(strstr(page, "Class 2, all of"));
     assert_int_equal(image_pixel(read_image(page, "Map"), 0, 0)[3], 0);

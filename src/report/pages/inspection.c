@@ -1,8 +1,10 @@
 #include "report/pages/inspection.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "base/numbers.h"
+#include "classify/preprocess/preprocess.h"
 #include "model/bands.h"
 #include "report/chart.h"
 #include "report/figure.h"
@@ -57,6 +59,9 @@ static void write_components(cbl_page *page, const cbl_model *model)
                                  .dashed = false};
     }
     cbl_page_section(page, "The input");
+    const char *steps = cbl_model_preprocess_list(model);
+    if (strcasecmp(steps, "none") != 0)
+        cbl_html(page, "<p>Each spectrum is preprocessed with <code>%s</code>.</p>\n", steps);
     cbl_html(page, "<p>The model first mixes %d bands into %s.</p>\n", bands,
              cbl_plural_text(page, axes->dims[0], "component"));
     cbl_page_spectra(page,
@@ -104,27 +109,21 @@ static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *e
     return best;
 }
 
-/* Maps the ground around the window too, so that its pixels get the classes that a whole map gives them. */
 static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspection *in, cbl_window window,
                              cbl_error *err)
 {
-    cbl_classifier_setup setup;
-    CBL_TRY(cbl_classifier_setup_of_model(&setup, &page->pool, in->model, err));
-    const cbl_window around =
-        cbl_window_grow(window, cbl_method_reach(&setup.input), cbl_whole_window(&in->cube->info));
-    window.row -= around.row;
-    window.col -= around.col;
     CBL_TRY(cbl_overview_start(map, page, window, 1, err));
     map->holds_ids = true;
+    uint16_t *ids = CBL_NEW(&page->pool, uint16_t, window.rows, window.cols);
+    if (!ids) return cbl_out_of_memory(err);
     cbl_job job = *page->job;
-    /* Any notices about the bands were already given while finding the examples. */
+    /* Any notices about the bands and the light were already given while finding the examples. */
     job.listener.notice = NULL;
-    cbl_source *view;
-    CBL_TRY(cbl_view_window(&view, in->cube, around, err));
-    const cbl_status status = cbl_classifier_map(in->model, &job, view, &map->sink,
-                                                 (cbl_map_options){.unknown = NAN}, NULL, NULL, err);
-    cbl_source_free(view);
-    return status;
+    CBL_TRY(cbl_classifier_map_window(ids, in->model, &job, in->cube, window,
+                                      (cbl_map_options){.unknown = NAN}, err));
+    for (int row = 0; row < window.rows; row++)
+        for (int col = 0; col < window.cols; col++) cbl_overview_add_pixel(map, row, col, &(float){*ids++});
+    return CBL_OK;
 }
 
 static cbl_status paint_labels(cbl_overview *truth, cbl_page *page, const cbl_labels *labels,
@@ -176,19 +175,20 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
                  "<p>Only a part of the image is mapped here: %d rows from row %d, and %d columns from "
                  "column %d.</p>\n",
                  window.rows, window.row, window.cols, window.col);
-    cbl_page_figures(
-        page,
-        (cbl_figure[]){
-            {.overview = &picture,
-             .title = "Image",
-             .caption = cbl_colours_text(page, &colours, info),
-             .stretch = &stretch},
-            {.overview = &truth,
-             .title = "Labels",
-             .caption = cbl_file_name_text(page, in->labels->name),
-             .classes = &classes},
-            {.overview = &map, .title = "Map", .caption = "The model’s classes.", .classes = &classes}},
-        3);
+    cbl_page_figures(page,
+                     (cbl_figure[]){{.overview = &picture,
+                                     .title = "Image",
+                                     .caption = cbl_colours_text(page, &colours, info),
+                                     .stretch = &stretch},
+                                    {.overview = &truth,
+                                     .title = "Labels",
+                                     .caption = cbl_file_name_text(page, in->labels->name),
+                                     .classes = &classes},
+                                    {.overview = &map,
+                                     .title = "Map",
+                                     .caption = "The model’s classes. Unknown material is left blank.",
+                                     .classes = &classes}},
+                     3);
     cbl_page_legend(page, &classes);
     return CBL_OK;
 }
