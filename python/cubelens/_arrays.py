@@ -81,6 +81,15 @@ def to_native(image: Image, name: str, role: Role, axes: str | None) -> _native.
     return native
 
 
+def check_into(into: object, shape: tuple[int, ...]) -> None:
+    """Refuses an array that cannot take a result of this shape: a map with two axes, or a cube with three."""
+    if not (isinstance(into, np.ndarray) and into.flags.carray) or isinstance(into, np.ma.MaskedArray):
+        raise UsageError("into must be a writable array in C order, without a mask")
+    dtype = np.dtype(np.uint16 if len(shape) == 2 else np.float32)
+    if (into.shape, into.dtype) != (shape, dtype):
+        raise UsageError(f"into must be {shape} of {dtype}, not {into.shape} of {into.dtype}")
+
+
 def classes_of(native: _native.Image | _native.ModelInfo) -> dict[int, Class] | None:
     classes = {
         c.id: Class(c.name and c.name.decode(errors="replace"), tuple(c.colour))

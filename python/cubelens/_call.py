@@ -118,6 +118,8 @@ class Call:
         self._handle = ctypes.c_void_p(library.cbl_options_new())
         weakref.finalize(self, library.cbl_options_free, self._handle).atexit = False
         self._borrowed: list[object] = []
+        self.shapes: dict[str, tuple[int, int, int]] = {}
+        """The rows, columns and bands of each array that `input` has named."""
         given = {name.rstrip("_").replace("_", "-"): v for name, v in options.items() if v is not None}
         self._on_progress: Callable[[Progress], object] | None = given.pop("progress", None)
         self._quiet = given.pop("quiet", False)
@@ -183,6 +185,7 @@ class Call:
                 *(name, *image.shape, flag.replace("-", "_")),
             )
         self._borrowed.append(native)
+        self.shapes[name] = (native.rows, native.cols, native.bands)
         self._use("add_image", name.encode(), ctypes.byref(native))
         return name
 
@@ -222,14 +225,17 @@ class Call:
         self._use("add_output", f"<{name}>".encode())
         return f"<{name}>"
 
-    def output_into(self, name: str, array: object) -> str:
-        """The same for an image that goes into the caller's array."""
-        if not (isinstance(array, np.ndarray) and array.flags.carray):
-            raise UsageError("into must be a writable array in C order")
+    def output_into(self, name: str, array: np.ndarray[Any, Any]) -> str:
+        """The same for an image that goes into the caller's array, which has passed `check_into`."""
         self._borrowed.append(array)
         address, size = ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes)
         self._use("add_output_buffer", f"<{name}>".encode(), address, size)
         return f"<{name}>"
+
+    def classify_window(self, model: ctypes.c_void_p, cube: ctypes.c_void_p, *window: Any) -> None:
+        """`window` is its place, and then its buffer."""
+        self._pass_on_unused()
+        self.call("model_classify_window", model, cube, *window, self._handle)
 
     def open(self, kind: str, handle: ctypes.c_void_p, path: str | None) -> None:
         """Calls cbl_KIND_open, which sets `handle`."""

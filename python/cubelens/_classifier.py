@@ -23,11 +23,14 @@ class Classifier:
     cube, such as `nodata` or `white`, goes to `fit` and to `predict`. Threads may share a fitted classifier.
     """
 
+    _unknown: float | None = None
+
     def __init__(
         self,
         method: str | None = None,
         *,
         validate: str | None = None,
+        unknown: float | None = None,
         steps: int | None = None,
         minutes: float | None = None,
         seed: int | None = None,
@@ -37,6 +40,7 @@ class Classifier:
         **settings: Any,
     ) -> None:
         self._limits = {"threads": threads, "ram": ram, "quiet": quiet}
+        self._unknown = unknown
         self._training = {
             "method": method,
             "validate": validate,
@@ -46,6 +50,11 @@ class Classifier:
         }
         self._settings = {name.rstrip("_").replace("_", "-"): value for name, value in settings.items()}
         self._model: bytes | None = None
+
+    @property
+    def _mapping(self) -> dict[str, Any]:
+        """The options of each prediction."""
+        return {**self._limits, "unknown": self._unknown}
 
     @cached_property
     def _open_model(self) -> Model:
@@ -74,15 +83,28 @@ class Classifier:
     @overload
     def predict(self, cube: Source, out: Path, **options: Any) -> Result: ...
     def predict(self, cube: Source, out: Path | None = None, **options: Any) -> Image | Result:
-        """The class id of each pixel, or 0 where the cube has no data."""
-        return make_image("classify", cube, out, {**self._limits, **options, "model": self})
+        """The class id of each pixel, or 0 where the cube has no data or its material is unknown."""
+        return make_image("classify", cube, out, {**self._mapping, **options, "model": self})
 
     def predict_with_confidence(self, cube: Source, **options: Any) -> tuple[Image, Image]:
         """The map, and for each pixel the estimated chance that its class is right."""
-        call = Call({**self._limits, **options, "model": self, "confidence": "<confidence>"})
-        call.output("confidence")
+        ids, confidence = self._predict_with("confidence", cube, options)
+        return ids, confidence[..., 0]
+
+    def predict_with_novelty(self, cube: Source, **options: Any) -> tuple[Image, Image]:
+        """The map, and how unlike the training data each pixel is. Known material is mostly under 1."""
+        ids, novelty = self._predict_with("novelty", cube, options)
+        return ids, novelty[..., 0]
+
+    def predict_with_probabilities(self, cube: Source, **options: Any) -> tuple[Image, Image]:
+        """The map, and a cube with the probability of each class, by rising id."""
+        return self._predict_with("probabilities", cube, options)
+
+    def _predict_with(self, extra: str, cube: Source, options: dict[str, Any]) -> tuple[Image, Image]:
+        call = Call({**self._mapping, **options, "model": self, extra: f"<{extra}>"})
+        call.output(extra)
         outcome = call.run("classify", call.input("cube", cube, "cube"), call.output("output"))
-        return outcome.image("<output>"), outcome.image("<confidence>")[..., 0]
+        return outcome.image("<output>"), outcome.image(f"<{extra}>")
 
     @property
     def validation(self) -> Result | None:

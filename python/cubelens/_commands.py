@@ -6,12 +6,40 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, SupportsBytes, Union, overload
 
+from ._arrays import check_into
 from ._call import Call, Path, Result, Source, is_path, is_several
 from ._errors import UsageError
-from ._handles import Model
+from ._handles import Cube, Model
 from ._image import Image
 
 ModelSource = Union[Path, bytes, SupportsBytes, Model]
+
+
+def _file_shape(path: str, options: Mapping[str, Any]) -> tuple[int, int, int]:
+    with Cube(path, quiet=True, **{name: options.get(name) for name in ("axes", "wavelength_file")}) as cube:
+        return cube.shape
+
+
+def _result_shape(
+    command: str, source: tuple[int, int, int], offered: tuple[int, ...], options: Mapping[str, Any]
+) -> tuple[int, ...]:
+    """Where only the library knows a scale or a number of bands, this takes it from the `offered` shape.
+
+    That is safe, since the library refuses a buffer of the wrong size before it writes.
+    """
+    rows, cols, bands = source
+    if command == "classify":
+        return rows, cols
+    if command == "convert":
+        window = options.get("window")
+        if window is not None:
+            *_, width, height = window.split(",") if isinstance(window, str) else window
+            rows, cols = int(height), int(width)
+        return (rows, cols, *offered[2:3])
+    scale = max(1, int(options.get("scale") or max(2, offered[0] // rows if offered and rows else 0)))
+    return (
+        (rows * scale, cols * scale, bands) if command == "upscale" else (rows // scale, cols // scale, bands)
+    )
 
 
 def make_image(command: str, cube: Source, out: Path | None, options: Mapping[str, Any]) -> Image | Result:
@@ -25,10 +53,9 @@ def make_image(command: str, cube: Source, out: Path | None, options: Mapping[st
         return call.run(command, source, out).result
     if into is None:
         return call.run(command, source, call.output("output")).image("<output>")
-    image = call.run(command, source, call.output_into("output", into)).image("<output>", buffer=into)
-    if (image.shape, image.dtype) != (into.shape, into.dtype):
-        raise UsageError(f"into must be {image.shape} of {image.dtype}, not {into.shape} of {into.dtype}")
-    return image
+    shape = call.shapes.get(source) or _file_shape(source, options)
+    check_into(into, _result_shape(command, shape, getattr(into, "shape", ()), options))
+    return call.run(command, source, call.output_into("output", into)).image("<output>", buffer=into)
 
 
 def read(path: Path, **options: Any) -> Image:

@@ -91,7 +91,7 @@ class Image(np.ndarray):  # type: ignore[type-arg]  # NumPy before 1.22 cannot s
                 setattr(part, name, np.asarray(getattr(self, name))[keys[2]])
         part.crs = self.crs
         if self.transform is not None:
-            part.transform = _sliced(
+            part.transform = sliced_transform(
                 self.transform, range(self.shape[0])[keys[0]], range(self.shape[1])[keys[1]]
             )
         return part
@@ -124,7 +124,7 @@ class Image(np.ndarray):  # type: ignore[type-arg]  # NumPy before 1.22 cannot s
         vars(self).update(state)
 
 
-def _sliced(transform: tuple[float, ...], rows: range, cols: range) -> tuple[float, ...]:
+def sliced_transform(transform: tuple[float, ...], rows: range, cols: range) -> tuple[float, ...]:
     """The transform that keeps the centre of each chosen pixel in its place."""
     x, x_col, x_row, y, y_col, y_row = transform
     row, col = (r.start + (1 - r.step) / 2 for r in (rows, cols))

@@ -88,7 +88,8 @@ def test_classifier() -> None:
     trained = tool(
         "train classifier cube.npy --labels train.npy -o tool.model --wavelength-file wavelengths.txt"
     )
-    tool("classify cube.npy map.npy --model tool.model --confidence sure.npy")
+    tool("classify cube.npy map.npy --model tool.model --confidence sure.npy --novelty novel.npy")
+    tool("classify cube.npy strict.npy --model tool.model --unknown 0.2")
 
     classifier = cubelens.Classifier().fit(cube, train, wavelengths=np.loadtxt("wavelengths.txt"))
     classifier.save("own.model")
@@ -98,6 +99,11 @@ def test_classifier() -> None:
     assert_array_equal(predicted, np.load("map.npy"))
     assert_array_equal(classifier.predict(cube), predicted)
     assert_array_equal(sure, np.load("sure.npy"))
+    assert_array_equal(classifier.predict_with_novelty(cube)[1], np.load("novel.npy"))
+    assert_array_equal(classifier.predict(cube, unknown=0.2), np.load("strict.npy"))
+    assert_array_equal(
+        cubelens.Classifier.load("tool.model", unknown=0.2).predict(cube), np.load("strict.npy")
+    )
 
     scores = cubelens.assess(predicted, labels, exclude=train)
     assert scores == tool("assess map.npy --labels labels.npy --exclude train.npy")

@@ -2,6 +2,9 @@
 
 import copy
 import pickle
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pytest
@@ -42,15 +45,80 @@ def test_a_classifier_follows_its_latest_fit_and_can_be_copied() -> None:
 @pytest.mark.parametrize(
     ("out", "words"),
     [
-        (np.empty((7, 10, 3), np.float32), "its buffer has"),
-        (np.empty((10, 8, 3), np.float32), "into must be"),
-        (np.empty((8, 10, 3), np.int32), "into must be"),
-        (np.empty((8, 10, 3), np.float32, order="F"), "C order"),
+        (np.zeros((7, 10, 3), np.float32), "into must be"),
+        (np.zeros((10, 8, 3), np.float32), "into must be"),
+        (np.zeros((8, 30), np.float32), "into must be"),
+        (np.zeros((8, 10, 3), np.int32), "into must be"),
+        (np.zeros((8, 10, 3), np.dtype("f4").newbyteorder()), "into must be"),
+        (np.zeros((8, 10, 3), np.float32, order="F"), "C order"),
+        ([0], "C order"),
     ],
 )
-def test_an_unsuitable_array_is_refused(out: object, words: str) -> None:
-    with pytest.raises(UsageError, match=words):
-        cubelens.upscale(np.ones((4, 5, 3)), into=out, scale=2, method="bicubic")
+def test_an_unsuitable_array_is_refused_and_left_alone(out: Any, words: str) -> None:
+    np.save("small.npy", np.ones((4, 5, 3)))
+    for source in (np.load("small.npy"), "small.npy"):
+        for options in ({"scale": 2, "method": "bicubic"}, {"model": Model(scale=2)}):
+            with pytest.raises(UsageError, match=words):
+                cubelens.upscale(source, into=out, **options)
+            assert not np.any(out)
+
+
+def test_each_command_fills_only_an_array_of_its_own_shape() -> None:
+    cube = np.load("cube.npy")
+    classifier = Classifier("elm", validate="none").fit(cube, "train.npy")
+    commands: list[Callable[..., Image]] = [
+        partial(classifier.predict, cube.transpose(2, 0, 1), axes="bands,rows,cols"),
+        partial(cubelens.degrade, "cube.npy", scale=4),
+        partial(cubelens.upscale, cubelens.degrade(cube, scale=3), guide=cube[:, :, 5]),
+        partial(cubelens.read, "cube.npy", window=(1, 2, 8, 6), bands="1..4"),
+        partial(cubelens.read, "labels.npy"),
+    ]
+    for command in commands:
+        want = command()
+        out = np.zeros(want.shape, np.float32 if want.ndim == 3 else np.uint16)
+        with pytest.raises(UsageError, match="into must be"):
+            command(into=out.reshape(out.swapaxes(0, 1).shape))
+        assert not out.any()
+        command(into=out)
+        assert_array_equal(out, want)
+
+
+def test_a_handle_is_its_own_copy_and_is_not_pickled() -> None:
+    for handle in (Model(scale=2), Cube("cube.npy")):
+        assert copy.copy(handle) is handle and copy.deepcopy([handle])[0] is handle
+        with pytest.raises(UsageError, match="cannot be pickled"):
+            pickle.dumps(handle)
+
+
+def test_a_cube_is_not_taken_for_an_array() -> None:
+    cube: Any = Cube("cube.npy")
+    uses: list[Callable[[], object]] = [
+        partial(cubelens.upscale, cube, scale=2),
+        partial(cubelens.info, cube),
+        partial(Classifier().fit, [cube], ["train.npy"]),
+        partial(np.asarray, cube),
+    ]
+    for use in uses:
+        with pytest.raises(UsageError, match="a Cube is not an array"):
+            use()
+
+
+def test_a_window_is_classified_as_in_the_whole_map() -> None:
+    values = np.load("cube.npy")
+    classifier = Classifier(validate="none", unknown=0.3).fit(values, "train.npy")
+    whole, out = classifier.predict(values), np.zeros((5, 6), np.uint16)
+    assert not whole[4:9, -6:].all()
+    with Cube(Image(values, transform=(100, 2, 0, 500, 0, -2))) as cube:
+        part = cube.classify(classifier, slice(4, 9), slice(-6, None), into=out)
+        assert_array_equal(out, whole[4:9, -6:])
+        assert (part.transform, part.classes) == ((160, 2, 0, 492, 0, -2), whole.classes)
+        assert_array_equal(cube.classify(Model(classifier), unknown=0), classifier.predict(values, unknown=0))
+        with pytest.raises(UsageError, match="into must be"):
+            cube.classify(classifier, slice(6), slice(5), into=out)
+        with pytest.raises(UsageError, match="not an open classifier"):
+            cube.classify(Model(scale=2))
+    with pytest.raises(UsageError, match="closed"):
+        cube.classify(classifier)
 
 
 def test_a_cube_is_read_by_slices() -> None:
@@ -60,6 +128,9 @@ def test_a_cube_is_read_by_slices() -> None:
         part = cube[4:9, -6:]
         assert cube.shape == values.shape
         assert_array_equal(cube[28:], values[28:])
+        for key in (np.s_[:2, :2, :], np.s_[:2, ...], np.s_[:2, :3, 7]):
+            assert_array_equal(cube[key], values[key])
+        assert_array_equal(cube[:2, :2, 3:9:2].wavelengths, cube[:1].wavelengths[3:9:2])  # type: ignore[index]
         with pytest.raises(UsageError, match="without a step"):
             cube[::2]
     assert_array_equal(part, values[4:9, -6:])
