@@ -6,6 +6,7 @@
 #include "api/class_csv.h"
 #include "base/json.h"
 #include "classify/features/features.h"
+#include "classify/validate/probabilities.h"
 #include "classify/validate/report_json.h"
 #include "io/grid_geometry.h"
 #include "io/paths.h"
@@ -13,6 +14,8 @@
 const cbl_option cbl_map_extras_option_table[] = {
     {CBL_FLAG("confidence", cbl_map_extras, confidence_path, TEXT), .placeholder = "OUT",
      .help = "also write the probability that each pixel's class is right"},
+    {CBL_FLAG("probabilities", cbl_map_extras, probabilities_path, TEXT), .placeholder = "OUT",
+     .help = "also write a band for each class, with its probability at each pixel"},
     {CBL_FLAG("novelty", cbl_map_extras, novelty_path, TEXT), .placeholder = "OUT",
      .help = "also write how unlike the training data each pixel is; known material is mostly under 1"},
     {CBL_FLAG("table", cbl_map_extras, table_path, TEXT), .placeholder = "OUT.csv",
@@ -20,19 +23,52 @@ const cbl_option cbl_map_extras_option_table[] = {
     {0},
 };
 
-cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube,
+static cbl_status open_probabilities(cbl_map_extras *x, cbl_job *job, const cbl_classes *classes,
+                                     cbl_error *err)
+{
+    cbl_sink **sink = &x->rasters[CBL_PROBABILITY_LAYERS];
+    if (!x->probabilities_path || (*sink && x->probability_bands == classes->count)) return CBL_OK;
+    cbl_sink_free(*sink);
+    x->probability_bands = classes->count;
+    return cbl_create_class_layers(sink, job, x->probabilities_path, &x->cube->info, classes, x->write, err);
+}
+
+cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube, const cbl_classes *classes,
                                const cbl_write_options *write, cbl_error *err)
 {
     x->cube = cube;
+    x->write = write;
     if (x->table_path && !cbl_has_extension(x->table_path, ".csv"))
         return cbl_fail(err, CBL_ERR_USAGE, "--table writes CSV, so give %s the extension .csv",
                         x->table_path);
     if (x->table_path) CBL_TRY(cbl_output_open(&x->table, job, x->table_path, err));
     CBL_TRY(cbl_page_open(&x->page, job, err));
     if (x->novelty_path)
-        CBL_TRY(cbl_create_layer(&x->novelty, job, x->novelty_path, &cube->info, write, err));
-    if (!x->confidence_path) return CBL_OK;
-    return cbl_create_layer(&x->confidence, job, x->confidence_path, &cube->info, write, err);
+        CBL_TRY(
+            cbl_create_layer(&x->rasters[CBL_NOVELTY_LAYER], job, x->novelty_path, &cube->info, write, err));
+    if (x->confidence_path)
+        CBL_TRY(cbl_create_layer(&x->rasters[CBL_CONFIDENCE_LAYER], job, x->confidence_path, &cube->info,
+                                 write, err));
+    return open_probabilities(x, job, classes, err);
+}
+
+/* No class is more probable than another at an unknown pixel. */
+static cbl_status write_probabilities(cbl_sink *sink, const cbl_tile *scores, const int *classes,
+                                      const float *confidence, cbl_error *err)
+{
+    const size_t pixels = cbl_window_pixels(scores->window), count = scores->bands;
+    cbl_tile out = *scores;
+    if (!(out.values = calloc(pixels, count * sizeof(float)))) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < pixels; i++) {
+        float *own = out.values + i * count;
+        if (classes[i] >= 0)
+            cbl_class_probabilities(own, scores->values + i * count, scores->bands, confidence[i]);
+        else
+            for (size_t k = 0; k < count; k++) own[k] = classes[i] == CBL_UNKNOWN ? 1 / (float)count : NAN;
+    }
+    const cbl_status status = sink->write(sink, &out, err);
+    free(out.values);
+    return status;
 }
 
 static cbl_status add_confidence(cbl_map_extras *x, const cbl_tile *spectra, const cbl_tile *scores,
@@ -45,10 +81,17 @@ static cbl_status add_confidence(cbl_map_extras *x, const cbl_tile *spectra, con
                           .valid = scores->valid};
     if (!out.values) return cbl_out_of_memory(err);
     cbl_confidence_of_tile(out.values, &x->calibration, scores, classes);
-    for (size_t i = 0; i < pixels; i++)
-        if (classes[i] >= 0) x->confidence_sum += out.values[i];
+    for (size_t i = 0; i < pixels; i++) {
+        if (classes[i] == CBL_NO_DATA) continue;
+        x->confidence_sum += out.values[i];
+        x->pixels_with_data++;
+    }
     if (x->report) cbl_map_report_add(x->report, spectra, out.window, classes, out.values);
-    const cbl_status status = x->confidence ? x->confidence->write(x->confidence, &out, err) : CBL_OK;
+    cbl_sink *confidence = x->rasters[CBL_CONFIDENCE_LAYER],
+             *probabilities = x->rasters[CBL_PROBABILITY_LAYERS];
+    cbl_status status = confidence ? confidence->write(confidence, &out, err) : CBL_OK;
+    if (!status && probabilities)
+        status = write_probabilities(probabilities, scores, classes, out.values, err);
     free(out.values);
     return status;
 }
@@ -62,9 +105,10 @@ static cbl_status observe_tile(void *context, const cbl_map_tile *tile, cbl_erro
     const int *k = classes;
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++, k++)
-            if (*k >= 0) cbl_class_totals_add(&x->totals, *k, spectra, row, col);
+            cbl_class_totals_add(&x->totals, *k, spectra, row, col);
+    cbl_sink *sink = x->rasters[CBL_NOVELTY_LAYER];
     const cbl_tile novelty = {.window = core, .bands = 1, .values = (float *)tile->novelty};
-    if (x->novelty) CBL_TRY(x->novelty->write(x->novelty, &novelty, err));
+    if (sink) CBL_TRY(sink->write(sink, &novelty, err));
     if (x->calibrated) return add_confidence(x, spectra, scores, classes, err);
     if (x->report) cbl_map_report_add(x->report, spectra, core, classes, NULL);
     return CBL_OK;
@@ -74,17 +118,20 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
                                 const cbl_model *model, cbl_error *err)
 {
     x->model = model;
+    CBL_TRY(open_probabilities(x, job, &model->classes, err)); /* training drops classes that have no data */
     *observer = (cbl_map_observer){.observe = observe_tile,
                                    .context = x,
-                                   .pixel_bytes = sizeof(float),
+                                   .pixel_bytes = (1 + x->probability_bands) * sizeof(float),
                                    .needs_spectra = x->table_path || x->page.path,
-                                   .needs_novelty = x->novelty};
-    x->calibrated = x->confidence || (x->page.path && cbl_has_confidence(model));
+                                   .needs_novelty = x->novelty_path};
+    x->calibrated =
+        x->confidence_path || x->probabilities_path || (x->page.path && cbl_has_confidence(model));
     if (x->calibrated) CBL_TRY(cbl_confidence_load(&x->calibration, job, model, x->cube, err));
     if (x->page.path) {
         cbl_validation_report *validation;
         CBL_TRY(cbl_validation_report_load(&validation, &x->page.pool, model, err));
-        CBL_TRY(cbl_map_report_start(&x->report, &x->page, model, validation, x->cube, err));
+        CBL_TRY(cbl_map_report_start(&x->report, &x->page, model, validation, x->calibration.flatters,
+                                     x->cube, err));
     }
     const bool needs_spectra = x->table_path || x->report;
     return cbl_class_totals_start(
@@ -95,26 +142,24 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
 cbl_status cbl_map_extras_flush(cbl_map_extras *x, json_t *result, cbl_error *err)
 {
     if (x->table_path) CBL_TRY(cbl_write_class_csv(&x->table, &x->totals, x->model, x->cube, err));
-    if (x->novelty) CBL_TRY(x->novelty->flush(x->novelty, err));
-    if (!x->confidence) return CBL_OK;
-    double pixels = 0;
-    for (int k = 0; k < x->totals.classes; k++) pixels += (double)x->totals.pixels[k];
-    if (json_object_set_new(result, "mean_confidence", cbl_json_real(x->confidence_sum / pixels)))
-        return cbl_out_of_memory(err);
-    return x->confidence->flush(x->confidence, err);
+    for (int i = 0; i < CBL_EXTRA_RASTERS; i++)
+        if (x->rasters[i]) CBL_TRY(x->rasters[i]->flush(x->rasters[i], err));
+    if (!x->confidence_path) return CBL_OK;
+    json_t *mean = cbl_json_real(x->confidence_sum / x->pixels_with_data);
+    return json_object_set_new(result, "mean_confidence", mean) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 cbl_status cbl_map_extras_commit(cbl_map_extras *x, cbl_error *err)
 {
     if (x->table_path) CBL_TRY(cbl_output_commit(&x->table, err));
-    if (x->novelty) CBL_TRY(x->novelty->commit(x->novelty, err));
-    return x->confidence ? x->confidence->commit(x->confidence, err) : CBL_OK;
+    for (int i = 0; i < CBL_EXTRA_RASTERS; i++)
+        if (x->rasters[i]) CBL_TRY(x->rasters[i]->commit(x->rasters[i], err));
+    return CBL_OK;
 }
 
 void cbl_map_extras_free(cbl_map_extras *x)
 {
     cbl_page_close(&x->page);
-    cbl_sink_free(x->confidence);
-    cbl_sink_free(x->novelty);
+    for (int i = 0; i < CBL_EXTRA_RASTERS; i++) cbl_sink_free(x->rasters[i]);
     cbl_output_discard(&x->table);
 }

@@ -1,4 +1,5 @@
-/* The outputs of `classify` besides its map: the confidence, the table of classes and the report. */
+/* The outputs of `classify` besides its map: the layers of confidence, probabilities and novelty, the table
+ * of classes and the report. */
 #pragma once
 
 #include "classify/class_totals.h"
@@ -7,27 +8,32 @@
 #include "io/io.h"
 #include "report/pages/map.h"
 
+enum { CBL_CONFIDENCE_LAYER, CBL_PROBABILITY_LAYERS, CBL_NOVELTY_LAYER, CBL_EXTRA_RASTERS };
+
 /* Starts zeroed but for the paths, which may be NULL. It must not move once it is open. */
 typedef struct {
-    const char *confidence_path, *novelty_path, *table_path;
+    const char *confidence_path, *probabilities_path, *novelty_path, *table_path;
     cbl_page page;
 
     const cbl_model *model;
     cbl_source *cube;
+    const cbl_write_options *write;
+    int probability_bands;
     cbl_class_totals totals; /* it has bands only where spectra are wanted */
     bool calibrated;         /* so that each pixel gets a confidence */
     cbl_confidence calibration;
-    double confidence_sum;
-    cbl_sink *confidence, *novelty;
+    double confidence_sum, pixels_with_data;
+    cbl_sink *rasters[CBL_EXTRA_RASTERS]; /* NULL where they are not wanted */
     cbl_output table;
     cbl_map_report *report;
 } cbl_map_extras;
 
-/* The options --confidence and --table. */
+/* The options that name these outputs, apart from the report. */
 extern const cbl_option cbl_map_extras_option_table[];
 
-/* Reserves the outputs, before any long work. */
-cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube,
+/* Reserves the outputs, before any long work. `classes` are the model's, or those of the labels that it will
+ * learn from. They and `write` must outlive `x`. */
+cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube, const cbl_classes *classes,
                                const cbl_write_options *write, cbl_error *err);
 /* Gives the observer for cbl_classifier_map. */
 cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, cbl_job *job,

@@ -12,7 +12,7 @@
 #include "io/io.h"
 
 const cbl_batch_extra cbl_batch_extras[CBL_BATCH_EXTRAS] = {
-    {"confidence", NULL}, {"table", ".csv"}, {"report", ".html"}};
+    {"confidence", NULL}, {"table", ".csv"}, {"report", ".html"}, {"novelty", NULL}, {"probabilities", NULL}};
 
 typedef struct {
     cbl_batch_plan *plan;

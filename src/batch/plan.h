@@ -4,7 +4,7 @@
 #include "base/job.h"
 
 /* The options that name an extra output, of which each cube gets its own. */
-enum { CBL_BATCH_EXTRAS = 3 };
+enum { CBL_BATCH_EXTRAS = 5 };
 typedef struct {
     const char *option, *extension; /* the extension is NULL for a raster */
 } cbl_batch_extra;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "classify/classify.h"
+
 cbl_status cbl_class_totals_start(cbl_class_totals *totals, cbl_pool *pool, int classes, int bands,
                                   cbl_pixel_area pixel_area, cbl_error *err)
 {
@@ -20,8 +22,14 @@ cbl_status cbl_class_totals_start(cbl_class_totals *totals, cbl_pool *pool, int 
 void cbl_class_totals_add(cbl_class_totals *totals, int k, const cbl_tile *tile, int row, int col)
 {
     const cbl_pixel_area *area = &totals->pixel_area;
+    const double size = area->first + area->per_row * row + area->per_col * col;
+    if (k == CBL_UNKNOWN) {
+        totals->unknown++;
+        totals->unknown_area += size;
+    }
+    if (k < 0) return;
     totals->pixels[k]++;
-    totals->areas[k] += area->first + area->per_row * row + area->per_col * col;
+    totals->areas[k] += size;
     if (!totals->bands) return;
     const float *spectrum = cbl_tile_pixel(tile, row, col);
     double *sums = totals->sums + (size_t)k * totals->bands;

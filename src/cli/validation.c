@@ -28,7 +28,7 @@ static void print_figures(const json_t *v)
     const json_int_t folds = json_integer_value(json_object_get(v, "folds"));
     const json_int_t buffer = json_integer_value(json_object_get(v, "buffer"));
     const json_t *interval = json_object_get(v, "interval"), *kappa = json_object_get(v, "kappa");
-    printf("\naccuracy on held-out %s: %.1f%% (95%% interval %.1f to %.1f)\n", held_out,
+    printf("accuracy on held-out %s: %.1f%% (95%% interval %.1f to %.1f)\n", held_out,
            percent(json_object_get(v, "oa")), percent(json_array_get(interval, 0)),
            percent(json_array_get(interval, 1)));
     printf("average over classes %.1f%%", percent(json_object_get(v, "aa")));
@@ -36,6 +36,35 @@ static void print_figures(const json_t *v)
     printf("; %lld pixels in %lld fold%s", json_integer_value(json_object_get(v, "pixels")), folds,
            folds == 1 ? "" : "s");
     if (buffer) printf(", with a buffer of %lld", buffer);
+    const json_int_t unknown = json_integer_value(json_object_get(v, "unknown"));
+    if (unknown) printf("; %lld left as unknown count as wrong", unknown);
+    putchar('\n');
+}
+
+/* The figure for new ground follows. */
+static void print_map_estimate(const json_t *v, bool made_map)
+{
+    const json_t *near = json_object_get(v, "near_labels"), *map_oa = json_object_get(v, "map_oa");
+    if (!json_is_object(near) || !json_is_number(map_oa)) return;
+    const double share = percent(json_object_get(near, "share"));
+    printf("estimated accuracy of %s: %.1f%%\n", made_map ? "this map" : "a map of this cube",
+           percent(map_oa));
+    printf("  %5.1f%% near the labels, which is %.0f%% of the map\n", percent(json_object_get(near, "oa")),
+           share);
+    printf("  %5.1f%% on new ground, which is the other %.0f%%\n\n", percent(json_object_get(v, "oa")),
+           100 - share);
+}
+
+static void print_unknown(const json_t *result)
+{
+    const double unknown = json_number_value(json_object_get(result, "unknown"));
+    if (!(unknown > 0)) return;
+    const double pixels = json_number_value(json_object_get(result, "rows")) *
+                          json_number_value(json_object_get(result, "cols"));
+    const double without_data = json_number_value(json_object_get(result, "unclassified")) - unknown;
+    printf("\nleft at 0: %.0f unknown pixel%s, unlike any class (%.1f%% of those with data)", unknown,
+           unknown == 1 ? "" : "s", 100 * unknown / (pixels - without_data));
+    if (without_data > 0) printf(", and %.0f without data", without_data);
     putchar('\n');
 }
 
@@ -51,9 +80,13 @@ void cbl_print_with_validation(const json_t *result)
     cbl_print_object(rest);
     json_decref(rest);
 
-    if (measured)
+    print_unknown(result);
+    if (json_is_object(validation)) putchar('\n');
+    if (measured) {
+        print_map_estimate(validation, json_object_get(result, "unclassified"));
         print_figures(validation);
-    else if (json_is_object(validation))
-        printf("\naccuracy could not be measured\n");
+    } else if (json_is_object(validation)) {
+        puts("accuracy could not be measured");
+    }
     json_array_foreach (json_object_get(validation, "notes"), i, item) puts(json_string_value(item));
 }

@@ -128,16 +128,30 @@ static cbl_cube_info one_band_of(cbl_cube_info info)
     return info;
 }
 
+static cbl_writer layer_settings(cbl_job *job, const cbl_cube_info *info)
+{
+    cbl_writer settings = {
+        .job = job, .content = CBL_CUBE, .info = one_band_of(*info), .staging.type = {'f', 4, false}};
+    settings.info.has_nodata = true;
+    settings.info.nodata = NAN;
+    return settings;
+}
+
 cbl_status cbl_create_layer(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
                             const cbl_write_options *options, cbl_error *err)
 {
-    cbl_writer settings = {.job = job,
-                           .content = CBL_CUBE,
-                           .is_flat = true,
-                           .info = one_band_of(*info),
-                           .staging.type = {'f', 4, false}};
-    settings.info.has_nodata = true;
-    settings.info.nodata = NAN;
+    cbl_writer settings = layer_settings(job, info);
+    settings.is_flat = true;
+    return create(sink, path, &settings, options, err);
+}
+
+cbl_status cbl_create_class_layers(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
+                                   const cbl_classes *classes, const cbl_write_options *options,
+                                   cbl_error *err)
+{
+    cbl_writer settings = layer_settings(job, info);
+    settings.info.bands = classes->count;
+    settings.band_classes = classes->items;
     return create(sink, path, &settings, options, err);
 }
 

@@ -50,9 +50,10 @@ struct cbl_writer {
     cbl_job *job;
     const char *path;
     cbl_content content;
-    bool is_flat;        /* a cube of one band, which an array stores without that axis */
-    cbl_cube_info info;  /* `nodata` is exact in float32, and NaN when there is none */
-    cbl_classes classes; /* of a map */
+    bool is_flat;                  /* a cube of one band, which an array stores without that axis */
+    cbl_cube_info info;            /* `nodata` is exact in float32, and NaN when there is none */
+    cbl_classes classes;           /* of a map */
+    const cbl_class *band_classes; /* of a cube with a band for each class, which they name; or NULL */
     cbl_texts creation;
     cbl_staging staging;       /* the type is given; the format sets the order */
     cbl_output output, header; /* `header` is optional, and is renamed into place last */

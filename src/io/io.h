@@ -59,6 +59,10 @@ cbl_status cbl_create_cube(cbl_sink **sink, cbl_job *job, const char *path, cons
 /* One band of real numbers on the grid of `info`, whose bands are ignored, with NaN for no-data. */
 cbl_status cbl_create_layer(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
                             const cbl_write_options *options, cbl_error *err);
+/* The same with a band for each class, which is named after it. */
+cbl_status cbl_create_class_layers(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
+                                   const cbl_classes *classes, const cbl_write_options *options,
+                                   cbl_error *err);
 /* Takes tiles with one band of class ids, on the grid of `info`, whose bands are ignored. */
 cbl_status cbl_create_map(cbl_sink **sink, cbl_job *job, const char *path, const cbl_cube_info *info,
                           const cbl_classes *classes, const cbl_write_options *options, cbl_error *err);

@@ -61,7 +61,7 @@ static bool paint(uint8_t *rgb, const cbl_figure *figure, const float *values)
         for (int c = 0; c < 3; c++)
             rgb[c] = (uint8_t)lroundf(cbl_stretch_level(figure->stretch, c, values[c]));
     } else if (figure->classes) {
-        if (!(values[0] >= 1 && values[0] <= CBL_MAX_CLASS_ID)) return false;
+        if (!(values[0] >= (figure->shows_unknown ? 0 : 1) && values[0] <= CBL_MAX_CLASS_ID)) return false;
         cbl_class item = cbl_class_of(figure->classes, (int)values[0]);
         memcpy(rgb, item.colour, 3);
     } else {

@@ -26,6 +26,7 @@ typedef struct {
     const char *title, *caption;
     const cbl_stretch *stretch;
     const cbl_classes *classes;
+    bool shows_unknown; /* a cell with the id 0 is an unknown pixel, and not one without data */
     const cbl_heat *heat;
     const cbl_mark *marks;
     int mark_count;

@@ -39,7 +39,7 @@ static cbl_status create_map(cbl_call *call, state *s, const cbl_classes *classe
         json_pack("{so so}", "output", cbl_json_text(call->paths[1]), "method", cbl_json_text(method));
     cbl_source *cube = s->fitting.cube;
     CBL_TRY(cbl_create_map(&s->sink, &call->job, call->paths[1], &cube->info, classes, &s->write, err));
-    return cbl_map_extras_open(&s->extras, &call->job, cube, &s->write, err);
+    return cbl_map_extras_open(&s->extras, &call->job, cube, classes, &s->write, err);
 }
 
 static cbl_status read_model(cbl_call *call, void *data, cbl_model **model, cbl_error *err)
@@ -76,7 +76,7 @@ static cbl_status train_model(cbl_call *call, state *s, cbl_error *err)
         return cbl_fail(err, CBL_ERR_USAGE, "give --labels to train on, or a trained --model");
     CBL_TRY(cbl_fitting_open(f, call, call->paths[0], err));
     CBL_TRY(create_map(call, s, &f->labels.classes, f->request.setup.method->name, err));
-    f->request.needs_confidence = s->extras.confidence_path;
+    f->request.needs_confidence = s->extras.confidence_path || s->extras.probabilities_path;
     f->request.unknown = &s->map.unknown;
     CBL_TRY(cbl_path_beside(&f->request.limits.checkpoint, &call->job, call->paths[1], ".checkpoint", err));
     return cbl_fitting_run(f, call, err);

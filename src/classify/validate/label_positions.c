@@ -5,8 +5,10 @@
 #include <zlib.h>
 
 #include "base/numbers.h"
+#include "cube/sampler.h"
 
 enum { MAX_POSITIONS = 5000, REACH = CBL_MAX_LABEL_DISTANCE, CHECKED_PIXELS = 8 };
+enum { SAMPLED_WINDOWS = 256, WINDOW_SIDE = 12 };
 
 static const char array_name[] = "confidence.landmarks", checksum_key[] = "cube_checksum";
 
@@ -57,6 +59,57 @@ void cbl_label_positions_distances(float *distances, const cbl_label_positions *
         }
     }
     for (size_t i = 0; i < pixels; i++) distances[i] = sqrtf(distances[i]);
+}
+
+double cbl_label_positions_spacing(const cbl_label_positions *positions)
+{
+    int counts[REACH * REACH + 1] = {0}; /* by the squared distance */
+    const cbl_label_position *end = positions->items + positions->count;
+    for (const cbl_label_position *a = positions->items; a < end; a++) {
+        int least = REACH * REACH;
+        for (const cbl_label_position *b = positions->items + first_from_row(positions, a->row - REACH);
+             b < end && b->row < a->row + REACH; b++) {
+            const int64_t down = b->row - a->row, right = b->col - a->col;
+            if (b != a) least = (int)CBL_MIN(least, down * down + right * right);
+        }
+        counts[least]++;
+    }
+    int square = 0;
+    for (int within = counts[0]; 10 * within < 9 * positions->count;) within += counts[++square];
+    return sqrt(CBL_MAX(1, square));
+}
+
+double cbl_nearness(double distance, double reach)
+{
+    return reach > 0 ? fmax(0, fmin(1, 2 - distance / reach)) : 0;
+}
+
+cbl_status cbl_share_near_labels(double *share, const cbl_label_positions *positions, double reach,
+                                 cbl_source *cube, cbl_error *err)
+{
+    const cbl_window scene = cbl_whole_window(&cube->info);
+    const int rows = CBL_MIN(WINDOW_SIDE, scene.rows), cols = CBL_MIN(WINDOW_SIDE, scene.cols);
+    cbl_sampler sampler = {.order = CBL_SAMPLE_DISJOINT,
+                           .scene = scene,
+                           .rows = rows,
+                           .cols = cols,
+                           .tries = CBL_MIN(SAMPLED_WINDOWS, cbl_count_disjoint(scene, rows, cols))};
+    cbl_pool pool = {0};
+    cbl_tile tile;
+    double near = 0, pixels = 0;
+    cbl_status status = cbl_tile_alloc(&tile, &pool, (cbl_window){0, 0, rows, cols}, cube->info.bands, err);
+    while (!status && cbl_sampler_next(&sampler, &tile.window)) {
+        if ((status = cbl_source_read(cube, &tile, err))) break;
+        float distances[WINDOW_SIDE * WINDOW_SIDE];
+        cbl_label_positions_distances(distances, positions, tile.window);
+        for (size_t i = 0; i < cbl_window_pixels(tile.window); i++) {
+            pixels += tile.valid[i];
+            near += tile.valid[i] * cbl_nearness(distances[i], reach);
+        }
+    }
+    cbl_pool_free(&pool);
+    *share = pixels > 0 ? near / pixels : NAN;
+    return status;
 }
 
 /* A checksum that identifies the cube, from its size and its spectra at a few of the positions. */

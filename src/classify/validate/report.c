@@ -49,6 +49,19 @@ static cbl_status measure_interval(cbl_validation_report *report, cbl_pool *scra
     return CBL_OK;
 }
 
+static void estimate_map(cbl_validation_report *report, const cbl_near_labels *near)
+{
+    const cbl_accuracy *held_out = &report->accuracy;
+    if (!near) return;
+    if (report->held_out == CBL_HOLD_PIXELS) {
+        report->near = (cbl_near_labels){.oa = held_out->oa, .pixels = held_out->pixels, .share = NAN};
+        return;
+    }
+    report->near = *near;
+    report->map_oa = held_out->oa;
+    if (!isnan(near->oa)) report->map_oa += near->share * (near->oa - held_out->oa);
+}
+
 /* A lack of memory shows in the pool. */
 static void add_note(cbl_validation_report *report, cbl_pool *pool, const char *note)
 {
@@ -117,9 +130,12 @@ static cbl_status fill_report(cbl_validation_report *report, cbl_pool *pool, cbl
     *report = (cbl_validation_report){.held_out = results->plan->held_out,
                                       .folds = results->folds,
                                       .buffer = results->plan->buffer,
-                                      .interval = {NAN, NAN}};
+                                      .interval = {NAN, NAN},
+                                      .near = {.oa = NAN, .share = NAN},
+                                      .map_oa = NAN};
     CBL_TRY(measure_accuracy(report, pool, results, err));
     CBL_TRY(measure_interval(report, scratch, results, err));
+    estimate_map(report, results->near);
     add_notes(report, pool, scratch, results);
     return pool->failed || scratch->failed ? cbl_out_of_memory(err) : CBL_OK;
 }

@@ -14,6 +14,13 @@ typedef struct {
     bool is_reliable; /* it was tested, and has enough regions for its figures to mean something */
 } cbl_class_validation;
 
+/* The accuracy on the rest of the fields that have labels. */
+typedef struct {
+    double oa;      /* NaN if it was not measured */
+    int64_t pixels; /* that were tested */
+    double share;   /* of the training cube's pixels with data that lie there; may be NaN */
+} cbl_near_labels;
+
 typedef struct {
     cbl_holdout_kind held_out;
     int folds;   /* that were run */
@@ -25,13 +32,18 @@ typedef struct {
     double interval[2];             /* the 95% interval of the overall accuracy, or NaN */
     cbl_class_validation *of_class; /* in the order of accuracy.classes */
 
+    cbl_near_labels near;
+    /* The estimate for a map of the training cube: near.oa for near.share of it, and accuracy.oa for the
+     * rest. It is NaN unless there was one such cube, and new ground was tested. */
+    double map_oa;
+
     const char **notes; /* sentences that warn the user of what the figures leave out or overstate */
     int note_count;
 } cbl_validation_report;
 
 /* The outcome for one held-out pixel. */
 typedef struct {
-    int truth, predicted; /* indices into the model's classes */
+    int truth, predicted; /* indices into the model's classes; `predicted` is negative for unknown */
     int unit;             /* of the plan */
 } cbl_holdout_prediction;
 
@@ -44,6 +56,8 @@ typedef struct {
     int folds;        /* that were run */
     bool out_of_time; /* so that other folds were skipped */
     int seed;
+    /* NULL unless the labels lie in one cube. With too few probes, its `oa` is NaN and its `share` 0. */
+    const cbl_near_labels *near;
 } cbl_holdout_results;
 
 /* The report belongs to `pool`, and borrows the classes. */

@@ -53,6 +53,13 @@ static json_t *classes_json(const cbl_validation_report *report)
     return rows;
 }
 
+static json_t *near_labels_json(const cbl_near_labels *near)
+{
+    if (isnan(near->oa)) return json_null();
+    return json_pack("{sf sI so}", "oa", near->oa, "pixels", (json_int_t)near->pixels, "share",
+                     cbl_json_real(near->share));
+}
+
 cbl_status cbl_validation_report_store(cbl_model *model, const cbl_validation_report *report, cbl_error *err)
 {
     const cbl_accuracy *accuracy = &report->accuracy;
@@ -60,17 +67,20 @@ cbl_status cbl_validation_report_store(cbl_model *model, const cbl_validation_re
     for (int i = 0; i < report->note_count; i++)
         notes = cbl_json_append(notes, cbl_json_text(report->notes[i]));
     // clang-format off
-    json_t *record = json_pack("{ss ss so so so so si si si sI so so so}",
+    json_t *record = json_pack("{ss ss so so so so so so si si si sI sI so so so}",
         "scheme", report->held_out == CBL_HOLD_PIXELS ? "random" : "regions",
         "held_out", held_out_names[report->held_out],
         "oa", cbl_json_real(accuracy->oa),
         "aa", cbl_json_real(accuracy->aa),
         "kappa", cbl_json_real(accuracy->kappa),
         "interval", cbl_json_reals(isnan(report->interval[0]) ? NULL : report->interval, 2),
+        "near_labels", near_labels_json(&report->near),
+        "map_oa", cbl_json_real(report->map_oa),
         "folds", report->folds,
         "buffer", report->buffer,
         "regions", report->regions,
         "pixels", (json_int_t)accuracy->pixels,
+        "unknown", (json_int_t)accuracy->unclassified,
         "classes", classes_json(report),
         "confusion", cbl_confusion_json(accuracy),
         "notes", notes);
@@ -158,5 +168,11 @@ cbl_status cbl_validation_report_load(cbl_validation_report **report, cbl_pool *
     r->buffer = read_count(json_object_get(record, "buffer"));
     r->regions = read_count(json_object_get(record, "regions"));
     r->accuracy.pixels = read_count(json_object_get(record, "pixels"));
+    r->accuracy.unclassified = read_count(json_object_get(record, "unknown"));
+    const json_t *near = json_object_get(record, "near_labels");
+    r->near = (cbl_near_labels){.oa = read_ratio(json_object_get(near, "oa"), 0),
+                                .pixels = read_count(json_object_get(near, "pixels")),
+                                .share = read_ratio(json_object_get(near, "share"), 0)};
+    r->map_oa = read_ratio(json_object_get(record, "map_oa"), 0);
     return read_notes(r, pool, json_object_get(record, "notes"), err);
 }

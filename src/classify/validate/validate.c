@@ -7,19 +7,17 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "classify/validate/confidence.h"
+#include "classify/validate/fold_novelty.h"
 #include "classify/validate/holdout.h"
+#include "classify/validate/probes.h"
 
 enum {
     MAX_SCORED = 50000, /* pixels in a fold; more would not narrow the interval */
     MIN_CUBES = 3,      /* for a method to tune itself by holding out cubes */
 };
-/* A probe is a single training sample that a fold sets aside, while it trains on the labels around it. Probes
- * show how often the method is right among its labels, which calibrates the confidence there. */
 enum {
-    PROBE_EVERY = 10,                           /* at most one in this many samples of a class is a probe */
-    MAX_PROBES = 500,                           /* in a fold, roughly */
-    MIN_PROBES = 20,                            /* to fit a curve */
-    MAX_PROBE_GAP = CBL_MAX_LABEL_DISTANCE / 2, /* a probe farther from every label is not among them */
+    MIN_PROBES = 20,                            /* for an accuracy and a curve */
+    MAX_PROBE_GAP = CBL_MAX_LABEL_DISTANCE / 2, /* a probe farther from every label is not near them */
 };
 /* The share of a fold's time for fitting. Scoring takes the rest. */
 static const double FITTING_SHARE = 0.85;
@@ -31,9 +29,13 @@ typedef struct {
     cbl_task task;
     int folds, folds_done;
     cbl_holdout_prediction *predictions;
-    cbl_outcome *outcomes, *probes; /* of the held-out samples, and of the probes that lay among the labels */
+    cbl_outcome *outcomes, *probes; /* of the held-out samples, and of the probes that lay near the labels */
     double *gaps;                   /* from each probe to the nearest training label */
     size_t count, probe_count;
+    uint8_t *unknown; /* for each sample, a bit for each fold that would leave it at 0 */
+    bool counts_unknown;
+    cbl_near_labels near;
+    size_t right_probes; /* those left as unknown are not */
     cbl_pool pool, fold_pool;
 } validator;
 
@@ -63,22 +65,6 @@ typedef struct {
     int test_classes;
 } fold_samples;
 
-/* Moves every so many training samples of each class to the probes. The phase depends on the class and the
- * fold, so that the folds use different probes. The first two samples of a class always train. */
-static void set_probes_aside(fold_samples *d, const cbl_samples *samples, int fold)
-{
-    const size_t every = CBL_MAX(PROBE_EVERY, d->train_count / MAX_PROBES), count = d->train_count;
-    size_t seen[CBL_MAX_CLASSES] = {0};
-    d->train_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int k = samples->classes[d->train[i]];
-        if (++seen[k] > 2 && (seen[k] + 2 * (size_t)fold + 3 * (size_t)k) % every == 0)
-            d->test[d->test_count + d->probe_count++] = d->train[i];
-        else
-            d->train[d->train_count++] = d->train[i];
-    }
-}
-
 static cbl_status split_samples(fold_samples *d, cbl_pool *pool, const cbl_validation_request *v, int fold,
                                 cbl_error *err)
 {
@@ -104,8 +90,9 @@ static cbl_status split_samples(fold_samples *d, cbl_pool *pool, const cbl_valid
     cbl_random random = cbl_random_stream(v->job->seed, fold);
     if (d->test_count > MAX_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
     d->test_count = CBL_MIN(d->test_count, MAX_SCORED);
-    if (v->cube && v->plan->held_out != CBL_HOLD_PIXELS) set_probes_aside(d, v->samples, fold);
-    return CBL_OK;
+    if (!v->cube || v->plan->held_out == CBL_HOLD_PIXELS) return CBL_OK;
+    return cbl_set_probes_aside(d->test + d->test_count, &d->probe_count, d->train, &d->train_count,
+                                v->samples, v->plan, fold, err);
 }
 
 static bool report_progress(void *user, const cbl_progress *progress)
@@ -116,7 +103,8 @@ static bool report_progress(void *user, const cbl_progress *progress)
                             &(cbl_error){0});
 }
 
-static cbl_status record_fold(validator *self, const fold_samples *d, const float *scores, cbl_error *err)
+static cbl_status record_fold(validator *self, int fold, const fold_samples *d, const float *scores,
+                              cbl_error *err)
 {
     const cbl_samples *samples = self->v->samples;
     cbl_label_positions positions = {0};
@@ -124,11 +112,11 @@ static cbl_status record_fold(validator *self, const fold_samples *d, const floa
         CBL_TRY(cbl_label_positions_of(&positions, &self->fold_pool, samples, d->train, d->train_count, err));
     for (size_t i = 0; i < d->test_count + d->probe_count; i++, scores += samples->class_count) {
         const size_t at = d->test[i];
+        const int best = cbl_best_class(scores, samples->class_count);
         const cbl_holdout_prediction prediction = {samples->classes[at],
-                                                   cbl_best_class(scores, samples->class_count),
+                                                   self->unknown[at] >> fold & 1 ? CBL_UNKNOWN : best,
                                                    self->v->plan->assignments[at].unit};
-        const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count),
-                                     prediction.truth == prediction.predicted};
+        const cbl_outcome outcome = {cbl_score_lead(scores, samples->class_count), prediction.truth == best};
         if (i < d->test_count) {
             self->outcomes[self->count] = outcome;
             self->predictions[self->count++] = prediction;
@@ -138,6 +126,7 @@ static cbl_status record_fold(validator *self, const fold_samples *d, const floa
         cbl_label_positions_distances(&gap, &positions,
                                       (cbl_window){samples->places[at].row, samples->places[at].col, 1, 1});
         if (gap > MAX_PROBE_GAP) continue;
+        self->right_probes += prediction.truth == prediction.predicted;
         self->gaps[self->probe_count] = gap;
         self->probes[self->probe_count++] = outcome;
     }
@@ -164,7 +153,7 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
     limits.start_time = cbl_now();
     limits.minutes = isinf(seconds) ? NAN : FITTING_SHARE * seconds / 60;
     CBL_TRY(cbl_fit_and_score(scores, &self->job, self->model, &setup, &limits, &train, &test, err));
-    return record_fold(self, &d, scores, err);
+    return record_fold(self, fold, &d, scores, err);
 }
 
 /* Lists the folds that test anything, starting with the one that tests the most classes. A network runs
@@ -185,6 +174,24 @@ static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_err
     return CBL_OK;
 }
 
+/* This comes before the folds, so that the spectra and a fit are never in memory together. */
+static cbl_status find_unknown(validator *self, const int *order, cbl_error *err)
+{
+    cbl_fold_novelty novelty;
+    CBL_TRY(cbl_fold_novelty_start(&novelty, &self->fold_pool, self->model, self->v, err));
+    cbl_status status = CBL_OK;
+    for (const int *fold = order; fold < order + self->folds && !status; fold++) {
+        cbl_pool scratch = {0};
+        fold_samples d;
+        status = split_samples(&d, &scratch, self->v, *fold, err);
+        if (!status)
+            status = cbl_fold_novelty_mark(self->unknown, *fold, &novelty, d.train, d.train_count, err);
+        cbl_pool_free(&scratch);
+    }
+    cbl_pool_free(&self->fold_pool);
+    return status;
+}
+
 /* When time is short, this runs fewer folds rather than shorter fits, which would understate the accuracy. */
 static cbl_status run_folds(validator *self, cbl_error *err)
 {
@@ -192,6 +199,7 @@ static cbl_status run_folds(validator *self, cbl_error *err)
     const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
     int order[CBL_MAX_FOLDS];
     CBL_TRY(order_folds(self, order, err));
+    if (self->counts_unknown && self->folds && cbl_now() < deadline) CBL_TRY(find_unknown(self, order, err));
     for (double needed = 0; self->folds_done < self->folds; self->folds_done++) {
         CBL_TRY(cbl_task_report(&self->task, (double)self->folds_done / self->folds, "", err));
         const double start = cbl_now(), left = deadline - start;
@@ -204,21 +212,24 @@ static cbl_status run_folds(validator *self, cbl_error *err)
     return CBL_OK;
 }
 
+/* Stores the calibration, and measures the accuracy near the labels and how much of the cube lies there. */
 static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
 {
     const cbl_validation_request *v = self->v;
     cbl_confidence confidence = {.away = cbl_platt_fit(self->outcomes, self->count),
                                  .flatters = cbl_holdout_is_optimistic(v->plan->held_out)};
     if (self->probe_count < MIN_PROBES) return cbl_confidence_store(model, &confidence, err);
-    confidence.among = cbl_platt_fit(self->probes, self->probe_count);
     qsort(self->gaps, self->probe_count, sizeof *self->gaps, cbl_compare_reals);
-    /* The 90th percentile. */
-    confidence.spacing = self->gaps[self->probe_count * 9 / 10];
+    const double reach = fmax(1, self->gaps[self->probe_count * 9 / 10]); /* within which most probes lay */
+    cbl_label_positions *positions = &confidence.positions;
+    CBL_TRY(cbl_label_positions_of(positions, &self->pool, v->samples, NULL, v->samples->patches.count, err));
+    CBL_TRY(cbl_label_positions_store(model, positions, v->cube, err));
+    CBL_TRY(cbl_confidence_fit_near(&confidence, self->probes, self->probe_count, self->outcomes, self->count,
+                                    reach, err));
     CBL_TRY(cbl_confidence_store(model, &confidence, err));
-    cbl_label_positions positions;
-    CBL_TRY(
-        cbl_label_positions_of(&positions, &self->pool, v->samples, NULL, v->samples->patches.count, err));
-    return cbl_label_positions_store(model, &positions, v->cube, err);
+    self->near.oa = (double)self->right_probes / (double)self->probe_count;
+    self->near.pixels = (int64_t)self->probe_count;
+    return cbl_share_near_labels(&self->near.share, positions, reach, v->cube, err);
 }
 
 static cbl_status run(cbl_validation_report **report, cbl_model *model, validator *self, cbl_error *err)
@@ -227,9 +238,10 @@ static cbl_status run(cbl_validation_report **report, cbl_model *model, validato
     const size_t samples = v->samples->patches.count;
     self->predictions = CBL_NEW(&self->pool, cbl_holdout_prediction, samples);
     self->outcomes = CBL_NEW(&self->pool, cbl_outcome, samples);
-    const size_t probes = CBL_MAX_FOLDS * (samples / PROBE_EVERY + model->classes.count);
+    const size_t probes = CBL_MAX_FOLDS * (samples / CBL_PROBE_EVERY + model->classes.count);
     self->probes = CBL_NEW(&self->pool, cbl_outcome, probes);
     self->gaps = CBL_NEW(&self->pool, double, probes);
+    self->unknown = CBL_NEW(&self->pool, uint8_t, samples);
     if (self->pool.failed) return cbl_out_of_memory(err);
     CBL_TRY(run_folds(self, err));
     if (self->count) CBL_TRY(calibrate(model, self, err));
@@ -240,7 +252,8 @@ static cbl_status run(cbl_validation_report **report, cbl_model *model, validato
                                          .count = self->count,
                                          .folds = self->folds_done,
                                          .out_of_time = self->folds_done < self->folds,
-                                         .seed = v->job->seed};
+                                         .seed = v->job->seed,
+                                         .near = v->cube ? &self->near : NULL};
     return cbl_validation_report_new(report, &model->pool, &results, err);
 }
 
@@ -249,6 +262,8 @@ cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model,
 {
     validator self = {.v = request,
                       .model = model,
+                      .counts_unknown = report && request->unknown != 0,
+                      .near = {.oa = NAN},
                       .job = *request->job,
                       .task = cbl_task_start(request->job, "validating", 0)};
     self.job.listener = (cbl_listener){.progress = report_progress, .user = &self};

@@ -13,7 +13,7 @@ const cbl_command cbl_command_classify = {
     .summary = "give each pixel a class",
     .details = "Gives each pixel of CUBE a class, with a saved --model or after training on --labels. MAP "
                "may be .tif, .hdr, .img, .npy, .mat or .png. It keeps the labels' class ids, and has 0 where "
-               "the cube has no data. "
+               "the cube has no data or the material is unknown. "
                "For several cubes, MAP is a folder, and maps that are up to date are skipped.",
     .example = "cubelens classify scene.hdr map.tif --labels train.tif\n"
                "cubelens classify other.hdr map.tif --model crops.safetensors --confidence sure.tif --table "

@@ -13,6 +13,11 @@ static bool is_measured(const cbl_validation_report *report)
     return report && !isnan(report->accuracy.oa);
 }
 
+static bool has_two_figures(const cbl_validation_report *report)
+{
+    return is_measured(report) && !isnan(report->map_oa) && !isnan(report->near.oa);
+}
+
 static cbl_fact overall_fact(cbl_page *page, const char *name, const cbl_accuracy *accuracy,
                              const cbl_validation_report *validation)
 {
@@ -24,21 +29,51 @@ static cbl_fact overall_fact(cbl_page *page, const char *name, const cbl_accurac
     return (cbl_fact){name, cbl_percent_text(page, accuracy->oa), meaning};
 }
 
-cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
+static cbl_fact with_untested_classes(cbl_page *page, cbl_fact fact, const cbl_accuracy *accuracy)
 {
-    if (!is_measured(report))
-        return (cbl_fact){"Accuracy", "not measured", "No labels were held out to test it."};
-    const cbl_accuracy *accuracy = &report->accuracy;
-    cbl_fact fact = overall_fact(
-        page, is_saved_model ? "Accuracy on the training scene" : "Estimated accuracy", accuracy, report);
-    if (cbl_holdout_is_optimistic(report->held_out))
-        fact.meaning = "Tested near the training labels, so probably too high.";
     int tested = 0;
     for (int k = 0; k < accuracy->classes.count; k++) tested += accuracy->of_class[k].labelled > 0;
     if (fact.meaning && tested < accuracy->classes.count)
         fact.meaning = cbl_page_printf(page, "%s Only %d of the %d classes could be tested.", fact.meaning,
                                        tested, accuracy->classes.count);
     return fact;
+}
+
+cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
+{
+    if (is_saved_model)
+        return (cbl_fact){"Accuracy", "not measured", "This run had no labels to test the map with."};
+    if (!is_measured(report))
+        return (cbl_fact){"Accuracy", "not measured", "No labels were held out to test it."};
+    const cbl_accuracy *accuracy = &report->accuracy;
+    cbl_fact fact = overall_fact(page, "Estimated accuracy", accuracy, report);
+    if (has_two_figures(report)) {
+        fact.value = cbl_percent_text(page, report->map_oa);
+        fact.meaning = "Of this whole map.";
+    }
+    if (cbl_holdout_is_optimistic(report->held_out))
+        fact.meaning = "Tested near the training labels, so probably too high.";
+    return has_two_figures(report) ? fact : with_untested_classes(page, fact, accuracy);
+}
+
+void cbl_page_map_estimate(cbl_page *page, const cbl_validation_report *report)
+{
+    if (!has_two_figures(report)) return;
+    cbl_html(page,
+             "<p>A map is usually far more accurate in the fields that have labels than elsewhere. %s of the "
+             "image lies "
+             "near the labels, and the other %s counts as new ground. Weighed so, these two figures give %s "
+             "for the whole map, over ground that belongs to one of the classes.</p>\n",
+             cbl_percent_text(page, report->near.share), cbl_percent_text(page, 1 - report->near.share),
+             cbl_percent_text(page, report->map_oa));
+    const cbl_fact near = {"Near the labels", cbl_percent_text(page, report->near.oa),
+                           cbl_page_printf(page, "In the rest of the labelled fields. Tested on %s.",
+                                           cbl_plural_text(page, (double)report->near.pixels, "pixel"))};
+    cbl_fact away = overall_fact(page, "On new ground", &report->accuracy, report);
+    away.meaning = cbl_holdout_is_optimistic(report->held_out)
+                       ? "Tested on parts of the labelled fields, so probably too high."
+                       : cbl_page_printf(page, "In fields without labels. %s", away.meaning);
+    cbl_page_headlines(page, (cbl_fact[]){near, with_untested_classes(page, away, &report->accuracy), {0}});
 }
 
 static void write_scores(cbl_page *page, const cbl_accuracy *accuracy,
@@ -93,6 +128,9 @@ static void write_scheme(cbl_page *page, const cbl_validation_report *report)
              units[report->held_out], report->held_out == CBL_HOLD_PIXELS ? " at random" : "");
     if (report->folds > 1) cbl_html(page, ", in %d turns", report->folds);
     cbl_html(page, ": %s in all. ", cbl_plural_text(page, (double)report->accuracy.pixels, "pixel"));
+    if (report->accuracy.unclassified > 0)
+        cbl_html(page, "It left %s of them as unknown, which counts as wrong. ",
+                 cbl_count_text(page, (double)report->accuracy.unclassified));
     if (report->buffer > 0)
         cbl_html(page, "Labels within %s of them were kept out of that training too. ",
                  cbl_plural_text(page, report->buffer, "pixel"));
@@ -105,7 +143,10 @@ static void write_scheme(cbl_page *page, const cbl_validation_report *report)
 void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
 {
     const bool measured = is_measured(report);
-    cbl_page_section(page, is_saved_model && measured ? "Accuracy on the training scene" : "Accuracy");
+    const char *heading = "Accuracy";
+    if (has_two_figures(report)) heading = "Accuracy on new ground";
+    if (is_saved_model && measured) heading = "Accuracy on the training scene";
+    cbl_page_section(page, heading);
     if (measured) {
         if (is_saved_model)
             cbl_page_caution(

@@ -19,5 +19,7 @@ cbl_status cbl_report_assessment(cbl_page *page, const cbl_assessment *assessmen
 
 /* Writes a section with the figures, the notes and the tables. */
 void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);
-/* The overall accuracy with its interval, or else that it was not measured. */
+/* The best estimate for the map of this run, or else that there is none. */
 cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);
+/* Shows the two figures that the estimate for the training cube's map is made of, if there are two. */
+void cbl_page_map_estimate(cbl_page *page, const cbl_validation_report *report);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "classify/classify.h"
 #include "model/bands.h"
 #include "report/chart.h"
 #include "report/figure.h"
@@ -22,15 +23,15 @@ struct cbl_map_report {
     cbl_colour_bands colours; /* as indices into a spectrum */
     const char *colour_caption;
     cbl_overview picture, map, confidence;
-    double pixels;
-    bool has_confidence;
+    double pixels; /* with data */
+    bool has_confidence, confidence_flatters;
     double histogram[CONFIDENCE_BINS];
     double *confidence_sums; /* for each class */
 };
 
 cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const cbl_model *model,
-                                const cbl_validation_report *validation, const cbl_source *cube,
-                                cbl_error *err)
+                                const cbl_validation_report *validation, bool confidence_flatters,
+                                const cbl_source *cube, cbl_error *err)
 {
     cbl_map_report *r = *report = CBL_NEW(&page->pool, cbl_map_report, 1);
     if (!r) return cbl_out_of_memory(err);
@@ -38,6 +39,7 @@ cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const c
         .page = page,
         .model = model,
         .validation = validation,
+        .confidence_flatters = confidence_flatters,
         .cube = cube,
         .bands = {.bands = model->bands, .wavelengths = model->wavelengths, .bad_bands = model->bad_bands},
         .places = cbl_model_band_places(model, &page->pool),
@@ -66,13 +68,13 @@ void cbl_map_report_add(cbl_map_report *r, const cbl_tile *spectra, cbl_window w
     cbl_overview_add(&r->picture, spectra, window);
     for (int row = window.row; row < window.row + window.rows; row++)
         for (int col = window.col; col < window.col + window.cols; col++, i++) {
-            if (classes[i] < 0) continue;
+            if (classes[i] == CBL_NO_DATA) continue;
             r->pixels++;
-            cbl_overview_add_pixel(&r->map, row, col,
-                                   &(float){(float)r->model->classes.items[classes[i]].id});
+            const float id = classes[i] < 0 ? 0 : (float)r->model->classes.items[classes[i]].id;
+            cbl_overview_add_pixel(&r->map, row, col, &id);
             if (!confidence) continue;
             cbl_overview_add_pixel(&r->confidence, row, col, &confidence[i]);
-            r->confidence_sums[classes[i]] += confidence[i];
+            if (classes[i] >= 0) r->confidence_sums[classes[i]] += confidence[i];
             r->histogram[(int)fmin(CONFIDENCE_BINS * confidence[i], CONFIDENCE_BINS - 1)]++;
         }
 }
@@ -82,6 +84,20 @@ static double sum_of(const double *values, int count)
     double sum = 0;
     for (int i = 0; i < count; i++) sum += values[i];
     return sum;
+}
+
+/* Of all the pixels with data. */
+static double total_area(const cbl_class_totals *totals)
+{
+    return sum_of(totals->areas, totals->classes) + totals->unknown_area;
+}
+
+/* Stands for the unknown pixels in the legend and the table, in the colour that the map gives to 0. */
+static cbl_class unknown_class(void)
+{
+    cbl_class item = {.name = "Unknown"};
+    cbl_class_colour(0, item.colour);
+    return item;
 }
 
 /* Formats an area in the unit that suits `total`, so that a column has one unit. Both are in square
@@ -98,26 +114,33 @@ static const char *format_area(cbl_page *page, double area, double total)
 static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
     const cbl_class_totals *totals = m->totals;
-    const double area = sum_of(totals->areas, totals->classes);
+    const double area = total_area(totals);
     const double missing = (double)cbl_window_pixels(r->map.window) - r->pixels;
     int found = 0;
     for (int k = 0; k < totals->classes; k++) found += totals->pixels[k] > 0;
-    cbl_html(page,
-             "<p class=\"lead\">Each pixel of the image was given one of %d classes, by a model that learned "
-             "them from %s.</p>\n",
-             totals->classes,
-             m->labels_path ? "labelled parts of the same image" : "labelled examples beforehand");
+    cbl_html(
+        page,
+        "<p class=\"lead\">Each pixel of the image was given one of %d classes%s, by a model that learned "
+        "them from %s.</p>\n",
+        totals->classes, totals->unknown ? " or left as unknown" : "",
+        m->labels_path ? "labelled parts of the same image" : "labelled examples beforehand");
+    const cbl_fact size = {isnan(area) ? "Pixels mapped" : "Area mapped",
+                           isnan(area) ? cbl_count_text(page, r->pixels) : format_area(page, area, area),
+                           missing > 0 ? "Without the parts that have no data." : "The whole image."};
+    const cbl_fact classes = {"Classes found", cbl_page_printf(page, "%d", found),
+                              cbl_page_printf(page, "Of the %d that the model knows.", totals->classes)};
+    const cbl_fact unknown = {
+        "Unknown", totals->unknown ? cbl_percent_text(page, (double)totals->unknown / r->pixels) : NULL,
+        cbl_page_printf(page, "%s unlike any class.",
+                        cbl_plural_text(page, (double)totals->unknown, "pixel"))};
     cbl_page_headlines(
-        page, (cbl_fact[]){{isnan(area) ? "Pixels mapped" : "Area mapped",
-                            isnan(area) ? cbl_count_text(page, r->pixels) : format_area(page, area, area),
-                            missing > 0 ? "Without the parts that have no data." : "The whole image."},
-                           {"Classes found", cbl_page_printf(page, "%d", found),
-                            cbl_page_printf(page, "Of the %d that the model knows.", totals->classes)},
-                           cbl_validation_headline(page, r->validation, !m->labels_path),
-                           {0}});
+        page,
+        (cbl_fact[]){
+            cbl_validation_headline(page, r->validation, !m->labels_path), size, classes, unknown, {0}});
+    if (m->labels_path) cbl_page_map_estimate(page, r->validation);
 }
 
-static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch *stretch)
+static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch *stretch, bool has_unknown)
 {
     const cbl_classes *classes = &r->model->classes;
     cbl_page_section(page, "The map");
@@ -127,19 +150,47 @@ static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch
             {.overview = &r->picture, .title = "Image", .caption = r->colour_caption, .stretch = stretch},
             {.overview = &r->map,
              .title = "Map",
-             .caption = "Anything that the model was not taught still gets one of its classes.",
-             .classes = classes}},
+             .caption = has_unknown
+                            ? "Black pixels are unknown: they are unlike any class. Other material that the "
+                              "model was not taught may still get a class."
+                            : "Material that the model was not taught may still get one of its classes.",
+             .classes = classes,
+             .shows_unknown = true}},
         2);
-    cbl_page_legend(page, classes);
+    cbl_class *items = CBL_NEW(&page->pool, cbl_class, classes->count + 1);
+    if (!items) return;
+    for (int k = 0; k < classes->count; k++) items[k] = classes->items[k];
+    items[classes->count] = unknown_class();
+    cbl_page_legend(page, &(cbl_classes){classes->count + has_unknown, items});
+}
+
+typedef struct {
+    cbl_class item;
+    double pixels, area, confidence;
+} area_row;
+
+/* `total` is the area of the map, and `largest` the share of it that has a full bar. */
+static void write_area_row(cbl_page *page, const cbl_map_report *r, area_row row, double total,
+                           double largest)
+{
+    const double share = isnan(total) ? row.pixels / r->pixels : row.area / total;
+    cbl_html(page, "<tr>");
+    cbl_page_class_cell(page, &row.item);
+    cbl_html(page, "<td>%s</td>", cbl_count_text(page, row.pixels));
+    if (!isnan(total)) cbl_html(page, "<td>%s</td>", format_area(page, row.area, total));
+    cbl_page_bar_cells(page, share, share / largest, row.item.colour);
+    if (r->has_confidence) cbl_html(page, "<td>%s</td>", cbl_percent_text(page, row.confidence));
+    cbl_html(page, "</tr>\n");
 }
 
 static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_class_totals *totals)
 {
-    const double total = sum_of(totals->areas, totals->classes);
+    const double total = total_area(totals);
     const bool has_areas = !isnan(total);
-    double largest = 0;
+    double largest = has_areas ? totals->unknown_area : (double)totals->unknown;
     for (int k = 0; k < totals->classes; k++)
         largest = fmax(largest, has_areas ? totals->areas[k] : (double)totals->pixels[k]);
+    largest /= has_areas ? total : r->pixels;
     cbl_page_section(page, "Class areas");
     cbl_html(page,
              "<p>These count the map’s pixels, so they include its mistakes. %s</p>\n"
@@ -150,17 +201,18 @@ static void write_areas(cbl_page *page, const cbl_map_report *r, const cbl_class
     if (r->has_confidence) cbl_html(page, "<th>Mean confidence</th>");
     cbl_html(page, "</tr></thead><tbody>\n");
     for (int k = 0; k < totals->classes; k++) {
-        const cbl_class *item = &r->model->classes.items[k];
-        const double pixels = (double)totals->pixels[k], size = has_areas ? totals->areas[k] : pixels;
-        cbl_html(page, "<tr>");
-        cbl_page_class_cell(page, item);
-        cbl_html(page, "<td>%s</td>", cbl_count_text(page, pixels));
-        if (has_areas) cbl_html(page, "<td>%s</td>", format_area(page, size, total));
-        cbl_page_bar_cells(page, size / (has_areas ? total : r->pixels), size / largest, item->colour);
-        if (r->has_confidence)
-            cbl_html(page, "<td>%s</td>", cbl_percent_text(page, r->confidence_sums[k] / pixels));
-        cbl_html(page, "</tr>\n");
+        const double pixels = (double)totals->pixels[k];
+        const area_row row = {.item = r->model->classes.items[k],
+                              .pixels = pixels,
+                              .area = totals->areas[k],
+                              .confidence = r->confidence_sums[k] / pixels};
+        write_area_row(page, r, row, total, largest);
     }
+    const area_row unknown = {.item = unknown_class(),
+                              .pixels = (double)totals->unknown,
+                              .area = totals->unknown_area,
+                              .confidence = NAN};
+    if (totals->unknown) write_area_row(page, r, unknown, total, largest);
     cbl_html(page, "</tbody></table></div>\n");
 }
 
@@ -238,9 +290,10 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
         "calibrated on held-out labels%s, and holds only for ground like theirs.</p>\n",
         cbl_percent_text(page, sum_of(r->confidence_sums, m->totals->classes) / r->pixels),
         m->labels_path ? "" : " of the training scene");
-    if (json_is_true(json_object_get(json_object_get(r->model->training, "calibration"), "near_labels")))
+    if (r->confidence_flatters)
         cbl_page_caution(
-            page, "Those labels lay beside the training labels, so confidence is too high on other ground.");
+            page,
+            "Those labels lay beside the training labels, so confidence may be too high on other ground.");
     cbl_html(page, "<div class=\"beside\"><div>\n");
     cbl_page_figures(page,
                      &(cbl_figure){.overview = &r->confidence,
@@ -255,7 +308,7 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
 
 static void write_settings(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
-    const double pixel_area = sum_of(m->totals->areas, m->totals->classes) / r->pixels;
+    const double pixel_area = total_area(m->totals) / r->pixels;
     cbl_page_section(page, "Settings");
     cbl_page_facts(
         page,
@@ -278,7 +331,7 @@ cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_map_sum
     CBL_TRY(cbl_overview_stretch(&stretch, &report->picture, err));
     cbl_page_begin(page, "Classification report", cbl_file_name_text(page, report->cube->name));
     write_summary(page, report, mapped);
-    write_map(page, report, &stretch);
+    write_map(page, report, &stretch, mapped->totals->unknown > 0);
     write_areas(page, report, mapped->totals);
     write_spectra(page, report, mapped->totals);
     cbl_page_validation(page, report->validation, !mapped->labels_path);

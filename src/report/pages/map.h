@@ -10,10 +10,11 @@
 
 typedef struct cbl_map_report cbl_map_report;
 
-/* The page must be open, and owns the report. `validation` is NULL if the model was not validated. */
+/* The page must be open, and owns the report. `validation` is NULL if the model was not validated.
+ * `confidence_flatters` if it was not calibrated on new ground. */
 cbl_status cbl_map_report_start(cbl_map_report **report, cbl_page *page, const cbl_model *model,
-                                const cbl_validation_report *validation, const cbl_source *cube,
-                                cbl_error *err);
+                                const cbl_validation_report *validation, bool confidence_flatters,
+                                const cbl_source *cube, cbl_error *err);
 /* Takes a window as a cbl_map_observer does. `confidence` has each pixel's, or is NULL if there is none. */
 void cbl_map_report_add(cbl_map_report *report, const cbl_tile *spectra, cbl_window window,
                         const int *classes, const float *confidence);

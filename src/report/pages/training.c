@@ -161,6 +161,7 @@ cbl_status cbl_report_classifier_training(cbl_page *page, const cbl_training_pag
     begin_page(page, trained);
     cbl_html(page, "<p class=\"lead\">A model that tells %d classes apart, trained with the method %s.</p>\n",
              trained->model->classes.count, trained->model->method);
+    cbl_page_map_estimate(page, validation);
     cbl_page_validation(page, validation, false);
     return finish_page(page, trained, err);
 }

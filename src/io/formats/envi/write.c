@@ -83,6 +83,18 @@ static void print_classes(FILE *file, const cbl_writer *writer)
                    writer->path);
 }
 
+static void print_band_names(FILE *file, const cbl_class *classes, int count)
+{
+    for (int b = 0; b < count; b++) {
+        start_item(file, "band names", b, 1);
+        if (classes[b].name)
+            print_name(file, classes[b].name);
+        else
+            fprintf(file, "Class %d", classes[b].id);
+    }
+    fputs("}\n", file);
+}
+
 static cbl_status write_header(cbl_writer *writer, const char *interleave, cbl_error *err)
 {
     const cbl_cube_info *info = &writer->info;
@@ -101,6 +113,7 @@ static cbl_status write_header(cbl_writer *writer, const char *interleave, cbl_e
             interleave, CBL_BIG_ENDIAN, position);
     cbl_envi_print_control(file, writer, info->has_transform && !*position);
     print_bands(file, info);
+    if (writer->band_classes) print_band_names(file, writer->band_classes, info->bands);
     if (writer->classes.count) print_classes(file, writer);
     bool failed = ferror(file);
     return fclose(file) || failed ? cbl_write_failed(writer, strerror(errno), err) : CBL_OK;

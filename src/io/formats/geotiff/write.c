@@ -58,8 +58,13 @@ static void set_number(GDALRasterBandH band, const char *key, double value, cons
     GDALSetMetadataItem(band, key, CPLSPrintf("%.12g", value), domain);
 }
 
-static void describe_band(GDALRasterBandH band, const cbl_cube_info *info, int b)
+static void describe_band(GDALRasterBandH band, const cbl_writer *writer, int b)
 {
+    const cbl_cube_info *info = &writer->info;
+    if (writer->band_classes) {
+        const cbl_class *item = &writer->band_classes[b];
+        GDALSetDescription(band, item->name ? item->name : CPLSPrintf("Class %d", item->id));
+    }
     if (info->wavelengths) {
         GDALSetDescription(band, CPLSPrintf("%.7g nm", info->wavelengths[b]));
         GDALSetMetadataItem(band, "wavelength_units", "Nanometers", NULL);
@@ -117,7 +122,7 @@ cbl_status cbl_geotiff_create(cbl_writer *writer, cbl_error *err)
     cbl_gdal_set_position(self->dataset, &writer->info);
     cbl_gdal_set_control(self->dataset, writer);
     for (int b = 0; b < writer->info.bands; b++)
-        describe_band(GDALGetRasterBand(self->dataset, b + 1), &writer->info, b);
+        describe_band(GDALGetRasterBand(self->dataset, b + 1), writer, b);
     if (writer->content == CBL_MAP) {
         GDALRasterBandH band = GDALGetRasterBand(self->dataset, 1);
         GDALSetRasterNoDataValue(band, 0);
