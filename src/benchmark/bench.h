@@ -15,12 +15,20 @@ typedef struct {
 } cbl_bench_file;
 
 typedef struct {
+    const char *cube, *labels;
+} cbl_bench_tile;
+
+typedef struct {
     const char *name, *own_name; /* with and without the data set's: cave-flowers, flowers */
     const char *file, *path;     /* `path` is `file` with any :VARIABLE */
     const json_t *data_set;
     bool is_test, has_checksum;
     uint32_t checksum;
     cbl_bench_file labels, train_labels, test_labels; /* for classifying */
+    /* A scene of tiles has a cube and labels for each. Once they are joined, `file` and `labels` are those of
+     * the mosaic, in which a tile starts every `tile_rows` rows. */
+    cbl_bench_tile *tiles;
+    int tile_count, tile_rows;
 } cbl_bench_scene;
 
 typedef struct {

@@ -188,10 +188,52 @@ static cbl_bench_file find_file(const listing *l, const json_t *patterns, const 
     return found;
 }
 
+static bool matches_any(const char *path, const json_t *patterns)
+{
+    for (size_t p = 0; p < json_array_size(patterns); p++)
+        if (matches_tail(path, json_string_value(json_array_get(patterns, p)))) return true;
+    return false;
+}
+
+/* The file that matches a pattern, and has the name of `cube` but for its extension. NULL if there is none.
+ */
+static const char *labels_of_tile(const listing *l, const json_t *patterns, const char *cube)
+{
+    const char *name = cbl_base_name(cube);
+    const size_t length = cbl_extension(name) - name;
+    for (int i = 0; i < l->found.count; i++) {
+        const char *path = l->found.paths[i], *other = cbl_base_name(path);
+        if (path != cube && !strncasecmp(other, name, length) && other + length == cbl_extension(other) &&
+            matches_any(path, patterns))
+            return path;
+    }
+    return NULL;
+}
+
+/* Adds a data set of tiles as one scene. Returns a phrase for what is missing, or NULL. */
+static const char *add_tiled_scene(const listing *l, const char *name, const json_t *data_set, int *tests)
+{
+    cbl_bench_scene scene = {.name = name, .own_name = name, .data_set = data_set, .is_test = true};
+    for (int i = 0; i < l->found.count; i++) {
+        const char *cube = l->found.paths[i];
+        if (!matches_any(cube, json_object_get(data_set, "files"))) continue;
+        const char *labels = labels_of_tile(l, json_object_get(data_set, "labels"), cube);
+        if (!labels) continue;
+        scene.tiles = cbl_pool_grow(&l->bench->pool, scene.tiles, scene.tile_count, sizeof *scene.tiles);
+        if (!scene.tiles) return NULL; /* the pool has failed */
+        scene.tiles[scene.tile_count++] = (cbl_bench_tile){cube, labels};
+    }
+    if (!scene.tile_count) return "its tiles with their labels";
+    append_scene(l->bench, scene);
+    ++*tests;
+    return NULL;
+}
+
 /* Adds a data set that has no "test" list, and so is one scene with its labels. Returns a phrase for what is
  * missing, or NULL. */
 static const char *add_labelled_scene(const listing *l, const char *name, const json_t *data_set, int *tests)
 {
+    if (json_is_true(json_object_get(data_set, "tiles"))) return add_tiled_scene(l, name, data_set, tests);
     cbl_bench *bench = l->bench;
     const cbl_bench_file cube = find_file(l, json_object_get(data_set, "files"), "");
     if (!cube.file) return "its cube";

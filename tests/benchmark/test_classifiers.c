@@ -179,6 +179,46 @@ TEST(a_mask_fixes_the_split_and_a_case_without_it_is_left_out)
                     "| Method | OA (%), n4 | OA (%), fixed | Training (s), n4 |");
 }
 
+TEST(tiles_are_joined_and_held_out_whole)
+{
+    enum { TILES = 4, TILE_ROWS = SIDE + 32 };
+    for (int t = 0; t < TILES; t++) add_scene(TEXT("data/t%d.npy", t), TEXT("data/t%d.png", t), 20 + t);
+    set_up("'data': {'farm': {'tiles': true, 'files': ['t*.npy'], 'labels': ['t*.png']}},"
+           " 'cases': {'n4': null, 'half': {'fraction': 0.5, 'by_region': true}}");
+    run_ok(BENCHMARK);
+    const cbl_tile mosaic = read_cube(scratch("out/mosaics/farm.npy")),
+                   last = read_cube(scratch("data/t3.npy"));
+    assert_all_near(cbl_tile_pixel(&mosaic, 3 * TILE_ROWS, 0), last.values, (size_t)PIXELS * BANDS, 0);
+    assert_true(isnan(*cbl_tile_pixel(&mosaic, SIDE, 0)));
+    cbl_job job = cbl_job_default();
+    int sides[TILES] = {0}, trained = 0;
+    for (int side = 1; side <= 2; side++) {
+        cbl_labels labels = {0};
+        assert_ok(cbl_read_labels(
+            &labels, &job, scratch(TEXT("out/splits/half/farm-run1-%s.npy", side == 1 ? "train" : "test")),
+            NULL, NULL, &err));
+        for (size_t i = 0; i < labels.count; i++) sides[labels.items[i].row / TILE_ROWS] |= side;
+        cbl_labels_free(&labels);
+    }
+    for (int t = 0; t < TILES; t++) {
+        assert_in_range(sides[t], 1, 2);
+        trained += sides[t] == 1;
+    }
+    assert_int_equal(trained, TILES / 2);
+    cbl_job_free(&job);
+}
+
+TEST(the_recipes_own_settings_reach_training_and_mapping)
+{
+    set_up("'set': {'preprocess': 'snv', 'c': 1}, 'unknown': 1");
+    const double strict = result(run_ok(BENCHMARK), 0, "oa");
+    const char *record = file_contents(scratch("out/runs/n4/A/farm-run1.json"), NULL);
+    assert_contains(record, "\"preprocess\": \"snv\"");
+    assert_contains(record, "\"c\": 100");
+    set_up("'set': {'preprocess': 'snv'}, 'unknown': 0");
+    assert_true(result(run_ok(BENCHMARK, "--overwrite"), 0, "oa") > strict + 20);
+}
+
 TEST(a_network_starts_from_one_model_of_another_scene)
 {
     set_up("'steps': 3, 'runs': 2, 'data': {'other': {'files': ['other.npy'], 'labels': ['other_gt.npy'], "
@@ -269,6 +309,8 @@ int main(void)
         SCRATCH_TEST(scores_and_paired_gains_are_those_of_the_same_commands_by_hand),
         SCRATCH_TEST(rounds_add_true_labels_from_a_pool_that_is_apart_from_the_test_pixels),
         SCRATCH_TEST(a_mask_fixes_the_split_and_a_case_without_it_is_left_out),
+        SCRATCH_TEST(tiles_are_joined_and_held_out_whole),
+        SCRATCH_TEST(the_recipes_own_settings_reach_training_and_mapping),
         SCRATCH_TEST(a_network_starts_from_one_model_of_another_scene),
         SCRATCH_TEST(methods_that_learn_from_test_pixels_are_called_transductive),
         SCRATCH_TEST(maps_of_the_users_own_are_scored_on_each_runs_split),

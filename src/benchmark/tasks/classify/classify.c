@@ -2,7 +2,7 @@
  * and scored. With rounds of active learning, each method adds its own picks to the training labels. In the
  * benchmark's folder:
  *
- *     splits/CASE/SCENE-runN-train.npy   models/   rounds/   runs/CASE/METHOD/SCENE-runN.tif */
+ *     splits/CASE/SCENE-runN-train.npy   mosaics/   models/   rounds/   runs/CASE/METHOD/SCENE-runN.tif */
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +12,7 @@
 #include "benchmark/data_sets.h"
 #include "benchmark/tasks/classify/labels.h"
 #include "benchmark/tasks/classify/models.h"
+#include "benchmark/tasks/classify/mosaic.h"
 #include "benchmark/tasks/classify/tables.h"
 #include "classify/suggest.h"
 #include "report/pages/gallery.h"
@@ -23,14 +24,20 @@ static const cbl_key keys[] = {
     {"steps", .type = CBL_KEY_COUNT},
     {"minutes", .type = CBL_KEY_REAL},
     {"preset", .type = CBL_KEY_TEXT},
+    {"set", .type = CBL_KEY_SETTINGS},
+    {"unknown", .type = CBL_KEY_REAL},
     {"maps", .type = CBL_KEY_SWITCH},
     {0},
 };
 
 static const cbl_key data_keys[] = {
-    {"labels", .type = CBL_KEY_TEXTS},       {"train_labels", .type = CBL_KEY_TEXTS},
-    {"test_labels", .type = CBL_KEY_TEXTS},  {"classes", .type = CBL_KEY_TEXTS},
-    {"source_only", .type = CBL_KEY_SWITCH}, {0},
+    {"labels", .type = CBL_KEY_TEXTS},
+    {"train_labels", .type = CBL_KEY_TEXTS},
+    {"test_labels", .type = CBL_KEY_TEXTS},
+    {"classes", .type = CBL_KEY_TEXTS},
+    {"source_only", .type = CBL_KEY_SWITCH},
+    {"tiles", .type = CBL_KEY_SWITCH},
+    {0},
 };
 
 static const cbl_key case_keys[] = {
@@ -204,13 +211,14 @@ static cbl_status map_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_erro
 {
     const run_steps *c = step->context;
     json_t *mapped;
-    const cbl_bench_command command = {
-        .function = classify,
-        .paths = (const char *[]){c->run->scene->path, c->map},
-        .count = 2,
-        .flags = cbl_bench_pack(bench, "{ss}", "precision", cbl_bench_precision(bench)),
-        .files = {{"model", c->model.outputs[0]}},
-        .is_measured = true};
+    const cbl_bench_command command = {.function = classify,
+                                       .paths = (const char *[]){c->run->scene->path, c->map},
+                                       .count = 2,
+                                       .flags = cbl_bench_pack(bench, "{ss sO?}", "precision",
+                                                               cbl_bench_precision(bench), "unknown",
+                                                               json_object_get(bench->recipe, "unknown")),
+                                       .files = {{"model", c->model.outputs[0]}},
+                                       .is_measured = true};
     CBL_TRY(cbl_bench_call(bench, &command, &mapped, err));
     CBL_TRY(score_map(bench, step, err));
     const json_t *trained = c->model.result;
@@ -258,7 +266,9 @@ static cbl_status plan_method(cbl_bench *bench, run_steps *c, cbl_error *err)
                                              run->method_name));
     c->score.outputs[0] = c->map = cbl_bench_path(bench, "%s.tif", c->score.name);
     c->score.make = map_and_score;
-    return json_object_set(c->score.settings, "model", c->model.settings) ? cbl_out_of_memory(err) : CBL_OK;
+    json_t *settings = json_pack("{sO sO*}", "model", c->model.settings, "unknown",
+                                 json_object_get(bench->recipe, "unknown"));
+    return json_object_update_new(c->score.settings, settings) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 static cbl_status plan_external(cbl_bench *bench, run_steps *c, cbl_error *err)
@@ -275,6 +285,7 @@ static cbl_status plan_external(cbl_bench *bench, run_steps *c, cbl_error *err)
 static cbl_status run_classifier(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err)
 {
     run_steps c = {.run = run};
+    CBL_TRY(cbl_bench_join_tiles(bench, run->scene, err));
     CBL_TRY(cbl_bench_split(bench, run, &c.split, err));
     c.score = (cbl_bench_step){.name = cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name,
                                                       run->method_name, run->scene->name, run->run),
@@ -294,7 +305,7 @@ static cbl_status run_classifier(cbl_bench *bench, const cbl_bench_run *run, cbl
 static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_name,
                              const cbl_bench_scene *scene, cbl_error *err)
 {
-    if (!has(bench->recipe, "maps")) return CBL_OK;
+    if (!has(bench->recipe, "maps") || scene->tiles) return CBL_OK;
     cbl_gallery_map *maps = CBL_NEW(&bench->pool, cbl_gallery_map, json_object_size(bench->methods) + 1);
     cbl_class *items = CBL_NEW(&bench->pool, cbl_class, 2, CBL_MAX_CLASSES);
     if (bench->pool.failed) return cbl_out_of_memory(err);

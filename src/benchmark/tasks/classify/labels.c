@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/numbers.h"
+#include "base/random.h"
 #include "benchmark/api_calls.h"
 #include "benchmark/data_sets.h"
 #include "io/labels/labels.h"
@@ -37,15 +38,14 @@ static cbl_status with_workspace(cbl_bench *bench, cbl_bench_step *step,
     return status;
 }
 
-/* Writes labels to an .npy file, and drops the classes' names, which that format cannot hold. */
-static cbl_status save(workspace *w, const cbl_labels *labels, const char *path, cbl_error *err)
+cbl_status cbl_bench_save_labels(cbl_job *job, const cbl_labels *labels, const char *path, cbl_error *err)
 {
     cbl_labels bare = *labels;
-    cbl_class *classes = cbl_pool_copy(&w->job.pool, bare.classes.items, bare.classes.count, sizeof *classes);
+    cbl_class *classes = cbl_pool_copy(&job->pool, bare.classes.items, bare.classes.count, sizeof *classes);
     if (!(bare.classes.items = classes)) return cbl_out_of_memory(err);
     for (int k = 0; k < bare.classes.count; k++) classes[k].name = NULL;
     cbl_sink *sink = NULL;
-    cbl_status status = cbl_write_labels(&sink, &w->job, path, &bare, NULL, err);
+    cbl_status status = cbl_write_labels(&sink, job, path, &bare, NULL, err);
     if (!status) status = sink->commit(sink, err);
     cbl_sink_free(sink);
     return status;
@@ -124,6 +124,24 @@ static json_t *list_classes(const cbl_labels *train, const cbl_labels *test)
     return list;
 }
 
+/* Deals a random share of whole tiles to w->pool. The other tiles test the classes that those hold. */
+static cbl_status split_tiles(workspace *w, const cbl_bench_scene *scene, double share, cbl_error *err)
+{
+    const size_t count = scene->tile_count, trained = (size_t)fmax(1, round(share * (double)count));
+    size_t *ranks = CBL_NEW(&w->job.pool, size_t, count);
+    bool *trains = CBL_NEW(&w->job.pool, bool, w->all.count);
+    if (w->job.pool.failed) return cbl_out_of_memory(err);
+    for (size_t i = 0; i < count; i++) ranks[i] = i;
+    cbl_random random = cbl_random_stream(w->job.seed, 0);
+    cbl_random_shuffle(&random, ranks, count);
+    for (size_t i = 0; i < w->all.count; i++)
+        trains[i] = ranks[(size_t)(w->all.items[i].row / scene->tile_rows) % count] < trained;
+    CBL_TRY(cbl_labels_select(&w->pool, &w->all, trains, true, err));
+    for (size_t i = 0; i < w->all.count; i++)
+        trains[i] |= !cbl_labels_class_size(&w->pool, w->all.items[i].id);
+    return cbl_labels_select(&w->test, &w->all, trains, false, err);
+}
+
 /* A fixed split or a pool sets the test pixels aside first, and the training pixels are then drawn from the
  * rest. */
 static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *w, cbl_error *err)
@@ -139,7 +157,10 @@ static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *
     w->job.seed = run->seed;
     CBL_TRY(cbl_open_cube(&w->cube, &w->job, run->scene->path, NULL, err));
     CBL_TRY((is_fixed(c) ? read_fixed : read_all)(w, run->scene, ids, err));
-    if (!is_fixed(c)) CBL_TRY(cbl_labels_split(&w->pool, &w->test, &w->all, first, &w->job, err));
+    if (run->scene->tiles && first.by_region && !first.per_class)
+        CBL_TRY(split_tiles(w, run->scene, first.fraction, err));
+    else if (!is_fixed(c))
+        CBL_TRY(cbl_labels_split(&w->pool, &w->test, &w->all, first, &w->job, err));
     if (!w->pool.count || !w->test.count)
         return cbl_fail(err, CBL_ERR_INPUT, "the split of %s leaves no pixel to %s on", run->scene->name,
                         w->pool.count ? "test" : "train");
@@ -147,12 +168,12 @@ static cbl_status draw_split(cbl_bench *bench, cbl_bench_step *step, workspace *
     const cbl_labels *train = &w->pool;
     if (step->outputs[CBL_POOL_FILE]) {
         CBL_TRY(cbl_labels_split(&w->train, &w->rest, &w->pool, size, &w->job, err));
-        CBL_TRY(save(w, &w->pool, step->outputs[CBL_POOL_FILE], err));
+        CBL_TRY(cbl_bench_save_labels(&w->job, &w->pool, step->outputs[CBL_POOL_FILE], err));
         train = &w->train;
     }
-    CBL_TRY(save(w, train, step->outputs[CBL_TRAIN_FILE], err));
+    CBL_TRY(cbl_bench_save_labels(&w->job, train, step->outputs[CBL_TRAIN_FILE], err));
     step->result = cbl_bench_pack(bench, "{so}", "classes", list_classes(train, &w->test));
-    return save(w, &w->test, step->outputs[CBL_TEST_FILE], err);
+    return cbl_bench_save_labels(&w->job, &w->test, step->outputs[CBL_TEST_FILE], err);
 }
 
 static cbl_status make_split(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
@@ -220,7 +241,7 @@ static cbl_status label_picks(cbl_bench *bench, cbl_bench_step *step, workspace 
     }
     json_object_del(step->result, "points");
     CBL_TRY(cbl_labels_complete(&w->train, w->train.name, &w->train.grid, &w->pool.classes, err));
-    return save(w, &w->train, step->outputs[CBL_TRAIN_FILE], err);
+    return cbl_bench_save_labels(&w->job, &w->train, step->outputs[CBL_TRAIN_FILE], err);
 }
 
 static cbl_status make_round(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)

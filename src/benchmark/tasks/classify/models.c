@@ -19,7 +19,7 @@ cbl_bench_scene *cbl_bench_source_of(const cbl_bench *bench, const json_t *metho
 }
 
 /* Checks the options of `entry`, which is the method's entry in the recipe or its "from". *set gets them,
- * with the recipe's preset if the method takes one. */
+ * over the recipe's own "set", and its preset if the method takes one. */
 static cbl_status resolve_options(cbl_bench *bench, const json_t *method, const json_t *entry, json_t **set,
                                   bool *is_network, cbl_error *err)
 {
@@ -27,8 +27,9 @@ static cbl_status resolve_options(cbl_bench *bench, const json_t *method, const 
     CBL_TRY(cbl_classify_method_find(&kind, cbl_text_at(method, "method"), err));
     json_t *preset =
         cbl_option_find(kind->options, "preset") ? json_object_get(bench->recipe, "preset") : NULL;
-    json_t *own = json_object_get(entry, "set"), *value;
-    if (!(*set = cbl_bench_pack(bench, "{sO*}", "preset", preset)) || (own && json_object_update(*set, own)))
+    json_t *shared = json_object_get(bench->recipe, "set"), *own = json_object_get(entry, "set"), *value;
+    if (!(*set = cbl_bench_pack(bench, "{sO*}", "preset", preset)) ||
+        (shared && json_object_update(*set, shared)) || (own && json_object_update(*set, own)))
         return cbl_out_of_memory(err);
     cbl_texts settings = {0};
     const char *key;
