@@ -4,9 +4,6 @@
 
 #include "export/images.h"
 
-/* These limits are those of classify/preprocess/preprocess.c. */
-static const float DARKEST = 1e-4f, SNV_ROUNDING = 1e-7f, MSC_ROUNDING = 1e-12f;
-
 static const char *with_scalar(cbl_onnx *onnx, const char *type, const char *x, double value)
 {
     return cbl_onnx_op(onnx, type, x, cbl_onnx_scalar(onnx, (float)value));
@@ -72,7 +69,7 @@ static const char *add_snv(cbl_onnx *onnx, const char *x)
 {
     const char *mean = mean_of_bands(onnx, x), *centred = subtract_mean(onnx, x, mean);
     const char *deviation = cbl_onnx_op(onnx, "Sqrt", mean_of_bands(onnx, square(onnx, centred)));
-    const char *rounding = with_scalar(onnx, "Mul", absolute(onnx, mean), SNV_ROUNDING);
+    const char *rounding = with_scalar(onnx, "Mul", absolute(onnx, mean), CBL_SNV_ROUNDING);
     return unless_rounding(onnx, cbl_onnx_op(onnx, "Div", centred, deviation), deviation, rounding);
 }
 
@@ -89,7 +86,7 @@ static const char *add_msc(cbl_onnx *onnx, const char *x, const float *reference
     for (int b = 0; b < bands; b++) weights[b] = (float)((reference[b] - mean) / squares);
     const char *slope = cbl_onnx_mix(onnx, centred, weights, NULL, 1, bands);
     const char *corrected = with_scalar(onnx, "Add", cbl_onnx_op(onnx, "Div", centred, slope), mean);
-    return unless_rounding(onnx, corrected, slope, cbl_onnx_scalar(onnx, MSC_ROUNDING));
+    return unless_rounding(onnx, corrected, slope, cbl_onnx_scalar(onnx, CBL_MSC_ROUNDING));
 }
 
 /* The middle row of weights slides along the bands, and the rows before and after it give the two ends. */
@@ -128,7 +125,7 @@ const char *cbl_onnx_preprocess(cbl_onnx *onnx, const cbl_preprocessing *p, cons
             x = add_light(onnx, p, x);
             break;
         case CBL_STEP_ABSORBANCE:
-            x = add_absorbance(onnx, x, DARKEST * (step == p->steps ? p->level : 1));
+            x = add_absorbance(onnx, x, CBL_DARKEST * (step == p->steps ? p->level : 1));
             break;
         case CBL_STEP_SNV:
             x = add_snv(onnx, x);

@@ -280,7 +280,7 @@ TEST(one_recipe_has_every_classifier)
     const cbl_shipped_text *shipped = cbl_shipped_texts;
     while (strcmp(shipped->name, "pines-methods") != 0) shipped++;
     for (int i = 0; cbl_classify_methods[i]; i++)
-        assert_contains(shipped->text, TEXT("{\"method\": \"%s\"}", cbl_classify_methods[i]->name));
+        assert_contains(shipped->text, TEXT("{\"method\": \"%s\"", cbl_classify_methods[i]->name));
 }
 
 TEST(mistakes_are_named_before_anything_is_written)

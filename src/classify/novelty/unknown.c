@@ -7,6 +7,18 @@ enum { MIN_SHARED_PIXELS = 512 }; /* a smaller window is not worth the threads *
 /* This share of a cube beyond what the user expects gets a notice, and this much is nearly all of it. */
 static const double MUCH = 0.1, NEARLY_ALL = 0.8;
 
+/* Whether the steps between bands exceed the spread of the spectrum. White noise has twice that. */
+static bool is_rough(const float *x, int bands)
+{
+    float mean = 0, spread = 0, steps = 0;
+    for (int b = 0; b < bands; b++) mean += x[b] / (float)bands;
+    for (int b = 1; b < bands; b++) {
+        spread += (x[b] - mean) * (x[b] - mean);
+        steps += (x[b] - x[b - 1]) * (x[b] - x[b - 1]);
+    }
+    return steps > spread;
+}
+
 cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, const cbl_tile *spectra,
                             cbl_window w, int threads, cbl_error *err)
 {
@@ -20,14 +32,14 @@ cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, cons
         failed |= cbl_novelty_measure(terms + (size_t)i * w.cols, NULL, f->novelty,
                                       cbl_tile_pixel(spectra, w.row + i, w.col), w.cols, NULL) != CBL_OK;
     for (size_t i = 0; i < cbl_window_pixels(w); i++) {
-        const size_t at = cbl_tile_index(novelty, w.row + (int)(i / w.cols), w.col + (int)(i % w.cols));
+        const int row = w.row + (int)(i / w.cols), col = w.col + (int)(i % w.cols);
+        const size_t at = cbl_tile_index(novelty, row, col);
         const float value = novelty->values[at] =
             novelty->valid[at] ? cbl_novelty_of_terms(f->novelty, terms[i]) : NAN;
         f->pixels += novelty->valid[at];
         if (!(value > f->threshold)) continue;
         f->unknown++;
-        f->by_residual +=
-            value > cbl_novelty_of_terms(f->novelty, (cbl_novelty_terms){.distance = terms[i].distance});
+        f->rough += is_rough(cbl_tile_pixel(spectra, row, col), spectra->bands);
     }
     free(terms);
     return failed ? cbl_out_of_memory(err) : CBL_OK;
@@ -41,14 +53,14 @@ static const char *likely_cause(const cbl_unknown_finder *f, const cbl_preproces
                "cube";
     if ((double)f->unknown < NEARLY_ALL * (double)f->pixels)
         return "it probably holds materials that have no class; label some of them, and train again";
+    if (f->rough > f->unknown / 2)
+        return "its spectra look like noise; check the exposure, --dark, --white and the order of its axes";
     if (!preprocessing->count || preprocessing->steps->kind != CBL_STEP_LIGHT)
         return "its light probably differs, which this model does not allow for; train with --set "
                "preprocess=light";
-    if (f->by_residual > f->unknown / 2)
-        return "its spectra are rougher than those of training, as with noise, bad bands, shifted bands or "
-               "another calibration; check --dark, --white and the wavelengths";
-    return "it is probably calibrated in another way, such as radiance for reflectance, or shows other "
-           "materials; check --dark and --white, or add labels from this cube";
+    return "it is probably calibrated in another way, such as radiance for reflectance, has shifted or bad "
+           "bands, or shows other "
+           "materials; check --dark, --white and the wavelengths, or add labels from this cube";
 }
 
 void cbl_explain_unknown(const cbl_unknown_finder *f, const cbl_job *job, const char *cube,

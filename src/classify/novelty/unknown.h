@@ -9,7 +9,7 @@ typedef struct {
     const cbl_novelty *novelty;
     float threshold; /* above which a pixel is unknown */
     int64_t pixels, unknown;
-    int64_t by_residual; /* unknown ones that stand out most in what the components leave out */
+    int64_t rough; /* unknown ones whose neighbouring bands are unrelated */
 } cbl_unknown_finder;
 
 /* Fills a window of the one band of `novelty`, and counts its pixels. `spectra` are preprocessed and cover

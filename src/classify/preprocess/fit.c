@@ -146,8 +146,9 @@ static cbl_status fit(fitter *f, cbl_nuisance *light, cbl_pool *pool, const char
     const bool has_light = p->steps->kind == CBL_STEP_LIGHT;
     if (has_light) CBL_TRY(cbl_keep_brightness_if_needed(p, f->model, f->job, f->spectra, err));
     for (int i = 0; i < p->count; i++) CBL_TRY(fit_step(f, i, err));
-    if (has_light) CBL_TRY(cbl_light_changes(light, pool, f->job, f->model, p, f->spectra, err));
-    if (has_light && !discounts_light) CBL_TRY(cbl_light_remove(light, f->model, f->job, p, f->spectra, err));
+    if (has_light)
+        CBL_TRY(
+            cbl_allow_for_light(discounts_light ? light : NULL, pool, f->model, f->job, p, f->spectra, err));
     return cbl_preprocessing_load(p, f->model, bands, err);
 }
 

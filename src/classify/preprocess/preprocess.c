@@ -9,9 +9,9 @@
 #include "linalg/vectors.h"
 
 enum { MIN_SHARED_PIXELS = 1024 }; /* a smaller tile is not worth the threads */
-/* As shares of the training level: the darkest value whose absorbance is taken, and the level beyond which a
- * pixel is an undeclared fill, if it also exceeds MIN_FILL. */
-static const float DARKEST = 1e-4f, FILL_FACTOR = 1e6f, MIN_FILL = 1e15f;
+/* A pixel is an undeclared fill if its level exceeds both MIN_FILL and this multiple of the training level.
+ */
+static const float FILL_FACTOR = 1e6f, MIN_FILL = 1e15f;
 
 static double mean_of(const float *x, int bands)
 {
@@ -32,7 +32,7 @@ static void apply_snv(float *x, int bands)
     const double mean = mean_of(x, bands);
     double squares = 0;
     for (int b = 0; b < bands; b++) squares += (x[b] - mean) * (x[b] - mean);
-    standardise(x, bands, mean, sqrt(squares / bands), 1e-7 * fabs(mean));
+    standardise(x, bands, mean, sqrt(squares / bands), CBL_SNV_ROUNDING * fabs(mean));
 }
 
 static void apply_msc(float *x, const float *reference, int bands)
@@ -44,7 +44,7 @@ static void apply_msc(float *x, const float *reference, int bands)
         squares += (reference[b] - reference_mean) * (reference[b] - reference_mean);
     }
     const double slope = squares > 0 ? products / squares : 1;
-    standardise(x, bands, mean - slope * reference_mean, slope, 1e-12);
+    standardise(x, bands, mean - slope * reference_mean, slope, CBL_MSC_ROUNDING);
 }
 
 static void apply_savgol(float *x, const cbl_preprocess_step *step, int bands, float *scratch)
@@ -82,7 +82,7 @@ static void apply_steps(const cbl_preprocessing *p, float *x, float level, float
             break;
         case CBL_STEP_ABSORBANCE:
             for (int b = 0; b < bands; b++)
-                x[b] = -log10f(fmaxf(x[b], DARKEST * (step == p->steps ? p->level : 1)));
+                x[b] = -log10f(fmaxf(x[b], CBL_DARKEST * (step == p->steps ? p->level : 1)));
             break;
         case CBL_STEP_SNV:
             apply_snv(x, bands);

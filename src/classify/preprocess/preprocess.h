@@ -4,9 +4,10 @@
  *     light        u / sqrt(|u| + 0.1), where u is the spectrum divided by its level; see light.h
  *     absorbance   -log10(x)
  *     snv          The standard normal variate: x less its mean, divided by its deviation.
- *     msc          Multiplicative scatter correction: (x - a) / b, where x ~ a + b m for the mean training
- * spectrum m. savgol:W:P:D The D-th derivative, per band, of a polynomial of degree P through W bands. At the
- * ends of the spectrum, the polynomial is that of the first or last W bands.
+ *     msc          Multiplicative scatter correction: (x - a) / b, where x ~ a + b m for the mean
+ *                  training spectrum m.
+ *     savgol:W:P:D The D-th derivative, per band, of a polynomial of degree P through W bands. At the
+ *                  ends of the spectrum, the polynomial is that of the first or last W bands.
  *
  * Sources: Barnes, Dhanoa and Lister, Applied Spectroscopy 43(5), 1989; Geladi, MacDougall and Martens,
  * Applied Spectroscopy 39(3), 1985; Savitzky and Golay, Analytical Chemistry 36(8), 1964.
@@ -32,6 +33,12 @@ typedef struct {
      * window. */
     const float *values;
 } cbl_preprocess_step;
+
+/* The darkest value whose absorbance is taken, as a share of the training level; and the divisors that snv,
+ * as a share of the mean, and msc take for zero. */
+#define CBL_DARKEST 1e-4f
+#define CBL_SNV_ROUNDING 1e-7f
+#define CBL_MSC_ROUNDING 1e-12f
 
 enum { CBL_MAX_PREPROCESS_STEPS = 8 };
 #define CBL_STEP_SEPARATORS ",;+ "

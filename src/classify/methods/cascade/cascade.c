@@ -9,8 +9,7 @@
  *     w exp(-d / range), where d is the squared distance from the pixel's context to the nearest label's, and
  *     w is how much context helps on these labels (context.c).
  *  4. One more bilateral pass smooths the scores, also with the weight w.
- *  5. A class whose labels have no neighbours like them is small. Its pixels get neither context nor
- * smoothing.
+ *  5. A class whose labels have no neighbours like them is small. Its pixels get no context or smoothing.
  *
  * Every kernel's metric shrinks what varies within classes or with the light. No feature is a position.
  * A pixel costs O(centres x (112 + 2 classes)). */
