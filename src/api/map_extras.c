@@ -26,11 +26,20 @@ const cbl_option cbl_map_extras_option_table[] = {
 static cbl_status open_probabilities(cbl_map_extras *x, cbl_job *job, const cbl_classes *classes,
                                      cbl_error *err)
 {
-    cbl_sink **sink = &x->rasters[CBL_PROBABILITY_LAYERS];
-    if (!x->probabilities_path || (*sink && x->probability_bands == classes->count)) return CBL_OK;
-    cbl_sink_free(*sink);
     x->probability_bands = classes->count;
-    return cbl_create_class_layers(sink, job, x->probabilities_path, &x->cube->info, classes, x->write, err);
+    return cbl_create_class_layers(&x->rasters[CBL_PROBABILITY_LAYERS], job, x->probabilities_path,
+                                   &x->cube->info, classes, x->write, err);
+}
+
+/* Training drops a class whose labels have no data, so the output must lose its band. */
+static cbl_status reopen_probabilities(cbl_map_extras *x, cbl_job *job, cbl_error *err)
+{
+    cbl_sink_free(x->rasters[CBL_PROBABILITY_LAYERS]);
+    struct cbl_job_file *files = job->files;
+    job->files = NULL; /* its name has been checked against these, and is now one of them */
+    const cbl_status status = open_probabilities(x, job, &x->model->classes, err);
+    job->files = files;
+    return status;
 }
 
 cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube, const cbl_classes *classes,
@@ -49,7 +58,7 @@ cbl_status cbl_map_extras_open(cbl_map_extras *x, cbl_job *job, cbl_source *cube
     if (x->confidence_path)
         CBL_TRY(cbl_create_layer(&x->rasters[CBL_CONFIDENCE_LAYER], job, x->confidence_path, &cube->info,
                                  write, err));
-    return open_probabilities(x, job, classes, err);
+    return x->probabilities_path ? open_probabilities(x, job, classes, err) : CBL_OK;
 }
 
 /* No class is more probable than another at an unknown pixel. */
@@ -118,7 +127,8 @@ cbl_status cbl_map_extras_start(cbl_map_extras *x, cbl_map_observer *observer, c
                                 const cbl_model *model, cbl_error *err)
 {
     x->model = model;
-    CBL_TRY(open_probabilities(x, job, &model->classes, err)); /* training drops classes that have no data */
+    if (x->probabilities_path && x->probability_bands != model->classes.count)
+        CBL_TRY(reopen_probabilities(x, job, err));
     *observer = (cbl_map_observer){.observe = observe_tile,
                                    .context = x,
                                    .pixel_bytes = (1 + x->probability_bands) * sizeof(float),

@@ -62,7 +62,7 @@ static void print_unknown(const json_t *result)
     const double pixels = json_number_value(json_object_get(result, "rows")) *
                           json_number_value(json_object_get(result, "cols"));
     const double without_data = json_number_value(json_object_get(result, "unclassified")) - unknown;
-    printf("\nleft at 0: %.0f unknown pixel%s, unlike any class (%.1f%% of those with data)", unknown,
+    printf("\nleft at 0: %.0f unknown pixel%s, unlike any class (%.3g%% of those with data)", unknown,
            unknown == 1 ? "" : "s", 100 * unknown / (pixels - without_data));
     if (without_data > 0) printf(", and %.0f without data", without_data);
     putchar('\n');

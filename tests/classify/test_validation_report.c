@@ -23,7 +23,8 @@ static cbl_model *validated_model(cbl_validation_report **report)
                                          .classes = &model->classes,
                                          .predictions = predictions,
                                          .count = CBL_COUNT(predictions),
-                                         .folds = 3};
+                                         .folds = 3,
+                                         .near = &(cbl_near_labels){.oa = 0.9, .pixels = 40, .share = 0.25}};
     assert_ok(cbl_validation_report_new(report, &model->pool, &results, &err));
     assert_ok(cbl_validation_report_store(model, *report, &err));
     return model;
@@ -43,7 +44,8 @@ static const char *page_of(const cbl_validation_report *report)
     remove(page.path);
     assert_ok(cbl_page_open(&page, &job, &err));
     cbl_page_begin(&page, "Test", "validation");
-    cbl_page_headlines(&page, (cbl_fact[]){cbl_validation_headline(&page, report, true), {0}});
+    cbl_page_headlines(&page, (cbl_fact[]){cbl_validation_headline(&page, report, false), {0}});
+    cbl_page_map_estimate(&page, report);
     cbl_page_validation(&page, report, true);
     assert_ok(cbl_page_finish(&page, &err));
     json_t *result = json_object();
@@ -59,6 +61,7 @@ TEST(the_figures_match_a_case_worked_by_hand)
     cbl_validation_report *report;
     cbl_model *model = validated_model(&report);
     assert_near(report->accuracy.oa, 4.0 / 6, 1e-12);
+    assert_near(report->map_oa, 0.725, 1e-12);
     assert_near(report->accuracy.aa, 0.75, 1e-12);
     assert_true(isnan(report->accuracy.of_class[2].users));
     assert_int_equal(report->regions, 5);

@@ -138,6 +138,14 @@ TEST(maps_come_with_their_extras_and_past_a_bad_file)
     assert_statuses("mmm", "echo 5,5,2 >> points.csv; " TRAIN CLASSIFY
                            "in/* out --confidence sure --table areas.csv --report pages/map.html");
     shell_ends(2, "written twice", CLASSIFY "in/* out --confidence out/");
+
+    assert_statuses("mmm", CLASSIFY "in/* more --novelty odd/ --probabilities p.npy");
+    shell_ok(
+        CLASSIFY
+        "in/c.tif d.tif --novelty n.tif --probabilities p.npy; cmp n.tif odd/c.tif; cmp p.npy more/c-p.npy");
+    assert_statuses("ssm", "rm more/c-p.npy; " CLASSIFY "in/* more --novelty odd/ --probabilities p.npy");
+    shell_ends(2, "written twice", CLASSIFY "in/* more --novelty odd/ --probabilities odd/");
+    shell_ends(1, "input", CLASSIFY "in/* more --probabilities in/ --overwrite");
 }
 
 static void interrupt(int signal_number)

@@ -182,7 +182,10 @@ TEST(a_map_report_agrees_with_the_map)
     assert_contains(page, ESCAPED "</th><td>496</td><td>49,600 m²</td><td>67.4%</td>");
     assert_contains(page, "wheat</th><td>240</td><td>24,000 m²</td><td>32.6%</td>");
     assert_contains(page, "Estimated accuracy</dt><dd><span>100.0%");
+    assert_contains(page, "Near the labels</dt><dd><span>100.0%");
+    assert_contains(page, "On new ground</dt><dd><span>100.0%");
     assert_contains(page, "95% interval");
+    assert_null(strstr(page, "Unknown"));
     assert_null(strstr(page, "training scene"));
     /* Wheat has 1.0, 6.1 and 16.3 at 700, 500 and 600 nm, on an axis up to 20. */
     assert_contains(page, "d=\"M0.00 69.");
@@ -203,6 +206,13 @@ TEST(a_saved_model_says_where_its_accuracy_comes_from)
     assert_contains(read_page(path), "Confusion matrix");
     run_ok("classify", cube, scratch("map.npy"), "--model", model, "--report", path, "--overwrite");
     assert_contains(read_page(path), "measured on the training scene");
+    assert_contains(read_page(path), "<dt>Accuracy</dt><dd><span>not measured");
+    assert_null(strstr(read_page(path), "may be too high"));
+
+    run_ok("train", "classifier", cube, "--labels", scratch("labels.hdr"), "-o", model, "--method", "lda",
+           "--validate", "random", "--overwrite");
+    run_ok("classify", cube, scratch("map.npy"), "--model", model, "--report", path, "--overwrite");
+    assert_contains(read_page(path), "so confidence may be too high");
 
     run_ok("train", "classifier", cube, "--labels", scratch("labels.hdr"), "-o", model, "--method", "svm",
            "--validate", "none", "--overwrite");
@@ -210,6 +220,27 @@ TEST(a_saved_model_says_where_its_accuracy_comes_from)
     const char *page = read_page(path);
     assert_contains(page, "Accuracy was not measured");
     assert_null(strstr(page, "alt=\"Confidence"));
+}
+
+TEST(unknown_pixels_are_shown_apart_from_those_without_data)
+{
+    write_fields();
+    const char *model = scratch("m.safetensors"), *path = scratch("page.html");
+    run_ok("train", "classifier", scratch("cube.hdr"), "--labels", scratch("labels.hdr"), "-o", model,
+           "--method", "lda");
+    const cbl_tile cube = read_cube(scratch("cube.hdr"));
+    for (int col = 0; col < 8; col++) cbl_tile_pixel(&cube, 5, col)[0] = 900;
+    scratch_bytes("cube.img", cube.values, sizeof(float) * cbl_window_pixels(cube.window) * BANDS);
+    const tool_run run =
+        run_ok("classify", scratch("cube.hdr"), scratch("map.npy"), "--model", model, "--report", path);
+    assert_contains(run.out, "8 unknown pixels, unlike any class (1.09% of those with data), and 32 without");
+    const char *page = read_page(path);
+    assert_contains(page, "Unknown</dt><dd><span>1.1%");
+    assert_contains(page, "Unknown</li>");
+    assert_contains(page, "Unknown</th><td>8</td><td>800 m²</td><td>1.1%");
+    const page_image map = read_image(page, "Map");
+    assert_int_equal(image_pixel(map, 0, 0)[3], 0);
+    assert_memory_equal(image_pixel(map, 5, 0), ((uint8_t[]){0, 0, 0, 255}), 4);
 }
 
 int main(void)
@@ -223,6 +254,7 @@ int main(void)
         SCRATCH_TEST(assess_shows_a_matrix_worked_by_hand),
         SCRATCH_TEST(a_map_report_agrees_with_the_map),
         SCRATCH_TEST(a_saved_model_says_where_its_accuracy_comes_from),
+        SCRATCH_TEST(unknown_pixels_are_shown_apart_from_those_without_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -298,6 +298,109 @@ TEST(confidence_is_high_only_among_the_labels_of_the_training_cube)
     assert_true(means[0] > 0.9 && means[1] < 0.45);
 }
 
+#define MAP_A                                                                                                \
+    "classify", scratch("a.tif"), scratch("map.tif"), "--labels", scratch("a-labels.tif"), "--overwrite"
+
+static double near_labels(tool_run run, const char *key)
+{
+    return json_number_value(json_object_get(found(run, "near_labels"), key));
+}
+
+/* Spectra are random, so the map is right in the labelled half, and a guess in the other. */
+TEST(the_estimate_for_a_map_weighs_its_two_kinds_of_ground)
+{
+    scene s = make_scene((recipe){.side = 6, .every = 3});
+    const int pixels = s.size * s.size;
+    memset(s.labels + pixels / 2, 0, pixels / 2 * sizeof *s.labels);
+    save_window(&s, (cbl_window){0, 0, s.size, s.size}, "a");
+    tool_run run = run_ok(MAP_A, QUICK_SVM, "--json");
+    const cbl_tile map = read_cube(scratch("map.tif"));
+    double right = 0;
+    for (int i = 0; i < pixels; i++) right += map.values[i] == s.truth[i];
+    assert_true(near_labels(run, "oa") > 0.9 && accuracy(run) < 0.45);
+    assert_near(near_labels(run, "share"), 0.5, 0.05);
+    assert_near(json_number_value(found(run, "map_oa")), right / pixels, 0.08);
+    assert_contains(run_ok(MAP_A, QUICK_SVM).out, "estimated accuracy of this map: ");
+
+    for (int i = pixels / 2 * BANDS; i < pixels * BANDS; i++) s.values[i] = NAN;
+    save_window(&s, (cbl_window){0, 0, s.size, s.size}, "a");
+    assert_true(near_labels(run_ok(TRAIN, QUICK_SVM, "--json"), "share") > 0.95);
+    run = run_ok(TRAIN, QUICK_SVM, "--validate", "random", "--json");
+    assert_near(near_labels(run, "oa"), accuracy(run), 0);
+    assert_true(json_is_null(found(run, "map_oa")));
+}
+
+TEST(held_out_pixels_that_would_be_unknown_count_as_wrong)
+{
+    save_scene((recipe){.side = 3, .gap = 1, .every = 1, .separation = 8}, "a");
+    const double of_all = accuracy(run_ok(MAP_A, QUICK_SVM, "--unknown", "0", "--json"));
+    const tool_run run = run_ok(MAP_A, QUICK_SVM, "--unknown", "0.3", "--json");
+    const double share = json_number_value(found(run, "unknown")) / json_number_value(found(run, "pixels"));
+    assert_true(share > 0.1 && share < 0.45);
+    assert_near(accuracy(run), of_all - share, 1.001 - of_all);
+}
+
+TEST(probabilities_sum_to_one_and_agree_with_the_map_and_the_confidence)
+{
+    scene s = make_scene((recipe){.side = 3, .every = 2, .separation = 2});
+    for (int b = 0; b < BANDS; b++) {
+        s.values[b] = NAN;
+        s.values[BANDS + b] = b % 2 ? 300 : 1;
+    }
+    s.labels[0] = 9; /* a class that has no data, and so no band */
+    s.labels[1] = 0;
+    save_window(&s, (cbl_window){0, 0, s.size, s.size}, "a");
+    static const char *const methods[] = {"cascade", "forest", "sam"};
+    for (int m = 0; m < CBL_COUNT(methods); m++) {
+        run_ok(MAP_A, "--method", methods[m], "--validate", "none", "--tile", "16", "--probabilities",
+               scratch("p.hdr"), "--confidence", scratch("c.tif"));
+        const cbl_tile map = read_cube(scratch("map.tif")), confidence = read_cube(scratch("c.tif"));
+        const cbl_tile p = read_cube(scratch("p.hdr"));
+        assert_int_equal(p.bands, CLASSES);
+        assert_true(isnan(p.values[0]) && isnan(confidence.values[0]));
+        assert_true(p.values[CLASSES] == 0.25f && confidence.values[1] == 0);
+        for (size_t i = 1; i < cbl_window_pixels(p.window); i++) {
+            const float *own = p.values + i * CLASSES;
+            assert_near(own[0] + own[1] + own[2] + own[3], 1, 1e-5);
+            if (!(map.values[i] > 0)) continue;
+            for (int k = 0; k < CLASSES; k++)
+                assert_true(map.values[i] == (float)k + 1 ? own[k] == confidence.values[i]
+                                                          : own[k] < confidence.values[i]);
+        }
+    }
+    assert_contains(file_contents(scratch("p.hdr"), NULL), "band names = {\n Class 1,\n Class 2,");
+    run_ok(MAP_A, QUICK_SVM, "--validate", "none", "--probabilities", scratch("p.tif"));
+    assert_int_equal(read_cube(scratch("p.tif")).bands, CLASSES);
+
+    run_fails(1, "input", MAP_A, "--probabilities", scratch("a.tif"));
+    run_ok(TRAIN, QUICK_SVM, "--validate", "none");
+    run_fails(1, "no calibrated confidence", "classify", scratch("a.tif"), scratch("b.tif"), "--model", MODEL,
+              "--probabilities", scratch("q.tif"));
+    assert_false(file_exists(scratch("b.tif")) || file_exists(scratch("q.tif")));
+}
+
+TEST(on_indian_pines_the_figures_match_the_test_pixels)
+{
+    enum { BINS = 10 };
+    run_ok("split", INDIAN_PINES "/labels.npy", scratch("train.tif"), scratch("test.tif"), "--fraction",
+           "0.1");
+    const tool_run run = run_ok("classify", INDIAN_PINES "/cube.npy", scratch("map.tif"), "--labels",
+                                scratch("train.tif"), "--confidence", scratch("c.tif"), "--json");
+    const cbl_tile test = read_cube(scratch("test.tif")), map = read_cube(scratch("map.tif")),
+                   confidence = read_cube(scratch("c.tif"));
+    double pixels = 0, right = 0, gaps[BINS] = {0}, error = 0;
+    for (size_t i = 0; i < cbl_window_pixels(test.window); i++) {
+        if (!(test.values[i] > 0)) continue;
+        const double is_right = map.values[i] == test.values[i];
+        pixels++;
+        right += is_right;
+        gaps[(int)(BINS * (double)confidence.values[i])] += confidence.values[i] - is_right;
+    }
+    for (int bin = 0; bin < BINS; bin++) error += fabs(gaps[bin]) / pixels;
+    assert_near(near_labels(run, "oa"), right / pixels, 0.03);
+    assert_true(error < 0.05);
+}
+
 static bool stop_in_validation(void *user, const cbl_progress *progress)
 {
     (void)user;
@@ -309,6 +412,7 @@ TEST(a_network_is_held_out_once_and_resumes_there)
     save_scene((recipe){.side = 3, .every = 1, .separation = 6}, "a");
     const tool_run run = run_ok(TRAIN, TINY_DFFN, "--steps", "20", "--json");
     assert_int_equal(json_integer_value(found(run, "folds")), 1);
+    assert_true(near_labels(run, "pixels") > 0);
     assert_near(run_number(run, "steps"), 20, 0);
 
     const char *flags[][2] = {{"labels", scratch("a-labels.tif")},
@@ -371,6 +475,10 @@ int main(void)
         SCRATCH_TEST(confidence_is_the_share_that_is_right_on_another_scene),
         SCRATCH_TEST(the_default_has_a_confidence_without_validation),
         SCRATCH_TEST(confidence_is_high_only_among_the_labels_of_the_training_cube),
+        SCRATCH_TEST(the_estimate_for_a_map_weighs_its_two_kinds_of_ground),
+        SCRATCH_TEST(held_out_pixels_that_would_be_unknown_count_as_wrong),
+        SCRATCH_TEST(probabilities_sum_to_one_and_agree_with_the_map_and_the_confidence),
+        SCRATCH_TEST(on_indian_pines_the_figures_match_the_test_pixels),
         SCRATCH_TEST(a_network_is_held_out_once_and_resumes_there),
         SCRATCH_TEST(a_split_by_region_keeps_fields_whole_and_apart),
     };

@@ -1,5 +1,5 @@
 /* Probes are labels that a fold sets aside while it trains on the rest of their field. They show how often a
- * method is right near its labels, at no cost of another fit. */
+ * method is right near its labels. */
 #pragma once
 
 #include "classify/samples/samples.h"

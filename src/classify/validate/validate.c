@@ -19,23 +19,36 @@ enum {
     MIN_PROBES = 20,                            /* for an accuracy and a curve */
     MAX_PROBE_GAP = CBL_MAX_LABEL_DISTANCE / 2, /* a probe farther from every label is not near them */
 };
+/* A fold that lacks whole fields has fewer to confuse, so its probes overstate the accuracy near the labels
+ * by several points. Near folds hold out nothing but probes. They are numbered after those of the plan. */
+enum {
+    MAX_NEAR_FOLDS = 3,
+    NEAR_PROBES = 200, /* enough, in all of them */
+    ALL_FOLDS = CBL_MAX_FOLDS + MAX_NEAR_FOLDS,
+};
+_Static_assert(ALL_FOLDS <= 8, "a byte has a bit for each fold");
 /* The share of a fold's time for fitting. Scoring takes the rest. */
 static const double FITTING_SHARE = 0.85;
+
+typedef struct {
+    size_t pixels, right;
+} tally;
 
 typedef struct {
     const cbl_validation_request *v;
     const cbl_model *model;
     cbl_job job; /* for the folds, whose progress counts towards `task` */
     cbl_task task;
-    int folds, folds_done;
+    int folds, folds_done; /* with the near folds, which come last */
+    int planned_folds;     /* without them */
     cbl_holdout_prediction *predictions;
     cbl_outcome *outcomes, *probes; /* of the held-out samples, and of the probes that lay near the labels */
     double *gaps;                   /* from each probe to the nearest training label */
     size_t count, probe_count;
     uint8_t *unknown; /* for each sample, a bit for each fold that would leave it at 0 */
-    bool counts_unknown;
+    bool reports;
+    tally planned_probes, near_probes; /* by the kind of fold */
     cbl_near_labels near;
-    size_t right_probes; /* those left as unknown are not */
     cbl_pool pool, fold_pool;
 } validator;
 
@@ -65,6 +78,11 @@ typedef struct {
     int test_classes;
 } fold_samples;
 
+static bool has_probes(const cbl_validation_request *v)
+{
+    return v->cube && v->plan->held_out != CBL_HOLD_PIXELS;
+}
+
 static cbl_status split_samples(fold_samples *d, cbl_pool *pool, const cbl_validation_request *v, int fold,
                                 cbl_error *err)
 {
@@ -90,7 +108,7 @@ static cbl_status split_samples(fold_samples *d, cbl_pool *pool, const cbl_valid
     cbl_random random = cbl_random_stream(v->job->seed, fold);
     if (d->test_count > MAX_SCORED) cbl_random_shuffle(&random, d->test, d->test_count);
     d->test_count = CBL_MIN(d->test_count, MAX_SCORED);
-    if (!v->cube || v->plan->held_out == CBL_HOLD_PIXELS) return CBL_OK;
+    if (!has_probes(v)) return CBL_OK;
     return cbl_set_probes_aside(d->test + d->test_count, &d->probe_count, d->train, &d->train_count,
                                 v->samples, v->plan, fold, err);
 }
@@ -126,10 +144,25 @@ static cbl_status record_fold(validator *self, int fold, const fold_samples *d, 
         cbl_label_positions_distances(&gap, &positions,
                                       (cbl_window){samples->places[at].row, samples->places[at].col, 1, 1});
         if (gap > MAX_PROBE_GAP) continue;
-        self->right_probes += prediction.truth == prediction.predicted;
+        tally *own = fold < CBL_MAX_FOLDS ? &self->planned_probes : &self->near_probes;
+        own->pixels++;
+        own->right += prediction.truth == prediction.predicted;
+        if (fold >= CBL_MAX_FOLDS) continue; /* the confidence compares leads from the same models */
         self->gaps[self->probe_count] = gap;
         self->probes[self->probe_count++] = outcome;
     }
+    return CBL_OK;
+}
+
+/* A near fold has nearly the labels of the final model, so it need not repeat that model's search for
+ * settings. Only a spectral method records all that it chose, and takes the same input whatever that was. */
+static cbl_status keep_chosen_options(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
+                                      cbl_error *err)
+{
+    if (setup->method->family != CBL_SPECTRAL) return CBL_OK;
+    cbl_classifier_setup chosen;
+    CBL_TRY(cbl_classifier_setup_of_model(&chosen, pool, model, err));
+    setup->options = chosen.options;
     return CBL_OK;
 }
 
@@ -141,6 +174,8 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
     cbl_samples all = *v->samples, train, test;
     cbl_classifier_setup setup = *v->setup;
     CBL_TRY(split_samples(&d, pool, v, fold, err));
+    if (!d.test_count && !d.probe_count) return CBL_OK;
+    if (fold >= CBL_MAX_FOLDS) CBL_TRY(keep_chosen_options(&setup, pool, self->model, err));
     CBL_TRY(cbl_refit_features(&all, &setup, pool, &self->job, self->model, &v->origin, d.train,
                                d.train_count, err));
     CBL_TRY(cbl_samples_select(&train, pool, &all, d.train, d.train_count, err));
@@ -157,8 +192,8 @@ static cbl_status run_fold(validator *self, int fold, double seconds, cbl_error 
 }
 
 /* Lists the folds that test anything, starting with the one that tests the most classes. A network runs
- * only that one. */
-static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_error *err)
+ * only that one, and no near folds. */
+static cbl_status order_folds(validator *self, int order[ALL_FOLDS], cbl_error *err)
 {
     int classes[CBL_MAX_FOLDS];
     for (int fold = 0; fold < self->v->plan->count; fold++) {
@@ -170,7 +205,13 @@ static cbl_status order_folds(validator *self, int order[CBL_MAX_FOLDS], cbl_err
         for (; at > 0 && classes[order[at - 1]] <= classes[fold]; at--) order[at] = order[at - 1];
         order[at] = fold;
     }
-    if (self->v->setup->input.is_network) self->folds = CBL_MIN(self->folds, 1);
+    const bool is_network = self->v->setup->input.is_network;
+    if (is_network) self->folds = CBL_MIN(self->folds, 1);
+    self->planned_folds = self->folds;
+    if (is_network || !self->folds || !self->reports || !has_probes(self->v)) return CBL_OK;
+    const size_t probes = CBL_MAX(1, self->v->samples->patches.count / CBL_PROBE_EVERY);
+    for (int i = 0; i < MAX_NEAR_FOLDS && i * probes < NEAR_PROBES; i++)
+        order[self->folds++] = CBL_MAX_FOLDS + i;
     return CBL_OK;
 }
 
@@ -197,9 +238,10 @@ static cbl_status run_folds(validator *self, cbl_error *err)
 {
     const cbl_validation_request *v = self->v;
     const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
-    int order[CBL_MAX_FOLDS];
+    int order[ALL_FOLDS];
     CBL_TRY(order_folds(self, order, err));
-    if (self->counts_unknown && self->folds && cbl_now() < deadline) CBL_TRY(find_unknown(self, order, err));
+    if (self->reports && v->unknown != 0 && self->folds && cbl_now() < deadline)
+        CBL_TRY(find_unknown(self, order, err));
     for (double needed = 0; self->folds_done < self->folds; self->folds_done++) {
         CBL_TRY(cbl_task_report(&self->task, (double)self->folds_done / self->folds, "", err));
         const double start = cbl_now(), left = deadline - start;
@@ -227,8 +269,9 @@ static cbl_status calibrate(cbl_model *model, validator *self, cbl_error *err)
     CBL_TRY(cbl_confidence_fit_near(&confidence, self->probes, self->probe_count, self->outcomes, self->count,
                                     reach, err));
     CBL_TRY(cbl_confidence_store(model, &confidence, err));
-    self->near.oa = (double)self->right_probes / (double)self->probe_count;
-    self->near.pixels = (int64_t)self->probe_count;
+    const tally probes = self->near_probes.pixels >= MIN_PROBES ? self->near_probes : self->planned_probes;
+    self->near.oa = (double)probes.right / (double)probes.pixels;
+    self->near.pixels = (int64_t)probes.pixels;
     return cbl_share_near_labels(&self->near.share, positions, reach, v->cube, err);
 }
 
@@ -250,8 +293,8 @@ static cbl_status run(cbl_validation_report **report, cbl_model *model, validato
                                          .classes = &model->classes,
                                          .predictions = self->predictions,
                                          .count = self->count,
-                                         .folds = self->folds_done,
-                                         .out_of_time = self->folds_done < self->folds,
+                                         .folds = CBL_MIN(self->folds_done, self->planned_folds),
+                                         .out_of_time = self->folds_done < self->planned_folds,
                                          .seed = v->job->seed,
                                          .near = v->cube ? &self->near : NULL};
     return cbl_validation_report_new(report, &model->pool, &results, err);
@@ -262,7 +305,7 @@ cbl_status cbl_validate(cbl_validation_report **report, cbl_model *model,
 {
     validator self = {.v = request,
                       .model = model,
-                      .counts_unknown = report && request->unknown != 0,
+                      .reports = report,
                       .near = {.oa = NAN},
                       .job = *request->job,
                       .task = cbl_task_start(request->job, "validating", 0)};
