@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/labels/labels.h"
+#include "io/library/library.h"
 
 const char *fuzz_file(const char *name, const void *data, size_t size)
 {
@@ -53,6 +54,17 @@ void fuzz_read_cube(const char *path, const cbl_read_options *options)
             cbl_source_read(source, &tile, &err);
     }
     cbl_source_free(source);
+    cbl_job_free(&job);
+}
+
+void fuzz_read_library(const char *path)
+{
+    cbl_job job = fuzz_job();
+    cbl_source *spectra = NULL;
+    cbl_labels labels = {0};
+    cbl_read_library(&spectra, &labels, &job, path, NULL, &(cbl_label_options){0}, &(cbl_error){0});
+    cbl_labels_free(&labels);
+    cbl_source_free(spectra);
     cbl_job_free(&job);
 }
 

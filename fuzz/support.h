@@ -19,5 +19,6 @@ const char *fuzz_cube(void);
 cbl_job fuzz_job(void);
 /* Opens a cube or map, and reads its last pixels. */
 void fuzz_read_cube(const char *path, const cbl_read_options *options);
+void fuzz_read_library(const char *path);
 /* Reads labels onto fuzz_cube. */
 void fuzz_read_labels(const char *path);

@@ -5,7 +5,7 @@
 #include "api/call.h"
 #include "api/options.h"
 #include "base/c_locale.h"
-#include "classify/classify.h"
+#include "classify/table/table.h"
 #include "io/formats/memory.h"
 #include "io/io.h"
 
@@ -121,8 +121,12 @@ static cbl_status classify_window(cbl_call *call, void *options, cbl_error *err)
 {
     const window_call *w = (const window_call *)call->operation;
     call->result = json_object();
-    return cbl_classifier_map_window(w->map, w->model, &call->job, w->source, w->window,
-                                     *(cbl_map_options *)options, err);
+    cbl_model *model;
+    CBL_TRY(cbl_classifier_for_cube(&model, w->model, &call->job, w->source, err));
+    const cbl_status status = cbl_classifier_map_window(w->map, model, &call->job, w->source, w->window,
+                                                        *(cbl_map_options *)options, err);
+    cbl_model_free(model);
+    return status;
 }
 
 cbl_status cbl_model_classify_window(const cbl_model *model, cbl_cube *cube, int row, int col, int rows,

@@ -26,6 +26,9 @@ cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, co
  * sizes. */
 cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                   const cbl_texts *settings, const cbl_model *source, cbl_error *err);
+/* Changes a setup that was chosen with these `settings` to the method's defaults for a table of spectra. */
+cbl_status cbl_classifier_choose_for_table(cbl_classifier_setup *setup, cbl_pool *pool,
+                                           const cbl_texts *settings, cbl_error *err);
 /* The setup that a saved model was trained with. */
 cbl_status cbl_classifier_setup_of_model(cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
                                          cbl_error *err);

@@ -114,6 +114,9 @@ typedef struct {
     /* For networks only: the settings of preset=article, as KEY=VALUE with spaces between. They may depend
      * on what the user chose, and the user's own settings override them. */
     const char *(*article)(const void *options);
+    /* Settings that keep it from looking at neighbours, for a table of spectra, in a list that ends with
+     * NULL. May be NULL. The user's own settings override them. */
+    const char *const *table_settings;
     /* Says what input the options need. Fails with CBL_ERR_USAGE if they are each in range, yet unusable. */
     cbl_status (*input)(const void *options, cbl_method_input *input, cbl_error *err);
     cbl_status (*fit)(cbl_fit *fit, cbl_error *err);

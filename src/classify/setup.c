@@ -86,6 +86,18 @@ cbl_status cbl_classifier_choose(cbl_classifier_setup *setup, cbl_pool *pool, co
     return apply_settings(setup, pool, settings, err);
 }
 
+cbl_status cbl_classifier_choose_for_table(cbl_classifier_setup *setup, cbl_pool *pool,
+                                           const cbl_texts *settings, cbl_error *err)
+{
+    const cbl_classify_method *method = setup->method;
+    if (!method->table_settings) return CBL_OK;
+    cbl_texts defaults = {0};
+    for (const char *const *item = method->table_settings; *item; item++)
+        defaults.items[defaults.count++] = *item;
+    CBL_TRY(cbl_option_assign(method->options, &defaults, method->name, setup->options, err));
+    return apply_settings(setup, pool, settings, err);
+}
+
 cbl_status cbl_classifier_inherit(cbl_classifier_setup *setup, cbl_pool *pool, const char *name,
                                   const cbl_texts *settings, const cbl_model *source, cbl_error *err)
 {

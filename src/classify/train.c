@@ -12,6 +12,7 @@
 #include "classify/preprocess/fit.h"
 #include "classify/samples/scenes.h"
 #include "classify/samples/unlabelled.h"
+#include "classify/table/table.h"
 #include "classify/validate/confidence.h"
 #include "classify/validate/report_json.h"
 #include "classify/validate/validate.h"
@@ -31,6 +32,7 @@ typedef struct {
     const cbl_classifier_request *request;
     cbl_classifier_setup setup; /* the request's, with the unlabelled pixels */
     cbl_model *model;
+    bool is_table;
     cbl_scenes scenes;
     cbl_source *first_cube; /* as it was measured; the scenes get the preprocessed cubes */
     cbl_label_stats stats;
@@ -49,8 +51,9 @@ static cbl_status plan_folds(trainer *t, bool random, cbl_error *err)
     const int folds = input->is_network               ? NETWORK_FOLDS
                       : t->ground.count > MANY_LABELS ? FEW_FOLDS
                                                       : CBL_MAX_FOLDS;
-    const cbl_fold_rule rule = {random, folds, cbl_method_reach(input)};
+    const cbl_fold_rule rule = {random || t->is_table, folds, cbl_method_reach(input)};
     CBL_TRY(cbl_folds_plan(&t->plan, &t->pool, &t->ground, rule, t->job->seed, err));
+    if (t->is_table) cbl_table_separate_rows(&t->plan, &t->ground);
     if (!t->plans_on_all || !t->scenes.drawn) return CBL_OK;
     for (int i = 0, kept = 0; i < t->ground.count; i++)
         if (t->scenes.drawn[i]) t->plan.assignments[kept++] = t->plan.assignments[i];
@@ -64,6 +67,9 @@ static cbl_status record_run(const trainer *t, uint32_t checksum, cbl_error *err
     int failed = json_object_update_new(t->model->training, facts);
     failed |=
         json_object_update_new(t->model->options, cbl_option_values(setup->method->options, setup->options));
+    if (t->is_table && json_object_get(t->model->options, "reduce"))
+        failed |= json_object_set_new(t->model->options, "reduce",
+                                      json_string(cbl_reduce_names[setup->input.reduction.reduce]));
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
@@ -127,6 +133,7 @@ static cbl_status prepare(trainer *t, const cbl_training_set *set, cbl_error *er
     cbl_scenes *scenes = &t->scenes;
     cbl_label_stats *stats = &t->stats;
     cbl_preprocessing steps;
+    if (t->is_table) CBL_TRY(cbl_table_check_setup(&t->setup, set, err));
     CBL_TRY(cbl_preprocessing_parse(&steps, setup->preprocess, err));
     CBL_TRY(
         cbl_scenes_open(scenes, stats, t->job, set, t->model, cbl_preprocessing_ignores_gain(&steps), err));
@@ -194,7 +201,7 @@ static cbl_status validate(trainer *t, double elapsed, double fit_seconds, cbl_e
                                 .limits = request->limits,
                                 .fit_seconds = fit_seconds,
                                 .unknown = request->unknown ? *request->unknown : NAN,
-                                .cube = t->ground.cube_count == 1 ? t->first_cube : NULL,
+                                .cube = t->ground.cube_count == 1 && !t->is_table ? t->first_cube : NULL,
                                 .origin = {t->scenes.items, t->scenes.set->count, &t->stats}};
     v.limits.steps = t->fit.summary.steps;
     v.limits.minutes -= elapsed / 60;
@@ -243,7 +250,7 @@ cbl_status cbl_classifier_train(cbl_model **model, cbl_classifier_summary *summa
                                 const cbl_training_set *set, const cbl_classifier_request *request,
                                 cbl_error *err)
 {
-    trainer t = {.job = job, .request = request, .setup = request->setup};
+    trainer t = {.job = job, .request = request, .setup = request->setup, .is_table = cbl_is_table(set)};
     cbl_status status = cbl_scenes_new_model(model, set, request->setup.method->name, err);
     t.model = *model;
     if (!status) status = train(&t, summary, set, err);

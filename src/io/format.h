@@ -17,6 +17,7 @@ typedef struct {
     bool axes_given;
     bool is_frame;          /* a reference frame, which may be a spectrum or columns x bands */
     bool is_guide;          /* it may be a 2-D array, and what is transparent counts as missing */
+    bool is_library;        /* ENVI's spectral library: each line is a pixel, and each sample a band */
     bool wavelengths_given; /* the user gave wavelengths, so broken ones in the file are no error */
 } cbl_request;
 

@@ -7,6 +7,7 @@
  *   missing/      bad bands, undeclared fill values and --mask; decode.c applies a declared no-data value
  *   calibration/  --dark and --white, and saturation
  *   labels/       label files, with each of their formats in labels/formats/
+ *   library/      spectral libraries and tables of spectra
  *   gdal/         what the users of GDAL share, including the guard that keeps it offline
  *   storage/      sample types, and arrays on disk or in memory
  *   text/         text files, CSV, wavelength files and lists of bands
@@ -41,6 +42,9 @@ void cbl_gdal_configure_process(void);
 /* `options` may be NULL throughout. */
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,
                          cbl_error *err);
+/* Opens the spectra of an ENVI spectral library as a cube of one column; see library/library.h. */
+cbl_status cbl_open_envi_spectra(cbl_source **source, cbl_job *job, const char *path,
+                                 const cbl_read_options *options, cbl_error *err);
 /* Opens the guide of a fusion, which may also be a 2-D array. An alpha channel becomes a bad band, and
  * transparent pixels are missing. */
 cbl_status cbl_open_guide(cbl_source **source, cbl_job *job, const char *path, cbl_error *err);

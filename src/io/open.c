@@ -195,6 +195,15 @@ cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, co
     return make_source(source, reader, job, options, status, err);
 }
 
+cbl_status cbl_open_envi_spectra(cbl_source **source, cbl_job *job, const char *path,
+                                 const cbl_read_options *options, cbl_error *err)
+{
+    const cbl_request request = {.job = job, .want = CBL_WANT_CUBE, .is_library = true};
+    cbl_reader *reader = NULL;
+    const cbl_status status = open_reader(&reader, request, path, options, err);
+    return make_source(source, reader, job, options, status, err);
+}
+
 static cbl_status flag_alpha_as_bad(cbl_source *source, cbl_error *err)
 {
     cbl_cube_info *info = &source->info;

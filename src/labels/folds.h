@@ -34,6 +34,7 @@ typedef struct {
     int count;  /* of folds; 0 when nothing can be held out */
     int buffer; /* a fold does not train on labels within this many pixels of those that it holds out */
     int units;
+    bool are_rows; /* the labels are the rows of a table, and have no place on the ground */
     cbl_fold_assignment *assignments; /* for each label, cube after cube */
     int *class_regions;               /* for each class, the independent units that it lies in */
 } cbl_folds;

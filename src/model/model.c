@@ -39,7 +39,9 @@ cbl_status cbl_model_freeze(cbl_model *model, cbl_error *err)
 {
     if (model->prepared) return CBL_OK;
     model->prepared = cbl_free_list_new(&model->pool);
-    return model->prepared ? cbl_params_keep_packed(&model->params, err) : cbl_out_of_memory(err);
+    model->refits = cbl_free_list_new(&model->pool);
+    return model->prepared && model->refits ? cbl_params_keep_packed(&model->params, err)
+                                            : cbl_out_of_memory(err);
 }
 
 cbl_model *cbl_model_share(const cbl_model *model)

@@ -36,6 +36,7 @@ struct cbl_model {
     uint32_t checksum;       /* of the file that it was read from */
     atomic_int references;   /* cbl_model_free drops one, and frees the model with the last */
     cbl_free_list *prepared; /* see cbl_model_freeze; NULL before that */
+    cbl_free_list *refits;   /* likewise; see classify/table/table.h */
     int margin;              /* of a classifier that cbl_model_open has opened */
     cbl_pool pool;
 };

@@ -1,6 +1,7 @@
 /* cbl_inspect: writes a page about a model and, given a labelled scene, about its feature maps. */
 #include "api/call.h"
 #include "api/class_table.h"
+#include "classify/table/table.h"
 #include "io/labels/labels.h"
 #include "io/text/text.h"
 #include "labels/matching.h"
@@ -37,6 +38,7 @@ static cbl_status open_scene(state *s, cbl_job *job, cbl_error *err)
             "%s is an upscaler, and has no classes; leave out --cube and --labels to see its kernels",
             s->model->name);
     CBL_TRY(cbl_open_cube(&s->cube, job, s->cube_path, &s->read, err));
+    CBL_TRY(cbl_classifier_adapt(&s->model, job, s->cube, err));
     CBL_TRY(cbl_read_label_files(&s->labels, job, &s->label_paths, s->cube, &s->label, err));
     CBL_TRY(cbl_labels_check_grid(&s->labels, &s->cube->info, s->cube->name, err));
     return cbl_match_classes(&s->labels, &s->model->classes, s->model->name, job, err);

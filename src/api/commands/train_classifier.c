@@ -1,6 +1,7 @@
 /* The command `train classifier`: trains a model on labelled cubes, and saves it. */
 #include "api/class_table.h"
 #include "api/training.h"
+#include "io/library/library.h"
 #include "report/pages/training.h"
 
 typedef struct {
@@ -27,7 +28,7 @@ static json_t *list_classes(const cbl_classes *classes, const cbl_training_set *
     return table;
 }
 
-/* The paths are the cube, unless there is a list, and the model. */
+/* The paths are the cube or the library, unless there is a list, and the model. */
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
@@ -36,10 +37,14 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (s->list_path && (cube || f->label_files.count))
         return cbl_fail(err, CBL_ERR_USAGE,
                         "--list names the cubes and their labels, so give neither beside it");
-    if (!s->list_path && !(cube && f->label_files.count))
-        return cbl_fail(err, CBL_ERR_USAGE,
-                        "give a CUBE and the classes to train on with --labels, or a --list");
-    CBL_TRY(cbl_fitting_open(f, call, cube ? cube : s->list_path, err));
+    const bool is_library =
+        cube && !f->label_files.count && (cbl_is_table_name(cube) || cbl_is_envi_library(cube));
+    if (!s->list_path && !is_library && !(cube && f->label_files.count))
+        return cbl_fail(
+            err, CBL_ERR_USAGE,
+            "give a CUBE and the classes to train on with --labels, or a --list, or a spectral library");
+    CBL_TRY(
+        (is_library ? cbl_fitting_open_library : cbl_fitting_open)(f, call, cube ? cube : s->list_path, err));
     CBL_TRY(cbl_train_open_output(&s->output, &call->job, model, &f->request.limits, err));
     CBL_TRY(cbl_page_open(&s->page, &call->job, err));
 
@@ -52,7 +57,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     const cbl_training_page trained = {.model = f->model,
                                        .result = call->result,
                                        .sources = sources,
-                                       .source_count = cube ? 2 : 1,
+                                       .source_count = f->cube ? 2 : 1,
                                        .history = &f->summary.training.history};
     CBL_TRY(cbl_report_classifier_training(&s->page, &trained, f->summary.validation, err));
     CBL_TRY(cbl_model_write(f->model, &s->output, err));

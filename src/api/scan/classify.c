@@ -3,6 +3,7 @@
 #include "api/scan/scan.h"
 #include "base/numbers.h"
 #include "classify/mapper.h"
+#include "classify/table/table.h"
 #include "model/bands.h"
 
 /* Taller strips spend less on their margins. These keep a camera of 1,000 x 200 floats within 64 MB. */
@@ -41,6 +42,7 @@ static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
     CBL_TRY(cbl_model_read(&s->model, &scan->job, s->model_path, err));
     if (s->model->task != CBL_TASK_CLASSIFY)
         return cbl_fail(err, CBL_ERR_INPUT, "%s is an upscaler; use it with 'scan upscale'", s->model_path);
+    CBL_TRY(cbl_classifier_adapt(&s->model, &scan->job, blank, err));
     CBL_TRY(check_bands(s, blank, err));
     CBL_TRY(cbl_mapper_open(&s->mapper, s->model, &scan->job, s->map, err));
     const cbl_mapper_needs needs = s->needs = cbl_mapper_needs_of(s->mapper);

@@ -73,17 +73,17 @@ int cbl_csv_column(const cbl_csv *csv, const char *name)
     return -1;
 }
 
-static bool is_heading(const scanner *s, const char *const *expected)
+static bool has_two_expected(const cbl_csv *line, const void *context)
 {
-    const cbl_csv candidate = {.columns = s->count, .names = s->cells};
     int found = 0;
-    for (; *expected; expected++) found += cbl_csv_column(&candidate, *expected) >= 0;
+    for (const char *const *expected = context; *expected; expected++)
+        found += cbl_csv_column(line, *expected) >= 0;
     return found >= 2;
 }
 
 /* Finds the heading, and leaves the scanner just after it, with its cells and its separator. Spaces are tried
  * last, because they also separate the words of a title. */
-static bool find_heading(scanner *s, const char *const *expected)
+static bool find_heading(scanner *s, cbl_csv_heading_test *is_heading, const void *context)
 {
     const scanner start = *s;
     for (const char *separator = ",;\t| "; *separator; separator++) {
@@ -93,7 +93,7 @@ static bool find_heading(scanner *s, const char *const *expected)
             *s = line;
             if (!strncmp(s->at, "# ", 2) && *separator == ' ') s->at++; /* as NumPy writes a heading */
             scan_record(s);
-            if (is_heading(s, expected)) return true;
+            if (is_heading(&(cbl_csv){.columns = s->count, .names = s->cells}, context)) return true;
             if (!(line.at = strchr(line.at, '\n'))) break;
         }
     }
@@ -152,6 +152,15 @@ cbl_status cbl_read_csv(cbl_csv *csv, const char *path, const char *const *expec
 cbl_status cbl_parse_csv(cbl_csv *csv, const char *text, const char *const *expected, cbl_pool *pool,
                          cbl_error *err)
 {
+    CBL_TRY(cbl_parse_csv_under(csv, text, has_two_expected, expected, pool, err));
+    if (csv->columns) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_INPUT, "no line names its columns; start it with a heading that has %s,%s",
+                    expected[0], expected[1]);
+}
+
+cbl_status cbl_parse_csv_under(cbl_csv *csv, const char *text, cbl_csv_heading_test *is_heading,
+                               const void *context, cbl_pool *pool, cbl_error *err)
+{
     *csv = (cbl_csv){0};
     if (!cbl_is_utf8(text)) return cbl_fail(err, CBL_ERR_INPUT, "it is not UTF-8 text; save it as CSV UTF-8");
     scanner s = {.at = text,
@@ -159,10 +168,7 @@ cbl_status cbl_parse_csv(cbl_csv *csv, const char *text, const char *const *expe
                  .out = CBL_NEW(pool, char, strlen(text) + 1),
                  .cells = CBL_NEW(pool, const char *, MAX_COLUMNS)};
     if (pool->failed) return cbl_out_of_memory(err);
-    if (!find_heading(&s, expected))
-        return cbl_fail(err, CBL_ERR_INPUT,
-                        "no line names its columns; start it with a heading that has %s,%s", expected[0],
-                        expected[1]);
+    if (!find_heading(&s, is_heading, context)) return CBL_OK;
     csv->columns = s.count;
     csv->names = keep_cells(&s, s.count, pool);
     return csv->names ? read_rows(csv, &s, pool, err) : cbl_out_of_memory(err);

@@ -23,6 +23,11 @@ cbl_status cbl_read_csv(cbl_csv *csv, const char *path, const char *const *expec
                         cbl_error *err);
 cbl_status cbl_parse_csv(cbl_csv *csv, const char *text, const char *const *expected, cbl_pool *pool,
                          cbl_error *err);
+/* The same, where the heading is the first line that `is_heading` accepts. That is given only the names. If
+ * there is no such line, the table has no columns. */
+typedef bool cbl_csv_heading_test(const cbl_csv *line, const void *context);
+cbl_status cbl_parse_csv_under(cbl_csv *csv, const char *text, cbl_csv_heading_test *is_heading,
+                               const void *context, cbl_pool *pool, cbl_error *err);
 /* The first column of this name, or -1. Letter case, spaces and punctuation do not count, nor does a unit in
  * brackets. */
 int cbl_csv_column(const cbl_csv *csv, const char *name);

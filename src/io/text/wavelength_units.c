@@ -35,6 +35,11 @@ static const unit *find_unit(const char *name)
     return NULL;
 }
 
+bool cbl_is_wavelength_unit(const char *word)
+{
+    return find_unit(word);
+}
+
 double cbl_wavelength_in_name(const char *name)
 {
     for (char *end; (name = strpbrk(name, "0123456789")); name = end) {

@@ -8,5 +8,7 @@
 cbl_status cbl_read_wavelength_file(cbl_source *source, cbl_job *job, const char *path, cbl_error *err);
 /* The wavelength in nm that a band's name states, as in "band 3 (0.429 Micrometers)", or 0. */
 double cbl_wavelength_in_name(const char *name);
+/* Whether the word is a unit such as "nm", "Micrometers" or "cm-1". */
+bool cbl_is_wavelength_unit(const char *word);
 /* Converts both from `units`, which may be NULL, and drops with a notice what cannot be wavelengths. */
 cbl_status cbl_wavelengths_to_nm(cbl_source *source, const char *units, const cbl_job *job, cbl_error *err);

@@ -35,14 +35,17 @@ typedef struct {
     int centres, pixels;
 } cascade_options;
 
-/* After "auto", these are in the order of the views and of cbl_cascade_smoothings. */
-static const char *const view_names[CBL_CASCADE_VIEWS + 2] = {"auto",  "wide",     "broad",   "near",
-                                                              "local", "whitened", "spectrum"};
+/* After "auto", these are in the order of the views and of cbl_cascade_smoothings. The last of the features
+ * is no view: it mixes the members of the pixel, and looks at no neighbour. */
+enum { PIXEL_ALONE = CBL_CASCADE_VIEWS + 1 };
+static const char *const view_names[CBL_CASCADE_VIEWS + 3] = {"auto",  "wide",     "broad",    "near",
+                                                              "local", "whitened", "spectrum", "pixel"};
 static const char *const smoothing_names[CBL_CASCADE_SMOOTHINGS + 2] = {"auto", "none", "near", "wide"};
 
 static const cbl_option options[] = {
     {CBL_FIELD(cascade_options, features, CHOICE), .initial = "auto", .choices = view_names,
-     .help = "use one kernel alone, from the widest context to the pixel; auto mixes several members"},
+     .help = "use one kernel alone, from the widest context to the pixel; auto mixes several members, and "
+             "pixel those that need no neighbours"},
     {CBL_FIELD(cascade_options, smoothing, CHOICE), .initial = "auto", .choices = smoothing_names,
      .help = "of the class scores; auto smooths as far as context helps"},
     {CBL_FIELD(cascade_options, gamma, REAL), .min = 1e-3, .max = 1e3,
@@ -56,14 +59,29 @@ static const cbl_option options[] = {
     {0},
 };
 
+cbl_cascade_layout cbl_cascade_full_layout(const void *values, int components, int bands)
+{
+    const bool is_alone = ((const cascade_options *)values)->features == PIXEL_ALONE;
+    return (cbl_cascade_layout){.components = components,
+                                .stages = is_alone ? 1 : CBL_CASCADE_STAGES,
+                                .bins = cbl_bin_count(bands),
+                                .has_means = true,
+                                .mean_radius = !is_alone};
+}
+
+static bool has_one_view(const cascade_options *o)
+{
+    return o->features && o->features != PIXEL_ALONE;
+}
+
 static cbl_status input(const void *values, cbl_method_input *wanted, cbl_error *err)
 {
     const cascade_options *o = values;
     (void)err;
     *wanted = (cbl_method_input){
         .reduction = {CBL_REDUCE_MNF, CBL_CASCADE_COMPONENTS, 1},
-        .filter_reach =
-            cbl_cascade_reach(o->features ? cbl_cascade_view_stages(o->features - 1) : CBL_CASCADE_STAGES),
+        .filter_reach = cbl_cascade_reach(has_one_view(o) ? cbl_cascade_view_stages(o->features - 1)
+                                                          : cbl_cascade_full_layout(o, 0, 1).stages),
         .score_reach =
             cbl_bilateral_reach(cbl_cascade_smoothings[o->smoothing ? o->smoothing - 1 : NEAR_SMOOTHING]),
         .max_pixels = o->pixels,
@@ -87,8 +105,8 @@ static cbl_status fit_mixed(cbl_cascade *cascade, size_t *used, cbl_fit *run,
     const cascade_options *o = run->options;
     cbl_cascade_fitting trial = *fitting;
     trial.deadline = (cbl_now() + fitting->deadline) / 2;
-    cbl_cascade_evidence evidence;
-    CBL_TRY(cbl_cascade_weigh_context(&evidence, &trial, &run->samples, err));
+    cbl_cascade_evidence evidence = {.range = 1};
+    if (o->features != PIXEL_ALONE) CBL_TRY(cbl_cascade_weigh_context(&evidence, &trial, &run->samples, err));
     CBL_TRY(
         cbl_cascade_fit_mixed(cascade, used, run->scratch, fitting, &run->samples, evidence.weight > 0, err));
     cascade->context_weight = evidence.weight;
@@ -106,7 +124,7 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
     const int bands = cbl_model_good_bands(run->model);
     cbl_cascade_fitting fitting = {
         .job = run->job,
-        .layout = cbl_cascade_full_layout(0, bands),
+        .layout = cbl_cascade_full_layout(o, 0, bands),
         .light = run->background.light,
         .gamma = o->gamma,
         .lambda = o->lambda,
@@ -118,9 +136,9 @@ static cbl_status fit(cbl_fit *run, cbl_error *err)
 
     cbl_cascade cascade = {0};
     size_t used;
-    CBL_TRY(o->features ? cbl_cascade_add_ridge(&cascade, &used, run->scratch, &fitting, &run->samples,
-                                                o->features - 1, err)
-                        : fit_mixed(&cascade, &used, run, &fitting, err));
+    CBL_TRY(has_one_view(o) ? cbl_cascade_add_ridge(&cascade, &used, run->scratch, &fitting, &run->samples,
+                                                    o->features - 1, err)
+                            : fit_mixed(&cascade, &used, run, &fitting, err));
     if (o->smoothing) cascade.smoothing = o->smoothing - 1;
     cbl_fit_set_pixels(run, used);
     CBL_TRY(cbl_cascade_store(run, &cascade, err));
@@ -135,6 +153,7 @@ const cbl_classify_method cbl_method_cascade = {
     .family = CBL_SPECTRAL_SPATIAL,
     .options = options,
     .options_size = sizeof(cascade_options),
+    .table_settings = (const char *const[]){"features=pixel", "smoothing=none", NULL},
     .input = input,
     .fit = fit,
     .filter = cbl_cascade_filter,

@@ -21,10 +21,11 @@ enum {
 typedef struct {
     int components, stages, bins;
     bool has_means;
+    int mean_radius; /* 1; or 0, where the mean is the spectrum itself */
 } cbl_cascade_layout;
 
-/* The layout with every feature that a fit may choose from. */
-cbl_cascade_layout cbl_cascade_full_layout(int components, int bands);
+/* The layout with every feature that a fit with these option values may choose from. It is in cascade.c. */
+cbl_cascade_layout cbl_cascade_full_layout(const void *values, int components, int bands);
 /* How many pixels away the filter looks, to compute this many stages. */
 int cbl_cascade_reach(int stages);
 cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_layout layout,

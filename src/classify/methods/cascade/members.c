@@ -150,7 +150,7 @@ static cbl_status find_small_classes(cbl_cascade *c, cbl_pool *pool, const cbl_s
     float *small = CBL_NEW(pool, float, classes), *scores = CBL_NEW(pool, float, capacity, classes),
           *scratch = CBL_NEW(pool, float, cbl_cascade_scratch_size(c, 0));
     if (pool->failed) return cbl_out_of_memory(err);
-    const size_t count = list_neighbours(patches, beside, samples);
+    const size_t count = c->layout.mean_radius ? list_neighbours(patches, beside, samples) : 0;
     cbl_cascade_score_alone(scores, c, patches, count, scratch);
     for (size_t i = 0; i < count; i++) {
         totals[beside[i]]++;

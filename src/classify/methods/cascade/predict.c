@@ -81,7 +81,7 @@ static cbl_status load_layout(cbl_cascade *c, const cbl_prediction *prediction, 
         return cbl_fail(err, CBL_ERR_INPUT, "its cascade has an unknown layout");
     c->smoothing = stored[SMOOTHING];
     for (int m = 0; m < c->count; m++) c->stages[m] = stored[FIRST_MEMBER + m];
-    c->layout = cbl_cascade_full_layout(stored[COMPONENTS], prediction->bands);
+    c->layout = cbl_cascade_full_layout(prediction->options, stored[COMPONENTS], prediction->bands);
     if (prediction->for_samples) return CBL_OK;
     c->layout.stages = stages;
     c->layout.has_means = c->is_mixed;
@@ -92,7 +92,8 @@ static cbl_status load_layout(cbl_cascade *c, const cbl_prediction *prediction, 
 cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
                               cbl_error *err)
 {
-    cbl_cascade model = {.layout = cbl_cascade_full_layout(prediction->channels, prediction->bands)};
+    cbl_cascade model = {
+        .layout = cbl_cascade_full_layout(prediction->options, prediction->channels, prediction->bands)};
     if (!prediction->for_samples) CBL_TRY(load_layout(&model, prediction, err));
     if (model.layout.components != prediction->channels)
         return cbl_fail(err, CBL_ERR_INPUT, "it has %d components, but its cascade takes %d",

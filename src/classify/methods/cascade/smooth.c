@@ -14,14 +14,6 @@ static const cbl_bilateral_pass passes[CBL_CASCADE_STAGES - 1] = {
     {1, false, 1.2f}, {2, false, 2.5f}, {4, false, 3}, {6, false, 4}};
 const cbl_bilateral_pass cbl_cascade_smoothings[] = {{0}, {1, false, 1}, {2, true, 1}};
 
-cbl_cascade_layout cbl_cascade_full_layout(int components, int bands)
-{
-    return (cbl_cascade_layout){.components = components,
-                                .stages = CBL_CASCADE_STAGES,
-                                .bins = cbl_bin_count(bands),
-                                .has_means = true};
-}
-
 int cbl_cascade_reach(int stages)
 {
     int reach = 0;
@@ -37,9 +29,9 @@ typedef struct {
 
 /* The bilateral mean of the spectra of 3 x 3 pixels, with the weights of the first pass. */
 static void average_neighbours(float *mean, const cbl_tile *spectra, const cbl_tile *features, int row,
-                               int col)
+                               int col, int radius)
 {
-    const cbl_window around = cbl_window_grow((cbl_window){row, col, 1, 1}, 1, features->window);
+    const cbl_window around = cbl_window_grow((cbl_window){row, col, 1, 1}, radius, features->window);
     const int channels = CBL_MIN(features->bands, CBL_GUIDANCE_CHANNELS);
     const float *own = cbl_tile_pixel(features, row, col);
     float total = 0;
@@ -74,7 +66,7 @@ static cbl_status add_spectra(const cascade_filter *self, cbl_pool *pool, const 
             float *mean = means + (size_t)omp_get_thread_num() * spectra->bands;
             cbl_bin_spectrum(bins, cbl_tile_pixel(spectra, row, col), spectra->bands);
             if (!layout.has_means) continue;
-            average_neighbours(mean, spectra, features, row, col);
+            average_neighbours(mean, spectra, features, row, col, layout.mean_radius);
             cbl_bin_spectrum(bins + layout.bins, mean, spectra->bands);
         }
     return CBL_OK;
@@ -121,9 +113,10 @@ cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_l
     if (!self) return cbl_out_of_memory(err);
     const size_t planes =
         CBL_GUIDANCE_CHANNELS + 2 * layout.components; /* and half as much again for their borders */
+    const int spectra_reach = layout.has_means ? layout.mean_radius : 0;
     *self = (cascade_filter){
-        .base = {.reach = CBL_MAX(cbl_cascade_reach(layout.stages), layout.has_means),
-                 .spectra_reach = layout.has_means,
+        .base = {.reach = CBL_MAX(cbl_cascade_reach(layout.stages), spectra_reach),
+                 .spectra_reach = spectra_reach,
                  .channels = layout.stages * layout.components + (1 + layout.has_means) * layout.bins,
                  .pixel_bytes = planes * sizeof(float) * 3 / 2,
                  .apply = apply},

@@ -49,6 +49,7 @@ const cbl_classify_method cbl_method_forest = {
     .source = "Breiman, Machine Learning 45(1), 2001",
     .options = options,
     .options_size = sizeof(forest_options),
+    .table_settings = (const char *const[]){"reduce=none", NULL},
     .input = input,
     .fit = fit,
     .open = cbl_forest_open,

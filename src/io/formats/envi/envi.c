@@ -38,7 +38,7 @@ static cbl_status get_type(cbl_sample_type *type, const cbl_envi_header *header,
     return CBL_OK;
 }
 
-static cbl_status refuse_other_layouts(const cbl_envi_header *header, cbl_error *err)
+static cbl_status refuse_other_layouts(const cbl_envi_header *header, bool is_library, cbl_error *err)
 {
     static const char *const padding[] = {"major frame offsets", "minor frame offsets"};
     for (int i = 0; i < CBL_COUNT(padding); i++) {
@@ -49,7 +49,7 @@ static cbl_status refuse_other_layouts(const cbl_envi_header *header, cbl_error 
     }
     static const char *const kinds[] = {"TIFF", "ENVI Meta File", "ENVI Spectral Library"};
     const char *kind = cbl_envi_text(header, "file type");
-    if (!kind) return CBL_OK;
+    if (!kind || is_library) return CBL_OK;
     for (int i = 0; i < CBL_COUNT(kinds); i++)
         if (!strcasecmp(kind, kinds[i]))
             return cbl_fail(err, CBL_ERR_INPUT,
@@ -58,19 +58,22 @@ static cbl_status refuse_other_layouts(const cbl_envi_header *header, cbl_error 
 }
 
 static cbl_status get_layout(cbl_reader *reader, int64_t *data_offset, const cbl_envi_header *header,
-                             bool is_one_line, cbl_error *err)
+                             bool is_one_line, bool is_library, cbl_error *err)
 {
     cbl_staging *staging = &reader->staging;
     double rows = is_one_line ? 1 : -1, cols = -1, bands = -1, offset = 0;
-    CBL_TRY(refuse_other_layouts(header, err));
+    CBL_TRY(refuse_other_layouts(header, is_library, err));
     CBL_TRY(cbl_envi_whole_number(header, "samples", &cols, err));
     if (!is_one_line) CBL_TRY(cbl_envi_whole_number(header, "lines", &rows, err));
     CBL_TRY(cbl_envi_whole_number(header, "bands", &bands, err));
     CBL_TRY(cbl_envi_whole_number(header, "header offset", &offset, err));
-    CBL_TRY(cbl_set_size(&reader->source.info, rows, cols, bands, err));
+    if (is_library && bands != 1)
+        return cbl_fail(err, CBL_ERR_INPUT, "the header has %.0f bands, but that of a spectral library has 1",
+                        bands);
+    CBL_TRY(cbl_set_size(&reader->source.info, rows, is_library ? 1 : cols, is_library ? cols : bands, err));
     CBL_TRY(get_type(&staging->type, header, err));
     *data_offset = (int64_t)offset;
-    const char *interleave = cbl_envi_text(header, "interleave");
+    const char *interleave = is_library ? "bip" : cbl_envi_text(header, "interleave");
     if (!interleave && bands > 1)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "the header has no 'interleave' line; add one with bil, bip or bsq");
@@ -155,7 +158,7 @@ static cbl_status open_envi(cbl_reader *reader, const cbl_request *request, cbl_
     double compressed = 0;
     CBL_TRY(cbl_note_input(request->job, header_path, err));
     CBL_TRY(read_header(&header, header_path, pool, err));
-    CBL_TRY(get_layout(reader, &self->raw.offset, &header, false, err));
+    CBL_TRY(get_layout(reader, &self->raw.offset, &header, false, request->is_library, err));
     CBL_TRY(cbl_envi_whole_number(&header, "file compression", &compressed, err));
     int64_t bytes = self->raw.offset + cbl_raw_bytes(&reader->source.info, reader->staging.type);
     if (header_named) CBL_TRY(cbl_envi_find_data(&data_path, header_path, bytes, pool, err));
@@ -175,7 +178,7 @@ cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request
     int64_t offset;
     CBL_TRY(cbl_note_input(request->job, request->path, err));
     CBL_TRY(read_header(&header, request->path, &reader->source.pool, err));
-    CBL_TRY(get_layout(reader, &offset, &header, true, err));
+    CBL_TRY(get_layout(reader, &offset, &header, true, false, err));
     if (offset)
         return cbl_fail(
             err, CBL_ERR_INPUT,

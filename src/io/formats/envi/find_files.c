@@ -11,7 +11,7 @@
 bool cbl_envi_is_data_name(const char *path)
 {
     static const char *const usual[] = {"",     ".img", ".raw", ".dat",    ".bil", ".bip",
-                                        ".bsq", ".bin", ".cue", ".hyspex", ".gz"};
+                                        ".bsq", ".bin", ".cue", ".hyspex", ".gz",  ".sli"};
     for (int i = 0; i < CBL_COUNT(usual); i++)
         if (cbl_has_extension(path, usual[i])) return true;
     return false;

@@ -1,12 +1,11 @@
 /* A CSV table with a point on each row. */
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/numbers.h"
 #include "io/labels/rasteriser.h"
 #include "io/text/csv.h"
-#include "io/text/text.h"
+#include "io/text/number_cell.h"
 
 typedef enum { DEGREES, METRES, PIXELS, UNSTATED, MEANINGS } meaning;
 enum { SPELLINGS = 6 };
@@ -89,24 +88,6 @@ static cbl_status choose_class_column(table *t, cbl_error *err)
     return CBL_OK;
 }
 
-/* Whether the number reads as well with its one comma or point between thousands, as 1,234 does. */
-static bool may_be_thousands(const char *cell, char mark)
-{
-    const char *digits = cell + (*cell == '-'), *at = strchr(digits, mark);
-    return at && at > digits && at - digits <= 3 && *digits != '0' && strlen(at) == sizeof "000";
-}
-
-static bool parse_coordinate(const char *cell, double *value)
-{
-    char text[64];
-    *value = NAN;
-    if (cbl_is_missing_value(cell)) return true;
-    if (snprintf(text, sizeof text, "%s", cell) >= (int)sizeof text) return false;
-    char *comma = strchr(text, ',');
-    if (comma) *comma = '.';
-    return cbl_parse_real(text, value) && isfinite(*value) && !strpbrk(text, "xX");
-}
-
 static cbl_status read_axis(table *t, int axis, cbl_error *err)
 {
     const int column = t->axes[axis];
@@ -115,13 +96,13 @@ static cbl_status read_axis(table *t, int axis, cbl_error *err)
     for (int i = 0; i < t->csv.count; i++) {
         const cbl_csv_row *row = &t->csv.rows[i];
         const char *cell = row->cells[column];
-        if (!parse_coordinate(cell, &t->points[i][axis]))
+        if (!cbl_parse_number_cell(cell, &t->points[i][axis]))
             return cbl_fail(err, CBL_ERR_INPUT,
                             "line %d has '%.40s' under %s; write a plain number, such as -1234.5", row->line,
                             cell, t->csv.names[column]);
         bool is_ambiguous =
-            may_be_thousands(cell, ',') ||
-            (t->meaning == PIXELS && may_be_thousands(cell, '.') && fmod(t->points[i][axis], 0.5) != 0);
+            cbl_may_be_thousands(cell, ',') ||
+            (t->meaning == PIXELS && cbl_may_be_thousands(cell, '.') && fmod(t->points[i][axis], 0.5) != 0);
         if (is_ambiguous && !ambiguous) ambiguous = row;
         has_decimals = has_decimals || (!is_ambiguous && strpbrk(cell, ",."));
     }
