@@ -382,10 +382,10 @@ TEST(probabilities_sum_to_one_and_agree_with_the_map_and_the_confidence)
 TEST(on_indian_pines_the_figures_match_the_test_pixels)
 {
     enum { BINS = 10 };
-    run_ok("split", INDIAN_PINES "/labels.npy", scratch("train.tif"), scratch("test.tif"), "--fraction",
-           "0.1");
-    const tool_run run = run_ok("classify", INDIAN_PINES "/cube.npy", scratch("map.tif"), "--labels",
-                                scratch("train.tif"), "--confidence", scratch("c.tif"), "--json");
+    const char *cube = INDIAN_PINES "/cube.npy", *labels = INDIAN_PINES "/labels.npy";
+    run_ok("split", labels, scratch("train.tif"), scratch("test.tif"), "--fraction", "0.1");
+    const tool_run run = run_ok("classify", cube, scratch("map.tif"), "--labels", scratch("train.tif"),
+                                "--confidence", scratch("c.tif"), "--json");
     const cbl_tile test = read_cube(scratch("test.tif")), map = read_cube(scratch("map.tif")),
                    confidence = read_cube(scratch("c.tif"));
     double pixels = 0, right = 0, gaps[BINS] = {0}, error = 0;

@@ -6,8 +6,9 @@
 enum { MAX_FITTED = 2000 }; /* spectra; a novelty keeps far fewer as its prototypes */
 
 cbl_status cbl_fold_novelty_start(cbl_fold_novelty *n, cbl_pool *pool, const cbl_model *model,
-                                  const cbl_validation_request *v, cbl_error *err)
+                                  const cbl_validation_request *request, cbl_error *err)
 {
+    const cbl_validation_request *v = request;
     *n = (cbl_fold_novelty){.request = v, .model = model};
     const size_t count = v->samples->patches.count;
     int *indices = CBL_NEW(pool, int, count);

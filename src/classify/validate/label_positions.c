@@ -100,7 +100,7 @@ cbl_status cbl_share_near_labels(double *share, const cbl_label_positions *posit
     cbl_status status = cbl_tile_alloc(&tile, &pool, (cbl_window){0, 0, rows, cols}, cube->info.bands, err);
     while (!status && cbl_sampler_next(&sampler, &tile.window)) {
         if ((status = cbl_source_read(cube, &tile, err))) break;
-        float distances[WINDOW_SIDE * WINDOW_SIDE];
+        float distances[WINDOW_SIDE * WINDOW_SIDE] = {0};
         cbl_label_positions_distances(distances, positions, tile.window);
         for (size_t i = 0; i < cbl_window_pixels(tile.window); i++) {
             pixels += tile.valid[i];

@@ -238,7 +238,7 @@ static cbl_status run_folds(validator *self, cbl_error *err)
 {
     const cbl_validation_request *v = self->v;
     const double deadline = isnan(v->limits.minutes) ? INFINITY : cbl_now() + 60 * v->limits.minutes;
-    int order[ALL_FOLDS];
+    int order[ALL_FOLDS] = {0};
     CBL_TRY(order_folds(self, order, err));
     if (self->reports && v->unknown != 0 && self->folds && cbl_now() < deadline)
         CBL_TRY(find_unknown(self, order, err));
