@@ -55,8 +55,24 @@ static void check_map(void)
 TEST(a_table_maps_a_cube_in_other_bands_and_units)
 {
     const char *table = write_table("table.csv", 1), *cube = write_cube("cube.hdr", SIDE, SIDE, 1, 1);
+    const char *percent = write_cube("percent.hdr", SIDE, SIDE, 1, 100);
+    static const char *const runs[][2] = {{"cascade", "preprocess=light"},
+                                          {"cascade", "preprocess=none"},
+                                          {"svm", "preprocess=absorbance"},
+                                          {"forest", "preprocess=snv"}};
+    for (int i = 0; i < 4; i++) {
+        run_ok("train", "classifier", table, "-o", MODEL, "--method", runs[i][0], "--set", runs[i][1],
+               "--overwrite");
+        const tool_run run = run_ok("classify", cube, MAP, "--model", MODEL, "--overwrite");
+        assert_contains(run.err, "the 25 bands that they share");
+        assert_contains(run.err, "divided by 10000");
+        check_map();
+        run_ok("classify", percent, MAP, "--model", MODEL, "--bad-bands", "22..30", "--overwrite");
+        check_map();
+    }
     run_ok("classify", cube, MAP, "--labels", table, "--overwrite");
     check_map();
+    run_ok("classify", cube, percent, scratch("maps/"), "--model", MODEL);
 }
 
 TEST(the_order_of_rows_changes_nothing)

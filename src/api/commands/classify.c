@@ -64,8 +64,12 @@ static cbl_status read_model(cbl_call *call, void *data, cbl_model **model, cbl_
 static cbl_status load_model(cbl_call *call, state *s, cbl_error *err)
 {
     cbl_fitting *f = &s->fitting;
-    if (!(f->model = s->batch.model)) CBL_TRY(read_model(call, s, &f->model, err));
+    if (s->batch.model)
+        f->model = cbl_model_share(s->batch.model);
+    else
+        CBL_TRY(read_model(call, s, &f->model, err));
     CBL_TRY(cbl_open_cube(&f->cube, &call->job, call->paths[0], &f->read, err));
+    CBL_TRY(cbl_classifier_adapt(&f->model, &call->job, f->cube, err));
     return create_map(call, s, &f->model->classes, f->model->method, err);
 }
 
@@ -140,7 +144,6 @@ static void release(void *data)
     state *s = data;
     cbl_map_extras_free(&s->extras);
     cbl_sink_free(s->sink);
-    if (s->batch.model) s->fitting.model = NULL;
     cbl_fitting_release(&s->fitting);
 }
 

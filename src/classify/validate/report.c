@@ -99,6 +99,8 @@ static const char *main_caveat(const cbl_holdout_results *results)
     if (!results->count && held_out == CBL_HOLD_PIXELS) return "No class has enough labels to be judged.";
     if (!results->count)
         return "Every class has too few regions to be judged. Label each in three or more separate places.";
+    if (results->plan->are_rows)
+        return "Single spectra of the table were held out, so accuracy on a cube may be far lower.";
     if (held_out == CBL_HOLD_PIXELS)
         return "Held-out pixels lie beside training pixels, so accuracy on new ground may be far lower.";
     if (held_out == CBL_HOLD_BLOCKS)
