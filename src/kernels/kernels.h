@@ -122,6 +122,9 @@ typedef struct {
     /* With e = rate (x[i] - shift): x[i] = exp(min(e, 0)), or 0 where e is NaN or below CBL_LOWEST_EXPONENT,
      * which keeps subnormal numbers out of later products. */
     void (*decay)(float *x, int count, float shift, float rate);
+    /* The index of the first largest of `count` values, which is at least 1. NaN never is the largest; if all
+     * are NaN or minus infinity, it gives 0. */
+    int (*argmax)(const float *x, int count);
     void (*bilateral)(const cbl_bilateral *p);
     void (*activate)(const cbl_activation *p);
     void (*drop)(const cbl_dropout_mask *p);

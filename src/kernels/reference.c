@@ -232,6 +232,15 @@ static void pool(const cbl_pooling *p)
         for (int n = 0; n < p->cols; n++) pool_column(p, m, n);
 }
 
+static int argmax(const float *x, int count)
+{
+    int best = 0;
+    float max = -INFINITY;
+    for (int i = 0; i < count; i++)
+        if (x[i] > max) max = x[best = i];
+    return best;
+}
+
 static float sum_of_squares(const float *x, size_t count)
 {
     double sum = 0;
@@ -272,6 +281,7 @@ const cbl_kernels cbl_kernels_reference = {
     .activate = activate,
     .drop = drop,
     .pool = pool,
+    .argmax = argmax,
     .sum_of_squares = sum_of_squares,
     .descend = descend,
 };

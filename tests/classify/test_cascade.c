@@ -188,12 +188,12 @@ static void punch_holes(float filling)
     }
 }
 
-TEST(scores_ignore_tiles_threads_and_missing_pixels_and_match_those_of_samples)
+static void check_scores(int bands, double noise, const cbl_texts *settings)
 {
-    make_scene(fields, 12, 60, 8);
+    make_scene(fields, bands, noise, 8);
     punch_holes(1000);
     run r;
-    train(&r, &(cbl_texts){2, {"features=broad", "smoothing=wide"}});
+    train(&r, settings);
     const float *whole = classify(&r, &plain_job);
     punch_holes(1e30f);
     assert_all_near(classify(&r, &(cbl_job){.threads = 2, .ram = 1 << 28, .tile = 19}), whole,
@@ -217,6 +217,13 @@ TEST(scores_ignore_tiles_threads_and_missing_pixels_and_match_those_of_samples)
                         whole + ((size_t)samples.places[i].row * COLS + samples.places[i].col) * CLASSES,
                         CLASSES, 1e-4);
     release(&r);
+}
+
+TEST(scores_ignore_tiles_threads_and_missing_pixels_and_match_those_of_samples)
+{
+    check_scores(12, 60, &(cbl_texts){2, {"features=broad", "smoothing=wide"}});
+    check_scores(12, 90, &no_settings);
+    check_scores(MAX_BANDS, 300, &no_settings);
 }
 
 int main(void)

@@ -213,6 +213,16 @@ static void check_mix_rows(int cols)
     assert_all_near(got, want, size, tolerance(taps));
 }
 
+static void check_argmax(int count)
+{
+    cbl_random random = cbl_random_stream(count, 0);
+    float *x = random_values(&random, count);
+    for (int i = 0; i < count; i++) x[i] = i % 7 ? roundf(20 * x[i]) : NAN; /* with ties */
+    assert_int_equal(fast->argmax(x, count), reference->argmax(x, count));
+    x[count - 1] = 21;
+    assert_int_equal(fast->argmax(x, count), count - 1);
+}
+
 static void check_decay(int count)
 {
     float *want = values(count + GAP);
@@ -367,6 +377,7 @@ static void check_table(const cbl_kernels *kernels)
             check_winograd(cols, (cols + 2 * round) % (CBL_WINOGRAD_WEIGHT_GRADIENT + 1));
             check_mix_rows(cols);
             check_decay(cols);
+            check_argmax(cols);
             check_bilateral(cols);
             check_activate_and_drop(cols);
             check_pool(cols);

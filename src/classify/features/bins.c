@@ -16,6 +16,17 @@ void cbl_bin_spectrum(float *bins, const float *spectrum, int bands)
     }
 }
 
+void cbl_bin_and_centre(float *bins, const float *spectrum, int bands, const float *offsets)
+{
+    const int count = cbl_bin_count(bands);
+    if (count < bands) {
+        cbl_bin_spectrum(bins, spectrum, bands);
+        spectrum = bins;
+    }
+#pragma omp simd
+    for (int i = 0; i < count; i++) bins[i] = spectrum[i] - offsets[i];
+}
+
 cbl_status cbl_bin_nuisance(cbl_nuisance *nuisance, cbl_pool *pool, int bands, cbl_error *err)
 {
     const size_t bins = cbl_bin_count(bands);

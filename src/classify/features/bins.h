@@ -14,6 +14,9 @@ static inline int cbl_bin_count(int bands)
 
 /* Fills cbl_bin_count(bands) bins. */
 void cbl_bin_spectrum(float *bins, const float *spectrum, int bands);
-/* The same for each row of a nuisance, and for each of the samples of side 1. The copies belong to `pool`. */
+/* The same, less `offsets`. */
+void cbl_bin_and_centre(float *bins, const float *spectrum, int bands, const float *offsets);
+/* As cbl_bin_spectrum, for each row of a nuisance, and for each of the samples of side 1. The copies belong
+ * to `pool`. */
 cbl_status cbl_bin_nuisance(cbl_nuisance *nuisance, cbl_pool *pool, int bands, cbl_error *err);
 cbl_status cbl_bin_samples(cbl_samples *samples, cbl_pool *pool, cbl_error *err);

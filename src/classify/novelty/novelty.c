@@ -93,9 +93,9 @@ cbl_status cbl_novelty_pack(cbl_novelty *n, cbl_pool *pool, cbl_error *err)
     for (size_t j = 0; j < (size_t)n->count; j++) {
         const float *p = n->prototypes + j * (dims + 2), scale = p[dims];
         float *row = extended + j * (dims + 2);
-        for (size_t d = 0; d < dims; d++) row[d] = -2 * p[d] / scale;
-        row[dims] = 1 / scale;
-        row[dims + 1] = cbl_dot_floats(p, p, dims) / scale;
+        for (size_t d = 0; d < dims; d++) row[d] = 2 * p[d] / scale;
+        row[dims] = -1 / scale;
+        row[dims + 1] = -cbl_dot_floats(p, p, dims) / scale;
     }
     n->packed_prototypes = cbl_pack_matrix(pool, extended, n->dims + 2, n->count, true);
     return n->packed_prototypes ? CBL_OK : cbl_out_of_memory(err);
@@ -136,15 +136,12 @@ static float distance_to_mixtures(const cbl_novelty *n, const float *z, int own)
     return least;
 }
 
-/* The product's distances lose digits far from the origin, so that to the nearest is taken again. */
+/* `to_prototypes` has the negated distances from the product. They lose digits far from the origin, so that
+ * to the nearest is taken again. */
 static void compare_with_prototypes(cbl_novelty_terms *terms, const cbl_novelty *n, const float *z,
                                     const float *to_prototypes)
 {
-    float least = INFINITY;
-#pragma omp simd reduction(min : least)
-    for (int j = 0; j < n->count; j++) least = to_prototypes[j] < least ? to_prototypes[j] : least;
-    size_t nearest = 0;
-    while (nearest + 1 < (size_t)n->count && to_prototypes[nearest] != least) nearest++;
+    const size_t nearest = cbl_kernels_select()->argmax(to_prototypes, n->count);
     const float *p = n->prototypes + nearest * (n->dims + 2),
                 distance = cbl_squared_distance(z, p, n->dims) / p[n->dims];
     const int own = (int)p[n->dims + 1];
@@ -160,9 +157,9 @@ static void measure_block(cbl_novelty_terms *terms, float *points, const cbl_nov
     float components[BLOCK][CBL_NOVELTY_DIMS], z[BLOCK][EXTENDED];
     for (size_t i = 0; i < (size_t)rows; i++) {
         float *x = standard + i * bins;
-        cbl_bin_spectrum(x, spectra + i * n->bands, n->bands);
+        cbl_bin_and_centre(x, spectra + i * n->bands, n->bands, n->offsets);
 #pragma omp simd
-        for (size_t b = 0; b < bins; b++) x[b] = (x[b] - n->offsets[b]) * n->scales[b];
+        for (size_t b = 0; b < bins; b++) x[b] *= n->scales[b];
     }
     cbl_multiply(components[0], CBL_NOVELTY_DIMS, standard, bins, rows, n->bins, n->packed_axes, n->dims,
                  NULL);

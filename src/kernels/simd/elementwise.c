@@ -198,3 +198,23 @@ void SIMD(mix_rows)(const cbl_row_mix *p)
         if (j < mix.length) mix_vectors(&mix, i, j, 1, (int)(mix.length - j));
     }
 }
+
+int SIMD(argmax)(const float *x, int count)
+{
+    vec maxima = (vec){0} - __builtin_inff();
+    lane_mask starts = {0}; /* of the vector in which each lane had its maximum */
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const lane_mask is_larger = load(x + i) > maxima;
+        maxima = choose(is_larger, load(x + i), maxima);
+        starts = (is_larger & i) | (~is_larger & starts);
+    }
+    int best = count;
+    float max = maxima[0];
+    for (int lane = 1; lane < LANES; lane++) max = maxima[lane] > max ? maxima[lane] : max;
+    for (int lane = 0; lane < LANES; lane++)
+        best = CBL_MIN(best, maxima[lane] == max ? starts[lane] + lane : count);
+    for (; i < count; i++)
+        if (x[i] > max) max = x[best = i];
+    return best;
+}

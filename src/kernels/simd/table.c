@@ -16,6 +16,7 @@ const cbl_kernels SIMD(kernels) = {
     .activate = SIMD(activate),
     .drop = SIMD(drop),
     .pool = SIMD(pool),
+    .argmax = SIMD(argmax),
     .sum_of_squares = SIMD(sum_of_squares),
     .descend = SIMD(descend),
 };

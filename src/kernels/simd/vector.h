@@ -200,6 +200,7 @@ void SIMD(gate)(float *g, size_t g_stride, const float *y, size_t y_stride, size
 void SIMD(moments)(const cbl_moments *p);
 void SIMD(mix_rows)(const cbl_row_mix *p);
 void SIMD(decay)(float *x, int count, float shift, float rate);
+int SIMD(argmax)(const float *x, int count);
 void SIMD(bilateral)(const cbl_bilateral *p);
 void SIMD(activate)(const cbl_activation *p);
 void SIMD(drop)(const cbl_dropout_mask *shared);

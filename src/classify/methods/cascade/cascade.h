@@ -22,6 +22,10 @@ typedef struct {
     int components, stages, bins;
     bool has_means;
     int mean_radius; /* 1; or 0, where the mean is the spectrum itself */
+    /* For a map, the spectrum may be given along the few directions that the members use, which is much
+     * faster. This then takes the bins, less `offsets`, to `bins` values. */
+    const cbl_affine *basis;
+    const float *offsets;
 } cbl_cascade_layout;
 
 /* The layout with every feature that a fit with these option values may choose from. It is in cascade.c. */

@@ -167,6 +167,7 @@ cbl_status cbl_cascade_fit_mixed(cbl_cascade *c, size_t *used, cbl_pool *pool,
 {
     *c = (cbl_cascade){.is_mixed = true};
     cbl_cascade_fitting first = *fitting;
+    first.max_centres = (first.max_centres + 1) / 2; /* a smooth kernel needs fewer, and each costs time */
     if (with_context) first.deadline = (cbl_now() + first.deadline) / 2;
     CBL_TRY(cbl_cascade_add_ridge(c, used, pool, &first, samples, CBL_VIEW_WHITENED, err));
     for (int which = 0; which < 2; which++) {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "classify/methods/cascade/cascade.h"
@@ -67,11 +68,13 @@ static cbl_status load_layout(cbl_cascade *c, const cbl_prediction *prediction, 
                        .is_mixed = cbl_archive_find(state, "cascade.mixing")};
     bool is_valid = c->count >= 1 && c->count <= CBL_CASCADE_RIDGES && stored[COMPONENTS] >= 1 &&
                     stored[COMPONENTS] <= prediction->bands && stored[SMOOTHING] >= 0 &&
-                    stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS && !(c->is_mixed && stored[FIRST_MEMBER]);
+                    stored[SMOOTHING] < CBL_CASCADE_SMOOTHINGS;
     int stages = 1; /* the components themselves always guide the smoothing */
     bool uses_spectrum = false;
     for (int i = FIRST_MEMBER; i < length; i++) {
         is_valid &= stored[i] >= 0 && stored[i] <= CBL_CASCADE_STAGES;
+        if (c->is_mixed)
+            is_valid &= (i == FIRST_MEMBER) == !stored[i]; /* only the first takes the spectrum */
         stages = CBL_MAX(stages, stored[i]);
         uses_spectrum |= !stored[i];
     }
@@ -87,18 +90,6 @@ static cbl_status load_layout(cbl_cascade *c, const cbl_prediction *prediction, 
     c->layout.has_means = c->is_mixed;
     if (!uses_spectrum) c->layout.bins = 0;
     return CBL_OK;
-}
-
-cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
-                              cbl_error *err)
-{
-    cbl_cascade model = {
-        .layout = cbl_cascade_full_layout(prediction->options, prediction->channels, prediction->bands)};
-    if (!prediction->for_samples) CBL_TRY(load_layout(&model, prediction, err));
-    if (model.layout.components != prediction->channels)
-        return cbl_fail(err, CBL_ERR_INPUT, "it has %d components, but its cascade takes %d",
-                        prediction->channels, model.layout.components);
-    return cbl_cascade_filter_new(filter, model.layout, prediction, err);
 }
 
 static cbl_status load_ridge(cbl_cascade *self, int member, const cbl_model *model, cbl_error *err)
@@ -146,6 +137,62 @@ static cbl_status load_mixing(cbl_cascade *c, const cbl_prediction *prediction, 
         CBL_TRY(cbl_affine_load(&c->discriminants[i], prediction, discriminant_names[i], c->layout.bins,
                                 c->classes, err));
     return cbl_archive_floats(&c->small_classes, state, "cascade.small_classes", 1, (int[]){c->classes}, err);
+}
+
+/* Moves the rows of `weights` into the basis, from its row `first` on, and returns weights that pick them out
+ * again. NULL when out of memory. */
+static float *move_to_basis(const cbl_affine *basis, int first, const float *weights, int rows,
+                            cbl_pool *pool)
+{
+    memcpy(basis->weights + (size_t)first * basis->inputs, weights, sizeof(float) * rows * basis->inputs);
+    float *picks = CBL_NEW(pool, float, rows, basis->outputs);
+    for (size_t i = 0; picks && i < (size_t)rows; i++) picks[i * basis->outputs + first + i] = 1;
+    return picks;
+}
+
+/* The members of the pixel all start with a linear map of the spectrum, which the filter can apply once. */
+static cbl_status use_basis(cbl_cascade *c, cbl_pool *pool, cbl_error *err)
+{
+    cbl_ridge *r = &c->ridges[0];
+    if ((int64_t)r->dims + 2 * (int64_t)c->classes >= c->layout.bins) return CBL_OK;
+    const int size = r->dims + 2 * c->classes;
+    cbl_affine *basis = CBL_NEW(pool, cbl_affine, 1);
+    if (!basis) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_affine_new(basis, pool, c->layout.bins, size, err));
+    c->layout.basis = basis;
+    c->layout.offsets = r->offsets;
+    c->layout.bins = r->inputs = size;
+    r->offsets = basis->bias; /* zeros */
+    r->axes = move_to_basis(basis, 0, r->axes, r->dims, pool);
+    for (int i = 0; i < 2; i++) {
+        cbl_affine *layer = &c->discriminants[i];
+        layer->inputs = size;
+        layer->weights = move_to_basis(basis, r->dims + i * c->classes, layer->weights, c->classes, pool);
+        CBL_TRY(pool->failed ? cbl_out_of_memory(err) : cbl_affine_pack(layer, pool, err));
+    }
+    return cbl_affine_pack(basis, pool, err);
+}
+
+/* The ridges are not packed yet. */
+static cbl_status load_cascade(cbl_cascade *c, const cbl_prediction *prediction, cbl_error *err)
+{
+    CBL_TRY(load_layout(c, prediction, err));
+    for (int m = 0; m < c->count; m++) CBL_TRY(load_ridge(c, m, prediction->model, err));
+    if (!c->is_mixed) return CBL_OK;
+    CBL_TRY(load_mixing(c, prediction, err));
+    return prediction->for_samples ? CBL_OK : use_basis(c, prediction->pool, err);
+}
+
+cbl_status cbl_cascade_filter(const cbl_block_filter **filter, const cbl_prediction *prediction,
+                              cbl_error *err)
+{
+    cbl_cascade model = {
+        .layout = cbl_cascade_full_layout(prediction->options, prediction->channels, prediction->bands)};
+    if (!prediction->for_samples) CBL_TRY(load_cascade(&model, prediction, err));
+    if (model.layout.components != prediction->channels)
+        return cbl_fail(err, CBL_ERR_INPUT, "it has %d components, but its cascade takes %d",
+                        prediction->channels, model.layout.components);
+    return cbl_cascade_filter_new(filter, model.layout, prediction, err);
 }
 
 typedef struct {
@@ -199,14 +246,10 @@ cbl_status cbl_cascade_open(cbl_predictor **predictor, const cbl_prediction *pre
     cbl_cascade *c = &self->cascade;
     *predictor = &self->base;
     self->threads = prediction->job->threads;
-    CBL_TRY(load_layout(c, prediction, err));
+    CBL_TRY(load_cascade(c, prediction, err));
     self->base = (cbl_predictor){predict, c->smoothing ? refine : NULL,
                                  .reach = cbl_bilateral_reach(cbl_cascade_smoothings[c->smoothing])};
-    for (int m = 0; m < c->count; m++) {
-        CBL_TRY(load_ridge(c, m, prediction->model, err));
-        CBL_TRY(cbl_ridge_pack(&c->ridges[m], prediction->pool, err));
-    }
-    if (c->is_mixed) CBL_TRY(load_mixing(c, prediction, err));
+    for (int m = 0; m < c->count; m++) CBL_TRY(cbl_ridge_pack(&c->ridges[m], prediction->pool, err));
     self->scratch_size = cbl_cascade_scratch_size(c, CHUNK);
     self->scratch = CBL_NEW(prediction->pool, float, self->scratch_size, self->threads);
     return self->scratch ? CBL_OK : cbl_out_of_memory(err);

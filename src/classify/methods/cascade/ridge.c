@@ -58,14 +58,6 @@ void cbl_ridge_kernel(float *kernel, const cbl_ridge *r, const float *z, int row
         kernels->decay(kernel + i * r->count, r->count, half_norm(z + i * r->dims, r->dims), 2 * r->gamma);
 }
 
-static float largest(const float *x, int count)
-{
-    float max = 0;
-#pragma omp simd reduction(max : max)
-    for (int i = 0; i < count; i++) max = x[i] > max ? x[i] : max;
-    return max;
-}
-
 void cbl_ridge_add_scores(float *scores, float *nearest, const cbl_ridge *r, const cbl_patch *patches,
                           size_t count, float *scratch)
 {
@@ -75,8 +67,10 @@ void cbl_ridge_add_scores(float *scores, float *nearest, const cbl_ridge *r, con
         cbl_ridge_project(z, r, patches + first, rows, own);
         cbl_ridge_kernel(kernel, r, z, rows);
         if (nearest)
-            for (size_t i = 0; i < (size_t)rows; i++)
-                nearest[first + i] = largest(kernel + i * r->count, r->count);
+            for (size_t i = 0; i < (size_t)rows; i++) {
+                const float *row = kernel + i * r->count;
+                nearest[first + i] = row[cbl_kernels_select()->argmax(row, r->count)];
+            }
         cbl_multiply(own, r->classes, kernel, r->count, rows, r->count, r->packed_weights, r->classes, NULL);
         for (int i = 0; i < rows * r->classes; i++) scores[first * r->classes + i] += own[i];
     }

@@ -8,6 +8,7 @@
 #include "classify/features/bins.h"
 #include "classify/methods/cascade/cascade.h"
 #include "imaging/clusters.h"
+#include "kernels/kernels.h"
 
 /* Farther neighbours must be more alike to count. */
 static const cbl_bilateral_pass passes[CBL_CASCADE_STAGES - 1] = {
@@ -49,6 +50,32 @@ static void average_neighbours(float *mean, const cbl_tile *spectra, const cbl_t
     const float scale = 1 / total;
 #pragma omp simd
     for (int b = 0; b < spectra->bands; b++) mean[b] *= scale;
+}
+
+/* Replaces `spectra` by their values in the layout's basis, within `window`. */
+static cbl_status change_basis(cbl_tile *spectra, cbl_window window, const cascade_filter *self,
+                               cbl_pool *pool, cbl_error *err)
+{
+    enum { BLOCK = 2 * CBL_ROW_BLOCK };
+    const cbl_affine *basis = self->layout.basis;
+    const float *offsets = self->layout.offsets;
+    const size_t bins = basis->inputs;
+    float *blocks = CBL_NEW(pool, float, self->threads, BLOCK, bins);
+    cbl_tile changed;
+    CBL_TRY(cbl_tile_alloc(&changed, pool, window, basis->outputs, err));
+    if (!blocks) return cbl_out_of_memory(err);
+#pragma omp parallel for num_threads(self->threads)
+    for (int row = window.row; row < window.row + window.rows; row++)
+        for (int col = window.col; col < window.col + window.cols; col += BLOCK) {
+            const int count = CBL_MIN(BLOCK, window.col + window.cols - col);
+            float *block = blocks + (size_t)omp_get_thread_num() * BLOCK * bins;
+            for (int i = 0; i < count; i++)
+                cbl_bin_and_centre(block + i * bins, cbl_tile_pixel(spectra, row, col + i), spectra->bands,
+                                   offsets);
+            cbl_affine_multiply(cbl_tile_pixel(&changed, row, col), basis, block, count);
+        }
+    *spectra = changed;
+    return CBL_OK;
 }
 
 static cbl_status add_spectra(const cascade_filter *self, cbl_pool *pool, const cbl_tile *spectra,
@@ -101,7 +128,12 @@ static cbl_status apply(const cbl_block_filter *filter, const cbl_tile *spectra,
     const cascade_filter *self = (const cascade_filter *)filter;
     cbl_pool pool = {0};
     cbl_status status = add_stages(self, &pool, features, out, err);
-    if (!status && self->layout.bins) status = add_spectra(self, &pool, spectra, features, out, err);
+    cbl_pool_free(&pool);
+    cbl_tile bins = self->layout.bins ? *spectra : (cbl_tile){0};
+    if (!status && self->layout.basis)
+        status = change_basis(&bins, cbl_window_grow(out->window, self->layout.mean_radius, features->window),
+                              self, &pool, err);
+    if (!status && self->layout.bins) status = add_spectra(self, &pool, &bins, features, out, err);
     cbl_pool_free(&pool);
     return status;
 }
@@ -118,7 +150,8 @@ cbl_status cbl_cascade_filter_new(const cbl_block_filter **filter, cbl_cascade_l
         .base = {.reach = CBL_MAX(cbl_cascade_reach(layout.stages), spectra_reach),
                  .spectra_reach = spectra_reach,
                  .channels = layout.stages * layout.components + (1 + layout.has_means) * layout.bins,
-                 .pixel_bytes = planes * sizeof(float) * 3 / 2,
+                 .pixel_bytes =
+                     CBL_MAX(planes * 3 / 2, layout.basis ? (size_t)layout.bins : 0) * sizeof(float),
                  .apply = apply},
         .layout = layout,
         .threads = prediction->job->threads};
