@@ -25,10 +25,14 @@ PEERS = {
 }
 
 
+def run_quietly(*words: str | Path) -> None:
+    subprocess.run([TOOL, *words, "--quiet"], check=True, stdout=subprocess.DEVNULL)
+
+
 def read_scene(path: str, folder: Path) -> NDArray[np.float32]:
     """Leaves out the bands that have no data."""
     copy = folder / "scene.npy"
-    subprocess.run([TOOL, "convert", path, copy, "--overwrite", "--quiet"], check=True)
+    run_quietly("convert", path, copy, "--overwrite")
     cube: NDArray[np.float32] = np.load(copy).astype(np.float32)
     copy.unlink()
     return cube[..., ~np.isnan(cube).all(axis=(0, 1))]
@@ -53,13 +57,13 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the results")
     arguments, flags = parser.parse_known_args()
     folder = arguments.folder
-    recipe = [TOOL, "benchmark", "new-ground", folder, *flags]
-    subprocess.run([*recipe, "--quiet"], check=True, stdout=subprocess.DEVNULL)
+    recipe = ["benchmark", "new-ground", folder, *flags]
+    run_quietly(*recipe)
     for scene, path in json.loads((folder / "split.json").read_text())["test"].items():
         cube = read_scene(path, folder)
         for split in sorted(folder.glob(f"splits/*/{scene}-run*-train.npy")):
             write_maps(cube, split, folder)
-    subprocess.run([*recipe, *(f"--external={peer}={folder / peer}" for peer in PEERS)], check=True)
+    subprocess.run([TOOL, *recipe, *(f"--external={peer}={folder / peer}" for peer in PEERS)], check=True)
 
 
 if __name__ == "__main__":
