@@ -58,7 +58,8 @@ const cbl_command cbl_command_benchmark = {
     .summary = "repeat a published comparison, and write its tables",
     .details = "RECIPE is a JSON file, or a shipped one: zhao2019-methods, -noise, -trained, -t, -m, -uc, "
                "-ablation or -pictures for upscaling; li2019-houston, -pavia, -salinas or -few, "
-               "pines-methods, -few or -active, or pavia-crop for classifying. It runs on whichever of its "
+               "pines-methods, -few or -active, pavia-crop or new-ground for classifying. It runs on "
+               "whichever of its "
                "data sets are in --data. OUTDIR gets the "
                "tables, and every input, setting and score. The same command goes on after an interruption; "
                "--overwrite replaces only what was made with other settings. See docs/benchmark.md.",
