@@ -1,6 +1,6 @@
 """Scores cubelens and scikit-learn on the same splits of the recipe new-ground.
 
-It runs the recipe, trains scikit-learn's classifiers on each of its splits, and runs it again with their maps.
+It runs the recipe, trains scikit-learn's classifiers on each split, and runs it again with their maps.
 """
 
 import argparse

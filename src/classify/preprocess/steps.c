@@ -44,7 +44,7 @@ static cbl_status parse_step(cbl_preprocessing *p, const char *item, cbl_error *
     const size_t length = strcspn(item, ":");
     int kind = 0;
     while (kind < CBL_COUNT(names) &&
-           (strlen(names[kind]) != length || strncasecmp(item, names[kind], length)))
+           (strlen(names[kind]) != length || strncasecmp(item, names[kind], length) != 0))
         kind++;
     if (!strcasecmp(item, "none"))
         return cbl_fail(err, CBL_ERR_USAGE, "none stands alone, and not in a list");

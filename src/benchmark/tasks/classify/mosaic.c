@@ -51,7 +51,7 @@ static cbl_status survey_tiles(mosaic *m, cbl_error *err)
 }
 
 /* A tile's bad bands are written as missing. */
-static cbl_status write_tile(mosaic *m, int index, cbl_error *err)
+static cbl_status write_tile(mosaic *m, cbl_sink *sink, int index, cbl_error *err)
 {
     CBL_TRY(open_tile(m, index, err));
     const cbl_cube_info *info = &m->cube->info;
@@ -65,7 +65,7 @@ static cbl_status write_tile(mosaic *m, int index, cbl_error *err)
             if (i >= (size_t)line.window.cols * info->bands || cbl_band_is_bad(info, (int)(i % info->bands)))
                 line.values[i] = NAN;
         line.window = (cbl_window){index * m->tile_rows + row, 0, 1, m->grid.cols};
-        CBL_TRY(m->sink->write(m->sink, &line, err));
+        CBL_TRY(sink->write(sink, &line, err));
     }
     cbl_pool_free(&m->tile_pool);
     const cbl_labels *labels = &m->tile_labels.items[index];
@@ -80,8 +80,9 @@ static cbl_status write_mosaic(mosaic *m, const cbl_bench_step *step, cbl_error 
 {
     CBL_TRY(survey_tiles(m, err));
     CBL_TRY(cbl_create_cube(&m->sink, &m->job, step->outputs[0], &m->grid, NULL, err));
-    for (int i = 0; i < m->scene->tile_count; i++) CBL_TRY(write_tile(m, i, err));
-    CBL_TRY(m->sink->commit(m->sink, err));
+    cbl_sink *sink = m->sink;
+    for (int i = 0; i < m->scene->tile_count; i++) CBL_TRY(write_tile(m, sink, i, err));
+    CBL_TRY(sink->commit(sink, err));
     CBL_TRY(cbl_labels_complete(&m->labels, m->scene->name, &m->grid, &m->tile_labels.classes, err));
     return cbl_bench_save_labels(&m->job, &m->labels, step->outputs[1], err);
 }
