@@ -36,6 +36,13 @@ void cbl_table_separate_rows(cbl_folds *plan, const cbl_ground_labels *ground);
 cbl_status cbl_table_resample(cbl_table *table, cbl_pool *pool, cbl_job *job, cbl_source *cube,
                               cbl_error *err);
 
+/* ---- units.c ---- */
+
+/* The table has the cube's bands, of which `bands` lists the good ones. The factor is 1 if the units agree,
+ * or if the cube is blank. */
+cbl_status cbl_table_units_factor(double *factor, const cbl_table *table, cbl_source *cube, const int *bands,
+                                  int count, cbl_error *err);
+
 /* ---- refit.c ---- */
 
 /* Keeps in a model the table that it was trained on, and the options that its fit started from. */
