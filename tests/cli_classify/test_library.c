@@ -75,6 +75,25 @@ TEST(a_table_maps_a_cube_in_other_bands_and_units)
     run_ok("classify", cube, percent, scratch("maps/"), "--model", MODEL);
 }
 
+/* A stream's model is fitted before any line has come, so it cannot follow the stream's units. */
+TEST(a_stream_in_other_units_is_told_the_way_out)
+{
+    const char *table = write_table("table.csv", 1), *cube = write_cube("cube.hdr", SIDE, SIDE, 1, 1);
+    const char *scan =
+        cbl_pool_printf(&scratch_pool, "'%s' scan classify --model '%s' --header '%s' <'%s' >'%s'", TOOL_PATH,
+                        MODEL, cube, scratch("cube.img"), scratch("ids.raw"));
+    const char *const args[] = {"/bin/sh", "-c", scan, NULL};
+    run_ok("train", "classifier", table, "-o", MODEL, "--set=preprocess=none");
+    assert_contains(run_program(args).err, "'train classifier CUBE --labels LIBRARY'");
+
+    run_ok("train", "classifier", cube, "--labels", table, "-o", MODEL, "--set=preprocess=none",
+           "--overwrite");
+    assert_int_equal(run_program(args).code, 0);
+    uint16_t ids[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++) ids[i] = (uint16_t)(1 + i % CLASSES);
+    assert_true(files_equal(scratch("ids.raw"), scratch_bytes("right.raw", ids, sizeof ids)));
+}
+
 TEST(the_order_of_rows_changes_nothing)
 {
     const char *other = scratch("other.safetensors");
@@ -122,6 +141,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_table_maps_a_cube_in_other_bands_and_units),
+        SCRATCH_TEST(a_stream_in_other_units_is_told_the_way_out),
         SCRATCH_TEST(the_order_of_rows_changes_nothing),
         SCRATCH_TEST(a_cube_of_one_row_or_column_is_a_table),
         SCRATCH_TEST(the_library_of_berlin_is_read),

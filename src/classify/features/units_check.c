@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "classify/table/table.h"
 #include "cube/statistics.h"
 
 /* Ratios between levels that point to a change of units. */
@@ -83,8 +84,11 @@ cbl_status cbl_units_check(cbl_levels trained, const cbl_model *model, cbl_sourc
         return status;
     return cbl_fail(err, CBL_ERR_INPUT,
                     "%s seems to be in other units than %s: its pixels average %.4g to %.4g, against %.4g to "
-                    "%.4g in training; rescale the cube, or train on one in its units",
-                    cube->name, model->name, measured.low, measured.high, trained.low, trained.high);
+                    "%.4g in training; rescale the cube, or %s",
+                    cube->name, model->name, measured.low, measured.high, trained.low, trained.high,
+                    cbl_model_is_from_table(model)
+                        ? "train for a cube of that sensor, with 'train classifier CUBE --labels LIBRARY'"
+                        : "train on one in its units");
 }
 
 cbl_status cbl_units_agree(cbl_source *const *cubes, int count, cbl_error *err)

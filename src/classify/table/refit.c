@@ -34,6 +34,11 @@ cbl_status cbl_table_store(cbl_model *model, const cbl_table *table, const cbl_c
     return failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+bool cbl_model_is_from_table(const cbl_model *model)
+{
+    return json_object_get(model->training, options_key);
+}
+
 static cbl_status load(cbl_table *table, cbl_classifier_setup *setup, cbl_pool *pool, const cbl_model *model,
                        cbl_error *err)
 {
@@ -81,6 +86,8 @@ static cbl_status fit(cbl_model **fitted, const cbl_model *model, cbl_pool *pool
     cbl_classifier_summary summary;
     CBL_TRY(cbl_classifier_train(fitted, &summary, &own, &set, &request, err));
     (*fitted)->checksum = model->checksum;
+    json_t *options = json_deep_copy(json_object_get(model->training, options_key));
+    if (json_object_set_new((*fitted)->training, options_key, options)) return cbl_out_of_memory(err);
     if (!((*fitted)->name = cbl_pool_printf(&(*fitted)->pool, "%s", model->name)))
         return cbl_out_of_memory(err);
     return model->prepared ? cbl_model_freeze(*fitted, err) : CBL_OK;

@@ -48,6 +48,8 @@ cbl_status cbl_table_units_factor(double *factor, const cbl_table *table, cbl_so
 /* Keeps in a model the table that it was trained on, and the options that its fit started from. */
 cbl_status cbl_table_store(cbl_model *model, const cbl_table *table, const cbl_classifier_setup *setup,
                            cbl_error *err);
+/* Whether the model keeps a table, or was fitted again from one that does. */
+bool cbl_model_is_from_table(const cbl_model *model);
 /* The model to map `cube` with, for the caller to free. That is `model` itself, unless it keeps a table in
  * other bands or units than the cube's. Then it is fitted again, on the table resampled to the cube. */
 cbl_status cbl_classifier_for_cube(cbl_model **fitted, const cbl_model *model, cbl_job *job, cbl_source *cube,
