@@ -24,7 +24,7 @@ TEST(ties_and_scores_that_are_not_finite_still_give_probabilities)
 {
     static const float cases[][3] = {
         {1, 1, 1}, {1, 1, 0}, {2, -INFINITY, 1}, {INFINITY, 0, 0}, {0, NAN, NAN}};
-    static const float confidences[] = {0.334f, 0.6f, 0.999999f};
+    static const float confidences[] = {0.05f, 0.6f, 1};
     for (int i = 0; i < 3 * CBL_COUNT(cases); i++) {
         float p[3];
         cbl_class_probabilities(p, cases[i / 3], 3, confidences[i % 3]);
@@ -62,6 +62,27 @@ TEST(confidence_fades_with_the_distance_from_a_label)
     assert_near(p[4], 0.6, 1e-6);
 }
 
+/* The curve is flat at 0.2, which is less than a guess between two classes. */
+TEST(only_the_confidence_of_an_old_model_falls_below_a_guess)
+{
+    const cbl_tile scores = {.window = {0, 0, 1, 1}, .bands = 2, .values = (float[]){1, 0}};
+    cbl_source *cube;
+    assert_ok(cbl_source_of_array(&cube, &(cbl_cube_info){.rows = 1, .cols = 1, .bands = 2}, scores.values,
+                                  "cube", &err));
+    cbl_model model = {.name = "model", .bands = 2, .training = json_object()};
+    assert_ok(cbl_confidence_store(&model, &(cbl_confidence){.away = {log(0.25), 0}}, &err));
+    for (int is_old = 0; is_old < 2; is_old++) {
+        if (is_old) json_object_del(json_object_get(model.training, "calibration"), "half_distance");
+        cbl_confidence c;
+        float confidence;
+        assert_ok(cbl_confidence_load(&c, &(cbl_job){0}, &model, cube, &err));
+        cbl_confidence_of_tile(&confidence, &c, &scores, (int[]){0});
+        assert_near(confidence, is_old ? 0.2 : 0.500001, 1e-7);
+    }
+    json_decref(model.training);
+    cbl_source_free(cube);
+}
+
 TEST(a_blob_spares_a_strip_and_scattered_labels_one_in_ten)
 {
     enum { BLOB = 100, COUNT = BLOB + 25 };
@@ -88,6 +109,7 @@ int main(void)
         SCRATCH_TEST(probabilities_are_a_softmax_at_any_scale),
         SCRATCH_TEST(ties_and_scores_that_are_not_finite_still_give_probabilities),
         SCRATCH_TEST(confidence_fades_with_the_distance_from_a_label),
+        SCRATCH_TEST(only_the_confidence_of_an_old_model_falls_below_a_guess),
         SCRATCH_TEST(a_blob_spares_a_strip_and_scattered_labels_one_in_ten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

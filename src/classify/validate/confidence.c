@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "classify/classify.h"
+#include "classify/validate/probabilities.h"
 #include "model/bands.h"
 
 static const char key[] = "calibration";
@@ -75,6 +76,7 @@ cbl_status cbl_confidence_load(cbl_confidence *c, const cbl_job *job, const cbl_
     const cbl_status status = cbl_label_positions_load(&c->positions, model, view, err);
     cbl_source_free(view);
     c->flatters = flatters;
+    c->is_unbounded = !json_object_get(json_object_get(model->training, key), "half_distance");
     if (flatters && !status)
         cbl_notice(job,
                    "confidence was not calibrated on held-out regions, so it may be too high on new ground");
@@ -117,6 +119,7 @@ void cbl_confidence_of_tile(float *probabilities, const cbl_confidence *c, const
         const double near = in_labelled_field(c, distances[i], lead);
         double probability = cbl_platt_probability(c->away, lead);
         if (near > 0) probability += near * (cbl_platt_probability(c->among, lead) - probability);
-        probabilities[i] = (float)fmin(1 - MARGIN, fmax(probability, 1.0 / scores->bands + MARGIN));
+        probabilities[i] =
+            c->is_unbounded ? (float)probability : cbl_bound_confidence(probability, scores->bands);
     }
 }

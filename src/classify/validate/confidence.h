@@ -20,6 +20,7 @@ typedef struct {
     double half_distance;
     cbl_platt_curve in_field; /* w, for a prior of one half */
     bool flatters;            /* `away` is optimistic, because it was not fitted on whole held-out regions */
+    bool is_unbounded;        /* as in models of 0.1.0, whose confidence may be below that of a guess, or 1 */
     cbl_label_positions positions; /* empty unless it was loaded for the training cube */
 } cbl_confidence;
 
@@ -35,7 +36,7 @@ bool cbl_has_confidence(const cbl_model *model);
 cbl_status cbl_confidence_load(cbl_confidence *confidence, const cbl_job *job, const cbl_model *model,
                                cbl_source *cube, cbl_error *err);
 /* Fills a probability for each pixel of `scores`, which is 0 where it is unknown and NaN where it has no
- * data. Any other is above that of a guess, and below 1. */
+ * data. Any other is above that of a guess and below 1, unless the calibration is unbounded. */
 void cbl_confidence_of_tile(float *probabilities, const cbl_confidence *confidence, const cbl_tile *scores,
                             const int *classes);
 /* The lead of the highest score over the next, or 0 if that is not finite. */

@@ -13,9 +13,16 @@
 enum { MAX_STEPS = 8 };
 static const double TOLERANCE = 0.01; /* of the logarithm */
 static const float MAX_GAP = 1e6f;    /* stands for one that is not finite */
+static const double MARGIN = 1e-6;    /* more than the rounding error of a float */
+
+float cbl_bound_confidence(double confidence, int classes)
+{
+    return (float)fmin(1 - MARGIN, fmax(confidence, 1.0 / classes + MARGIN));
+}
 
 void cbl_class_probabilities(float *probabilities, const float *scores, int classes, float confidence)
 {
+    confidence = cbl_bound_confidence(confidence, classes);
     const int best = cbl_best_class(scores, classes);
     const double rest = 1 - (double)confidence;
     double inverse_temperature = 0, sum = 0;

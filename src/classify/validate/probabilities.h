@@ -3,5 +3,7 @@
  * their order, whatever the scale of the scores. */
 #pragma once
 
-/* `confidence` is above 1 / classes and below 1. The best class gets exactly that, and the others less. */
+/* The nearest value that the best class can have: one above 1 / classes, and below 1. */
+float cbl_bound_confidence(double confidence, int classes);
+/* The best class gets exactly its confidence, once that is bounded, and the others get less. */
 void cbl_class_probabilities(float *probabilities, const float *scores, int classes, float confidence);
