@@ -1,6 +1,7 @@
 #include "cli/validation.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/print.h"
 
@@ -22,6 +23,12 @@ static void extend_row(json_t *row, const json_t *found)
     json_object_set_new(row, " user's", percent_text(json_object_get(found, "users")));
 }
 
+static bool held_out_spectra(const json_t *v)
+{
+    const char *held_out = json_string_value(json_object_get(v, "held_out"));
+    return held_out && !strcmp(held_out, "spectra");
+}
+
 static void print_figures(const json_t *v)
 {
     const char *held_out = json_string_value(json_object_get(v, "held_out"));
@@ -33,8 +40,8 @@ static void print_figures(const json_t *v)
            percent(json_array_get(interval, 1)));
     printf("average over classes %.1f%%", percent(json_object_get(v, "aa")));
     if (json_is_number(kappa)) printf(", kappa %.3f", json_number_value(kappa));
-    printf("; %lld pixels in %lld fold%s", json_integer_value(json_object_get(v, "pixels")), folds,
-           folds == 1 ? "" : "s");
+    printf("; %lld %s in %lld fold%s", json_integer_value(json_object_get(v, "pixels")),
+           held_out_spectra(v) ? "spectra" : "pixels", folds, folds == 1 ? "" : "s");
     if (buffer) printf(", with a buffer of %lld", buffer);
     const json_int_t unknown = json_integer_value(json_object_get(v, "unknown"));
     if (unknown) printf("; %lld left as unknown count as wrong", unknown);
@@ -83,6 +90,9 @@ void cbl_print_with_validation(const json_t *result)
     print_unknown(result);
     if (json_is_object(validation)) putchar('\n');
     if (measured) {
+        const bool mapped_scene = json_integer_value(json_object_get(result, "rows")) > 1 &&
+                                  json_integer_value(json_object_get(result, "cols")) > 1;
+        if (mapped_scene && held_out_spectra(validation)) puts("accuracy of this map: not measured");
         print_map_estimate(validation, json_object_get(result, "unclassified"));
         print_figures(validation);
     } else if (json_is_object(validation)) {

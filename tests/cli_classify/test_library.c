@@ -1,10 +1,11 @@
 /* Training on spectra without a scene, and mapping cubes with that. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/random.h"
 #include "support/cubes.h"
-#include "support/tool.h"
+#include "support/pages.h"
 
 enum { CLASSES = 3, SPECTRA = 36, SIDE = 12, BANDS = 30 };
 #define MODEL scratch("model.safetensors")
@@ -94,6 +95,19 @@ TEST(a_stream_in_other_units_is_told_the_way_out)
     assert_true(files_equal(scratch("ids.raw"), scratch_bytes("right.raw", ids, sizeof ids)));
 }
 
+TEST(the_accuracy_on_a_library_is_not_given_as_that_of_the_map)
+{
+    const tool_run run = run_ok("classify", write_cube("cube.hdr", SIDE, SIDE, 1, 1), MAP, "--labels",
+                                write_table("table.csv", 1), "--report", scratch("r.html"));
+    assert_contains(run.out, "accuracy of this map: not measured\naccuracy on held-out spectra");
+    assert_contains(run.out, "36 spectra in");
+    const char *page = read_page(scratch("r.html"));
+    assert_contains(page, "from a library of spectra");
+    assert_contains(page, "not measured");
+    assert_contains(page, "Accuracy on the training spectra");
+    assert_null(strstr(page, "Estimated accuracy"));
+}
+
 TEST(the_order_of_rows_changes_nothing)
 {
     const char *other = scratch("other.safetensors");
@@ -142,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_table_maps_a_cube_in_other_bands_and_units),
         SCRATCH_TEST(a_stream_in_other_units_is_told_the_way_out),
+        SCRATCH_TEST(the_accuracy_on_a_library_is_not_given_as_that_of_the_map),
         SCRATCH_TEST(the_order_of_rows_changes_nothing),
         SCRATCH_TEST(a_cube_of_one_row_or_column_is_a_table),
         SCRATCH_TEST(the_library_of_berlin_is_read),

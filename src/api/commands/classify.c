@@ -113,8 +113,11 @@ static cbl_status write_map(cbl_call *call, state *s, cbl_error *err)
     CBL_TRY(s->sink->flush(s->sink, err));
     CBL_TRY(cbl_map_extras_flush(&s->extras, call->result, err));
     CBL_TRY(describe_map(call, f, counts, err));
-    const cbl_map_summary mapped = {&s->extras.totals, call->paths[1], f->labels.name,
-                                    &f->summary.training.history};
+    const cbl_map_summary mapped = {.totals = &s->extras.totals,
+                                    .map_path = call->paths[1],
+                                    .labels_path = f->labels.name,
+                                    .labels_are_library = f->library,
+                                    .history = &f->summary.training.history};
     CBL_TRY(cbl_map_report_finish(s->extras.report, &mapped, err));
     CBL_TRY(cbl_map_extras_commit(&s->extras, err));
     CBL_TRY(s->sink->commit(s->sink, err));

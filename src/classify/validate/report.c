@@ -130,6 +130,7 @@ static cbl_status fill_report(cbl_validation_report *report, cbl_pool *pool, cbl
                               const cbl_holdout_results *results, cbl_error *err)
 {
     *report = (cbl_validation_report){.held_out = results->plan->held_out,
+                                      .are_spectra = results->plan->are_rows,
                                       .folds = results->folds,
                                       .buffer = results->plan->buffer,
                                       .interval = {NAN, NAN},

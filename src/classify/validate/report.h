@@ -23,9 +23,10 @@ typedef struct {
 
 typedef struct {
     cbl_holdout_kind held_out;
-    int folds;   /* that were run */
-    int buffer;  /* labels within this many pixels of a held-out one were not trained on */
-    int regions; /* the independent units that were tested */
+    bool are_spectra; /* the held-out pixels were the rows of a table */
+    int folds;        /* that were run */
+    int buffer;       /* labels within this many pixels of a held-out one were not trained on */
+    int regions;      /* the independent units that were tested */
 
     /* Over the held-out pixels, for every class of the model. Its `oa` is NaN if nothing was tested. */
     cbl_accuracy accuracy;

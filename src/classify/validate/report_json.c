@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 
-static const char record_key[] = "validation";
+static const char record_key[] = "validation", spectra_name[] = "spectra";
 static const char *const held_out_names[] = {[CBL_HOLD_CUBES] = "cubes",
                                              [CBL_HOLD_REGIONS] = "regions",
                                              [CBL_HOLD_BLOCKS] = "blocks",
@@ -69,7 +69,7 @@ cbl_status cbl_validation_report_store(cbl_model *model, const cbl_validation_re
     // clang-format off
     json_t *record = json_pack("{ss ss so so so so so so si si si sI sI so so so}",
         "scheme", report->held_out == CBL_HOLD_PIXELS ? "random" : "regions",
-        "held_out", held_out_names[report->held_out],
+        "held_out", report->are_spectra ? spectra_name : held_out_names[report->held_out],
         "oa", cbl_json_real(accuracy->oa),
         "aa", cbl_json_real(accuracy->aa),
         "kappa", cbl_json_real(accuracy->kappa),
@@ -105,9 +105,8 @@ static int read_count(const json_t *value)
 }
 
 /* An unknown name reads as single pixels, which claims the least for the figures. */
-static cbl_holdout_kind read_held_out(const json_t *value)
+static cbl_holdout_kind read_held_out(const char *name)
 {
-    const char *name = json_string_value(value);
     if (!name) return CBL_HOLD_PIXELS;
     for (int i = 0; i < CBL_COUNT(held_out_names); i++)
         if (!strcmp(name, held_out_names[i])) return (cbl_holdout_kind)i;
@@ -158,7 +157,9 @@ cbl_status cbl_validation_report_load(cbl_validation_report **report, cbl_pool *
     cbl_validation_report *r = *report = CBL_NEW(pool, cbl_validation_report, 1);
     if (!r) return cbl_out_of_memory(err);
     CBL_TRY(read_classes(r, pool, record, &model->classes, err));
-    r->held_out = read_held_out(json_object_get(record, "held_out"));
+    const char *held_out = json_string_value(json_object_get(record, "held_out"));
+    r->held_out = read_held_out(held_out);
+    r->are_spectra = held_out && !strcmp(held_out, spectra_name);
     r->accuracy.oa = read_ratio(json_object_get(record, "oa"), 0);
     r->accuracy.aa = read_ratio(json_object_get(record, "aa"), 0);
     r->accuracy.kappa = read_ratio(json_object_get(record, "kappa"), -1);

@@ -18,6 +18,11 @@ static bool has_two_figures(const cbl_validation_report *report)
     return is_measured(report) && !isnan(report->map_oa) && !isnan(report->near.oa);
 }
 
+static bool are_spectra(const cbl_validation_report *validation)
+{
+    return validation && validation->are_spectra;
+}
+
 static cbl_fact overall_fact(cbl_page *page, const char *name, const cbl_accuracy *accuracy,
                              const cbl_validation_report *validation)
 {
@@ -39,9 +44,9 @@ static cbl_fact with_untested_classes(cbl_page *page, cbl_fact fact, const cbl_a
     return fact;
 }
 
-cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
+cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool trained_elsewhere)
 {
-    if (is_saved_model)
+    if (trained_elsewhere)
         return (cbl_fact){"Accuracy", "not measured", "This run had no labels to test the map with."};
     if (!is_measured(report))
         return (cbl_fact){"Accuracy", "not measured", "No labels were held out to test it."};
@@ -91,13 +96,16 @@ static void write_classes(cbl_page *page, const cbl_accuracy *accuracy,
                           const cbl_validation_report *validation)
 {
     const char *units = validation && validation->held_out == CBL_HOLD_CUBES ? "images" : "regions";
+    if (are_spectra(validation)) units = "spectra";
     bool all_reliable = true;
     cbl_html(page, "<h3>Class by class</h3>\n<p><b>Producer’s accuracy</b> is how much of a class was found. "
                    "<b>User’s accuracy</b> is how often the map is right where it shows that class.</p>\n"
                    "<div class=\"scroll\"><table><thead><tr><th>Class</th>");
     if (validation) cbl_html(page, "<th>Labelled %s</th>", units);
-    cbl_html(page, "<th>Pixels tested</th><th>Producer’s</th><th class=\"bars\"></th><th>User’s</th>"
-                   "<th class=\"bars\"></th></tr></thead><tbody>\n");
+    cbl_html(page,
+             "<th>%s tested</th><th>Producer’s</th><th class=\"bars\"></th><th>User’s</th>"
+             "<th class=\"bars\"></th></tr></thead><tbody>\n",
+             are_spectra(validation) ? "Spectra" : "Pixels");
     for (int k = 0; k < accuracy->classes.count; k++) {
         const cbl_class_accuracy *own = &accuracy->of_class[k];
         const bool is_reliable = !validation || validation->of_class[k].is_reliable;
@@ -125,34 +133,40 @@ static void write_scheme(cbl_page *page, const cbl_validation_report *report)
                                         [CBL_HOLD_BLOCKS] = "Whole blocks of ground",
                                         [CBL_HOLD_PIXELS] = "Labelled pixels"};
     cbl_html(page, "<p>%s were held out%s, and a model trained on the rest was tested on them",
-             units[report->held_out], report->held_out == CBL_HOLD_PIXELS ? " at random" : "");
+             report->are_spectra ? "Spectra" : units[report->held_out],
+             report->held_out == CBL_HOLD_PIXELS ? " at random" : "");
     if (report->folds > 1) cbl_html(page, ", in %d turns", report->folds);
-    cbl_html(page, ": %s in all. ", cbl_plural_text(page, (double)report->accuracy.pixels, "pixel"));
+    const double tested = (double)report->accuracy.pixels;
+    cbl_html(page, ": %s in all. ",
+             report->are_spectra ? cbl_count_text(page, tested) : cbl_plural_text(page, tested, "pixel"));
     if (report->accuracy.unclassified > 0)
         cbl_html(page, "It left %s of them as unknown, which counts as wrong. ",
                  cbl_count_text(page, (double)report->accuracy.unclassified));
     if (report->buffer > 0)
         cbl_html(page, "Labels within %s of them were kept out of that training too. ",
                  cbl_plural_text(page, report->buffer, "pixel"));
-    cbl_html(
-        page,
-        "The final model was then trained with none held out. The figures hold for ground like the labelled "
-        "ground, with classes in the same proportions.</p>\n");
+    cbl_html(page,
+             "The final model was then trained with none held out. The figures hold for %s, with classes in "
+             "the same proportions.</p>\n",
+             report->are_spectra ? "spectra like these" : "ground like the labelled ground");
 }
 
-void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model)
+void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool trained_elsewhere)
 {
     const bool measured = is_measured(report);
-    const char *heading = "Accuracy";
+    const char *heading = "Accuracy", *source = are_spectra(report) ? "spectra" : "scene";
     if (has_two_figures(report)) heading = "Accuracy on new ground";
-    if (is_saved_model && measured) heading = "Accuracy on the training scene";
+    if (trained_elsewhere && measured) heading = cbl_page_printf(page, "Accuracy on the training %s", source);
     cbl_page_section(page, heading);
     if (measured) {
-        if (is_saved_model)
+        if (trained_elsewhere)
             cbl_page_caution(
                 page,
-                "These figures were measured on the training scene, when the model was made, and not on "
-                "this map. On another place, date or sensor, accuracy can be much lower.");
+                cbl_page_printf(
+                    page,
+                    "These figures were measured on the training %s, when the model was made, and not on "
+                    "this map. On another place, date or sensor, accuracy can be much lower.",
+                    source));
         write_scheme(page, report);
         write_scores(page, &report->accuracy, report);
     } else {

@@ -14,12 +14,12 @@ typedef struct {
 /* Writes and finishes the page of `assess`. It does nothing if no page is wanted. */
 cbl_status cbl_report_assessment(cbl_page *page, const cbl_assessment *assessment, cbl_error *err);
 
-/* For both of these, `report` is NULL if the model was not validated, and `is_saved_model` means that the
- * page is about a later run than the one that trained it, perhaps on another scene. */
+/* For both of these, `report` is NULL if the model was not validated, and `trained_elsewhere` means that
+ * the page's map was not tested: its model came from a file, or learned from a library. */
 
 /* Writes a section with the figures, the notes and the tables. */
-void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);
+void cbl_page_validation(cbl_page *page, const cbl_validation_report *report, bool trained_elsewhere);
 /* The best estimate for the map of this run, or else that there is none. */
-cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool is_saved_model);
+cbl_fact cbl_validation_headline(cbl_page *page, const cbl_validation_report *report, bool trained_elsewhere);
 /* Shows the two figures that the estimate for the training cube's map is made of, if there are two. */
 void cbl_page_map_estimate(cbl_page *page, const cbl_validation_report *report);

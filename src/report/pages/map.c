@@ -111,6 +111,11 @@ static const char *format_area(cbl_page *page, double area, double total)
                                         : cbl_fixed_text(page, amount, 2, unit);
 }
 
+static bool is_trained_here(const cbl_map_summary *m)
+{
+    return m->labels_path && !m->labels_are_library;
+}
+
 static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map_summary *m)
 {
     const cbl_class_totals *totals = m->totals;
@@ -118,12 +123,13 @@ static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map
     const double missing = (double)cbl_window_pixels(r->map.window) - r->pixels;
     int found = 0;
     for (int k = 0; k < totals->classes; k++) found += totals->pixels[k] > 0;
+    const char *examples = m->labels_are_library ? "a library of spectra" : "labelled examples beforehand";
     cbl_html(
         page,
         "<p class=\"lead\">Each pixel of the image was given one of %d classes%s, by a model that learned "
         "them from %s.</p>\n",
         totals->classes, totals->unknown ? " or left as unknown" : "",
-        m->labels_path ? "labelled parts of the same image" : "labelled examples beforehand");
+        is_trained_here(m) ? "labelled parts of the same image" : examples);
     const cbl_fact size = {isnan(area) ? "Pixels mapped" : "Area mapped",
                            isnan(area) ? cbl_count_text(page, r->pixels) : format_area(page, area, area),
                            missing > 0 ? "Without the parts that have no data." : "The whole image."};
@@ -136,8 +142,8 @@ static void write_summary(cbl_page *page, const cbl_map_report *r, const cbl_map
     cbl_page_headlines(
         page,
         (cbl_fact[]){
-            cbl_validation_headline(page, r->validation, !m->labels_path), size, classes, unknown, {0}});
-    if (m->labels_path) cbl_page_map_estimate(page, r->validation);
+            cbl_validation_headline(page, r->validation, !is_trained_here(m)), size, classes, unknown, {0}});
+    if (is_trained_here(m)) cbl_page_map_estimate(page, r->validation);
 }
 
 static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch *stretch, bool has_unknown)
@@ -289,7 +295,7 @@ static void write_confidence(cbl_page *page, const cbl_map_report *r, const cbl_
         "<p>Confidence is the estimated chance that a pixel’s class is right, and averages %s here. It was "
         "calibrated on held-out labels%s, and holds only for ground like theirs.</p>\n",
         cbl_percent_text(page, sum_of(r->confidence_sums, m->totals->classes) / r->pixels),
-        m->labels_path ? "" : " of the training scene");
+        is_trained_here(m) ? "" : " of the training data");
     if (r->confidence_flatters)
         cbl_page_caution(
             page,
@@ -334,7 +340,7 @@ cbl_status cbl_map_report_finish(const cbl_map_report *report, const cbl_map_sum
     write_map(page, report, &stretch, mapped->totals->unknown > 0);
     write_areas(page, report, mapped->totals);
     write_spectra(page, report, mapped->totals);
-    cbl_page_validation(page, report->validation, !mapped->labels_path);
+    cbl_page_validation(page, report->validation, !is_trained_here(mapped));
     write_confidence(page, report, mapped);
     cbl_page_loss(page, mapped->history);
     write_settings(page, report, mapped);

@@ -23,6 +23,7 @@ typedef struct {
     const cbl_class_totals *totals; /* with spectra */
     const char *map_path;
     const char *labels_path;         /* NULL when the model came from a file */
+    bool labels_are_library;         /* and so do not lie on the image */
     const cbl_loss_history *history; /* empty unless a network was trained */
 } cbl_map_summary;
 
