@@ -114,6 +114,23 @@ TEST(the_pictures_are_the_models_own_kernels_and_maps)
     run_fails(2, "both --cube and --labels", INSPECT, "--cube", cube);
 }
 
+TEST(unknown_pixels_are_black_and_only_those_without_data_are_hatched)
+{
+    make_scene();
+    run_ok(TRAIN, "--method=svm");
+    const cbl_tile scene = read_cube(cube);
+    for (int i = PIXELS / 2 * BANDS; i < (PIXELS / 2 + 4 * COLS) * BANDS; i++)
+        scene.values[i] = i % 2 ? 500 : 4000;
+    cube = scratch_cube("strange.npy", &(cbl_cube_info){.rows = ROWS, .cols = COLS, .bands = BANDS},
+                        scene.values);
+    run_ok(INSPECT, SCENE);
+    const char *page = read_page(scratch("m.html"));
+    const page_image map = read_image(page, "Map");
+    assert_memory_equal(image_pixel(map, ROWS / 2 + 2, 5), ((uint8_t[]){0, 0, 0, 255}), 4);
+    assert_int_equal(image_pixel(map, 0, 0)[3], 0);
+    assert_contains(page, "Unknown</li>");
+}
+
 TEST(every_classifier_gets_a_page)
 {
     make_scene();
@@ -157,6 +174,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(the_pictures_are_the_models_own_kernels_and_maps),
+        SCRATCH_TEST(unknown_pixels_are_black_and_only_those_without_data_are_hatched),
         SCRATCH_TEST(every_classifier_gets_a_page),
         SCRATCH_TEST(classes_that_the_model_lacks_are_named_and_those_left_out_are_counted),
         SCRATCH_TEST(an_upscaler_shows_its_kernels_and_takes_no_scene)};

@@ -9,6 +9,7 @@
 #include "report/chart.h"
 #include "report/figure.h"
 #include "report/pages/feature_maps.h"
+#include "report/pages/map.h"
 #include "report/pages/training.h"
 #include "report/pages/weights.h"
 #include "report/text.h"
@@ -109,20 +110,31 @@ static cbl_window window_to_map(const cbl_cube_info *info, const cbl_examples *e
     return best;
 }
 
-static cbl_status map_window(cbl_overview *map, cbl_page *page, const cbl_inspection *in, cbl_window window,
-                             cbl_error *err)
+static cbl_status map_window(cbl_overview *map, bool *has_unknown, cbl_page *page, const cbl_inspection *in,
+                             cbl_window window, cbl_error *err)
 {
     CBL_TRY(cbl_overview_start(map, page, window, 1, err));
     map->holds_ids = true;
     uint16_t *ids = CBL_NEW(&page->pool, uint16_t, window.rows, window.cols);
-    if (!ids) return cbl_out_of_memory(err);
+    uint16_t *forced = CBL_NEW(&page->pool, uint16_t, window.rows, window.cols);
+    if (!ids || !forced) return cbl_out_of_memory(err);
     cbl_job job = *page->job;
     /* Any notices about the bands and the light were already given while finding the examples. */
     job.listener.notice = NULL;
     CBL_TRY(cbl_classifier_map_window(ids, in->model, &job, in->cube, window,
                                       (cbl_map_options){.unknown = NAN}, err));
-    for (int row = 0; row < window.rows; row++)
-        for (int col = 0; col < window.cols; col++) cbl_overview_add_pixel(map, row, col, &(float){*ids++});
+    /* A 0 is unknown or has no data. Only the second kind stays 0 when every pixel must get a class. */
+    bool has_zeros = false;
+    for (size_t i = 0; i < cbl_window_pixels(window); i++) has_zeros |= !ids[i];
+    if (has_zeros)
+        CBL_TRY(cbl_classifier_map_window(forced, in->model, &job, in->cube, window,
+                                          (cbl_map_options){.unknown = 0}, err));
+    for (int row = 0, i = 0; row < window.rows; row++)
+        for (int col = 0; col < window.cols; col++, i++) {
+            if (!ids[i] && !forced[i]) continue;
+            *has_unknown |= !ids[i];
+            cbl_overview_add_pixel(map, row, col, &(float){ids[i]});
+        }
     return CBL_OK;
 }
 
@@ -165,7 +177,8 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
     CBL_TRY(cbl_overview_of_cube(&picture, page, in->cube, window, &colours, err));
     CBL_TRY(cbl_overview_stretch(&stretch, &picture, err));
     CBL_TRY(paint_labels(&truth, page, in->labels, window, err));
-    CBL_TRY(map_window(&map, page, in, window, err));
+    bool has_unknown = false;
+    CBL_TRY(map_window(&map, &has_unknown, page, in, window, err));
 
     cbl_classes classes;
     CBL_TRY(list_classes(&classes, page, in, err));
@@ -184,12 +197,9 @@ static cbl_status write_maps(cbl_page *page, const cbl_inspection *in, cbl_error
                                      .title = "Labels",
                                      .caption = cbl_file_name_text(page, in->labels->name),
                                      .classes = &classes},
-                                    {.overview = &map,
-                                     .title = "Map",
-                                     .caption = "The model’s classes. Unknown material is left blank.",
-                                     .classes = &classes}},
+                                    cbl_map_figure(&map, &classes, has_unknown)},
                      3);
-    cbl_page_legend(page, &classes);
+    cbl_page_map_legend(page, &classes, has_unknown);
     return CBL_OK;
 }
 

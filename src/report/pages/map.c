@@ -6,7 +6,6 @@
 #include "classify/classify.h"
 #include "model/bands.h"
 #include "report/chart.h"
-#include "report/figure.h"
 #include "report/pages/accuracy.h"
 #include "report/pages/training.h"
 #include "report/text.h"
@@ -100,6 +99,28 @@ static cbl_class unknown_class(void)
     return item;
 }
 
+cbl_figure cbl_map_figure(const cbl_overview *map, const cbl_classes *classes, bool has_unknown)
+{
+    return (cbl_figure){
+        .overview = map,
+        .title = "Map",
+        .caption = has_unknown
+                       ? "Black pixels are unknown: they are unlike any class. Other material that the "
+                         "model was not taught may still get a class."
+                       : "Material that the model was not taught may still get one of its classes.",
+        .classes = classes,
+        .shows_unknown = true};
+}
+
+void cbl_page_map_legend(cbl_page *page, const cbl_classes *classes, bool has_unknown)
+{
+    cbl_class *items = CBL_NEW(&page->pool, cbl_class, classes->count + 1);
+    if (!items) return;
+    for (int k = 0; k < classes->count; k++) items[k] = classes->items[k];
+    items[classes->count] = unknown_class();
+    cbl_page_legend(page, &(cbl_classes){classes->count + has_unknown, items});
+}
+
 /* Formats an area in the unit that suits `total`, so that a column has one unit. Both are in square
  * metres. */
 static const char *format_area(cbl_page *page, double area, double total)
@@ -154,20 +175,9 @@ static void write_map(cbl_page *page, const cbl_map_report *r, const cbl_stretch
         page,
         (cbl_figure[]){
             {.overview = &r->picture, .title = "Image", .caption = r->colour_caption, .stretch = stretch},
-            {.overview = &r->map,
-             .title = "Map",
-             .caption = has_unknown
-                            ? "Black pixels are unknown: they are unlike any class. Other material that the "
-                              "model was not taught may still get a class."
-                            : "Material that the model was not taught may still get one of its classes.",
-             .classes = classes,
-             .shows_unknown = true}},
+            cbl_map_figure(&r->map, classes, has_unknown)},
         2);
-    cbl_class *items = CBL_NEW(&page->pool, cbl_class, classes->count + 1);
-    if (!items) return;
-    for (int k = 0; k < classes->count; k++) items[k] = classes->items[k];
-    items[classes->count] = unknown_class();
-    cbl_page_legend(page, &(cbl_classes){classes->count + has_unknown, items});
+    cbl_page_map_legend(page, classes, has_unknown);
 }
 
 typedef struct {

@@ -6,7 +6,11 @@
 #include "cube/source.h"
 #include "model/model.h"
 #include "nn/history.h"
-#include "report/page.h"
+#include "report/figure.h"
+
+/* A class map and its legend, as every page shows them. In `map`, the id 0 stands for unknown pixels. */
+cbl_figure cbl_map_figure(const cbl_overview *map, const cbl_classes *classes, bool has_unknown);
+void cbl_page_map_legend(cbl_page *page, const cbl_classes *classes, bool has_unknown);
 
 typedef struct cbl_map_report cbl_map_report;
 
