@@ -30,13 +30,27 @@ const cbl_option cbl_fitting_option_table[] = {
     {0},
 };
 
+/* A network of 0.1.0 records no preprocessing, so the user never chose the "none" that it hands on. */
+static void notice_inherited_preprocessing(const cbl_fitting *f, const cbl_job *job)
+{
+    if (json_object_get(f->source->options, "preprocess")) return;
+    for (int i = 0; i < f->settings.count; i++)
+        if (cbl_option_is_set_by(cbl_classifier_option_table, f->settings.items[i])) return;
+    cbl_notice(job,
+               "%s is from cubelens 0.1.0 or earlier, so this model inherits preprocess=none; add --set "
+               "preprocess=light to make it tolerate other light",
+               f->source->name);
+}
+
 static cbl_status choose_method(cbl_fitting *f, cbl_job *job, cbl_error *err)
 {
     cbl_classifier_setup *setup = &f->request.setup;
     f->request.limits.start_time = cbl_now();
     if (!f->source_path) return cbl_classifier_choose(setup, &job->pool, f->method, &f->settings, err);
     CBL_TRY(cbl_model_read(&f->source, job, f->source_path, err));
-    return cbl_classifier_inherit(setup, &job->pool, f->method, &f->settings, f->source, err);
+    CBL_TRY(cbl_classifier_inherit(setup, &job->pool, f->method, &f->settings, f->source, err));
+    notice_inherited_preprocessing(f, job);
+    return CBL_OK;
 }
 
 /* Replaces each cube of a set of tables by its labelled spectra, in an order that does not depend on the

@@ -165,6 +165,17 @@ TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies)
     }
 }
 
+TEST(a_start_from_an_old_network_says_that_it_inherits_no_preprocessing)
+{
+    make_scene(BANDS);
+    const char *old = SOURCE_DIR "/tests/model/format-1/fcn.safetensors";
+    tool_run run = run_ok(TRAINING("a.safetensors"), "--from", old, "--steps=1");
+    assert_contains(run.err, "inherits preprocess=none; add --set preprocess=light");
+    run = run_ok(TRAINING("b.safetensors"), "--from", old, "--steps=1", "--set=preprocess=light");
+    assert_contains(run.out, "\"preprocess\": \"light\"");
+    assert_null(strstr(run.err, "inherits"));
+}
+
 TEST(transfer_keeps_or_gently_moves_the_layers_of_another_scene)
 {
     make_scene(BANDS);
@@ -210,6 +221,7 @@ int main(void)
         SCRATCH_TEST(each_head_classifies_the_features),
         SCRATCH_TEST(each_pretraining_moves_the_layers_and_reports_its_unlabelled_pixels),
         SCRATCH_TEST(a_gans_generator_keeps_up_and_its_discriminator_classifies),
+        SCRATCH_TEST(a_start_from_an_old_network_says_that_it_inherits_no_preprocessing),
         SCRATCH_TEST(transfer_keeps_or_gently_moves_the_layers_of_another_scene),
         SCRATCH_TEST(the_users_settings_prevail_over_the_articles),
     };
