@@ -63,6 +63,9 @@ TEST(tables_are_read_as_people_save_them)
         "Wavelength (µm),grass,roof,grass.1\n0.45,0.1,0.3,0.15\n0.5505,0.2,0.25,0.2\n0.65,0.5,0.125,0.6\n",
         ("band;wl;fwhm;a;b;c;remark\n;class;;grass;roof;grass\n1;450;9;0,1;0,3;0,15;noisy\n"
          "2;550,5;9;0,2;0,25;0,2\n3;650;9;0,5;0,125;0,6\n"),
+        ("class,450,550.5,650\ngrass,0.1,0.2,0.5\nroof,0.3,0.25,0.125\ngrass,0.15,0.2,0.6\n"
+         "Total,.55,.65,1.2\n"),
+        "wl,grass,roof,grass,Sum\n450,0.1,0.3,0.15,.55\n550.5,0.2,0.25,0.2,.65\n650,0.5,0.125,0.6,1.2\n",
         ",grass,roof,grass\n450,0.1,0.3,0.15\n550.5,0.2,0.25,0.2\n650,0.5,0.125,0.6\n",
     };
     for (int i = 0; i < CBL_COUNT(tables); i++) {
@@ -90,6 +93,13 @@ TEST(faults_in_a_table_are_named)
         {"class,450,550,650\na,1,2,3\nb,1,oops,3\n", "line 3 has 'oops' for the band 550"},
         {"class;450;550;650\na;987;1,234;300\nb;1;2;3\n", "'1,234', which may be thousands"},
         {"class,450,5o0,550,650\na,.1,.2,.3,.4\nb,.1,.2,.3,.4\n", "'5o0' among its wavelengths"},
+        {"class,450,5o0,550,650\na,10,,30,40\nb,10,20,30,40\n", "'5o0' among its wavelengths"},
+        {"class,45O,500,550,650\na,10,20,30,40\nb,10,20,30,40\n", "'45O' among its wavelengths"},
+        {"class,450,500,550,ca. 560\na,10,20,30,40\nb,10,20,30,40\n", "'ca. 560' among its wavelengths"},
+        {"class,450,500,550,#REF!\na,.1,.2,.3,.4\nb,.1,.2,.3,.4\n", "'#REF!' among its wavelengths"},
+        {"class,410,420,430,4400,450,460,470,480\na,1,2,3,4,5,6,7,8\n", "'4400' among its wavelengths"},
+        {"class,４５０,500,550,650\na,10,20,30,40\nb,10,20,30,40\n", "'４５０' among its wavelengths"},
+        {"class,inf,500,550,650\na,10,20,30,40\nb,10,20,30,40\n", "'inf' among its wavelengths"},
         {"a,0.3,0.1,0.2,0.1\nb,0.1,0.2,0.3,0.1\n", "no wavelengths in rising or falling order"},
         {"id,p,q,450,550,650\n1,a,c,1,2,3\n2,a,d,1,2,3\n3,b,d,1,2,3\n", "Give --field with p or q"},
         {"class,450,550,650\n", "no rows"},

@@ -1,5 +1,6 @@
 /* A table of spectra in text. Either each row is a spectrum, and the heading names its bands and attributes;
  * or each column is one, beside a column of wavelengths, and rows without a wavelength are attributes. */
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,20 +122,20 @@ static bool is_heading(const cbl_csv *line, const void *context)
 typedef struct {
     cbl_csv csv;
     bool in_columns;
-    int axis;            /* the column of the wavelengths, if the spectra are in columns */
-    int fields, count;   /* `count` is that of the spectra */
-    const char **names;  /* of the fields */
-    bool *is_band;       /* for each field */
-    int bands, *columns; /* `columns` has that of each spectrum, if they are in columns */
+    int axis;           /* the column of the wavelengths, if the spectra are in columns */
+    int fields, count;  /* `count` is that of the spectra */
+    const char **names; /* of the fields */
+    bool *is_band;      /* for each field */
+    int bands, *places; /* `places` has the column or the row of each spectrum */
 } table;
 
 /* With spectra in columns, the heading is field 0. */
 static const char *cell_at(const table *t, int spectrum, int field, int *line)
 {
-    if (t->in_columns && !field) return t->csv.names[t->columns[spectrum]];
-    const cbl_csv_row *row = &t->csv.rows[t->in_columns ? field - 1 : spectrum];
+    if (t->in_columns && !field) return t->csv.names[t->places[spectrum]];
+    const cbl_csv_row *row = &t->csv.rows[t->in_columns ? field - 1 : t->places[spectrum]];
     *line = row->line;
-    return row->cells[t->in_columns ? t->columns[spectrum] : field];
+    return row->cells[t->in_columns ? t->places[spectrum] : field];
 }
 
 /* Beside the spectra, there may be columns that number the bands, give their widths, or hold remarks. */
@@ -168,7 +169,7 @@ static bool try_columns(table *t, int axis)
     for (int i = 0; i < csv->count; i++) t->names[i + 1] = csv->rows[i].cells[axis];
     t->count = 0;
     for (int c = 0; c < csv->columns; c++)
-        if (holds_spectrum(csv, c, axis)) t->columns[t->count++] = c;
+        if (holds_spectrum(csv, c, axis)) t->places[t->count++] = c;
     t->bands = find_bands(t->is_band, t->names, t->fields);
     return t->count && 2 * t->bands > t->fields && are_in_order(t->is_band, t->names, t->fields);
 }
@@ -178,6 +179,7 @@ static bool try_rows(table *t)
     t->in_columns = false;
     t->fields = t->csv.columns;
     t->count = t->csv.count;
+    for (int i = 0; i < t->count; i++) t->places[i] = i;
     for (int i = 0; i < t->fields; i++) t->names[i] = t->csv.names[i];
     t->bands = find_bands(t->is_band, t->names, t->fields);
     return are_in_order(t->is_band, t->names, t->fields);
@@ -196,7 +198,7 @@ static cbl_status find_layout(table *t, const char *text, cbl_pool *pool, cbl_er
     const size_t most = CBL_MAX(csv->columns, csv->count + 1);
     t->names = CBL_NEW(pool, const char *, most);
     t->is_band = CBL_NEW(pool, bool, most);
-    t->columns = CBL_NEW(pool, int, most);
+    t->places = CBL_NEW(pool, int, most);
     if (pool->failed) return cbl_out_of_memory(err);
     const int axis = wavelength_column(csv);
     if ((axis >= 0 && try_columns(t, axis)) || try_rows(t)) return CBL_OK;
@@ -223,20 +225,90 @@ bool cbl_is_spectra_table(const cbl_job *job, const char *path)
 
 /* ---- The cells ---- */
 
+/* A spreadsheet's totals are known by their first attribute that is not empty. */
+static bool is_total(const table *t, int spectrum)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "subtotal", "sum"};
+    const char *cell = "";
+    for (int field = 0, line; field < t->fields && !*cell; field++)
+        if (!t->is_band[field]) cell = cell_at(t, spectrum, field, &line);
+    for (int i = 0; i < CBL_COUNT(words); i++)
+        if (!strcasecmp(cell, words[i])) return true;
+    return false;
+}
+
+static cbl_status leave_out_totals(table *t, const cbl_library_reader *r, cbl_error *err)
+{
+    int kept = 0;
+    for (int i = 0; i < t->count; i++)
+        if (!is_total(t, i)) t->places[kept++] = t->places[i];
+    if (!kept) return cbl_fail(err, CBL_ERR_INPUT, "it has totals, but no spectra");
+    if (kept < t->count)
+        cbl_notice(r->job, "%s: totals are not spectra, and are left out: %d of its %d %s", r->path,
+                   t->count - kept, t->count, t->in_columns ? "columns" : "rows");
+    t->count = kept;
+    return CBL_OK;
+}
+
+/* The number in the name of a field, or NaN if there is no such field or it is not a band. */
+static double band_value(const table *t, int field)
+{
+    band_name band;
+    const bool is_band = field >= 0 && field < t->fields && t->is_band[field];
+    return is_band && find_band_name(&band, t->names[field]) ? band.value : NAN;
+}
+
+/* Whether a name such as "45O" or "ca. 450" was meant for the band that lies beside the one at `beside`. */
+static bool resembles_band(const char *name, double beside)
+{
+    if (isnan(beside)) return false;
+    const bool is_full_width_digit = strcmp(name, "０") >= 0 && strcmp(name, "：") < 0;
+    if (is_full_width_digit || !strcasecmp(name, "inf")) return true;
+    const double number = strtod(name + strcspn(name, "0123456789"), NULL);
+    return isdigit((unsigned char)*name) || (!is_count(beside) && fabs(number - beside) < 0.1 * beside);
+}
+
 /* A band whose name is damaged would pass for an attribute. It shows by its numbers, and by lying between
  * bands, or having a name that no attribute has. */
-static cbl_status check_attributes(const table *t, cbl_error *err)
+static bool is_damaged_band(const table *t, int field, bool is_between)
 {
-    for (int field = t->in_columns, before = 0, line = 0; field < t->fields; field++) {
-        before += t->is_band[field];
+    int numbers = 0, texts = 0, decimals = 0;
+    for (int i = 0, line; i < t->count; i++) {
         double value;
-        const char *name = t->names[field], *cell = cell_at(t, 0, field, &line);
-        if (t->is_band[field] || !cbl_parse_number_cell(cell, &value) || !strpbrk(cell, ".,")) continue;
-        if ((before && before < t->bands) || (t->in_columns && cbl_is_missing_value(name)))
+        if (!cbl_parse_number_cell(cell_at(t, i, field, &line), &value)) {
+            texts++;
+        } else if (!isnan(value)) {
+            numbers++;
+            decimals += value != floor(value);
+        }
+    }
+    if (numbers <= texts) return false;
+    const char *name = t->names[field];
+    const double beside = fmax(band_value(t, field - 1), band_value(t, field + 1));
+    const bool is_lost = cbl_is_missing_value(name) || (*name == '#' && strpbrk(name, "!?"));
+    return is_between || resembles_band(name, beside) ||
+           (is_lost && decimals && (t->in_columns || !isnan(beside)));
+}
+
+/* A digit too many or too few puts a wavelength far from both of its neighbours. */
+static bool is_stray_band(const table *t, int field)
+{
+    const double own = band_value(t, field), before = band_value(t, field - 1),
+                 after = band_value(t, field + 1);
+    if (is_count(before) || is_count(after)) return false;
+    return (own > 4 * before && own > 4 * after) || (4 * own < before && 4 * own < after);
+}
+
+static cbl_status check_band_names(const table *t, cbl_error *err)
+{
+    for (int field = t->in_columns, before = 0; field < t->fields; field++) {
+        before += t->is_band[field];
+        if (t->is_band[field] ? is_stray_band(t, field)
+                              : is_damaged_band(t, field, before && before < t->bands))
             return cbl_fail(err, CBL_ERR_INPUT,
                             "it has '%.40s' among its wavelengths; write that as the others are written, or "
                             "remove its %s",
-                            name, t->in_columns ? "row" : "column");
+                            t->names[field], t->in_columns ? "row" : "column");
     }
     return CBL_OK;
 }
@@ -336,7 +408,8 @@ cbl_status cbl_parse_spectra_table(cbl_library_reader *r, const char *text, cbl_
 {
     table t = {0};
     CBL_TRY(find_layout(&t, text, &r->pool, err));
-    CBL_TRY(check_attributes(&t, err));
+    CBL_TRY(leave_out_totals(&t, r, err));
+    CBL_TRY(check_band_names(&t, err));
     CBL_TRY(cbl_library_allocate(r, t.count, t.bands, t.fields - t.bands, err));
     CBL_TRY(read_cells(r, &t, err));
     CBL_TRY(read_wavelengths(r, &t, err));
