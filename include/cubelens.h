@@ -337,6 +337,8 @@ CBL_API cbl_status cbl_scan_push(cbl_scan *scan, const void *line, size_t bytes,
                                  cbl_error *err);
 /* Ends the stream. Each call gives one of the remaining lines, and NULL when there are no more. */
 CBL_API cbl_status cbl_scan_flush(cbl_scan *scan, const void **finished, cbl_error *err);
+/* The pixels that a classifying scan has left at 0 as unknown so far. */
+CBL_API int64_t cbl_scan_count_unknown(const cbl_scan *scan);
 CBL_API void cbl_scan_free(cbl_scan *scan);
 
 /* ---- Benchmarks ---- */

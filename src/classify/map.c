@@ -31,15 +31,26 @@ typedef struct cbl_mapper {
     cbl_preprocessing preprocessing; /* likewise, with the gain of this cube */
     cbl_unknown_finder finder;       /* it has no `novelty` if none is wanted */
     bool gets_components; /* its tiles hold components, so it reads any spectra that it needs for itself */
+    cbl_preprocessed_tile spectra; /* of the tile in hand or, if it gets components, of the piece */
     int piece_side;
     cbl_pool tile_pool, piece_pool;
 } mapper;
 
-static cbl_status read_spectra(mapper *m, cbl_tile *spectra, cbl_window window, cbl_error *err)
+/* Works in place, so `result` shares the values of `spectra`. */
+static cbl_status preprocess(const mapper *m, cbl_preprocessed_tile *result, cbl_tile spectra, cbl_pool *pool,
+                             cbl_error *err)
 {
-    CBL_TRY(cbl_tile_alloc(spectra, &m->piece_pool, window, m->cube->info.bands, err));
-    CBL_TRY(cbl_source_read(m->cube, spectra, err));
-    return cbl_preprocess_tile(&m->preprocessing, spectra, m->job->threads, err);
+    *result = (cbl_preprocessed_tile){spectra, CBL_NEW(pool, bool, cbl_window_pixels(spectra.window))};
+    if (!result->lacks_shape) return cbl_out_of_memory(err);
+    return cbl_preprocess_tile(&m->preprocessing, &result->tile, result->lacks_shape, m->job->threads, err);
+}
+
+static cbl_status read_spectra(mapper *m, cbl_window window, cbl_error *err)
+{
+    cbl_tile spectra;
+    CBL_TRY(cbl_tile_alloc(&spectra, &m->piece_pool, window, m->cube->info.bands, err));
+    CBL_TRY(cbl_source_read(m->cube, &spectra, err));
+    return preprocess(m, &m->spectra, spectra, &m->piece_pool, err);
 }
 
 /* How far around a pixel its spectra are needed, and not only their components. */
@@ -54,11 +65,11 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
 {
     const cbl_window around = cbl_window_grow(piece, m->scorer.predictor->reach, in->window);
     cbl_feature_block block;
-    cbl_tile own, spectra;
+    cbl_tile own;
     cbl_features features = m->classifier->features;
-    if (m->gets_components) features.spectra = &spectra;
+    if (m->gets_components) features.spectra = &m->spectra.tile;
     if (m->gets_components && (features.filter || m->finder.novelty))
-        CBL_TRY(read_spectra(m, &spectra, cbl_window_grow(piece, spectra_reach(m), in->window), err));
+        CBL_TRY(read_spectra(m, cbl_window_grow(piece, spectra_reach(m), in->window), err));
     CBL_TRY(cbl_features_compute(&block, &m->piece_pool, &features, in, around, m->classifier->margin,
                                  m->job->threads, err));
     CBL_TRY(cbl_tile_alloc(&own, &m->piece_pool, piece, scores->bands, err));
@@ -78,8 +89,7 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
                sizeof(float) * piece.cols * own.bands);
     }
     if (m->finder.novelty)
-        CBL_TRY(cbl_find_unknown(&m->finder, novelty, m->gets_components ? &spectra : in, piece,
-                                 m->job->threads, err));
+        CBL_TRY(cbl_find_unknown(&m->finder, novelty, &m->spectra, piece, m->job->threads, err));
     cbl_pool_free(&m->piece_pool);
     return CBL_OK;
 }
@@ -120,7 +130,7 @@ static void choose_classes(int *classes, float *ids, const mapper *m, const cbl_
 {
     for (size_t i = 0; i < cbl_window_pixels(scores->window); i++) {
         const int k = classes[i] = !scores->valid[i] ? CBL_NO_DATA
-                                   : m->finder.novelty && novelty[i] > m->finder.threshold
+                                   : cbl_is_unknown(&m->finder, novelty[i])
                                        ? CBL_UNKNOWN
                                        : cbl_best_class(scores->values + i * scores->bands, scores->bands);
         ids[i] = k < 0 ? 0 : (float)m->model->classes.items[k].id;
@@ -145,7 +155,7 @@ static cbl_status classify_tile(mapper *m, cbl_tile *in, cbl_window core, cbl_ti
         CBL_TRY(copy_core(&measured, &m->tile_pool, in, core, err));
         spectra = &measured;
     }
-    if (!m->gets_components) CBL_TRY(cbl_preprocess_tile(&m->preprocessing, in, m->job->threads, err));
+    if (!m->gets_components) CBL_TRY(preprocess(m, &m->spectra, *in, &m->tile_pool, err));
     CBL_TRY(score_tile(m, in, &scores, &novelty, err));
     choose_classes(classes, out->values, m, &scores, novelty.values);
     if (!observer) return CBL_OK;
@@ -213,25 +223,56 @@ cbl_mapper_needs cbl_mapper_needs_of(const cbl_mapper *m)
                               spectra_reach(m)};
 }
 
-cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, cbl_source **view, cbl_error *err)
+static cbl_status measure_light(mapper *m, cbl_window window, cbl_error *err)
+{
+    cbl_preprocessing *p = &m->preprocessing;
+    const bool was_doubtful = p->gain.is_doubtful;
+    CBL_TRY(cbl_gain_measure(&p->gain, m->job, m->cube, window, &p->reference, err));
+    m->finder.rejects_all = p->gain.is_doubtful && m->options.unknown != 0;
+    if (p->gain.is_doubtful && !was_doubtful && !m->finder.rejects_all)
+        cbl_notice(m->job,
+                   "the light of %s could not be matched to that of training, so classes that differ in "
+                   "brightness may be swapped",
+                   m->cube->name);
+    return CBL_OK;
+}
+
+cbl_status cbl_mapper_take(cbl_mapper *m, cbl_source *cube, bool is_stream, cbl_source **view, cbl_error *err)
 {
     m->classifier->job = *m->job; /* the budget may have shrunk since the mapper was opened */
     CBL_TRY(cbl_view_model_bands(&m->cube, m->job, cube, m->model, err));
     *view = m->cube;
     if (!cbl_preprocessing_ignores_gain(&m->preprocessing))
         return cbl_units_check(m->classifier->levels, m->model, m->cube, err);
-    CBL_TRY(cbl_preprocessing_adapt(&m->preprocessing, m->job, m->cube, err));
-    if (m->preprocessing.gain.is_doubtful && m->options.unknown != 0)
-        m->finder.threshold = -1; /* so every pixel is unknown */
+    m->preprocessing.gain = (cbl_gain){.rows = is_stream ? 1 : cube->info.rows, .cols = cube->info.cols};
+    return m->preprocessing.keeps_brightness ? measure_light(m, cbl_whole_window(&cube->info), err) : CBL_OK;
+}
+
+cbl_status cbl_mapper_follow_light(cbl_mapper *m, cbl_window lines, bool *has_changed, cbl_error *err)
+{
+    cbl_gain *gain = &m->preprocessing.gain;
+    const double before = gain->terms[0];
+    m->cube->info.rows = lines.row + lines.rows;
+    if (m->preprocessing.keeps_brightness) CBL_TRY(measure_light(m, lines, err));
+    *has_changed = gain->terms[0] != before;
     return CBL_OK;
+}
+
+void cbl_mapper_explain(cbl_mapper *m)
+{
+    cbl_explain_unknown(&m->finder, m->job, m->cube->name, &m->preprocessing, m->options.unknown);
+}
+
+int64_t cbl_mapper_count_unknown(const cbl_mapper *m)
+{
+    return m->finder.unknown;
 }
 
 cbl_status cbl_mapper_reduce(cbl_mapper *m, int row, float *components, cbl_error *err)
 {
-    cbl_tile spectra;
     m->cube->info.rows = row + 1;
-    CBL_TRY(read_spectra(m, &spectra, (cbl_window){row, 0, 1, m->cube->info.cols}, err));
-    CBL_TRY(cbl_features_project(components, &m->classifier->features, &spectra, 1, err));
+    CBL_TRY(read_spectra(m, (cbl_window){row, 0, 1, m->cube->info.cols}, err));
+    CBL_TRY(cbl_features_project(components, &m->classifier->features, &m->spectra.tile, 1, err));
     cbl_pool_free(&m->piece_pool);
     return CBL_OK;
 }
@@ -279,7 +320,7 @@ static cbl_status run(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_tiling ti
     m->scorer.task = &task;
     const cbl_status status = cbl_run_tiles(m->job, cube, sink, &tiling, err);
     m->scorer.task = NULL;
-    if (!status) cbl_explain_unknown(&m->finder, m->job, cube->name, &m->preprocessing, m->options.unknown);
+    if (!status) cbl_mapper_explain(m);
     return status;
 }
 
@@ -289,7 +330,7 @@ static cbl_status map_cube(mapper *m, cbl_source *cube, cbl_sink *sink, cbl_erro
         if (!m->classifier->has_novelty) return fail_without_novelty(m->model, err);
         m->finder.novelty = &m->classifier->novelty;
     }
-    CBL_TRY(cbl_mapper_take(m, cube, &cube, err));
+    CBL_TRY(cbl_mapper_take(m, cube, false, &cube, err));
     return run(m, cube, sink, tiling_of(m), err);
 }
 
@@ -346,7 +387,7 @@ cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, cons
     w.ids = ids;
     cbl_source *view = NULL;
     cbl_status status = cbl_mapper_open(&w.mapper, model, job, options, err);
-    if (!status) status = cbl_mapper_take(w.mapper, cube, &cube, err);
+    if (!status) status = cbl_mapper_take(w.mapper, cube, false, &cube, err);
     if (!status) {
         w.origin = cbl_window_grow(window, w.mapper->classifier->reach, cbl_whole_window(&cube->info));
         status = cbl_view_window(&view, cube, w.origin, err);

@@ -10,6 +10,7 @@
 #include "classify/features/fit.h"
 #include "classify/novelty/fit.h"
 #include "classify/preprocess/fit.h"
+#include "classify/preprocess/training_light.h"
 #include "classify/samples/scenes.h"
 #include "classify/samples/unlabelled.h"
 #include "classify/table/table.h"
@@ -101,12 +102,17 @@ static cbl_status fit_preprocessing(trainer *t, cbl_pool *scratch, cbl_error *er
     cbl_preprocessing preprocessing;
     CBL_TRY(cbl_gather_spectra(&spectra, scratch, t->job, scenes, count, &t->model->classes, NULL,
                                MAX_SPECTRA, err));
+    const double *log_gains;
+    CBL_TRY(cbl_level_training_spectra(&log_gains, &spectra, scratch, count, err));
     CBL_TRY(cbl_preprocessing_fit(&preprocessing, &t->setup.background.light, &t->pool, t->model, t->job,
                                   t->setup.preprocess, &spectra, t->setup.input.discounts_light, err));
     t->first_cube = scenes->cube;
     if (!preprocessing.count) return CBL_OK;
-    for (int c = 0; c < count; c++)
+    CBL_TRY(cbl_widen_class_levels(t->model, t->job, &preprocessing, scenes, log_gains, count, err));
+    for (int c = 0; c < count; c++) {
+        preprocessing.gain.terms[0] = log_gains[c];
         CBL_TRY(cbl_view_preprocessed(&scenes[c].cube, &t->pool, &preprocessing, err));
+    }
     return cbl_label_stats_measure(&t->stats, &t->pool, t->job, scenes, count, err);
 }
 

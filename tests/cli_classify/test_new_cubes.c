@@ -155,6 +155,79 @@ TEST(a_cube_whose_light_cannot_be_told_is_left_unknown)
     assert_contains(run.err, "brightness");
 }
 
+TEST(two_labels_a_class_keep_greys_and_slopes_apart)
+{
+    static const materials close_greys = {{0, 0, 2, 3}, {1, 1.3, 1, 1}};
+    for (int seed = 1; seed <= 3; seed++) {
+        make_scene(&close_greys, plain, seed);
+        train("cascade", 425);
+        assert_near(share_right(), 1, 0.01);
+        make_scene(&(materials){{0, 0, 2, 3}, {1, 1, 1, 1}}, plain, seed);
+        for (int i = 0; i < PIXELS; i++)
+            for (int b = 0; class_at(i) == 1 && b < BANDS; b++) values[i][b] *= 1.5f - (float)b / BANDS;
+        train("svm", 425);
+        assert_near(share_right(), 1, 0.01);
+    }
+}
+
+TEST(training_cubes_of_other_exposures_are_brought_to_one_level)
+{
+    make_scene(&two_greys, (light){2, 2, 0, 0}, 1);
+    train("lda", 23);
+    assert_int_equal(rename(scratch("cube.npy"), scratch("bright.npy")), 0);
+    make_scene(&two_greys, plain, 2);
+    save_scene();
+    const tool_run run =
+        run_ok("train", "classifier", "--list",
+               scratch_text("list.csv", "image,labels\ncube.npy,labels.csv\nbright.npy,labels.csv\n"), "-o",
+               scratch("model.safetensors"), "--method=lda", "--overwrite");
+    assert_contains(run.err, "differ mainly in brightness");
+    assert_near(share_right(), 1, 0.01);
+}
+
+TEST(a_hard_shadow_over_greys_is_not_taken_for_shading)
+{
+    make_scene(&two_greys, plain, 1);
+    train("cascade", 23);
+    for (int i = 0; i < PIXELS; i++)
+        for (int b = 0; i % SIDE < 18 && b < BANDS; b++) values[i][b] *= 0.55f;
+    assert_near(run_number(CLASSIFY("--json"), "unknown"), PIXELS, 0);
+    assert_contains(CLASSIFY("--unknown=0").err, "may be swapped");
+}
+
+/* At twice the light, the dark belt alone looks just like the light grey. The objects show that it is not. */
+TEST(a_few_objects_settle_the_light_of_a_belt_in_a_file_and_in_a_scan)
+{
+    make_scene(&two_greys, plain, 1);
+    train("lda", 23);
+    cbl_random random = cbl_random_stream(3, 0);
+    for (int i = 0; i < PIXELS; i++) {
+        const int material = i / SIDE >= 24 && i / SIDE < 32 && i % SIDE < 12 ? 2 : 0;
+        set_pixel(i, &two_greys, material, material, (light){2, 2, 0, 0}, &random);
+    }
+    CLASSIFY("--json");
+    assert_near(read_layer("map.npy")[PIXELS - 1], 1, 0);
+    run_ok("convert", scratch("cube.npy"), scratch("lines.img"));
+    shell_ends(0, "times as bright",
+               "cubelens scan classify --model model.safetensors --header lines.hdr < lines.img > map.raw");
+    const uint16_t *ids = (const void *)file_contents(scratch("map.raw"), NULL);
+    assert_int_equal(ids[28 * SIDE], 3);
+    assert_int_equal(ids[PIXELS - 1], 1);
+}
+
+/* A class as dark as water has a noisy shape, which must not let noise or a blank pass for it. */
+TEST(a_dark_class_does_not_swallow_noise_or_blanks)
+{
+    make_scene(&(materials){{0, 1, 2, 3}, {0.12, 1, 1, 1}}, plain, 1);
+    train("cascade", 47);
+    assert_near(share_right(), 1, 0.01);
+    cbl_random random = cbl_random_stream(3, 0);
+    for (int i = 0; i < PIXELS; i++)
+        for (int b = 0; b < BANDS; b++)
+            values[i][b] = i % 3 ? (float)(i % 3 - 1) : (float)cbl_random_uniform(&random);
+    assert_near(run_number(CLASSIFY("--json"), "unknown"), PIXELS, 0.01 * PIXELS);
+}
+
 /* The first row of fields is the stranger, and the second holds mixtures of two classes. */
 TEST(strangers_are_unknown_and_mixtures_are_not)
 {
@@ -198,8 +271,10 @@ TEST(noise_is_unknown_in_a_file_and_in_a_scan)
     assert_near(run_number(run, "unknown"), PIXELS, 0);
     assert_contains(run.err, "noise");
     run_ok("convert", scratch("cube.npy"), scratch("lines.img"));
-    shell_ok("cubelens scan classify --model model.safetensors --header lines.hdr < lines.img > map.raw && "
-             "head -c 4608 /dev/zero | cmp - map.raw");
+    shell_ends(
+        0, "\"unknown\": 2304",
+        "cubelens scan classify --model model.safetensors --header lines.hdr --json < lines.img > map.raw && "
+        "head -c 4608 /dev/zero | cmp - map.raw");
 }
 
 TEST(a_model_of_an_earlier_release_cannot_be_asked_for_novelty)
@@ -219,6 +294,11 @@ int main(void)
         SCRATCH_TEST(classes_that_differ_only_in_brightness_stay_apart_in_other_light),
         SCRATCH_TEST(classes_that_differ_as_other_light_would_are_not_merged),
         SCRATCH_TEST(a_cube_whose_light_cannot_be_told_is_left_unknown),
+        SCRATCH_TEST(two_labels_a_class_keep_greys_and_slopes_apart),
+        SCRATCH_TEST(training_cubes_of_other_exposures_are_brought_to_one_level),
+        SCRATCH_TEST(a_hard_shadow_over_greys_is_not_taken_for_shading),
+        SCRATCH_TEST(a_few_objects_settle_the_light_of_a_belt_in_a_file_and_in_a_scan),
+        SCRATCH_TEST(a_dark_class_does_not_swallow_noise_or_blanks),
         SCRATCH_TEST(strangers_are_unknown_and_mixtures_are_not),
         SCRATCH_TEST(the_strictness_is_the_share_of_known_material_that_is_given_up),
         SCRATCH_TEST(noise_is_unknown_in_a_file_and_in_a_scan),

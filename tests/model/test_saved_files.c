@@ -67,12 +67,35 @@ TEST(a_classifier_of_format_2)
                        (double[]){9736, 2171, 9118});
 }
 
+/* Between them they have every step of preprocessing, a mixed cascade and a novelty. They were trained on 12
+ * bands. */
+TEST(the_classifiers_of_format_3)
+{
+    static const struct {
+        const char *path;
+        double pixels[3], unknown;
+    } models[] = {
+        {SOURCE_DIR "/tests/model/format-3/cascade.safetensors", {3651, 11136, 6238}, 0},
+        {SOURCE_DIR "/tests/model/format-3/lda.safetensors", {8042, 2094, 5701}, 5188},
+        {SOURCE_DIR "/tests/model/format-3/plsda.safetensors", {9032, 1946, 6292}, 3755},
+        {SOURCE_DIR "/tests/model/format-3/sam.safetensors", {8021, 4268, 6960}, 1776},
+    };
+    run_ok("convert", pines, scratch("cube.npy"), "--bands", "10,20,30,40,50,60,70,90,120,130,170,180");
+    for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+        const tool_run run = run_ok("classify", scratch("cube.npy"), scratch("map.npy"), "--model",
+                                    models[i].path, "--overwrite", "--json", "--unknown=0.02");
+        assert_class_sizes(run, models[i].pixels);
+        assert_near(run_number(run, "unknown"), models[i].unknown, 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(an_upscaler_of_format_1),
         SCRATCH_TEST(the_classifiers_of_format_1),
         SCRATCH_TEST(a_classifier_of_format_2),
+        SCRATCH_TEST(the_classifiers_of_format_3),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 
 /* Taller strips spend less on their margins. These keep a camera of 1,000 x 200 floats within 64 MB. */
 enum { STRIP_BYTES = 5000000, LOWEST_STRIP = 4, USUAL_STRIP = 32, TALLEST_STRIP = 64, WIDEST_TILE = 72 };
+enum { MIN_INTERVAL = 4 }; /* lines between two measurements of the light */
 
 typedef struct {
     cbl_scan scan;
@@ -18,6 +19,7 @@ typedef struct {
     cbl_mapper_needs needs;
     cbl_ring components;
     cbl_source *reduced;
+    int64_t measured; /* the lines that had come when the light was last measured */
 } state;
 
 static const cbl_option options_table[] = {
@@ -69,11 +71,33 @@ static cbl_status reduce_new_lines(cbl_scan *scan, cbl_error *err)
     return CBL_OK;
 }
 
+/* The first lines may show an empty belt, and lamps drift, so the light is measured again on
+ * the lines whose results are still due. */
+static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
+{
+    state *s = (state *)scan;
+    if (scan->ring.count < s->measured + (scan->has_ended ? 1 : MIN_INTERVAL)) return CBL_OK;
+    s->measured = scan->ring.count;
+    const int due = (int)(scan->ring.count - scan->given);
+    bool has_changed;
+    const cbl_window lines = {cbl_ring_rows(&scan->ring) - due, 0, due, scan->layout.cols};
+    cbl_mapper_explain(s->mapper);
+    CBL_TRY(cbl_mapper_follow_light(s->mapper, lines, &has_changed, err));
+    if (has_changed && s->reduced) s->components.count = scan->given;
+    return reduce_new_lines(scan, err);
+}
+
+static void finish(cbl_scan *scan)
+{
+    cbl_mapper_explain(((state *)scan)->mapper);
+}
+
 static cbl_status start(cbl_scan *scan, cbl_error *err)
 {
     state *s = (state *)scan;
     cbl_strips *strips = &scan->strips;
-    CBL_TRY(cbl_mapper_take(s->mapper, scan->lines, &strips->source, err));
+    CBL_TRY(cbl_mapper_take(s->mapper, scan->lines, true, &strips->source, err));
+    s->measured = scan->ring.count;
     if (s->components.bytes) {
         const cbl_cube_info info = {.cols = scan->layout.cols, .bands = s->needs.components};
         CBL_TRY(cbl_source_of_ring(&s->reduced, &s->components, &info, err));
@@ -101,6 +125,12 @@ const cbl_operation cbl_operation_scan_classify = {
 
 cbl_status cbl_scan_classify(cbl_scan **scan, const cbl_options *options, cbl_error *err)
 {
-    static const cbl_scan_kind kind = {&cbl_operation_scan_classify, prepare, start, reduce_new_lines, true};
+    static const cbl_scan_kind kind = {
+        &cbl_operation_scan_classify, prepare, start, reduce_new_lines, true, before_strip, finish};
     return cbl_scan_open(scan, &kind, options, err);
+}
+
+int64_t cbl_scan_count_unknown(const cbl_scan *scan)
+{
+    return scan->kind->gives_ids ? cbl_mapper_count_unknown(((const state *)scan)->mapper) : 0;
 }

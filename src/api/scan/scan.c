@@ -174,6 +174,7 @@ static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
 {
     if (!s->lines) CBL_TRY(start(s, err));
     if (s->given == s->end) {
+        if (s->kind->before_strip) CBL_TRY(s->kind->before_strip(s, err));
         s->first = s->end;
         s->end = CBL_MIN(s->first + s->strips.rows, s->ring.count);
         s->strips.source->info.rows = cbl_ring_rows(&s->ring);
@@ -203,7 +204,9 @@ static cbl_status step(cbl_scan *s, const void *line, const void **finished, cbl
 {
     CBL_TRY(cbl_task_report(&(cbl_task){.job = &s->job, .name = "scanning"}, 0, "", err));
     if (line) CBL_TRY(take_line(s, line, err));
-    return s->given + (line ? s->layout.delay : 0) < s->ring.count ? give_line(s, finished, err) : CBL_OK;
+    if (s->given + (line ? s->layout.delay : 0) < s->ring.count) return give_line(s, finished, err);
+    if (!line && s->lines && s->kind->finish) s->kind->finish(s);
+    return CBL_OK;
 }
 
 static cbl_status advance(cbl_scan *s, const void *line, const void **finished, cbl_error *err)

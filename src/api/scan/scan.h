@@ -17,6 +17,8 @@ typedef struct {
     cbl_status (*start)(cbl_scan *scan, cbl_error *err);
     cbl_status (*see_line)(cbl_scan *scan, cbl_error *err); /* called for each later line; may be NULL */
     bool gives_ids;
+    cbl_status (*before_strip)(cbl_scan *scan, cbl_error *err); /* may be NULL */
+    void (*finish)(cbl_scan *scan); /* called when a flush finds no more lines; may be NULL */
 } cbl_scan_kind;
 
 struct cbl_scan {

@@ -7,20 +7,8 @@ enum { MIN_SHARED_PIXELS = 512 }; /* a smaller window is not worth the threads *
 /* This share of a cube beyond what the user expects gets a notice, and this much is nearly all of it. */
 static const double MUCH = 0.1, NEARLY_ALL = 0.8;
 
-/* Whether the steps between bands exceed the spread of the spectrum. White noise has twice that. */
-static bool is_rough(const float *x, int bands)
-{
-    float mean = 0, spread = 0, steps = 0;
-    for (int b = 0; b < bands; b++) mean += x[b] / (float)bands;
-    for (int b = 1; b < bands; b++) {
-        spread += (x[b] - mean) * (x[b] - mean);
-        steps += (x[b] - x[b - 1]) * (x[b] - x[b - 1]);
-    }
-    return steps > spread;
-}
-
-cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, const cbl_tile *spectra,
-                            cbl_window w, int threads, cbl_error *err)
+cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty,
+                            const cbl_preprocessed_tile *spectra, cbl_window w, int threads, cbl_error *err)
 {
     cbl_novelty_terms *terms = calloc(cbl_window_pixels(w), sizeof *terms);
     if (!terms) return cbl_out_of_memory(err);
@@ -29,17 +17,22 @@ cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, cons
     reduction(|                                                                                              \
               : failed) if (cbl_window_pixels(w) > MIN_SHARED_PIXELS)
     for (int i = 0; i < w.rows; i++)
-        failed |= cbl_novelty_measure(terms + (size_t)i * w.cols, NULL, f->novelty,
-                                      cbl_tile_pixel(spectra, w.row + i, w.col), w.cols, NULL) != CBL_OK;
+        failed |=
+            cbl_novelty_measure(terms + (size_t)i * w.cols, NULL, f->novelty,
+                                cbl_tile_pixel(&spectra->tile, w.row + i, w.col), w.cols, NULL) != CBL_OK;
     for (size_t i = 0; i < cbl_window_pixels(w); i++) {
         const int row = w.row + (int)(i / w.cols), col = w.col + (int)(i % w.cols);
         const size_t at = cbl_tile_index(novelty, row, col);
-        const float value = novelty->values[at] =
-            novelty->valid[at] ? cbl_novelty_of_terms(f->novelty, terms[i]) : NAN;
-        f->pixels += novelty->valid[at];
-        if (!(value > f->threshold)) continue;
+        novelty->values[at] = NAN;
+        if (!novelty->valid[at]) continue;
+        const bool lacks_shape = spectra->lacks_shape[cbl_tile_index(&spectra->tile, row, col)];
+        novelty->values[at] = fmaxf(cbl_novelty_of_terms(f->novelty, terms[i]),
+                                    lacks_shape ? 2 * f->novelty->plain_threshold : 0);
+        f->pixels++;
+        if (!cbl_is_unknown(f, novelty->values[at])) continue;
         f->unknown++;
-        f->rough += is_rough(cbl_tile_pixel(spectra, row, col), spectra->bands);
+        f->without_shape += lacks_shape;
+        f->for_light += f->rejects_all && !lacks_shape;
     }
     free(terms);
     return failed ? cbl_out_of_memory(err) : CBL_OK;
@@ -47,14 +40,15 @@ cbl_status cbl_find_unknown(cbl_unknown_finder *f, const cbl_tile *novelty, cons
 
 static const char *likely_cause(const cbl_unknown_finder *f, const cbl_preprocessing *preprocessing)
 {
-    if (preprocessing->gain.is_doubtful)
+    if (f->for_light > f->unknown / 2)
         return "the model tells classes apart by brightness, and the light of this cube could not be matched "
                "to that of its training; calibrate both with --dark and --white, or add labels from this "
                "cube";
+    if (f->without_shape > f->unknown / 2)
+        return "its spectra are blank or look like noise; check the exposure, --dark, --white and the order "
+               "of its axes";
     if ((double)f->unknown < NEARLY_ALL * (double)f->pixels)
         return "it probably holds materials that have no class; label some of them, and train again";
-    if (f->rough > f->unknown / 2)
-        return "its spectra look like noise; check the exposure, --dark, --white and the order of its axes";
     if (!preprocessing->count || preprocessing->steps->kind != CBL_STEP_LIGHT)
         return "its light probably differs, which this model does not allow for; train with --set "
                "preprocess=light";
@@ -63,11 +57,12 @@ static const char *likely_cause(const cbl_unknown_finder *f, const cbl_preproces
            "materials; check --dark, --white and the wavelengths, or add labels from this cube";
 }
 
-void cbl_explain_unknown(const cbl_unknown_finder *f, const cbl_job *job, const char *cube,
+void cbl_explain_unknown(cbl_unknown_finder *f, const cbl_job *job, const char *cube,
                          const cbl_preprocessing *preprocessing, double expected)
 {
     const double share = (double)f->unknown / (double)f->pixels;
-    if (!(share > MUCH + (isnan(expected) ? 0 : expected))) return;
+    if (f->has_explained || !(share > MUCH + (isnan(expected) ? 0 : expected))) return;
+    f->has_explained = true;
     cbl_notice(job, "%.0f%% of %s is unlike the training data, and is left at 0 as unknown: %s", 100 * share,
                cube, likely_cause(f, preprocessing));
 }

@@ -7,15 +7,30 @@
 /* Starts zeroed but for the first two fields. */
 typedef struct {
     const cbl_novelty *novelty;
-    float threshold; /* above which a pixel is unknown */
+    float threshold;  /* above which a pixel is unknown */
+    bool rejects_all; /* while the light is in doubt */
     int64_t pixels, unknown;
-    int64_t rough; /* unknown ones whose neighbouring bands are unrelated */
+    int64_t for_light, without_shape; /* the unknown ones with these causes */
+    bool has_explained;
 } cbl_unknown_finder;
 
-/* Fills a window of the one band of `novelty`, and counts its pixels. `spectra` are preprocessed and cover
- * the window. A pixel that is not valid in `novelty` gets NaN. */
-cbl_status cbl_find_unknown(cbl_unknown_finder *finder, const cbl_tile *novelty, const cbl_tile *spectra,
-                            cbl_window window, int threads, cbl_error *err);
-/* `expected` is the share that the user allowed, or NaN. */
-void cbl_explain_unknown(const cbl_unknown_finder *finder, const cbl_job *job, const char *cube,
+static inline bool cbl_is_unknown(const cbl_unknown_finder *finder, float novelty)
+{
+    return finder->novelty && (finder->rejects_all || novelty > finder->threshold);
+}
+
+/* Spectra after cbl_preprocess_tile. */
+typedef struct {
+    cbl_tile tile;
+    bool *lacks_shape;
+} cbl_preprocessed_tile;
+
+/* Fills a window of the one band of `novelty`, and counts its pixels. `spectra` cover the window. A pixel
+ * that is not valid in `novelty` gets NaN. */
+cbl_status cbl_find_unknown(cbl_unknown_finder *finder, const cbl_tile *novelty,
+                            const cbl_preprocessed_tile *spectra, cbl_window window, int threads,
+                            cbl_error *err);
+/* Gives a notice if much is unknown so far, but only once. `expected` is the share that the user allowed, or
+ * NaN. */
+void cbl_explain_unknown(cbl_unknown_finder *finder, const cbl_job *job, const char *cube,
                          const cbl_preprocessing *preprocessing, double expected);

@@ -8,6 +8,8 @@
 enum { COMPARED = 800, MIN_COMPARED = 2, MAX_COMPARED = 32 };
 /* With fewer bands than this, a shape says too little. */
 enum { MIN_BANDS = 4 };
+/* In two classes together. So few give no usable error rate. */
+enum { FEW_LABELS = 16 };
 /* A pair needs brightness if its shapes have this error rate, and its levels would cut that by this factor.
  */
 static const double SHAPE_ERROR = 0.3, IMPROVEMENT = 4;
@@ -15,6 +17,11 @@ static const double SHAPE_ERROR = 0.3, IMPROVEMENT = 4;
 static const double DOUBT = 12, MIN_DEVIATION = 0.02;
 /* The squared distance, for each band, within which a class of one spectrum is taken to vary. */
 static const double LONE_VARIANCE = 1e-3;
+
+/* Two classes of one shape need brightness if their levels lie this many times their deviations' sum apart.
+ * Their shapes are one unless the squared distance of their means is BEYOND_CHANCE, or only ROUNDING for each
+ * band. */
+static const double MIN_LEVEL_GAP = 2, BEYOND_CHANCE = 3, ROUNDING = 1e-9;
 
 typedef struct {
     size_t first; /* of its spectra */
@@ -72,7 +79,7 @@ static void summarise(const comparison *c, const class_summary *k, const cbl_pat
 static void count_errors(double errors[2], const comparison *c, const class_summary *own,
                          const class_summary *other)
 {
-    const double rounding = 1e-9 * (double)c->bands, n = own->count;
+    const double rounding = ROUNDING * (double)c->bands, n = own->count;
     for (int i = 0; i < own->compared; i++) {
         const float *shape = shape_at(c, own, i);
         const double to_own = n > 1 ? cbl_squared_distance(shape, own->mean, c->bands) * n / (n - 1)
@@ -86,11 +93,26 @@ static void count_errors(double errors[2], const comparison *c, const class_summ
     }
 }
 
+/* Whether the mean shapes differ by no more than sensor noise would make them: by little, and by unrelated
+ * amounts in neighbouring bands. Unlike an error rate, this can be told from a label or two. */
+static bool differ_by_noise(const comparison *c, const class_summary *a, const class_summary *b)
+{
+    const double gap = cbl_squared_distance(a->mean, b->mean, c->bands),
+                 by_chance = a->statistics[CBL_CLASS_SHAPE_VARIANCE] / (double)a->count +
+                             b->statistics[CBL_CLASS_SHAPE_VARIANCE] / (double)b->count;
+    double steps = 0;
+    for (size_t i = 1; i < c->bands; i++)
+        steps += pow(a->mean[i] - b->mean[i] - a->mean[i - 1] + b->mean[i - 1], 2);
+    return gap <= ROUNDING * (double)c->bands || (gap < BEYOND_CHANCE * by_chance && steps > gap);
+}
+
 static bool needs_brightness(const comparison *c, const class_summary *a, const class_summary *b)
 {
     const double gap = fabsf(a->statistics[CBL_CLASS_LOG_LEVEL] - b->statistics[CBL_CLASS_LOG_LEVEL]);
     const double spread = fmax(2 * MIN_DEVIATION, a->statistics[CBL_CLASS_LEVEL_DEVIATION] +
                                                       b->statistics[CBL_CLASS_LEVEL_DEVIATION]);
+    if (a->count + b->count <= FEW_LABELS && gap > MIN_LEVEL_GAP * spread && differ_by_noise(c, a, b))
+        return true;
     const double level_error = erfc(gap / spread / (1 + DOUBT / (a->count + b->count)) / M_SQRT2) / 2;
     if (level_error * IMPROVEMENT > 0.5) return false;
     double errors[2] = {0};
@@ -163,6 +185,7 @@ static cbl_status decide(cbl_preprocessing *p, cbl_pool *pool, cbl_model *model,
         cbl_notice(job, "the classes differ mainly in brightness, so the model uses it, and will bring other "
                         "cubes to this level");
     if (!*keeps) return CBL_OK;
+    CBL_TRY(cbl_archive_add_floats(&model->state, "preprocess.explained", 1, (int[]){1}, &(float){1}, err));
     CBL_TRY(cbl_archive_add_floats(&model->state, "preprocess.class_shapes", 2, (int[]){classes, bands},
                                    means, err));
     return cbl_archive_add_floats(&model->state, "preprocess.class_levels", 2,

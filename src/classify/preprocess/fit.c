@@ -11,6 +11,10 @@
 
 /* See shape.h. */
 static const float OFFSET = 0.1f, ROUGHNESS = 0.6f;
+/* A spectrum is blank if its roughness is below BLANK. It is noise above MIN_NOISE, if it is also twice as
+ * rough as the training spectra, or rougher by NOISE_MARGIN. With few bands, neither can be told. */
+static const float BLANK = 1e-7f, MIN_NOISE = 0.3f, NOISE_MARGIN = 0.15f, ANY_ROUGHNESS = 3;
+enum { MIN_SHAPE_BANDS = 8 };
 /* With more than this share of their magnitude below zero, values are not amounts of light. */
 static const double MAX_NEGATIVE = 0.1;
 
@@ -54,19 +58,27 @@ static cbl_status record_list(fitter *f, const char *list, cbl_error *err)
 static cbl_status store_constants(fitter *f, cbl_error *err)
 {
     const cbl_patches *spectra = &f->spectra->patches;
-    double *levels = CBL_NEW(&f->pool, double, spectra->count);
-    if (!levels) return cbl_out_of_memory(err);
+    double *levels = CBL_NEW(&f->pool, double, spectra->count),
+           *roughness = CBL_NEW(&f->pool, double, spectra->count);
+    if (f->pool.failed) return cbl_out_of_memory(err);
     size_t count = 0;
     for (size_t i = 0; i < spectra->count; i++) {
         levels[count] = cbl_level(spectra->items[i].corner, spectra->channels);
+        roughness[i] = cbl_roughness(spectra->items[i].corner, spectra->channels, (float)levels[count]);
         count += levels[count] > 0;
     }
     qsort(levels, count, sizeof *levels, cbl_compare_reals);
     f->p->level = count ? (float)levels[count / 2] : 1;
     f->p->offset = OFFSET;
     f->p->roughness = ROUGHNESS;
-    return cbl_archive_add_floats(&f->model->state, "preprocess.constants", 1, (int[]){3},
-                                  (float[]){f->p->level, OFFSET, ROUGHNESS}, err);
+    qsort(roughness, spectra->count, sizeof *roughness, cbl_compare_reals);
+    const double roughest = roughness[spectra->count - 1 - spectra->count / 200];
+    const bool has_shapes = spectra->channels >= MIN_SHAPE_BANDS;
+    const float constants[] = {f->p->level, OFFSET, ROUGHNESS, has_shapes && *roughness > BLANK ? BLANK : 0,
+                               has_shapes ? (float)fmax(MIN_NOISE, roughest + fmin(roughest, NOISE_MARGIN))
+                                          : ANY_ROUGHNESS};
+    return cbl_archive_add_floats(&f->model->state, "preprocess.constants", 1, (int[]){CBL_COUNT(constants)},
+                                  constants, err);
 }
 
 /* The mean of the spectra after the steps before this one. */

@@ -25,7 +25,8 @@ static const struct {
 /* A change is removed if it moves a spectrum by more than this many deviations within its class, squared. */
 static const double LARGE_CHANGE = 1;
 /* Two classes need a change's direction if they lie APART along it, and DOMINANCE times as far as in the rest
- * of their spectra, unless that rest is PLAINLY_APART. The distances are squared deviations within classes.
+ * of their spectra, unless that rest is PLAINLY_APART and other light could bridge the gap. The distances are
+ * squared deviations within classes.
  */
 static const double APART = 9, DOMINANCE = 4, PLAINLY_APART = 36;
 
@@ -134,9 +135,11 @@ static void mark_needed(whitened_changes *w, int first_class, int second_class)
     }
     const double *samples = w->scatter.class_sizes,
                  by_chance = bins / fmax(1, samples[first_class]) + bins / fmax(1, samples[second_class]);
-    for (int i = 0; i < w->large; i++)
-        w->needed[i] |=
-            rest - by_chance < PLAINLY_APART && along[i] > fmax(APART, DOMINANCE * fmax(rest, by_chance));
+    for (int i = 0; i < w->large; i++) {
+        const bool exceeds_light = along[i] > APART * (1 + w->sizes[i]);
+        w->needed[i] |= (exceeds_light || rest - by_chance < PLAINLY_APART) &&
+                        along[i] > fmax(APART, DOMINANCE * fmax(rest, by_chance));
+    }
 }
 
 /* `w` starts zeroed. */

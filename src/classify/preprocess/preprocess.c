@@ -69,7 +69,8 @@ static void remove_light_changes(const cbl_preprocessing *p, float *x, float *ce
     }
 }
 
-static void apply_steps(const cbl_preprocessing *p, float *x, float level, float gain, float *scratch)
+static void apply_steps(const cbl_preprocessing *p, float *x, float level, float roughness, float gain,
+                        float *scratch)
 {
     const int bands = p->bands;
     for (const cbl_preprocess_step *step = p->steps; step < p->steps + p->count; step++) {
@@ -77,7 +78,7 @@ static void apply_steps(const cbl_preprocessing *p, float *x, float level, float
         case CBL_STEP_LIGHT:
             cbl_shape_of_spectrum(x, x, bands,
                                   p->keeps_brightness ? p->level * gain
-                                                      : cbl_damped_level(x, bands, level, p->roughness),
+                                                      : cbl_damped_level(level, roughness / p->roughness),
                                   p->offset);
             break;
         case CBL_STEP_ABSORBANCE:
@@ -100,10 +101,12 @@ static void apply_steps(const cbl_preprocessing *p, float *x, float level, float
 
 void cbl_preprocess_spectrum(const cbl_preprocessing *p, float *spectrum, float gain, float *scratch)
 {
-    apply_steps(p, spectrum, cbl_level(spectrum, p->bands), gain, scratch);
+    const float level = cbl_level(spectrum, p->bands);
+    apply_steps(p, spectrum, level, cbl_roughness(spectrum, p->bands, level), gain, scratch);
 }
 
-cbl_status cbl_preprocess_tile(const cbl_preprocessing *p, cbl_tile *tile, int threads, cbl_error *err)
+cbl_status cbl_preprocess_tile(const cbl_preprocessing *p, cbl_tile *tile, bool *lacks_shape, int threads,
+                               cbl_error *err)
 {
     if (!p->count) return CBL_OK;
     const cbl_window w = tile->window;
@@ -117,7 +120,11 @@ cbl_status cbl_preprocess_tile(const cbl_preprocessing *p, cbl_tile *tile, int t
             const float level = cbl_level(x, p->bands);
             if (level <= max_level) {
                 const float gain = p->keeps_brightness ? cbl_gain_at(&p->gain, row, col) : 1;
-                apply_steps(p, x, level, gain, scratch + (size_t)omp_get_thread_num() * p->bands);
+                const float roughness = cbl_roughness(x, p->bands, level);
+                if (lacks_shape)
+                    lacks_shape[cbl_tile_index(tile, row, col)] =
+                        roughness < p->min_roughness || roughness > p->max_roughness;
+                apply_steps(p, x, level, roughness, gain, scratch + (size_t)omp_get_thread_num() * p->bands);
                 continue;
             }
             for (int b = 0; b < p->bands; b++) x[b] = NAN;
@@ -129,16 +136,18 @@ cbl_status cbl_preprocess_tile(const cbl_preprocessing *p, cbl_tile *tile, int t
 
 bool cbl_preprocessing_ignores_gain(const cbl_preprocessing *p)
 {
-    for (const cbl_preprocess_step *step = p->steps; step < p->steps + p->count; step++)
-        if (step->kind == CBL_STEP_LIGHT || step->kind == CBL_STEP_SNV || step->kind == CBL_STEP_MSC)
-            return true;
-    return false;
+    const cbl_preprocess_step *step = p->steps;
+    while (step < p->steps + p->count && step->kind == CBL_STEP_SAVGOL) step++;
+    /* Absorbance has a darkest value, which is in the training units. */
+    return step < p->steps + p->count && step->kind != CBL_STEP_ABSORBANCE;
 }
 
 cbl_status cbl_preprocessing_adapt(cbl_preprocessing *p, const cbl_job *job, cbl_source *cube, cbl_error *err)
 {
-    return p->keeps_brightness ? cbl_gain_measure(&p->gain, job, cube, &p->reference, p->offset, err)
-                               : CBL_OK;
+    p->gain = (cbl_gain){.rows = cube->info.rows, .cols = cube->info.cols};
+    return p->keeps_brightness
+               ? cbl_gain_measure(&p->gain, job, cube, cbl_whole_window(&cube->info), &p->reference, err)
+               : CBL_OK;
 }
 
 typedef struct {
@@ -151,7 +160,7 @@ static cbl_status read_preprocessed(cbl_source *source, cbl_tile *tile, cbl_erro
 {
     const preprocessed_view *view = (preprocessed_view *)source;
     CBL_TRY(view->parent->read(view->parent, tile, err));
-    return cbl_preprocess_tile(&view->preprocessing, tile, 1, err);
+    return cbl_preprocess_tile(&view->preprocessing, tile, NULL, 1, err);
 }
 
 cbl_status cbl_view_preprocessed(cbl_source **cube, cbl_pool *pool, const cbl_preprocessing *preprocessing,

@@ -47,9 +47,10 @@ enum { CBL_MAX_PREPROCESS_STEPS = 8 };
 typedef struct {
     int count, bands;
     cbl_preprocess_step steps[CBL_MAX_PREPROCESS_STEPS];
-    float level;     /* the median of the training spectra */
-    float roughness; /* see cbl_damped_level */
-    float offset;    /* the 0.1 of `light` */
+    float level;                        /* the median of the training spectra */
+    float roughness;                    /* see cbl_damped_level */
+    float min_roughness, max_roughness; /* outside these, a spectrum is blank or noise */
+    float offset;                       /* the 0.1 of `light` */
     /* Where brightness separates classes, `light` divides by `level` times the cube's gain, and not by each
      * pixel's own level. */
     bool keeps_brightness;
@@ -80,9 +81,10 @@ cbl_status cbl_preprocessing_adapt(cbl_preprocessing *preprocessing, const cbl_j
 void cbl_preprocess_spectrum(const cbl_preprocessing *preprocessing, float *spectrum, float gain,
                              float *scratch);
 /* The same for the valid pixels of a tile. One with an undeclared fill value, such as 1e30, becomes missing.
+ * Unless `lacks_shape` is NULL, it is set for each pixel that is blank or noise, as no training spectrum was.
  */
-cbl_status cbl_preprocess_tile(const cbl_preprocessing *preprocessing, cbl_tile *tile, int threads,
-                               cbl_error *err);
+cbl_status cbl_preprocess_tile(const cbl_preprocessing *preprocessing, cbl_tile *tile, bool *lacks_shape,
+                               int threads, cbl_error *err);
 /* Replaces *cube by a view of its preprocessed spectra, which belongs to `pool` and borrows the cube. */
 cbl_status cbl_view_preprocessed(cbl_source **cube, cbl_pool *pool, const cbl_preprocessing *preprocessing,
                                  cbl_error *err);

@@ -13,16 +13,22 @@ static inline float cbl_level(const float *x, int bands)
     return level;
 }
 
-/* The level to divide by. It is the spectrum's own, unless that is mostly noise, which would then grow as
- * large as any shape. With r the mean absolute step between bands over the level, it is raised by 1 + (r /
- * roughness)^4. Zero-mean noise has an r of 1.4, and most spectra less than 0.1. */
-static inline float cbl_damped_level(const float *x, int bands, float level, float roughness)
+/* The mean absolute step between bands, over the level. Zero-mean noise has 1.4, uniform noise 0.7, and most
+ * spectra less than 0.1. */
+static inline float cbl_roughness(const float *x, int bands, float level)
 {
-    if (!(level > 1e-37f)) return level;
-    const float scale = 1 / (level * (float)bands) / roughness;
+    if (!(level > 1e-37f)) return 0;
+    const float scale = 1 / (level * (float)bands);
     float r = 0;
 #pragma omp simd reduction(+ : r)
     for (int b = 1; b < bands; b++) r += scale * fabsf(x[b] - x[b - 1]);
+    return r;
+}
+
+/* The level to divide by. It is the spectrum's own, unless that is mostly noise, which would then grow as
+ * large as any shape. `r` is its roughness over the one at which the level doubles. */
+static inline float cbl_damped_level(float level, float r)
+{
     return level * (1 + r * r * r * r);
 }
 

@@ -107,15 +107,17 @@ cbl_status cbl_preprocessing_load(cbl_preprocessing *p, const cbl_model *model, 
     p->bands = bands;
     if (!p->count) return CBL_OK;
     const float *constants;
-    CBL_TRY(cbl_archive_floats(&constants, state, "preprocess.constants", 1, (int[]){3}, err));
+    CBL_TRY(cbl_archive_floats(&constants, state, "preprocess.constants", 1, (int[]){5}, err));
     p->level = constants[0];
     p->offset = constants[1];
     p->roughness = constants[2];
+    p->min_roughness = constants[3];
+    p->max_roughness = constants[4];
     if (!(p->level > 0 && p->roughness > 0 && p->offset > 0))
         return cbl_fail(err, CBL_ERR_INPUT, "its preprocess has no level");
     for (int i = 0; i < p->count; i++) CBL_TRY(load_step(p, i, state, err));
     p->keeps_brightness = cbl_archive_find(state, "preprocess.class_shapes");
-    if (p->keeps_brightness) CBL_TRY(cbl_gain_reference_load(&p->reference, model, bands, err));
+    if (p->keeps_brightness) CBL_TRY(cbl_gain_reference_load(&p->reference, model, bands, p->offset, err));
     if (!cbl_archive_find(state, "preprocess.directions")) return CBL_OK;
     int dims[2] = {-1, bands};
     CBL_TRY(cbl_archive_floats(&p->directions, state, "preprocess.directions", 2, dims, err));

@@ -352,14 +352,17 @@ static cbl_status draw_spectra(cbl_samples *samples, cbl_pool *pool, cbl_pool *s
                                cbl_error *err)
 {
     const size_t total = count_labels(w->scenes, w->count), bands = w->scenes->cube->info.bands;
-    CBL_TRY(cbl_require_memory(w->job, (double)total * (sizeof(int) + 2 * sizeof(size_t)),
+    CBL_TRY(cbl_require_memory(w->job, (double)total * 2 * (sizeof(int) + sizeof(size_t)),
                                "drawing from the labels", err));
-    int *all_classes = CBL_NEW(scratch, int, total), *next = all_classes;
+    int *all_classes = CBL_NEW(scratch, int, total), *all_cubes = CBL_NEW(scratch, int, total);
+    size_t next = 0;
     spectra_pass pass = {CBL_NEW(scratch, float *, total)};
     if (scratch->failed) return cbl_out_of_memory(err);
     for (const cbl_scene *scene = w->scenes; scene < w->scenes + w->count; scene++)
-        for (size_t i = 0; i < scene->labels->count; i++)
-            *next++ = cbl_class_index(classes, scene->labels->items[i].id);
+        for (size_t i = 0; i < scene->labels->count; i++, next++) {
+            all_classes[next] = cbl_class_index(classes, scene->labels->items[i].id);
+            all_cubes[next] = (int)(scene - w->scenes);
+        }
     const size_t affordable = (size_t)(OWN_SHARE * (double)w->job->ram / (double)(bands * sizeof(float)));
     cbl_subsample draw;
     CBL_TRY(cbl_subsample_by_class(&draw, scratch, all_classes, total, classes->count,
@@ -367,17 +370,19 @@ static cbl_status draw_spectra(cbl_samples *samples, cbl_pool *pool, cbl_pool *s
 
     float *values = CBL_NEW(pool, float, draw.count, bands);
     cbl_patch *patches = CBL_NEW(pool, cbl_patch, draw.count);
+    cbl_place *places = CBL_NEW(pool, cbl_place, draw.count);
     int *own_classes = CBL_NEW(pool, int, draw.count),
         *own_groups = groups ? CBL_NEW(pool, int, draw.count) : NULL;
     *samples =
         (cbl_samples){.patches = {.count = draw.count, .side = 1, .channels = (int)bands, .items = patches},
                       .class_count = classes->count,
                       .classes = own_classes,
-                      .places = CBL_NEW(pool, cbl_place, draw.count),
+                      .places = places,
                       .groups = own_groups};
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < draw.count; i++) {
         patches[i].corner = pass.spectra[draw.indices[i]] = values + i * bands;
+        places[i].cube = all_cubes[draw.indices[i]];
         own_classes[i] = all_classes[draw.indices[i]];
         if (own_groups) own_groups[i] = groups[draw.indices[i]];
     }

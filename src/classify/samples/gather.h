@@ -44,7 +44,7 @@ cbl_status cbl_gather_samples(cbl_samples *samples, cbl_pool *pool, const cbl_jo
                               const cbl_scene *scenes, int count, const cbl_classes *classes,
                               const cbl_features *features, const cbl_method_input *input, cbl_error *err);
 /* The spectra themselves, as samples of side 1, of about `max_count` of the labels. `groups` has an entry for
- * each label, and may be NULL. */
+ * each label, and may be NULL. Their places name only the cube. */
 cbl_status cbl_gather_spectra(cbl_samples *samples, cbl_pool *pool, const cbl_job *job,
                               const cbl_scene *scenes, int count, const cbl_classes *classes,
                               const int *groups, size_t max_count, cbl_error *err);

@@ -93,8 +93,10 @@ static cbl_status run(filter *f, const char *type, cbl_result **result, cbl_erro
     const cbl_scan_layout l = f->layout = cbl_scan_get_layout(f->scan);
     if (!(f->line = malloc(l.line_bytes))) return cbl_out_of_memory(err);
     CBL_TRY(pass_lines(f, err));
-    json_t *summary = json_pack("{sI si si ss si}", "rows", f->lines * l.rows, "cols", l.cols, "bands",
-                                l.bands, "type", type, "delay", l.delay);
+    json_t *summary =
+        json_pack("{sI si si ss si so*}", "rows", f->lines * l.rows, "cols", l.cols, "bands", l.bands, "type",
+                  type, "delay", l.delay, "unknown",
+                  strcmp(type, "uint16") == 0 ? json_integer(cbl_scan_count_unknown(f->scan)) : NULL);
     const cbl_status status = summary ? cbl_result_new(result, summary, NULL, err) : cbl_out_of_memory(err);
     json_decref(summary);
     return status;
@@ -130,7 +132,8 @@ const cbl_command cbl_command_scan_classify = {
     .summary = "classify a camera's lines as they arrive",
     .details =
         "Reads raw lines from standard input until it ends. After a fixed delay, it writes each one's class "
-        "ids to standard output as uint16, with 0 for no data. The summary goes to standard error.",
+        "ids to standard output as uint16, with 0 for unknown or no data. The summary goes to standard "
+        "error.",
     .example = "cubelens scan classify --model crops.safetensors --header camera.hdr < lines.raw > map.raw",
     .run = run_classify,
 };
