@@ -18,7 +18,6 @@ typedef struct {
     cbl_source *cube; /* of the tile in hand */
     cbl_label_set tile_labels;
     cbl_labels labels;
-    cbl_sink *sink;
     cbl_pool tile_pool;
 } mosaic;
 
@@ -79,10 +78,12 @@ static cbl_status write_tile(mosaic *m, cbl_sink *sink, int index, cbl_error *er
 static cbl_status write_mosaic(mosaic *m, const cbl_bench_step *step, cbl_error *err)
 {
     CBL_TRY(survey_tiles(m, err));
-    CBL_TRY(cbl_create_cube(&m->sink, &m->job, step->outputs[0], &m->grid, NULL, err));
-    cbl_sink *sink = m->sink;
-    for (int i = 0; i < m->scene->tile_count; i++) CBL_TRY(write_tile(m, sink, i, err));
-    CBL_TRY(sink->commit(sink, err));
+    cbl_sink *sink = NULL;
+    cbl_status status = cbl_create_cube(&sink, &m->job, step->outputs[0], &m->grid, NULL, err);
+    for (int i = 0; !status && i < m->scene->tile_count; i++) status = write_tile(m, sink, i, err);
+    if (!status) status = sink->commit(sink, err);
+    cbl_sink_free(sink);
+    CBL_TRY(status);
     CBL_TRY(cbl_labels_complete(&m->labels, m->scene->name, &m->grid, &m->tile_labels.classes, err));
     return cbl_bench_save_labels(&m->job, &m->labels, step->outputs[1], err);
 }
@@ -92,7 +93,6 @@ static cbl_status make_mosaic(cbl_bench *bench, cbl_bench_step *step, cbl_error 
     mosaic m = {.scene = step->context, .job = {.threads = 1, .ram = bench->job->ram, .overwrite = true}};
     const cbl_status status = write_mosaic(&m, step, err);
     step->result = cbl_bench_pack(bench, "{si}", "tile_rows", m.tile_rows);
-    cbl_sink_free(m.sink);
     cbl_source_free(m.cube);
     cbl_labels_free(&m.labels);
     cbl_label_set_free(&m.tile_labels);
