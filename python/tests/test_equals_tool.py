@@ -90,6 +90,7 @@ def test_classifier() -> None:
     )
     tool("classify cube.npy map.npy --model tool.model --confidence sure.npy --novelty novel.npy")
     tool("classify cube.npy strict.npy --model tool.model --unknown 0.2")
+    tool("classify cube.npy again.npy --model tool.model --probabilities shares.npy")
 
     classifier = cubelens.Classifier().fit(cube, train, wavelengths=np.loadtxt("wavelengths.txt"))
     classifier.save("own.model")
@@ -100,6 +101,7 @@ def test_classifier() -> None:
     assert_array_equal(classifier.predict(cube), predicted)
     assert_array_equal(sure, np.load("sure.npy"))
     assert_array_equal(classifier.predict_with_novelty(cube)[1], np.load("novel.npy"))
+    assert_array_equal(classifier.predict_with_probabilities(cube)[1], np.load("shares.npy"))
     assert_array_equal(classifier.predict(cube, unknown=0.2), np.load("strict.npy"))
     assert_array_equal(
         cubelens.Classifier.load("tool.model", unknown=0.2).predict(cube), np.load("strict.npy")
