@@ -44,8 +44,10 @@ static cbl_ridge fit(size_t centres, double deadline, size_t *used)
     cbl_ridge r;
     assert_ok(cbl_ridge_init(
         &r, &scratch_pool, &job, &samples,
-        &(cbl_metric){.features = {.first = FIRST, .inputs = INPUTS}, .floor = 1, .power = 0.5}, centres,
-        &err));
+        &(cbl_metric){
+            .features = {.first = FIRST, .inputs = INPUTS}, .floor = 1, .power = 0.5, .dims = INPUTS},
+        centres, &err));
+    assert_int_equal(r.dims, INPUTS);
     r.gamma = 2;
     assert_ok(cbl_ridge_solve(&r, &scratch_pool, &job, &samples, LAMBDA, deadline, used, &err));
     cbl_ridge_add_scores(scores[0], NULL, &r, patches, COUNT,
