@@ -123,7 +123,7 @@ static cbl_status classify_window(cbl_call *call, void *options, cbl_error *err)
     call->result = json_object();
     cbl_model *model;
     CBL_TRY(cbl_classifier_for_cube(&model, w->model, &call->job, w->source, err));
-    const cbl_status status = cbl_classifier_map_window(w->map, model, &call->job, w->source, w->window,
+    const cbl_status status = cbl_classifier_map_window(w->map, NULL, model, &call->job, w->source, w->window,
                                                         *(cbl_map_options *)options, err);
     cbl_model_free(model);
     return status;

@@ -105,7 +105,8 @@ typedef struct {
 cbl_status cbl_classifier_map(const cbl_model *model, const cbl_job *job, cbl_source *cube, cbl_sink *sink,
                               cbl_map_options options, cbl_map_counts *counts,
                               const cbl_map_observer *observer, cbl_error *err);
-/* Fills `ids` with a window of that map, at the cost of the window alone. */
-cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, const cbl_job *job,
-                                     cbl_source *cube, cbl_window window, cbl_map_options options,
-                                     cbl_error *err);
+/* Fills `ids` with a window of that map, at the cost of the window alone. Unless `is_unknown` is NULL, it
+ * gets whether each pixel is unknown. */
+cbl_status cbl_classifier_map_window(uint16_t *ids, bool *is_unknown, const cbl_model *model,
+                                     const cbl_job *job, cbl_source *cube, cbl_window window,
+                                     cbl_map_options options, cbl_error *err);

@@ -60,6 +60,17 @@ static int spectra_reach(const mapper *m)
     return features->filter ? m->classifier->reach - features->reach + features->filter->spectra_reach : 0;
 }
 
+/* Both tiles cover the window. */
+static void copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window w)
+{
+    for (int row = w.row; row < w.row + w.rows; row++) {
+        memcpy(cbl_tile_pixel(to, row, w.col), cbl_tile_pixel(from, row, w.col),
+               sizeof(float) * w.cols * from->bands);
+        memcpy(to->valid + cbl_tile_index(to, row, w.col), from->valid + cbl_tile_index(from, row, w.col),
+               w.cols * sizeof(bool));
+    }
+}
+
 static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, const cbl_tile *scores,
                               const cbl_tile *novelty, cbl_error *err)
 {
@@ -82,12 +93,7 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
     m->scorer.share =
         (double)cbl_window_pixels(piece) / (double)cbl_window_pixels(cbl_whole_window(&m->cube->info));
     CBL_TRY(cbl_score_block(&m->scorer, &block, &own, err));
-    for (int row = piece.row; row < piece.row + piece.rows; row++) {
-        memcpy(scores->valid + cbl_tile_index(scores, row, piece.col),
-               own.valid + cbl_tile_index(&own, row, piece.col), piece.cols * sizeof(bool));
-        memcpy(cbl_tile_pixel(scores, row, piece.col), cbl_tile_pixel(&own, row, piece.col),
-               sizeof(float) * piece.cols * own.bands);
-    }
+    copy_window(scores, &own, piece);
     if (m->finder.novelty)
         CBL_TRY(cbl_find_unknown(&m->finder, novelty, &m->spectra, piece, m->job->threads, err));
     cbl_pool_free(&m->piece_pool);
@@ -98,19 +104,6 @@ static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, c
 static int even_piece(int length, int max)
 {
     return (int)cbl_divide_up(length, cbl_divide_up(length, max));
-}
-
-static cbl_status copy_core(cbl_tile *copy, cbl_pool *pool, const cbl_tile *in, cbl_window core,
-                            cbl_error *err)
-{
-    CBL_TRY(cbl_tile_alloc(copy, pool, core, in->bands, err));
-    for (int row = core.row; row < core.row + core.rows; row++) {
-        memcpy(cbl_tile_pixel(copy, row, core.col), cbl_tile_pixel(in, row, core.col),
-               sizeof(float) * core.cols * in->bands);
-        memcpy(copy->valid + cbl_tile_index(copy, row, core.col),
-               in->valid + cbl_tile_index(in, row, core.col), core.cols * sizeof(bool));
-    }
-    return CBL_OK;
 }
 
 static cbl_status score_tile(mapper *m, const cbl_tile *in, const cbl_tile *scores, const cbl_tile *novelty,
@@ -152,7 +145,8 @@ static cbl_status classify_tile(mapper *m, cbl_tile *in, cbl_window core, cbl_ti
     if (m->tile_pool.failed) return cbl_out_of_memory(err);
     const cbl_tile *spectra = observer && observer->needs_spectra ? in : NULL;
     if (spectra && m->preprocessing.count) {
-        CBL_TRY(copy_core(&measured, &m->tile_pool, in, core, err));
+        CBL_TRY(cbl_tile_alloc(&measured, &m->tile_pool, core, in->bands, err));
+        copy_window(&measured, in, core);
         spectra = &measured;
     }
     if (!m->gets_components) CBL_TRY(preprocess(m, &m->spectra, *in, &m->tile_pool, err));
@@ -354,7 +348,21 @@ typedef struct {
     mapper *mapper;
     cbl_window wanted, origin;
     uint16_t *ids;
+    bool *is_unknown; /* may be NULL */
 } window_map;
+
+static cbl_status mark_unknown(void *context, const cbl_map_tile *tile, cbl_error *err)
+{
+    (void)err;
+    const window_map *w = context;
+    const cbl_tile all = {.window = w->wanted};
+    const cbl_window core = tile->scores->window;
+    const int *classes = tile->classes;
+    for (int row = core.row; row < core.row + core.rows; row++)
+        for (int col = core.col; col < core.col + core.cols; col++)
+            w->is_unknown[cbl_tile_index(&all, row, col)] = *classes++ == CBL_UNKNOWN;
+    return CBL_OK;
+}
 
 static cbl_status map_wanted_part(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
@@ -379,12 +387,14 @@ static cbl_status map_wanted_part(void *context, cbl_tile *in, cbl_window core, 
     return status;
 }
 
-cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, const cbl_job *job,
-                                     cbl_source *cube, cbl_window window, cbl_map_options options,
-                                     cbl_error *err)
+cbl_status cbl_classifier_map_window(uint16_t *ids, bool *is_unknown, const cbl_model *model,
+                                     const cbl_job *job, cbl_source *cube, cbl_window window,
+                                     cbl_map_options options, cbl_error *err)
 {
     window_map w = {.wanted = window};
     w.ids = ids;
+    w.is_unknown = is_unknown;
+    const cbl_map_observer marker = {.observe = mark_unknown, .context = &w};
     cbl_source *view = NULL;
     cbl_status status = cbl_mapper_open(&w.mapper, model, job, options, err);
     if (!status) status = cbl_mapper_take(w.mapper, cube, false, &cube, err);
@@ -393,6 +403,7 @@ cbl_status cbl_classifier_map_window(uint16_t *ids, const cbl_model *model, cons
         status = cbl_view_window(&view, cube, w.origin, err);
     }
     if (!status) {
+        if (is_unknown) w.mapper->observer = &marker;
         cbl_tiling tiling = tiling_of(w.mapper);
         tiling.process = map_wanted_part;
         tiling.context = &w;

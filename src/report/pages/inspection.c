@@ -116,22 +116,16 @@ static cbl_status map_window(cbl_overview *map, bool *has_unknown, cbl_page *pag
     CBL_TRY(cbl_overview_start(map, page, window, 1, err));
     map->holds_ids = true;
     uint16_t *ids = CBL_NEW(&page->pool, uint16_t, window.rows, window.cols);
-    uint16_t *forced = CBL_NEW(&page->pool, uint16_t, window.rows, window.cols);
-    if (!ids || !forced) return cbl_out_of_memory(err);
+    bool *is_unknown = CBL_NEW(&page->pool, bool, window.rows, window.cols);
+    if (!ids || !is_unknown) return cbl_out_of_memory(err);
     cbl_job job = *page->job;
     /* Any notices about the bands and the light were already given while finding the examples. */
     job.listener.notice = NULL;
-    CBL_TRY(cbl_classifier_map_window(ids, in->model, &job, in->cube, window,
+    CBL_TRY(cbl_classifier_map_window(ids, is_unknown, in->model, &job, in->cube, window,
                                       (cbl_map_options){.unknown = NAN}, err));
-    /* A 0 is unknown or has no data. Only the second kind stays 0 when every pixel must get a class. */
-    bool has_zeros = false;
-    for (size_t i = 0; i < cbl_window_pixels(window); i++) has_zeros |= !ids[i];
-    if (has_zeros)
-        CBL_TRY(cbl_classifier_map_window(forced, in->model, &job, in->cube, window,
-                                          (cbl_map_options){.unknown = 0}, err));
     for (int row = 0, i = 0; row < window.rows; row++)
         for (int col = 0; col < window.cols; col++, i++) {
-            if (!ids[i] && !forced[i]) continue;
+            if (!ids[i] && !is_unknown[i]) continue;
             *has_unknown |= !ids[i];
             cbl_overview_add_pixel(map, row, col, &(float){ids[i]});
         }
