@@ -22,7 +22,7 @@ static float *preprocessed(const char *list, const float *spectrum)
     cbl_nuisance light;
     assert_ok(cbl_model_new(&model, CBL_TASK_CLASSIFY, "svm", &(cbl_cube_info){.bands = BANDS}, &err));
     assert_ok(cbl_preprocessing_fit(&steps, &light, &scratch_pool, model, &job, list, &spectra, false, &err));
-    cbl_preprocess_spectrum(&steps, result, 1, (float[BANDS]){0});
+    cbl_preprocess_spectrum(&steps, result, (float[BANDS]){0});
     cbl_model_free(model);
     return result;
 }

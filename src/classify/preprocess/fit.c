@@ -92,7 +92,7 @@ static cbl_status fit_msc(float *mean, fitter *f, int step, cbl_error *err)
     if (f->pool.failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < spectra->count; i++) {
         memcpy(x, spectra->items[i].corner, before.bands * sizeof *x);
-        cbl_preprocess_spectrum(&before, x, 1, x + before.bands);
+        cbl_preprocess_spectrum(&before, x, x + before.bands);
         for (int b = 0; b < before.bands; b++) sums[b] += x[b];
     }
     for (int b = 0; b < before.bands; b++) mean[b] = (float)(sums[b] / (double)spectra->count);

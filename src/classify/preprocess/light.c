@@ -58,7 +58,7 @@ static cbl_status simulate(double *differences, size_t count, cbl_pool *pool, co
     for (size_t i = 0; i < count; i++) {
         const float *x = spectra->items[(2 * i + 1) * spectra->count / (2 * count)].corner;
         memcpy(plain, x, bands * sizeof *x);
-        cbl_preprocess_spectrum(p, plain, 1, scratch);
+        cbl_preprocess_spectrum(p, plain, scratch);
         for (int l = 0; l < CBL_COUNT(lights); l++) {
             for (size_t b = 0; b < bands; b++) {
                 const double factor = 1 + lights[l].gain + lights[l].tilt * (2 * t[b] - 1) +
@@ -66,7 +66,7 @@ static cbl_status simulate(double *differences, size_t count, cbl_pool *pool, co
                 changed[b] =
                     (float)(x[b] * factor + lights[l].haze * p->level * exp(-lights[l].decay * t[b]));
             }
-            cbl_preprocess_spectrum(p, changed, 1, scratch);
+            cbl_preprocess_spectrum(p, changed, scratch);
             for (size_t b = 0; b < bands; b++) *differences++ = (changed[b] - plain[b]) / sqrt((double)count);
         }
     }
@@ -102,7 +102,7 @@ static cbl_status preprocess_samples(cbl_samples *samples, cbl_pool *pool, const
     if (pool->failed) return cbl_out_of_memory(err);
     for (size_t i = 0; i < count; i++) {
         float *x = memcpy(values + i * bands, samples->patches.items[i].corner, bands * sizeof *x);
-        cbl_preprocess_spectrum(p, x, 1, values + count * bands);
+        cbl_preprocess_spectrum(p, x, values + count * bands);
         items[i].corner = x;
     }
     samples->patches.items = items;

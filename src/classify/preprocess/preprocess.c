@@ -99,10 +99,10 @@ static void apply_steps(const cbl_preprocessing *p, float *x, float level, float
     if (p->removed) remove_light_changes(p, x, scratch);
 }
 
-void cbl_preprocess_spectrum(const cbl_preprocessing *p, float *spectrum, float gain, float *scratch)
+void cbl_preprocess_spectrum(const cbl_preprocessing *p, float *spectrum, float *scratch)
 {
     const float level = cbl_level(spectrum, p->bands);
-    apply_steps(p, spectrum, level, cbl_roughness(spectrum, p->bands, level), gain, scratch);
+    apply_steps(p, spectrum, level, cbl_roughness(spectrum, p->bands, level), 1, scratch);
 }
 
 cbl_status cbl_preprocess_tile(const cbl_preprocessing *p, cbl_tile *tile, bool *lacks_shape, int threads,

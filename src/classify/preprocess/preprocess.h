@@ -77,9 +77,8 @@ bool cbl_preprocessing_ignores_gain(const cbl_preprocessing *preprocessing);
 cbl_status cbl_preprocessing_adapt(cbl_preprocessing *preprocessing, const cbl_job *job, cbl_source *cube,
                                    cbl_error *err);
 
-/* Works in place. `gain` is the cube's at that pixel, and `scratch` holds a spectrum. */
-void cbl_preprocess_spectrum(const cbl_preprocessing *preprocessing, float *spectrum, float gain,
-                             float *scratch);
+/* Works in place, on a spectrum in the training light. `scratch` holds a spectrum. */
+void cbl_preprocess_spectrum(const cbl_preprocessing *preprocessing, float *spectrum, float *scratch);
 /* The same for the valid pixels of a tile. One with an undeclared fill value, such as 1e30, becomes missing.
  * Unless `lacks_shape` is NULL, it is set for each pixel that is blank or noise, as no training spectrum was.
  */
