@@ -18,6 +18,8 @@ const cbl_option cbl_upscale_choice_table[] = {
              "; unless given, eigen plays safe, and others take " CBL_DEFAULT_BLUR " or the model's"},
     {CBL_FLAG("no-sct", cbl_upscale_choice, no_sct, SWITCH),
      .help = "leave out SCT, which corrects the result to agree with IN"},
+    {CBL_FLAG("no-limits", cbl_upscale_choice, no_limits, SWITCH),
+     .help = "allow negative values and any overshoot, as the published methods do"},
     {CBL_FLAG("set", cbl_upscale_choice, settings, TEXTS), .placeholder = "KEY=VALUE",
      .help = "an option of the method or of SCT; see 'cubelens methods'"},
     {0},
@@ -68,11 +70,20 @@ cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char
     if (measured) c->blur = measured;
     c->config.model = c->model;
     c->config.scale = c->scale;
+    c->config.limits = !c->no_limits && !(c->model && c->model->has_first_rules);
     if (!c->blur) c->blur = c->model ? c->model->blur : CBL_DEFAULT_BLUR;
     if (c->model && !c->config.method->any_blur && strcasecmp(c->blur, c->model->blur) != 0)
         cbl_notice(job, "%s was trained for the blur %s; one trained with --blur %s would do better",
                    c->model->name, c->model->blur, c->blur);
-    return cbl_parse_blur_filter(&c->config.blur, c->blur, c->scale, err);
+    CBL_TRY(cbl_parse_blur_filter(&c->config.blur, c->blur, c->scale, err));
+    c->config.guide_blur = c->config.blur;
+    return CBL_OK;
+}
+
+cbl_status cbl_estimate_unstated_blur(cbl_job *job, cbl_upscale_choice *c, cbl_source *cube, cbl_error *err)
+{
+    (void)job, (void)c, (void)cube, (void)err;
+    return CBL_OK;
 }
 
 /* Each setting is the method's, or else SCT's. */

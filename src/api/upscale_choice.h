@@ -6,7 +6,7 @@
 typedef struct {
     int scale;
     const char *method_name, *model_path, *blur;
-    bool no_sct;
+    bool no_sct, no_limits;
     cbl_texts settings;
 
     cbl_upscale_config config;
@@ -20,6 +20,9 @@ cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_er
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 /* `measured` names the blur that registering a guide has found, or is NULL. */
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err);
+/* After cbl_choose_blur: estimates the blur from the cube, if it is a guess, and sets `blur` and the
+ * config's. */
+cbl_status cbl_estimate_unstated_blur(cbl_job *job, cbl_upscale_choice *c, cbl_source *cube, cbl_error *err);
 /* Whether neither the user has stated the blur, nor a model by being trained for another than the default.
  * Both may be NULL. */
 bool cbl_blur_is_guess(const char *stated, const cbl_model *model);

@@ -85,6 +85,8 @@ static cbl_status from_archive(cbl_model **model, const cbl_archive *archive, co
                                cbl_error *err)
 {
     CBL_TRY(check_format(archive->metadata, err));
+    model->has_first_rules =
+        json_integer_value(json_object_get(archive->metadata, "version")) < PREPROCESSING_VERSION;
     CBL_TRY(cbl_model_from_description(model, archive->metadata, err));
     cbl_model *m = *model;
     m->checksum = archive->checksum;

@@ -32,6 +32,10 @@ struct cbl_model {
     cbl_graph graph;
     cbl_archive state; /* all other arrays: the preprocessing, support vectors and so on */
 
+    /* It was saved in format 1 or 2, so an upscaler keeps the rules that it had then: see docs/model-file.md.
+     */
+    bool has_first_rules;
+
     const char *name;        /* for messages */
     uint32_t checksum;       /* of the file that it was read from */
     atomic_int references;   /* cbl_model_free drops one, and frees the model with the last */

@@ -14,10 +14,13 @@ typedef struct {
     const cbl_model *model; /* for a method that learns */
     int scale;
     const cbl_sct_options *sct; /* NULL for none */
+    bool limits;                /* keep the result within physical limits */
     cbl_filter blur;            /* of the small cube */
     bool blur_is_guess;         /* the user did not state it */
-    const void *options;        /* those of the method's `run_options` */
-    cbl_source *guide;          /* on the fine grid, for a method that needs one; see guide/placement.h */
+    cbl_filter
+        guide_blur; /* takes the guide to the small cube; wider than `blur` where the guide is the sharper */
+    const void *options; /* those of the method's `run_options` */
+    cbl_source *guide;   /* on the fine grid, for a method that needs one; see guide/placement.h */
 } cbl_upscale_config;
 
 /* What the pipeline and a method share while they work on one cube. */

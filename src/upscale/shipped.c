@@ -35,6 +35,7 @@ cbl_status cbl_shipped_model_load(cbl_model **model, const char *method, int sca
         if (shipped->scale == scale || (or_smaller && is_largest && shipped->scale < scale)) {
             CBL_TRY(decode(model, shipped, name, err));
             (*model)->sorts_bands = true; /* they state no wavelengths, but were trained on rising ones */
+            (*model)->has_first_rules = false;
             return CBL_OK;
         }
         size_t length = strlen(scales);

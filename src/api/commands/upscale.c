@@ -137,6 +137,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
     CBL_TRY(cbl_choose_blur(job, &s->choice, s->guide.blur_name, err));
+    if (!s->guide.path) CBL_TRY(cbl_estimate_unstated_blur(job, &s->choice, source, err));
     s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
 

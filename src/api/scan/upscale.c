@@ -44,6 +44,7 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     cbl_strips *strips = &scan->strips;
     strips->source = scan->lines;
     CBL_TRY(match_bands(&s->reordering, &s->choice.config, &strips->source, &strips->sink, err));
+    CBL_TRY(cbl_estimate_unstated_blur(&scan->job, &s->choice, strips->source, err));
     CBL_TRY(cbl_upscale_pipeline_open(&s->pipeline, &scan->job, &s->choice.config, strips->source, err));
     if (cbl_upscale_pipeline_is_blank(s->pipeline) && !scan->has_ended)
         return cbl_fail(err, CBL_ERR_INPUT,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "imaging/blur.h"
+#include "upscale/guide/correction.h"
 #include "upscale/guide/placement.h"
 
 /* The caller fills all but the last field. The placement and the blur are replaced by what is found. */
@@ -12,6 +13,7 @@ typedef struct {
     bool finds_blur;
     bool no_align;    /* do not look for a shift, and do not check the scene */
     double explained; /* the share of the guide's detail that the cube explains; NaN if it cannot tell */
+    cbl_guide_correction correction;
 } cbl_registration;
 
 /* The guide has at most CBL_MAX_GUIDE_BANDS. If it shows another scene, this fails and names the likely
