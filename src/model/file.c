@@ -10,7 +10,7 @@
 
 static const char format_name[] = "cubelens model", extension[] = ".safetensors";
 /* A file has the lowest version that gives the right result: a reader of version 1 would not sort bands, and
- * one of version 2 would not preprocess spectra. */
+ * one of version 2 would not preprocess spectra, estimate an upscaler's blur or limit its result. */
 enum {
     FIRST_VERSION = 1,
     SORTING_VERSION = 2,
@@ -21,6 +21,7 @@ enum {
 static int version_of(const cbl_model *model)
 {
     if (json_object_get(model->options, "preprocess")) return PREPROCESSING_VERSION;
+    if (model->task == CBL_TASK_UPSCALE && !model->has_first_rules) return FORMAT_VERSION;
     return model->sorts_bands ? SORTING_VERSION : FIRST_VERSION;
 }
 
@@ -85,11 +86,11 @@ static cbl_status from_archive(cbl_model **model, const cbl_archive *archive, co
                                cbl_error *err)
 {
     CBL_TRY(check_format(archive->metadata, err));
-    model->has_first_rules =
-        json_integer_value(json_object_get(archive->metadata, "version")) < PREPROCESSING_VERSION;
+
     CBL_TRY(cbl_model_from_description(model, archive->metadata, err));
     cbl_model *m = *model;
     m->checksum = archive->checksum;
+    m->has_first_rules = json_integer_value(json_object_get(archive->metadata, "version")) < FORMAT_VERSION;
     if (!(m->name = cbl_pool_printf(&m->pool, "%s", name))) return cbl_out_of_memory(err);
     CBL_TRY(cbl_graph_load(&m->graph, json_object_get(archive->metadata, "network"), archive, err));
     for (const cbl_array *array = archive->arrays; array < archive->arrays + archive->count; array++) {
