@@ -27,6 +27,21 @@ double cbl_random_uniform(cbl_random *random)
     return (double)(cbl_random_bits(random) >> 11) * 0x1p-53;
 }
 
+double cbl_random_within(cbl_random *random, double range)
+{
+    return range * (2 * cbl_random_uniform(random) - 1);
+}
+
+double cbl_random_log_uniform(cbl_random *random, double low, double high)
+{
+    return low * pow(high / low, cbl_random_uniform(random));
+}
+
+bool cbl_random_chance(cbl_random *random, double probability)
+{
+    return cbl_random_uniform(random) < probability;
+}
+
 double cbl_random_normal(cbl_random *random)
 {
     /* Box and Muller, 1958. */

@@ -25,14 +25,11 @@ static const char *features_of(cbl_onnx *onnx, const cbl_eigen_network *net, con
                                int component)
 {
     const cbl_eigen_inputs inputs = cbl_eigen_inputs_of(net, component);
-    float *matrix = CBL_NEW(&onnx->pool, float, CBL_EIGEN_INPUTS, net->count), bias[CBL_EIGEN_INPUTS] = {0};
+    float *matrix = CBL_NEW(&onnx->pool, float, inputs.count, net->count);
     if (matrix) {
-        for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
-            matrix[i * net->count + inputs.sources[i]] = inputs.gains[i];
-            bias[CBL_EIGEN_IMAGES + i] = inputs.noises[i];
-        }
+        for (int i = 0; i < inputs.count; i++) matrix[i * net->count + inputs.sources[i]] = inputs.gains[i];
     }
-    return cbl_onnx_mix(onnx, detail, matrix, bias, CBL_EIGEN_INPUTS, net->count);
+    return cbl_onnx_mix(onnx, detail, matrix, inputs.offsets, inputs.count, net->count);
 }
 
 /* What bicubic interpolation misses of one component. */

@@ -8,12 +8,14 @@
 typedef enum {
     CBL_ADAM, /* with decoupled weight decay */
     CBL_SGD,  /* with momentum, and decay added to the gradient */
+    CBL_MUON, /* for the weights of hidden layers; see nn/cpu/muon.h */
 } cbl_update_rule;
 
 typedef enum {
     CBL_COSINE,   /* half a cosine, down to zero */
     CBL_QUARTERS, /* divided by 10 after each quarter */
     CBL_CONSTANT,
+    CBL_LINEAR, /* a straight line, down to zero */
 } cbl_schedule;
 
 /* Adam's other constants, as Kingma and Ba give them. */
@@ -34,6 +36,7 @@ typedef struct {
 typedef struct {
     cbl_param *param;
     float *mean, *square; /* running means of the gradient and, for Adam, of its square */
+    float *scratch;       /* for Muon */
 } cbl_optimiser_state;
 
 /* The rate when `fraction` of training is done. */

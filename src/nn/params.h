@@ -25,6 +25,12 @@ typedef struct {
     double momentum;
 } cbl_param;
 
+/* The length of the last axis, which for a convolution's weights is its maps. */
+static inline int cbl_param_maps(const cbl_param *param)
+{
+    return param->dims[param->rank - 1];
+}
+
 /* A zeroed set is empty. */
 typedef struct {
     cbl_param **items;

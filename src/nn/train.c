@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "nn/checkpoint.h"
+#include "nn/cpu/muon.h"
 #include "nn/cpu/update.h"
 
 enum { CHECKPOINT_SECONDS = 60, LOSS_STEPS = 100 /* over which the reported loss is averaged */ };
@@ -94,11 +95,15 @@ static cbl_status form_groups(run *r, cbl_error *err)
         const bool is_transferred =
             r->training->transferred && cbl_params_find(r->training->transferred, param->name);
         if (g < 0 || (is_transferred && r->training->transferred_rate_factor == 0)) continue;
-        const bool is_adam = r->training->groups[g].optimiser.rule == CBL_ADAM;
+        const cbl_update_rule rule = r->training->groups[g].optimiser.rule;
         if (is_transferred) g += CBL_MAX_GROUPS;
         if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_optimiser_state, params->count);
-        cbl_optimiser_state member = {param, add_moment(moments, param, "mean"),
-                                      is_adam ? add_moment(moments, param, "square") : NULL};
+        cbl_optimiser_state member = {.param = param, .mean = add_moment(moments, param, "mean")};
+        const int maps = cbl_param_maps(param);
+        if (rule == CBL_ADAM) member.square = add_moment(moments, param, "square");
+        if (rule == CBL_MUON)
+            member.scratch =
+                CBL_NEW(&moments->pool, float, cbl_muon_scratch_size((int)(param->count / maps), maps));
         if (!r->members[g] || moments->pool.failed) return cbl_out_of_memory(err);
         r->members[g][r->member_counts[g]++] = member;
     }

@@ -50,6 +50,7 @@ typedef struct {
     const cbl_job *job;
     cbl_source *const *cubes; /* sharp ones, with the same bands */
     int cube_count;
+    bool generated;      /* also train on generated scenes; only for a method with `any_blur` */
     double snr;          /* of the noise to add to the small cubes, in dB; NaN for none */
     const void *options; /* the method's own */
     const cbl_train_options *limits;

@@ -8,11 +8,13 @@
 #include "report/pages/training.h"
 #include "upscale/method.h"
 #include "upscale/shipped.h"
+#include "upscale/train/generated.h"
 
 typedef struct {
     int scale;
     const char *method_name, *blur, *start_path;
     double snr;
+    bool generated;
     cbl_texts settings;
     cbl_train_options limits;
     cbl_read_options read;
@@ -28,8 +30,9 @@ typedef struct {
 static const cbl_option options_table[] = {
     {CBL_FIELD(state, scale, INT), .required = true, .min = 2, .max = CBL_MAX_SCALE, .placeholder = "R",
      .help = "how many times more pixels the model gives, each way"},
-    {CBL_FLAG("method", state, method_name, TEXT), .initial = "rdcnn", .placeholder = "NAME",
+    {CBL_FLAG("method", state, method_name, TEXT), .initial = "eigen", .placeholder = "NAME",
      .help = "a method that learns, from 'cubelens methods'"},
+    {CBL_FIELD(state, generated, SWITCH), .help = "train on scenes that cubelens draws, beside any cubes"},
     {CBL_FIELD(state, blur, TEXT), .initial = CBL_DEFAULT_BLUR, .placeholder = "B",
      .help = "the blur to learn to undo: " CBL_BLUR_NAMES},
     {CBL_FIELD(state, snr, REAL), .min = -20, .max = 200, .placeholder = "DB",
@@ -49,6 +52,10 @@ static cbl_status choose_method(cbl_job *job, state *s, void **options, cbl_erro
     if (!s->method->fit)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to learn; use it with 'upscale --method %s'",
                         s->method->name, s->method->name);
+    if (s->generated && !s->method->any_blur)
+        return cbl_fail(err, CBL_ERR_USAGE,
+                        "%s trains only on cubes; leave out --generated, or use --method eigen",
+                        s->method->name);
     if (!(*options = cbl_pool_alloc(&job->pool, 1, s->method->options_size))) return cbl_out_of_memory(err);
     cbl_option_defaults(s->method->options, *options);
     return cbl_option_assign(s->method->options, &s->settings, s->method->name, *options, err);
@@ -94,6 +101,9 @@ static cbl_status open_cubes(cbl_call *call, state *s, cbl_error *err)
                             (*cube)->info.bands, first->name, first->info.bands);
         CBL_TRY(cbl_model_check_bands(s->model, *cube, err));
     }
+    if (!s->model)
+        CBL_TRY(cbl_model_new(&s->model, CBL_TASK_UPSCALE, s->method->name,
+                              &(cbl_cube_info){.bands = CBL_GENERATED_BANDS}, err));
     s->model->scale = s->scale;
     s->model->blur = s->blur;
     return s->method->any_bands ? CBL_OK : mark_unlearned_bands(s, err);
@@ -105,6 +115,8 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_job *job = &call->job;
     const char *path = call->paths[call->count - 1];
     void *options;
+    if (call->count < 2 && !s->generated)
+        return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube to train on, or --generated");
     s->limits.start_time = cbl_now();
     CBL_TRY(choose_method(job, s, &options, err));
     if (s->start_path) CBL_TRY(read_start(job, s, err));
@@ -115,6 +127,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_upscaler_fit fit = {.job = job,
                             .cubes = s->cubes,
                             .cube_count = s->cube_count,
+                            .generated = s->generated,
                             .snr = s->snr,
                             .options = options,
                             .limits = &s->limits,
@@ -171,11 +184,12 @@ cbl_status cbl_train_upscaler(const char *const *cubes, int count, const char *m
                               const cbl_options *options, cbl_result **result, cbl_error *err)
 {
     if (result) *result = NULL;
-    if (!cubes || count < 1) return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube to train on");
+    if (count < 0 || (count && !cubes))
+        return cbl_fail(err, CBL_ERR_USAGE, "give at least one cube to train on");
     cbl_pool pool = {0};
     const char **paths = CBL_NEW(&pool, const char *, (size_t)count + 1);
     if (!paths) return cbl_out_of_memory(err);
-    memcpy(paths, cubes, count * sizeof *paths);
+    if (count) memcpy(paths, cubes, count * sizeof *paths);
     paths[count] = model;
     cbl_status status = cbl_call_run(&cbl_operation_train_upscaler, paths, count + 1, options, result, err);
     cbl_pool_free(&pool);

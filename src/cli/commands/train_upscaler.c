@@ -9,7 +9,7 @@ static cbl_status run(const cbl_invocation *call, cbl_error *err)
 
 const cbl_command cbl_command_train_upscaler = {
     .name = "train upscaler",
-    .arguments = "CUBE... -o MODEL",
+    .arguments = "[CUBE...] -o MODEL",
     .summary = "train an upscaler on sharp cubes, and save it",
     .details = "Reduces patches of the cubes, learns to restore them, and saves the network for 'upscale "
                "--model'. It also keeps MODEL.checkpoint, from which --resume goes on.",

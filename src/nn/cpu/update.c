@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/denormals.h"
+#include "nn/cpu/muon.h"
 #include "nn/cpu/team.h"
 
 static double gradient_norm(const cbl_kernels *kernels, const cbl_optimiser_state *group, int count)
@@ -34,8 +35,13 @@ bool cbl_cpu_update(const cbl_optimiser *optimiser, const cbl_optimiser_state *g
 #pragma omp parallel num_threads(threads)
     {
         cbl_float_mode mode = cbl_flush_denormals();
-        for (const cbl_optimiser_state *member = group; member < group + count; member++) {
-            cbl_range mine = cbl_my_share(member->param->count, CBL_CACHE_LINE);
+        /* Muon's threads take whole parameters, and the others' take a part of each. */
+        const bool is_muon = optimiser->rule == CBL_MUON;
+        const cbl_range members = is_muon ? cbl_my_share(count, 1) : (cbl_range){0, count};
+        for (const cbl_optimiser_state *member = group + members.first; member < group + members.end;
+             member++) {
+            const size_t size = member->param->count;
+            const cbl_range mine = is_muon ? (cbl_range){0, size} : cbl_my_share(size, CBL_CACHE_LINE);
             cbl_descent own = shared;
             own.count = mine.end - mine.first;
             own.gradient = member->param->gradient + mine.first;
@@ -43,7 +49,11 @@ bool cbl_cpu_update(const cbl_optimiser *optimiser, const cbl_optimiser_state *g
             own.mean = member->mean + mine.first;
             own.square = optimiser->rule == CBL_ADAM ? member->square + mine.first : NULL;
             own.decay = member->param->kind == CBL_PARAM_WEIGHT ? (float)optimiser->decay : 0;
-            kernels->descend(&own);
+            const int maps = cbl_param_maps(member->param);
+            if (is_muon)
+                cbl_muon_update(&own, (int)(size / maps), maps, member->scratch);
+            else
+                kernels->descend(&own);
         }
         cbl_restore_float_mode(mode);
     }

@@ -20,9 +20,3 @@ cbl_random_crop cbl_crop_place(const cbl_sharp_scenes *scenes, int side, cbl_ran
 /* Fills a tile whose window counts from the crop's corner, and may reach beyond it. Scratch memory comes from
  * `pool`. */
 cbl_status cbl_crop_read(const cbl_random_crop *crop, cbl_pool *pool, cbl_tile *tile, cbl_error *err);
-
-/* Uniform in -range..range. */
-static inline double cbl_random_within(cbl_random *random, double range)
-{
-    return range * (2 * cbl_random_uniform(random) - 1);
-}

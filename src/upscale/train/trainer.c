@@ -35,19 +35,18 @@ static void predict(const cbl_upscaler_trainer *trainer)
 
 static cbl_status train_step(void *context, int step, cbl_random *random, double *loss, cbl_error *err)
 {
-    (void)step;
-    const cbl_upscaler_trainer *trainer = context;
+    cbl_upscaler_trainer *trainer = context;
+    trainer->step = step;
     CBL_TRY(draw_batch(trainer, random, false, err));
     predict(trainer);
-    *loss = (trainer->squared_error ? cbl_loss_l2 : cbl_loss_l1)(trainer->net, output_of(trainer),
-                                                                 trainer->targets);
+    *loss = (trainer->loss ? trainer->loss : cbl_loss_l1)(trainer->net, output_of(trainer), trainer->targets);
     cbl_net_backward(trainer->net);
     if (trainer->whitens) cbl_whitening_backward(&trainer->whitening);
     return CBL_OK;
 }
 
 /* Scores at most as many batches as a tenth of the steps, so that it adds little to a short run. */
-static cbl_status score(const cbl_upscaler_trainer *trainer, cbl_error *err)
+static cbl_status score(cbl_upscaler_trainer *trainer, cbl_error *err)
 {
     cbl_tensor input = cbl_net_value(trainer->net, 0),
                estimate = cbl_net_value(trainer->net, output_of(trainer));
@@ -55,6 +54,7 @@ static cbl_status score(const cbl_upscaler_trainer *trainer, cbl_error *err)
     batches = CBL_MIN(batches, cbl_divide_up(trainer->fit->summary.steps, 10));
     cbl_random random = cbl_random_stream(trainer->fit->job->seed, UINT64_MAX / 2);
     double before = 0, after = 0;
+    trainer->step = trainer->fit->summary.steps - 1;
     for (size_t batch = 0; batch < batches; batch++) {
         CBL_TRY(draw_batch(trainer, &random, true, err));
         predict(trainer);
@@ -132,6 +132,11 @@ cbl_status cbl_upscaler_trainer_run(cbl_upscaler_trainer *trainer, uint32_t chec
                              .context = trainer,
                              .default_steps = DEFAULT_STEPS,
                              .identity = trainer->identity};
+    if (trainer->muon_prefix) {
+        training.groups[1] = training.groups[0];
+        training.groups[0].prefix = trainer->muon_prefix;
+        training.groups[0].optimiser.rule = CBL_MUON;
+    }
     cbl_train_options limits = *fit->limits;
     double elapsed = cbl_now() - limits.start_time;
     if (elapsed > 60 * limits.minutes / 2)

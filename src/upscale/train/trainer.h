@@ -13,10 +13,14 @@ typedef struct {
                        float *outputs, cbl_error *err);
     void *context;
     bool predicts_residual;  /* the output is what bicubic misses; otherwise, the input is bicubic */
-    cbl_optimiser optimiser; /* its rule, rate and decay */
-    bool squared_error, learns_biases, whitens;
+    cbl_optimiser optimiser; /* its rule, rate, schedule and decay */
+    /* If not NULL, the layers whose names start with this learn by Muon, at the same rate and decay. */
+    const char *muon_prefix;
+    double (*loss)(cbl_net *net, int node, const float *target); /* NULL for the mean absolute error */
+    bool learns_biases, whitens;
 
     /* The rest starts zeroed. */
+    int step; /* the one that `draw` is called for */
     cbl_net *net;
     float *targets;
     cbl_whitening whitening;

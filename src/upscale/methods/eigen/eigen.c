@@ -21,8 +21,8 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "imaging/blur.h"
 #include "nn/layers.h"
+#include "nn/loss.h"
 #include "upscale/methods/eigen/examples.h"
 #include "upscale/methods/eigen/features.h"
 #include "upscale/train/trainer.h"
@@ -60,12 +60,11 @@ static const cbl_option run_option_table[] = {
     {0},
 };
 
-static void build(cbl_graph *graph, const eigen_options *o, int scale)
+static void build(cbl_graph *graph, const eigen_options *o, int scale, int inputs)
 {
     int side = CBL_MAX(1, o->patch / scale);
-    int x = cbl_conv2d(graph, "head", cbl_input(graph, "features", 1, side, side, CBL_EIGEN_INPUTS),
-                       o->channels, 3, 1);
-    cbl_graph_set_deviation(graph, x, sqrt(1.0 / 9 / CBL_EIGEN_INPUTS));
+    int x = cbl_conv2d(graph, "head", cbl_input(graph, "features", 1, side, side, inputs), o->channels, 3, 1);
+    cbl_graph_set_deviation(graph, x, sqrt(1.0 / 9 / inputs));
     for (int i = 1; i <= o->blocks; i++) {
         int y = cbl_relu(graph,
                          cbl_conv2d(graph, cbl_graph_name(graph, "block%d.first", i), x, o->channels, 3, 1));
@@ -77,26 +76,28 @@ static void build(cbl_graph *graph, const eigen_options *o, int scale)
         graph, cbl_graph_set_deviation(graph, cbl_conv2d(graph, "tail", x, scale * scale, 3, 1), 0), scale);
 }
 
+typedef struct {
+    cbl_upscaler_trainer trainer;
+    cbl_eigen_examples examples;
+} training;
+
 static cbl_status draw(void *context, cbl_random *random, bool scoring, int count, float *inputs,
                        float *outputs, cbl_error *err)
 {
-    cbl_eigen_examples examples = *(const cbl_eigen_examples *)context;
+    const training *t = context;
+    cbl_eigen_examples examples = t->examples;
     examples.plain |= scoring;
-    return cbl_eigen_examples_draw(&examples, random, count, inputs, outputs, err);
+    return cbl_eigen_examples_draw(&examples, t->trainer.step, random, count, inputs, outputs, err);
 }
 
-static cbl_status train(cbl_upscaler_trainer *trainer, const eigen_options *o, cbl_error *err)
+static cbl_status train(training *t, const eigen_options *o, cbl_error *err)
 {
-    const cbl_upscaler_fit *fit = trainer->fit;
-    cbl_filter blur;
-    cbl_eigen_examples examples;
-    CBL_TRY(cbl_parse_blur_filter(&blur, fit->model->blur, fit->model->scale, err));
+    cbl_upscaler_trainer *trainer = &t->trainer;
     CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
-    CBL_TRY(cbl_eigen_examples_load(&examples, &trainer->pool, fit->job, fit->cubes, fit->cube_count, &blur,
-                                    cbl_net_value(trainer->net, 0).shape.w, err));
-    examples.plain = !o->augment;
-    trainer->context = &examples;
-    return cbl_upscaler_trainer_run(trainer, examples.scenes.checksum, err);
+    CBL_TRY(cbl_eigen_examples_load(&t->examples, &trainer->pool, trainer->fit, err));
+    t->examples.plain = !o->augment;
+    return cbl_upscaler_trainer_run(trainer,
+                                    t->examples.scenes.cubes.sharp.checksum + trainer->fit->generated, err);
 }
 
 static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)
@@ -106,14 +107,19 @@ static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)
         return cbl_fail(err, CBL_ERR_USAGE, "eigen learns every level of noise at once; leave out --snr");
     if (json_object_update_new(fit->model->options, cbl_option_values(option_table, o)))
         return cbl_out_of_memory(err);
-    build(&fit->model->graph, o, fit->model->scale);
-    cbl_upscaler_trainer trainer = {.fit = fit,
-                                    .batch = o->batch,
-                                    .draw = draw,
-                                    .predicts_residual = true,
-                                    .optimiser = {CBL_ADAM, o->rate, .decay = o->decay}};
-    cbl_status status = train(&trainer, o, err);
-    cbl_upscaler_trainer_free(&trainer);
+    /* A network that goes on learning keeps its inputs, or it would lose its first layer. */
+    const bool is_plain = fit->start && cbl_graph_shape(&fit->start->graph, 0).c == CBL_EIGEN_PLAIN_INPUTS;
+    build(&fit->model->graph, o, fit->model->scale, is_plain ? CBL_EIGEN_PLAIN_INPUTS : CBL_EIGEN_INPUTS);
+    training t = {.trainer = {.fit = fit,
+                              .batch = o->batch,
+                              .draw = draw,
+                              .context = &t,
+                              .predicts_residual = true,
+                              .optimiser = {CBL_ADAM, o->rate, CBL_LINEAR, .decay = o->decay},
+                              .muon_prefix = "block",
+                              .loss = cbl_loss_rmse}};
+    cbl_status status = train(&t, o, err);
+    cbl_upscaler_trainer_free(&t.trainer);
     return status;
 }
 

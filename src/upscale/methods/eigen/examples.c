@@ -3,17 +3,19 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "imaging/blur.h"
 #include "kernels/matrix.h"
 #include "upscale/components.h"
-#include "upscale/methods/eigen/features.h"
+#include "upscale/frequency_response.h"
 #include "upscale/train/crop.h"
+#include "upscale/train/random_blur.h"
 
 enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS, IMAGES = CBL_EIGEN_IMAGES, LEADING = CBL_EIGEN_LEADING };
 enum { MAX_SHAPES = 10 };
 
 /* The shares of the examples that get each kind of augmentation. */
 static const double warped_share = 0.7, inverted_share = 0.2, added_share = 0.15, occluded_share = 0.35,
-                    noisy_share = 0.25, other_blur_share = 0.1, less_context_share = 0.05;
+                    noisy_share = 0.25, other_blur_share = 0.5, less_context_share = 0.05;
 /* The cumulative probability that each component is the one to sharpen. The first has most of the error. */
 static const double component_shares[COMPONENTS] = {0.55, 0.73, 0.85, 0.91, 0.95, 0.97, 0.99, 1};
 /* These are natural logarithms: of a warp's zoom, of a context image's gain, and of the ratio of noise to
@@ -22,7 +24,7 @@ static const double zoom_middle = 0.15, zoom_range = 0.4, gain_range = 0.6, min_
 
 static bool chance(const cbl_eigen_examples *e, cbl_random *random, double share)
 {
-    return cbl_random_uniform(random) < share && !e->plain;
+    return cbl_random_chance(random, share) && !e->plain;
 }
 
 /* One example while it is drawn. Its images are the leading components, and then one weaker component. */
@@ -31,8 +33,10 @@ typedef struct {
     cbl_job job;
     cbl_random random;
     cbl_pool pool;
+    const cbl_eigen_scene_set *scenes;
+    const cbl_eigen_blur *blur;
     int component;
-    cbl_tile fine, small;
+    cbl_tile fine, reduced, small; /* the last is converted to the learned blur */
 } example;
 
 /* Each image is one component at unit level, plus a random amount of the others. A weaker component is not
@@ -52,11 +56,16 @@ static void draw_mixture(example *x, const double *levels, float mixture[COMPONE
     }
 }
 
+static bool is_generated(const example *x)
+{
+    return x->scenes != &x->examples->scenes.cubes;
+}
+
 static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
 {
     const cbl_eigen_examples *e = x->examples;
-    cbl_random_crop crop = cbl_crop_place(&e->scenes, e->side * e->blur.down, &x->random);
-    crop.warped = chance(e, &x->random, warped_share);
+    cbl_random_crop crop = cbl_crop_place(&x->scenes->sharp, e->scenes.patch, &x->random);
+    crop.warped = chance(e, &x->random, warped_share) && !is_generated(x);
     crop.zoom = exp(zoom_middle + cbl_random_within(&x->random, zoom_range) +
                     cbl_random_within(&x->random, zoom_range));
     crop.angle = cbl_random_within(&x->random, M_PI / 4);
@@ -65,7 +74,7 @@ static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
     CBL_TRY(cbl_crop_read(&crop, &x->pool, &components, err));
 
     float mixture[COMPONENTS][IMAGES];
-    draw_mixture(x, e->levels[crop.scene - e->scenes.items], mixture);
+    draw_mixture(x, x->scenes->levels[crop.scene - x->scenes->sharp.items], mixture);
     const float *packed = cbl_pack_matrix(&x->pool, mixture[0], COMPONENTS, IMAGES, false);
     if (!packed) return cbl_out_of_memory(err);
     cbl_mix_bands(&x->job, packed, &components, NULL, layer);
@@ -73,7 +82,7 @@ static cbl_status draw_layer(example *x, cbl_tile *layer, cbl_error *err)
 }
 
 /* Shows `layer`, shifted to another colour, inside a random rectangle or ellipse with a soft rim. That adds
- * the occluding edges of fields and roofs, which indoor scenes have few of. */
+ * occluding edges, which some scenes have few of. */
 static void occlude(example *x, const cbl_tile *layer, double softness)
 {
     cbl_random *random = &x->random;
@@ -109,7 +118,7 @@ static cbl_status draw_sharp(example *x, cbl_error *err)
 {
     CBL_TRY(draw_layer(x, &x->fine, err));
     double kind = cbl_random_uniform(&x->random);
-    if (x->examples->plain || kind >= added_share + occluded_share) return CBL_OK;
+    if (x->examples->plain || is_generated(x) || kind >= added_share + occluded_share) return CBL_OK;
     cbl_tile layer;
     CBL_TRY(cbl_tile_alloc(&layer, &x->pool, x->fine.window, IMAGES, err));
     CBL_TRY(draw_layer(x, &layer, err));
@@ -143,19 +152,15 @@ static void add_noise(example *x, int own, const double *levels, double *noises)
     double wanted = exp(min_noise + (max_noise - min_noise) * cbl_random_uniform(random));
     for (int j = 0; j < IMAGES; j++) noises[j] = levels[j] * fmin(wanted * relative[j] / relative[own], 3);
     for (size_t i = 0; i < cbl_window_pixels(x->small.window) * IMAGES; i++)
-        x->small.values[i] += (float)(noises[i % IMAGES] * cbl_random_normal(random));
+        x->reduced.values[i] += (float)(noises[i % IMAGES] * cbl_random_normal(random));
 }
 
-static cbl_status reduce(example *x, cbl_error *err)
+static cbl_status find_detail(example *x, cbl_tile *detail, double *levels, cbl_error *err)
 {
-    const cbl_eigen_examples *e = x->examples;
-    if (!chance(e, &x->random, other_blur_share))
-        return cbl_resample(&x->job, &e->blur, &x->fine, &x->small, err);
-    size_t other = cbl_random_below(&x->random, CBL_EIGEN_OTHER_BLURS);
-    cbl_tile reduced;
-    CBL_TRY(cbl_tile_alloc(&reduced, &x->pool, x->small.window, IMAGES, err));
-    CBL_TRY(cbl_resample(&x->job, &e->other_blurs[other], &x->fine, &reduced, err));
-    return cbl_resample(&x->job, &e->conversions[other], &reduced, &x->small, err);
+    CBL_TRY(cbl_resample(&x->job, &x->blur->conversion, &x->reduced, &x->small, err));
+    CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, detail, err));
+    measure_levels(detail, levels);
+    return CBL_OK;
 }
 
 /* An example is a whole image without a margin, so that the network also learns what happens at an image's
@@ -163,26 +168,28 @@ static cbl_status reduce(example *x, cbl_error *err)
 static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
 {
     const cbl_eigen_examples *e = x->examples;
-    int scale = e->blur.down, side = e->side;
+    int scale = e->scenes.scale, side = e->side;
     const double u = cbl_random_uniform(&x->random);
     while (u >= component_shares[x->component]) x->component++;
     int own = CBL_MIN(x->component, LEADING);
     cbl_window core = {0, 0, side, side};
     cbl_tile detail, bicubic;
     CBL_TRY(cbl_tile_alloc(&x->fine, &x->pool, cbl_window_enlarged(core, scale), IMAGES, err));
+    CBL_TRY(cbl_tile_alloc(&x->reduced, &x->pool, core, IMAGES, err));
     CBL_TRY(cbl_tile_alloc(&x->small, &x->pool, core, IMAGES, err));
     CBL_TRY(cbl_tile_alloc(&detail, &x->pool, core, IMAGES, err));
     CBL_TRY(cbl_tile_alloc(&bicubic, &x->pool, cbl_window_enlarged(core, scale), IMAGES, err));
     CBL_TRY(draw_sharp(x, err));
-    CBL_TRY(reduce(x, err));
+    x->blur =
+        &e->blurs[chance(e, &x->random, other_blur_share) ? cbl_random_below(&x->random, CBL_EIGEN_BLURS)
+                                                          : 0];
+    CBL_TRY(cbl_resample(&x->job, &x->blur->reduce, &x->fine, &x->reduced, err));
 
     double levels[IMAGES] = {0}, noises[IMAGES] = {0};
-    CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, &detail, err));
-    measure_levels(&detail, levels);
+    CBL_TRY(find_detail(x, &detail, levels, err));
     if (chance(e, &x->random, noisy_share)) {
         add_noise(x, own, levels, noises);
-        CBL_TRY(cbl_eigen_high_pass(&x->job, &x->small, &detail, err));
-        measure_levels(&detail, levels);
+        CBL_TRY(find_detail(x, &detail, levels, err));
     }
     /* An image far below its level in the scene is mostly the camera's noise, so it counts less. */
     double gains[IMAGES];
@@ -194,10 +201,13 @@ static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
                       : j < leading ? gains[j] * exp(cbl_random_within(&x->random, gain_range))
                                     : 0;
         for (size_t p = 0; p < cbl_window_pixels(core); p++) {
-            input[p * CBL_EIGEN_INPUTS + i] = (float)gain * detail.values[p * IMAGES + j];
-            input[p * CBL_EIGEN_INPUTS + IMAGES + i] = (float)(gain * noises[j]);
+            input[p * e->inputs + i] = (float)gain * detail.values[p * IMAGES + j];
+            input[p * e->inputs + IMAGES + i] = (float)(gain * noises[j]);
         }
     }
+    for (int i = CBL_EIGEN_PLAIN_INPUTS; i < e->inputs; i++)
+        for (size_t p = 0; p < cbl_window_pixels(core); p++)
+            input[p * e->inputs + i] = x->blur->terms[i - CBL_EIGEN_PLAIN_INPUTS] * input[p * e->inputs];
     cbl_filter enlarge = cbl_bicubic_enlarge(scale);
     CBL_TRY(cbl_resample(&x->job, &enlarge, &x->small, &bicubic, err));
     for (size_t p = 0; p < cbl_window_pixels(bicubic.window); p++)
@@ -205,18 +215,54 @@ static cbl_status draw(example *x, float *input, float *output, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_eigen_examples_draw(const cbl_eigen_examples *examples, cbl_random *random, int count,
-                                   float *inputs, float *outputs, cbl_error *err)
+static cbl_status draw_all(example *batch, int count, float *inputs, float *outputs, cbl_error *err)
 {
-    size_t pixels = (size_t)examples->side * examples->side, scale = examples->blur.down;
-    uint64_t seed = cbl_random_bits(random);
+    const cbl_eigen_examples *e = batch->examples;
+    const size_t input_size = (size_t)e->side * e->side * e->inputs,
+                 output_size = (size_t)e->scenes.patch * e->scenes.patch;
     bool failed = false;
-#pragma omp parallel for num_threads(examples->job->threads) schedule(dynamic) reduction(|| : failed)
+#pragma omp parallel for num_threads(e->job->threads) schedule(dynamic) reduction(|| : failed)
     for (int i = 0; i < count; i++) {
-        example x = {examples, {.threads = 1}, .random = cbl_random_stream(seed, i)};
-        if (draw(&x, inputs + i * pixels * CBL_EIGEN_INPUTS, outputs + i * pixels * scale * scale, NULL))
-            failed = true;
-        cbl_pool_free(&x.pool);
+        if (draw(&batch[i], inputs + i * input_size, outputs + i * output_size, NULL)) failed = true;
+        cbl_pool_free(&batch[i].pool);
     }
     return failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+cbl_status cbl_eigen_examples_draw(const cbl_eigen_examples *examples, int step, cbl_random *random,
+                                   int count, float *inputs, float *outputs, cbl_error *err)
+{
+    const uint64_t seed = cbl_random_bits(random);
+    cbl_pool pool = {0};
+    example *batch = CBL_NEW(&pool, example, count);
+    if (!batch) return cbl_out_of_memory(err);
+    cbl_status status = CBL_OK;
+    for (int i = 0; !status && i < count; i++) {
+        batch[i] = (example){examples, {.threads = 1}, .random = cbl_random_stream(seed, i)};
+        status = cbl_eigen_scenes_choose(&batch[i].scenes, &examples->scenes, step, random, err);
+    }
+    if (!status) status = draw_all(batch, count, inputs, outputs, err);
+    cbl_pool_free(&pool);
+    return status;
+}
+
+cbl_status cbl_eigen_examples_load(cbl_eigen_examples *e, cbl_pool *pool, const cbl_upscaler_fit *fit,
+                                   cbl_error *err)
+{
+    const cbl_model *model = fit->model;
+    const cbl_shape input = cbl_graph_shape(&model->graph, 0);
+    *e = (cbl_eigen_examples){.job = fit->job,
+                              .side = input.w,
+                              .inputs = input.c,
+                              .blurs = CBL_NEW(pool, cbl_eigen_blur, CBL_EIGEN_BLURS)};
+    if (!e->blurs) return cbl_out_of_memory(err);
+    const cbl_filter *learned = &e->blurs->reduce;
+    CBL_TRY(cbl_parse_blur_filter(&e->blurs->reduce, model->blur, model->scale, err));
+    cbl_random random = cbl_random_stream(fit->job->seed, UINT64_MAX / 8);
+    for (cbl_eigen_blur *blur = e->blurs; blur < e->blurs + CBL_EIGEN_BLURS; blur++) {
+        if (blur > e->blurs) blur->reduce = cbl_random_blur(&random, model->scale);
+        blur->conversion = cbl_blur_conversion(&blur->reduce, learned);
+        cbl_eigen_blur_terms(blur->terms, &blur->reduce, learned);
+    }
+    return cbl_eigen_scenes_load(&e->scenes, pool, fit, e->side * model->scale, err);
 }

@@ -1,27 +1,33 @@
 /* Training examples for eigen. A scene is held as its leading components, and each example mixes them afresh,
  * as another sensor over other ground would. That shows the network far more spectral variety than the scenes
- * have. Examples are also warped, laid over each other, given noise and reduced by other blurs. */
+ * have. Examples are also given noise and reduced by other blurs, and those from cubes, which may be few, are
+ * warped and laid over each other. */
 #pragma once
 
 #include "base/random.h"
-#include "imaging/resample.h"
-#include "upscale/train/scenes.h"
+#include "upscale/method.h"
+#include "upscale/methods/eigen/features.h"
+#include "upscale/methods/eigen/scenes.h"
 
-enum { CBL_EIGEN_SCENE_COMPONENTS = 8, CBL_EIGEN_OTHER_BLURS = 3 };
+enum { CBL_EIGEN_BLURS = 64 };
+
+typedef struct {
+    cbl_filter reduce, conversion; /* the second leads to the learned blur */
+    float terms[CBL_EIGEN_BLUR_TERMS];
+} cbl_eigen_blur;
 
 typedef struct {
     const cbl_job *job;
-    cbl_sharp_scenes scenes;
-    double (*levels)[CBL_EIGEN_SCENE_COMPONENTS]; /* of each scene's detail */
-    int side;                                     /* in small pixels */
-    bool plain;                                   /* only flips and turns, and no noise or other blur */
-    cbl_filter blur, other_blurs[CBL_EIGEN_OTHER_BLURS], conversions[CBL_EIGEN_OTHER_BLURS];
+    cbl_eigen_scenes scenes;
+    int side, inputs;      /* of the network's input */
+    bool plain;            /* only flips and turns, and no noise or other blur */
+    cbl_eigen_blur *blurs; /* the learned one comes first */
 } cbl_eigen_examples;
 
 /* The cubes may have any bands. `pool` owns the result. */
-cbl_status cbl_eigen_examples_load(cbl_eigen_examples *examples, cbl_pool *pool, const cbl_job *job,
-                                   cbl_source *const *cubes, int count, const cbl_filter *blur, int side,
+cbl_status cbl_eigen_examples_load(cbl_eigen_examples *examples, cbl_pool *pool, const cbl_upscaler_fit *fit,
                                    cbl_error *err);
-/* Fills `count` inputs and outputs of the network. The result does not depend on the threads. */
-cbl_status cbl_eigen_examples_draw(const cbl_eigen_examples *examples, cbl_random *random, int count,
-                                   float *inputs, float *outputs, cbl_error *err);
+/* Fills `count` inputs and outputs of the network, for a step of training. The result does not depend on the
+ * threads. */
+cbl_status cbl_eigen_examples_draw(const cbl_eigen_examples *examples, int step, cbl_random *random,
+                                   int count, float *inputs, float *outputs, cbl_error *err);

@@ -25,8 +25,8 @@ cbl_status cbl_eigen_network_open(cbl_eigen_network *net, const cbl_upscale_cont
     const cbl_graph *graph = &model->graph;
     cbl_shape in = cbl_graph_shape(graph, graph->count ? 0 : -1),
               out = cbl_graph_shape(graph, graph->count - 1);
-    if (in.c != CBL_EIGEN_INPUTS || out.c != 1 || out.w != in.w * model->scale ||
-        out.h != in.h * model->scale)
+    if ((in.c != CBL_EIGEN_INPUTS && in.c != CBL_EIGEN_PLAIN_INPUTS) || out.c != 1 ||
+        out.w != in.w * model->scale || out.h != in.h * model->scale)
         return cbl_fail(err, CBL_ERR_INPUT, "the network of %s is not one of eigen's", model->name);
     net->ctx = ctx;
     CBL_TRY(cbl_parse_blur_filter(&net->learned_blur, model->blur, model->scale, err));
@@ -98,6 +98,7 @@ void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur)
 {
     const cbl_sct_options *wanted = net->ctx->config->sct;
     net->conversion = cbl_blur_conversion(blur, &net->learned_blur);
+    cbl_eigen_blur_terms(net->blur_terms, blur, &net->learned_blur);
     if (wanted) {
         cbl_sct_options options = *wanted;
         options.rounds = CBL_MIN(options.rounds, SCT_ROUNDS);
@@ -115,11 +116,16 @@ void cbl_eigen_network_close(cbl_eigen_network *net)
 
 cbl_eigen_inputs cbl_eigen_inputs_of(const cbl_eigen_network *net, int component)
 {
-    cbl_eigen_inputs inputs;
+    cbl_eigen_inputs inputs = {.count = cbl_graph_shape(&net->ctx->config->model->graph, 0).c};
     for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
         inputs.sources[i] = i ? CBL_MIN(i, net->count) - 1 : component;
         inputs.gains[i] = i <= net->count ? (float)(1 / net->components[inputs.sources[i]].level) : 0;
-        inputs.noises[i] = inputs.gains[i] * (float)net->components[inputs.sources[i]].noise;
+        inputs.offsets[CBL_EIGEN_IMAGES + i] =
+            inputs.gains[i] * (float)net->components[inputs.sources[i]].noise;
+    }
+    for (int i = 0; i < CBL_EIGEN_BLUR_TERMS; i++) {
+        inputs.sources[CBL_EIGEN_PLAIN_INPUTS + i] = component;
+        inputs.gains[CBL_EIGEN_PLAIN_INPUTS + i] = inputs.gains[0] * net->blur_terms[i];
     }
     return inputs;
 }
@@ -162,14 +168,12 @@ static cbl_status write_features(void *context, int first, int count, float *val
     const pass *p = context;
     const cbl_eigen_inputs inputs = cbl_eigen_inputs_of(p->network, p->component);
     for (int r = first; r < first + count; r++)
-        for (int c = 0; c < cols_of(p); c++, values += CBL_EIGEN_INPUTS) {
+        for (int c = 0; c < cols_of(p); c++, values += inputs.count) {
             int row = r, col = c;
             locate(p, 1, &row, &col);
             const float *x = cbl_tile_pixel(p->detail, row, col);
-            for (int i = 0; i < CBL_EIGEN_IMAGES; i++) {
-                values[i] = inputs.gains[i] * x[inputs.sources[i]];
-                values[CBL_EIGEN_IMAGES + i] = inputs.noises[i];
-            }
+            for (int i = 0; i < inputs.count; i++)
+                values[i] = inputs.gains[i] * x[inputs.sources[i]] + inputs.offsets[i];
         }
     return CBL_OK;
 }

@@ -25,6 +25,7 @@ typedef struct {
 
     /* cbl_eigen_network_set_blur fills these. */
     cbl_filter conversion;
+    float blur_terms[CBL_EIGEN_BLUR_TERMS];
     cbl_sct sct;
     int margin;
 } cbl_eigen_network;
@@ -41,10 +42,11 @@ cbl_status cbl_eigen_network_run(cbl_eigen_network *net, cbl_pool *pool, const c
                                  cbl_window core, cbl_tile *fine, cbl_error *err);
 void cbl_eigen_network_close(cbl_eigen_network *net);
 
-/* What the network is given for one component: each image is a component's detail, times a gain. */
+/* What the network is given for one component: each input is a component's detail, times a gain, plus an
+ * offset. */
 typedef struct {
-    int sources[CBL_EIGEN_IMAGES];
-    float gains[CBL_EIGEN_IMAGES], noises[CBL_EIGEN_IMAGES];
+    int count, sources[CBL_EIGEN_INPUTS];
+    float gains[CBL_EIGEN_INPUTS], offsets[CBL_EIGEN_INPUTS];
 } cbl_eigen_inputs;
 cbl_eigen_inputs cbl_eigen_inputs_of(const cbl_eigen_network *net, int component);
 

@@ -22,6 +22,7 @@
 
 #include "imaging/blur.h"
 #include "nn/layers.h"
+#include "nn/loss.h"
 #include "upscale/train/pairs.h"
 #include "upscale/train/trainer.h"
 
@@ -139,7 +140,7 @@ static cbl_status fit_rdcnn(cbl_upscaler_fit *fit, cbl_error *err)
         .batch = o.batch,
         .draw = draw,
         .optimiser = {o.optimiser, o.rate, .decay = o.optimiser == CBL_ADAM ? o.decay : 0},
-        .squared_error = o.loss == LOSS_L2,
+        .loss = o.loss == LOSS_L2 ? cbl_loss_l2 : cbl_loss_l1,
         .learns_biases = o.biases,
         .whitens = o.whiten};
     cbl_status status = train(&trainer, &o, err);

@@ -1,0 +1,83 @@
+#include "nn/cpu/muon.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "kernels/matrix.h"
+
+enum { ROUNDS = 5, SQUARES = 4 };
+/* Each round takes a singular value s to s (a + b s^2 + c s^4). Five bring all but the tiniest to about 1. */
+static const float term_a = 3.4445F, term_b = -4.775F, term_c = 2.0315F;
+static const float adam_step = 0.2F; /* the typical RMS of Adam's step, at a rate of 1 */
+
+size_t cbl_muon_scratch_size(int rows, int cols)
+{
+    return (2 * (size_t)rows + SQUARES * (size_t)cols) * cols +
+           cbl_kernels_select()->packed_size(1, cols, cols);
+}
+
+static void pack_square(float *packed, const float *matrix, int n)
+{
+    cbl_kernels_select()->pack(
+        &(cbl_weights){.taps = 1, .depth = n, .cols = n, .data = matrix, .depth_stride = n, .col_stride = 1},
+        packed);
+}
+
+static void multiply(float *c, const float *a, int rows, const float *packed, int n)
+{
+    cbl_multiply(c, n, a, n, rows, n, packed, n, NULL);
+}
+
+/* Finds the Q for which X Q is about U V', and leaves it in `packed`. The first of the squares holds X'X,
+ * with a trace of 1. Newton and Schulz's iteration runs on that small matrix, and never on X. */
+static void find_orthogonaliser(float *packed, float *squares, int n)
+{
+    const size_t size = (size_t)n * n;
+    float *gram = squares, *q = gram + size, *p = q + size, *product = p + size;
+    for (int round = 0; round < ROUNDS; round++) {
+        pack_square(packed, gram, n);
+        multiply(p, gram, n, packed, n);
+        for (size_t i = 0; i < size; i++) p[i] = term_b * gram[i] + term_c * p[i];
+        for (size_t i = 0; i < size; i += n + 1) p[i] += term_a;
+        pack_square(packed, p, n);
+        if (round) multiply(product, q, n, packed, n);
+        memcpy(q, round ? product : p, size * sizeof *q);
+        if (round == ROUNDS - 1) break;
+        multiply(product, gram, n, packed, n);
+        multiply(gram, product, n, packed, n);
+    }
+    pack_square(packed, q, n);
+}
+
+void cbl_muon_update(const cbl_descent *d, int rows, int cols, float *scratch)
+{
+    const cbl_kernels *kernels = cbl_kernels_select();
+    const size_t square = (size_t)cols * cols;
+    float *x = scratch, *step = x + d->count, *gram = step + d->count, *packed = gram + SQUARES * square;
+    const float momentum = d->momentum, gradient_scale = d->gradient_scale;
+#pragma omp simd
+    for (size_t i = 0; i < d->count; i++) {
+        const float gradient = gradient_scale * d->gradient[i];
+        d->mean[i] = momentum * d->mean[i] + gradient;
+        x[i] = gradient + momentum * d->mean[i];
+    }
+    const float squared_norm = kernels->sum_of_squares(x, d->count);
+    if (!(squared_norm > 1e-30F)) return;
+    memset(gram, 0, square * sizeof *gram);
+    kernels->outer_product(&(cbl_outer_product){.rows = rows,
+                                                .taps = 1,
+                                                .depth = cols,
+                                                .cols = cols,
+                                                .a = {.data = x, .stride = cols},
+                                                .g = x,
+                                                .g_stride = cols,
+                                                .sums = gram});
+    for (size_t i = 0; i < square; i++) gram[i] /= squared_norm;
+    find_orthogonaliser(packed, gram, cols);
+    multiply(step, x, rows, packed, cols);
+    const float gain = d->rate * adam_step * sqrtf((float)CBL_MAX(rows, cols) / squared_norm),
+                kept = 1 - d->rate * d->decay;
+#pragma omp simd
+    for (size_t i = 0; i < d->count; i++) d->value[i] = kept * d->value[i] - gain * step[i];
+}
