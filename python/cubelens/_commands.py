@@ -118,7 +118,10 @@ def degrade(cube: Source, out: Path | None = None, *, scale: int, **options: Any
 
 
 def compare(truth: Source, estimate: Source, **options: Any) -> Result:
-    """Scores a cube against its truth: "psnr", "mpsnr", "rmse", "ssim", "sam" and "ergas"."""
+    """Scores a cube against its truth: "psnr", "mpsnr", "rmse", "ssim", "sam", "ergas" and "cc".
+
+    "by_band" has a list for each of "psnr", "rmse", "ssim" and "cc", with None where a band has no score.
+    """
     call = Call(options)
     return call.run(
         "compare", call.input("truth", truth, "cube"), call.input("estimate", estimate, "cube")

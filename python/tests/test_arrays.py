@@ -113,3 +113,12 @@ def test_derived_arrays_have_right_metadata_or_none() -> None:
     assert isinstance(cube.max(), np.uint16)
     cube += 1
     assert cube.transform == TRANSFORM
+
+
+def test_correlations_are_numpys() -> None:
+    truth = np.load("cube.npy").astype(np.float32)
+    estimate = np.roll(truth, 1, axis=0)
+    scores = cubelens.compare(truth, estimate)
+    by_band = [np.corrcoef(z.ravel(), y.ravel())[0, 1] for z, y in zip(truth.T, estimate.T)]
+    assert scores["by_band"]["cc"] == pytest.approx(by_band)
+    assert scores["cc"] == pytest.approx(np.mean(by_band))

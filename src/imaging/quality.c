@@ -6,9 +6,17 @@
 #include "cube/tiling.h"
 #include "imaging/ssim.h"
 
+/* One band's sums, with z the truth and y the estimate. The products are taken about the running means
+ * (Welford's method), so a large offset costs no precision, and a constant band gets exactly 0. */
+typedef struct {
+    double errors; /* (y - z)^2 */
+    double mean_z, mean_y;
+    double zz, yy, zy;
+} band_sums;
+
 /* What one thread has summed. */
 typedef struct {
-    double *errors, *truth, *estimate; /* for each band: (y - z)^2, z and y */
+    band_sums *bands;
     double truth_squares, estimate_squares, angles;
     size_t pixels, angle_count;
     cbl_ssim_total ssim;
@@ -47,11 +55,16 @@ typedef struct {
 static pixel_error add_pixel(sums *s, const float *z, const float *y, int bands)
 {
     double zz = 0, yy = 0, zy = 0, squares = 0;
+    const double share = 1 / (double)++s->pixels;
     for (int b = 0; b < bands; b++) {
-        double truth = z[b], estimate = y[b];
-        s->errors[b] += (estimate - truth) * (estimate - truth);
-        s->truth[b] += truth;
-        s->estimate[b] += estimate;
+        band_sums *band = &s->bands[b];
+        double truth = z[b], estimate = y[b], dz = truth - band->mean_z, dy = estimate - band->mean_y;
+        band->errors += (estimate - truth) * (estimate - truth);
+        band->mean_z += share * dz;
+        band->mean_y += share * dy;
+        band->zz += (1 - share) * dz * dz;
+        band->yy += (1 - share) * dy * dy;
+        band->zy += (1 - share) * dz * dy;
         squares += (estimate - truth) * (estimate - truth);
         zz += truth * truth;
         yy += estimate * estimate;
@@ -59,7 +72,6 @@ static pixel_error add_pixel(sums *s, const float *z, const float *y, int bands)
     }
     s->truth_squares += zz;
     s->estimate_squares += yy;
-    s->pixels++;
     float rmse = (float)sqrt(squares / bands);
     if (zz == 0 || yy == 0) return (pixel_error){rmse, NAN};
     double angle = acos(fmax(-1, fmin(1, zy / sqrt(zz * yy))));
@@ -101,18 +113,27 @@ static cbl_status compare_tile(void *context, cbl_tile *truth, cbl_window core, 
 
 static void merge(sums *total, const sums *part, int bands)
 {
+    if (!part->pixels) return;
+    const double share = (double)part->pixels / (double)(total->pixels + part->pixels),
+                 weight = share * (double)total->pixels;
     for (int b = 0; b < bands; b++) {
-        total->errors[b] += part->errors[b];
-        total->truth[b] += part->truth[b];
-        total->estimate[b] += part->estimate[b];
+        band_sums *to = &total->bands[b];
+        const band_sums *from = &part->bands[b];
+        const double dz = from->mean_z - to->mean_z, dy = from->mean_y - to->mean_y;
+        to->errors += from->errors;
+        to->mean_z += share * dz;
+        to->mean_y += share * dy;
+        to->zz += from->zz + weight * dz * dz;
+        to->yy += from->yy + weight * dy * dy;
+        to->zy += from->zy + weight * dz * dy;
+        total->ssim.sums[b] += part->ssim.sums[b];
     }
     total->truth_squares += part->truth_squares;
     total->estimate_squares += part->estimate_squares;
     total->angles += part->angles;
     total->pixels += part->pixels;
     total->angle_count += part->angle_count;
-    total->ssim.sum += part->ssim.sum;
-    total->ssim.count += part->ssim.count;
+    total->ssim.windows += part->ssim.windows;
 }
 
 static double mean(double sum, double count)
@@ -120,25 +141,44 @@ static double mean(double sum, double count)
     return count > 0 ? sum / count : NAN;
 }
 
+static double psnr_of(double mse, double peak)
+{
+    return mse > 0 ? 10 * log10(peak * peak / mse) : INFINITY;
+}
+
+/* A flat estimate of a band that varies scores 0, since leaving the band out would reward it. */
+static double correlation(const band_sums *band)
+{
+    if (band->zz == 0) return NAN;
+    return band->yy == 0 ? 0 : fmax(-1, fmin(1, band->zy / sqrt(band->zz * band->yy)));
+}
+
 static cbl_quality summarise(const sums *s, int bands, double peak, int scale)
 {
-    double pixels = (double)s->pixels, mse = 0, decibels = 0, relative = 0;
-    int with_error = 0, with_mean = 0;
+    double mse = 0, decibels = 0, relative = 0, similarity = 0, correlations = 0;
+    int with_error = 0, with_mean = 0, with_variance = 0;
     for (int b = 0; b < bands; b++) {
-        double error = s->errors[b] / pixels, level = s->truth[b] / pixels;
+        const band_sums *band = &s->bands[b];
+        const double error = band->errors / (double)s->pixels, level = band->mean_z;
+        /* A running mean leaves a rounding error where the true mean is zero. */
+        const bool has_mean = fabs(level) > 1e-12 * sqrt(band->zz / (double)s->pixels);
         mse += error / bands;
-        if (error > 0) decibels += 10 * log10(peak * peak / error);
-        if (level != 0) relative += error / (level * level);
+        similarity += s->ssim.sums[b] / bands;
+        if (error > 0) decibels += psnr_of(error, peak);
+        if (has_mean) relative += error / (level * level);
+        if (band->zz > 0) correlations += correlation(band);
         with_error += error > 0;
-        with_mean += level != 0;
+        with_mean += has_mean;
+        with_variance += band->zz > 0;
     }
     return (cbl_quality){
-        .psnr = with_error ? 10 * log10(peak * peak / mse) : INFINITY,
+        .psnr = psnr_of(mse, peak),
         .mpsnr = with_error ? decibels / with_error : INFINITY,
         .rmse = sqrt(mse),
-        .ssim = mean(s->ssim.sum, s->ssim.count),
+        .ssim = mean(similarity, (double)s->ssim.windows),
         .sam = mean(s->angles, (double)s->angle_count) * 180 / M_PI,
         .ergas = 100.0 / scale * sqrt(mean(relative, with_mean)),
+        .cc = mean(correlations, with_variance),
         .peak = peak,
         .gain = sqrt(mean(s->estimate_squares, s->truth_squares)),
         .pixels = s->pixels,
@@ -151,11 +191,15 @@ static void describe_bands(const comparison *c, int all_bands)
     const sums *s = &c->threads[0];
     const cbl_quality_detail *d = c->detail;
     for (int b = 0, k = 0; b < all_bands; b++) {
-        bool compared = k < c->truth->info.bands && c->good[k] == b;
-        double pixels = (double)s->pixels;
-        if (d->band_rmse) d->band_rmse[b] = compared ? sqrt(s->errors[k] / pixels) : NAN;
-        if (d->truth_means) d->truth_means[b] = compared ? s->truth[k] / pixels : NAN;
-        if (d->estimate_means) d->estimate_means[b] = compared ? s->estimate[k] / pixels : NAN;
+        const bool compared = k < c->truth->info.bands && c->good[k] == b;
+        const band_sums *band = &s->bands[k];
+        const double mse = compared ? band->errors / (double)s->pixels : NAN;
+        if (d->band_rmse) d->band_rmse[b] = sqrt(mse);
+        if (d->band_psnr) d->band_psnr[b] = compared ? psnr_of(mse, c->peak) : NAN;
+        if (d->band_ssim) d->band_ssim[b] = compared ? mean(s->ssim.sums[k], (double)s->ssim.windows) : NAN;
+        if (d->band_cc) d->band_cc[b] = compared ? correlation(band) : NAN;
+        if (d->truth_means) d->truth_means[b] = compared ? band->mean_z : NAN;
+        if (d->estimate_means) d->estimate_means[b] = compared ? band->mean_y : NAN;
         k += compared;
     }
 }
@@ -188,9 +232,8 @@ static cbl_status measure(cbl_quality *quality, comparison *c, int scale, cbl_er
     c->threads = CBL_NEW(&c->pool, sums, job->threads);
     if (!c->threads) return cbl_out_of_memory(err);
     for (int t = 0; t < job->threads; t++)
-        c->threads[t] = (sums){.errors = CBL_NEW(&c->pool, double, bands),
-                               .truth = CBL_NEW(&c->pool, double, bands),
-                               .estimate = CBL_NEW(&c->pool, double, bands),
+        c->threads[t] = (sums){.bands = CBL_NEW(&c->pool, band_sums, bands),
+                               .ssim = {.sums = CBL_NEW(&c->pool, double, bands)},
                                .work = CBL_NEW(&c->pool, double, CBL_SSIM_WORK, bands)};
     if (c->pool.failed) return cbl_out_of_memory(err);
     cbl_tiling tiling = {

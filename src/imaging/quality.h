@@ -6,6 +6,7 @@
  *     mpsnr = mean_k 10 log10(peak^2 / e_k), over the bands that have any error
  *     sam   = the mean angle between the spectra z and y, in degrees, where neither is zero
  *     ergas = (100 / scale) sqrt(mean_k e_k / mean(z_k)^2), over the bands whose mean is not zero
+ *     cc    = mean_k of Pearson's correlation between z_k and y_k, over the bands in which z varies
  *     ssim  = see ssim.h
  *
  * A band that is bad in either cube is left out, and then a pixel that misses a value in either. */
@@ -18,7 +19,7 @@
 typedef struct {
     double psnr, mpsnr; /* infinite for identical cubes */
     double rmse;
-    double ssim, sam, ergas; /* NaN where nothing can be averaged */
+    double ssim, sam, ergas, cc; /* NaN where nothing can be averaged */
     double peak;
     double gain;   /* the estimate's root mean square over the truth's */
     size_t pixels; /* how many were compared */
@@ -39,7 +40,7 @@ cbl_status cbl_measure_quality(cbl_quality *quality, const cbl_job *job, cbl_sou
 /* Optional outputs that show where the error lies. Each may be NULL, and gets NaN for whatever was left
  * out. */
 typedef struct {
-    double *band_rmse, *truth_means, *estimate_means; /* for each band */
+    double *band_rmse, *band_psnr, *band_ssim, *band_cc, *truth_means, *estimate_means; /* for each band */
     cbl_sink *pixel_errors; /* takes two bands: a pixel's rmse, and its angle in degrees */
 } cbl_quality_detail;
 

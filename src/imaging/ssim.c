@@ -33,16 +33,19 @@ static void sum_column(double *restrict moments, const cbl_tile *z, const cbl_ti
     }
 }
 
-static double sum_over_bands(const double *moments, int bands, double peak)
+/* Turns a window's moments into each band's SSIM, which replaces the first `bands` of them. Returns false if
+ * any is NaN. */
+static bool similarities(double *moments, int bands, double peak)
 {
     double c1 = 1e-4 * peak * peak, c2 = 9e-4 * peak * peak, sum = 0;
     for (int b = 0; b < bands; b++) {
         double mz = moments[MEAN_Z * bands + b], my = moments[MEAN_Y * bands + b], means = mz * mz + my * my;
         double variances = moments[SQUARES * bands + b] - means,
                covariance = moments[PRODUCT * bands + b] - mz * my;
-        sum += (2 * mz * my + c1) * (2 * covariance + c2) / ((means + c1) * (variances + c2));
+        moments[b] = (2 * mz * my + c1) * (2 * covariance + c2) / ((means + c1) * (variances + c2));
+        sum += moments[b];
     }
-    return sum;
+    return !isnan(sum);
 }
 
 void cbl_ssim_add_row(cbl_ssim_total *total, const cbl_tile *z, const cbl_tile *y, int row, double peak,
@@ -61,9 +64,8 @@ void cbl_ssim_add_row(cbl_ssim_total *total, const cbl_tile *z, const cbl_tile *
             const double *column = work + (i + 1 + t) % SIDE * length;
             for (int k = 0; k < length; k++) window[k] += weights[t] * column[k];
         }
-        double sum = sum_over_bands(window, z->bands, peak);
-        if (isnan(sum)) continue;
-        total->sum += sum;
-        total->count += z->bands;
+        if (!similarities(window, z->bands, peak)) continue;
+        for (int b = 0; b < z->bands; b++) total->sums[b] += window[b];
+        total->windows++;
     }
 }

@@ -14,7 +14,8 @@ enum {
 };
 
 typedef struct {
-    double sum, count;
+    double *sums; /* one for each band */
+    size_t windows;
 } cbl_ssim_total;
 
 /* Adds every band of every window that is centred on `row`, lies wholly inside the tiles and holds no NaN.

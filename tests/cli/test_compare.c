@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "io/io.h"
+#include "support/cubes.h"
 #include "support/tool.h"
 
 /* Writes a cube whose values depend only on their place. */
@@ -69,6 +70,30 @@ TEST(the_peak_can_be_given)
     assert_near(run_number(run, "psnr"), 20 * log10(65535 / run_number(run, "rmse")), 1e-9);
 }
 
+/* The good bands have errors of 1 and 2 in two of three pixels, and correlations of 1/2 and -1. */
+TEST(each_band_has_its_scores_in_the_result_and_the_extremes_are_printed)
+{
+    const cbl_cube_info info = {.rows = 1, .cols = 3, .bands = 3};
+    const char *truth = scratch_cube("truth.npy", &info, (float[]){1, 9, 1, 2, 9, 2, 3, 9, 3}),
+               *estimate = scratch_cube("estimate.npy", &info, (float[]){1, 0, 3, 3, 0, 2, 2, 0, 1});
+    cbl_options *options = cbl_options_new();
+    cbl_result *result;
+    double cc[3];
+    assert_ok(cbl_options_set(options, "bad-bands", "2", &err));
+    assert_ok(cbl_compare(truth, estimate, options, &result, &err));
+    assert_near(cbl_result_number(result, "cc"), -0.25, 1e-12);
+    assert_int_equal(cbl_result_numbers(result, "by_band.cc", cc, 3), 3);
+    assert_true(fabs(cc[0] - 0.5) < 1e-12 && isnan(cc[1]) && fabs(cc[2] + 1) < 1e-12);
+    assert_near(cbl_result_number(result, "by_band.rmse.2"), sqrt(8.0 / 3), 1e-12);
+    assert_near(cbl_result_number(result, "by_band.psnr.0"), 10 * log10(13.5), 1e-12);
+    cbl_result_free(result);
+    cbl_options_free(options);
+    assert_contains(run_ok("compare", truth, estimate, "--bad-bands=2").out,
+                    "by band   worst  in band    best  in band\n"
+                    "psnr     5.2827        3  11.303        1\n"
+                    "rmse      1.633        3  0.8165        1\n");
+}
+
 TEST(degrade_carries_the_metadata_to_the_coarser_grid)
 {
     cbl_cube_info fine = {.rows = 9,
@@ -114,6 +139,7 @@ int main(void)
         SCRATCH_TEST(other_mismatches_name_their_cause),
         SCRATCH_TEST(other_units_get_a_notice),
         SCRATCH_TEST(the_peak_can_be_given),
+        SCRATCH_TEST(each_band_has_its_scores_in_the_result_and_the_extremes_are_printed),
         SCRATCH_TEST(degrade_carries_the_metadata_to_the_coarser_grid),
         SCRATCH_TEST(bicubic_scores_on_cave_as_elsewhere),
     };

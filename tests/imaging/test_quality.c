@@ -10,6 +10,7 @@ static float truth[ROWS][COLS][BANDS], estimate[ROWS][COLS][BANDS];
 static const cbl_cube_info whole = {.rows = ROWS, .cols = COLS, .bands = BANDS};
 static const cbl_job plain_job = {.threads = 1, .ram = 1 << 30};
 static cbl_quality q;
+static double band_psnr[BANDS], band_ssim[BANDS], band_cc[BANDS];
 
 static cbl_status measure(cbl_job job, cbl_cube_info info, const void *z, const void *y, double peak,
                           int scale)
@@ -17,7 +18,8 @@ static cbl_status measure(cbl_job job, cbl_cube_info info, const void *z, const 
     cbl_source *a, *b;
     assert_ok(cbl_source_of_array(&a, &info, z, "truth", &err));
     assert_ok(cbl_source_of_array(&b, &info, y, "estimate", &err));
-    cbl_status status = cbl_measure_quality(&q, &job, a, b, peak, scale, &err);
+    const cbl_quality_detail by_band = {.band_psnr = band_psnr, .band_ssim = band_ssim, .band_cc = band_cc};
+    cbl_status status = cbl_measure_quality_in_detail(&q, &by_band, &job, a, b, peak, scale, &err);
     cbl_source_free(a);
     cbl_source_free(b);
     return status;
@@ -54,14 +56,14 @@ static double window_ssim(int top, int left, int b, double peak)
     return (2 * mz * my + c1) * (2 * covariance + c2) / ((mz * mz + my * my + c1) * (vz + vy + c2));
 }
 
-static double mean_ssim(double peak)
+static double mean_ssim(int band, double peak)
 {
     double sum = 0, count = 0;
     for (int top = 0; top + 11 <= ROWS; top++)
         for (int left = 0; left + 11 <= COLS; left++) {
             double pixel = window_ssim(top, left, 0, peak) + window_ssim(top, left, 1, peak) +
                            window_ssim(top, left, 2, peak);
-            if (!isnan(pixel)) sum += pixel, count += BANDS;
+            if (!isnan(pixel)) sum += window_ssim(top, left, band, peak), count++;
         }
     return sum / count;
 }
@@ -95,6 +97,24 @@ TEST(bad_bands_and_missing_pixels_are_left_out)
     cbl_cube_info info = {.rows = 2, .cols = 2, .bands = 3, .bad_bands = (bool[]){false, true, false}};
     assert_ok(measure(plain_job, info, z, y, 0, 4));
     assert_worked_case();
+    assert_near(band_psnr[0], 10 * log10(16 / 4.5), 1e-12);
+    assert_near(band_psnr[2], 10 * log10(16 / 8.5), 1e-12);
+    assert_true(isnan(band_psnr[1]) && isnan(band_cc[1]));
+}
+
+/* About its mean, the first band is -1, 0, 1 against -1, 1, 0, which correlate by 1/2. The second is flat in
+ * the truth, and the third in the estimate. */
+TEST(correlation_is_exact_under_a_large_offset_and_with_flat_bands)
+{
+    const float z[] = {16000001, 0.1F, 1, 16000002, 0.1F, 2, 16000003, 0.1F, 4},
+                y[] = {16000001, 5, 0.7F, 16000003, 6, 0.7F, 16000002, 8, 0.7F};
+    for (int threads = 1; threads <= 4; threads++) {
+        assert_ok(measure((cbl_job){.threads = threads, .ram = 1 << 30},
+                          (cbl_cube_info){.rows = 3, .cols = 1, .bands = 3}, z, y, 0, 1));
+        assert_near(band_cc[0], 0.5, 1e-8);
+        assert_true(isnan(band_cc[1]) && band_cc[2] == 0);
+        assert_near(q.cc, 0.25, 1e-8);
+    }
 }
 
 TEST(ssim_follows_its_definition_whatever_the_tiles)
@@ -103,11 +123,13 @@ TEST(ssim_follows_its_definition_whatever_the_tiles)
     truth[2][3][1] = estimate[20][15][0] = NAN;
     assert_ok(measure(plain_job, whole, truth, estimate, 120, 2));
     cbl_quality one = q;
-    assert_near(one.ssim, mean_ssim(120), 1e-12);
+    assert_near(one.ssim, (mean_ssim(0, 120) + mean_ssim(1, 120) + mean_ssim(2, 120)) / 3, 1e-12);
     for (int tile = 1; tile <= 13; tile += 6) {
         assert_ok(
             measure((cbl_job){.threads = 3, .ram = 1 << 30, .tile = tile}, whole, truth, estimate, 120, 2));
         assert_near(q.ssim, one.ssim, 1e-12);
+        for (int b = 0; b < BANDS; b++) assert_near(band_ssim[b], mean_ssim(b, 120), 1e-12);
+        assert_near(q.cc, one.cc, 1e-12);
         assert_near(q.mpsnr, one.mpsnr, 1e-10);
         assert_near(q.sam, one.sam, 1e-10);
         assert_near(q.ergas, one.ergas, 1e-10);
@@ -123,6 +145,7 @@ TEST(identical_cubes_score_perfectly)
     assert_true(q.psnr == INFINITY && q.mpsnr == INFINITY && q.rmse == 0 && q.ergas == 0);
     assert_near(q.sam, 0, 1e-6);
     assert_near(q.ssim, 1, 1e-12);
+    assert_near(q.cc, 1, 1e-12);
 }
 
 TEST(zeros_spoil_no_score)
@@ -132,6 +155,9 @@ TEST(zeros_spoil_no_score)
     assert_near(q.mpsnr, 10 * log10(4), 1e-12);
     assert_near(q.ergas, 100, 1e-12);
     assert_near(q.sam, 0, 1e-6);
+    const float balanced[] = {1, 2, 4, -3, 7, -5, -6}, other[] = {1, 1, 1, 1, 1, 1, 1};
+    assert_ok(measure(plain_job, (cbl_cube_info){.rows = 1, .cols = 7, .bands = 1}, balanced, other, 0, 1));
+    assert_true(isnan(q.ergas));
 }
 
 TEST(nothing_to_compare_is_an_error)
@@ -149,6 +175,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_case_worked_by_hand),
         cmocka_unit_test(bad_bands_and_missing_pixels_are_left_out),
+        cmocka_unit_test(correlation_is_exact_under_a_large_offset_and_with_flat_bands),
         cmocka_unit_test(ssim_follows_its_definition_whatever_the_tiles),
         cmocka_unit_test(identical_cubes_score_perfectly),
         cmocka_unit_test(zeros_spoil_no_score),

@@ -88,24 +88,43 @@ static void give_notices(const cbl_job *job, const state *s, const cbl_quality *
     if (quality->rmse == 0) cbl_notice(job, "the cubes are identical, so PSNR is infinite");
 }
 
+static json_t *describe(const state *s, const cbl_quality *q, const cbl_quality_detail *by_band)
+{
+    const int bands = s->truth->info.bands;
+    json_t *lists =
+        json_pack("{so so so so}", "psnr", cbl_json_reals(by_band->band_psnr, bands), "rmse",
+                  cbl_json_reals(by_band->band_rmse, bands), "ssim",
+                  cbl_json_reals(by_band->band_ssim, bands), "cc", cbl_json_reals(by_band->band_cc, bands));
+    return json_pack("{so so so so so so so so si sI si so}", "psnr", cbl_json_real(q->psnr), "mpsnr",
+                     cbl_json_real(q->mpsnr), "rmse", cbl_json_real(q->rmse), "ssim", cbl_json_real(q->ssim),
+                     "sam", cbl_json_real(q->sam), "ergas", cbl_json_real(q->ergas), "cc",
+                     cbl_json_real(q->cc), "peak", cbl_json_real(q->peak), "scale", s->scale, "pixels",
+                     (json_int_t)q->pixels, "bands", q->bands, "by_band", lists);
+}
+
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
+    cbl_job *job = &call->job;
     cbl_quality q;
-    CBL_TRY(cbl_open_cube(&s->truth, &call->job, call->paths[0], &s->read_truth, err));
-    CBL_TRY(cbl_open_cube(&s->estimate, &call->job, call->paths[1], &s->read_estimate, err));
+    CBL_TRY(cbl_open_cube(&s->truth, job, call->paths[0], &s->read_truth, err));
+    CBL_TRY(cbl_open_cube(&s->estimate, job, call->paths[1], &s->read_estimate, err));
     CBL_TRY(crop(s, err));
-    CBL_TRY(cbl_page_open(&s->page, &call->job, err));
-    CBL_TRY(
-        s->page.path
-            ? cbl_report_comparison(&q, &s->page, s->truth_part, s->estimate_part, s->peak, s->scale, err)
-            : cbl_measure_quality(&q, &call->job, s->truth_part, s->estimate_part, s->peak, s->scale, err));
-    give_notices(&call->job, s, &q);
-    call->result =
-        json_pack("{so so so so so so so si sI si}", "psnr", cbl_json_real(q.psnr), "mpsnr",
-                  cbl_json_real(q.mpsnr), "rmse", cbl_json_real(q.rmse), "ssim", cbl_json_real(q.ssim), "sam",
-                  cbl_json_real(q.sam), "ergas", cbl_json_real(q.ergas), "peak", cbl_json_real(q.peak),
-                  "scale", s->scale, "pixels", (json_int_t)q.pixels, "bands", q.bands);
+    const int bands = s->truth->info.bands;
+    const cbl_quality_detail by_band = {.band_rmse = CBL_NEW(&job->pool, double, bands),
+                                        .band_psnr = CBL_NEW(&job->pool, double, bands),
+                                        .band_ssim = CBL_NEW(&job->pool, double, bands),
+                                        .band_cc = CBL_NEW(&job->pool, double, bands)};
+    if (job->pool.failed) return cbl_out_of_memory(err);
+    CBL_TRY(cbl_page_open(&s->page, job, err));
+    if (s->page.path)
+        CBL_TRY(cbl_report_comparison(&q, &by_band, &s->page, s->truth_part, s->estimate_part, s->peak,
+                                      s->scale, err));
+    else
+        CBL_TRY(cbl_measure_quality_in_detail(&q, &by_band, job, s->truth_part, s->estimate_part, s->peak,
+                                              s->scale, err));
+    give_notices(job, s, &q);
+    call->result = describe(s, &q, &by_band);
     return cbl_page_commit(&s->page, call->result, err);
 }
 

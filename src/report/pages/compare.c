@@ -23,10 +23,9 @@ static cbl_status measure(comparison *c, cbl_page *page, cbl_source *truth, cbl_
     const cbl_window whole = cbl_whole_window(&truth->info);
     const int bands = truth->info.bands;
     CBL_TRY(cbl_overview_start(&c->errors, page, whole, 2, err));
-    c->detail = (cbl_quality_detail){.band_rmse = CBL_NEW(pool, double, bands),
-                                     .truth_means = CBL_NEW(pool, double, bands),
-                                     .estimate_means = CBL_NEW(pool, double, bands),
-                                     .pixel_errors = &c->errors.sink};
+    c->detail.truth_means = CBL_NEW(pool, double, bands);
+    c->detail.estimate_means = CBL_NEW(pool, double, bands);
+    c->detail.pixel_errors = &c->errors.sink;
     bool *bad = CBL_NEW(pool, bool, bands);
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(
@@ -148,13 +147,16 @@ static void write_details(cbl_page *page, const comparison *c, int scale)
                                 {"Mean PSNR of the bands", decibels_text(page, q->mpsnr), NULL},
                                 {"ERGAS", cbl_amount_text(page, q->ergas, ""),
                                  cbl_page_printf(page, "relative error, at scale %d; 0 is perfect", scale)},
+                                {"CC", cbl_fixed_text(page, q->cc, 4, ""),
+                                 "the mean correlation of the bands; 1 is perfect"},
                                 {0}});
 }
 
-cbl_status cbl_report_comparison(cbl_quality *quality, cbl_page *page, cbl_source *truth,
-                                 cbl_source *estimate, double peak, int scale, cbl_error *err)
+cbl_status cbl_report_comparison(cbl_quality *quality, const cbl_quality_detail *by_band, cbl_page *page,
+                                 cbl_source *truth, cbl_source *estimate, double peak, int scale,
+                                 cbl_error *err)
 {
-    comparison c = {.truth = truth, .estimate = estimate};
+    comparison c = {.truth = truth, .estimate = estimate, .detail = *by_band};
     CBL_TRY(measure(&c, page, truth, estimate, peak, scale, err));
     *quality = c.quality;
     cbl_page_begin(page, "Comparison report", cbl_file_name_text(page, estimate->name));
