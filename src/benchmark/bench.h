@@ -9,6 +9,11 @@
 
 typedef struct cbl_bench_task cbl_bench_task;
 
+typedef struct {
+    const char *key, *label;
+    int decimals;
+} cbl_bench_metric;
+
 /* A file of a data set. Both members are NULL if it was not found. */
 typedef struct {
     const char *file, *path; /* `path` is `file` with any :VARIABLE */
@@ -35,10 +40,15 @@ typedef struct {
     cbl_job *job;
     const char *folder;
     const cbl_bench_task *task;
+    const cbl_bench_metric *main_metric; /* the one that is plotted, and listed for each scene */
     json_t *recipe;
+    /* The files that the recipe was merged from, the oldest ancestor first. Each item has the file's "own"
+     * content, and the "whole" recipe up to and including that file. */
+    json_t *lineage;
     json_t *cases, *methods; /* the chosen ones; an external method is an empty object */
     cbl_bench_scene *scenes;
     int scene_count;
+    bool lacks_scenes;  /* some of the recipe's test scenes were not found */
     int training_steps; /* overrides the recipe's, unless it is 0 */
     json_t *runs;       /* an object of facts for each run so far */
     json_t *notes;      /* warnings that are shown above the tables */

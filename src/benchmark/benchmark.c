@@ -5,6 +5,7 @@
 #include "api/ranks.h"
 #include "base/json.h"
 #include "benchmark/data_sets.h"
+#include "benchmark/published.h"
 #include "benchmark/recipe.h"
 #include "benchmark/summary.h"
 #include "benchmark/table_files.h"
@@ -93,6 +94,15 @@ static int external_run_count(const state *s)
     return s->bench.task->runs_have_own_inputs ? s->runs : 1;
 }
 
+static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error *err)
+{
+    const json_t *methods = json_object_get(bench->recipe, "methods");
+    const char *against = json_string_value(json_object_get(entry, "against"));
+    if (against && !json_object_get(methods, against))
+        return cbl_fail_unknown_member(err, "method", against, methods);
+    return bench->task->check_method(bench, entry, err);
+}
+
 static cbl_status plan(state *s, const char *recipe, cbl_error *err)
 {
     cbl_bench *bench = &s->bench;
@@ -102,7 +112,7 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     const char *name;
     json_t *entry;
     json_object_foreach (bench->methods, name, entry)
-        if (bench->task->check_method(bench, entry, err))
+        if (check_method(bench, entry, err))
             return cbl_context(err, CBL_ERR_INPUT, "%s: '%s' in 'methods'", recipe, name);
     for (int i = 0; i < s->externals.count; i++) CBL_TRY(add_external(bench, s->externals.items[i], err));
     if (!s->runs)
@@ -113,6 +123,7 @@ static cbl_status plan(state *s, const char *recipe, cbl_error *err)
     bench->training_steps = s->steps;
     CBL_TRY(cbl_find_scenes(bench, s->data, err));
     if (bench->task->drop_unavailable) CBL_TRY(bench->task->drop_unavailable(bench, err));
+    cbl_keep_comparable_figures(bench, s->quick);
     json_object_foreach (json_object_get(bench->recipe, "cautions"), name, entry)
         if (json_is_string(entry)) cbl_bench_note(bench, json_string_value(entry));
     if (s->quick)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -22,6 +23,7 @@ enum { MAX_DEPTH = 4, MAX_PATHS = 200000 };
 const cbl_key cbl_data_set_keys[] = {
     {"files", CBL_KEY_TEXTS, .required = true},
     {"variable", .type = CBL_KEY_TEXT},
+    {"size", .type = CBL_KEY_REALS},
     {"get", .type = CBL_KEY_TEXT},
     {0},
 };
@@ -277,6 +279,7 @@ cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err)
         const char *missing = has_many ? mark_tests(bench, set_name, data_set, &tests)
                                        : add_labelled_scene(&l, set_name, data_set, &tests);
         if (!missing) continue;
+        bench->lacks_scenes |= !json_is_true(json_object_get(data_set, "source_only"));
         const char *source = cbl_text_at(data_set, "get");
         missing = cbl_bench_text(bench, "Not found, of the data set %s: %s.%s%s", set_name, missing,
                                  *source ? " " : "", source);
@@ -289,6 +292,17 @@ cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err)
                         all_missing);
     for (size_t i = 0; i < json_array_size(notes); i++)
         cbl_bench_note(bench, json_string_value(json_array_get(notes, i)));
+    return CBL_OK;
+}
+
+cbl_status cbl_read_size(cbl_bench_size *size, const char *path, cbl_error *err)
+{
+    cbl_result *facts;
+    CBL_TRY(cbl_info(path, NULL, &facts, err));
+    *size = (cbl_bench_size){.rows = (int)fmax(1, cbl_result_number(facts, "rows")),
+                             .cols = (int)fmax(1, cbl_result_number(facts, "cols")),
+                             .bands = (int)fmax(1, cbl_result_number(facts, "bands"))};
+    cbl_result_free(facts);
     return CBL_OK;
 }
 

@@ -6,8 +6,14 @@
 
 extern const cbl_key cbl_data_set_keys[];
 
+typedef struct {
+    int rows, cols, bands;
+} cbl_bench_size;
+
 /* Sets the benchmark's scenes, and notes what is missing and where to get it. Fails without a test scene. */
 cbl_status cbl_find_scenes(cbl_bench *bench, const char *folder, cbl_error *err);
+/* Gets the size of the cube at `path`. */
+cbl_status cbl_read_size(cbl_bench_size *size, const char *path, cbl_error *err);
 /* Adds the bytes of a file, or of a folder's files, to the running CRC-32 in *checksum. */
 cbl_status cbl_add_checksum(cbl_bench *bench, const char *path, uint32_t *checksum, cbl_error *err);
 /* Sets scene->checksum. Only the first call reads the files. */

@@ -33,6 +33,8 @@ static const cbl_key recipe_keys[] = {
     {"methods", CBL_KEY_ANY, .required = true},
     {"runs", .type = CBL_KEY_COUNT},
     {"plot", .type = CBL_KEY_TEXT},
+    {"score", .type = CBL_KEY_TEXT},
+    {"quoted", .type = CBL_KEY_ANY},
     {0},
 };
 
@@ -41,8 +43,11 @@ static const cbl_key method_keys[] = {
     {"published", .type = CBL_KEY_ANY},
     {"at", .type = CBL_KEY_REAL},
     {"line", .type = CBL_KEY_TEXT},
+    {"against", .type = CBL_KEY_TEXT},
     {0},
 };
+
+static const cbl_key quoted_keys[] = {{"published", CBL_KEY_ANY, .required = true}, {0}};
 
 static cbl_status parse(cbl_bench *bench, const char *text, json_t **value, cbl_error *err)
 {
@@ -138,8 +143,9 @@ static cbl_status merge_with_ancestors(cbl_bench *bench, const char *name, bool 
         return cbl_fail(err, CBL_ERR_INPUT, "%s: 'quick' must be an object in { }", name);
     resolve_model_paths(bench, name, own);
     resolve_model_paths(bench, name, changes);
-    return overlay(whole, own) && (!quick || !changes || overlay(whole, changes)) ? CBL_OK
-                                                                                  : cbl_out_of_memory(err);
+    if (!overlay(whole, own) || (quick && changes && !overlay(whole, changes))) return cbl_out_of_memory(err);
+    json_t *ancestor = json_pack("{sO so}", "own", own, "whole", json_deep_copy(whole));
+    return json_array_append_new(bench->lineage, ancestor) ? cbl_out_of_memory(err) : CBL_OK;
 }
 
 static cbl_status find_task(cbl_bench *bench, const json_t *recipe, cbl_error *err)
@@ -187,6 +193,14 @@ static cbl_status check_method(cbl_bench *bench, const json_t *recipe, const cha
     return check_published(bench, json_object_get(entry, "published"), json_object_get(recipe, "cases"), err);
 }
 
+static cbl_status check_quoted(cbl_bench *bench, const json_t *recipe, const char *name, json_t *entry,
+                               cbl_error *err)
+{
+    (void)name;
+    CBL_TRY(cbl_check_keys(entry, quoted_keys, NULL, err));
+    return check_published(bench, json_object_get(entry, "published"), json_object_get(recipe, "cases"), err);
+}
+
 /* An entry without "files" refers to the shipped data set of its name, and overrides parts of it. */
 static cbl_status complete_data_set(cbl_bench *bench, const json_t *recipe, const char *name, json_t *entry,
                                     cbl_error *err)
@@ -198,7 +212,11 @@ static cbl_status complete_data_set(cbl_bench *bench, const json_t *recipe, cons
             return cbl_context(err, CBL_ERR_INPUT, "without 'files' it must be a shipped one");
         if (json_object_update_missing(entry, shipped)) return cbl_out_of_memory(err);
     }
-    return cbl_check_keys(entry, cbl_data_set_keys, bench->task->data_keys, err);
+    CBL_TRY(cbl_check_keys(entry, cbl_data_set_keys, bench->task->data_keys, err));
+    const json_t *size = json_object_get(entry, "size");
+    if (!json_is_array(size) || json_array_size(size) == 3) return CBL_OK;
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "'size' must have the rows, columns and bands, such as [512, 512, 31]");
 }
 
 static cbl_status check_entries(cbl_bench *bench, const json_t *recipe, const char *key,
@@ -225,18 +243,33 @@ static cbl_status check_entries(cbl_bench *bench, const json_t *recipe, const ch
     return cbl_fail(err, CBL_ERR_INPUT, "'%s' must be an object with at least one named entry", key);
 }
 
+static cbl_status find_main_metric(cbl_bench *bench, const json_t *recipe, cbl_error *err)
+{
+    const char *name = cbl_text_at(recipe, "score");
+    json_t *names = cbl_bench_pack(bench, "{}");
+    for (bench->main_metric = bench->task->metrics; bench->main_metric->key; bench->main_metric++) {
+        if (!*name || !strcasecmp(name, bench->main_metric->key)) return CBL_OK;
+        json_object_set(names, bench->main_metric->key, json_null());
+    }
+    return cbl_fail_unknown_member(err, "score", name, names);
+}
+
 static cbl_status check(cbl_bench *bench, const json_t *recipe, cbl_error *err)
 {
     CBL_TRY(find_task(bench, recipe, err));
     CBL_TRY(cbl_check_keys(recipe, recipe_keys, bench->task->keys, err));
     CBL_TRY(check_entries(bench, recipe, "data", complete_data_set, err));
     CBL_TRY(check_entries(bench, recipe, "cases", check_case, err));
-    return check_entries(bench, recipe, "methods", check_method, err);
+    CBL_TRY(check_entries(bench, recipe, "methods", check_method, err));
+    const json_t *quoted = json_object_get(recipe, "quoted");
+    if (quoted && !json_is_null(quoted)) CBL_TRY(check_entries(bench, recipe, "quoted", check_quoted, err));
+    return find_main_metric(bench, recipe, err);
 }
 
 static cbl_status load(cbl_bench *bench, const char *name, bool quick, cbl_error *err)
 {
     json_t *recipe = bench->recipe = cbl_bench_pack(bench, "{}");
+    bench->lineage = cbl_bench_pack(bench, "[]");
     CBL_TRY(merge_with_ancestors(bench, name, quick, 0, recipe, err));
     if (check(bench, recipe, err))
         return cbl_context(err, CBL_ERR_INPUT, "%s%s", name, quick ? ", with 'quick'" : "");

@@ -14,6 +14,7 @@ extern const cbl_shipped_text cbl_shipped_texts[];
 cbl_status cbl_load_shipped_json(cbl_bench *bench, const char *kind, const char *name, json_t **value,
                                  cbl_error *err);
 
-/* Sets bench->task and bench->recipe from a shipped recipe's name, or from a path. The recipe is checked and
- * complete: it has a "name", everything that it extends, and each data set in full. */
+/* Sets bench->recipe, with its task, main metric and lineage, from a shipped recipe's name, or from a path.
+ * The recipe is checked and complete: it has a "name", everything that it extends, and each data set in full.
+ */
 cbl_status cbl_recipe_load(cbl_bench *bench, const char *name, bool quick, cbl_error *err);

@@ -5,22 +5,43 @@
 #include "base/json.h"
 #include "report/text.h"
 
+/* Copies a published figure from a method's entry in the recipe to its row of results. */
+static void add_published(cbl_bench *bench, json_t *row, const json_t *entry, const char *case_name,
+                          const char *key)
+{
+    const json_t *figures = json_object_get(json_object_get(entry, "published"), case_name);
+    cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_published", key), cbl_number_at(figures, key));
+}
+
 static json_t *result_of(cbl_bench *bench, const char *case_name, const char *method)
 {
     const cbl_run_group g = cbl_group_runs(bench, case_name, method);
     const json_t *entry = json_object_get(bench->methods, method);
-    const json_t *published = json_object_get(json_object_get(entry, "published"), case_name);
     json_t *row = cbl_bench_pack(bench, "{ss ss si si si}", "case", case_name, "method", method, "scenes",
                                  g.scenes, "runs", g.repeats, "failures", g.failures);
     for (const cbl_bench_metric *m = bench->task->metrics; m->key; m++) {
         cbl_bench_set_real(bench, row, m->key, cbl_group_mean(&g, m->key));
         cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_deviation", m->key),
                            cbl_group_deviation(&g, m->key));
-        cbl_bench_set_real(bench, row, cbl_bench_text(bench, "%s_published", m->key),
-                           cbl_number_at(published, m->key));
+        add_published(bench, row, entry, case_name, m->key);
     }
     bench->task->add_facts(bench, row, &g);
     return row;
+}
+
+/* Returns the results, followed by a row for each method that the recipe only quotes. */
+static json_t *with_quoted(cbl_bench *bench, json_t *results, const char *case_name)
+{
+    json_t *rows = cbl_bench_keep(bench, json_copy(results)), *entry;
+    const char *name;
+    json_object_foreach (json_object_get(bench->recipe, "quoted"), name, entry) {
+        if (!json_object_size(json_object_get(json_object_get(entry, "published"), case_name))) continue;
+        json_t *row = cbl_bench_pack(bench, "{ss}", "method", cbl_bench_text(bench, "%s (not run)", name));
+        for (const cbl_bench_metric *m = bench->task->metrics; m->key; m++)
+            add_published(bench, row, entry, case_name, m->key);
+        bench->pool.failed |= json_array_append(rows, row) != 0;
+    }
+    return rows;
 }
 
 static bool any_has(const json_t *results, const char *key)
@@ -51,7 +72,7 @@ static void tabulate_scores(cbl_table_builder *t, const json_t *results, bool ha
 
 static void tabulate_scenes(cbl_table_builder *t, const char *case_name, const json_t *results)
 {
-    const cbl_bench_metric *m = t->bench->task->metrics;
+    const cbl_bench_metric *m = t->bench->main_metric;
     cbl_start_table(t, cbl_bench_text(t->bench, "%s of each scene", m->label));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
@@ -66,7 +87,7 @@ static void tabulate_scenes(cbl_table_builder *t, const char *case_name, const j
 static json_t *plot_point(const cbl_bench *bench, const char *line, const json_t *entry, const json_t *result)
 {
     return json_pack("{ss sf sO}", "line", line, "x", cbl_number_at(entry, "at"), "y",
-                     json_object_get(result, bench->task->metrics->key));
+                     json_object_get(result, bench->main_metric->key));
 }
 
 /* Makes one section of the summary, which takes ownership of the tables and of `points`. */
@@ -77,7 +98,7 @@ static json_t *make_section(cbl_table_builder *t, const char *name, const char *
     cbl_pool_free(&t->texts.pool);
     return json_pack("{ss ss so s{ss ss so}}", "name", name, "description", description, "tables", t->list,
                      "plot", "x_label", cbl_text_at(bench->recipe, "plot"), "y_label",
-                     bench->task->metrics->label, "points", points);
+                     bench->main_metric->label, "points", points);
 }
 
 static json_t *summarise_case(cbl_bench *bench, const char *case_name, const json_t *conditions,
@@ -94,16 +115,16 @@ static json_t *summarise_case(cbl_bench *bench, const char *case_name, const jso
     bench->pool.failed |= json_array_extend(all_results, results) != 0;
     cbl_table_builder t = {.bench = bench, .list = json_array()};
     const bool has_many_scenes = cbl_number_at(json_array_get(results, 0), "scenes") > 1;
-    tabulate_scores(&t, results, has_many_scenes);
+    tabulate_scores(&t, with_quoted(bench, results, case_name), has_many_scenes);
     if (has_many_scenes) tabulate_scenes(&t, case_name, results);
     bench->task->add_tables(&t, case_name, results);
     return make_section(&t, case_name, bench->task->describe_case(bench, conditions), points);
 }
 
-/* Makes the overview, which sets all cases side by side. It is null for one case, or if the task has none. */
+/* Makes the overview, which sets all cases side by side. It is null for one case, or without any table. */
 static json_t *summarise_cases(cbl_bench *bench, const json_t *results)
 {
-    if (!bench->task->add_overview || json_object_size(bench->cases) < 2) return json_null();
+    if (json_object_size(bench->cases) < 2) return json_null();
     json_t *points = json_array();
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
@@ -114,7 +135,11 @@ static json_t *summarise_cases(cbl_bench *bench, const json_t *results)
     }
     cbl_table_builder t = {.bench = bench, .list = json_array()};
     bench->task->add_overview(&t, results);
-    return make_section(&t, "Overview", "Each case is described in its own section.", points);
+    const bool has_tables = json_array_size(t.list) > 0;
+    json_t *section = make_section(&t, "Overview", "Each case is described in its own section.", points);
+    if (has_tables) return section;
+    json_decref(section);
+    return json_null();
 }
 
 static json_t *list_failures(cbl_bench *bench)

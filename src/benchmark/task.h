@@ -7,11 +7,6 @@
 #include "benchmark/step.h"
 #include "benchmark/table_builder.h"
 
-typedef struct {
-    const char *key, *label;
-    int decimals;
-} cbl_bench_metric;
-
 /* One method on one scene, in one of the recipe's cases. */
 typedef struct {
     const char *case_name, *method_name;
@@ -26,7 +21,7 @@ struct cbl_bench_task {
     const char *name;
     const cbl_key *keys, *data_keys, *case_keys, *method_keys; /* beside those that every recipe has */
     const cbl_key *published_keys;                             /* beside the metrics; may be NULL */
-    const cbl_bench_metric *metrics;                           /* the main one first; ends with {0} */
+    const cbl_bench_metric *metrics;                           /* the usual main one first; ends with {0} */
     const char *const *run_columns; /* the other facts that runs.csv lists; ends with NULL */
     /* Texts for the notes: what the scores mean, what the times include, and how the repeats differ. */
     const char *conventions, *timing, *repeats;
@@ -40,7 +35,7 @@ struct cbl_bench_task {
     cbl_status (*run)(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err);
     /* Adds the task's own facts to one method's results in one case, which already hold the metrics. */
     void (*add_facts)(cbl_bench *bench, json_t *result, const cbl_run_group *group);
-    /* These add tables from the results of one case, and from those of all cases. The second may be NULL. */
+    /* These add tables from the results of one case, and from those of all cases. */
     void (*add_tables)(cbl_table_builder *tables, const char *case_name, const json_t *results);
     void (*add_overview)(cbl_table_builder *tables, const json_t *results);
     /* Adds pictures of one case and scene, after all runs. */

@@ -223,12 +223,163 @@ TEST(external_outputs_join_the_table_and_a_failure_loses_nothing_else)
 
 TEST(weights_that_have_seen_a_test_scene_are_marked)
 {
-    set_up("'data': {'own': {'test': ['Beads']}}, 'methods': {'net': {'method': 'sdcnn'}}");
+    set_up("'data': {'own': {'test': ['Beads']}}, 'methods': {'net': {'method': 'sdcnn'}, "
+           "'eigen': {'method': 'eigen'}}");
     add_scene("data/own/beads.npy", 5);
     tool_run run = run_ok(BENCHMARK, "--quiet");
     assert_contains(run.out, "net (trained on test scenes)");
     assert_int_equal(count_words(run.out, "(trained on"), 1);
     assert_string_equal(cell(read_table("out/results.csv"), 2, "trained_on_test_scenes"), "true");
+    assert_string_equal(cell(read_table("out/results.csv"), 3, "trained_on_test_scenes"), "false");
+    assert_contains(cell(read_table("out/results.csv"), 2, "training_data"), "CAVE");
+    assert_contains(cell(read_table("out/results.csv"), 3, "training_data"), "generated");
+}
+
+/* Counts the outputs that hold `text`: the terminal's, and the four files that could. */
+static int outputs_with(tool_run run, const char *text)
+{
+    static const char *const files[] = {"results.md", "results.html", "results.csv", "settings.json"};
+    int count = strstr(run.out, text) != NULL;
+    for (int i = 0; i < CBL_COUNT(files); i++)
+        count += strstr(file_contents(scratch(TEXT("out/%s", files[i])), NULL), text) != NULL;
+    return count;
+}
+
+/* No measured number is as large as these figures, so they can be searched for. */
+static tool_run run_after_article(const char *changes, const char *flag)
+{
+    set_up("'data': {'own': {'size': [26, 26, 4]}}, 'notes': {'published': 'A curve reaches 76543.25.'},"
+           "'methods': {'Bicubic': {'published': {'x3': {'psnr': 98765.25}}}},"
+           "'quoted': {'Other': {'published': {'x3': {'sam': 87654.25}}}}");
+    assert_int_equal(rename(scratch("recipe.json"), scratch("article.json")), 0);
+    write_json("recipe.json", TEXT("{'extends': 'article.json', %s}", changes));
+    return run_ok(BENCHMARK, "--overwrite", flag);
+}
+
+static void assert_figures_are_left_out(tool_run run, const char *reason)
+{
+    assert_int_equal(
+        outputs_with(run, "98765.25") + outputs_with(run, "87654.25") + outputs_with(run, "76543.25"), 0);
+    assert_contains(run.out, reason);
+    assert_int_equal(outputs_with(run, "The published figures are left out"), 3);
+}
+
+TEST(published_figures_go_with_any_change_of_their_protocol)
+{
+    static const char *const changes[][2] = {
+        {"'cases': {'x3': {'blur': 'gauss'}}", "for the case x3, because the recipe changes its 'blur'"},
+        {"'cases': {'x3': {'scale': 2}}", "changes its 'scale'"},
+        {"'cases': {'x3': {'snr': null}}", "changes its 'snr'"},
+        {"'crop': 15", "changes 'crop'"},
+        {"'data': {'own': {'test': ['a']}}", "changes 'test' in the data set own"},
+        {"'data': {'own': {'peaks': {'*': 9000}}}", "changes 'peaks'"},
+        {"'data': {'more': {'files': ['own/*.npy'], 'test': ['c']}}", "adds the data set more"},
+    };
+    for (int i = 0; i < CBL_COUNT(changes); i++)
+        assert_figures_are_left_out(run_after_article(changes[i][0], "--quiet"), changes[i][1]);
+    assert_figures_are_left_out(run_after_article("'runs': 1", "--quick"), "quick setting does not follow");
+    assert_figures_are_left_out(run_after_article("'runs': 1", "--steps=5"), "--steps changes");
+
+    run_ok("convert", scratch("data/own/c.npy"), scratch("data/own/b.npy"), "--window=0,0,20,26",
+           "--overwrite");
+    assert_figures_are_left_out(run_after_article("'runs': 1", "--quiet"), "own-b is 26 × 20 × 4 here");
+    remove(scratch("data/own/b.npy"));
+    assert_figures_are_left_out(run_after_article("'runs': 1", "--quiet"), "test scenes were not found");
+}
+
+TEST(published_figures_stay_where_their_protocol_holds)
+{
+    tool_run run = run_after_article("'title': 'Mine', 'format': 'tif', 'cases': {'x2': {'scale': 2}},"
+                                     "'methods': {'SCT': {'set': {'rounds': 1}}, 'new': {'method': 'sct'}}",
+                                     "--runs=2");
+    assert_int_equal(outputs_with(run, "98765.25"), 5);
+    assert_int_equal(outputs_with(run, "Other (not run)"), 3);
+    assert_int_equal(outputs_with(run, "76543.25"), 3);
+    assert_int_equal(outputs_with(run, "left out"), 0);
+
+    run = run_after_article("'methods': {'Bicubic': {'method': 'sct'}}", "--quiet");
+    assert_contains(run.out, "left out for Bicubic, because the recipe changes its 'method'");
+    assert_int_equal(outputs_with(run, "98765.25"), 0);
+    assert_contains(run.out, "87654.25");
+
+    run = run_after_article("'crop': 15, 'methods': {'Bicubic': {'published': {'x3': {'sam': 65432.25}}}}",
+                            "--quiet");
+    assert_int_equal(outputs_with(run, "65432.25"), 5);
+    assert_int_equal(outputs_with(run, "98765.25") + outputs_with(run, "76543.25"), 0);
+}
+
+/* The scenes are empty, which is quick. Their runs fail, but the tables are still written. */
+static const char *tables_of(const char *recipe)
+{
+    run_fails(1, "every run failed", "benchmark", recipe, scratch(recipe), "--data", scratch("data"));
+    return file_contents(scratch(TEXT("%s/results.md", recipe)), NULL);
+}
+
+TEST(shipped_recipes_show_their_figures_on_their_own_scenes)
+{
+    static const char *const cave[] = {"flowers",
+                                       "fake_and_real_peppers",
+                                       "jelly_beans",
+                                       "oil_painting",
+                                       "paints",
+                                       "photo_and_face",
+                                       "pompoms",
+                                       "real_and_fake_apples",
+                                       "real_and_fake_peppers",
+                                       "sponges",
+                                       "stuffed_toys",
+                                       "superballs",
+                                       "thread_spools",
+                                       "watercolors"};
+    static const char *const others[] = {"scene6.mat", "scene7.mat", "CZ_hsdb/imgb0.mat",
+                                         "CZ_hsdbi/imgg1.mat"};
+    for (int i = 0; i < CBL_COUNT(cave); i++) place(TEXT("data/%s_ms/%s_ms/", cave[i], cave[i]));
+    for (int i = 0; i < CBL_COUNT(others); i++) {
+        place(TEXT("data/%s", others[i]));
+        scratch_text(TEXT("data/%s", others[i]), "");
+    }
+    const char *tables = tables_of("jiang2020-cave");
+    assert_contains(tables, "| 34.72 |");
+    assert_contains(tables, "| SSPSR (not run) | – | – | – | – | 39.09 |");
+    assert_contains(tables, "MPSNR (dB) of each scene");
+    assert_null(strstr(tables, "flowers"));
+    assert_contains(tables_of("zhao2019-pictures"), "| 40.17 |");
+    tables = tables_of("zhao2019-trained");
+    assert_contains(tables, "left out for the networks that are trained, because cave has only 14 of its 32");
+    assert_true(strstr(tables, "| 35.43 |") && !strstr(tables, "| 40.17 |"));
+    assert_null(strstr(tables_of("zhao2019-noise"), "| 40.17 |"));
+}
+
+/* The guide has twice the scene's resolution. The crop starts at row and column 3, and has 6 whole blocks. */
+TEST(a_real_guide_is_averaged_onto_the_truth_and_gains_are_listed)
+{
+    set_up("'crop': 20, 'guides': true, 'data': {'own': {'real_guides': {'*': '../pan.npy'}}},"
+           "'cases': {'x2': {'scale': 2}}, 'methods': {'SCT': {'against': 'Bicubic', 'limits': false}}");
+    float pan[2 * SIDE][2 * SIDE];
+    for (int row = 0; row < 2 * SIDE; row++)
+        for (int col = 0; col < 2 * SIDE; col++) pan[row][col] = (float)(100 * row + col);
+    scratch_cube("data/pan.npy", &(cbl_cube_info){2 * SIDE, 2 * SIDE, .bands = 1}, pan[0]);
+    const tool_run run = run_ok(BENCHMARK, "--json");
+    const cbl_tile guide = read_cube(scratch("out/inputs/x3/own-a-guide.npy"));
+    assert_true(guide.window.rows == 18 && guide.window.cols == 18 && guide.bands == 1);
+    assert_near(*cbl_tile_pixel(&guide, 1, 2), 100 * 8.5 + 10.5, 1e-3);
+    assert_contains(file_contents(scratch("out/runs/x3/SCT/own-a-run1.json"), NULL), "\"no-limits\": true");
+    assert_contains(file_contents(scratch("out/runs/x3/Bicubic/own-a-run1.json"), NULL),
+                    "\"no-limits\": false");
+
+    double gains[2];
+    for (int c = 0; c < 2; c++) {
+        gains[c] = cbl_number_at(row_of(run, 2 * c + 1), "psnr") - cbl_number_at(row_of(run, 2 * c), "psnr");
+        assert_near(cbl_number_at(row_of(run, 2 * c + 1), "gain"), gains[c], 1e-9);
+    }
+    assert_contains(file_contents(scratch("out/results.md"), NULL),
+                    TEXT("| Mean | SCT | Bicubic | %+.2f | %+.2f | %+.2f |", gains[0], gains[1],
+                         (gains[0] + gains[1]) / 2));
+
+    remove(scratch("data/pan.npy"));
+    scratch_cube("data/pan.npy", &(cbl_cube_info){2 * SIDE, SIDE, .bands = 1}, pan[0]);
+    run_fails(1, "made with another 'real_guides'", BENCHMARK);
+    run_fails(1, "has 52 x 26 pixels, but needs the scene's 26 x 26", BENCHMARK, "--overwrite");
 }
 
 TEST(data_sets_are_found_as_their_publishers_ship_them)
@@ -296,6 +447,9 @@ TEST(mistakes_are_named_before_anything_is_written)
         {"'methods': {'SCT': {'train': {}}}", "nothing to learn"},
         {"'methods': {'SCT': {'published': {'x4': {}}}}", "unknown case 'x4'"},
         {"'data': {'cava': {}}", "did you mean 'cave'?"},
+        {"'data': {'own': {'size': [26, 26]}}", "rows, columns and bands"},
+        {"'score': 'mpsrn'", "did you mean 'mpsnr'?"},
+        {"'quoted': {'Other': {'published': {'x4': {}}}}", "'Other' in 'quoted': unknown case 'x4'"},
         {"'runs': 2,", "not valid JSON"},
     };
     for (int i = 0; i < CBL_COUNT(mistakes); i++) {
@@ -325,6 +479,10 @@ int main(void)
         SCRATCH_TEST(an_interrupted_training_goes_on_to_the_same_result),
         SCRATCH_TEST(external_outputs_join_the_table_and_a_failure_loses_nothing_else),
         SCRATCH_TEST(weights_that_have_seen_a_test_scene_are_marked),
+        SCRATCH_TEST(published_figures_go_with_any_change_of_their_protocol),
+        SCRATCH_TEST(published_figures_stay_where_their_protocol_holds),
+        SCRATCH_TEST(shipped_recipes_show_their_figures_on_their_own_scenes),
+        SCRATCH_TEST(a_real_guide_is_averaged_onto_the_truth_and_gains_are_listed),
         SCRATCH_TEST(data_sets_are_found_as_their_publishers_ship_them),
         SCRATCH_TEST(every_shipped_recipe_is_valid_in_both_settings),
         SCRATCH_TEST(mistakes_are_named_before_anything_is_written),

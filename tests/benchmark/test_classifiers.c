@@ -270,9 +270,25 @@ TEST(the_surveys_scenes_are_found_as_they_are_distributed)
     write_labels("data/2013_IEEE_GRSS_DF_Contest_Samples_VA.tif", ids);
     const tool_run run = run_ok(HOUSTON);
     assert_near(result(run, 0, "training_pixels"), trained, 0);
-    assert_near(result(run, 0, "oa_published"), 76.88, 0);
+    assert_true(isnan(result(run, 0, "oa_published")));
+    assert_contains(run.err, "houston is 30 × 30 × 12 here, and 349 × 1905 × 144 as published");
     const float *test = read_ids(scratch("out/splits/contest/houston-run1-test.npy"), 0);
     for (int i = 0; i < PIXELS; i++) assert_near(test[i], ids[i] - few[i], 0);
+}
+
+TEST(published_accuracies_hold_only_for_their_split)
+{
+    set_up("'methods': {'A': {'published': {'n4': {'oa': 12.34, 'classes': [1, 56.78]}}}}");
+    assert_int_equal(rename(scratch("recipe.json"), scratch("article.json")), 0);
+    write_json("recipe.json", "{'extends': 'article.json', 'preset': 'article'}");
+    assert_near(result(run_ok(BENCHMARK), 0, "oa_published"), 12.34, 0);
+    assert_contains(read_page(scratch("out/results.html")), "Published accuracy of each class");
+
+    write_json("recipe.json", "{'extends': 'article.json', 'cases': {'n4': {'per_class': 3}}}");
+    assert_true(isnan(result(run_ok(BENCHMARK, "--overwrite"), 0, "oa_published")));
+    const char *page = read_page(scratch("out/results.html"));
+    assert_null(strstr(page, "Published accuracy of each class"));
+    assert_contains(page, "left out for the case n4");
 }
 
 TEST(one_recipe_has_every_classifier)
@@ -315,6 +331,7 @@ int main(void)
         SCRATCH_TEST(methods_that_learn_from_test_pixels_are_called_transductive),
         SCRATCH_TEST(maps_of_the_users_own_are_scored_on_each_runs_split),
         SCRATCH_TEST(the_surveys_scenes_are_found_as_they_are_distributed),
+        SCRATCH_TEST(published_accuracies_hold_only_for_their_split),
         SCRATCH_TEST(one_recipe_has_every_classifier),
         SCRATCH_TEST(mistakes_are_named_before_anything_is_written),
     };

@@ -57,13 +57,14 @@ const cbl_command cbl_command_benchmark = {
     .arguments = "RECIPE OUTDIR",
     .summary = "repeat a published comparison, and write its tables",
     .details = "RECIPE is a JSON file, or a shipped one: zhao2019-methods, -noise, -trained, -t, -m, -uc, "
-               "-ablation or -pictures for upscaling; li2019-houston, -pavia, -salinas or -few, "
-               "pines-methods, -few or -active, pavia-crop or new-ground for classifying. It runs on "
-               "whichever of its "
-               "data sets are in --data. OUTDIR gets the "
-               "tables, and every input, setting and score. The same command goes on after an interruption; "
-               "--overwrite replaces only what was made with other settings. See docs/benchmark.md.",
+               "-ablation or -pictures, jiang2020-cave (SSPSR's protocol) or real-guides for upscaling; "
+               "li2019-houston, -pavia, -salinas or -few, pines-methods, -few or -active, pavia-crop or "
+               "new-ground for classifying. It runs on whichever of its data sets are in --data, and shows "
+               "published figures only if it follows their protocol in full. OUTDIR gets the tables, and "
+               "every input, setting and score. The same command goes on after an interruption; --overwrite "
+               "replaces only what was made with other settings. See docs/benchmark.md.",
     .example =
+        "cubelens benchmark jiang2020-cave cave --data ~/datasets\n"
         "cubelens benchmark zhao2019-methods results --data ~/datasets --quick\n"
         "cubelens benchmark zhao2019-methods results --data ~/datasets --quick --external mine=outputs\n"
         "cubelens benchmark pines-methods pines --data data --methods svm,cascade",

@@ -49,11 +49,11 @@ const cbl_command cbl_command_compare = {
     .name = "compare",
     .arguments = "TRUTH ESTIMATE",
     .summary = "score an estimated cube against the truth",
-    .details = "Prints PSNR in dB over the whole cube and as the mean over bands (mpsnr), RMSE, SSIM, the "
-               "spectral angle in degrees (sam), ERGAS and the mean correlation of the bands (cc). It names "
-               "the worst and the best band, and --json lists the scores of every band. Bands that are bad "
-               "and pixels that are missing in "
-               "either cube are left out. The flags that describe a cube apply to TRUTH.",
+    .details =
+        "Prints PSNR in dB over the whole cube and as the mean over bands (mpsnr), RMSE, SSIM, the spectral "
+        "angle in degrees (sam), ERGAS and the mean correlation of the bands (cc). It names the worst and "
+        "the best band, and --json lists the scores of every band. Bands that are bad and pixels that are "
+        "missing in either cube are left out. The flags that describe a cube apply to TRUTH.",
     .example = "cubelens compare scene.hdr restored.tif --scale 4",
     .run = run,
     .print = print,

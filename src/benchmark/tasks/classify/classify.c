@@ -63,10 +63,13 @@ static const cbl_key source_keys[] = {
 };
 
 static const cbl_key method_keys[] = {
-    {"set", .type = CBL_KEY_SETTINGS},  {"steps", .type = CBL_KEY_COUNT},
-    {"minutes", .type = CBL_KEY_REAL},  {"from", CBL_KEY_OBJECT, .members = source_keys},
-    {"strategy", .type = CBL_KEY_TEXT}, {"spacing", .type = CBL_KEY_REAL},
-    {"against", .type = CBL_KEY_TEXT},  {0},
+    {"set", .type = CBL_KEY_SETTINGS},
+    {"steps", .type = CBL_KEY_COUNT},
+    {"minutes", .type = CBL_KEY_REAL},
+    {"from", CBL_KEY_OBJECT, .members = source_keys},
+    {"strategy", .type = CBL_KEY_TEXT},
+    {"spacing", .type = CBL_KEY_REAL},
+    {0},
 };
 
 static const cbl_key published_keys[] = {{"classes", .type = CBL_KEY_REALS}, {0}};
@@ -116,9 +119,6 @@ static cbl_status check_case(cbl_bench *bench, const json_t *c, cbl_error *err)
 
 static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error *err)
 {
-    const json_t *methods = json_object_get(bench->recipe, "methods");
-    if (has(entry, "against") && !json_object_get(methods, cbl_text_at(entry, "against")))
-        return cbl_fail_unknown_member(err, "method", cbl_text_at(entry, "against"), methods);
     const cbl_option strategy = {.type = CBL_OPT_CHOICE, .choices = cbl_pick_strategy_names};
     if (has(entry, "strategy") && cbl_option_parse(&strategy, cbl_text_at(entry, "strategy"), &(int){0}, err))
         return cbl_context(err, CBL_ERR_INPUT, "'strategy'");

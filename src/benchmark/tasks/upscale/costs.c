@@ -25,9 +25,8 @@ void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group
                                       cbl_text_at(result, "method")));
 }
 
-void cbl_tabulate_upscale_costs(cbl_table_builder *t, const char *case_name, const json_t *results)
+void cbl_tabulate_upscale_costs(cbl_table_builder *t, const json_t *results)
 {
-    (void)case_name;
     cbl_page *page = &t->texts;
     cbl_start_table(t, "Cost");
     for (size_t i = 0; i < json_array_size(results); i++) {

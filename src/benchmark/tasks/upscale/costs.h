@@ -5,4 +5,4 @@
 #include "benchmark/table_builder.h"
 
 void cbl_add_upscale_costs(cbl_bench *bench, json_t *result, const cbl_run_group *group);
-void cbl_tabulate_upscale_costs(cbl_table_builder *tables, const char *case_name, const json_t *results);
+void cbl_tabulate_upscale_costs(cbl_table_builder *tables, const json_t *results);

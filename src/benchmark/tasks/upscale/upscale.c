@@ -10,6 +10,8 @@
 #include "benchmark/data_sets.h"
 #include "benchmark/task.h"
 #include "benchmark/tasks/upscale/costs.h"
+#include "benchmark/tasks/upscale/gains.h"
+#include "benchmark/tasks/upscale/inputs.h"
 #include "benchmark/tasks/upscale/weights.h"
 #include "imaging/blur.h"
 #include "io/io.h"
@@ -27,11 +29,13 @@ static const cbl_key keys[] = {
 
 static const cbl_key data_keys[] = {
     {"test", CBL_KEY_TEXTS, .required = true},
+    {"count", .type = CBL_KEY_COUNT},
     {"suffix", .type = CBL_KEY_TEXT},
     {"rename", .type = CBL_KEY_SETTINGS},
     {"first_nm", .type = CBL_KEY_REAL},
     {"last_nm", .type = CBL_KEY_REAL},
     {"peaks", .type = CBL_KEY_SETTINGS},
+    {"real_guides", .type = CBL_KEY_SETTINGS},
     {0},
 };
 
@@ -44,6 +48,7 @@ static const cbl_key case_keys[] = {
 
 static const cbl_key method_keys[] = {
     {"sct", .type = CBL_KEY_SWITCH},
+    {"limits", .type = CBL_KEY_SWITCH},
     {"blind", .type = CBL_KEY_SWITCH},
     {"set", .type = CBL_KEY_SETTINGS},
     {"model", .type = CBL_KEY_TEXT},
@@ -52,39 +57,21 @@ static const cbl_key method_keys[] = {
 };
 
 static const cbl_bench_metric metrics[] = {
-    {"psnr", "PSNR (dB)", 2},
-    {"rmse", "RMSE", 4},
-    {"ssim", "SSIM", 4},
-    {"mpsnr", "MPSNR (dB)", 2},
-    {"sam", "SAM (°)", 2},
-    {"ergas", "ERGAS", 2},
-    {0},
+    {"psnr", "PSNR (dB)", 2}, {"rmse", "RMSE", 4},   {"ssim", "SSIM", 4}, {"mpsnr", "MPSNR (dB)", 2},
+    {"sam", "SAM (°)", 2},    {"ergas", "ERGAS", 2}, {"cc", "CC", 4},     {0},
 };
 
-CBL_TWO_PATHS(convert)
-CBL_TWO_PATHS(degrade)
 CBL_TWO_PATHS(upscale)
 CBL_TWO_PATHS(compare)
-
-static int count_at(const json_t *object, const char *key)
-{
-    return (int)json_integer_value(json_object_get(object, key));
-}
-
-static const char *blur_of(const json_t *conditions)
-{
-    return json_is_string(json_object_get(conditions, "blur")) ? cbl_text_at(conditions, "blur")
-                                                               : CBL_DEFAULT_BLUR;
-}
 
 static cbl_status check_case(cbl_bench *bench, const json_t *conditions, cbl_error *err)
 {
     (void)bench;
     cbl_filter blur;
-    int scale = count_at(conditions, "scale");
+    int scale = cbl_count_at(conditions, "scale");
     if (scale < 2 || scale > CBL_MAX_SCALE)
         return cbl_fail(err, CBL_ERR_INPUT, "'scale' must be from 2 to %d", CBL_MAX_SCALE);
-    return cbl_parse_blur_filter(&blur, blur_of(conditions), scale, err);
+    return cbl_parse_blur_filter(&blur, cbl_blur_of_case(conditions), scale, err);
 }
 
 static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error *err)
@@ -112,18 +99,18 @@ static cbl_status check_method(cbl_bench *bench, const json_t *entry, cbl_error 
 static const char *describe_case(cbl_bench *bench, const json_t *conditions)
 {
     double snr = cbl_number_at(conditions, "snr");
-    int crop = count_at(bench->recipe, "crop");
-    return cbl_bench_text(bench, "Scale %d, blur %s, %s; %s.", count_at(conditions, "scale"),
-                          blur_of(conditions),
-                          isnan(snr) ? "no noise" : cbl_bench_text(bench, "noise at an SNR of %g dB", snr),
-                          crop ? cbl_bench_text(bench, "the central %d × %d pixels of each scene", crop, crop)
-                               : "whole scenes");
+    int crop = cbl_count_at(bench->recipe, "crop");
+    return cbl_bench_text(
+        bench, "Scale %d, blur %s, %s; %s.", cbl_count_at(conditions, "scale"), cbl_blur_of_case(conditions),
+        isnan(snr) ? "no noise" : cbl_bench_text(bench, "noise at an SNR of %g dB", snr),
+        crop ? cbl_bench_text(bench, "the central %d × %d pixels of each scene", crop, crop) : "no crop");
 }
 
 /* The steps of one run, each of which builds on those before. */
 typedef struct {
     const cbl_bench_run *run;
-    cbl_bench_step truth, input, score;
+    cbl_bench_inputs inputs;
+    cbl_bench_step score;
     const char *estimate, *picture;
     json_t *method, *flags; /* the method's description, and the flags for cbl_upscale */
     cbl_bench_weights weights;
@@ -134,99 +121,11 @@ static bool is_guided(const run_steps *c)
     return json_is_true(json_object_get(c->method, "needs_guide"));
 }
 
-/* Returns the peak for PSNR that the data set states for this scene, or NULL to use the truth's maximum. */
-static json_t *peak_of(const cbl_bench_scene *scene)
-{
-    const json_t *peaks = json_object_get(scene->data_set, "peaks");
-    return json_object_get(peaks, cbl_find_member(peaks, scene->own_name));
-}
-
-static const char *cube_path(cbl_bench *bench, const char *name)
-{
-    const char *format = cbl_text_at(bench->recipe, "format");
-    return cbl_bench_path(bench, "%s.%s", name, *format ? format + (*format == '.') : "tif");
-}
-
-static const char *truth_name(cbl_bench *bench, const cbl_bench_scene *scene)
-{
-    return cbl_bench_text(bench, "truth/%s", scene->name);
-}
-
 static const char *picture_path(cbl_bench *bench, const char *case_name, const char *method,
                                 const cbl_bench_scene *scene)
 {
-    return cube_path(bench, cbl_bench_text(bench, "runs/%s/%s/%s-crop", case_name, method, scene->name));
-}
-
-static cbl_status copy_window(cbl_bench *bench, const char *from, const char *to, cbl_window w,
-                              json_t **result, cbl_error *err)
-{
-    const json_t *flags = cbl_bench_pack(bench, "{ss}", "window",
-                                         cbl_bench_text(bench, "%d,%d,%d,%d", w.col, w.row, w.cols, w.rows));
-    return cbl_bench_call(
-        bench,
-        &(cbl_bench_command){
-            .function = convert, .paths = (const char *[]){from, to}, .count = 2, .flags = flags},
-        result, err);
-}
-
-static cbl_status make_truth(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
-{
-    const cbl_bench_scene *scene = step->context;
-    cbl_result *facts;
-    CBL_TRY(cbl_info(scene->path, NULL, &facts, err));
-    int rows = (int)fmax(1, cbl_result_number(facts, "rows")),
-        cols = (int)fmax(1, cbl_result_number(facts, "cols"));
-    cbl_result_free(facts);
-    int side = count_at(bench->recipe, "crop");
-    cbl_window w = {0, 0, side ? CBL_MIN(side, rows) : rows, side ? CBL_MIN(side, cols) : cols};
-    w.row = (rows - w.rows) / 2;
-    w.col = (cols - w.cols) / 2;
-    return copy_window(bench, scene->path, step->outputs[0], w, &step->result, err);
-}
-
-static cbl_status make_input(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
-{
-    const run_steps *c = step->context;
-    return cbl_bench_call(
-        bench,
-        &(cbl_bench_command){.function = degrade,
-                             .paths = (const char *[]){c->truth.outputs[0], step->outputs[0]},
-                             .count = 2,
-                             .flags = json_object_get(step->settings, "degrade"),
-                             .files = {{"guide", step->outputs[1]}}},
-        &step->result, err);
-}
-
-static cbl_status prepare_input(cbl_bench *bench, run_steps *c, cbl_error *err)
-{
-    const cbl_bench_run *run = c->run;
-    cbl_bench_scene *scene = run->scene;
-    CBL_TRY(cbl_scene_checksum(bench, scene, err));
-    const char *name = truth_name(bench, scene);
-    c->truth = (cbl_bench_step){.name = name,
-                                .settings = cbl_bench_pack(bench, "{ss ss sI ss sO?}", "version",
-                                                           cbl_version(), "scene", scene->name, "checksum",
-                                                           (json_int_t)scene->checksum, "variable",
-                                                           cbl_text_at(scene->data_set, "variable"), "crop",
-                                                           json_object_get(bench->recipe, "crop")),
-                                .outputs = {cube_path(bench, name)},
-                                .make = make_truth,
-                                .context = scene};
-    CBL_TRY(cbl_bench_run_step(bench, &c->truth, err));
-    bool has_guide = is_guided(c) || json_is_true(json_object_get(bench->recipe, "guides"));
-    name = cbl_bench_text(bench, "inputs/%s/%s", run->case_name, scene->name);
-    c->input = (cbl_bench_step){
-        .name = name,
-        .settings =
-            cbl_bench_pack(bench, "{sO s{si ss sO? si}}", "truth", c->truth.settings, "degrade", "scale",
-                           count_at(run->conditions, "scale"), "blur", blur_of(run->conditions), "snr",
-                           json_object_get(run->conditions, "snr"), "seed", bench->job->seed),
-        .outputs = {cube_path(bench, name),
-                    has_guide ? cube_path(bench, cbl_bench_text(bench, "%s-guide", name)) : NULL},
-        .make = make_input,
-        .context = c};
-    return cbl_bench_run_step(bench, &c->input, err);
+    return cbl_bench_cube_path(bench,
+                               cbl_bench_text(bench, "runs/%s/%s/%s-crop", case_name, method, scene->name));
 }
 
 /* Finds the most detailed window of the truth, which the pictures show for every method. */
@@ -236,17 +135,17 @@ static cbl_status find_picture(cbl_bench *bench, const char *truth, int scale, c
     cbl_source *source;
     CBL_TRY(cbl_open_cube(&source, bench->job, truth, NULL, err));
     cbl_status status =
-        cbl_choose_crop(window, bench->job, source, scale, count_at(bench->recipe, "pictures"), err);
+        cbl_choose_crop(window, bench->job, source, scale, cbl_count_at(bench->recipe, "pictures"), err);
     cbl_source_free(source);
     return status;
 }
 
 static cbl_status score(cbl_bench *bench, const run_steps *c, json_t *facts, cbl_error *err)
 {
-    const char *truth = c->truth.outputs[0];
-    int scale = count_at(c->run->conditions, "scale");
-    json_t *scores,
-        *flags = cbl_bench_pack(bench, "{si sO?}", "scale", scale, "peak", peak_of(c->run->scene));
+    const char *truth = c->inputs.truth.outputs[0];
+    int scale = cbl_count_at(c->run->conditions, "scale");
+    json_t *scores, *flags = cbl_bench_pack(bench, "{si sO?}", "scale", scale, "peak",
+                                            cbl_scene_setting(c->run->scene, "peaks"));
     CBL_TRY(cbl_bench_call(
         bench,
         &(cbl_bench_command){
@@ -254,8 +153,9 @@ static cbl_status score(cbl_bench *bench, const run_steps *c, json_t *facts, cbl
         &scores, err));
     json_object_set_new(scores, "rmse",
                         cbl_json_real(cbl_number_at(scores, "rmse") / cbl_number_at(scores, "peak")));
-    double values = (double)count_at(c->input.result, "rows") * count_at(c->input.result, "cols") * scale *
-                    scale * count_at(c->input.result, "bands");
+    double values = (double)cbl_count_at(c->inputs.reduced.result, "rows") *
+                    cbl_count_at(c->inputs.reduced.result, "cols") * scale * scale *
+                    cbl_count_at(c->inputs.reduced.result, "bands");
     double share = cbl_number_at(scores, "pixels") * cbl_number_at(scores, "bands") / values;
     if (share < 1)
         json_object_set_new(
@@ -267,7 +167,7 @@ static cbl_status score(cbl_bench *bench, const run_steps *c, json_t *facts, cbl
     if (!c->picture) return CBL_OK;
     cbl_window window;
     CBL_TRY(find_picture(bench, truth, scale, &window, err));
-    return copy_window(bench, c->estimate, c->picture, window, &scores, err);
+    return cbl_bench_copy_window(bench, c->estimate, c->picture, window, &scores, err);
 }
 
 static cbl_status score_external(cbl_bench *bench, cbl_bench_step *step, cbl_error *err)
@@ -296,10 +196,10 @@ static cbl_status upscale_and_score(cbl_bench *bench, cbl_bench_step *step, cbl_
 
     cbl_bench_command command = {
         .function = upscale,
-        .paths = (const char *[]){c->input.outputs[0], c->estimate},
+        .paths = (const char *[]){c->inputs.reduced.outputs[0], c->estimate},
         .count = 2,
         .flags = c->flags,
-        .files = {{"model", c->weights.path}, {"guide", is_guided(c) ? c->input.outputs[1] : NULL}},
+        .files = {{"model", c->weights.path}, {"guide", is_guided(c) ? c->inputs.reduced.outputs[1] : NULL}},
         .is_measured = true};
     CBL_TRY(cbl_bench_call(bench, &command, &step->result, err));
     count_multiply_adds(step->result);
@@ -314,14 +214,15 @@ static cbl_status plan_method(cbl_bench *bench, run_steps *c, cbl_error *err)
     const cbl_bench_run *run = c->run;
     const json_t *entry = run->method;
 
-    CBL_TRY(cbl_bench_find_weights(bench, run, c->method, json_object_get(c->input.settings, "degrade"),
-                                   &c->weights, err));
+    CBL_TRY(cbl_bench_find_weights(bench, run, c->method,
+                                   json_object_get(c->inputs.reduced.settings, "degrade"), &c->weights, err));
     bool is_blind = json_is_true(json_object_get(entry, "blind"));
     c->flags = cbl_bench_pack(
-        bench, "{ss si ss? sb sO? si ss sb}", "method", cbl_text_at(c->method, "name"), "scale",
-        count_at(run->conditions, "scale"), "blur", is_blind ? NULL : blur_of(run->conditions), "no-sct",
-        json_is_false(json_object_get(entry, "sct")), "set", json_object_get(entry, "set"), "seed", run->seed,
-        "precision", cbl_bench_precision(bench), "profile", c->weights.identity != NULL);
+        bench, "{ss si ss? sb sb sO? si ss sb}", "method", cbl_text_at(c->method, "name"), "scale",
+        cbl_count_at(run->conditions, "scale"), "blur", is_blind ? NULL : cbl_blur_of_case(run->conditions),
+        "no-sct", json_is_false(json_object_get(entry, "sct")), "no-limits",
+        json_is_false(json_object_get(entry, "limits")), "set", json_object_get(entry, "set"), "seed",
+        run->seed, "precision", cbl_bench_precision(bench), "profile", c->weights.identity != NULL);
     c->estimate = cbl_bench_path(bench, "%s-output.tif", c->score.name);
     c->score.make = upscale_and_score;
     return json_object_update_new(c->score.settings, json_pack("{sO ss sO?}", "upscale", c->flags, "defaults",
@@ -339,7 +240,7 @@ static cbl_status plan_external(cbl_bench *bench, run_steps *c, cbl_error *err)
     return cbl_find_external(
         &c->estimate, bench,
         cbl_bench_text(bench, "%s/%s/%s", run->external, run->case_name, run->scene->name),
-        c->input.outputs[0], err);
+        c->inputs.reduced.outputs[0], err);
 }
 
 static cbl_status run_upscaler(cbl_bench *bench, const cbl_bench_run *run, cbl_error *err)
@@ -347,15 +248,16 @@ static cbl_status run_upscaler(cbl_bench *bench, const cbl_bench_run *run, cbl_e
     run_steps c = {.run = run};
     if (!run->external)
         CBL_TRY(cbl_bench_method(bench, cbl_text_at(run->method, "method"), "upscale", &c.method, err));
-    CBL_TRY(prepare_input(bench, &c, err));
+    CBL_TRY(cbl_bench_prepare_inputs(&c.inputs, bench, run, is_guided(&c), err));
     json_t *side = run->run == 1 ? json_object_get(bench->recipe, "pictures") : NULL;
     if (side) c.picture = picture_path(bench, run->case_name, run->method_name, run->scene);
-    c.score = (cbl_bench_step){.name = cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name,
-                                                      run->method_name, run->scene->name, run->run),
-                               .settings = cbl_bench_pack(bench, "{sO sO? sO?}", "input", c.input.settings,
-                                                          "peak", peak_of(run->scene), "pictures", side),
-                               .outputs = {c.picture},
-                               .context = &c};
+    c.score = (cbl_bench_step){
+        .name = cbl_bench_text(bench, "runs/%s/%s/%s-run%d", run->case_name, run->method_name,
+                               run->scene->name, run->run),
+        .settings = cbl_bench_pack(bench, "{sO sO? sO?}", "input", c.inputs.reduced.settings, "peak",
+                                   cbl_scene_setting(run->scene, "peaks"), "pictures", side),
+        .outputs = {c.picture},
+        .context = &c};
     CBL_TRY(run->external ? plan_external(bench, &c, err) : plan_method(bench, &c, err));
     CBL_TRY(cbl_bench_run_step(bench, &c.score, err));
     if (*cbl_text_at(c.score.result, "caution"))
@@ -370,7 +272,7 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
                              const cbl_bench_scene *scene, cbl_error *err)
 {
     cbl_crops crops = {.title = cbl_bench_text(bench, "%s: %s", case_name, scene->name),
-                       .truth = cube_path(bench, truth_name(bench, scene)),
+                       .truth = cbl_bench_truth_path(bench, scene),
                        .first_nm = cbl_number_at(scene->data_set, "first_nm"),
                        .last_nm = cbl_number_at(scene->data_set, "last_nm")};
     if (!json_object_get(bench->recipe, "pictures")) return CBL_OK;
@@ -384,9 +286,23 @@ static cbl_status illustrate(cbl_bench *bench, cbl_page *page, const char *case_
                                                cbl_number_at(run, "psnr")};
     }
     if (!crops.count) return CBL_OK;
-    CBL_TRY(find_picture(bench, crops.truth, count_at(json_object_get(bench->cases, case_name), "scale"),
+    CBL_TRY(find_picture(bench, crops.truth, cbl_count_at(json_object_get(bench->cases, case_name), "scale"),
                          &crops.window, err));
     return cbl_page_crops(page, &crops, err);
+}
+
+static void add_facts(cbl_bench *bench, json_t *result, const cbl_run_group *group)
+{
+    cbl_add_upscale_costs(bench, result, group);
+    cbl_add_upscale_gain(bench, result, group);
+}
+
+static void add_tables(cbl_table_builder *tables, const char *case_name, const json_t *results)
+{
+    (void)case_name;
+    /* With several cases, the gains are in the overview instead. */
+    if (json_object_size(tables->bench->cases) == 1) cbl_tabulate_upscale_gains(tables, results);
+    cbl_tabulate_upscale_costs(tables, results);
 }
 
 const cbl_bench_task cbl_bench_task_upscale = {
@@ -400,7 +316,9 @@ const cbl_bench_task cbl_bench_task_upscale = {
     .conventions =
         "PSNR is that of the whole cube, and MPSNR the mean over its bands. They and SSIM take each "
         "truth's maximum as the peak, unless its data set states one, and RMSE is a fraction of that "
-        "peak. Multiply-adds are those that a network made, margins included, for each output pixel with all "
+        "peak. CC is the mean of the bands' correlations. A method is told the blur unless the recipe makes "
+        "it blind. Multiply-adds are those that a network made, margins included, for each output pixel with "
+        "all "
         "its bands.",
     .timing = "Time and memory are the whole process's, with reading and writing but without training.",
     .repeats = "the same inputs and other seeds",
@@ -408,7 +326,8 @@ const cbl_bench_task cbl_bench_task_upscale = {
     .check_method = check_method,
     .describe_case = describe_case,
     .run = run_upscaler,
-    .add_facts = cbl_add_upscale_costs,
-    .add_tables = cbl_tabulate_upscale_costs,
+    .add_facts = add_facts,
+    .add_tables = add_tables,
+    .add_overview = cbl_tabulate_upscale_gains,
     .illustrate = illustrate,
 };

@@ -127,21 +127,24 @@ static json_int_t weights_checksum(const cbl_params *params)
     return (json_int_t)checksum;
 }
 
-/* Describes the training data of the shipped weights, and warns if it includes the run's scene. Scenes are
- * matched by name, whichever data set the recipe puts them in. */
-static cbl_status describe_shipped(cbl_bench *bench, const cbl_bench_run *run, const char **data,
-                                   cbl_error *err)
+/* Describes the training data of a method's shipped weights, and warns if it includes the run's scene. Scenes
+ * are matched by name, whichever data set the recipe puts them in. */
+static cbl_status describe_shipped(cbl_bench *bench, const cbl_bench_run *run, const char *method,
+                                   const char **data, cbl_error *err)
 {
     json_t *shipped;
     CBL_TRY(cbl_load_shipped_json(bench, "models", "scenes", &shipped, err));
-    const json_t *scenes = json_object_get(shipped, "scenes");
+    const json_t *training_set = json_object_get(json_object_get(shipped, "training_sets"),
+                                                 cbl_text_at(json_object_get(shipped, "methods"), method));
+    if (!training_set) return CBL_OK;
+    const json_t *scenes = json_object_get(training_set, "scenes");
     bool was_trained_on = false;
     for (size_t i = 0; i < json_array_size(scenes); i++) {
         const char *name = json_string_value(json_array_get(scenes, i));
         was_trained_on |= !strcasecmp(run->scene->own_name, name) ||
                           !strcasecmp(run->scene->own_name, cbl_bench_text(bench, "%s_ms", name));
     }
-    *data = cbl_bench_text(bench, "shipped: %s", cbl_text_at(shipped, "summary"));
+    *data = cbl_bench_text(bench, "shipped: %s", cbl_text_at(training_set, "summary"));
     if (!was_trained_on) return CBL_OK;
     json_object_set(run->facts, "trained_on_scene", json_true());
     cbl_bench_note(bench,
@@ -158,7 +161,7 @@ static cbl_status find_given(cbl_bench *bench, const cbl_bench_run *run, const j
     if ((weights->path = json_string_value(json_object_get(run->method, "model")))) {
         CBL_TRY(cbl_model_read(&model, bench->job, weights->path, err));
     } else {
-        CBL_TRY(describe_shipped(bench, run, &data, err));
+        CBL_TRY(describe_shipped(bench, run, cbl_text_at(method, "name"), &data, err));
         CBL_TRY(cbl_shipped_model_load(&model, cbl_text_at(method, "name"),
                                        (int)cbl_number_at(run->conditions, "scale"), true, err));
     }
