@@ -7,12 +7,13 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "imaging/degrade.h"
+#include "upscale/unguided.h"
 
 enum {
     MAX_SIDE = 256,
     MIN_SIDE = 4,    /* of the reduced window */
     MIN_PIXELS = 36, /* with data, likewise */
-    STAGES = 3,
+    STAGES = 4,
 };
 static const double rounding = 1e-6; /* an error below this part of the values is float32's own */
 
@@ -35,7 +36,7 @@ static bool report_stage(void *user, const cbl_progress *progress)
 
 int cbl_wald_window_side(const cbl_job *job, const cbl_cube_info *info, int scale)
 {
-    double pixel_bytes = (2 + 1.0 / scale / scale) * info->bands * sizeof(float);
+    double pixel_bytes = (3 + 1.0 / scale / scale) * info->bands * sizeof(float);
     return (int)fmin(sqrt((double)job->ram / 4 / pixel_bytes), MAX_SIDE) / scale * scale;
 }
 
@@ -100,6 +101,33 @@ static cbl_status reduce_guide(cbl_wald_test *wald, runner *r, cbl_source *guide
     return status;
 }
 
+static double gain_over(const cbl_wald_result *other, const cbl_wald_result *result)
+{
+    double gain = 20 * log10(other->quality.rmse / result->quality.rmse);
+    return isfinite(gain) ? gain : NAN;
+}
+
+static cbl_status configure(cbl_upscale_config *config, const cbl_wald_test *wald, runner *r,
+                            cbl_source *guide, cbl_error *err)
+{
+    const cbl_wald_setup *setup = &wald->setup;
+    config->guide = guide;
+    return setup->configure ? setup->configure(config, setup->context, &r->job, r->reduced, guide, err)
+                            : CBL_OK;
+}
+
+static cbl_status test_without_guide(cbl_wald_test *wald, runner *r, cbl_upscale_config config,
+                                     cbl_error *err)
+{
+    cbl_unguided unguided;
+    CBL_TRY(configure(&config, wald, r, NULL, err));
+    cbl_status status = cbl_unguided_open(&unguided, &config, err);
+    if (!status) status = restore_and_score(&wald->unguided, wald, r, &unguided.config, err);
+    cbl_unguided_close(&unguided);
+    if (!status) wald->guide_gain = gain_over(&wald->unguided, &wald->method);
+    return status;
+}
+
 static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *config, cbl_error *err)
 {
     cbl_cube_info small = cbl_cube_rescaled(r->info, 1, config->scale);
@@ -112,17 +140,18 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *
 
     const cbl_upscale_config plain = {.method = &cbl_method_bicubic, .scale = config->scale};
     CBL_TRY(restore_and_score(&wald->bicubic, wald, r, &plain, err));
-    CBL_TRY(restore_and_score(&wald->method, wald, r, config, err));
-    double gain = 20 * log10(wald->bicubic.quality.rmse / wald->method.quality.rmse);
-    if (isfinite(gain)) wald->gain = gain;
-    return CBL_OK;
+    cbl_upscale_config smaller = *config;
+    CBL_TRY(configure(&smaller, wald, r, r->guide, err));
+    CBL_TRY(restore_and_score(&wald->method, wald, r, &smaller, err));
+    wald->gain = gain_over(&wald->bicubic, &wald->method);
+    return r->guide ? test_without_guide(wald, r, *config, err) : CBL_OK;
 }
 
 cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_upscale_config *config,
                              cbl_source *cube, cbl_window window, cbl_error *err)
 {
     const int scale = config->scale;
-    wald->gain = NAN;
+    wald->gain = wald->guide_gain = NAN;
     window.rows -= window.rows % scale;
     window.cols -= window.cols % scale;
     if (CBL_MIN(window.rows, window.cols) < MIN_SIDE * scale) return CBL_OK;
@@ -131,13 +160,13 @@ cbl_status cbl_wald_test_run(cbl_wald_test *wald, const cbl_job *job, const cbl_
     runner r = {
         .job = *job, .task = cbl_task_start(job, "testing one scale down", 0), .info = &wald->truth->info};
     r.job.listener = (cbl_listener){.progress = report_stage, .user = &r};
+    r.job.pool = (cbl_pool){0};
     r.job.profile = NULL;
     r.job.profiles = false;
     cbl_status status =
         config->guide ? reduce_guide(wald, &r, config->guide, window, &config->blur, err) : CBL_OK;
-    cbl_upscale_config smaller = *config;
-    smaller.guide = r.guide;
-    if (!status) status = run(wald, &r, &smaller, err);
+    if (!status) status = run(wald, &r, config, err);
+    cbl_pool_free(&r.job.pool);
     cbl_source_free(r.guide);
     cbl_source_free(r.reduced);
     return status ? status : cbl_task_report(&r.task, 1, "", err);
@@ -148,6 +177,7 @@ void cbl_wald_test_free(cbl_wald_test *wald)
     cbl_source_free(wald->truth);
     cbl_source_free(wald->method.restored);
     cbl_source_free(wald->bicubic.restored);
+    cbl_source_free(wald->unguided.restored);
     cbl_pool_free(&wald->pool);
     *wald = (cbl_wald_test){0};
 }

@@ -259,8 +259,8 @@ static cbl_status fuse(const cbl_upscale_method *method, cbl_texts settings, con
                   guide = fine;
     cbl_sct_options sct;
     void *options = cbl_pool_alloc(&scratch_pool, 1, method->run_options_size);
-    cbl_upscale_config config = {method, .scale = SCALE, .sct = method->skips_sct ? NULL : &sct,
-                                 .blur = f.blur, .options = options};
+    cbl_upscale_config config = {method,         .scale = SCALE,       .sct = method->skips_sct ? NULL : &sct,
+                                 .blur = f.blur, .guide_blur = f.blur, .options = options};
     cbl_source *source;
     cbl_sink *sink;
     double noise;

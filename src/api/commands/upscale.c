@@ -5,7 +5,7 @@
 
 #include "api/batch.h"
 #include "api/guide.h"
-#include "api/upscale_choice.h"
+#include "api/upscale_blurs.h"
 #include "base/progress.h"
 #include "io/io.h"
 #include "model/reordering.h"
@@ -49,10 +49,11 @@ static cbl_status choose_guided_method(state *s, cbl_error *err)
                     s->choice.config.method->name, default_name);
 }
 
-/* The guide determines the scale, the blur and the part of the cube to work on. */
+/* The guide determines the scale and the part of the cube to work on. Its own blur is measured even where the
+ * sensor's is stated, as the two images may differ in sharpness. */
 static cbl_status open_guide(cbl_job *job, state *s, cbl_source **source, cbl_error *err)
 {
-    CBL_TRY(cbl_guide_open(&s->guide, job, *source, s->choice.scale, s->choice.blur, err));
+    CBL_TRY(cbl_guide_open(&s->guide, job, *source, s->choice.scale, NULL, err));
     *source = s->guide.overlap;
     s->choice.config.guide = s->guide.aligned;
     s->choice.scale = s->guide.registration.placement.scale;
@@ -85,13 +86,22 @@ static cbl_status adapt(cbl_call *call, state *s, cbl_source *source, cbl_error 
     return cbl_adapt(&s->adaptation, &call->job, &s->choice.config, source, &s->limits, err);
 }
 
+static const cbl_registration *registration_of(const state *s)
+{
+    return s->guide.path ? &s->guide.registration : NULL;
+}
+
 static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, double noise)
 {
     const cbl_upscale_config *config = &s->choice.config;
-    cbl_upscale_outcome outcome = {.output = call->paths[1], .noise = config->sct ? noise : NAN};
+    cbl_upscale_outcome outcome = {.output = call->paths[1],
+                                   .blur_is_estimated = config->blur_is_guess,
+                                   .registration = registration_of(s),
+                                   .noise = config->sct ? noise : NAN};
     if (config->sct || config->guide)
-        outcome.blur =
-            config->blur_is_guess && config->method->any_blur && !config->guide ? "unknown" : s->choice.blur;
+        outcome.blur = config->blur_is_guess && config->method->any_blur && config->model->has_first_rules
+                           ? "unknown"
+                           : s->choice.blur;
     return outcome;
 }
 
@@ -105,7 +115,9 @@ static cbl_status describe(cbl_call *call, const state *s, const cbl_upscale_out
                   "cols", s->enlarged.cols, "bands", s->enlarged.bands, "scale", s->choice.scale, "method",
                   config->method->name, "sct", config->sct != NULL);
     bool failed = !result;
-    if (outcome->blur) failed |= json_object_set_new(result, "blur", json_string(outcome->blur));
+    if (outcome->blur)
+        failed |= json_object_update_new(result, json_pack("{ss sb}", "blur", outcome->blur, "blur_estimated",
+                                                           outcome->blur_is_estimated));
     if (config->sct) failed |= json_object_set_new(result, "noise_deviation", cbl_json_real(outcome->noise));
     if (config->guide) failed |= json_object_set_new(result, "guide", cbl_guide_describe(&s->guide));
     if (s->adapts)
@@ -136,15 +148,16 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
-    CBL_TRY(cbl_choose_blur(job, &s->choice, s->guide.blur_name, err));
-    if (!s->guide.path) CBL_TRY(cbl_estimate_unstated_blur(job, &s->choice, source, err));
+    CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
+    const cbl_upscale_choice unsettled = s->choice;
+    CBL_TRY(cbl_settle_blurs(job, &s->choice, source, registration_of(s), err));
     s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
 
     cbl_upscale_report *report;
     cbl_sink *sink = s->sink;
-    CBL_TRY(cbl_upscale_report_start(&report, &s->page, job, &s->choice.config, s->choice.blur, source, &sink,
-                                     err));
+    CBL_TRY(cbl_upscale_report_start(&report, &s->page, job, &unsettled.config, unsettled.blur,
+                                     cbl_wald_setup_of(&unsettled), source, &sink, err));
     if (s->choice.model && !s->choice.config.method->any_bands)
         CBL_TRY(cbl_reorder_bands(&s->reordering, s->choice.model, &source, &sink, err));
     /* The report keeps the original model, as an adapted one has seen the window that it tests on. */

@@ -100,8 +100,8 @@ static cbl_status choose_close_up(cbl_upscale_report *r, cbl_error *err)
 }
 
 cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page, cbl_job *job,
-                                    const cbl_upscale_config *config, const char *blur, cbl_source *cube,
-                                    cbl_sink **sink, cbl_error *err)
+                                    const cbl_upscale_config *config, const char *blur, cbl_wald_setup setup,
+                                    cbl_source *cube, cbl_sink **sink, cbl_error *err)
 {
     *report = NULL;
     if (!page->path) return CBL_OK;
@@ -116,7 +116,8 @@ cbl_status cbl_upscale_report_start(cbl_upscale_report **report, cbl_page *page,
     CBL_TRY(cbl_overview_of_cube(&r->scene, r->page, cube, cbl_whole_window(&cube->info), &r->colours, err));
     CBL_TRY(cbl_overview_stretch(&r->scene_stretch, &r->scene, err));
     CBL_TRY(choose_close_up(r, err));
-    r->test = (cbl_scale_test){.cube = cube, .scene = &r->scene, .config = config, .blur = blur};
+    r->test =
+        (cbl_scale_test){.cube = cube, .scene = &r->scene, .config = config, .blur = blur, .setup = setup};
     return cbl_scale_test_run(&r->test, page, err);
 }
 
@@ -138,6 +139,7 @@ static void write_summary(cbl_page *page, const cbl_upscale_report *r)
                                      cbl_page_printf(page, "%d × %d", info->rows * scale, info->cols * scale),
                                      cbl_page_printf(page, "From %d × %d.", info->rows, info->cols)},
                                     cbl_scale_test_headline(page, &r->test),
+                                    cbl_scale_test_guide_headline(page, &r->test),
                                     {0}});
     cbl_page_test_warnings(page, &r->test);
 }
@@ -202,6 +204,56 @@ static void write_spectra(cbl_page *page, const cbl_upscale_report *r)
         &r->cube->info);
 }
 
+static const char *shift_text(cbl_page *page, const cbl_guide_correction *c)
+{
+    if (c->shift_x == 0 && c->shift_y == 0) return "none";
+    return cbl_page_printf(page, "%.2f %s, %.2f %s", fabs(c->shift_x), c->shift_x < 0 ? "left" : "right",
+                           fabs(c->shift_y), c->shift_y < 0 ? "up" : "down");
+}
+
+static const char *rotation_text(cbl_page *page, double degrees)
+{
+    return degrees == 0 ? "none"
+                        : cbl_page_printf(page, "%.2f° %s", fabs(degrees),
+                                          degrees < 0 ? "anticlockwise" : "clockwise");
+}
+
+static const char *zoom_text(cbl_page *page, double zoom)
+{
+    return zoom == 1 || zoom == 0 ? "none" : cbl_page_printf(page, "%.3f×", zoom);
+}
+
+static void write_guide(cbl_page *page, const cbl_source *guide, const cbl_registration *registration)
+{
+    const cbl_guide_correction *c = &registration->correction;
+    const bool aligned = !registration->no_align;
+    cbl_page_section(page, "The guide");
+    cbl_html(page, "<p>%s</p>\n",
+             !aligned          ? "The guide was taken as it lay, with no check that it fits the image."
+             : c->was_searched ? "The guide’s place was not known, and was found by a search. These "
+                                 "differences were then corrected."
+                               : "The guide was registered to the image, which corrected these differences.");
+    cbl_page_facts(
+        page,
+        (cbl_fact[]){
+            {"File", cbl_file_name_text(page, guide->name), cbl_plural_text(page, guide->info.bands, "band")},
+            {"Shift", aligned ? shift_text(page, c) : NULL, "of the scene’s centre, in the guide’s pixels"},
+            {"Rotation", aligned ? rotation_text(page, c->rotation) : NULL, "of the scene in the guide"},
+            {"Change of scale", aligned ? zoom_text(page, c->zoom) : NULL,
+             "the scene’s size in the guide, over its expected size"},
+            {"Distortion",
+             !aligned             ? NULL
+             : c->distortion == 0 ? "none"
+                                  : cbl_fixed_text(page, c->distortion, 2, ""),
+             "typical smooth displacement, in the guide’s pixels"},
+            {"Tone curve", cbl_tone_names[registration->placement.tone], NULL},
+            {"Agreement",
+             isnan(registration->explained) ? "not measured"
+                                            : cbl_percent_text(page, registration->explained),
+             "the share of the guide’s detail that shows in the image too"},
+            {0}});
+}
+
 static void write_settings(cbl_page *page, const cbl_upscale_report *r, const cbl_upscale_outcome *outcome)
 {
     const cbl_upscale_config *config = r->config;
@@ -212,12 +264,10 @@ static void write_settings(cbl_page *page, const cbl_upscale_report *r, const cb
                   {"Original", cbl_file_name_text(page, r->cube->name), cbl_size_text(page, &r->cube->info)},
                   {"Result", cbl_file_name_text(page, outcome->output), NULL},
                   {"Bands", cbl_bands_text(page, &r->cube->info), NULL},
-                  {"Guide", config->guide ? cbl_file_name_text(page, config->guide->name) : NULL,
-                   "the source of the added detail"},
                   {"Method", config->method->name, config->method->summary},
                   {"Model", config->model ? cbl_file_name_text(page, config->model->name) : NULL, NULL},
                   {"Corrected to agree with the original", config->sct ? "yes (SCT)" : "no", NULL},
-                  {"Blur assumed", outcome->blur, NULL},
+                  {"Blur", outcome->blur, outcome->blur_is_estimated ? "estimated" : "given, not estimated"},
                   {"Noise allowed for", isnan(noise) ? NULL : cbl_amount_text(page, noise, ""),
                    "standard deviation, in the image’s units"},
                   {"Blur in the test", isnan(r->test.gain) ? NULL : r->test.blur, NULL},
@@ -238,6 +288,7 @@ cbl_status cbl_upscale_report_finish(const cbl_upscale_report *report, const cbl
     write_close_up(page, report);
     write_spectra(page, report);
     cbl_page_scale_test(page, &report->test);
+    if (outcome->registration) write_guide(page, report->config->guide, outcome->registration);
     write_settings(page, report, outcome);
     return cbl_page_finish(page, err);
 }

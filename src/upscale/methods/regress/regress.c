@@ -1,13 +1,18 @@
-/* Fusion by local regression. With G the guide and g = Dn G, each leading component x of the cube becomes
+/* Fusion by local regression. It starts from the components z0 that `eigen` makes of the cube alone, and
+ * takes from the guide G only what those fail to predict:
  *
- *     z = Up(x) + Up(a) . (G - Up(g)),
+ *     E = G - W z0,    z = z0 + Up(a) . (E - Up(Dn E)).
  *
- * and SCT then corrects it. The other components get bicubic interpolation and SCT alone.
+ * W is the guide's spectral response. Of G and W z0, the sharper is first blurred to match the other. SCT
+ * then corrects z, so that reducing it gives what reducing z0 does. So where the guide has no data, or the
+ * slopes a are zero, the result is eigen's. The components that are not fitted get bicubic interpolation and
+ * SCT alone.
  *
- * The slopes a are fitted on the small grid, to the Laplacian taken twice: the finest detail there best
- * predicts the detail beyond it. With C = <g g'> and e = x - a0 . g in a Gaussian window,
+ * W and a are fitted on the small grid, to the components x and the reduced guide g. The slopes use the
+ * Laplacian taken twice: the finest detail there best predicts the detail beyond it. With C = <g g'> and
+ * e = x - a0 . g in a Gaussian window,
  *
- *     a = (C + N)^-1 C (a0 + t (C + R)^-1 <g e>).
+ *     a = (C + N)^-1 C (a0 + t (C + R)^-1 <g e>) / (1 + s^2 q).
  *
  * a0 is the least-squares fit to a sample of the whole scene, and the ridge R draws the local fit towards it.
  * Both fits keep only the share t = max(0, 1 - what chance would explain / what they explain), after James
@@ -15,17 +20,32 @@
  * is at most the part of the guide that the cube leaves unexplained. SCT is damped by the noise in what the
  * guide leaves unexplained.
  *
+ * q is the share of the guide's detail in the window that the cube does not show, as where a roof leans or a
+ * shadow has moved. It counts for more in E than on the small grid, the more so the faster the cube's detail
+ * fades with its fineness. s measures that: it is the variance of the first component's Laplacian, over that
+ * of the Laplacian taken twice.
+ *
  * Sources: injecting a guide's detail with local gains is the GLP-CBD of Aiazzi, Alparone, Baronti and
  * Garzelli, IEEE Trans. GRS, 2002; with several bands, the hypersharpening of Selva et al., IEEE JSTARS,
- * 2015. */
+ * 2015. Correcting a prior by what it fails to predict, the innovation, is the update of Kalman's filter. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/numbers.h"
+#include "kernels/matrix.h"
 #include "upscale/gaps.h"
 #include "upscale/method.h"
+#include "upscale/methods/regress/prior.h"
 #include "upscale/methods/regress/slopes.h"
+#include "upscale/sharpness.h"
 
-enum { MAX_COMPONENTS = CBL_MAX_FITTED_COMPONENTS, GAP_REACH = 2, MAX_RINGS = 16 };
+enum {
+    MAX_COMPONENTS = CBL_MAX_FITTED_COMPONENTS,
+    GAP_REACH = 2,
+    MAX_RINGS = 16,
+    MIN_COMPONENTS = 12, /* fewer would not predict the guide, however few of them it is to sharpen */
+    SCT_ROUNDS = 4, /* the guide's detail leaves little to correct, and fewer rounds have a shorter reach */
+};
 
 typedef struct {
     int components;
@@ -42,13 +62,18 @@ static const cbl_option option_table[] = {
 
 typedef struct {
     cbl_slopes fit;
-    cbl_sct sct; /* for the components */
+    cbl_prior prior;
+    const float *response;                      /* W, as a packed matrix */
+    cbl_filter soften_guide, soften_prediction; /* at most one of them changes anything */
+    cbl_sct sct;                                /* for the components */
+    int prior_margin, guide_margin;             /* the pixels around a tile's core in which each is needed */
     cbl_pool pool;
 } regressor;
 
-static int blur_reach(const cbl_upscale_config *config)
+/* In the cube's pixels, for a filter that reads the fine grid. */
+static int reach_of(const cbl_filter *filter, int scale)
 {
-    return (int)cbl_divide_up(cbl_filter_margin(&config->blur), config->scale);
+    return (int)cbl_divide_up(cbl_filter_margin(filter), scale);
 }
 
 static cbl_status fit_scene(regressor *r, const cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
@@ -58,13 +83,14 @@ static cbl_status fit_scene(regressor *r, const cbl_upscale_context *ctx, cbl_so
     cbl_source *components = NULL;
     cbl_pair_sample sample;
     /* Without a margin the guide is mirrored, so that a small scene keeps the pixels at its edges. */
-    const int margin = cbl_sample_is_whole(ctx->info, config->scale) ? 0 : blur_reach(config);
+    const int margin =
+        cbl_sample_is_whole(ctx->info, config->scale) ? 0 : reach_of(&config->guide_blur, config->scale);
     cbl_status status =
         cbl_view_components(&components, ctx->job, source, &ctx->components, r->fit.components, err);
     if (!status)
         status = cbl_sample_pair(&sample, &pool, ctx->job, components, config->guide,
                                  &(cbl_guide_placement){.scale = config->scale}, margin, err);
-    if (!status) status = cbl_slopes_fit(&r->fit, &pool, ctx->job, &sample, &config->blur, err);
+    if (!status) status = cbl_slopes_fit(&r->fit, &pool, ctx->job, &sample, &config->guide_blur, err);
     cbl_source_free(components);
     cbl_pool_free(&pool);
     return status;
@@ -81,10 +107,37 @@ static cbl_status set_up_sct(regressor *r, const cbl_upscale_context *ctx, cbl_e
         variances[k] = ctx->components.variances[k] * r->fit.unexplained[k];
         shares[k] = (float)cbl_component_share(&unexplained, k);
     }
-    r->sct = ctx->sct;
+    cbl_sct_options sct = *ctx->config->sct;
+    sct.rounds = CBL_MIN(sct.rounds, SCT_ROUNDS);
+    r->sct = cbl_sct_of(&sct, &ctx->config->blur);
     r->sct.ignores_gaps = true;
     r->sct.damping = cbl_sct_diagonal_damping(&r->pool, shares, r->fit.components);
     return r->sct.damping ? CBL_OK : cbl_out_of_memory(err);
+}
+
+/* States the margin and the memory that a tile takes. */
+static void plan_tiles(regressor *r, cbl_upscale_context *ctx)
+{
+    const cbl_upscale_config *config = ctx->config;
+    const cbl_upscale_context *eigen = &r->prior.ctx;
+    const int scale = config->scale, guide_bands = r->fit.guide_bands, count = r->fit.components;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
+    const int injected = r->sct.margin + cbl_filter_margin(&bicubic),
+              compared = injected + reach_of(&config->blur, scale) + GAP_REACH,
+              fitted = injected + cbl_slopes_reach(&r->fit) + reach_of(&config->guide_blur, scale);
+    r->prior_margin = compared + reach_of(&r->soften_prediction, scale);
+    r->guide_margin = CBL_MAX(fitted, r->prior_margin + reach_of(&r->soften_guide, scale)) + GAP_REACH;
+    ctx->margin = CBL_MAX(r->prior_margin + r->prior.margin, r->guide_margin);
+
+    /* The prior frees its memory before the guide is read. */
+    const size_t block = (size_t)scale * scale,
+                 guide_bytes =
+                     block * (guide_bands * (3 * sizeof(float) + 1) + 3) + cbl_slopes_bytes(&r->fit);
+    ctx->pixel_bytes = block * (count * sizeof(float) + 1) + CBL_MAX(eigen->pixel_bytes, guide_bytes) +
+                       (5 * count + 2 * guide_bands + 2) * sizeof(float);
+    ctx->column_bytes =
+        eigen->column_bytes + (block + ctx->job->threads) * (guide_bands + 1) * (count + 1) * sizeof(float);
+    ctx->fixed_bytes = eigen->fixed_bytes;
 }
 
 static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
@@ -95,46 +148,89 @@ static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_erro
         return cbl_fail(err, CBL_ERR_INPUT, "%s has %d bands, and regress takes up to %d", source->name,
                         ctx->info->bands, CBL_MAX_COMPONENT_BANDS);
     if (!ctx->components.count) return CBL_OK; /* a cube without detail leaves nothing to fit */
-    cbl_pool pool = {0};
-    regressor *r = ctx->state = CBL_NEW(&pool, regressor, 1);
+    regressor *r = ctx->state = calloc(1, sizeof *r);
     if (!r) return cbl_out_of_memory(err);
-    r->pool = pool;
-    const int guide_bands = config->guide->info.bands, count = CBL_MIN(o->components, ctx->components.count);
-    r->fit = (cbl_slopes){guide_bands, count, .width = o->window};
-    ctx->enlarged_components = count;
+    const int guide_bands = config->guide->info.bands,
+              count = CBL_MIN(CBL_MAX(o->components, MIN_COMPONENTS), ctx->components.count);
+    CBL_TRY(cbl_prior_open(&r->prior, &r->pool, ctx, source, count, err));
+    r->fit = (cbl_slopes){
+        .guide_bands = guide_bands, .components = count, .sharpened = o->components, .width = o->window};
     CBL_TRY(fit_scene(r, ctx, source, err));
-    CBL_TRY(set_up_sct(r, ctx, err));
-
-    const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
-    const size_t block = (size_t)config->scale * config->scale;
-    ctx->margin = ctx->sct.margin + cbl_filter_margin(&bicubic) + cbl_slopes_reach(&r->fit) +
-                  blur_reach(config) + GAP_REACH;
-    ctx->pixel_bytes = block * ((count + guide_bands) * sizeof(float) + guide_bands + 2) +
-                       cbl_slopes_bytes(&r->fit) + (3 * count + guide_bands + 1) * sizeof(float);
-    ctx->column_bytes = (block + ctx->job->threads) * (guide_bands + 1) * (count + 1) * sizeof(float);
+    if (!(r->response = cbl_pack_matrix(&r->pool, r->fit.response, count, guide_bands, false)))
+        return cbl_out_of_memory(err);
+    r->soften_guide = cbl_blur_between(&config->blur, &config->guide_blur);
+    r->soften_prediction = cbl_blur_between(&config->guide_blur, &config->blur);
+    if (config->sct) CBL_TRY(set_up_sct(r, ctx, err));
+    ctx->enlarged_components = count;
+    plan_tiles(r, ctx);
     return CBL_OK;
 }
 
-/* Puts g in `small`, and G - Up(g) in `fine`. Small gaps are filled first; near larger ones, both are NaN. */
-static cbl_status split_guide(cbl_tile *small, cbl_tile *fine, const cbl_upscale_context *ctx, cbl_pool *pool,
-                              cbl_window window, cbl_error *err)
+/* The guide in one tile. Small gaps are filled, and larger ones are NaN. */
+typedef struct {
+    cbl_tile fine, reduced;
+    uint8_t *ring; /* not 0 for each value of `fine` that was missing */
+} guide_tile;
+
+static int gap_rings(const cbl_upscale_config *config)
+{
+    return CBL_MIN(GAP_REACH * config->scale, MAX_RINGS);
+}
+
+static cbl_status read_guide(guide_tile *guide, const cbl_upscale_context *ctx, cbl_pool *pool,
+                             cbl_window window, cbl_error *err)
 {
     const cbl_upscale_config *config = ctx->config;
-    const int guide_bands = config->guide->info.bands;
-    CBL_TRY(cbl_tile_alloc(small, pool, window, guide_bands, err));
-    CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(window, config->scale), guide_bands, err));
-    uint8_t *ring = cbl_pool_alloc(pool, cbl_window_pixels(fine->window), guide_bands);
-    if (!ring) return cbl_out_of_memory(err);
-    CBL_TRY(config->guide->read(config->guide, fine, err));
-    cbl_fill_guide_gaps(fine, ring, CBL_MIN(GAP_REACH * config->scale, MAX_RINGS), ctx->job->threads);
-    CBL_TRY(cbl_resample(ctx->job, &config->blur, fine, small, err));
+    const int bands = config->guide->info.bands;
+    CBL_TRY(cbl_tile_alloc(&guide->reduced, pool, window, bands, err));
+    CBL_TRY(cbl_tile_alloc(&guide->fine, pool, cbl_window_enlarged(window, config->scale), bands, err));
+    if (!(guide->ring = cbl_pool_alloc(pool, cbl_window_pixels(guide->fine.window), bands)))
+        return cbl_out_of_memory(err);
+    CBL_TRY(config->guide->read(config->guide, &guide->fine, err));
+    cbl_fill_guide_gaps(&guide->fine, guide->ring, gap_rings(config), ctx->job->threads);
+    return cbl_resample(ctx->job, &config->guide_blur, &guide->fine, &guide->reduced, err);
+}
 
-    cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
-    const size_t count = cbl_window_pixels(window) * guide_bands;
-    for (size_t i = 0; i < count; i++) small->values[i] = -small->values[i];
-    CBL_TRY(cbl_resample_add(ctx->job, &bicubic, small, fine, err));
-    for (size_t i = 0; i < count; i++) small->values[i] = -small->values[i];
-    return CBL_OK;
+static void negate(cbl_tile *tile)
+{
+    const size_t count = cbl_window_pixels(tile->window) * tile->bands;
+    for (size_t i = 0; i < count; i++) tile->values[i] = -tile->values[i];
+}
+
+/* What was filled into the guide is smooth, and would undo the prior's detail. So E is filled in its place.
+ */
+static void refill_gaps(cbl_tile *difference, guide_tile *guide, const cbl_upscale_context *ctx)
+{
+    const cbl_window w = difference->window;
+    for (int row = w.row; row < w.row + w.rows; row++) {
+        const uint8_t *ring = guide->ring + cbl_tile_index(&guide->fine, row, w.col) * difference->bands;
+        float *line = cbl_tile_pixel(difference, row, w.col);
+        for (size_t i = 0; i < (size_t)w.cols * difference->bands; i++)
+            if (ring[i]) line[i] = NAN;
+    }
+    cbl_fill_guide_gaps(difference, guide->ring, gap_rings(ctx->config), ctx->job->threads);
+}
+
+/* Finds E - Up(Dn E), in the window of the prior. It is NaN near the guide's larger gaps. */
+static cbl_status find_innovation(cbl_tile *innovation, const cbl_upscale_context *ctx, cbl_pool *pool,
+                                  guide_tile *guide, const cbl_tile *prior, cbl_error *err)
+{
+    const regressor *r = ctx->state;
+    const cbl_job *job = ctx->job;
+    const int scale = ctx->config->scale, bands = r->fit.guide_bands;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
+    cbl_tile prediction, reduced;
+    CBL_TRY(cbl_tile_alloc(&prediction, pool, prior->window, bands, err));
+    CBL_TRY(cbl_tile_alloc(innovation, pool, prior->window, bands, err));
+    CBL_TRY(cbl_tile_alloc(&reduced, pool, cbl_window_reduced(prior->window, scale), bands, err));
+    cbl_mix_bands(job, r->response, prior, NULL, &prediction);
+    negate(&prediction);
+    CBL_TRY(cbl_resample(job, &r->soften_guide, &guide->fine, innovation, err));
+    CBL_TRY(cbl_resample_add(job, &r->soften_prediction, &prediction, innovation, err));
+    refill_gaps(innovation, guide, ctx);
+    CBL_TRY(cbl_resample(job, &ctx->config->blur, innovation, &reduced, err));
+    negate(&reduced);
+    return cbl_resample_add(job, &bicubic, &reduced, innovation, err);
 }
 
 /* sharp += Up(slopes) . detail, a row of the small grid at a time. */
@@ -167,28 +263,35 @@ static cbl_status enlarge_components(const cbl_upscale_context *ctx, cbl_pool *p
 {
     const regressor *r = ctx->state;
     const cbl_upscale_config *config = ctx->config;
-    const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
-    cbl_window needed = cbl_window_enlarged(cbl_window_grow(core, r->sct.margin, x->window), config->scale);
-    cbl_tile reduced, detail, slopes;
-    CBL_TRY(cbl_tile_alloc(fine, pool, needed, x->bands, err));
-    CBL_TRY(split_guide(&reduced, &detail, ctx, pool, x->window, err));
-    CBL_TRY(cbl_slopes_localise(&slopes, pool, ctx->job, &r->fit, x, x->valid, &reduced, err));
-    CBL_TRY(cbl_resample(ctx->job, &bicubic, x, fine, err));
-    CBL_TRY(inject(fine, ctx, pool, &slopes, &detail, err));
-    return config->sct ? cbl_sct_apply(&r->sct, ctx->job, x, fine, fine, err) : CBL_OK;
+    const cbl_window needed = cbl_window_grow(core, r->prior_margin, x->window);
+    cbl_tile reduced, innovation, slopes;
+    guide_tile guide;
+    CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(needed, config->scale), x->bands, err));
+    CBL_TRY(cbl_prior_enlarge(&r->prior, x, fine, err));
+    CBL_TRY(cbl_tile_alloc(&reduced, pool, x->window, x->bands, err));
+    CBL_TRY(cbl_resample(ctx->job, &config->blur, fine, &reduced, err));
+
+    CBL_TRY(read_guide(&guide, ctx, pool, cbl_window_grow(core, r->guide_margin, x->window), err));
+    CBL_TRY(cbl_slopes_localise(&slopes, pool, ctx->job, &r->fit, x, &guide.reduced, err));
+    CBL_TRY(find_innovation(&innovation, ctx, pool, &guide, fine, err));
+    CBL_TRY(inject(fine, ctx, pool, &slopes, &innovation, err));
+    reduced.valid = x->valid;
+    return config->sct ? cbl_sct_apply(&r->sct, ctx->job, &reduced, fine, fine, err) : CBL_OK;
 }
 
 static void release(cbl_upscale_context *ctx)
 {
-    if (!ctx->state) return;
-    cbl_pool pool = ((regressor *)ctx->state)->pool;
-    cbl_pool_free(&pool);
+    regressor *r = ctx->state;
+    if (!r) return;
+    cbl_prior_close(&r->prior);
+    cbl_pool_free(&r->pool);
+    free(r);
 }
 
 const cbl_upscale_method cbl_method_regress = {
     .name = "regress",
     .summary =
-        "takes the guide's detail, by local fits to the cube's components; fast, and for scenes of any size",
+        "eigen, with the guide's detail added where local fits show that it helps; for scenes of any size",
     .source =
         "cubelens, after Aiazzi, Alparone, Baronti and Garzelli, Context-driven fusion of high spatial and "
         "spectral resolution images, IEEE Trans. GRS, 2002",

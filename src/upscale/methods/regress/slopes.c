@@ -14,11 +14,14 @@ enum {
     MAX_GUIDE_BANDS = CBL_MAX_GUIDE_BANDS,
     MAX_COMPONENTS = CBL_MAX_FITTED_COMPONENTS,
     COLUMNS = MAX_GUIDE_BANDS + MAX_COMPONENTS,
-    NOISE_SIDE = 12, /* the side of the squares in which the guide's noise is measured */
+    PIXELS_PER_COMPONENT = 16, /* that the guide's response is fitted to */
+    NOISE_SIDE = 12,           /* the side of the squares in which the guide's noise is measured */
 };
 /* These were chosen on training scenes. The ridge R is the scene's moments, with a little on the diagonal,
  * times scene_weight + nearby_weight x the strength of the detail nearby. */
 static const double global_ridge = 1e-4, local_ridge = 0.06, scene_weight = 0.05, nearby_weight = 0.1;
+/* Components with less than this share of the first one's variance hardly count in the response. */
+static const double response_ridge = 1e-7;
 /* A fit is trusted beyond these multiples of what chance would explain if the pixels were independent. */
 static const double global_chance = 20, local_chance = 2.5;
 /* The detail to restore is stronger than the detail that is measured, so noise counts less. A window holds
@@ -39,18 +42,21 @@ static cbl_status new_laplacian(cbl_tile *detail, cbl_pool *pool, const cbl_tile
     return CBL_OK;
 }
 
-/* The guide's bands and then the components, with their gains. */
+/* The guide's bands and then the components, with their gains, in the window of `guide`. */
 static cbl_status join(cbl_tile *both, cbl_pool *pool, const cbl_slopes *fit, const cbl_tile *cube,
                        const bool *valid, const cbl_tile *guide, cbl_error *err)
 {
-    CBL_TRY(cbl_tile_alloc(both, pool, cube->window, fit->guide_bands + fit->components, err));
+    const cbl_window w = guide->window;
+    CBL_TRY(cbl_tile_alloc(both, pool, w, fit->guide_bands + fit->components, err));
     float *to = both->values;
-    for (size_t p = 0; p < cbl_window_pixels(cube->window); p++) {
-        for (int g = 0; g < fit->guide_bands; g++)
-            *to++ = fit->guide_gains[g] * guide->values[p * fit->guide_bands + g];
-        for (int k = 0; k < fit->components; k++)
-            *to++ = valid && !valid[p] ? NAN : fit->gain * cube->values[p * fit->components + k];
-    }
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++) {
+            const float *bands = cbl_tile_pixel(guide, row, col),
+                        *components = cbl_tile_pixel(cube, row, col);
+            const bool missing = valid && !valid[cbl_tile_index(cube, row, col)];
+            for (int g = 0; g < fit->guide_bands; g++) *to++ = fit->guide_gains[g] * bands[g];
+            for (int k = 0; k < fit->components; k++) *to++ = missing ? NAN : fit->gain * components[k];
+        }
     return CBL_OK;
 }
 
@@ -148,26 +154,36 @@ static cbl_status measure_noise(cbl_slopes *fit, cbl_pool *pool, const cbl_pair_
     return CBL_OK;
 }
 
+/* Regresses the guide on as many components as the sample supports. Returns whether that succeeded. */
+static bool fit_response(cbl_slopes *fit, const moments *m)
+{
+    const int guide_bands = fit->guide_bands, size = guide_bands + fit->components,
+              count = (int)fmin(fit->components, m->count / PIXELS_PER_COMPONENT);
+    double factor[MAX_COMPONENTS * MAX_COMPONENTS], weights[MAX_COMPONENTS * MAX_GUIDE_BANDS];
+    for (int k = 0; k < count; k++) {
+        for (int j = 0; j <= k; j++)
+            factor[k * count + j] = m->sums[(guide_bands + j) * size + guide_bands + k];
+        factor[k * (count + 1)] += response_ridge * m->sums[guide_bands * (size + 1)];
+        for (int g = 0; g < guide_bands; g++)
+            weights[k * guide_bands + g] = m->sums[g * size + guide_bands + k];
+    }
+    if (!count || !cbl_cholesky(factor, count)) return false;
+    cbl_cholesky_solve(factor, count, weights, guide_bands);
+    for (int i = 0; i < count * guide_bands; i++) fit->response[i] = (float)weights[i];
+    return true;
+}
+
 /* Fine texture looks like noise, but shows in the cube too. The guide's noise does not, so on the small grid
  * it is at most what the components leave unexplained. */
 static void bound_noise(cbl_slopes *fit, const moments *m, const cbl_filter *blur)
 {
     const int guide_bands = fit->guide_bands, count = fit->components, size = guide_bands + count;
-    double factor[MAX_COMPONENTS * MAX_COMPONENTS], weights[MAX_COMPONENTS * MAX_GUIDE_BANDS], passed = 0;
+    double passed = 0;
     for (int t = 0; t < blur->taps; t++) passed += blur->weights[t] * blur->weights[t];
-    for (int k = 0; k < count; k++) {
-        for (int j = 0; j <= k; j++)
-            factor[k * count + j] = m->sums[(guide_bands + j) * size + guide_bands + k];
-        factor[k * (count + 1)] += 1e-9 * m->sums[guide_bands * (size + 1)];
-        for (int g = 0; g < guide_bands; g++)
-            weights[k * guide_bands + g] = m->sums[g * size + guide_bands + k];
-    }
-    if (m->count < 4 * count || !cbl_cholesky(factor, count)) return;
-    cbl_cholesky_solve(factor, count, weights, guide_bands);
     for (int g = 0; g < guide_bands; g++) {
         double rest = m->sums[g * (size + 1)];
         for (int k = 0; k < count; k++)
-            rest -= weights[k * guide_bands + g] * m->sums[g * size + guide_bands + k];
+            rest -= fit->response[k * guide_bands + g] * m->sums[g * size + guide_bands + k];
         rest *= pow(fit->guide_gains[g], 2) / m->count;
         fit->noises[g] =
             fmin(fit->noises[g], bound_margin * fmax(rest, 0) / (passed * passed) + unbounded_noise);
@@ -197,7 +213,8 @@ cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, c
     solve(fit, &twice);
     memcpy(fit->unexplained, coarser.unexplained, sizeof fit->unexplained);
     if (sample->count) CBL_TRY(measure_noise(fit, pool, sample, err));
-    bound_noise(fit, &once, blur);
+    if (fit_response(fit, &once)) bound_noise(fit, &once, blur);
+    fit->steepness = coarser.gain > 0 ? pow(fit->gain / coarser.gain, 2) : 1;
     return CBL_OK;
 }
 
@@ -215,10 +232,16 @@ static cbl_filter window_of(const cbl_slopes *fit)
     return window;
 }
 
-/* With g the guide's detail and e what the scene's slopes leave of the cube's: g g', g e', e e and 1. */
-static int product_count(const cbl_slopes *fit)
+/* With g the guide's detail, e what the scene's slopes leave of the cube's, and m what the response leaves of
+ * the guide's: g g', g e', e e, 1 and m m'. */
+static int mismatch_offset(const cbl_slopes *fit)
 {
     return fit->guide_bands * (fit->guide_bands + fit->components) + fit->components + 1;
+}
+
+static int product_count(const cbl_slopes *fit)
+{
+    return mismatch_offset(fit) + fit->guide_bands * fit->guide_bands;
 }
 
 int cbl_slopes_reach(const cbl_slopes *fit)
@@ -234,7 +257,7 @@ size_t cbl_slopes_bytes(const cbl_slopes *fit)
 static void multiply_out(float *products, const cbl_slopes *fit, const float *detail)
 {
     const int guide_bands = fit->guide_bands, count = fit->components;
-    float rest[MAX_COMPONENTS];
+    float rest[MAX_COMPONENTS], mismatch[MAX_GUIDE_BANDS];
     if (!cbl_all_present(detail, guide_bands + count)) return;
     memcpy(rest, detail + guide_bands, count * sizeof *rest);
     for (int g = 0; g < guide_bands; g++)
@@ -244,7 +267,15 @@ static void multiply_out(float *products, const cbl_slopes *fit, const float *de
     for (int g = 0; g < guide_bands; g++)
         for (int k = 0; k < count; k++) *products++ = detail[g] * rest[k];
     for (int k = 0; k < count; k++) *products++ = rest[k] * rest[k];
-    *products = 1;
+    *products++ = 1;
+    for (int g = 0; g < guide_bands; g++) {
+        float predicted = 0;
+        for (int k = 0; k < count; k++)
+            predicted += fit->response[k * guide_bands + g] * detail[guide_bands + k];
+        mismatch[g] = detail[g] - (fit->gain > 0 ? predicted * fit->guide_gains[g] / fit->gain : 0);
+    }
+    for (int g = 0; g < guide_bands; g++)
+        for (int h = 0; h < guide_bands; h++) *products++ = mismatch[g] * mismatch[h];
 }
 
 static double trace(const float *matrix, int size)
@@ -280,7 +311,7 @@ static void add_local_part(double *slopes, const cbl_slopes *fit, const float *m
 static void allow_for_noise(double *slopes, const cbl_slopes *fit, const float *means)
 {
     const int guide_bands = fit->guide_bands, count = fit->components;
-    const double present = means[product_count(fit) - 1];
+    const double present = means[mismatch_offset(fit) - 1];
     double factor[MAX_GUIDE_BANDS * MAX_GUIDE_BANDS] = {0}, loss[MAX_GUIDE_BANDS * MAX_COMPONENTS];
     for (int i = 0; i < guide_bands * guide_bands; i++)
         factor[i] = means[i] + (scene_colour_share * trace(means, guide_bands) / guide_bands + 1 - present) *
@@ -295,29 +326,51 @@ static void allow_for_noise(double *slopes, const cbl_slopes *fit, const float *
     for (int i = 0; i < guide_bands * count; i++) slopes[i] -= loss[i];
 }
 
+/* Divides each component's slopes by 1 + s^2 q, where q is taken along those slopes. */
+static void allow_for_mismatch(double *slopes, const cbl_slopes *fit, const float *means)
+{
+    const int guide_bands = fit->guide_bands, count = fit->components;
+    const float *mismatches = means + mismatch_offset(fit);
+    double detail[MAX_COMPONENTS] = {0}, mismatch[MAX_COMPONENTS] = {0};
+    for (int g = 0, i = 0; g < guide_bands; g++)
+        for (int h = 0; h < guide_bands; h++, i++)
+            for (int k = 0; k < count; k++) {
+                double both = slopes[g * count + k] * slopes[h * count + k];
+                detail[k] += both * means[i];
+                mismatch[k] += both * mismatches[i];
+            }
+    for (int k = 0; k < count; k++) {
+        if (!(detail[k] > 0 && mismatch[k] > 0)) continue;
+        double kept = detail[k] / (detail[k] + fit->steepness * fit->steepness * mismatch[k]);
+        for (int g = 0; g < guide_bands; g++) slopes[g * count + k] *= kept;
+    }
+}
+
 static void solve_pixel(float *to, const cbl_slopes *fit, const float *means)
 {
     double slopes[MAX_GUIDE_BANDS * MAX_COMPONENTS];
     memcpy(slopes, fit->slopes, (size_t)fit->guide_bands * fit->components * sizeof *slopes);
     if (fit->width > 0) add_local_part(slopes, fit, means);
     allow_for_noise(slopes, fit, means);
+    allow_for_mismatch(slopes, fit, means);
     for (int g = 0, i = 0; g < fit->guide_bands; g++) {
         double units = fit->gain > 0 ? (double)fit->guide_gains[g] / fit->gain : 0;
-        for (int k = 0; k < fit->components; k++, i++) to[i] = (float)(slopes[i] * units);
+        for (int k = 0; k < fit->components; k++, i++)
+            to[i] = k < fit->sharpened ? (float)(slopes[i] * units) : 0;
     }
 }
 
 cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *job, const cbl_slopes *fit,
-                               const cbl_tile *cube, const bool *valid, const cbl_tile *guide, cbl_error *err)
+                               const cbl_tile *cube, const cbl_tile *guide, cbl_error *err)
 {
     const cbl_filter window = window_of(fit);
-    const size_t pixels = cbl_window_pixels(cube->window);
+    const size_t pixels = cbl_window_pixels(guide->window);
     cbl_tile detail, scratch, products, means;
-    CBL_TRY(join(&detail, pool, fit, cube, valid, guide, err));
+    CBL_TRY(join(&detail, pool, fit, cube, cube->valid, guide, err));
     CBL_TRY(new_laplacian(&scratch, pool, &detail, err));
     cbl_laplacian(&scratch, &detail);
-    CBL_TRY(cbl_tile_alloc(&products, pool, cube->window, product_count(fit), err));
-    CBL_TRY(cbl_tile_alloc(&means, pool, cube->window, products.bands, err));
+    CBL_TRY(cbl_tile_alloc(&products, pool, guide->window, product_count(fit), err));
+    CBL_TRY(cbl_tile_alloc(&means, pool, guide->window, products.bands, err));
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (size_t p = 0; p < pixels; p++)
         multiply_out(products.values + p * products.bands, fit, detail.values + p * detail.bands);

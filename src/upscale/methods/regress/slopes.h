@@ -8,7 +8,11 @@ enum { CBL_MAX_FITTED_COMPONENTS = 16, CBL_DETAIL_REACH = 2 };
 
 typedef struct {
     int guide_bands, components;
-    double width; /* the deviation of the local window, in the cube's pixels; 0 for none */
+    int sharpened; /* the components beyond this many get no slopes */
+    double width;  /* the deviation of the local window, in the cube's pixels; 0 for none */
+    float response[CBL_MAX_FITTED_COMPONENTS *
+                   CBL_MAX_GUIDE_BANDS]; /* W, components x guides, in the images' own units */
+    double steepness;                    /* s */
     /* These take the guide's bands and the components to units in which their detail is about 1. All else is
      * in those units. */
     float guide_gains[CBL_MAX_GUIDE_BANDS], gain;
@@ -18,15 +22,14 @@ typedef struct {
     double unexplained[CBL_MAX_FITTED_COMPONENTS];                  /* shares of the Laplacian's variance */
 } cbl_slopes;
 
-/* Fits the slopes of the whole scene. The caller sets the first three fields of `fit`. */
+/* Fits the slopes of the whole scene. The caller sets the first four fields of `fit`. */
 cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, const cbl_pair_sample *sample,
                           const cbl_filter *blur, cbl_error *err);
 
 /* The margin that a pixel's slopes depend on, and the memory that they take for each pixel. */
 int cbl_slopes_reach(const cbl_slopes *fit);
 size_t cbl_slopes_bytes(const cbl_slopes *fit);
-/* Gives each pixel guides x components slopes, in the images' own units. `guide` is reduced to the window of
- * `cube`. Pixels that are NaN in either, or not `valid`, take no part. */
+/* Gives each pixel guides x components slopes, in the images' own units. `guide` is reduced, and `cube`
+ * covers its window. Pixels that are NaN in either, or not valid in the cube, take no part. */
 cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *job, const cbl_slopes *fit,
-                               const cbl_tile *cube, const bool *valid, const cbl_tile *guide,
-                               cbl_error *err);
+                               const cbl_tile *cube, const cbl_tile *guide, cbl_error *err);

@@ -8,6 +8,7 @@
 #include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
 #include "upscale/methods/unmixing/spectral_response.h"
+#include "upscale/sharpness.h"
 
 static const double min_explained = 0.5; /* of a band of the guide, by a mixture of the cube's */
 
@@ -65,6 +66,21 @@ static cbl_status load_cube(state *s, const cbl_upscale_context *ctx, cbl_source
         for (int b = 0; b < f->x.bands; b++)
             f->x.values[p * f->x.bands + b] = f->x.values[p * all + s->bands[b]];
     return CBL_OK;
+}
+
+/* These methods take the guide to be as sharp as the result, so a sharper one is blurred to match. */
+static cbl_status load_guide(cbl_fusion *f, const cbl_upscale_config *config, cbl_error *err)
+{
+    const cbl_cube_info *info = &config->guide->info;
+    const cbl_filter soften = cbl_blur_between(&config->blur, &config->guide_blur);
+    cbl_pool pool = {0};
+    cbl_tile sharp;
+    CBL_TRY(cbl_tile_alloc(&f->y, &f->pool, cbl_whole_window(info), info->bands, err));
+    cbl_status status = cbl_tile_alloc(&sharp, &pool, f->y.window, info->bands, err);
+    if (!status) status = cbl_source_read(config->guide, &sharp, err);
+    if (!status) status = cbl_resample(f->job, &soften, &sharp, &f->y, err);
+    cbl_pool_free(&pool);
+    return status;
 }
 
 /* Scales the cube to 0..1. A band is also shifted if it has negative values, or if it lies far above zero. */
@@ -144,8 +160,7 @@ cbl_status cbl_fusion_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_
     CBL_TRY(load_cube(s, ctx, source, err));
     if (!f->x.bands) return CBL_OK; /* a flat cube has no detail to restore */
     normalise_cube(s);
-    CBL_TRY(cbl_tile_alloc(&f->y, &f->pool, cbl_whole_window(&guide->info), guide->info.bands, err));
-    CBL_TRY(cbl_source_read(guide, &f->y, err));
+    CBL_TRY(load_guide(f, ctx->config, err));
     CBL_TRY(calibrate_guide(f, guide->name, err));
     CBL_TRY(fill_guide(f, err));
     CBL_TRY(cbl_tile_alloc(&f->z, &s->kept, f->y.window, f->x.bands, err));

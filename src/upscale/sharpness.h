@@ -1,0 +1,11 @@
+/* Compares blurs of any shape by how much of the finest detail they pass, which is that at the small grid's
+ * Nyquist frequency. */
+#pragma once
+
+#include "imaging/resample.h"
+
+/* The variance of the Gaussian that passes as much as `blur`, in the small grid's pixels. */
+double cbl_blur_variance(const cbl_filter *blur);
+/* The filter on the fine grid that, followed by `narrow`, passes as much as `wide`. It changes nothing unless
+ * `wide` is the wider. */
+cbl_filter cbl_blur_between(const cbl_filter *narrow, const cbl_filter *wide);
