@@ -27,6 +27,7 @@ static cbl_status weigh_measured_blur(cbl_job *job, cbl_upscale_choice *choice,
                  excess = cbl_blur_variance(&config->blur) - measured;
     cbl_blur blur = registration->blur;
     if (bias > negligible_bias) {
+        config->blur_is_guess = false; /* so that no method estimates it from this guide */
         if (fabs(excess) <= bias) return CBL_OK;
         blur = cbl_rounded_gaussian(config->scale * sqrt(measured + copysign(bias, excess)));
     }

@@ -15,6 +15,8 @@ cbl_status cbl_unguided_open(cbl_unguided *unguided, const cbl_upscale_config *g
     unguided->config.model = unguided->model;
     unguided->config.options = unguided->options;
     unguided->config.guide = NULL;
+    cbl_option_defaults(cbl_sct_option_table, &unguided->sct);
+    if (guided->method->skips_sct) unguided->config.sct = &unguided->sct;
     return CBL_OK;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     cbl_upscale_config config;
     cbl_model *model;
     void *options;
+    cbl_sct_options sct;
 } cbl_unguided;
 
 /* Copies `guided`, but with the default method for one image, its shipped weights and its default options.

@@ -26,8 +26,10 @@ typedef struct {
     cbl_wald_setup setup; /* the caller may set this; otherwise the config is used as it is */
     cbl_source *truth;    /* a view of the window */
     cbl_wald_result method, bicubic, unguided; /* the last only with a guide */
-    double gain;       /* in dB; NaN where the window is too small, too empty or too flat to tell */
-    double guide_gain; /* over the result without the guide; NaN likewise, and without a guide */
+    double gain; /* in dB; NaN where the window is too small, too empty or too flat to tell */
+    /* Over the result without the guide: in the test, and a low estimate for the full size. NaN likewise, and
+     * without a guide. */
+    double guide_gain, low_guide_gain;
     cbl_pool pool;
 } cbl_wald_test;
 

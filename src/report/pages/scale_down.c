@@ -53,6 +53,7 @@ cbl_status cbl_scale_test_run(cbl_scale_test *test, cbl_page *page, cbl_error *e
     cbl_status status = cbl_wald_test_run(&wald, job, test->config, test->cube, test->window, err);
     test->gain = wald.gain;
     test->guide_gain = wald.guide_gain;
+    test->low_guide_gain = wald.low_guide_gain;
     if (!status && !isnan(wald.gain)) status = keep_results(test, page, &wald, err);
     cbl_wald_test_free(&wald);
     return status;
@@ -69,7 +70,8 @@ json_t *cbl_scale_test_describe(const cbl_scale_test *test)
     if (!result || !test->config->guide) return result;
     const cbl_quality *unguided = &test->quality[CBL_TEST_UNGUIDED];
     if (!json_object_update_new(
-            result, json_pack("{so so so}", "guide_gain_db", cbl_json_real(test->guide_gain), "no_guide_rmse",
+            result, json_pack("{so so so so}", "guide_gain_db", cbl_json_real(test->guide_gain),
+                              "low_guide_gain_db", cbl_json_real(test->low_guide_gain), "no_guide_rmse",
                               cbl_json_real(unguided->rmse), "no_guide_sam", cbl_json_real(unguided->sam))))
         return result;
     json_decref(result);
@@ -81,24 +83,25 @@ static const char *format_gain(cbl_page *page, double gain)
     return isnan(gain) ? "not measured" : cbl_page_printf(page, "%+.2f dB", gain);
 }
 
-static cbl_fact gain_headline(cbl_page *page, const char *name, double gain, const char *other)
-{
-    const double error = pow(10, -gain / 20);
-    const char *meaning = cbl_page_printf(page, "%.0f%% %s error than %s, in a test one scale down.",
-                                          100 * fabs(1 - error), error > 1 ? "more" : "less", other);
-    return (cbl_fact){name, format_gain(page, gain), isnan(error) ? NULL : meaning};
-}
-
 cbl_fact cbl_scale_test_headline(cbl_page *page, const cbl_scale_test *test)
 {
-    return gain_headline(page, "Gain over bicubic", test->gain, "plain interpolation");
+    const double error = pow(10, -test->gain / 20);
+    const char *meaning =
+        cbl_page_printf(page, "%.0f%% %s error than plain interpolation, in a test one scale down.",
+                        100 * fabs(1 - error), error > 1 ? "more" : "less");
+    return (cbl_fact){"Gain over bicubic", format_gain(page, test->gain), isnan(error) ? NULL : meaning};
 }
 
 cbl_fact cbl_scale_test_guide_headline(cbl_page *page, const cbl_scale_test *test)
 {
-    return test->config->guide
-               ? gain_headline(page, "Gain over no guide", test->guide_gain, "from the image alone")
-               : (cbl_fact){0};
+    static const char name[] = "Gain over no guide";
+    if (!test->config->guide) return (cbl_fact){0};
+    if (!(test->guide_gain - test->low_guide_gain > min_guide_gain))
+        return (cbl_fact){name, format_gain(page, test->guide_gain),
+                          isnan(test->guide_gain) ? NULL : "In the same test."};
+    return (cbl_fact){name,
+                      cbl_page_printf(page, "%+.1f to %+.1f dB", test->low_guide_gain, test->guide_gain),
+                      "The higher figure is the test’s. Real guides come nearer to the lower."};
 }
 
 void cbl_page_test_warnings(cbl_page *page, const cbl_scale_test *test)
@@ -192,9 +195,9 @@ void cbl_page_scale_test(cbl_page *page, const cbl_scale_test *test)
                             : "A detailed part of the original",
              test->window.rows, test->window.cols, test->config->scale);
     if (test->config->guide)
-        cbl_html(page, "<p>The guide was shrunk as much, and so were its faults. At full size, its noise and "
-                       "any leaning roofs or moved shadows count for more, so expect less from it than the "
-                       "test shows.</p>\n");
+        cbl_html(page, "<p>The guide was shrunk as much, and so were its noise and any leaning roofs or "
+                       "moved shadows. The test therefore flatters it. The lower figure at the top of this "
+                       "page allows for how much less the guide changes the image at full size.</p>\n");
     write_pictures(page, test);
     write_scores(page, test);
     write_band_errors(page, test);

@@ -14,7 +14,7 @@ typedef struct {
     const char *blur; /* the name of the config's blur */
     cbl_wald_setup setup;
 
-    double gain, guide_gain; /* as in cbl_wald_test */
+    double gain, guide_gain, low_guide_gain; /* as in cbl_wald_test */
     cbl_window window;
     cbl_quality quality[CBL_TEST_VERSIONS];
     const double *band_rmse[CBL_TEST_VERSIONS];
