@@ -137,7 +137,8 @@ static void write_pictures(cbl_page *page, const cbl_scale_test *test)
                                             .title = name_of(test, v),
                                             .caption = captions[v],
                                             .stretch = &test->stretch};
-    cbl_page_figures(page, figures, count);
+    const int in_row = count == CBL_TEST_VERSIONS ? count / 2 : count;
+    for (int i = 0; i < count; i += in_row) cbl_page_figures(page, figures + i, in_row);
 }
 
 static void write_scores(cbl_page *page, const cbl_scale_test *test)
