@@ -70,7 +70,7 @@ def cube(side: int, first_row: int = 0) -> Path:
 def train(method: str, steps: int, *flags: object, isa: str = "") -> tuple[Run, Path]:
     """RDCNN learns from the scene's first 80 rows, and DFFN from the first of `split_labels`."""
     path = WORK / f"{method}.safetensors"
-    data: list[object] = ["upscaler", cube(80), "--scale", SCALE]
+    data: list[object] = ["upscaler", cube(80), "--scale", SCALE, "--validate", "none"]
     if method == "dffn":
         data = ["classifier", SCENE / "cube.npy", "--labels", split_labels()[0]]
         data += ["--validate", "none"]

@@ -129,7 +129,7 @@ def compare(truth: Source, estimate: Source, **options: Any) -> Result:
 
 
 def train_upscaler(cubes: Source | list[Source], model: Path, *, scale: int, **options: Any) -> Result:
-    """Trains on one or more sharp cubes, and saves a model for `upscale`."""
+    """Trains on sharp cubes, and saves a model for `upscale`. With `generated`, the list may be empty."""
     call = Call({"scale": scale, **options})
     listed: Any = cubes if is_several(cubes, 3) else [cubes]
     names = [call.input(f"cube {i + 1}", cube, "cube") for i, cube in enumerate(listed)]

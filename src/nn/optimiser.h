@@ -8,7 +8,7 @@
 typedef enum {
     CBL_ADAM, /* with decoupled weight decay */
     CBL_SGD,  /* with momentum, and decay added to the gradient */
-    CBL_MUON, /* for the weights of hidden layers; see nn/cpu/muon.h */
+    CBL_MUON, /* for weights, but not for biases; see nn/cpu/muon.h */
 } cbl_update_rule;
 
 typedef enum {

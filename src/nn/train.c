@@ -99,11 +99,10 @@ static cbl_status form_groups(run *r, cbl_error *err)
         if (is_transferred) g += CBL_MAX_GROUPS;
         if (!r->members[g]) r->members[g] = CBL_NEW(&moments->pool, cbl_optimiser_state, params->count);
         cbl_optimiser_state member = {.param = param, .mean = add_moment(moments, param, "mean")};
-        const int maps = cbl_param_maps(param);
         if (rule == CBL_ADAM) member.square = add_moment(moments, param, "square");
         if (rule == CBL_MUON)
             member.scratch =
-                CBL_NEW(&moments->pool, float, cbl_muon_scratch_size((int)(param->count / maps), maps));
+                CBL_NEW(&moments->pool, float, cbl_muon_scratch_size(param->count, cbl_param_maps(param)));
         if (!r->members[g] || moments->pool.failed) return cbl_out_of_memory(err);
         r->members[g][r->member_counts[g]++] = member;
     }

@@ -68,6 +68,8 @@ struct cbl_upscale_method {
     const char *name, *summary, *source;
     const cbl_option *options, *run_options; /* for training, and for upscaling */
     size_t options_size, run_options_size;
+    /* If not NULL, the options that training takes from a model that it starts from. NULL ends them. */
+    const char *const *size_options;
     bool skips_sct, needs_guide;
     bool any_bands; /* a model serves any sensor */
     bool any_blur;  /* a model serves any blur or larger scale, by way of the cube's components */

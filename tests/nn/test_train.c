@@ -1,6 +1,7 @@
 /* The optimisers against updates worked by hand, and the training loop on a planted linear map. */
 #include <math.h>
 
+#include "nn/cpu/muon.h"
 #include "nn/cpu/update.h"
 #include "nn/fixture.h"
 #include "nn/loss.h"
@@ -12,10 +13,11 @@ static float two_updates(cbl_optimiser optimiser, cbl_param_kind kind)
 {
     float value = 1, gradient = 4, mean = 0, square = 0;
     cbl_param param = {.kind = kind, .count = 1, .value = &value, .gradient = &gradient};
+    const cbl_optimiser_state member = {.param = &param, .mean = &mean, .square = &square};
     optimiser.schedule = CBL_CONSTANT;
-    assert_true(cbl_cpu_update(&optimiser, &(cbl_optimiser_state){&param, &mean, &square}, 1, 1, 0, 1));
+    assert_true(cbl_cpu_update(&optimiser, &member, 1, 1, 0, 1));
     gradient = -1;
-    assert_true(cbl_cpu_update(&optimiser, &(cbl_optimiser_state){&param, &mean, &square}, 1, 2, 0.5, 1));
+    assert_true(cbl_cpu_update(&optimiser, &member, 1, 2, 0.5, 1));
     return value;
 }
 
@@ -32,8 +34,43 @@ TEST(updates_match_their_formulas)
         0.9 - 0.1 * mean / sqrt(square), 1e-5);
 }
 
+/* The gradient is U S V', where U and V are made of cosines. Muon must keep U and V, and take each singular
+ * value through its polynomial five times. */
+TEST(muon_evens_out_the_singular_values)
+{
+    enum { ROWS = 27, COLS = 5 };
+    const double singular[COLS] = {8, 4, 1, 0.5, 0.1}, norm = sqrt(64 + 16 + 1 + 0.25 + 0.01);
+    float value[ROWS * COLS], gradient[ROWS * COLS] = {0}, mean[ROWS * COLS] = {0}, want[ROWS * COLS];
+    for (int i = 0; i < ROWS * COLS; i++) value[i] = 1, want[i] = 1 - 0.1F * 0.5F;
+    for (int k = 0; k < COLS; k++) {
+        double s = singular[k] / norm;
+        for (int round = 0; round < 5; round++) s *= 3.4445 - 4.775 * s * s + 2.0315 * pow(s, 4);
+        assert_near(s, 1, 0.35);
+        for (int i = 0; i < ROWS * COLS; i++) {
+            const int row = i / COLS, col = i % COLS;
+            const double u = sqrt(2.0 / ROWS) * cos(M_PI * (k + 3) * (row + 0.5) / ROWS),
+                         v = sqrt((k ? 2.0 : 1) / COLS) * cos(M_PI * k * (col + 0.5) / COLS);
+            gradient[i] += (float)(singular[k] * u * v);
+            want[i] -= (float)(0.1 * 0.2 * sqrt(ROWS) * s * u * v);
+        }
+    }
+    cbl_param param = {
+        .rank = 2, .dims = {ROWS, COLS}, .count = ROWS * COLS, .value = value, .gradient = gradient};
+    cbl_pool pool = {0};
+    const cbl_optimiser_state member = {.param = &param,
+                                        .mean = mean,
+                                        .scratch =
+                                            CBL_NEW(&pool, float, cbl_muon_scratch_size(param.count, COLS))};
+    const cbl_optimiser muon = {CBL_MUON, 0.1, CBL_CONSTANT, .momentum = 0.9, .decay = 0.5};
+    assert_true(cbl_cpu_update(&muon, &member, 1, 1, 0, 2));
+    cbl_pool_free(&pool);
+    assert_all_near(value, want, ROWS * COLS, 1e-4);
+    assert_all_near(mean, gradient, ROWS * COLS, 0);
+}
+
 TEST(schedules_have_their_shapes)
 {
+    assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_LINEAR}, 0.25), 1.5, 1e-12);
     assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_COSINE}, 1. / 3), 1.5, 1e-12);
     assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_QUARTERS}, 0.6), 0.02, 1e-12);
     assert_near(cbl_optimiser_rate(&(cbl_optimiser){.rate = 2, .schedule = CBL_CONSTANT, .warmup = 0.2}, 0.1),
@@ -168,6 +205,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         NN_TEST(updates_match_their_formulas),
+        NN_TEST(muon_evens_out_the_singular_values),
         NN_TEST(schedules_have_their_shapes),
         NN_TEST(the_loop_finds_a_planted_map),
         NN_TEST(groups_freeze_and_follow_their_phases),

@@ -12,9 +12,10 @@ const cbl_command cbl_command_train_upscaler = {
     .arguments = "[CUBE...] -o MODEL",
     .summary = "train an upscaler on sharp cubes, and save it",
     .details = "Reduces patches of the cubes, learns to restore them, and saves the network for 'upscale "
-               "--model'. It also keeps MODEL.checkpoint, from which --resume goes on.",
-    .example =
-        "cubelens train upscaler trays/*.hdr -o camera.safetensors --scale 2 --minutes 30\n"
-        "cubelens train upscaler trays/*.hdr -o tuned.safetensors --scale 2 --method eigen --from shipped",
+               "--model'. It reports the gain on regions that it held out. With --generated, it needs no "
+               "cubes. It also keeps MODEL.checkpoint, from which --resume goes on.",
+    .example = "cubelens train upscaler trays/*.hdr -o camera.safetensors --scale 2 --minutes 30\n"
+               "cubelens train upscaler trays/*.hdr -o tuned.safetensors --scale 2 --from shipped\n"
+               "cubelens train upscaler --generated -o any.safetensors --scale 5 --minutes 30",
     .run = run,
 };

@@ -11,10 +11,9 @@ enum { ROUNDS = 5, SQUARES = 4 };
 static const float term_a = 3.4445F, term_b = -4.775F, term_c = 2.0315F;
 static const float adam_step = 0.2F; /* the typical RMS of Adam's step, at a rate of 1 */
 
-size_t cbl_muon_scratch_size(int rows, int cols)
+size_t cbl_muon_scratch_size(size_t count, int cols)
 {
-    return (2 * (size_t)rows + SQUARES * (size_t)cols) * cols +
-           cbl_kernels_select()->packed_size(1, cols, cols);
+    return 2 * count + SQUARES * (size_t)cols * cols + cbl_kernels_select()->packed_size(1, cols, cols);
 }
 
 static void pack_square(float *packed, const float *matrix, int n)
@@ -50,9 +49,10 @@ static void find_orthogonaliser(float *packed, float *squares, int n)
     pack_square(packed, q, n);
 }
 
-void cbl_muon_update(const cbl_descent *d, int rows, int cols, float *scratch)
+void cbl_muon_update(const cbl_descent *d, int cols, float *scratch)
 {
     const cbl_kernels *kernels = cbl_kernels_select();
+    const int rows = (int)(d->count / cols);
     const size_t square = (size_t)cols * cols;
     float *x = scratch, *step = x + d->count, *gram = step + d->count, *packed = gram + SQUARES * square;
     const float momentum = d->momentum, gradient_scale = d->gradient_scale;

@@ -11,6 +11,6 @@
 #include "kernels/kernels.h"
 
 /* The floats of scratch that an update needs. */
-size_t cbl_muon_scratch_size(int rows, int cols);
-/* Takes the arrays, rate, gradient scale, decay and momentum from `d`, whose count is rows x cols. */
-void cbl_muon_update(const cbl_descent *d, int rows, int cols, float *scratch);
+size_t cbl_muon_scratch_size(size_t count, int cols);
+/* Takes the arrays, rate, gradient scale, decay and momentum from `d`. */
+void cbl_muon_update(const cbl_descent *d, int cols, float *scratch);

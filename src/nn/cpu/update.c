@@ -49,9 +49,8 @@ bool cbl_cpu_update(const cbl_optimiser *optimiser, const cbl_optimiser_state *g
             own.mean = member->mean + mine.first;
             own.square = optimiser->rule == CBL_ADAM ? member->square + mine.first : NULL;
             own.decay = member->param->kind == CBL_PARAM_WEIGHT ? (float)optimiser->decay : 0;
-            const int maps = cbl_param_maps(member->param);
             if (is_muon)
-                cbl_muon_update(&own, (int)(size / maps), maps, member->scratch);
+                cbl_muon_update(&own, cbl_param_maps(member->param), member->scratch);
             else
                 kernels->descend(&own);
         }

@@ -87,20 +87,37 @@ void cbl_page_model(cbl_page *page, const cbl_model *model)
                            {0}});
 }
 
+static const char *format_gain(cbl_page *page, double gain)
+{
+    return isnan(gain) ? NULL : cbl_page_printf(page, "%+.2f dB", gain);
+}
+
 static void write_upscaler(cbl_page *page, const cbl_training_page *t)
 {
-    double gain = cbl_number_at(t->result, "training_gain_db");
-    cbl_html(
-        page,
-        "<p class=\"lead\">A model that enlarges images %d times, trained with the method %s on %s.</p>\n",
-        t->model->scale, t->model->method, cbl_plural_text(page, t->source_count, "image"));
+    const json_t *held_out = json_object_get(t->result, "held_out");
+    const double gain = cbl_number_at(t->result, "training_gain_db"),
+                 over_start = cbl_number_at(held_out, "gain_over_start_db");
+    const bool generated = json_is_true(json_object_get(t->model->training, "generated"));
+    cbl_html(page,
+             "<p class=\"lead\">A model that enlarges images %d times, trained with the method %s on "
+             "%s%s%s.</p>\n",
+             t->model->scale, t->model->method,
+             t->source_count ? cbl_plural_text(page, t->source_count, "image") : "",
+             t->source_count && generated ? " and " : "", generated ? "generated scenes" : "");
     cbl_page_headlines(
-        page, (cbl_fact[]){{"Gain over bicubic", isnan(gain) ? NULL : cbl_page_printf(page, "%+.2f dB", gain),
-                            "On the training images. Expect less on others."},
-                           {"Final loss", cbl_amount_text(page, cbl_number_at(t->result, "loss"), ""),
-                            "The mean of the last steps."},
-                           {"Steps", cbl_count_text(page, t->history->steps), "Each learns from one batch."},
-                           {0}});
+        page,
+        (cbl_fact[]){{"Gain on held-out regions", format_gain(page, cbl_number_at(held_out, "gain_db")),
+                      "Over bicubic, on regions that training did not see."},
+                     {"Gain over the starting model", format_gain(page, over_start), "On the same regions."},
+                     {"Gain over bicubic", format_gain(page, gain),
+                      "On the training images, before SCT. Expect less on others."},
+                     {"Final loss", cbl_amount_text(page, cbl_number_at(t->result, "loss"), ""),
+                      "The mean of the last steps."},
+                     {"Steps", cbl_count_text(page, t->history->steps), "Each learns from one batch."},
+                     {0}});
+    if (over_start < 0)
+        cbl_page_caution(page,
+                         "On the held-out regions, the model is worse than the one that it started from.");
     if (gain <= 0)
         cbl_page_caution(page,
                          "The model is no better than plain interpolation, even on its own training images.");
@@ -108,7 +125,7 @@ static void write_upscaler(cbl_page *page, const cbl_training_page *t)
 
 static const char *format_sources(cbl_page *page, const cbl_training_page *t)
 {
-    const char *text = "";
+    const char *text = t->source_count ? "" : NULL;
     for (int i = 0; text && i < CBL_MIN(t->source_count, MAX_NAMES); i++) {
         const char *name = cbl_file_name_text(page, t->sources[i]);
         text = name ? cbl_page_printf(page, "%s%s%s", text, i ? ", " : "", name) : NULL;

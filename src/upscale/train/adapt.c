@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "upscale/train/holdout.h"
 #include "upscale/wald.h"
 
 enum { DEFAULT_STEPS = 500, MIN_PATCH = 6 /* small pixels */ };
@@ -16,23 +17,6 @@ typedef struct {
     cbl_window held_out;
     cbl_model *model;
 } adapter;
-
-/* Cuts the cube across its longer side, and returns the first three quarters to train on. The held-out window
- * is the middle of the last quarter, no larger than Wald's test takes. */
-static cbl_window split_cube(adapter *a)
-{
-    const cbl_cube_info *info = &a->cube->info;
-    int side = cbl_wald_window_side(a->job, info, a->config->scale);
-    cbl_window training = cbl_whole_window(info);
-    bool is_tall = info->rows >= info->cols;
-    int *length = is_tall ? &training.rows : &training.cols, across = is_tall ? info->cols : info->rows;
-    int quarter = *length / 4, width = CBL_MIN(side, across), start = (across - width) / 2;
-    *length -= quarter;
-    quarter = CBL_MIN(quarter, side);
-    a->held_out =
-        is_tall ? (cbl_window){*length, start, quarter, width} : (cbl_window){start, *length, width, quarter};
-    return training;
-}
 
 static cbl_status measure(double *gain, const adapter *a, const cbl_model *model, cbl_error *err)
 {
@@ -71,6 +55,7 @@ static cbl_status fine_tune(adapter *a, int patch, cbl_train_options limits, int
     a->model->name = "the adapted model";
     a->model->scale = start->scale;
     a->model->blur = start->blur;
+    a->model->has_first_rules = start->has_first_rules;
     CBL_TRY(choose_options(&options, a, patch, err));
     if (!limits.steps && isnan(limits.minutes)) limits.steps = DEFAULT_STEPS;
     cbl_upscaler_fit fit = {.job = a->job,
@@ -88,7 +73,7 @@ static cbl_status fine_tune(adapter *a, int patch, cbl_train_options limits, int
 
 static cbl_status adapt(cbl_adaptation *result, adapter *a, const cbl_train_options *limits, cbl_error *err)
 {
-    cbl_window training = split_cube(a);
+    cbl_window training = cbl_split_cube(&a->held_out, a->job, &a->cube->info, a->config->scale);
     int patch = CBL_MIN(training.rows, training.cols) * 2 / 3,
         min_patch = MIN_PATCH * a->config->model->scale;
     if (patch >= min_patch) CBL_TRY(measure(&result->before, a, a->config->model, err));

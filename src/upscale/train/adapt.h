@@ -1,6 +1,6 @@
 /* Fine-tunes a model on the cube that it is about to upscale, by learning to restore that from a reduced copy
- * (Shocher, Cohen and Irani, "Zero-shot super-resolution", CVPR 2018). A quarter of the cube is held out, and
- * decides whether the result is kept. */
+ * (Shocher, Cohen and Irani, "Zero-shot super-resolution", CVPR 2018). Up to a quarter of the cube is held
+ * out, and decides whether the result is kept. */
 #pragma once
 
 #include "upscale/method.h"

@@ -132,11 +132,6 @@ cbl_status cbl_upscaler_trainer_run(cbl_upscaler_trainer *trainer, uint32_t chec
                              .context = trainer,
                              .default_steps = DEFAULT_STEPS,
                              .identity = trainer->identity};
-    if (trainer->muon_prefix) {
-        training.groups[1] = training.groups[0];
-        training.groups[0].prefix = trainer->muon_prefix;
-        training.groups[0].optimiser.rule = CBL_MUON;
-    }
     cbl_train_options limits = *fit->limits;
     double elapsed = cbl_now() - limits.start_time;
     if (elapsed > 60 * limits.minutes / 2)

@@ -14,8 +14,6 @@ typedef struct {
     void *context;
     bool predicts_residual;  /* the output is what bicubic misses; otherwise, the input is bicubic */
     cbl_optimiser optimiser; /* its rule, rate, schedule and decay */
-    /* If not NULL, the layers whose names start with this learn by Muon, at the same rate and decay. */
-    const char *muon_prefix;
     double (*loss)(cbl_net *net, int node, const float *target); /* NULL for the mean absolute error */
     bool learns_biases, whitens;
 

@@ -83,8 +83,9 @@ static cbl_status find_trained(cbl_bench *bench, const cbl_bench_run *run, const
            *checksums = cbl_bench_pack(bench, "{}");
     const char **paths = CBL_NEW(&bench->pool, const char *, bench->scene_count + 1);
     json_t *layers[] = {json_object_get(bench->recipe, "training"), json_object_get(run->method, "train"),
-                        cbl_bench_pack(bench, "{ss si ss so*}", "method", cbl_text_at(method, "name"), "seed",
-                                       run->seed, "precision", cbl_bench_precision(bench), "steps",
+                        cbl_bench_pack(bench, "{ss ss si ss so*}", "method", cbl_text_at(method, "name"),
+                                       "validate", "none", "seed", run->seed, "precision",
+                                       cbl_bench_precision(bench), "steps",
                                        bench->training_steps ? json_integer(bench->training_steps) : NULL)};
     for (int i = 0; i < CBL_COUNT(layers); i++)
         if (layers[i])

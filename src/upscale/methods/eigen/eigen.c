@@ -4,13 +4,14 @@
  * 1. The components are those of the finest detail (upscale/components.h). Each is filtered to look as if the
  *    blur were the one that the network learned (upscale/frequency_response.h).
  * 2. On the small grid, the network takes one component, with the first three as context and the noise of all
- *    four (features.h). It is a convolution, residual blocks, and a convolution with a pixel shuffle, which
- *    gives what bicubic misses. It has no biases, so neither units nor contrast matter. For the strongest
- *    components, its results on several flips are averaged.
+ *    four (features.h). It is also told what the filter of step 1 could not change about the blur. It is a
+ * convolution, residual blocks, and a convolution with a pixel shuffle, which gives what bicubic misses. It
+ * has no biases, so neither units nor contrast matter. For the strongest components, its results on several
+ * flips are averaged.
  * 3. SCT corrects each component as far as its noise allows. The rest of the cube gets bicubic and SCT alone,
  *    so a rare spectrum is never smoothed away.
  *
- * Where the blur is not stated, it assumes one that will not oversharpen; see blur_estimate.h. Beyond the
+ * Beyond the
  * network's own scale, bicubic interpolation does the rest, before SCT.
  *
  * Sources: Su et al., EigenSR, AAAI 2025, for sharpening components; Lim, Son, Kim, Nah and Lee, CVPR
@@ -35,16 +36,16 @@ typedef struct {
 } eigen_options;
 
 static const cbl_option option_table[] = {
-    {CBL_FIELD(eigen_options, channels, INT), .initial = "64", .min = 1, .max = 512,
+    {CBL_FIELD(eigen_options, channels, INT), .initial = "48", .min = 1, .max = 512,
      .help = "channels in each layer"},
-    {CBL_FIELD(eigen_options, blocks, INT), .initial = "6", .min = 0, .max = 64, .help = "residual blocks"},
+    {CBL_FIELD(eigen_options, blocks, INT), .initial = "10", .min = 0, .max = 64, .help = "residual blocks"},
     {CBL_FIELD(eigen_options, batch, INT), .initial = "8", .min = 1, .max = 4096,
      .help = "patches in a step"},
     {CBL_FIELD(eigen_options, patch, INT), .initial = "96", .min = 4, .max = 1024,
      .help = "side of a patch, in output pixels"},
-    {CBL_FIELD(eigen_options, rate, REAL), .initial = "0.001", .min = 0, .max = 1000,
+    {CBL_FIELD(eigen_options, rate, REAL), .initial = "0.002", .min = 0, .max = 1000,
      .help = "highest learning rate"},
-    {CBL_FIELD(eigen_options, decay, REAL), .initial = "0.1", .min = 0, .max = 100,
+    {CBL_FIELD(eigen_options, decay, REAL), .initial = "0.05", .min = 0, .max = 100,
      .help = "weight decay, as a multiple of the rate"},
     {CBL_FIELD(eigen_options, augment, SWITCH), .initial = "true",
      .help = "mix, warp and overlay patches, and add noise and other blurs"},
@@ -115,9 +116,7 @@ static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)
                               .draw = draw,
                               .context = &t,
                               .predicts_residual = true,
-                              .optimiser = {CBL_ADAM, o->rate, CBL_LINEAR, .decay = o->decay},
-                              .muon_prefix = "block",
-                              .loss = cbl_loss_rmse}};
+                              .optimiser = {CBL_MUON, o->rate, CBL_LINEAR, .decay = o->decay}}};
     cbl_status status = train(&t, o, err);
     cbl_upscaler_trainer_free(&t.trainer);
     return status;
@@ -133,6 +132,7 @@ const cbl_upscale_method cbl_method_eigen = {
     .options_size = sizeof(eigen_options),
     .run_options_size = sizeof(cbl_eigen_run_options),
 
+    .size_options = (const char *const[]){"channels", "blocks", NULL},
     .any_bands = true,
     .any_blur = true,
     .fit = fit_eigen,
