@@ -63,12 +63,10 @@ static int spectra_reach(const mapper *m)
 /* Both tiles cover the window. */
 static void copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window w)
 {
-    for (int row = w.row; row < w.row + w.rows; row++) {
-        memcpy(cbl_tile_pixel(to, row, w.col), cbl_tile_pixel(from, row, w.col),
-               sizeof(float) * w.cols * from->bands);
+    cbl_tile_copy_window(to, from, w);
+    for (int row = w.row; row < w.row + w.rows; row++)
         memcpy(to->valid + cbl_tile_index(to, row, w.col), from->valid + cbl_tile_index(from, row, w.col),
                w.cols * sizeof(bool));
-    }
 }
 
 static cbl_status score_piece(mapper *m, const cbl_tile *in, cbl_window piece, const cbl_tile *scores,

@@ -38,6 +38,13 @@ cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int
     return tile->values && tile->valid ? CBL_OK : cbl_out_of_memory(err);
 }
 
+void cbl_tile_copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window window)
+{
+    for (int row = window.row; row < window.row + window.rows; row++)
+        memcpy(cbl_tile_pixel(to, row, window.col), cbl_tile_pixel(from, row, window.col),
+               sizeof(float) * window.cols * from->bands);
+}
+
 bool cbl_wavelengths_rise(const cbl_cube_info *info)
 {
     if (!info->wavelengths) return true;

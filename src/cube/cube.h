@@ -94,6 +94,8 @@ cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds);
  * top to bottom. Returns false after the last. */
 bool cbl_window_next(cbl_window *part, cbl_window whole, int rows, int cols);
 cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err);
+/* Copies the values of a window, which both tiles cover. */
+void cbl_tile_copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window window);
 /* Whether no band has a shorter wavelength than the one before it. True where they are unknown. */
 bool cbl_wavelengths_rise(const cbl_cube_info *info);
 /* Returns the bands' indices by rising wavelength, or in stored order if `wavelengths` is NULL. A cube and

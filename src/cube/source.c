@@ -26,6 +26,12 @@ static bool is_complete(const float *spectrum, const cbl_cube_info *info)
     return missing == 0;
 }
 
+void cbl_tile_find_valid(cbl_tile *tile, const cbl_cube_info *info)
+{
+    for (size_t p = 0; p < cbl_window_pixels(tile->window); p++)
+        tile->valid[p] = is_complete(tile->values + p * info->bands, info);
+}
+
 cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {
     const cbl_cube_info *info = &source->info;
@@ -33,8 +39,7 @@ cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err)
     assert(tile->bands == info->bands && window.row >= 0 && window.col >= 0);
     assert(window.row + window.rows <= info->rows && window.col + window.cols <= info->cols);
     CBL_TRY(source->read(source, tile, err));
-    for (size_t p = 0; p < cbl_window_pixels(window); p++)
-        tile->valid[p] = is_complete(tile->values + p * info->bands, info);
+    cbl_tile_find_valid(tile, info);
     return CBL_OK;
 }
 

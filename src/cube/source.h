@@ -19,6 +19,8 @@ struct cbl_source {
 void *cbl_source_new(size_t size, const char *name);
 /* Fills the values and validity of tile->window, which lies inside the cube. One thread at a time. */
 cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err);
+/* Fills the validity of a tile from its values and the bad bands of `info`. */
+void cbl_tile_find_valid(cbl_tile *tile, const cbl_cube_info *info);
 void cbl_source_free(cbl_source *source);
 
 /* Makes a source that borrows the rows x cols x bands array `values`, and the pointers in `info`. */

@@ -16,17 +16,19 @@ static const double noisy_ratio = 4;
 /* In pure noise, a tenth of the runs have less than `quiet_share` of its variance. */
 static const double quiet_quantile = 0.1, quiet_share = 0.62;
 
-static cbl_status bound_noise(cbl_components *c, cbl_pool *pool, const cbl_cube_statistics *statistics,
-                              cbl_error *err)
+static cbl_status bound_noise(cbl_components *c, cbl_pool *pool, const cbl_cube_info *info,
+                              const cbl_cube_statistics *statistics, cbl_error *err)
 {
     int weakest = c->count - 1;
     size_t runs = statistics->sample_count / RUN;
     double *variances = CBL_NEW(pool, double, runs + 1);
     if (!variances) return cbl_out_of_memory(err);
+    const float *sample = statistics->samples;
     for (size_t i = 0; i < runs * RUN; i++) {
         double x = 0;
         for (int b = 0; b < c->bands; b++)
-            x += c->axes[(size_t)weakest * c->bands + b] * statistics->samples[i * c->bands + b];
+            if (cbl_band_has_detail(statistics, info, b))
+                x += c->axes[(size_t)weakest * c->bands + b] * *sample++;
         variances[i / RUN] += x * x / RUN;
     }
     qsort(variances, runs, sizeof *variances, cbl_compare_reals);
@@ -67,13 +69,14 @@ static void add_noisy_bands(cbl_components *c)
     }
 }
 
-static void orient_axes(cbl_components *c, const cbl_cube_info *info)
+static void orient_axes(cbl_components *c, const cbl_cube_info *info, const cbl_cube_statistics *statistics)
 {
     for (int k = 0; k < c->count; k++) {
         double *axis = c->axes + (size_t)k * c->bands, sum = 0;
         for (int b = 0; b < c->bands; b++) sum += axis[b];
         /* Exact zeros keep a bad band's values, however wild, out of the good ones. */
-        for (int b = 0; b < c->bands; b++) axis[b] *= cbl_band_is_bad(info, b) ? 0 : copysign(1, sum);
+        for (int b = 0; b < c->bands; b++)
+            axis[b] *= cbl_band_has_detail(statistics, info, b) ? copysign(1, sum) : 0;
         c->variances[k] = fmax(0, c->variances[k]);
     }
 }
@@ -82,16 +85,17 @@ cbl_status cbl_components_find(cbl_components *c, cbl_pool *pool, const cbl_job 
                                const cbl_cube_info *info, const cbl_cube_statistics *statistics, double noise,
                                cbl_error *err)
 {
-    *c = (cbl_components){.bands = info->bands, .axes = statistics->detail};
+    *c = (cbl_components){.bands = info->bands, .axes = statistics->detail, .patchy = statistics->patchy};
     if (!statistics->detail_pixels) return CBL_OK;
     c->variances = CBL_NEW(pool, double, c->bands);
     c->noises = CBL_NEW(pool, double, c->bands);
     if (pool->failed) return cbl_out_of_memory(err);
     CBL_TRY(cbl_symmetric_eigen(job, c->axes, c->bands, c->variances, err));
     /* Constant bands add no component, like bad ones. */
-    for (int b = 0; b < c->bands; b++) c->count += !cbl_band_is_bad(info, b) && statistics->squares[b] > 0;
+    for (int b = 0; b < c->bands; b++)
+        c->count += cbl_band_has_detail(statistics, info, b) && statistics->squares[b] > 0;
     if (c->count == 0) return CBL_OK;
-    orient_axes(c, info);
+    orient_axes(c, info, statistics);
     /* The variances of noise in B bands, over n pixels, reach (1 + sqrt(B / n))^2 times the true one
      * (Marchenko and Pastur, 1967). */
     c->spread = pow(1 + sqrt(CBL_DETAIL_OVERLAP * c->count / (double)statistics->detail_pixels), 2);
@@ -99,12 +103,22 @@ cbl_status cbl_components_find(cbl_components *c, cbl_pool *pool, const cbl_job 
     if (!isnan(noise))
         c->noise = noise;
     else if (statistics->samples)
-        CBL_TRY(bound_noise(c, pool, statistics, err));
+        CBL_TRY(bound_noise(c, pool, info, statistics, err));
     else
         estimate_noise(c, statistics->detail_pixels);
     for (int k = 0; k < c->count; k++) c->noises[k] = c->noise * c->noise;
     if (isnan(noise) && !c->noise_is_bound) add_noisy_bands(c);
     return CBL_OK;
+}
+
+cbl_components cbl_components_from(const cbl_components *components, int first)
+{
+    cbl_components rest = *components;
+    rest.count -= first;
+    rest.axes += (size_t)first * rest.bands;
+    rest.variances += first;
+    rest.noises += first;
+    return rest;
 }
 
 double cbl_component_share(const cbl_components *c, int k)
@@ -152,14 +166,15 @@ typedef struct {
     cbl_chunked_view view;
     const cbl_job *job;
     const float *packed;
+    const bool *patchy;
 } component_view;
 
 static void project_piece(const cbl_chunked_view *view, cbl_tile *piece, cbl_tile *tile)
 {
     const component_view *self = (const component_view *)view;
-    /* A bad band has no weight, but a NaN in it would still spread to the components. */
+    /* A bad or patchy band has no weight, but a NaN in it would still spread to the components. */
     for (int b = 0; b < piece->bands; b++) {
-        if (!cbl_band_is_bad(&view->parent->info, b)) continue;
+        if (!cbl_band_is_bad(&view->parent->info, b) && !(self->patchy && self->patchy[b])) continue;
         for (size_t p = 0; p < cbl_window_pixels(piece->window); p++) piece->values[p * piece->bands + b] = 0;
     }
     mix_window(self->job, self->packed, piece, NULL, tile, piece->window);
@@ -174,7 +189,8 @@ cbl_status cbl_view_components(cbl_source **view, const cbl_job *job, cbl_source
     self->view.base.info = (cbl_cube_info){parent->info.rows, parent->info.cols, .bands = count};
     self->view.convert = project_piece;
     self->job = job;
-
+    self->patchy = cbl_pool_copy(&self->view.base.pool, components->patchy, components->bands, sizeof(bool));
     self->packed = cbl_components_pack(components, &self->view.base.pool, count, false);
-    return self->packed ? cbl_chunked_view_start(&self->view, parent, err) : cbl_out_of_memory(err);
+    return self->view.base.pool.failed ? cbl_out_of_memory(err)
+                                       : cbl_chunked_view_start(&self->view, parent, err);
 }

@@ -14,7 +14,8 @@ enum { CBL_MAX_COMPONENT_BANDS = 2048 }; /* the eigenvectors of more cost too mu
 
 typedef struct {
     int count, bands;    /* a component for each good band; none where the cube is too small to tell */
-    double *axes;        /* count x bands: unit rows with a positive sum, and zero in bad bands */
+    double *axes;        /* count x bands: unit rows with a positive sum, and zero in bad and patchy bands */
+    const bool *patchy;  /* see cbl_cube_statistics */
     double *variances;   /* falling, and scaled so that white noise keeps its own */
     double *noises;      /* the part of each variance that is noise */
     double noise;        /* the deviation in a typical band */
@@ -27,6 +28,9 @@ typedef struct {
 cbl_status cbl_components_find(cbl_components *components, cbl_pool *pool, const cbl_job *job,
                                const cbl_cube_info *info, const cbl_cube_statistics *statistics, double noise,
                                cbl_error *err);
+
+/* The components from number `first` on. It borrows their arrays. */
+cbl_components cbl_components_from(const cbl_components *components, int first);
 
 /* The share of its sharpening that component k keeps. Sharpening about doubles the finest detail, and its
  * noise too. So this is Wiener's gain max(0, 1 - 2 noise / variance), less the part of the variance that

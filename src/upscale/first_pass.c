@@ -1,34 +1,54 @@
+/* The detail is measured on every nth row, at the pixels that are whole and have four whole neighbours. If
+ * no-data leaves too few of those, or outliers swamp them, the cube is read again with another plan. */
 #include "upscale/first_pass.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "cube/tiling.h"
 #include "linalg/linalg.h"
+#include "upscale/detail_sample.h"
 
 enum {
     DETAIL_BATCH = 256,
-    DETAIL_PIXELS = 40000, /* enough for a covariance; a larger cube gives the detail of every nth row */
-    OUTLIER_RATIO = 5,     /* an outlier's detail is this many times the 99th percentile */
+    DETAIL_PIXELS = 40000, /* enough for a covariance; a larger cube gives the detail of a part */
     FEW_BANDS = 8,         /* below this, the noise is estimated from samples; see upscale/components.h */
-    SAMPLE_VALUES = 1 << 20,
+    SHORTFALL = 4,         /* a plan has failed if it finds this many times fewer pixels than it should */
+    RUN = 32,              /* pixels of a row that a scattered plan takes together */
 };
+/* A band is patchy if it is missing in this share of the pixels that have data. */
+static const double patchy_share = 0.1;
+
+/* Where and how the detail is measured. */
+typedef struct {
+    bool with_detail;
+    size_t step; /* one pixel in so many is taken */
+    bool
+        scattered; /* in runs all over the cube, and not in whole rows, which a small field can lie between */
+    bool lenient;  /* each band uses the neighbours that it has */
+    bool *patchy;
+    double max_norm; /* of a pixel's detail; more is cut to that */
+    const cbl_defect_model *defect_model;
+} pass_plan;
 
 typedef struct {
     double origin; /* the first value seen; sums are taken about it, so that an offset costs no precision */
-    double count, sum, squares;
+    double count, negatives, sum, squares;
 } band_sums;
 
 typedef struct {
     const cbl_job *job;
     const cbl_cube_info *info;
+    const pass_plan *plan;
     cbl_cube_statistics *statistics;
     band_sums *sums;
+    size_t covered, whole; /* the pixels that have a good value, and those whose Laplacian lacks none */
     double *batch;
-    int batch_count, row_step;
-    double *norms, max_norm; /* the norm of each pixel's detail, and the limit that it is cut to */
-    size_t norm_count, norm_capacity;
+    int batch_count;
+    cbl_detail_sample sample;
+    cbl_defects defects;
+    cbl_pool pool;
 } pass;
 
 static void add_values(pass *p, const float *spectrum)
@@ -40,10 +60,62 @@ static void add_values(pass *p, const float *spectrum)
             continue;
         }
         if (s->count++ == 0) s->origin = spectrum[b];
+        if (spectrum[b] < 0) s->negatives++;
         double x = spectrum[b] - s->origin;
         s->sum += x;
         s->squares += x * x;
     }
+}
+
+static bool has_good_value(const cbl_cube_info *info, const float *spectrum)
+{
+    for (int b = 0; b < info->bands; b++)
+        if (!isnan(spectrum[b]) && !cbl_band_is_bad(info, b)) return true;
+    return false;
+}
+
+static bool has_whole_laplacian(const cbl_cube_info *info, const cbl_tile *in, int row, int col)
+{
+    if (row == 0 || col == 0 || row == info->rows - 1 || col == info->cols - 1) return false;
+    const bool *valid = in->valid + cbl_tile_index(in, row, col);
+    const ptrdiff_t cols = in->window.cols;
+    return valid[0] && valid[-1] && valid[1] && valid[-cols] && valid[cols];
+}
+
+/* 4 x - the four neighbours, whose weights have squares that sum to 20. */
+static void find_laplacian(double *detail, const pass *p, const cbl_tile *in, int row, int col)
+{
+    const ptrdiff_t cols = in->window.cols, bands = in->bands;
+    const float *x = cbl_tile_pixel(in, row, col);
+    for (int b = 0; b < bands; b++, x++)
+        detail[b] = cbl_band_is_bad(p->info, b)
+                        ? 0
+                        : (4.0 * x[0] - x[-bands] - x[bands] - x[-cols * bands] - x[cols * bands]) / sqrt(20);
+}
+
+/* n x - the n neighbours that are present, whose weights have squares that sum to n^2 + n. Returns false if
+ * no band has any. */
+static bool find_partial_laplacian(double *detail, const pass *p, const cbl_tile *in, int row, int col)
+{
+    const int rows[] = {row, row, row - 1, row + 1}, cols[] = {col - 1, col + 1, col, col};
+    const float *x = cbl_tile_pixel(in, row, col), *neighbours[CBL_COUNT(rows)];
+    int inside = 0;
+    for (int i = 0; i < CBL_COUNT(rows); i++)
+        if (cbl_window_holds(in->window, rows[i], cols[i]))
+            neighbours[inside++] = cbl_tile_pixel(in, rows[i], cols[i]);
+    bool any = false;
+    for (int b = 0; b < in->bands; b++) {
+        detail[b] = 0;
+        if (!cbl_band_has_detail(p->statistics, p->info, b)) continue;
+        int n = 0;
+        for (int i = 0; i < inside; i++) {
+            const double difference = (double)x[b] - neighbours[i][b];
+            if (!isnan(difference)) detail[b] += difference, n++;
+        }
+        if (n) detail[b] /= sqrt(n * n + n);
+        any |= n > 0;
+    }
+    return any;
 }
 
 static void flush_detail(pass *p)
@@ -53,44 +125,55 @@ static void flush_detail(pass *p)
     p->batch_count = 0;
 }
 
-/* The Laplacian, 4 x - the four neighbours, whose weights have squares that sum to 20. */
+static bool is_taken(const pass_plan *plan, int row, int col)
+{
+    if (!plan->scattered) return row % plan->step == plan->step / 2;
+    /* The steps of Roberts's R2 sequence, as fractions of 2^32, spread the runs evenly. */
+    const uint32_t phase = (uint32_t)row * 3242174889U + (uint32_t)(col / RUN) * 2447445414U;
+    return phase <= UINT32_MAX / plan->step;
+}
+
 static void add_detail(pass *p, const cbl_tile *in, int row, int col)
 {
-    if (row == 0 || col == 0 || row == p->info->rows - 1 || col == p->info->cols - 1) return;
-    const bool *valid = in->valid + cbl_tile_index(in, row, col);
-    ptrdiff_t cols = in->window.cols, bands = in->bands;
-    if (!(valid[0] && valid[-1] && valid[1] && valid[-cols] && valid[cols])) return;
-    const float *x = cbl_tile_pixel(in, row, col);
-    double *detail = p->batch + p->batch_count * bands;
-    for (int b = 0; b < bands; b++, x++)
-        detail[b] = cbl_band_is_bad(p->info, b)
-                        ? 0
-                        : (4.0 * x[0] - x[-bands] - x[bands] - x[-cols * bands] - x[cols * bands]) / sqrt(20);
+    const bool is_whole = has_whole_laplacian(p->info, in, row, col);
+    p->whole += is_whole;
+    if (!is_taken(p->plan, row, col)) return;
+    double *detail = p->batch + (size_t)p->batch_count * in->bands;
+    if (p->plan->lenient ? !find_partial_laplacian(detail, p, in, row, col) : !is_whole) return;
+    if (!p->plan->lenient) find_laplacian(detail, p, in, row, col);
     double norm = 0;
-    for (int b = 0; b < bands; b++) norm += detail[b] * detail[b];
+    for (int b = 0; b < in->bands; b++) norm += detail[b] * detail[b];
     norm = sqrt(norm);
-    if (norm > p->max_norm) {
-        for (int b = 0; b < bands; b++) detail[b] *= p->max_norm / norm;
+    if (norm > p->plan->max_norm) {
+        for (int b = 0; b < in->bands; b++) detail[b] *= p->plan->max_norm / norm;
     }
-    if (p->norm_count < p->norm_capacity) p->norms[p->norm_count++] = norm;
-    cbl_cube_statistics *s = p->statistics;
-    if (s->samples && (s->sample_count + 1) * bands <= SAMPLE_VALUES) {
-        for (int b = 0; b < bands; b++) s->samples[s->sample_count * bands + b] = (float)detail[b];
-        s->sample_count++;
-    }
+    cbl_detail_sample_add(&p->sample, (int64_t)row * p->info->cols + col, norm, detail);
     if (++p->batch_count == DETAIL_BATCH) flush_detail(p);
 }
 
 static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
-    (void)out, (void)err;
+    (void)out;
     pass *p = context;
+    if (p->plan->defect_model)
+        CBL_TRY(cbl_defects_take_out(&p->defects, p->plan->defect_model, p->job, in, err));
+    for (size_t i = 0; i < p->defects.count; i++)
+        p->statistics->has_defects |=
+            cbl_window_holds(core, p->defects.items[i].row, p->defects.items[i].col);
     for (int row = core.row; row < core.row + core.rows; row++)
         for (int col = core.col; col < core.col + core.cols; col++) {
-            add_values(p, cbl_tile_pixel(in, row, col));
-            if (p->batch && row % p->row_step == p->row_step / 2) add_detail(p, in, row, col);
+            const float *spectrum = cbl_tile_pixel(in, row, col);
+            add_values(p, spectrum);
+            if (!p->plan->with_detail || !has_good_value(p->info, spectrum)) continue;
+            p->covered++;
+            add_detail(p, in, row, col);
         }
     return CBL_OK;
+}
+
+double cbl_band_deviation(const cbl_cube_statistics *statistics, int band)
+{
+    return statistics->squares[band] > 0 ? sqrt(statistics->squares[band] / statistics->count[band]) : 0;
 }
 
 double cbl_pooled_deviation(const cbl_cube_statistics *statistics, const cbl_cube_info *info)
@@ -109,6 +192,7 @@ static void finish(pass *p)
         if (s->count == 0) continue;
         statistics->mean[b] = s->origin + s->sum / s->count;
         statistics->count[b] = s->count;
+        statistics->negatives[b] = s->negatives;
         statistics->squares[b] = s->squares - s->sum * s->sum / s->count;
     }
     statistics->deviation = cbl_pooled_deviation(statistics, p->info);
@@ -118,56 +202,109 @@ static void finish(pass *p)
         statistics->detail[i] /= (double)statistics->detail_pixels;
 }
 
-/* A glint or a hot pixel can outweigh the whole scene. Returns a limit for the detail where those beyond it
- * have nine tenths of the variance, and otherwise infinity. */
-static double outlier_limit(double *norms, size_t count)
+/* Only the detail of a cube with few bands is kept whole. */
+static cbl_status start_sample(pass *p, cbl_error *err)
 {
-    if (count == 0) return INFINITY;
-    qsort(norms, count, sizeof *norms, cbl_compare_reals);
-    double limit = OUTLIER_RATIO * norms[count - 1 - count / 100], all = 0, beyond = 0;
-    for (size_t i = 0; i < count; i++) {
-        all += norms[i] * norms[i];
-        if (norms[i] > limit) beyond += norms[i] * norms[i];
-    }
-    return limit > 0 && beyond > 0.9 * all ? limit : INFINITY;
+    int *bands = CBL_NEW(&p->pool, int, p->info->bands), count = 0;
+    if (!bands) return cbl_out_of_memory(err);
+    for (int b = 0; b < p->info->bands; b++)
+        if (cbl_band_has_detail(p->statistics, p->info, b)) bands[count++] = b;
+    const size_t capacity = CBL_MIN(cbl_window_pixels(cbl_whole_window(p->info)), 3 * DETAIL_PIXELS);
+    return cbl_detail_sample_start(&p->sample, &p->pool, capacity, bands, count < FEW_BANDS ? count : 0, err);
 }
 
-/* Clips the norm of each pixel's detail to *limit, and then sets *limit to what outlier_limit finds. */
-static cbl_status measure(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
-                          cbl_source *source, bool with_detail, double *limit, cbl_error *err)
+/* Reads the cube by the pass's plan. Whatever the statistics held is replaced. */
+static cbl_status run_pass(pass *p, cbl_source *source, cbl_error *err)
+{
+    const size_t bands = p->info->bands;
+    const pass_plan *plan = p->plan;
+    cbl_cube_statistics *s = p->statistics;
+    cbl_pool_free(&p->pool);
+    p->covered = p->whole = s->detail_pixels = 0;
+    s->patchy = plan->patchy;
+    p->sums = CBL_NEW(&p->pool, band_sums, bands);
+    if (plan->with_detail) {
+        memset(s->detail, 0, bands * bands * sizeof *s->detail);
+        p->batch = CBL_NEW(&p->pool, double, DETAIL_BATCH, bands);
+        CBL_TRY(start_sample(p, err));
+    }
+    if (p->pool.failed) return cbl_out_of_memory(err);
+    const cbl_tiling tiling = {.task = "measuring",
+                               .margin = plan->with_detail + (plan->defect_model ? CBL_DEFECT_MARGIN : 0),
+                               .cheap_margin = plan->defect_model,
+                               .column_bytes =
+                                   plan->defect_model ? cbl_defects_column_bytes(p->job, p->info->bands) : 0,
+                               .process = add_tile,
+                               .context = p};
+    CBL_TRY(cbl_run_tiles(p->job, source, NULL, &tiling, err));
+    finish(p);
+    return CBL_OK;
+}
+
+/* Gives NULL where most bands are patchy, as the cube cannot do without them. */
+static bool *find_patchy_bands(const pass *p, cbl_pool *pool)
+{
+    bool *patchy = CBL_NEW(pool, bool, p->info->bands);
+    if (!patchy) return NULL;
+    int good = 0, count = 0;
+    for (int b = 0; b < p->info->bands; b++) {
+        if (cbl_band_is_bad(p->info, b)) continue;
+        good++;
+        count += patchy[b] = p->sums[b].count < (1 - patchy_share) * (double)p->covered;
+    }
+    return count > 0 && 2 * count <= good ? patchy : NULL;
+}
+
+/* Returns whether the pass has found too little detail, and then makes a plan that suits the gaps. */
+static bool plan_for_gaps(pass_plan *plan, const pass *p, cbl_pool *pool)
+{
+    plan->lenient = SHORTFALL * p->whole < p->covered;
+    if (!plan->lenient && SHORTFALL * p->statistics->detail_pixels >= CBL_MIN(p->whole, DETAIL_PIXELS))
+        return false;
+    if (plan->lenient) plan->patchy = find_patchy_bands(p, pool);
+    plan->scattered = true;
+    plan->step = CBL_MAX(1, (plan->lenient ? p->covered : p->whole) / DETAIL_PIXELS);
+    return true;
+}
+
+static cbl_status measure(pass *p, pass_plan *plan, cbl_pool *pool, cbl_source *source, cbl_error *err)
+{
+    CBL_TRY(run_pass(p, source, err));
+    if (!plan->with_detail) return CBL_OK;
+    if (plan_for_gaps(plan, p, pool)) CBL_TRY(run_pass(p, source, err));
+    CBL_TRY(cbl_detail_sample_outlier_limit(&plan->max_norm, &p->sample, err));
+    if (!isinf(plan->max_norm)) CBL_TRY(run_pass(p, source, err));
+    p->statistics->samples = cbl_detail_sample_values(&p->sample, pool, &p->statistics->sample_count);
+    return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
+cbl_status cbl_measure_without_defects(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
+                                       cbl_source *source, const cbl_defect_model *defects, bool with_detail,
+                                       cbl_error *err)
 {
     const cbl_cube_info *info = &source->info;
-    size_t bands = info->bands, row_step = cbl_window_pixels(cbl_whole_window(info)) / DETAIL_PIXELS;
+    const size_t bands = info->bands, step = cbl_window_pixels(cbl_whole_window(info)) / DETAIL_PIXELS;
     *statistics = (cbl_cube_statistics){.mean = CBL_NEW(pool, double, bands),
                                         .count = CBL_NEW(pool, double, bands),
                                         .squares = CBL_NEW(pool, double, bands),
+                                        .negatives = CBL_NEW(pool, double, bands),
                                         .detail = with_detail ? CBL_NEW(pool, double, bands, bands) : NULL};
-    int good = 0;
-    for (int b = 0; b < info->bands; b++) good += !cbl_band_is_bad(info, b);
-    if (with_detail && good < FEW_BANDS) statistics->samples = CBL_NEW(pool, float, SAMPLE_VALUES);
-    pass p = {.job = job,
-              .info = info,
-              .statistics = statistics,
-              .sums = CBL_NEW(pool, band_sums, bands),
-              .batch = with_detail ? CBL_NEW(pool, double, DETAIL_BATCH, bands) : NULL,
-              .row_step = (int)CBL_MAX(1, CBL_MIN(row_step, (size_t)info->rows))};
-    p.max_norm = *limit;
-    p.norm_capacity = with_detail ? CBL_MIN(cbl_window_pixels(cbl_whole_window(info)), 3 * DETAIL_PIXELS) : 0;
-    p.norms = CBL_NEW(pool, double, p.norm_capacity);
     if (pool->failed) return cbl_out_of_memory(err);
-    cbl_tiling tiling = {.task = "measuring", .margin = with_detail, .process = add_tile, .context = &p};
-    CBL_TRY(cbl_run_tiles(job, source, NULL, &tiling, err));
-    finish(&p);
-    *limit = outlier_limit(p.norms, p.norm_count);
-    return CBL_OK;
+    pass_plan first = {.with_detail = with_detail,
+                       .step = CBL_MAX(1, CBL_MIN(step, (size_t)info->rows)),
+                       .max_norm = INFINITY,
+                       .defect_model = defects};
+    pass p = {.job = job, .info = info, .plan = &first, .statistics = statistics};
+    const cbl_status status = measure(&p, &first, pool, source, err);
+    cbl_pool_free(&p.defects.pool);
+    cbl_pool_free(&p.pool);
+    return status;
 }
 
 cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
                             cbl_source *source, bool with_detail, cbl_error *err)
 {
-    double limit = INFINITY;
-    CBL_TRY(measure(statistics, pool, job, source, with_detail, &limit, err));
-    return isinf(limit) ? CBL_OK : measure(statistics, pool, job, source, with_detail, &limit, err);
+    return cbl_measure_without_defects(statistics, pool, job, source, NULL, with_detail, err);
 }
 
 void cbl_standardise(const cbl_cube_statistics *statistics, const cbl_cube_info *info, const float *from,

@@ -3,17 +3,22 @@
 
 #include "base/job.h"
 #include "cube/source.h"
+#include "upscale/limits/defects.h"
 
 typedef struct {
     double *mean;            /* of each band's values that are present */
     double deviation;        /* of the good bands' values about their means, all together */
     double *count, *squares; /* of each band: the values present, and their squares about the mean */
-    bool has_missing;
+    double *negatives;       /* of each band: the values below zero */
+    bool has_missing, has_defects;
+    /* For each band, whether its gaps would have left too few whole pixels to measure the detail. Such a band
+     * counts as bad there. NULL if there is none. */
+    bool *patchy;
     /* bands x bands, upper triangle: the covariance of the finest detail, scaled so that white noise keeps
      * its variance, and zero in bad bands. Outliers that would swamp it are cut. NULL unless asked for. */
     double *detail;
     size_t detail_pixels;
-    /* Only for a cube with few good bands: the detail itself, pixel by pixel along the rows. */
+    /* Only for a cube with few good bands: the detail of those, pixel by pixel along the rows. */
     float *samples;
     size_t sample_count;
 } cbl_cube_statistics;
@@ -22,6 +27,19 @@ typedef struct {
 cbl_status cbl_measure_cube(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
                             cbl_source *source, bool with_detail, cbl_error *err);
 
+/* The same for the cube with estimates in place of its defects. `defects` may be NULL. */
+cbl_status cbl_measure_without_defects(cbl_cube_statistics *statistics, cbl_pool *pool, const cbl_job *job,
+                                       cbl_source *source, const cbl_defect_model *defects, bool with_detail,
+                                       cbl_error *err);
+
+/* Whether the band has a part in the detail: it is neither bad nor patchy. */
+static inline bool cbl_band_has_detail(const cbl_cube_statistics *statistics, const cbl_cube_info *info,
+                                       int band)
+{
+    return !cbl_band_is_bad(info, band) && !(statistics->patchy && statistics->patchy[band]);
+}
+
+double cbl_band_deviation(const cbl_cube_statistics *statistics, int band);
 /* The deviation of the bands that are good in `info`, which may have more bad ones than the cube. */
 double cbl_pooled_deviation(const cbl_cube_statistics *statistics, const cbl_cube_info *info);
 

@@ -14,7 +14,7 @@ typedef struct {
     const cbl_model *model; /* for a method that learns */
     int scale;
     const cbl_sct_options *sct; /* NULL for none */
-    bool limits;                /* keep the result within physical limits */
+    bool limits;                /* with SCT, keep the result physical; see limits/ */
     cbl_filter blur;            /* of the small cube */
     bool blur_is_guess;         /* the user did not state it */
     cbl_filter
@@ -31,7 +31,7 @@ typedef struct {
     /* Of the small cube; filled after `open`. */
     cbl_cube_statistics statistics;
     cbl_components components;
-    cbl_sct sct;
+    cbl_sct sct; /* gets its damping after `analyse` */
     /* A slow method calls this with the fraction of the tile that is done. It fails when the job is
      * cancelled. */
     cbl_status (*report)(void *pipeline, double fraction, cbl_error *err);
@@ -79,12 +79,13 @@ struct cbl_upscale_method {
     cbl_status (*analyse)(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err);
 
     /* A method has at most one of the next three. With none, the cube gets bicubic interpolation and SCT. The
-     * tiles that they are given include the margin, and their gaps are filled. */
+     * tiles that they are given include the margin, and their gaps are filled. Those, the statistics and the
+     * source of `analyse` are of the prepared cube; see upscale/prepared.h. */
 
     /* Fills the window of `out`, in all bands. The pipeline then applies SCT. */
     cbl_status (*enlarge)(const cbl_upscale_context *ctx, const cbl_tile *in, cbl_tile *out, cbl_error *err);
-    /* Enlarges the leading components `small`, and applies SCT to them. The pipeline takes them out of the
-     * cube, gives the rest bicubic interpolation and SCT, and adds `fine` back. `fine` must cover the
+    /* Enlarges the leading components `small`, and applies SCT to them. The pipeline gives the rest of the
+     * cube bicubic interpolation and SCT, and adds `fine`. `fine` must cover the
      * enlarged `core`, and gets its memory from `pool`, which lasts for the tile. */
     cbl_status (*enlarge_components)(const cbl_upscale_context *ctx, cbl_pool *pool, const cbl_tile *small,
                                      cbl_window core, cbl_tile *fine, cbl_error *err);

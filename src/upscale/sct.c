@@ -100,6 +100,14 @@ static void clear_gaps(const cbl_tile *x, cbl_tile *error)
                 memset(cbl_tile_pixel(error, row, col), 0, error->bands * sizeof(float));
 }
 
+static void clear_bands(const bool *skipped, cbl_tile *error)
+{
+    for (size_t p = 0; p < cbl_window_pixels(error->window); p++) {
+        float *spectrum = error->values + p * error->bands;
+        for (int b = 0; b < error->bands; b++) spectrum[b] = skipped[b] ? 0 : spectrum[b];
+    }
+}
+
 /* to = x + sign to, in the window of `to`. */
 static void add_input(const cbl_job *job, const cbl_tile *x, float sign, cbl_tile *to)
 {
@@ -124,6 +132,7 @@ static cbl_status find_correction(cbl_tile *correction, cbl_pool *pool, const cb
     CBL_TRY(cbl_resample(job, reduce, z, &error, err));
     add_input(job, x, -1, &error);
     if (sct->ignores_gaps) clear_gaps(x, &error);
+    if (sct->skipped && !sct->damping) clear_bands(sct->skipped, &error);
     if (sct->damping) cbl_mix_bands(job, sct->damping, &error, NULL, &scratch);
     *correction = sct->damping ? error : scratch;
     return cbl_resample(job, &sct->inverse, sct->damping ? &scratch : &error, correction, err);

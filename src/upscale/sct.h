@@ -28,7 +28,9 @@ typedef struct {
     bool up_is_bicubic;
     int margin;           /* small pixels of Z that are read on each side of those corrected */
     const float *damping; /* a packed matrix of bands x bands that multiplies the error; NULL for none */
-    bool ignores_gaps;    /* the pixels of X that are not valid constrain nothing */
+    const bool
+        *skipped; /* for each band, whether it gets no correction; only without a damping, and may be NULL */
+    bool ignores_gaps; /* the pixels of X that are not valid constrain nothing */
 } cbl_sct;
 
 /* The transpose of a filter that reduces, times the scale. */

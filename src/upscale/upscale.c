@@ -1,31 +1,42 @@
+/* A tile is first prepared, and the method does its work on all of it. The result is then made a few rows at
+ * a time, as it is too large for the cache: it is estimated, kept within the limits, and given back its
+ * units, defects and gaps. */
 #include "upscale/upscale.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "upscale/gaps.h"
+#include "upscale/limits/limiter.h"
+#include "upscale/prepared.h"
 
 static const char task_name[] = "upscaling";
 
 struct cbl_upscale_pipeline {
     const cbl_upscale_config *config;
     cbl_upscale_context ctx;
-    cbl_tile presharpened;
-    /* For `enlarge_components`: the packed matrices between bands and components, and the tile's result. */
+    cbl_prepared_cube prepared;
+    cbl_limiter *limiter; /* NULL without limits */
+    /* For `enlarge_components`: the packed matrices between bands and components. */
     const float *to_components, *to_bands;
-    cbl_tile fine_components;
-    int rings;     /* of pixels, by which gaps are filled; 0 where there can be none */
-    bool has_gaps; /* in this tile */
+    bool seeks_defects;
+    int rings; /* of pixels, by which gaps are filled; 0 where there can be none */
     cbl_task task;
     double done, tile_share; /* of the whole cube */
-    cbl_pool pool, matrix_pool, tile_pool;
-    /* These grow to the largest tile, as fresh memory is slow to touch. */
-    cbl_pool ring_pool, estimate_pool;
+    cbl_pool pool, matrix_pool;
+
+    /* The current tile. */
+    const cbl_tile *in;
+    cbl_tile presharpened;
+    cbl_tile fine_components; /* what the method adds to their interpolation */
+    cbl_tile enlarged;        /* the result of `enlarge`, after SCT */
+    cbl_defects defects;
+    bool has_gaps;
     uint8_t *ring;
-    float *estimate;
+    /* The last two grow to the largest tile, as fresh memory is slow to touch. */
+    cbl_pool tile_pool, ring_pool, enlarged_pool;
 };
 
 static void *reserve(cbl_pool *pool, void *memory, size_t bytes)
@@ -41,72 +52,99 @@ static cbl_status report(void *context, double fraction, cbl_error *err)
     return cbl_task_report(&p->task, p->done + 0.999 * fraction * p->tile_share, "", err);
 }
 
-/* SCT reads the method's result beyond the core, so that goes to a larger tile first. */
-static cbl_status enlarge_and_correct(cbl_upscale_pipeline *p, const cbl_tile *in, cbl_window core,
-                                      cbl_tile *out, cbl_error *err)
+static bool has_limits(const cbl_upscale_config *config)
 {
-    int scale = p->config->scale;
-    cbl_window small = cbl_window_grow(core, p->ctx.sct.margin, in->window);
-    cbl_tile z = *out;
-    z.window = cbl_window_enlarged(small, scale);
-    if (cbl_window_pixels(small) > cbl_window_pixels(core)) {
-        size_t bytes = cbl_window_pixels(z.window) * z.bands * sizeof(float);
-        if (!(z.values = p->estimate = reserve(&p->estimate_pool, p->estimate, bytes)))
-            return cbl_out_of_memory(err);
-    }
-    CBL_TRY(p->config->method->enlarge(&p->ctx, in, &z, err));
-    cbl_window to = out->window;
-    if (z.values != out->values) {
-        for (int row = to.row; row < to.row + to.rows; row++)
-            memcpy(cbl_tile_pixel(out, row, to.col), cbl_tile_pixel(&z, row, to.col),
-                   (size_t)to.cols * z.bands * sizeof(float));
-    }
-    return cbl_sct_apply(&p->ctx.sct, p->ctx.job, in, &z, out, err);
+    return config->limits && config->sct;
 }
 
-static cbl_status interpolate(const cbl_upscale_pipeline *p, const cbl_tile *in, cbl_tile *out,
-                              cbl_error *err)
+/* Whether the method writes straight to the scheduler's tile, which is then the whole core. */
+static bool is_direct(const cbl_upscale_config *config)
 {
-    const cbl_upscale_config *config = p->config;
-    /* Writing is slower than interpolating, so one core is left to it. OpenMP's idle threads would otherwise
-     * spin on that core. */
-    cbl_job job = *p->ctx.job;
-    if (!config->guide) job.threads = CBL_MAX(1, job.threads - 1);
+    return config->method->enlarge && !config->sct;
+}
 
-    cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
-    CBL_TRY(config->sct ? cbl_sct_interpolate(&p->ctx.sct, &job, in, &p->presharpened, out, err)
-                        : cbl_resample(&job, &bicubic, in, out, err));
-    if (p->to_bands) cbl_mix_bands(&job, p->to_bands, &p->fine_components, out, out);
-    if (config->method->copy_result) config->method->copy_result(&p->ctx, out);
+/* Writing is slower than interpolating, so one core is left to it. OpenMP's idle threads would otherwise spin
+ * on that core. */
+static cbl_job job_beside_writing(const cbl_upscale_pipeline *p)
+{
+    cbl_job job = *p->ctx.job;
+    if (!p->config->guide) job.threads = CBL_MAX(1, job.threads - 1);
+    return job;
+}
+
+/* Fills the window of `z` with the result of the method and SCT. */
+static cbl_status estimate(void *context, cbl_tile *z, cbl_error *err)
+{
+    const cbl_upscale_pipeline *p = context;
+    const cbl_upscale_config *config = p->config;
+    if (is_direct(config)) return config->method->enlarge(&p->ctx, p->in, z, err);
+    if (config->method->enlarge) {
+        cbl_tile_copy_window(z, &p->enlarged, z->window);
+        return CBL_OK;
+    }
+    const cbl_job job = job_beside_writing(p);
+    const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
+    CBL_TRY(config->sct ? cbl_sct_interpolate(&p->ctx.sct, &job, p->in, &p->presharpened, z, err)
+                        : cbl_resample(&job, &bicubic, p->in, z, err));
+    if (p->to_bands) cbl_mix_bands(&job, p->to_bands, &p->fine_components, z, z);
+    if (config->method->copy_result) config->method->copy_result(&p->ctx, z);
     return CBL_OK;
 }
 
-static cbl_status enlarge_piece(void *context, cbl_tile *in, cbl_window piece, cbl_tile *out, cbl_error *err)
+static cbl_status emit(void *context, cbl_tile *in, cbl_window piece, cbl_tile *out, cbl_error *err)
 {
     cbl_upscale_pipeline *p = context;
-    const cbl_upscale_config *config = p->config;
-    if (!config->method->enlarge)
-        CBL_TRY(interpolate(p, in, out, err));
-    else
-        CBL_TRY(config->sct ? enlarge_and_correct(p, in, piece, out, err)
-                            : config->method->enlarge(&p->ctx, in, out, err));
-    if (p->has_gaps) cbl_restore_gaps(in, p->ring, config->scale, out, p->ctx.job->threads);
+    const cbl_job job = job_beside_writing(p);
+    CBL_TRY(p->limiter ? cbl_limiter_emit(p->limiter, &job, out, err) : estimate(p, out, err));
+    if (!cbl_units_restore(&p->prepared.units, out, job.threads))
+        return cbl_fail(err, CBL_ERR_INPUT,
+                        "the values of %s near row %d span more orders of magnitude than %s can take; if the "
+                        "extreme ones mark missing data, give --nodata",
+                        p->prepared.source->name, piece.row, p->config->method->name);
+    cbl_defects_put_back(&p->defects, p->config->scale, out);
+    if (p->has_gaps) cbl_restore_gaps(in, p->ring, p->config->scale, out, p->ctx.job->threads);
     return CBL_OK;
 }
 
-/* Has the method enlarge the leading components of `in`, and subtracts them from `in`. */
-static cbl_status take_out_components(cbl_upscale_pipeline *p, cbl_tile *in, cbl_window core, cbl_error *err)
+/* SCT reads the method's result beyond the pixels that it corrects. */
+static cbl_status enlarge_and_correct(cbl_upscale_pipeline *p, cbl_window needed, cbl_error *err)
+{
+    const int scale = p->config->scale;
+    cbl_tile *z = &p->enlarged;
+    z->window = cbl_window_enlarged(cbl_window_grow(needed, p->ctx.sct.margin, p->in->window), scale);
+    z->bands = p->in->bands;
+    if (!(z->values = reserve(&p->enlarged_pool, z->values, cbl_value_count(z) * sizeof(float))))
+        return cbl_out_of_memory(err);
+    CBL_TRY(p->config->method->enlarge(&p->ctx, p->in, z, err));
+    return cbl_sct_apply(&p->ctx.sct, p->ctx.job, p->in, z, z, err);
+}
+
+/* Has the method enlarge the leading components. The whole cube is interpolated later, so their own
+ * interpolation is subtracted here. */
+static cbl_status enlarge_components(cbl_upscale_pipeline *p, cbl_window needed, cbl_error *err)
 {
     const cbl_upscale_context *ctx = &p->ctx;
     cbl_tile small;
-    CBL_TRY(cbl_tile_alloc(&small, &p->tile_pool, in->window, ctx->enlarged_components, err));
-    small.valid = in->valid;
-    cbl_mix_bands(ctx->job, p->to_components, in, NULL, &small);
+    CBL_TRY(cbl_tile_alloc(&small, &p->tile_pool, p->in->window, ctx->enlarged_components, err));
+    small.valid = p->in->valid;
+    cbl_mix_bands(ctx->job, p->to_components, p->in, NULL, &small);
     CBL_TRY(
-        p->config->method->enlarge_components(ctx, &p->tile_pool, &small, core, &p->fine_components, err));
-    for (size_t i = 0; i < cbl_window_pixels(small.window) * small.bands; i++)
-        small.values[i] = -small.values[i];
-    cbl_mix_bands(ctx->job, p->to_bands, &small, in, in);
+        p->config->method->enlarge_components(ctx, &p->tile_pool, &small, needed, &p->fine_components, err));
+    for (size_t i = 0; i < cbl_value_count(&small); i++) small.values[i] = -small.values[i];
+    const cbl_filter bicubic = cbl_bicubic_enlarge(p->config->scale);
+    return cbl_resample_add(ctx->job, &bicubic, &small, &p->fine_components, err);
+}
+
+static cbl_status prepare_tile(cbl_upscale_pipeline *p, cbl_tile *in, cbl_error *err)
+{
+    const cbl_upscale_context *ctx = &p->ctx;
+    p->in = in;
+    if (p->seeks_defects)
+        CBL_TRY(cbl_defects_take_out(&p->defects, p->prepared.defect_model, ctx->job, in, err));
+    cbl_prepare_tile(&p->prepared, in);
+    if (p->rings && !(p->ring = reserve(&p->ring_pool, p->ring, cbl_value_count(in))))
+        return cbl_out_of_memory(err);
+    p->has_gaps = p->rings && cbl_fill_gaps(in, p->ring, p->rings, ctx->statistics.mean, ctx->job->threads);
     return CBL_OK;
 }
 
@@ -117,57 +155,109 @@ static cbl_status upscale_tile(void *context, cbl_tile *in, cbl_window core, cbl
     cbl_upscale_context *ctx = &p->ctx;
     p->done += p->tile_share;
     p->tile_share = (double)cbl_window_pixels(core) / (double)cbl_window_pixels(cbl_whole_window(ctx->info));
-    if (p->rings && !(p->ring = reserve(&p->ring_pool, p->ring, cbl_window_pixels(in->window) * in->bands)))
-        return cbl_out_of_memory(err);
-    p->has_gaps = p->rings && cbl_fill_gaps(in, p->ring, p->rings, ctx->statistics.mean, ctx->job->threads);
-    if (out) return enlarge_piece(p, in, core, out, err);
-    /* The tile is only prepared here. The scheduler then calls enlarge_piece for each strip of it. */
     cbl_pool_free(&p->tile_pool);
-    if (p->to_components) CBL_TRY(take_out_components(p, in, core, err));
+    CBL_TRY(prepare_tile(p, in, err));
+    if (is_direct(config)) return emit(p, in, core, out, err);
+
+    if (p->limiter) CBL_TRY(cbl_limiter_start(p->limiter, in, core, err));
+    const cbl_window needed = cbl_window_grow(core, p->limiter ? CBL_LIMITS_REACH : 0, in->window);
+    if (config->method->enlarge) return enlarge_and_correct(p, needed, err);
+    if (p->to_components) CBL_TRY(enlarge_components(p, needed, err));
     return config->sct
-               ? cbl_sct_presharpen(&p->presharpened, &p->tile_pool, &ctx->sct, ctx->job, in, core, err)
+               ? cbl_sct_presharpen(&p->presharpened, &p->tile_pool, &ctx->sct, ctx->job, in, needed, err)
                : CBL_OK;
 }
 
-static cbl_status first_pass(cbl_upscale_pipeline *p, const cbl_job *job, cbl_source *source, cbl_error *err)
+static void explain_gaps(const cbl_upscale_pipeline *p, const char *name)
+{
+    const cbl_cube_statistics *statistics = &p->prepared.statistics;
+    int patchy = 0;
+    for (int b = 0; statistics->patchy && b < p->ctx.info->bands; b++) patchy += statistics->patchy[b];
+    if (patchy)
+        cbl_notice(p->ctx.job, "%s: %d of the bands have too many gaps to sharpen, and are only interpolated",
+                   name, patchy);
+    if (statistics->detail && !statistics->detail_pixels && statistics->deviation > 0)
+        cbl_notice(p->ctx.job, "%s has no two pixels with data side by side, so it has no detail to sharpen",
+                   name);
+}
+
+static cbl_status first_pass(cbl_upscale_pipeline *p, cbl_source *source, cbl_error *err)
 {
     const cbl_upscale_config *config = p->config;
     cbl_upscale_context *ctx = &p->ctx;
-    ctx->statistics.has_missing = true; /* plain interpolation makes no pass, so it must expect gaps */
-    if (!config->sct && !config->model && !config->guide) return CBL_OK;
-    double noise = config->sct ? config->sct->noise : NAN;
-    bool with_detail = source->info.bands <= CBL_MAX_COMPONENT_BANDS &&
-                       (config->method->any_blur || config->guide || (config->sct && noise != 0));
-    CBL_TRY(cbl_measure_cube(&ctx->statistics, &p->pool, job, source, with_detail, err));
-    CBL_TRY(
-        cbl_components_find(&ctx->components, &p->pool, job, &source->info, &ctx->statistics, noise, err));
-    if (!config->sct) return CBL_OK;
-    ctx->sct = cbl_sct_of(config->sct, &config->blur);
-    return cbl_sct_damp(&ctx->sct, &p->pool, job, &ctx->components, err);
+    const double noise = config->sct ? config->sct->noise : NAN;
+    const bool with_detail = source->info.bands <= CBL_MAX_COMPONENT_BANDS &&
+                             (config->method->any_blur || config->guide || (config->sct && noise != 0));
+    CBL_TRY(cbl_prepare_cube(&p->prepared, ctx->job, source, has_limits(config), with_detail, err));
+    explain_gaps(p, source->name);
+    ctx->statistics = p->prepared.statistics;
+    if (config->sct) ctx->sct = cbl_sct_of(config->sct, &config->blur);
+    return cbl_components_find(&ctx->components, &p->pool, ctx->job, &source->info, &ctx->statistics,
+                               noise * p->prepared.units.gain, err);
 }
 
-cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, bool more_to_come)
+/* The pipeline's SCT corrects the components that the method does not, as far as their noise allows. Where
+ * the noise was not to be measured, it corrects the good bands in full. */
+static cbl_status damp_sct(cbl_upscale_pipeline *p, cbl_error *err)
 {
-    const cbl_upscale_config *config = pipeline->config;
-    const cbl_upscale_context *ctx = &pipeline->ctx;
-    cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
-    bool enlarges_all = config->method->enlarge;
-    int bands = ctx->info->bands;
-    int margin = enlarges_all ? ctx->margin + ctx->sct.margin
-                              : CBL_MAX(ctx->margin, cbl_filter_margin(&bicubic) + ctx->sct.margin);
-    pipeline->rings = ctx->statistics.has_missing || more_to_come ? CBL_MIN(margin, CBL_GAP_RINGS) : 0;
-    size_t sct_bytes =
-        config->sct ? (enlarges_all * (size_t)config->scale * config->scale + 2) * bands * sizeof(float) : 0;
-    return (cbl_tiling){.task = task_name,
-                        .margin = margin + pipeline->rings,
-                        .up = config->scale,
-                        .out_bands = bands,
-                        .pixel_bytes = ctx->pixel_bytes + sct_bytes + (pipeline->rings ? bands : 0),
-                        .column_bytes = ctx->column_bytes,
-                        .fixed_bytes = ctx->fixed_bytes + pipeline->pool.bytes,
-                        .process = upscale_tile,
-                        .emit = enlarges_all ? NULL : enlarge_piece,
-                        .context = pipeline};
+    cbl_upscale_context *ctx = &p->ctx;
+    const int taken = ctx->enlarged_components;
+    if (ctx->components.count > taken) {
+        const cbl_components rest = cbl_components_from(&ctx->components, taken);
+        return cbl_sct_damp(&ctx->sct, &p->pool, ctx->job, &rest, err);
+    }
+    const bool in_full = !ctx->statistics.detail || (taken == 0 && p->config->sct->noise == 0);
+    bool *skipped = CBL_NEW(&p->pool, bool, ctx->info->bands);
+    if (!skipped) return cbl_out_of_memory(err);
+    for (int b = 0; b < ctx->info->bands; b++) skipped[b] = !in_full || cbl_band_is_bad(ctx->info, b);
+    ctx->sct.skipped = skipped;
+    return CBL_OK;
+}
+
+/* The margin of the method and of SCT. */
+static int method_margin(const cbl_upscale_pipeline *p)
+{
+    const cbl_upscale_context *ctx = &p->ctx;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(p->config->scale);
+    return p->config->method->enlarge ? ctx->margin + ctx->sct.margin
+                                      : CBL_MAX(ctx->margin, cbl_filter_margin(&bicubic) + ctx->sct.margin);
+}
+
+int cbl_upscale_pipeline_least_margin(const cbl_upscale_pipeline *pipeline)
+{
+    return method_margin(pipeline) + pipeline->rings;
+}
+
+cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_info *growing)
+{
+    const cbl_upscale_config *config = p->config;
+    cbl_upscale_context *ctx = &p->ctx;
+    const int bands = ctx->info->bands;
+    if (growing) ctx->info = growing;
+    p->rings = ctx->statistics.has_missing || growing ? CBL_MIN(method_margin(p), CBL_GAP_RINGS) : 0;
+    p->seeks_defects = p->prepared.defect_model && (ctx->statistics.has_defects || growing);
+    const size_t block = config->method->enlarge ? (size_t)config->scale * config->scale : 0;
+    const size_t sct_bytes = config->sct ? (block + 2) * bands * sizeof(float) : 0;
+    cbl_tiling tiling = {.task = task_name,
+                         .margin = cbl_upscale_pipeline_least_margin(p),
+                         .up = config->scale,
+                         .out_bands = bands,
+                         .pixel_bytes = ctx->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
+                         .column_bytes = ctx->column_bytes,
+                         .fixed_bytes = ctx->fixed_bytes + p->pool.bytes + p->prepared.pool.bytes,
+                         .process = upscale_tile,
+                         .emit = is_direct(config) ? NULL : emit,
+                         .context = p};
+    if (p->limiter) {
+        tiling.margin += CBL_LIMITS_REACH;
+        tiling.pixel_bytes += cbl_limiter_pixel_bytes(p->limiter);
+        tiling.column_bytes += cbl_limiter_column_bytes(p->limiter);
+    }
+    if (p->seeks_defects) {
+        tiling.margin += CBL_DEFECT_MARGIN;
+        tiling.column_bytes += cbl_defects_column_bytes(ctx->job, bands);
+    }
+    return tiling;
 }
 
 cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_job *job,
@@ -177,32 +267,44 @@ cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_
     cbl_upscale_pipeline *p = *pipeline = calloc(1, sizeof *p);
     if (!p) return cbl_out_of_memory(err);
     p->config = config;
-    p->ctx = (cbl_upscale_context){
+    cbl_upscale_context *ctx = &p->ctx;
+    *ctx = (cbl_upscale_context){
         .job = job, .info = &source->info, .config = config, .report = report, .pipeline = p};
-    if (method->open) CBL_TRY(method->open(&p->ctx, err));
-    CBL_TRY(first_pass(p, job, source, err));
+    if (method->open) CBL_TRY(method->open(ctx, err));
+    ctx->statistics.has_missing = true; /* plain interpolation makes no pass, so it must expect gaps */
+    if (config->sct || config->model || config->guide) CBL_TRY(first_pass(p, source, err));
     p->task = cbl_task_start(job, task_name, 0);
-    if (method->analyse) CBL_TRY(method->analyse(&p->ctx, source, err));
+    if (method->analyse) CBL_TRY(method->analyse(ctx, p->prepared.source, err));
+    if (config->sct) CBL_TRY(damp_sct(p, err));
+    if (has_limits(config))
+        CBL_TRY(cbl_limiter_new(&p->limiter,
+                                &(cbl_limiter_setup){.info = &source->info,
+                                                     .statistics = &ctx->statistics,
+                                                     .noise = ctx->components.noise,
+                                                     .zeros = p->prepared.zeros,
+                                                     .blur = &ctx->sct.down,
+                                                     .guide = config->guide,
+                                                     .estimate = estimate,
+                                                     .context = p},
+                                err));
 
-    const int count = p->ctx.enlarged_components;
+    const int count = ctx->enlarged_components;
     if (count == 0) return CBL_OK;
-    p->to_components = cbl_components_pack(&p->ctx.components, &p->matrix_pool, count, false);
-    p->to_bands = cbl_components_pack(&p->ctx.components, &p->matrix_pool, count, true);
+    p->to_components = cbl_components_pack(&ctx->components, &p->matrix_pool, count, false);
+    p->to_bands = cbl_components_pack(&ctx->components, &p->matrix_pool, count, true);
     return p->matrix_pool.failed ? cbl_out_of_memory(err) : CBL_OK;
-}
-
-bool cbl_upscale_pipeline_is_blank(const cbl_upscale_pipeline *pipeline)
-{
-    return pipeline->config->model && pipeline->ctx.statistics.deviation == 0;
 }
 
 void cbl_upscale_pipeline_free(cbl_upscale_pipeline *pipeline)
 {
     if (!pipeline) return;
     if (pipeline->config->method->close) pipeline->config->method->close(&pipeline->ctx);
+    cbl_limiter_free(pipeline->limiter);
+    cbl_prepared_cube_free(&pipeline->prepared);
+    cbl_pool_free(&pipeline->defects.pool);
     cbl_pool_free(&pipeline->tile_pool);
     cbl_pool_free(&pipeline->ring_pool);
-    cbl_pool_free(&pipeline->estimate_pool);
+    cbl_pool_free(&pipeline->enlarged_pool);
     cbl_pool_free(&pipeline->matrix_pool);
     cbl_pool_free(&pipeline->pool);
     free(pipeline);
@@ -214,13 +316,13 @@ cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscale_config *config
     cbl_upscale_pipeline *p;
     cbl_status status = cbl_upscale_pipeline_open(&p, job, config, source, err);
     if (!status) {
-        const cbl_tiling tiling = cbl_upscale_pipeline_tiling(p, false);
+        const cbl_tiling tiling = cbl_upscale_pipeline_tiling(p, NULL);
         /* The method reads the guide, which may share a file or a library with the cube, so no other thread
          * may. */
         cbl_job reading = *job;
         if (config->guide) reading.threads = 1;
         status = cbl_run_tiles(&reading, source, sink, &tiling, err);
-        *noise = p->ctx.components.noise;
+        *noise = p->ctx.components.noise ? p->ctx.components.noise / p->prepared.units.gain : 0;
     }
     cbl_upscale_pipeline_free(p);
     return status;

@@ -1,4 +1,4 @@
-/* The upscaling pipeline: a first pass, then for each tile the method and SCT. */
+/* The upscaling pipeline: a first pass, then for each tile the method, SCT and the limits. */
 #pragma once
 
 #include "cube/tiling.h"
@@ -11,11 +11,13 @@ cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscale_config *config
 /* The same in steps, for a cube that is still growing. */
 typedef struct cbl_upscale_pipeline cbl_upscale_pipeline;
 
-/* Makes the first pass over what the source has now. Free *pipeline even after a failure. */
+/* Makes the first pass over the source, which it borrows. Free *pipeline even after a failure. */
 cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_job *job,
                                      const cbl_upscale_config *config, cbl_source *source, cbl_error *err);
-/* Whether the method has a network, and the first pass found no variation by which to scale its input. */
-bool cbl_upscale_pipeline_is_blank(const cbl_upscale_pipeline *pipeline);
-/* With `more_to_come`, it allows for gaps that the first pass did not see. */
-cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, bool more_to_come);
+/* The tiles are those of the source if `growing` is NULL. Otherwise they are those of that cube, of which the
+ * source was a part, and may have gaps and defects that the first pass did not see. */
+cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, const cbl_cube_info *growing);
+/* The tiling's margin without that of the limits. They hold with this one too, but then depend on the tiles.
+ */
+int cbl_upscale_pipeline_least_margin(const cbl_upscale_pipeline *pipeline);
 void cbl_upscale_pipeline_free(cbl_upscale_pipeline *pipeline);

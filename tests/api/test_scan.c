@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "classify/method.h"
 #include "io/io.h"
 #include "support/scene.h"
@@ -193,6 +194,38 @@ TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show)
     }
 }
 
+/* The shutter opens within the first strip, within its margin, and after it. */
+TEST(upscaling_takes_up_the_scene_after_a_closed_shutter)
+{
+    enum { ROWS = 145, COLS = 40, BANDS = 20, VALUES = COLS * BANDS, MOST_DARK = 130, SKIPPED = 10 };
+    const char *scene = scratch("scene.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,40,145", "--bands=20..39");
+    const float *values = read_cube(scene).values;
+    const float *plain = RESULT_OF("upscale", "scene.npy", "--scale=2", "--method=bicubic"),
+                *want = RESULT_OF("upscale", "scene.npy", "--scale=2", "--set=passes=2");
+    const struct {
+        int lines;
+        double noise;
+    } shutters[] = {{40, 5}, {92, 0}, {MOST_DARK, 0}, {MOST_DARK, 5}};
+    float *lines = CBL_NEW(&scratch_pool, float, MOST_DARK + ROWS, VALUES);
+    cbl_random random = cbl_random_stream(1, 0);
+    for (size_t i = 0; i < sizeof shutters / sizeof *shutters; i++) {
+        const size_t dark = (size_t)shutters[i].lines * VALUES, count = shutters[i].lines + ROWS;
+        for (size_t k = 0; k < dark; k++)
+            lines[k] = (float)(900 + shutters[i].noise * cbl_random_normal(&random));
+        memcpy(lines + dark, values, sizeof(float) * ROWS * VALUES);
+        const float *got = 4 * dark + scanned(cbl_scan_upscale,
+                                              OPTIONS("cols", "40", "bands", "20", "type", "float32",
+                                                      "interleave", "bip", "scale", "2", "set", "passes=2"),
+                                              lines, (int)count, (int)count);
+        double error = 0, effect = 0;
+        for (int k = 4 * SKIPPED * VALUES; k < 4 * ROWS * VALUES; k++)
+            error += pow(got[k] - want[k], 2), effect += pow(plain[k] - want[k], 2);
+        print_message("after %d lines: %.2f of its effect\n", shutters[i].lines, sqrt(error / effect));
+        assert_true(sqrt(error / effect) < 0.4);
+    }
+}
+
 TEST(mistakes_are_refused_before_the_first_line)
 {
     const uint16_t *lines = scratch_scene("");
@@ -287,6 +320,7 @@ int main(void)
         SCRATCH_TEST(a_stream_outlasts_its_row_numbers_and_may_end_within_the_delay),
         SCRATCH_TEST(frames_calibrate_the_lines_and_late_saturation_is_masked),
         SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
+        SCRATCH_TEST(upscaling_takes_up_the_scene_after_a_closed_shutter),
         SCRATCH_TEST(mistakes_are_refused_before_the_first_line),
         SCRATCH_TEST(the_tool_filters_standard_input),
         SCRATCH_TEST(the_tool_stops_for_a_reader_that_left_and_for_a_signal_while_one_stalls),

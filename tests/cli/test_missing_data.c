@@ -1,5 +1,5 @@
-/* What fills no-data pixels and bad bands must not show in any result. So two cubes that differ only there,
- * one with a no-data value and one under a mask, must give the same. */
+/* What fills no-data pixels and bad bands must not show in any result, and the data beside them must be used
+ * as well as any other. */
 #include <math.h>
 
 #include "base/random.h"
@@ -50,6 +50,7 @@ static void assert_same_good_bands(const char *first, const char *second)
     }
 }
 
+/* Two cubes that differ only there, one with a no-data value and one under a mask, must give the same. */
 TEST(no_data_and_bad_bands_leave_no_trace)
 {
     const char *a = scene("a.hdr", NAN, 1, true), *b = scene("b.hdr", 30000, -1e20F, false), *kept = mask();
@@ -73,8 +74,91 @@ TEST(no_data_and_bad_bands_leave_no_trace)
     assert_near(run_number(run, "pixels"), SIDE * (SIDE - 4) - 1, 0);
 }
 
+/* Some bands of a corner of Indian Pines. */
+static cbl_tile field(const char *window, const char *bands)
+{
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scratch("field.npy"), "--window", window, "--bands", bands,
+           "--overwrite");
+    return read_cube(scratch("field.npy"));
+}
+
+static const char *save(const char *name, cbl_tile tile)
+{
+    return scratch_cube(name, &(cbl_cube_info){tile.window.rows, tile.window.cols, .bands = tile.bands},
+                        tile.values);
+}
+
+#define UPSCALE(in, ...)                                                                                     \
+    run_ok("upscale", in, scratch("large.npy"), "--scale=2", "--blur=gauss", "--overwrite", "--json",        \
+           __VA_ARGS__)
+
+/* So large a cube has its detail measured in rows 10, 30, 50 and so on. */
+TEST(a_small_field_inside_no_data_is_measured_as_if_alone)
+{
+    const cbl_tile small = field("0,0,100,18", "30,120");
+    const double noise = run_number(UPSCALE(scratch("field.npy"), "--method=sct"), "noise_deviation");
+    cbl_tile cube, moved = small;
+    assert_ok(cbl_tile_alloc(&cube, &scratch_pool, (cbl_window){0, 0, 900, 900}, small.bands, &err));
+    for (size_t i = 0; i < cbl_value_count(&cube); i++) cube.values[i] = NAN;
+    moved.window.row = 411, moved.window.col = 300;
+    cbl_tile_copy_window(&cube, &moved, moved.window);
+    assert_true(noise > 0);
+    assert_near(run_number(UPSCALE(save("in.npy", cube), "--method=sct"), "noise_deviation"), noise,
+                1e-6 * noise);
+}
+
+TEST(a_patchy_band_counts_as_bad)
+{
+    const cbl_tile cube = field("0,0,40,40", "20..39");
+    const size_t count = 4 * cbl_value_count(&cube);
+    UPSCALE(scratch("field.npy"), "--set=passes=2", "--bad-bands=8");
+    const float *want = read_cube(scratch("large.npy")).values;
+    for (size_t p = 0; p < cbl_window_pixels(cube.window); p += 3) cube.values[p * cube.bands + 7] = NAN;
+    assert_contains(UPSCALE(save("in.npy", cube), "--set=passes=2").err, "1 of the bands");
+    const float *got = read_cube(scratch("large.npy")).values;
+    UPSCALE(scratch("field.npy"), "--method=bicubic");
+    const float *plain = read_cube(scratch("large.npy")).values;
+    double error = 0, effect = 0;
+    for (size_t i = 0; i < count; i++)
+        if (i % cube.bands != 7) error += pow(got[i] - want[i], 2), effect += pow(plain[i] - want[i], 2);
+    print_message("%.3f of its effect\n", sqrt(error / effect));
+    assert_true(sqrt(error / effect) < 0.1);
+}
+
+/* No pixel has four whole neighbours. */
+TEST(the_noise_is_found_between_missing_rows)
+{
+    enum { ROWS = 60, COLS = 60, COUNT = ROWS * COLS * BANDS, DEVIATION = 20 };
+    static float values[COUNT];
+    cbl_random random = cbl_random_stream(5, 0);
+    for (int i = 0; i < COUNT; i++)
+        values[i] = i / BANDS / COLS % 3
+                        ? (float)(1000 + 300 * (i / BANDS % 7) + DEVIATION * cbl_random_normal(&random))
+                        : NAN;
+    const char *in = scratch_cube("in.npy", &(cbl_cube_info){ROWS, COLS, .bands = BANDS}, values);
+    assert_near(run_number(UPSCALE(in, "--method=sct"), "noise_deviation"), DEVIATION, 1);
+}
+
+TEST(lone_pixels_are_only_interpolated)
+{
+    const cbl_tile cube = field("0,0,21,21", "20..39");
+    for (size_t i = 0; i < cbl_value_count(&cube); i++)
+        if (i / cube.bands % 2) cube.values[i] = NAN;
+    const char *in = save("in.npy", cube);
+    assert_contains(UPSCALE(in, "--no-limits").err, "no detail to sharpen");
+    const cbl_tile got = read_cube(scratch("large.npy"));
+    UPSCALE(in, "--method=bicubic");
+    assert_all_near(got.values, read_cube(scratch("large.npy")).values, cbl_value_count(&got), 0.05);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {SCRATCH_TEST(no_data_and_bad_bands_leave_no_trace)};
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(no_data_and_bad_bands_leave_no_trace),
+        SCRATCH_TEST(a_small_field_inside_no_data_is_measured_as_if_alone),
+        SCRATCH_TEST(a_patchy_band_counts_as_bad),
+        SCRATCH_TEST(the_noise_is_found_between_missing_rows),
+        SCRATCH_TEST(lone_pixels_are_only_interpolated),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,8 @@
 enum { ROWS = 37, COLS = 45, BANDS = 31, VALUES = ROWS * COLS * BANDS };
 
 #define TINY                                                                                                 \
-    "--set", "m=2", "--set", "u=8", "--set", "c=16", "--set", "t=1", "--set", "batch=2", "--set", "patch=16"
+    "--method", "rdcnn", "--set", "m=2", "--set", "u=8", "--set", "c=16", "--set", "t=1", "--set",           \
+        "batch=2", "--set", "patch=16"
 
 static const char *const methods[] = {"bicubic", "sct", "sdcnn", "rdcnn", "eigen"};
 static const cbl_cube_info plain = {ROWS, COLS, .bands = BANDS};
@@ -58,6 +59,59 @@ TEST(any_units_give_the_same_result)
     }
 }
 
+/* Products of such values overflow or vanish in float32. */
+TEST(extreme_units_and_offsets_give_the_same_result)
+{
+    const char *counts = scratch_cube("counts.npy", &plain, scene(1, 0));
+    /* The counts are whole numbers, so the offset keeps them exact, but leaves float32 a step of a half. */
+    const struct {
+        float gain, offset, tolerance;
+    } units[] = {{0x1p-125F, 0, 0.05F}, {0x1p113F, 0, 0.05F}, {1, 8e6F, 2}};
+    for (int i = 1; i < CBL_COUNT(methods); i++) {
+        const float *want = upscaled(counts, methods[i], "--blur", "gauss");
+        for (int u = 0; u < CBL_COUNT(units); u++) {
+            const char *name = cbl_pool_printf(&scratch_pool, "%d-%d.npy", i, u);
+            const char *in = scratch_cube(name, &plain, scene(units[u].gain, units[u].offset));
+            const float *got = upscaled(in, methods[i], "--blur", "gauss");
+            for (int k = 0; k < 4 * VALUES; k++)
+                assert_near(((double)got[k] - units[u].offset) / units[u].gain, want[k], units[u].tolerance);
+        }
+    }
+}
+
+TEST(noise_is_stated_and_reported_in_the_cubes_units)
+{
+#define SCT(in)                                                                                              \
+    "upscale", in, scratch("large.npy"), "--scale=2", "--method=sct", "--blur=gauss", "--overwrite", "--json"
+    const char *counts = scratch_cube("counts.npy", &plain, scene(1, 0)),
+               *tiny = scratch_cube("tiny.npy", &plain, scene(1e-30F, 0));
+    const double noise = run_number(run_ok(SCT(counts)), "noise_deviation");
+    assert_near(run_number(run_ok(SCT(tiny)), "noise_deviation") / 1e-30, noise, 1e-3 * noise);
+    const float *want = upscaled(counts, "sct", "--set", "noise=40"),
+                *got = upscaled(tiny, "sct", "--set", "noise=40e-30");
+    for (int k = 0; k < 4 * VALUES; k++) assert_near(got[k] / 1e-30, want[k], rounding);
+}
+
+TEST(a_range_that_overflows_the_network_is_refused)
+{
+    float *values = scene(1e-6F, 0);
+    for (int b = 0; b < BANDS; b++) values[(5 * COLS + 5) * BANDS + b] = 3e38F;
+    run_fails(1, "orders of magnitude", "upscale", scratch_cube("in.npy", &plain, values), scratch("out.npy"),
+              "--scale=2", "--set=passes=1");
+    assert_false(file_exists(scratch("out.npy")));
+}
+
+/* The noise of a cube with few bands is that of its quietest runs of pixels. */
+TEST(tiles_do_not_change_the_noise_of_few_bands)
+{
+    const char *in = scratch("in.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), in, "--bands", "30,120");
+    const double noise = run_number(run_ok(SCT(in)), "noise_deviation");
+    const cbl_tile whole = read_cube(scratch("large.npy"));
+    assert_near(run_number(run_ok(SCT(in), "--tile=13"), "noise_deviation"), noise, 1e-6 * noise);
+    assert_all_near(read_cube(scratch("large.npy")).values, whole.values, cbl_value_count(&whole), rounding);
+}
+
 TEST(bfloat16_is_close_or_falls_back_and_the_profile_tells_which)
 {
     const char *in = scratch_cube("in.npy", &plain, scene(1, 0)), *out = scratch("out.npy");
@@ -102,11 +156,21 @@ TEST(a_bad_band_is_interpolated_and_touches_no_other)
     }
 }
 
+TEST(the_full_correction_leaves_a_bad_band_alone)
+{
+    const char *in = scratch_cube("in.npy", &plain, scene(1, 0));
+    const float *bicubic = upscaled(in, "bicubic", "--seed", "0");
+    for (int i = 1; i < CBL_COUNT(methods); i++) {
+        const float *large = upscaled(in, methods[i], "--bad-bands=5", "--set=noise=0");
+        for (int k = 4; k < 4 * VALUES; k += BANDS) assert_near(large[k], bicubic[k], rounding);
+    }
+}
+
 TEST(the_articles_network_has_its_size_and_an_idle_run_says_so)
 {
     const char *cube = scratch_cube("in.npy", &plain, scene(1, 0)), *model = scratch("m.safetensors");
-    tool_run run = run_ok("train", "upscaler", cube, "-o", model, "--scale", "2", "--steps", "1", "--set",
-                          "batch=1", "--set", "patch=8", "--json");
+    tool_run run = run_ok("train", "upscaler", cube, "-o", model, "--scale", "2", "--method=rdcnn", "--steps",
+                          "1", "--set", "batch=1", "--set", "patch=8", "--json");
     assert_near(run_number(run, "parameters"), 653287, 0);
     assert_near(run_number(run, "steps"), 1, 0);
     assert_contains(run.err, "no better than bicubic");
@@ -212,9 +276,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(tiles_and_threads_do_not_change_the_result),
         SCRATCH_TEST(any_units_give_the_same_result),
+        SCRATCH_TEST(extreme_units_and_offsets_give_the_same_result),
+        SCRATCH_TEST(noise_is_stated_and_reported_in_the_cubes_units),
+        SCRATCH_TEST(a_range_that_overflows_the_network_is_refused),
+        SCRATCH_TEST(tiles_do_not_change_the_noise_of_few_bands),
         SCRATCH_TEST(bfloat16_is_close_or_falls_back_and_the_profile_tells_which),
         SCRATCH_TEST(gaps_stay_gaps_and_leave_no_fringe),
         SCRATCH_TEST(a_bad_band_is_interpolated_and_touches_no_other),
+        SCRATCH_TEST(the_full_correction_leaves_a_bad_band_alone),
         SCRATCH_TEST(the_articles_network_has_its_size_and_an_idle_run_says_so),
         SCRATCH_TEST(a_short_run_beats_bicubic),
         SCRATCH_TEST(runs_repeat_and_can_be_extended),

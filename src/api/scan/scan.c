@@ -136,15 +136,30 @@ static cbl_status enqueue(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
     (void)err;
     const cbl_scan *s = (cbl_scan *)sink;
     const cbl_scan_layout *layout = &s->layout;
-    const cbl_window w = tile->window;
     const cbl_tile queue = {
         .window = {.row = (int)(s->first - s->ring.origin) * layout->rows, .cols = layout->cols},
         .bands = layout->bands,
         .values = s->results};
-    for (int row = w.row; row < w.row + w.rows; row++)
-        memcpy(cbl_tile_pixel(&queue, row, w.col), cbl_tile_pixel(tile, row, w.col),
-               sizeof(float) * w.cols * tile->bands);
+    cbl_tile_copy_window(&queue, tile, tile->window);
     return CBL_OK;
+}
+
+cbl_status cbl_scan_plan_strips(cbl_scan *s, cbl_error *err)
+{
+    cbl_strips *strips = &s->strips;
+    cbl_pool_free(&s->strip_pool);
+    const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
+    strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);
+    if (affordable < (size_t)CBL_MIN(strips->rows, strips->tiling.margin))
+        cbl_notice(&s->job,
+                   "most of the work goes into margins, for lack of memory; more --ram is much faster");
+    strips->rows = (int)CBL_MIN((size_t)strips->rows, affordable);
+    if (s->job.tile) strips->cols = s->job.tile;
+    CBL_TRY(cbl_hold_memory(&s->job, &s->strip_pool, (double)line * strips->rows, "the finished lines", err));
+    s->results = cbl_pool_alloc(&s->strip_pool, strips->rows, line);
+    s->ids = CBL_NEW(&s->strip_pool, uint16_t, s->layout.cols);
+    return s->strip_pool.failed ? cbl_out_of_memory(err)
+                                : cbl_strips_alloc(strips, &s->job, &s->strip_pool, err);
 }
 
 static cbl_status start(cbl_scan *s, cbl_error *err)
@@ -157,17 +172,7 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     CBL_TRY(s->kind->start(s, err));
     return_free_memory();
     CBL_TRY(cbl_scan_require_delay(s, strips->tiling.margin, err));
-    const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
-    strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);
-    if (affordable < (size_t)CBL_MIN(strips->rows, strips->tiling.margin))
-        cbl_notice(&s->job,
-                   "most of the work goes into margins, for lack of memory; more --ram is much faster");
-    strips->rows = (int)CBL_MIN((size_t)strips->rows, affordable);
-    if (s->job.tile) strips->cols = s->job.tile;
-    CBL_TRY(cbl_hold_memory(&s->job, &s->pool, (double)line * strips->rows, "the finished lines", err));
-    s->results = cbl_pool_alloc(&s->pool, strips->rows, line);
-    s->ids = CBL_NEW(&s->pool, uint16_t, s->layout.cols);
-    return s->pool.failed ? cbl_out_of_memory(err) : cbl_strips_alloc(strips, &s->job, &s->pool, err);
+    return cbl_scan_plan_strips(s, err);
 }
 
 static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
@@ -245,6 +250,7 @@ void cbl_scan_free(cbl_scan *scan)
     if (!scan) return;
     scan->kind->operation->release(scan);
     cbl_source_free(scan->lines);
+    cbl_pool_free(&scan->strip_pool);
     cbl_pool_free(&scan->pool);
     cbl_job_free(&scan->job);
     cbl_options_free(scan->options);

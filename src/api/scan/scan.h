@@ -40,7 +40,7 @@ struct cbl_scan {
     bool has_ended;
     cbl_status status;
     cbl_error failure;
-    cbl_pool pool;
+    cbl_pool pool, strip_pool;
 };
 
 extern const cbl_option cbl_scan_option_table[];
@@ -53,4 +53,7 @@ extern const cbl_option cbl_scan_option_table[];
 
 cbl_status cbl_scan_open(cbl_scan **scan, const cbl_scan_kind *kind, const cbl_options *options,
                          cbl_error *err);
+/* Sizes and allocates the strips, in place of any earlier ones. A kind calls it when it changes their tiling.
+ */
+cbl_status cbl_scan_plan_strips(cbl_scan *scan, cbl_error *err);
 cbl_status cbl_scan_require_delay(const cbl_scan *scan, int margin, cbl_error *err);

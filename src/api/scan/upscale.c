@@ -1,5 +1,9 @@
-/* The command `scan upscale`: upscales the lines of a line-scan camera as they arrive. */
+/* The command `scan upscale`: upscales the lines of a line-scan camera as they arrive.
+ *
+ * The blur, the components and the noise are learned from the first lines. Those may show a closed shutter or
+ * an empty belt, so all is learned again whenever the lines that are due prove far more active. */
 #include "upscale/upscale.h"
+#include "api/scan/activity.h"
 #include "api/scan/scan.h"
 #include "api/upscale_choice.h"
 #include "base/numbers.h"
@@ -7,13 +11,20 @@
 
 /* The method's margin is known only after the first lines. The default delay is well above the usual margins,
  * so that most of it is left for a strip. */
-enum { DEFAULT_DELAY = 96, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
+enum { DEFAULT_DELAY = 96, USUAL_MARGIN = 48, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
+/* Lines that are this many times as active as others show a new scene. */
+static const double rise = 3;
+/* Quiet lines before a scene are not learned from, if they are more than this share of the lines. */
+static const double quiet_share = 0.25;
 
 typedef struct {
     cbl_scan scan;
-    cbl_upscale_choice choice;
+    cbl_upscale_choice choice, stated; /* with the estimate of the blur, and before it */
     cbl_reordering reordering;
     cbl_upscale_pipeline *pipeline;
+    cbl_source *learned_lines; /* those of the pipeline's first pass */
+    double level;              /* of their activity */
+    bool saw_little;           /* the scene had only just begun */
 } state;
 
 static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscale_config *config,
@@ -38,24 +49,85 @@ static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
     return status ? status : cbl_ring_alloc(&scan->ring, 2 * delay + 1, &scan->job, &scan->pool, err);
 }
 
+/* Estimates the blur and makes the first pass, on the window `lines`, in place of any earlier ones. */
+static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
+{
+    cbl_scan *scan = &s->scan;
+    cbl_strips *strips = &scan->strips;
+    cbl_pool_free(&scan->strip_pool);
+    cbl_upscale_pipeline_free(s->pipeline);
+    cbl_source_free(s->learned_lines);
+    s->pipeline = NULL;
+    s->learned_lines = NULL;
+    s->choice = s->stated;
+    CBL_TRY(cbl_view_window(&s->learned_lines, strips->source, lines, err));
+    CBL_TRY(cbl_estimate_unstated_blur(&scan->job, &s->choice, s->learned_lines, err));
+    CBL_TRY(cbl_upscale_pipeline_open(&s->pipeline, &scan->job, &s->choice.config, s->learned_lines, err));
+    strips->tiling = cbl_upscale_pipeline_tiling(s->pipeline, &strips->source->info);
+    /* The far part of a margin hardly matters, so it gives way to a short delay. */
+    strips->tiling.margin = CBL_MIN(strips->tiling.margin, scan->ring.capacity - scan->layout.delay - 1);
+    strips->rows = MAX_STRIP_ROWS;
+    strips->cols = MAX_TILE_COLS;
+    return CBL_OK;
+}
+
+/* Measures the lines whose results are still due, and finds those of them that show the scene. */
+static cbl_status find_scene(cbl_window *scene, double *level, cbl_window *due, state *s, cbl_error *err)
+{
+    const cbl_scan *scan = &s->scan;
+    cbl_source *source = scan->strips.source;
+    source->info.rows = cbl_ring_rows(&scan->ring);
+    const int count = (int)(scan->ring.count - scan->given);
+    *scene = *due = (cbl_window){source->info.rows - count, 0, count, source->info.cols};
+    cbl_pool pool = {0};
+    cbl_activity activity;
+    const cbl_status status = cbl_activity_measure(&activity, &pool, source, *due, err);
+    if (!status) {
+        const cbl_window active = cbl_activity_from_first(&activity, activity.level / rise);
+        if (active.rows > 0 && active.rows < (1 - quiet_share) * count) *scene = active;
+        *level = activity.level;
+    }
+    cbl_pool_free(&pool);
+    return status;
+}
+
+static bool learns(const state *s)
+{
+    return s->choice.config.sct || s->choice.config.model;
+}
+
+static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
+{
+    state *s = (state *)scan;
+    if (!learns(s) || scan->given == 0) return CBL_OK;
+    cbl_window scene, due;
+    double level;
+    CBL_TRY(find_scene(&scene, &level, &due, s, err));
+    const bool has_risen = level > rise * s->level && scene.row < due.row + scan->strips.rows,
+               has_more =
+                   s->saw_little && scene.rows > s->learned_lines->info.rows && rise * level > s->level;
+    if (!has_risen && !has_more) return CBL_OK;
+    s->level = level;
+    s->saw_little = scene.rows < due.rows;
+    CBL_TRY(learn_from(s, scene, err));
+    return cbl_scan_plan_strips(scan, err);
+}
+
 static cbl_status start(cbl_scan *scan, cbl_error *err)
 {
     state *s = (state *)scan;
     cbl_strips *strips = &scan->strips;
     strips->source = scan->lines;
     CBL_TRY(match_bands(&s->reordering, &s->choice.config, &strips->source, &strips->sink, err));
-    CBL_TRY(cbl_estimate_unstated_blur(&scan->job, &s->choice, strips->source, err));
-    CBL_TRY(cbl_upscale_pipeline_open(&s->pipeline, &scan->job, &s->choice.config, strips->source, err));
-    if (cbl_upscale_pipeline_is_blank(s->pipeline) && !scan->has_ended)
-        return cbl_fail(err, CBL_ERR_INPUT,
-                        "the first %d lines are blank, and %s learns the scene from them; start the stream "
-                        "on the scene, or raise --delay",
-                        scan->layout.delay + 1, s->choice.config.method->name);
-    strips->tiling = cbl_upscale_pipeline_tiling(s->pipeline, true);
-    strips->rows = MAX_STRIP_ROWS;
-    strips->cols = MAX_TILE_COLS;
+    s->stated = s->choice;
+    cbl_window scene, due;
+    CBL_TRY(find_scene(&scene, &s->level, &due, s, err));
+    s->saw_little = scene.rows < due.rows;
+    CBL_TRY(learn_from(s, scene, err));
+    CBL_TRY(cbl_scan_require_delay(scan, cbl_upscale_pipeline_least_margin(s->pipeline), err));
     /* The ring buffer has not wrapped around yet, so it can shrink. The memory beyond stays untouched. */
-    scan->ring.capacity = CBL_MIN(scan->ring.capacity, scan->layout.delay + 1 + strips->tiling.margin);
+    const int behind = CBL_MAX(strips->tiling.margin, learns(s) ? USUAL_MARGIN : 0);
+    scan->ring.capacity = CBL_MIN(scan->ring.capacity, scan->layout.delay + 1 + behind);
     return CBL_OK;
 }
 
@@ -63,6 +135,7 @@ static void release(void *data)
 {
     state *s = data;
     cbl_upscale_pipeline_free(s->pipeline);
+    cbl_source_free(s->learned_lines);
     cbl_reordering_free(&s->reordering);
     cbl_model_free(s->choice.model);
 }
@@ -75,7 +148,9 @@ const cbl_operation cbl_operation_scan_upscale = {
 
 cbl_status cbl_scan_upscale(cbl_scan **scan, const cbl_options *options, cbl_error *err)
 {
-    static const cbl_scan_kind kind = {
-        .operation = &cbl_operation_scan_upscale, .prepare = prepare, .start = start};
+    static const cbl_scan_kind kind = {.operation = &cbl_operation_scan_upscale,
+                                       .prepare = prepare,
+                                       .start = start,
+                                       .before_strip = before_strip};
     return cbl_scan_open(scan, &kind, options, err);
 }

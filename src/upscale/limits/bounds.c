@@ -1,0 +1,170 @@
+#include "upscale/limits/bounds.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "upscale/frequency_response.h"
+
+enum { SIDE = 2 * CBL_BOUNDS_MARGIN, AROUND = SIDE * SIDE };
+enum { LEAST, GREATEST, MEAN, RANGE_FIELDS };
+/* Enlarging a lone bright pixel and reducing it again keeps only a share of it. Undoing that raises it by
+ * 1 / share - 1. The true peak of an object smaller than a pixel, such as an aircraft, is up to this many
+ * times further out. */
+static const double peak_ratio = 2;
+/* A dark spot has less room below it than a bright one has above. */
+static const double undershoot_share = 0.4;
+/* A band can have more contrast than the guide, which averages many. */
+static const float guide_ratio = 2;
+/* The range of a and b. Bicubic interpolation alone comes near to the first. */
+static const double min_overshoot = 0.25, max_overshoot = 2;
+
+cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
+                                const cbl_cube_statistics *statistics, const float *zeros,
+                                const cbl_filter *blur, cbl_error *err)
+{
+    const cbl_filter bicubic = cbl_bicubic_enlarge(blur->down), trip = cbl_round_trip(blur, &bicubic);
+    const double kept = pow(trip.weights[-trip.first], 2),
+                 overshoot = fmin(peak_ratio * (1 / kept - 1), max_overshoot);
+    const int groups = (int)cbl_divide_up(info->bands, CBL_BAND_LANES);
+    *rule = (cbl_bounds_rule){.groups = groups,
+                              .overshoot = (float)fmax(min_overshoot, overshoot),
+                              .undershoot = (float)fmax(min_overshoot, undershoot_share * overshoot),
+                              .zeros = CBL_NEW(pool, cbl_lanes, groups),
+                              .shares = CBL_NEW(pool, cbl_lanes, groups),
+                              .is_good = CBL_NEW(pool, cbl_lane_mask, groups)};
+    if (pool->failed) return cbl_out_of_memory(err);
+    double sum = 0;
+    for (int b = 0; b < info->bands; b++)
+        sum += cbl_band_is_bad(info, b) ? 0 : cbl_band_deviation(statistics, b);
+    for (int b = 0; b < groups * CBL_BAND_LANES; b++) {
+        const int group = b / CBL_BAND_LANES, lane = b % CBL_BAND_LANES;
+        rule->zeros[group][lane] = b < info->bands ? zeros[b] : -INFINITY;
+        rule->is_good[group][lane] = b < info->bands && !cbl_band_is_bad(info, b) ? -1 : 0;
+        if (rule->is_good[group][lane] && sum > 0)
+            rule->shares[group][lane] = (float)(cbl_band_deviation(statistics, b) / sum);
+    }
+    return CBL_OK;
+}
+
+size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale)
+{
+    const size_t block = (size_t)scale * scale;
+    return guide ? (block + RANGE_FIELDS) * (guide->info.bands * sizeof(float) + sizeof(bool)) : 0;
+}
+
+/* A block with a missing value gets a mean of NaN. */
+static void measure_block(float *ranges, const cbl_tile *guide, int row, int col, int scale)
+{
+    for (int g = 0; g < guide->bands; g++, ranges += RANGE_FIELDS) {
+        float least = INFINITY, greatest = -INFINITY;
+        double sum = 0;
+        for (int r = row * scale; r < (row + 1) * scale; r++) {
+            const float *values = cbl_tile_pixel(guide, r, col * scale) + g;
+            for (int c = 0; c < scale; c++, values += guide->bands) {
+                least = CBL_MIN(*values, least);
+                greatest = CBL_MAX(*values, greatest);
+                sum += *values;
+            }
+        }
+        ranges[LEAST] = least;
+        ranges[GREATEST] = greatest;
+        ranges[MEAN] = (float)(sum / scale / scale);
+    }
+}
+
+static cbl_status measure_guide(cbl_tile *ranges, cbl_pool *work, cbl_source *guide, int scale,
+                                cbl_error *err)
+{
+    const cbl_window w = ranges->window;
+    cbl_tile fine;
+    CBL_TRY(cbl_tile_alloc(&fine, work, cbl_window_enlarged(w, scale), guide->info.bands, err));
+    CBL_TRY(guide->read(guide, &fine, err));
+    for (int row = w.row; row < w.row + w.rows; row++)
+        for (int col = w.col; col < w.col + w.cols; col++)
+            measure_block(cbl_tile_pixel(ranges, row, col), &fine, row, col, scale);
+    return CBL_OK;
+}
+
+cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
+                                 cbl_source *guide, int scale, cbl_error *err)
+{
+    rule->x = x;
+    if (!guide) return CBL_OK;
+    CBL_TRY(cbl_tile_alloc(&rule->guide_ranges, pool, cbl_window_grow(window, CBL_BOUNDS_MARGIN, x->window),
+                           RANGE_FIELDS * guide->info.bands, err));
+    cbl_pool work = {0};
+    const cbl_status status = measure_guide(&rule->guide_ranges, &work, guide, scale, err);
+    cbl_pool_free(&work);
+    return status;
+}
+
+/* The tile's edges are repeated. */
+static void find_pixels_around(const float **pixels, const cbl_tile *tile, int row, int col)
+{
+    const cbl_window w = tile->window;
+    for (int r = row - CBL_BOUNDS_MARGIN; r < row + CBL_BOUNDS_MARGIN; r++)
+        for (int c = col - CBL_BOUNDS_MARGIN; c < col + CBL_BOUNDS_MARGIN; c++)
+            *pixels++ = cbl_tile_pixel(tile, CBL_MAX(w.row, CBL_MIN(r, w.row + w.rows - 1)),
+                                       CBL_MAX(w.col, CBL_MIN(c, w.col + w.cols - 1)));
+}
+
+/* By what share of the range of its block means the guide's own range is wider, in the band where that is
+ * most. It is infinite for a texture that leaves no trace in the means. */
+static float hidden_contrast(const cbl_tile *ranges, int row, int col)
+{
+    const float *pixels[AROUND];
+    find_pixels_around(pixels, ranges, row, col);
+    float most = 0;
+    for (int g = 0; g < ranges->bands; g += RANGE_FIELDS) {
+        float least = INFINITY, greatest = -INFINITY, least_mean = INFINITY, greatest_mean = -INFINITY;
+        for (int i = 0; i < AROUND; i++) {
+            const float *block = pixels[i] + g;
+            least = CBL_MIN(block[LEAST], least);
+            greatest = CBL_MAX(block[GREATEST], greatest);
+            least_mean = CBL_MIN(block[MEAN], least_mean);
+            greatest_mean = CBL_MAX(block[MEAN], greatest_mean);
+        }
+        const float hidden = (greatest - least) / (greatest_mean - least_mean) - 1;
+        most = CBL_MAX(hidden, most);
+    }
+    return most;
+}
+
+/* Sets the bounds to m and M, and returns the sum of M - m over the good bands. */
+static float find_ranges(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col)
+{
+    const float *pixels[AROUND];
+    find_pixels_around(pixels, rule->x, row, col);
+    const int bands = rule->x->bands;
+    cbl_lanes sums = {0};
+    for (int g = 0; g < rule->groups; g++) {
+        const int first = g * CBL_BAND_LANES;
+        cbl_lanes least = cbl_lanes_load_some(pixels[0] + first, bands - first), greatest = least;
+        for (int i = 1; i < AROUND; i++) {
+            const cbl_lanes values = cbl_lanes_load_some(pixels[i] + first, bands - first);
+            least = cbl_lanes_min(least, values);
+            greatest = cbl_lanes_max(greatest, values);
+        }
+        bounds[g] = (cbl_lane_bounds){least, greatest};
+        sums += cbl_lanes_select(rule->is_good[g], greatest - least, (cbl_lanes){0});
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col)
+{
+    const float all_ranges = find_ranges(bounds, rule, row, col);
+    const float hidden =
+        rule->guide_ranges.values ? guide_ratio * hidden_contrast(&rule->guide_ranges, row, col) : 0;
+    const cbl_lanes far = (cbl_lanes){0} + INFINITY;
+    for (int g = 0; g < rule->groups; g++) {
+        const cbl_lanes least = bounds[g].low, greatest = bounds[g].high, range = greatest - least;
+        /* Two materials can look alike in one band, so the other bands' ranges count for the guide too. An
+         * infinite share of no range is NaN, which gives way to the other operand below. */
+        const cbl_lanes guided = hidden * cbl_lanes_max(range, all_ranges * rule->shares[g]),
+                        room = cbl_lanes_select(rule->is_good[g], guided, far),
+                        floor = cbl_lanes_select(least >= rule->zeros[g], rule->zeros[g], -far);
+        bounds[g].low = cbl_lanes_max(least - rule->undershoot * range - room, floor);
+        bounds[g].high = cbl_lanes_min(greatest + rule->overshoot * range + room, far);
+    }
+}

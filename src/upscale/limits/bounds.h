@@ -1,0 +1,46 @@
+/* The bounds of a cell, which is the square of the fine grid between the centres of four input pixels. Let m
+ * and M be the least and the greatest of the 4 x 4 input pixels around it, in one band. Its values must lie
+ * between
+ *
+ *     m - b (M - m)   and   M + a (M - m),
+ *
+ * and must not be negative unless m is. A wide blur can hide a high peak, so a and b grow with the blur. The
+ * bounds widen further where a guide has more contrast than its own reduction shows. A bad band has only the
+ * bound at zero. */
+#pragma once
+
+#include "imaging/resample.h"
+#include "upscale/first_pass.h"
+#include "upscale/limits/lanes.h"
+
+enum { CBL_BOUNDS_MARGIN = 2 }; /* input pixels on each side of a cell */
+
+typedef struct {
+    cbl_lanes low, high;
+} cbl_lane_bounds;
+
+/* Bands are taken in groups of CBL_BAND_LANES. The spare lanes of the last group have no bounds. */
+typedef struct {
+    int groups;
+    float overshoot, undershoot; /* a and b */
+    cbl_lanes *zeros;
+    cbl_lanes *shares; /* each good band's deviation, over the sum of those */
+    cbl_lane_mask *is_good;
+
+    /* The current tile. */
+    const cbl_tile *x;
+    cbl_tile guide_ranges; /* for each band of the guide: the least, the greatest and the mean of a block */
+} cbl_bounds_rule;
+
+/* `zeros` has, for each band, what zero is in the tiles' units, or minus infinity if values may cross it.
+ * `pool` owns the result. */
+cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
+                                const cbl_cube_statistics *statistics, const float *zeros,
+                                const cbl_filter *blur, cbl_error *err);
+/* The memory that cbl_bounds_rule_start takes, for each input pixel. */
+size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale);
+/* Prepares for the cells of `window`. It borrows `x`, which has no gaps. `guide` may be NULL. */
+cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
+                                 cbl_source *guide, int scale, cbl_error *err);
+/* Gives the bounds of each group, for the cell that ends at the centre of the input pixel (row, col). */
+void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col);

@@ -1,0 +1,420 @@
+/* Within a tile, node i of an axis is the centre of its pixel i, and cell i lies between the nodes i - 1 and
+ * i. The cells at the ends are cut in half, and have the same node on both sides, which mirrors the tile.
+ *
+ * Rows stream through as a wave: while row i of the cells is estimated, row i - k is in round k, and row
+ * i - ROUNDS is finished. */
+#include "upscale/limits/limiter.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/numbers.h"
+
+enum { ROUNDS = CBL_LIMITS_REACH - 1 };
+enum { KEPT_CELL_ROWS = ROUNDS + 2, KEPT_NODE_ROWS = 3 };
+enum { WAVE_ROWS = 2 * ROUNDS + KEPT_NODE_ROWS + 1 }; /* after so many, a violation has left no trace */
+enum { BEFORE, AFTER };
+/* A small violation is only cut, which saves most of the work. That is one whose error on the small grid is
+ * within this share of the band's deviation, or within that of the noise. */
+static const double deviation_tolerance = 1e-3, noise_tolerance = 0.5;
+/* Clipped pixels lower the eigenvalues of Dn Dn'. The rounds are tuned down to this share of its lowest, but
+ * not below the second share of its highest. */
+static const double unclipped_share = 0.6, min_eigenvalue = 0.05;
+
+/* The nodes of one row, in one round and one group of bands. */
+typedef struct {
+    cbl_lanes *shifts; /* u, which is zero unless `is_shifted` */
+    cbl_lanes *errors; /* what the round before has changed in Dn Z, which is zero unless `has_error` */
+    bool *is_shifted, *has_error;
+} node_row;
+
+typedef struct {
+    cbl_tile z;
+    cbl_lane_bounds *bounds; /* cells x groups */
+    bool *violates;          /* groups x cells */
+} cell_row;
+
+struct cbl_limiter {
+    cbl_limiter_setup setup;
+    cbl_bounds_rule rule;
+    int scale, bands;
+    float weights[2][CBL_MAX_SCALE]; /* of a cell's pixels, in its nodes BEFORE and AFTER */
+    float steps[ROUNDS], momenta[ROUNDS];
+    cbl_lanes *tolerances;
+
+    /* The current tile. */
+    cbl_window window;
+    int waves; /* that have passed */
+    cell_row cell_rows[KEPT_CELL_ROWS];
+    node_row *node_rows; /* groups x (ROUNDS + 1) x KEPT_NODE_ROWS; those of round 0 stay zero */
+    int *awake_until;    /* for each group, the wave from which it has no more work */
+    int capacity;        /* of the rows, in cells */
+    cbl_pool pool, row_pool, tile_pool;
+};
+
+static float weight_at(const cbl_filter *blur, int offset)
+{
+    const int tap = offset - blur->first;
+    return tap >= 0 && tap < blur->taps ? blur->weights[tap] : 0;
+}
+
+/* Sets the weights, and Chebyshev's steps for the range of eigenvalues that they give. */
+static void plan_rounds(cbl_limiter *l)
+{
+    const int scale = l->scale;
+    double sum = 0, own = 0, shared = 0;
+    for (int t = 0; t < scale; t++) {
+        l->weights[BEFORE][t] = weight_at(l->setup.blur, scale / 2 + t);
+        /* At an odd scale, the first pixel lies on the node before. */
+        l->weights[AFTER][t] = t == 0 && scale % 2 ? 0 : weight_at(l->setup.blur, scale / 2 + t - scale);
+        sum += l->weights[BEFORE][t] + l->weights[AFTER][t];
+    }
+    for (int t = 0; t < scale; t++) {
+        const double before = l->weights[BEFORE][t] /= (float)sum, after = l->weights[AFTER][t] /= (float)sum;
+        own += before * before + after * after;
+        shared += 2 * fabs(before * after);
+    }
+    const double highest = pow(own + shared, 2),
+                 lowest = fmax(unclipped_share * pow(own - shared, 2), min_eigenvalue * highest);
+    const double centre = (highest + lowest) / 2, radius = (highest - lowest) / 2;
+    double ratio = radius / centre;
+    l->steps[0] = (float)(1 / centre);
+    for (int k = 1; k < ROUNDS; k++) {
+        const double next = 1 / (2 * centre / radius - ratio);
+        l->steps[k] = (float)(2 * next / radius);
+        l->momenta[k] = (float)(next * ratio);
+        ratio = next;
+    }
+}
+
+cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup, cbl_error *err)
+{
+    cbl_limiter *l = *limiter = calloc(1, sizeof *l);
+    if (!l) return cbl_out_of_memory(err);
+    l->setup = *setup;
+    l->scale = setup->blur->down;
+    l->bands = setup->info->bands;
+    plan_rounds(l);
+    CBL_TRY(cbl_bounds_rule_make(&l->rule, &l->pool, setup->info, setup->statistics, setup->zeros,
+                                 setup->blur, err));
+    l->tolerances = CBL_NEW(&l->pool, cbl_lanes, l->rule.groups);
+    l->awake_until = CBL_NEW(&l->pool, int, l->rule.groups);
+    l->node_rows = CBL_NEW(&l->pool, node_row, l->rule.groups, ROUNDS + 1, KEPT_NODE_ROWS);
+    if (l->pool.failed) return cbl_out_of_memory(err);
+    for (int b = 0; b < setup->info->bands; b++) /* a bad band is only cut */
+        l->tolerances[b / CBL_BAND_LANES][b % CBL_BAND_LANES] =
+            cbl_band_is_bad(setup->info, b)
+                ? INFINITY
+                : (float)fmax(deviation_tolerance * cbl_band_deviation(setup->statistics, b),
+                              noise_tolerance * setup->noise);
+    return CBL_OK;
+}
+
+void cbl_limiter_free(cbl_limiter *limiter)
+{
+    if (!limiter) return;
+    cbl_pool_free(&limiter->tile_pool);
+    cbl_pool_free(&limiter->row_pool);
+    cbl_pool_free(&limiter->pool);
+    free(limiter);
+}
+
+size_t cbl_limiter_pixel_bytes(const cbl_limiter *limiter)
+{
+    return cbl_bounds_pixel_bytes(limiter->setup.guide, limiter->scale);
+}
+
+size_t cbl_limiter_column_bytes(const cbl_limiter *limiter)
+{
+    const size_t block = (size_t)limiter->scale * limiter->scale,
+                 node = 2 * (sizeof(cbl_lanes) + sizeof(bool));
+    const size_t cell = block * sizeof(cbl_lanes) + sizeof(cbl_lane_bounds) + sizeof(bool);
+    return limiter->rule.groups * (KEPT_CELL_ROWS * cell + (ROUNDS + 1) * node * KEPT_NODE_ROWS);
+}
+
+static int count_node_rows(const cbl_limiter *l)
+{
+    return l->rule.groups * (ROUNDS + 1) * KEPT_NODE_ROWS;
+}
+
+static cbl_status allocate_rows(cbl_limiter *l, int cells, cbl_error *err)
+{
+    cbl_pool *pool = &l->row_pool;
+    cbl_pool_free(pool);
+    const int groups = l->rule.groups, bands = l->bands;
+    for (cell_row *row = l->cell_rows; row < l->cell_rows + KEPT_CELL_ROWS; row++)
+        *row = (cell_row){
+            .z = {.bands = bands, .values = CBL_NEW(pool, float, cells, l->scale, l->scale, bands)},
+            .bounds = CBL_NEW(pool, cbl_lane_bounds, cells, groups),
+            .violates = CBL_NEW(pool, bool, groups, cells)};
+    cbl_lanes *lanes = CBL_NEW(pool, cbl_lanes, count_node_rows(l), 2, cells);
+    bool *flags = CBL_NEW(pool, bool, count_node_rows(l), 2, cells);
+    l->capacity = pool->failed ? 0 : cells;
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (int i = 0; i < count_node_rows(l); i++, lanes += 2 * (size_t)cells, flags += 2 * (size_t)cells)
+        l->node_rows[i] = (node_row){lanes, lanes + cells, flags, flags + cells};
+    return CBL_OK;
+}
+
+/* Clears what the last tile has left. Rows that it never used are not touched, and so take no memory. */
+static void clear_nodes(const cbl_limiter *l)
+{
+    for (const node_row *row = l->node_rows; row < l->node_rows + count_node_rows(l); row++)
+        for (int i = 0; i < l->capacity; i++) {
+            if (!row->is_shifted[i] && !row->has_error[i]) continue;
+            row->shifts[i] = row->errors[i] = (cbl_lanes){0};
+            row->is_shifted[i] = row->has_error[i] = false;
+        }
+}
+
+cbl_status cbl_limiter_start(cbl_limiter *l, const cbl_tile *x, cbl_window core, cbl_error *err)
+{
+    l->window = cbl_window_grow(core, CBL_LIMITS_REACH, x->window);
+    l->waves = 0;
+    if (l->capacity <= l->window.cols) CBL_TRY(allocate_rows(l, l->window.cols + 1, err));
+    clear_nodes(l);
+    memset(l->awake_until, 0, l->rule.groups * sizeof *l->awake_until);
+    cbl_pool_free(&l->tile_pool);
+    return cbl_bounds_rule_start(&l->rule, &l->tile_pool, x, l->window, l->setup.guide, l->scale, err);
+}
+
+/* The pixels of a cell along one axis: `first` is on the tile's fine grid, and `skipped` are cut off before.
+ */
+typedef struct {
+    int first, count, skipped;
+    int nodes[2];
+} span;
+
+static inline span span_of(int cell, int nodes, int scale)
+{
+    const int start = (cell - 1) * scale + scale / 2, first = CBL_MAX(start, 0);
+    return (span){.first = first,
+                  .count = CBL_MIN(start + scale, nodes * scale) - first,
+                  .skipped = first - start,
+                  .nodes = {CBL_MAX(cell - 1, 0), CBL_MIN(cell, nodes - 1)}};
+}
+
+static inline float *values_of(const cell_row *cells, int row, int col, int group)
+{
+    const cbl_tile *z = &cells->z;
+    return z->values + ((size_t)row * z->window.cols + col) * z->bands + (size_t)group * CBL_BAND_LANES;
+}
+
+static void check_cell(const cbl_limiter *l, const cell_row *cells, int row, int col)
+{
+    const span across = span_of(col, l->window.cols, l->scale);
+    const int groups = l->rule.groups, rows = cells->z.window.rows, bands = cells->z.bands;
+    cbl_lane_bounds *bounds = cells->bounds + (size_t)col * groups;
+    cbl_bounds_of_cell(bounds, &l->rule, l->window.row + row, l->window.col + col);
+    /* Spare lanes read on into the next pixel, and the row has room for one more cell than it fills. */
+    for (int g = 0; g < groups; g++) {
+        cbl_lanes least = bounds[g].low, greatest = bounds[g].high;
+        for (int r = 0; r < rows; r++) {
+            const float *z = values_of(cells, r, across.first, g);
+            for (int c = 0; c < across.count; c++, z += bands) {
+                least = cbl_lanes_min(cbl_lanes_load(z), least);
+                greatest = cbl_lanes_max(cbl_lanes_load(z), greatest);
+            }
+        }
+        cells->violates[(size_t)g * l->capacity + col] =
+            cbl_lanes_any((least < bounds[g].low) | (greatest > bounds[g].high));
+    }
+}
+
+static cbl_status estimate_cells(cbl_limiter *l, const cbl_job *job, int row, cbl_error *err)
+{
+    cell_row *cells = &l->cell_rows[row % KEPT_CELL_ROWS];
+    const span down = span_of(row, l->window.rows, l->scale);
+    cells->z.window = cbl_window_enlarged(l->window, l->scale);
+    cells->z.window.row += down.first;
+    cells->z.window.rows = down.count;
+    CBL_TRY(l->setup.estimate(l->setup.context, &cells->z, err));
+#pragma omp parallel for num_threads(job->threads) schedule(static)
+    for (int col = 0; col <= l->window.cols; col++) check_cell(l, cells, row, col);
+    for (int g = 0; g < l->rule.groups; g++)
+        if (memchr(cells->violates + (size_t)g * l->capacity, true, l->window.cols + 1))
+            l->awake_until[g] = row + WAVE_ROWS;
+    return CBL_OK;
+}
+
+static const node_row *nodes_of(const cbl_limiter *l, int group, int round, int row)
+{
+    return &l->node_rows[(group * (ROUNDS + 1) + round) * KEPT_NODE_ROWS + row % KEPT_NODE_ROWS];
+}
+
+/* One row of cells, in one round and one group of bands. */
+typedef struct {
+    const cbl_limiter *limiter;
+    const cell_row *cells, *cells_above; /* the second is the first, unless pixels lie between them */
+    int group, lanes;
+    span down;
+    const node_row *shifted[2]; /* the nodes BEFORE and AFTER, in this round */
+} row_work;
+
+/* The bounds of a cell's pixels, by whether their row and their column come after the first. */
+typedef struct {
+    cbl_lane_bounds at[2][2];
+} pixel_bounds;
+
+static inline cbl_lane_bounds widest(cbl_lane_bounds a, cbl_lane_bounds b)
+{
+    return (cbl_lane_bounds){cbl_lanes_min(a.low, b.low), cbl_lanes_max(a.high, b.high)};
+}
+
+/* At an odd scale, the first pixels lie between two cells. They may use the bounds of either, so that a
+ * flipped cube gives the flipped result. */
+static inline pixel_bounds bounds_in(const row_work *w, int col)
+{
+    const size_t groups = w->limiter->rule.groups, own = col * groups + w->group,
+                 left = w->limiter->scale % 2 && col > 0 ? own - groups : own;
+    const cbl_lane_bounds *here = w->cells->bounds, *above = w->cells_above->bounds;
+    const cbl_lane_bounds first = widest(here[left], here[own]);
+    return (pixel_bounds){{{widest(first, widest(above[left], above[own])), widest(here[own], above[own])},
+                           {first, here[own]}}};
+}
+
+/* Dn' u for row `r` of a cell, but for the weights across: what the nodes on one side give. */
+static inline cbl_lanes shift_from(const row_work *w, int r, int node)
+{
+    const int t = w->down.skipped + r;
+    return w->limiter->weights[BEFORE][t] * w->shifted[BEFORE]->shifts[node] +
+           w->limiter->weights[AFTER][t] * w->shifted[AFTER]->shifts[node];
+}
+
+/* Adds the cell's part of Dn (clip(Z + Dn' u) - Z) to the errors of its nodes in the rows `next`. */
+static void measure_cell(const row_work *w, span across, const pixel_bounds *limits,
+                         const node_row *const *next)
+{
+    const cbl_limiter *l = w->limiter;
+    const float *before = l->weights[BEFORE] + across.skipped, *after = l->weights[AFTER] + across.skipped;
+    cbl_lanes errors[2][2] = {0};
+    for (int r = 0; r < w->down.count; r++) {
+        const cbl_lanes left = shift_from(w, r, across.nodes[BEFORE]),
+                        right = shift_from(w, r, across.nodes[AFTER]);
+        const float *values = values_of(w->cells, r, across.first, w->group);
+        cbl_lanes sums[2] = {0};
+        for (int c = 0; c < across.count; c++, values += w->cells->z.bands) {
+            const cbl_lane_bounds bounds = limits->at[r > 0][c > 0];
+            const cbl_lanes z = cbl_lanes_load_some(values, w->lanes),
+                            change = cbl_lanes_clip(before[c] * left + after[c] * right, bounds.low - z,
+                                                    bounds.high - z);
+            sums[BEFORE] += before[c] * change;
+            sums[AFTER] += after[c] * change;
+        }
+        for (int i = 0; i < 2; i++)
+            for (int k = 0; k < 2; k++) errors[i][k] += l->weights[i][w->down.skipped + r] * sums[k];
+    }
+    for (int i = 0; i < 2; i++)
+        for (int k = 0; k < 2; k++) {
+            next[i]->errors[across.nodes[k]] += errors[i][k];
+            next[i]->has_error[across.nodes[k]] = true;
+        }
+}
+
+/* Z = clip(Z + Dn' u). */
+static void finish_cell(const row_work *w, span across, const pixel_bounds *limits)
+{
+    const cbl_limiter *l = w->limiter;
+    const float *before = l->weights[BEFORE] + across.skipped, *after = l->weights[AFTER] + across.skipped;
+    const int bands = w->cells->z.bands, lanes = w->lanes;
+    for (int r = 0; r < w->down.count; r++) {
+        const cbl_lanes left = shift_from(w, r, across.nodes[BEFORE]),
+                        right = shift_from(w, r, across.nodes[AFTER]);
+        float *values = values_of(w->cells, r, across.first, w->group);
+        for (int c = 0; c < across.count; c++, values += bands) {
+            const cbl_lane_bounds bounds = limits->at[r > 0][c > 0];
+            const cbl_lanes z =
+                cbl_lanes_clip(cbl_lanes_load_some(values, lanes) + before[c] * left + after[c] * right,
+                               bounds.low, bounds.high);
+            cbl_lanes_store_some(values, z, lanes);
+        }
+    }
+}
+
+/* The first index from `i` on at which one of three rows of flags is set, or else `end`. Few are set. */
+static inline int next_set(const bool *a, const bool *b, const bool *c, int i, int end)
+{
+    for (uint64_t words[3]; i + (int)sizeof *words <= end; i += sizeof *words) {
+        memcpy(&words[0], a + i, sizeof *words);
+        memcpy(&words[1], b + i, sizeof *words);
+        memcpy(&words[2], c + i, sizeof *words);
+        if (words[0] | words[1] | words[2]) break;
+    }
+    while (i < end && !(a[i] | b[i] | c[i])) i++;
+    return i;
+}
+
+/* Takes a step from the errors of a row of nodes, which are complete, to its shifts in the next round. */
+static void shift_nodes(const cbl_limiter *l, int group, int round, int row)
+{
+    const node_row *past = nodes_of(l, group, CBL_MAX(round - 1, 0), row),
+                   *now = nodes_of(l, group, round, row), *next = nodes_of(l, group, round + 1, row);
+    const cbl_lanes slack = l->tolerances[group];
+    const int cols = l->window.cols;
+    for (int i = 0; (i = next_set(next->has_error, next->is_shifted, past->is_shifted, i, cols)) < cols;
+         i++) {
+        const cbl_lanes error = next->errors[i] - cbl_lanes_clip(next->errors[i], -slack, slack);
+        next->shifts[i] =
+            now->shifts[i] + l->momenta[round] * (now->shifts[i] - past->shifts[i]) - l->steps[round] * error;
+        next->is_shifted[i] = cbl_lanes_any(next->shifts[i] != 0);
+        next->errors[i] = (cbl_lanes){0};
+        next->has_error[i] = false;
+    }
+}
+
+/* The round after the last finishes the cells. */
+static void run_round(const cbl_limiter *l, int group, int round, int row)
+{
+    if (row < 0 || row > l->window.rows) return;
+    const span down = span_of(row, l->window.rows, l->scale);
+    const row_work w = {.limiter = l,
+                        .cells = &l->cell_rows[row % KEPT_CELL_ROWS],
+                        .cells_above = &l->cell_rows[CBL_MAX(row - l->scale % 2, 0) % KEPT_CELL_ROWS],
+                        .group = group,
+                        .lanes = l->bands - group * CBL_BAND_LANES,
+                        .down = down,
+                        .shifted = {nodes_of(l, group, round, down.nodes[BEFORE]),
+                                    nodes_of(l, group, round, down.nodes[AFTER])}};
+    const int next_round = CBL_MIN(round + 1, ROUNDS), cols = l->window.cols;
+    const node_row *next[] = {nodes_of(l, group, next_round, down.nodes[BEFORE]),
+                              nodes_of(l, group, next_round, down.nodes[AFTER])};
+    const bool *violates = w.cells->violates + (size_t)group * l->capacity;
+    const bool *above = w.shifted[BEFORE]->is_shifted, *below = w.shifted[AFTER]->is_shifted;
+    for (int col = 0; col <= cols; col++) {
+        const bool is_left_shifted = col > 0 && (above[col - 1] | below[col - 1]);
+        if (!is_left_shifted && (col = next_set(violates, above, below, col, cols + 1)) > cols) break;
+        const span across = span_of(col, cols, l->scale);
+        const pixel_bounds bounds = bounds_in(&w, col);
+        if (round < ROUNDS)
+            measure_cell(&w, across, &bounds, next);
+        else
+            finish_cell(&w, across, &bounds);
+    }
+    if (round < ROUNDS && row > 0) shift_nodes(l, group, round, row - 1);
+}
+
+static cbl_status run_wave(cbl_limiter *l, const cbl_job *job, cbl_error *err)
+{
+    const int wave = l->waves++;
+    if (wave <= l->window.rows) CBL_TRY(estimate_cells(l, job, wave, err));
+#pragma omp parallel for num_threads(job->threads) schedule(dynamic)
+    for (int g = 0; g < l->rule.groups; g++) {
+        if (wave >= l->awake_until[g]) continue;
+        for (int round = 0; round <= ROUNDS; round++) run_round(l, g, round, wave - round);
+    }
+    return CBL_OK;
+}
+
+cbl_status cbl_limiter_emit(cbl_limiter *l, const cbl_job *job, cbl_tile *out, cbl_error *err)
+{
+    const cbl_window wanted = out->window;
+    for (int row = wanted.row; row < wanted.row + wanted.rows;) {
+        const int cell = (row + l->scale - l->scale / 2) / l->scale - l->window.row;
+        while (l->waves <= cell + ROUNDS) CBL_TRY(run_wave(l, job, err));
+        const cbl_tile *z = &l->cell_rows[cell % KEPT_CELL_ROWS].z;
+        const int end = CBL_MIN(z->window.row + z->window.rows, wanted.row + wanted.rows);
+        cbl_tile_copy_window(out, z, (cbl_window){row, wanted.col, end - row, wanted.cols});
+        row = end;
+    }
+    return CBL_OK;
+}

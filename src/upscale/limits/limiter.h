@@ -1,0 +1,43 @@
+/* Keeps an enlargement Z within the bounds of bounds.h, without changing what reducing it gives.
+ *
+ * The nearest image within the bounds that reduces to Dn Z is clip(Z + Dn' u), for the u on the small grid
+ * that solves Dn (clip(Z + Dn' u) - Z) = 0. So what is cut from a pixel goes to those around it. We take a
+ * few rounds of Chebyshev's iteration towards u, with the blur cut off at one input pixel. Each round then
+ * reaches one pixel further, so tiles give the result of the whole, and rows can stream through. Only the
+ * cells and bands near a violation are worked on. */
+#pragma once
+
+#include "upscale/first_pass.h"
+#include "upscale/limits/bounds.h"
+
+/* The small pixels of Z that are read on each side of a core. The input is read CBL_BOUNDS_MARGIN further, as
+ * it is for any interpolation. */
+enum { CBL_LIMITS_REACH = 6 };
+
+typedef struct cbl_limiter cbl_limiter;
+
+/* Fills the window of `z`, which lies within the reach of the core, with the enlargement to be limited. */
+typedef cbl_status cbl_estimator(void *context, cbl_tile *z, cbl_error *err);
+
+typedef struct {
+    const cbl_cube_info *info;
+    const cbl_cube_statistics *statistics;
+    double noise;       /* the deviation of the input's */
+    const float *zeros; /* see cbl_bounds_rule_make */
+    const cbl_filter *blur;
+    cbl_source *guide; /* may be NULL */
+    cbl_estimator *estimate;
+    void *context;
+} cbl_limiter_setup;
+
+/* It borrows the setup's guide and context. Free *limiter even after a failure. */
+cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup, cbl_error *err);
+void cbl_limiter_free(cbl_limiter *limiter);
+/* Its working memory, for each pixel and for each column of a small tile. */
+size_t cbl_limiter_pixel_bytes(const cbl_limiter *limiter);
+size_t cbl_limiter_column_bytes(const cbl_limiter *limiter);
+
+/* Starts on a tile. `x` is the input, with its gaps filled, and must stay as it is until the next tile. */
+cbl_status cbl_limiter_start(cbl_limiter *limiter, const cbl_tile *x, cbl_window core, cbl_error *err);
+/* Fills `out`, which is the next rows of the enlarged core. */
+cbl_status cbl_limiter_emit(cbl_limiter *limiter, const cbl_job *job, cbl_tile *out, cbl_error *err);

@@ -1,0 +1,55 @@
+#include "upscale/prepared.h"
+
+#include <math.h>
+
+/* Noise takes a few values of a dark band below zero. With more than this share, the band is signed. */
+static const double signed_share = 0.01;
+
+static cbl_status find_zeros(cbl_prepared_cube *p, int bands, cbl_error *err)
+{
+    if (!(p->zeros = CBL_NEW(&p->pool, float, bands))) return cbl_out_of_memory(err);
+    for (int b = 0; b < bands; b++) {
+        const bool is_signed = p->statistics.negatives[b] > signed_share * p->statistics.count[b];
+        p->zeros[b] = is_signed ? -INFINITY : cbl_units_value(&p->units, b, 0);
+    }
+    return CBL_OK;
+}
+
+static cbl_status flag_patchy_bands(cbl_prepared_cube *p, cbl_error *err)
+{
+    cbl_cube_info *info = &p->source->info;
+    bool *bad = CBL_NEW(&p->pool, bool, info->bands);
+    if (!bad) return cbl_out_of_memory(err);
+    for (int b = 0; b < info->bands; b++) bad[b] = !cbl_band_has_detail(&p->statistics, info, b);
+    info->bad_bands = bad;
+    return CBL_OK;
+}
+
+cbl_status cbl_prepare_cube(cbl_prepared_cube *p, const cbl_job *job, cbl_source *cube, bool repairs,
+                            bool with_detail, cbl_error *err)
+{
+    cbl_cube_statistics *statistics = &p->statistics;
+    if (repairs) CBL_TRY(cbl_defect_model_fit(&p->defect_model, &p->pool, cube, err));
+    CBL_TRY(cbl_measure_without_defects(statistics, &p->pool, job, cube, p->defect_model, with_detail, err));
+    const bool has_defects = statistics->has_defects;
+    CBL_TRY(cbl_units_choose(&p->units, &p->pool, &cube->info, statistics, err));
+    CBL_TRY(find_zeros(p, cube->info.bands, err));
+    CBL_TRY(cbl_view_without_defects(&p->repaired, job, cube, has_defects ? p->defect_model : NULL, err));
+    CBL_TRY(cbl_view_in_units(&p->source, p->repaired, &p->units, err));
+    if (p->units.gains) CBL_TRY(cbl_measure_cube(statistics, &p->pool, job, p->source, with_detail, err));
+    statistics->has_defects = has_defects;
+    return statistics->patchy ? flag_patchy_bands(p, err) : CBL_OK;
+}
+
+void cbl_prepared_cube_free(cbl_prepared_cube *prepared)
+{
+    cbl_source_free(prepared->source);
+    cbl_source_free(prepared->repaired);
+    cbl_pool_free(&prepared->pool);
+}
+
+void cbl_prepare_tile(const cbl_prepared_cube *prepared, cbl_tile *tile)
+{
+    cbl_units_convert(&prepared->units, tile);
+    if (prepared->statistics.patchy) cbl_tile_find_valid(tile, &prepared->source->info);
+}

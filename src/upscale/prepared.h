@@ -1,0 +1,26 @@
+/* The cube as a method gets it: with estimates in place of its defects, in safe units, and with its patchy
+ * bands counted as bad. */
+#pragma once
+
+#include "upscale/units.h"
+
+typedef struct {
+    cbl_source *source;             /* gives the prepared cube */
+    cbl_cube_statistics statistics; /* of that */
+    cbl_units units;
+    const cbl_defect_model *defect_model; /* may be NULL */
+    /* For each band, what zero has become, or minus infinity where the cube has many negative values. */
+    float *zeros;
+
+    cbl_source *repaired; /* the view beneath `source` */
+    cbl_pool pool;
+} cbl_prepared_cube;
+
+/* Makes the first pass. `prepared` starts zeroed, and borrows the job and the cube. Free it even after a
+ * failure. */
+cbl_status cbl_prepare_cube(cbl_prepared_cube *prepared, const cbl_job *job, cbl_source *cube, bool repairs,
+                            bool with_detail, cbl_error *err);
+void cbl_prepared_cube_free(cbl_prepared_cube *prepared);
+
+/* Takes a tile of the cube, whose defects have been taken out, to that of the prepared cube. */
+void cbl_prepare_tile(const cbl_prepared_cube *prepared, cbl_tile *tile);
