@@ -223,11 +223,6 @@ static int method_margin(const cbl_upscale_pipeline *p)
                                       : CBL_MAX(ctx->margin, cbl_filter_margin(&bicubic) + ctx->sct.margin);
 }
 
-int cbl_upscale_pipeline_least_margin(const cbl_upscale_pipeline *pipeline)
-{
-    return method_margin(pipeline) + pipeline->rings;
-}
-
 cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_info *growing)
 {
     const cbl_upscale_config *config = p->config;
@@ -239,7 +234,7 @@ cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_i
     const size_t block = config->method->enlarge ? (size_t)config->scale * config->scale : 0;
     const size_t sct_bytes = config->sct ? (block + 2) * bands * sizeof(float) : 0;
     cbl_tiling tiling = {.task = task_name,
-                         .margin = cbl_upscale_pipeline_least_margin(p),
+                         .margin = method_margin(p) + p->rings,
                          .up = config->scale,
                          .out_bands = bands,
                          .pixel_bytes = ctx->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
@@ -249,14 +244,14 @@ cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_i
                          .emit = is_direct(config) ? NULL : emit,
                          .context = p};
     if (p->limiter) {
-        tiling.margin += CBL_LIMITS_REACH;
         tiling.pixel_bytes += cbl_limiter_pixel_bytes(p->limiter);
         tiling.column_bytes += cbl_limiter_column_bytes(p->limiter);
     }
-    if (p->seeks_defects) {
-        tiling.margin += CBL_DEFECT_MARGIN;
-        tiling.column_bytes += cbl_defects_column_bytes(ctx->job, bands);
-    }
+    if (p->seeks_defects) tiling.column_bytes += cbl_defects_column_bytes(ctx->job, bands);
+    /* The limits need a margin of their own only for an exact result. In a stream it would add to the delay,
+     * so they share the method's, whose far part hardly matters. */
+    if (!growing)
+        tiling.margin += (p->limiter ? CBL_LIMITS_REACH : 0) + (p->seeks_defects ? CBL_DEFECT_MARGIN : 0);
     return tiling;
 }
 

@@ -17,7 +17,4 @@ cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_
 /* The tiles are those of the source if `growing` is NULL. Otherwise they are those of that cube, of which the
  * source was a part, and may have gaps and defects that the first pass did not see. */
 cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *pipeline, const cbl_cube_info *growing);
-/* The tiling's margin without that of the limits. They hold with this one too, but then depend on the tiles.
- */
-int cbl_upscale_pipeline_least_margin(const cbl_upscale_pipeline *pipeline);
 void cbl_upscale_pipeline_free(cbl_upscale_pipeline *pipeline);

@@ -64,8 +64,6 @@ static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
     CBL_TRY(cbl_estimate_unstated_blur(&scan->job, &s->choice, s->learned_lines, err));
     CBL_TRY(cbl_upscale_pipeline_open(&s->pipeline, &scan->job, &s->choice.config, s->learned_lines, err));
     strips->tiling = cbl_upscale_pipeline_tiling(s->pipeline, &strips->source->info);
-    /* The far part of a margin hardly matters, so it gives way to a short delay. */
-    strips->tiling.margin = CBL_MIN(strips->tiling.margin, scan->ring.capacity - scan->layout.delay - 1);
     strips->rows = MAX_STRIP_ROWS;
     strips->cols = MAX_TILE_COLS;
     return CBL_OK;
@@ -110,6 +108,9 @@ static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
     s->level = level;
     s->saw_little = scene.rows < due.rows;
     CBL_TRY(learn_from(s, scene, err));
+    /* A new scene may want more lines than the ring keeps, but the far ones hardly matter. */
+    cbl_tiling *tiling = &scan->strips.tiling;
+    tiling->margin = CBL_MIN(tiling->margin, scan->ring.capacity - scan->layout.delay - 1);
     return cbl_scan_plan_strips(scan, err);
 }
 
@@ -124,7 +125,6 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     CBL_TRY(find_scene(&scene, &s->level, &due, s, err));
     s->saw_little = scene.rows < due.rows;
     CBL_TRY(learn_from(s, scene, err));
-    CBL_TRY(cbl_scan_require_delay(scan, cbl_upscale_pipeline_least_margin(s->pipeline), err));
     /* The ring buffer has not wrapped around yet, so it can shrink. The memory beyond stays untouched. */
     const int behind = CBL_MAX(strips->tiling.margin, learns(s) ? USUAL_MARGIN : 0);
     scan->ring.capacity = CBL_MIN(scan->ring.capacity, scan->layout.delay + 1 + behind);
