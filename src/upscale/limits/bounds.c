@@ -102,10 +102,11 @@ cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cb
 static void find_pixels_around(const float **pixels, const cbl_tile *tile, int row, int col)
 {
     const cbl_window w = tile->window;
-    for (int r = row - CBL_BOUNDS_MARGIN; r < row + CBL_BOUNDS_MARGIN; r++)
-        for (int c = col - CBL_BOUNDS_MARGIN; c < col + CBL_BOUNDS_MARGIN; c++)
-            *pixels++ = cbl_tile_pixel(tile, CBL_MAX(w.row, CBL_MIN(r, w.row + w.rows - 1)),
-                                       CBL_MAX(w.col, CBL_MIN(c, w.col + w.cols - 1)));
+    for (int i = 0; i < AROUND; i++) {
+        const int r = row - CBL_BOUNDS_MARGIN + i / SIDE, c = col - CBL_BOUNDS_MARGIN + i % SIDE;
+        pixels[i] = cbl_tile_pixel(tile, CBL_MAX(w.row, CBL_MIN(r, w.row + w.rows - 1)),
+                                   CBL_MAX(w.col, CBL_MIN(c, w.col + w.cols - 1)));
+    }
 }
 
 /* By what share of the range of its block means the guide's own range is wider, in the band where that is
