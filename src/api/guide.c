@@ -1,50 +1,121 @@
 #include "api/guide.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "io/grid_geometry.h"
+#include "base/numbers.h"
 #include "io/io.h"
+#include "io/overlay.h"
 #include "upscale/guide/merged_bands.h"
-#include "upscale/guide/overlap.h"
 
+/* Of a georeferenced guide, we use what lies within this many of the cube's pixels, and a quarter of its
+ * size. */
+enum { MIN_SURROUND = 8 };
 static const double weak_agreement = 0.25;
 
 const cbl_option cbl_guide_option_table[] = {
     {CBL_FLAG("guide", cbl_guide, path, TEXT), .placeholder = "IMAGE",
-     .help = "a sharper image of the same scene, whose detail to take; it fixes the scale"},
+     .help = "a sharper image of the same scene, whose detail to take; without --scale, the result has about "
+             "its resolution"},
     {CBL_FLAG("no-align", cbl_guide, no_align, SWITCH),
-     .help = "take the guide as it lies: look for no shift, and do not check that it shows the scene"},
+     .help = "take the guide as it lies: do not register it, and do not check that it shows the scene"},
     {0},
 };
 
-static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_error *err)
+/* The map for two images of the same extent. Like `degrade`, it allows the guide spare rows and columns at
+ * the bottom and right, where that makes its size a whole multiple of the cube's. */
+static cbl_affine map_by_sizes(const cbl_cube_info *cube, const cbl_cube_info *guide)
+{
+    const int scale = CBL_MIN(guide->rows / cube->rows, guide->cols / cube->cols);
+    if (scale && guide->rows / scale == cube->rows && guide->cols / scale == cube->cols)
+        return cbl_affine_scaling(scale, scale);
+    return cbl_affine_scaling((double)guide->cols / cube->cols, (double)guide->rows / cube->rows);
+}
+
+/* Whether a map of the whole cube puts every point within half a pixel of where the sizes put it. */
+static bool agrees_with_sizes(const cbl_warp *warp, const cbl_cube_info *cube, cbl_affine by_sizes)
+{
+    for (int i = 0; i < CBL_LATTICE_POINTS; i++) {
+        const cbl_point p = cbl_lattice_point(cbl_whole_window(cube), i);
+        if (cbl_point_distance(cbl_warp_apply(warp, p), cbl_affine_apply(by_sizes, p)) > 0.5) return false;
+    }
+    return true;
+}
+
+/* Sets the window of the cube, and the warp from it to the guide's file. */
+static cbl_status find_given_place(cbl_guide *g, const cbl_source *cube, cbl_error *err)
 {
     const cbl_cube_info *c = &cube->info, *info = &g->file->info;
-    bool on_ground = c->has_transform && info->has_transform;
-    double transform[6];
-    memcpy(transform, info->transform, sizeof transform);
-    if (on_ground && c->crs && info->crs && strcmp(c->crs, info->crs) != 0 &&
-        !cbl_ground_transform(info, c->crs, transform))
+    cbl_registration *r = &g->registration;
+    g->window = cbl_whole_window(c);
+    r->placement.warp = (cbl_warp){.affine = map_by_sizes(c, info)};
+    if (!cbl_can_overlay(c) || !cbl_can_overlay(info)) return CBL_OK;
+
+    /* Control points place an image only roughly, so the sizes stand in where they fail or agree. */
+    const bool has_transforms = c->has_transform && info->has_transform;
+    cbl_window window;
+    cbl_warp warp;
+    const cbl_status status = cbl_overlay(&window, &warp, c, info, err);
+    if (status == CBL_ERR_INPUT && !has_transforms) return CBL_OK;
+    if (status) return cbl_context(err, status, "placing %s over %s", g->path, cube->name);
+    if (!window.rows)
+        return cbl_fail(err, CBL_ERR_INPUT, "%s and %s do not overlap on the ground", g->path, cube->name);
+    r->is_georeferenced = true;
+    if (!has_transforms && agrees_with_sizes(&warp, c, r->placement.warp.affine)) return CBL_OK;
+    g->window = window;
+    r->placement.warp = warp;
+    return CBL_OK;
+}
+
+/* Leaves out the parts of the guide that are far from the cube, as it may be a mosaic of a whole country. */
+static cbl_status crop_guide(cbl_guide *g, cbl_error *err)
+{
+    cbl_affine *affine = &g->registration.placement.warp.affine;
+    const int rows = MIN_SURROUND + g->window.rows / 4, cols = MIN_SURROUND + g->window.cols / 4;
+    const cbl_window around = {-rows, -cols, g->window.rows + 2 * rows, g->window.cols + 2 * cols};
+    const cbl_window kept = cbl_window_mapped(around, *affine, cbl_whole_window(&g->file->info));
+    affine->origin.x -= kept.col;
+    affine->origin.y -= kept.row;
+    return cbl_view_window(&g->near, g->file, kept, err);
+}
+
+static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_error *err)
+{
+    const double rounding = 1e-3;
+    CBL_TRY(find_given_place(g, cube, err));
+    const cbl_point resolution = cbl_affine_footprint(g->registration.placement.warp.affine);
+    if (fmax(resolution.x, resolution.y) < 1 + rounding)
         return cbl_fail(err, CBL_ERR_INPUT,
-                        "%s has no place in the reference system of %s; reproject it with gdalwarp", g->path,
+                        "%s is not sharper than %s; a guide needs smaller pixels than the cube", g->path,
                         cube->name);
-    CBL_TRY(cbl_find_overlap(&g->window, &g->given, cube, g->file, on_ground ? transform : NULL, err));
-    cbl_window w = g->window;
-    if (w.rows < c->rows || w.cols < c->cols)
+    const cbl_window w = g->window;
+    if (w.rows < cube->info.rows || w.cols < cube->info.cols)
         cbl_notice(job,
                    "%s covers only the window %d,%d,%d,%d (X,Y,W,H) of %s, so the result is of that part",
                    g->path, w.col, w.row, w.cols, w.rows, cube->name);
+    CBL_TRY(crop_guide(g, err));
     return cbl_view_window(&g->overlap, cube, w, err);
 }
 
-static void notify_findings(const cbl_guide *g, const cbl_job *job)
+static void notify_correction(const cbl_guide *g, const cbl_job *job)
+{
+    const cbl_guide_correction *c = &g->registration.correction;
+    if (c->shift_x != 0 || c->shift_y != 0)
+        cbl_notice(job, "the scene lies %.2f pixels further %s and %.2f further %s in %s, which is corrected",
+                   fabs(c->shift_x), c->shift_x < 0 ? "left" : "right", fabs(c->shift_y),
+                   c->shift_y < 0 ? "up" : "down", g->path);
+    if (c->rotation != 0 || c->zoom != 1)
+        cbl_notice(job,
+                   "in %s the scene is %sturned %.2f degrees %s, %.3f times as large and distorted by %.2f "
+                   "pixels, which is corrected",
+                   g->path, c->is_mirrored ? "mirrored left to right, " : "", fabs(c->rotation),
+                   c->rotation < 0 ? "anticlockwise" : "clockwise", c->zoom, c->distortion);
+}
+
+static void notify_findings(const cbl_guide *g, const cbl_job *job, bool scale_is_stated)
 {
     const cbl_registration *r = &g->registration;
-    double right = r->placement.col - g->given.col, down = r->placement.row - g->given.row;
-    if (right != 0 || down != 0)
-        cbl_notice(job, "the scene lies %.2f pixels further %s and %.2f further %s in %s, which is corrected",
-                   fabs(right), right < 0 ? "left" : "right", fabs(down), down < 0 ? "up" : "down", g->path);
+    notify_correction(g, job);
+    if (!scale_is_stated && !(fabs(r->resolution / r->placement.scale - 1) < 0.01))
+        cbl_notice(job, "%s has %.3g times the resolution of %s, so the scale is %d; --scale chooses another",
+                   g->path, r->resolution, g->overlap->name, r->placement.scale);
     if (isnan(r->explained))
         cbl_notice(job, "%s has too little detail in common with %s to check that they match", g->path,
                    g->overlap->name);
@@ -56,36 +127,36 @@ static void notify_findings(const cbl_guide *g, const cbl_job *job)
 cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scale, const char *blur,
                           cbl_error *err)
 {
+    cbl_registration *r = &g->registration;
+    *r = (cbl_registration){.placement.scale = scale, .finds_blur = !blur, .no_align = g->no_align};
+    if (blur) CBL_TRY(cbl_parse_blur(&r->blur, blur, err));
     CBL_TRY(cbl_open_guide(&g->file, job, g->path, err));
     CBL_TRY(place(g, job, cube, err));
-    if (scale && scale != g->given.scale)
-        return cbl_fail(err, CBL_ERR_USAGE,
-                        "%s has %d times the pixels of %s each way, not %d; leave out --scale", g->path,
-                        g->given.scale, cube->name, scale);
-    CBL_TRY(cbl_view_merged(&g->merged, g->file, CBL_MAX_GUIDE_BANDS, err));
-    g->registration = (cbl_registration){.placement = g->given, .finds_blur = !blur, .no_align = g->no_align};
-    if (blur) CBL_TRY(cbl_parse_blur(&g->registration.blur, blur, err));
-    CBL_TRY(cbl_register_guide(&g->registration, job, g->overlap, g->merged, err));
-    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, g->registration.blur);
+    CBL_TRY(cbl_view_merged(&g->merged, g->near, CBL_MAX_GUIDE_BANDS, err));
+    CBL_TRY(cbl_register_guide(r, job, g->overlap, g->merged, err));
+    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, r->blur);
     if (!g->blur_name) return cbl_out_of_memory(err);
-    notify_findings(g, job);
-    return cbl_view_aligned(&g->aligned, g->merged, &g->overlap->info, &g->registration.placement, err);
+    notify_findings(g, job, scale != 0);
+    return cbl_view_aligned(&g->aligned, g->merged, &g->overlap->info, &r->placement, job->threads, err);
 }
 
 json_t *cbl_guide_describe(const cbl_guide *g)
 {
-    const cbl_guide_placement *placement = &g->registration.placement;
-    return json_pack("{so si s[iiii] sf sf ss so}", "file", cbl_json_text(g->path), "bands",
+    const cbl_registration *r = &g->registration;
+    const cbl_guide_correction *c = &r->correction;
+    return json_pack("{so si s[iiii] sf sf sf sf sf sf sb sb ss so}", "file", cbl_json_text(g->path), "bands",
                      g->aligned->info.bands, "window", g->window.col, g->window.row, g->window.cols,
-                     g->window.rows, "shift_x", placement->col - g->given.col, "shift_y",
-                     placement->row - g->given.row, "tone", cbl_tone_names[placement->tone], "agreement",
-                     cbl_json_real(g->registration.explained));
+                     g->window.rows, "resolution", r->resolution, "shift_x", c->shift_x, "shift_y",
+                     c->shift_y, "rotation", c->rotation, "zoom", c->zoom, "distortion", c->distortion,
+                     "mirrored", c->is_mirrored, "searched", c->was_searched, "tone",
+                     cbl_tone_names[r->placement.tone], "agreement", cbl_json_real(r->explained));
 }
 
 void cbl_guide_close(cbl_guide *g)
 {
     cbl_source_free(g->aligned);
     cbl_source_free(g->merged);
+    cbl_source_free(g->near);
     cbl_source_free(g->overlap);
     cbl_source_free(g->file);
 }

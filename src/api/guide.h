@@ -8,10 +8,10 @@ typedef struct {
     const char *path;
     bool no_align;
 
-    cbl_source *file, *merged, *aligned; /* the last is the one that methods take */
-    cbl_source *overlap;                 /* the part of the cube that it covers */
+    cbl_source *file, *near, *merged; /* `near` is the part of the file in and around the cube */
+    cbl_source *aligned;              /* the one that methods take */
+    cbl_source *overlap;              /* the part of the cube that it covers */
     cbl_window window;
-    cbl_guide_placement given;
     cbl_registration registration;
     const char *blur_name; /* as the user stated it, or else that of the blur that was found */
 } cbl_guide;

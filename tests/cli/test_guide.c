@@ -133,7 +133,7 @@ TEST(a_noisy_or_unrelated_guide_does_no_harm)
     assert_true(error_with(scratch_cube("noisy.npy", &rgb, guide)) < sct);
     run_fails(1, "another scene", FUSE(other, ONE_THREAD));
     run_ok(FUSE(other, "--no-align"));
-    assert_near(error_of_result() / sct, 1, 0.01);
+    assert_true(error_of_result() < 1.01 * sct);
 }
 
 TEST(the_shift_and_the_blur_are_found)
@@ -160,23 +160,13 @@ TEST(the_shift_and_the_blur_are_found)
 
 TEST(a_guide_that_does_not_fit_is_refused_with_the_cause)
 {
-    const float *guide = degrade(CORNER, CORNER, "gauss");
-    float *flipped = CBL_NEW(&scratch_pool, float, 3, PIXELS),
-          *transposed = CBL_NEW(&scratch_pool, float, 3, PIXELS);
-    for (int i = 0; i < 3 * PIXELS; i++) {
-        int row = i / 3 / FINE, col = i / 3 % FINE;
-        flipped[i] = guide[((FINE - 1 - row) * FINE + col) * 3 + i % 3];
-        transposed[i] = guide[(col * FINE + row) * 3 + i % 3];
-    }
-    run_fails(1, "flipped top to bottom", FUSE(scratch_cube("a.npy", &rgb, flipped), ONE_THREAD));
-    run_fails(1, "transposed", FUSE(scratch_cube("b.npy", &rgb, transposed), ONE_THREAD));
-    run_fails(1, "2.5 x 2.5 times",
-              FUSE(scratch_cube("c.npy", &(cbl_cube_info){70, 70, .bands = 3}, guide), ONE_THREAD));
+    float *guide = degrade(CORNER, CORNER, "gauss");
     run_fails(1, "not sharper", FUSE(scratch("small.npy"), ONE_THREAD));
-    for (int i = 0; i < 3 * PIXELS; i++) flipped[i] = NAN;
-    run_fails(1, "no data", FUSE(scratch_cube("d.npy", &rgb, flipped), ONE_THREAD));
+    for (int i = 0; i < 3 * PIXELS; i++) guide[i] = 7;
+    run_fails(1, "shares no detail", FUSE(scratch_cube("blank.npy", &rgb, guide), ONE_THREAD));
+    for (int i = 0; i < 3 * PIXELS; i++) guide[i] = NAN;
+    run_fails(1, "no data", FUSE(scratch_cube("empty.npy", &rgb, guide), ONE_THREAD));
     const char *good = scratch("guide.npy");
-    run_fails(2, "leave out --scale", FUSE(good, "--scale", "2"));
     run_fails(2, "works on one image", FUSE(good, "--method", "sct"));
     run_fails(2, "nothing to learn", FUSE(good, "--adapt"));
     run_fails(2, "give that as --guide", "upscale", scratch("small.npy"), scratch("out.npy"), "--method",
@@ -209,14 +199,16 @@ TEST(a_georeferenced_guide_is_cropped_to_the_overlap)
     assert_near(json_number_value(json_array_get(transform, 1)), 10, 0);
     run_ok(FUSE(scratch("guide.npy"), ONE_THREAD));
     cbl_tile part = read_cube(out), whole = read_cube(scratch("out.npy"));
-    assert_all_near(cbl_tile_pixel(&part, 30, 30), cbl_tile_pixel(&whole, 42, 30), 20 * BANDS, 50);
+    double in_place = 0, one_row_off = 0;
+    for (int i = 0; i < 20 * BANDS; i++) {
+        in_place += pow(cbl_tile_pixel(&part, 30, 30)[i] - cbl_tile_pixel(&whole, 42, 30)[i], 2);
+        one_row_off += pow(cbl_tile_pixel(&part, 30, 30)[i] - cbl_tile_pixel(&whole, 43, 30)[i], 2);
+    }
+    assert_true(in_place < 0.1 * one_row_off);
 
     guide = on_ground(rgb, 5000, 0, 10);
     run_fails(1, "do not overlap", "upscale", in, scratch("a.tif"), "--guide",
               scratch_cube("far.tif", &guide, values));
-    guide = on_ground(rgb, 0, 0, 12);
-    run_fails(1, "not one whole number", "upscale", in, scratch("a.tif"), "--guide",
-              scratch_cube("odd.tif", &guide, values));
 }
 
 static const char *save_photograph(const char *name, const char *driver, uint8_t *rgba, int bands)

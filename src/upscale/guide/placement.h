@@ -4,6 +4,7 @@
 
 #include "cube/source.h"
 #include "imaging/resample.h"
+#include "imaging/warp.h"
 
 /* A guide with more bands has neighbouring ones averaged. */
 enum { CBL_MAX_GUIDE_BANDS = 12 };
@@ -19,20 +20,19 @@ typedef enum {
 extern const char *const cbl_tone_names[CBL_TONE_COUNT];
 
 typedef struct {
-    int scale;
-    double row, col; /* where the cube's corner lies in the guide, in the guide's pixels */
+    int scale;     /* of the fine grid, whatever the guide's own pixels */
+    cbl_warp warp; /* from the cube's pixels to the guide's */
     cbl_tone tone;
     double white; /* the value at which that curve ends */
 } cbl_guide_placement;
 
 /* Undoes the tone curve. `to` may be `from`. */
 void cbl_linearise(const cbl_guide_placement *placement, const float *from, float *to, size_t count);
-/* The filter that reads `shift` pixels further on than `filter`, by Lanczos interpolation. */
-cbl_filter cbl_filter_shifted(const cbl_filter *filter, double shift);
 /* As cbl_fill_gaps, but what lies beyond the rings stays missing. */
 void cbl_fill_guide_gaps(cbl_tile *guide, uint8_t *ring, int rings, int threads);
 
-/* Makes a view of the guide in linear light, with `scale` times the pixels of `cube` each way. Its values are
- * missing beyond the guide's edges. It borrows the guide. Free it even after a failure. */
+/* Makes a view of the guide in linear light, with `scale` times the pixels of `cube` each way. Each is the
+ * mean of the guide over its area, and is missing beyond the guide's edges. It borrows the guide. Free it
+ * even after a failure. */
 cbl_status cbl_view_aligned(cbl_source **view, cbl_source *guide, const cbl_cube_info *cube,
-                            const cbl_guide_placement *placement, cbl_error *err);
+                            const cbl_guide_placement *placement, int threads, cbl_error *err);

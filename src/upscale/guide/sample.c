@@ -46,18 +46,13 @@ static cbl_status read_padded(cbl_source *source, cbl_tile *tile, cbl_error *err
 
 /* `present` gets the number of the cube's pixels that have data in both images. */
 static cbl_status read_pair(cbl_tile *small, cbl_tile *fine, size_t *present, cbl_source *cube,
-                            cbl_source *guide, const cbl_guide_placement *placement, int margin,
-                            cbl_error *err)
+                            cbl_source *guide, int scale, int margin, cbl_error *err)
 {
     cbl_window w = small->window;
-    int scale = placement->scale;
     CBL_TRY(cube->read(cube, small, err));
     fine->window.row = (w.row - margin) * scale;
     fine->window.col = (w.col - margin) * scale;
-    cbl_tile moved = *fine;
-    moved.window.row += (int)lround(placement->row);
-    moved.window.col += (int)lround(placement->col);
-    CBL_TRY(read_padded(guide, &moved, err));
+    CBL_TRY(read_padded(guide, fine, err));
     *present = 0;
     for (int row = w.row; row < w.row + w.rows; row++)
         for (int col = w.col; col < w.col + w.cols; col++)
@@ -127,7 +122,7 @@ cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_jo
             CBL_TRY(cbl_task_report(&task, (double)sample->count / max_windows, "", err));
             sample->cube[sample->count].window = w;
             CBL_TRY(read_pair(&sample->cube[sample->count], &sample->guide[sample->count], &present, cube,
-                              guide, placement, margin, err));
+                              guide, scale, margin, err));
             cbl_sampler_accept(&sampler, present > (pass ? 0 : cbl_window_pixels(size) / 2));
             sample->count = (int)sampler.accepted;
         }

@@ -1,0 +1,65 @@
+#include "upscale/guide/pair.h"
+
+#include "base/numbers.h"
+#include "upscale/guide/merged_bands.h"
+
+enum { HELD_CUBE_PIXELS = 1 << 15, HELD_GUIDE_PIXELS = 1 << 18 };
+/* What registration needs at most for each pixel that is held of the cube, and of the guide. */
+static const double cube_pixel_bytes = 400, guide_pixel_bytes = 24;
+
+cbl_status cbl_pair_open(cbl_pair *pair, const cbl_job *job, cbl_source *cube, cbl_source *guide,
+                         cbl_error *err)
+{
+    *pair = (cbl_pair){.job = job,
+                       .cube_extent = cbl_whole_window(&cube->info),
+                       .guide_extent = cbl_whole_window(&guide->info)};
+    const double bytes =
+        cube_pixel_bytes * (double)CBL_MIN(cbl_window_pixels(pair->cube_extent), HELD_CUBE_PIXELS) +
+        guide_pixel_bytes * (double)CBL_MIN(cbl_window_pixels(pair->guide_extent), HELD_GUIDE_PIXELS);
+    CBL_TRY(cbl_require_memory(job, bytes, "registering the guide", err));
+    CBL_TRY(cbl_view_merged(&pair->merged_cube, cube, CBL_PAIR_CUBE_BANDS, err));
+    CBL_TRY(cbl_pyramid_build(&pair->cube, &pair->pool, job, pair->merged_cube, HELD_CUBE_PIXELS, err));
+    if (guide->info.bands > CBL_PAIR_GUIDE_BANDS) {
+        CBL_TRY(cbl_view_merged(&pair->merged_guide, guide, CBL_PAIR_GUIDE_BANDS, err));
+        guide = pair->merged_guide;
+    }
+    CBL_TRY(cbl_pyramid_build(&pair->guide, &pair->pool, job, guide, HELD_GUIDE_PIXELS, err));
+    pair->task = cbl_task_start(job, "matching the guide", 0);
+    return CBL_OK;
+}
+
+void cbl_pair_close(cbl_pair *pair)
+{
+    cbl_pool_free(&pair->pool);
+    cbl_source_free(pair->merged_guide);
+    cbl_source_free(pair->merged_cube);
+}
+
+cbl_status cbl_pair_advance(cbl_pair *pair, cbl_error *err)
+{
+    pair->progress += (1 - pair->progress) / 50;
+    return cbl_task_report(&pair->task, pair->progress, "", err);
+}
+
+cbl_window cbl_pair_region(const cbl_pair *pair, const cbl_warp *warp, int level)
+{
+    if (level >= pair->cube.count) return (cbl_window){0};
+    const cbl_affine from_level = cbl_affine_then(cbl_affine_scaling(1 << level, 1 << level), warp->affine);
+    return cbl_window_mapped(pair->guide_extent, cbl_affine_inverse(from_level),
+                             cbl_whole_window(&pair->cube.levels[level]->info));
+}
+
+cbl_status cbl_pair_read_cube(cbl_tile *tile, cbl_pool *pool, const cbl_pair *pair, cbl_window window,
+                              int level, cbl_error *err)
+{
+    cbl_source *source = pair->cube.levels[level];
+    CBL_TRY(cbl_tile_alloc(tile, pool, window, source->info.bands, err));
+    return source->read(source, tile, err);
+}
+
+cbl_status cbl_pair_read_warped(cbl_tile *tile, cbl_pool *pool, const cbl_pyramid *image,
+                                const cbl_warp *warp, cbl_window window, double step, cbl_error *err)
+{
+    CBL_TRY(cbl_tile_alloc(tile, pool, window, image->levels[0]->info.bands, err));
+    return cbl_pyramid_read_warped(image, warp, step, tile, err);
+}
