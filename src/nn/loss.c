@@ -38,22 +38,6 @@ double cbl_loss_l2(cbl_net *net, int node, const float *target)
     return mean_difference(net, node, target, true);
 }
 
-double cbl_loss_rmse(cbl_net *net, int node, const float *target)
-{
-    const cbl_tensor y = cbl_net_value(net, node);
-    float *gradient = cbl_net_gradient(net, node).data;
-    const size_t count = cbl_elements(y.shape), size = count / y.shape.n;
-    double total = 0;
-    for (size_t first = 0; first < count; first += size) {
-        for (size_t i = first; i < first + size; i++) gradient[i] = y.data[i] - target[i];
-        const float rmse = sqrtf(cbl_kernels_select()->sum_of_squares(gradient + first, size) / (float)size);
-        const float weight = rmse > 0 ? 1 / (rmse * (float)count) : 0;
-        for (size_t i = first; i < first + size; i++) gradient[i] *= weight;
-        total += rmse;
-    }
-    return total / y.shape.n;
-}
-
 double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels)
 {
     cbl_tensor y = cbl_net_value(net, node), dy = cbl_net_gradient(net, node);

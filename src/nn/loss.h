@@ -6,8 +6,6 @@
 /* The mean absolute and mean squared difference from `target`, which has the output's shape. */
 double cbl_loss_l1(cbl_net *net, int node, const float *target);
 double cbl_loss_l2(cbl_net *net, int node, const float *target);
-/* The mean over the samples of each one's root mean squared difference. */
-double cbl_loss_rmse(cbl_net *net, int node, const float *target);
 /* The mean softmax cross-entropy. Each position has a channel's index, or -1 to take no part. */
 double cbl_loss_cross_entropy(cbl_net *net, int node, const int *labels);
 /* The mean binary cross-entropy of the sigmoid of each value, against a probability in `target`. */

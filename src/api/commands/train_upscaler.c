@@ -81,12 +81,12 @@ static cbl_status choose_method(cbl_job *job, state *s, cbl_error *err)
                : CBL_OK;
 }
 
-/* With a model to start from, the defaults are its network's size and a lower rate. */
+/* With a model to start from, the defaults are its network's size and, at its own scale, a lower rate. */
 static cbl_status follow_start(const state *s, void *options, cbl_error *err)
 {
     json_t *values = cbl_option_values(s->method->options, options);
-    bool failed =
-        json_object_set_new(values, "rate", json_real(tuning_rate_share * cbl_number_at(values, "rate")));
+    const double share = s->start->scale == s->scale ? tuning_rate_share : 1;
+    bool failed = json_object_set_new(values, "rate", json_real(share * cbl_number_at(values, "rate")));
     for (const char *const *name = s->method->size_options; *name; name++)
         if (json_object_get(s->start->options, *name))
             failed |= json_object_set(values, *name, json_object_get(s->start->options, *name));

@@ -62,31 +62,59 @@ static cbl_status add_layer(painter *p, cbl_tile *scene, double coverage, bool o
                          cbl_filter_of_blur(cbl_rounded_gaussian(OVERSAMPLING * sigma / skew), OVERSAMPLING);
     CBL_TRY(cbl_resample_axes(&p->job, &down, &across, &p->canvas.spectra, &p->layer.spectra, err));
     CBL_TRY(cbl_resample_axes(&p->job, &down, &across, &p->canvas.opacity, &p->layer.opacity, err));
-    const float light = (float)exp(0.5 * cbl_random_normal(&p->random) - (opaque ? 0.3 : 0));
+    const float light = (float)(opaque ? cbl_random_log_uniform(&p->random, 0.15, 1.5)
+                                       : cbl_random_log_uniform(&p->random, 0.6, 1.6));
     for (size_t i = 0; i < cbl_value_count(scene); i++)
         scene->values[i] =
             (1 - p->layer.opacity.values[i / BANDS]) * scene->values[i] + light * p->layer.spectra.values[i];
     return CBL_OK;
 }
 
-/* Lenses spread a part of the light much further than the rest. */
+/* A lens spreads a part of the light further than the rest, and more of it in the bands that it focuses less
+ * well. */
 static cbl_status add_halo(painter *p, cbl_tile *scene, cbl_error *err)
 {
     const cbl_filter wide =
-        cbl_filter_of_blur(cbl_rounded_gaussian(cbl_random_log_uniform(&p->random, 1.2, 4)), 1);
+        cbl_filter_of_blur(cbl_rounded_gaussian(cbl_random_log_uniform(&p->random, 0.8, 4)), 1);
     CBL_TRY(cbl_resample(&p->job, &wide, scene, &p->layer.spectra, err));
-    const float share = (float)(0.35 * pow(cbl_random_uniform(&p->random), 2));
+    const double common = 0.3 * pow(cbl_random_uniform(&p->random), 2),
+                 chromatic = 0.7 * pow(cbl_random_uniform(&p->random), 2),
+                 sharpest = cbl_random_uniform(&p->random);
+    float shares[BANDS];
+    for (int b = 0; b < BANDS; b++)
+        shares[b] = (float)(common + chromatic * pow(b / (BANDS - 1.0) - sharpest, 2));
     for (size_t i = 0; i < cbl_value_count(scene); i++)
-        scene->values[i] += share * (p->layer.spectra.values[i] - scene->values[i]);
+        scene->values[i] += shares[i % BANDS] * (p->layer.spectra.values[i] - scene->values[i]);
     return CBL_OK;
 }
 
-/* The noise is that of counting photons. */
-static void add_noise(painter *p, cbl_tile *scene)
+/* The bands of a real camera lie a fraction of a pixel apart. Each value moves towards its next neighbours.
+ */
+static void shift_bands(painter *p, cbl_tile *scene)
+{
+    const double range = 0.35 * pow(cbl_random_uniform(&p->random), 2);
+    const size_t steps[] = {BANDS, (size_t)scene->window.cols * BANDS};
+    for (int axis = 0; axis < 2; axis++) {
+        const float shift = (float)(range * cbl_random_uniform(&p->random) / (BANDS - 1));
+        for (size_t i = 0; i + steps[axis] < cbl_value_count(scene); i++) {
+            const bool ends_row = axis == 0 && (i + BANDS) % steps[1] < BANDS;
+            if (!ends_row)
+                scene->values[i] +=
+                    shift * (float)(i % BANDS) * (scene->values[i + steps[axis]] - scene->values[i]);
+        }
+    }
+}
+
+/* The detector adds the noise of counting photons, and may saturate. */
+static void detect(painter *p, cbl_tile *scene)
 {
     const double range = cbl_random_log_uniform(&p->random, 0.001, 0.015);
-    for (size_t i = 0; i < cbl_value_count(scene); i++)
-        scene->values[i] += sqrtf(scene->values[i] + 0.01F) * (float)cbl_random_within(&p->random, range);
+    const float full = (float)cbl_random_log_uniform(&p->random, 1, 6);
+    for (size_t i = 0; i < cbl_value_count(scene); i++) {
+        const float value =
+            scene->values[i] + sqrtf(scene->values[i] + 0.01F) * (float)cbl_random_within(&p->random, range);
+        scene->values[i] = CBL_MIN(value, full);
+    }
 }
 
 static cbl_status paint(painter *p, cbl_tile *scene, cbl_error *err)
@@ -109,7 +137,8 @@ static cbl_status paint(painter *p, cbl_tile *scene, cbl_error *err)
         CBL_TRY(add_layer(p, scene, coverage, i == 0, hypot(optics, defocus), err));
     }
     CBL_TRY(add_halo(p, scene, err));
-    add_noise(p, scene);
+    shift_bands(p, scene);
+    detect(p, scene);
     return CBL_OK;
 }
 

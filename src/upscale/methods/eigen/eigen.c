@@ -23,7 +23,6 @@
 
 #include "base/numbers.h"
 #include "nn/layers.h"
-#include "nn/loss.h"
 #include "upscale/methods/eigen/examples.h"
 #include "upscale/methods/eigen/features.h"
 #include "upscale/train/trainer.h"

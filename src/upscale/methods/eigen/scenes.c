@@ -11,7 +11,7 @@ enum { COMPONENTS = CBL_EIGEN_SCENE_COMPONENTS };
  */
 enum { FIRST_SCENES = 16, STEPS_PER_SCENE = 24, MAX_SLOTS = 192 };
 /* Where there are cubes too, this share of the examples comes from generated scenes. */
-static const double generated_share = 0.6;
+static const double generated_share = 0.7;
 
 typedef struct cbl_generated_slot {
     cbl_eigen_scene_set set;

@@ -17,7 +17,7 @@ typedef struct {
     float materials[MAX_MATERIALS][BANDS];
     double min_radius, size_exponent;
     double direction, aligned_share; /* of the shapes that follow it */
-    double angular_share, shaded_share, shadow_share, line_share, grid_share, text_share;
+    double angular_share, shaded_share, shadow_share, sparkle_share, line_share, grid_share, text_share;
     double grain, mottling; /* the typical strength of a change in brightness, and in material */
     double sun[2];          /* the offset of a shadow */
 } layer;
@@ -25,8 +25,8 @@ typedef struct {
 /* The logarithm of a spectrum is a sum of cosines with falling weights. */
 static void draw_materials(layer *l)
 {
-    const double contrast = cbl_random_log_uniform(l->random, 0.25, 1.3),
-                 colour = cbl_random_log_uniform(l->random, 0.1, 0.9),
+    const double contrast = cbl_random_log_uniform(l->random, 0.3, 1.7),
+                 colour = cbl_random_log_uniform(l->random, 0.12, 1.3),
                  fall = 0.4 + 0.35 * cbl_random_uniform(l->random);
     l->material_count = (int)cbl_random_log_uniform(l->random, 3, MAX_MATERIALS);
     for (int m = 0; m < l->material_count; m++) {
@@ -80,6 +80,10 @@ static cbl_surface draw_surface(const layer *l, const cbl_outline *o)
         s.dome = (float)(0.8 * cbl_random_uniform(random));
         s.slope[0] = (float)(0.4 * cbl_random_normal(random) / o->length);
         s.slope[1] = (float)(0.4 * cbl_random_normal(random) / o->width);
+    }
+    if (cbl_random_chance(random, l->sparkle_share)) {
+        s.sparkle = (float)cbl_random_log_uniform(random, 0.2, 4);
+        s.sparkle_threshold = (float)(1.1 + 0.9 * cbl_random_uniform(random));
     }
     if (cbl_random_chance(random, 0.1)) {
         const double frequency = 2 * M_PI / cbl_random_log_uniform(random, 7, 48),
@@ -175,14 +179,15 @@ static double paint_object(const layer *l, cbl_outline o)
         const cbl_surface other = flat_surface(l, &o);
         cbl_paint_shape(l->canvas, &rim, &other);
     }
-    if (s.dome > 0 && cbl_random_chance(random, 0.2)) {
+    if (s.dome > 0 && cbl_random_chance(random, 0.3)) {
         const double size = cbl_random_log_uniform(random, 0.05, 0.25),
-                     gain = cbl_random_log_uniform(random, 0.2, 1.5);
+                     gain = cbl_random_log_uniform(random, 0.2, 3);
         o = moved(o, cbl_random_within(random, o.length / 2), 0);
         o.kind = CBL_SHAPE_ELLIPSE;
         o.length = fmax(1, size * o.length);
         o.width = fmax(1, size * o.width);
         for (int b = 0; b < BANDS; b++) s.spectra[1][b] = s.spectra[0][b] += (float)gain;
+        s.dome = (float)cbl_random_uniform(random);
         cbl_paint_shape(l->canvas, &o, &s);
     }
     return area;
@@ -302,11 +307,12 @@ static void draw_style(layer *l)
     l->angular_share = cbl_random_uniform(random);
     l->aligned_share = sqrt(l->angular_share * cbl_random_uniform(random));
     l->shaded_share = 1 - l->angular_share * sqrt(cbl_random_uniform(random));
+    l->sparkle_share = fmax(0, cbl_random_within(random, 0.5));
     l->shadow_share = fmax(0, cbl_random_within(random, 1));
     /* The smaller the shapes, the more of them there are for each of the larger things. */
     const double rarity = pow(l->min_radius / 40, 1.3);
     l->line_share = sqrt(rarity) * cbl_random_log_uniform(random, 0.03, 0.6);
-    l->grid_share = rarity * cbl_random_log_uniform(random, 0.03, 0.4);
+    l->grid_share = rarity * cbl_random_log_uniform(random, 0.05, 0.6);
     l->text_share = rarity * cbl_random_log_uniform(random, 0.02, 0.4);
     l->grain = cbl_random_log_uniform(random, 0.015, 0.35);
     l->mottling = l->grain * cbl_random_log_uniform(random, 0.3, 3);

@@ -76,11 +76,13 @@ static float brightness_at(const cbl_surface *s, float row, float col, float u, 
     return (change + norm(change, 1)) * (1 - s->dome + s->dome * sqrtf(depth * (2 - depth)));
 }
 
-static void paint_pixel(float *to, const cbl_surface *s, float cover, float mixture, float brightness)
+static void paint_pixel(float *to, const cbl_surface *s, float cover, float texture, float brightness)
 {
+    const float mixture = 0.5F + 0.5F * soft_sign(s->mixture_gain * texture),
+                glint = s->sparkle * CBL_MIN(1, CBL_MAX(0, texture - s->sparkle_threshold));
     for (int b = 0; b < CBL_GENERATED_BANDS; b++) {
         const float value = s->spectra[0][b] + mixture * (s->spectra[1][b] - s->spectra[0][b]);
-        to[b] += cover * (brightness * value - to[b]);
+        to[b] += cover * (brightness * value + glint - to[b]);
     }
 }
 
@@ -107,9 +109,8 @@ double cbl_paint_shape(cbl_canvas *canvas, const cbl_outline *o, const cbl_surfa
                 continue;
             }
             const float depth = CBL_MIN(1, CBL_MAX(0, -outside / (float)o->width));
-            const float mixture =
-                0.5F + 0.5F * soft_sign(s->mixture_gain * texture_at(&s->mixture, (float)row, (float)col));
-            paint_pixel(to, s, cover, mixture, brightness_at(s, (float)row, (float)col, u, v, depth));
+            const float texture = texture_at(&s->mixture, (float)row, (float)col);
+            paint_pixel(to, s, cover, texture, brightness_at(s, (float)row, (float)col, u, v, depth));
             *opacity += cover * (1 - *opacity);
             area += cover;
         }

@@ -37,6 +37,8 @@ typedef struct {
     float slope[2];       /* along the shape's two axes */
     float dome;           /* darkens the rim, as on a rounded object */
     float stripe_strength, stripe_hardness, stripe_frequency[2];
+    float sparkle,
+        sparkle_threshold; /* white glints, wherever the texture of `mixture` is above the threshold */
 } cbl_surface;
 
 /* Paints the shape over what is there, and returns the area that it covered. With a NULL surface, it halves
