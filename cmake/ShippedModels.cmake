@@ -1,9 +1,10 @@
 # Compiles each models/METHOD-xSCALE.safetensors into the library, as the table in src/upscale/shipped.h.
+# A file without a scale in its name serves every scale.
 # This file is included by the build, which runs it again as a script whenever the models change.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.safetensors)
   if(CUBELENS_BOARD)
-    list(FILTER models INCLUDE REGEX "/eigen-[^/]*$")
+    list(FILTER models INCLUDE REGEX "/(blur|eigen)[^/]*$")
   endif()
   set(source ${PROJECT_BINARY_DIR}/shipped_models.c)
   add_custom_command(OUTPUT ${source}
@@ -14,13 +15,21 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
   target_sources(cubelens PRIVATE ${source})
   # One string compiles many times faster than a list of numbers.
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  if(CUBELENS_TESTS AND NOT CUBELENS_BOARD)
+    file(GLOB recipe CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/blur/*.c)
+    add_executable(train_blur ${recipe})
+    target_link_libraries(train_blur PRIVATE cubelens)
+  endif()
   return()
 endif()
 
 file(WRITE ${source} "#include \"upscale/shipped.h\"\nconst cbl_shipped_model cbl_shipped_models[] = {\n")
 foreach(model ${models})
-  string(REGEX MATCH "([^/]+)-x([0-9]+)\\.safetensors$" name ${model})
-  set(key "\"${CMAKE_MATCH_1}\", ${CMAKE_MATCH_2}")
+  get_filename_component(name ${model} NAME_WE)
+  set(key "\"${name}\", 0")
+  if(name MATCHES "(.+)-x([0-9]+)$")
+    set(key "\"${CMAKE_MATCH_1}\", ${CMAKE_MATCH_2}")
+  endif()
   file(READ ${model} digits HEX)
   set(start 0)
   if(halve)

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "imaging/blur.h"
+#include "upscale/blur/estimate.h"
 #include "upscale/shipped.h"
 
 const cbl_option cbl_upscale_choice_table[] = {
@@ -14,8 +15,7 @@ const cbl_option cbl_upscale_choice_table[] = {
     {CBL_FLAG("model", cbl_upscale_choice, model_path, TEXT), .placeholder = "FILE",
      .help = "a model from 'train upscaler', in place of --method"},
     {CBL_FIELD(cbl_upscale_choice, blur, TEXT), .placeholder = "B",
-     .help = "the blur of IN: " CBL_BLUR_NAMES
-             "; unless given, eigen plays safe, and others take " CBL_DEFAULT_BLUR " or the model's"},
+     .help = "the blur of IN: " CBL_BLUR_NAMES "; estimated unless given"},
     {CBL_FLAG("no-sct", cbl_upscale_choice, no_sct, SWITCH),
      .help = "leave out SCT, which corrects the result to agree with IN"},
     {CBL_FLAG("no-limits", cbl_upscale_choice, no_limits, SWITCH),
@@ -59,14 +59,17 @@ cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_er
                : CBL_OK;
 }
 
-bool cbl_blur_is_guess(const char *stated, const cbl_model *model)
+/* Whether neither the user has stated the blur, nor a model by being trained for another than the default. */
+static bool is_guess(const char *stated, const cbl_model *model)
 {
     return !stated && (!model || strcasecmp(model->blur, CBL_DEFAULT_BLUR) == 0);
 }
 
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err)
 {
-    c->config.blur_is_guess = cbl_blur_is_guess(c->blur, c->model);
+    c->config.blur_is_guess = is_guess(c->blur, c->model);
+    const bool heeds_blur = c->config.sct || c->config.method->any_blur || c->config.guide;
+    c->estimates_blur = heeds_blur && c->config.blur_is_guess && !(c->model && c->model->has_first_rules);
     if (measured) c->blur = measured;
     c->config.model = c->model;
     c->config.scale = c->scale;
@@ -82,7 +85,15 @@ cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char
 
 cbl_status cbl_estimate_unstated_blur(cbl_job *job, cbl_upscale_choice *c, cbl_source *cube, cbl_error *err)
 {
-    (void)job, (void)c, (void)cube, (void)err;
+    cbl_upscale_config *config = &c->config;
+    if (!c->estimates_blur) return CBL_OK;
+    cbl_blur blur;
+    CBL_TRY(cbl_blur_of_cube(&blur, job, cube, c->scale, err));
+    if (!(c->blur = cbl_blur_name(&job->pool, blur))) return cbl_out_of_memory(err);
+    config->blur = cbl_filter_of_blur(blur, c->scale);
+    if (config->guide) return CBL_OK; /* a method may still find a better blur from the guide */
+    config->guide_blur = config->blur;
+    config->blur_is_guess = false;
     return CBL_OK;
 }
 

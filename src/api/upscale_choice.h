@@ -11,7 +11,8 @@ typedef struct {
 
     cbl_upscale_config config;
     cbl_sct_options sct;
-    cbl_model *model; /* loaded unless it is there already; the caller frees it */
+    bool estimates_blur; /* it matters, and neither the user nor the model has settled it */
+    cbl_model *model;    /* loaded unless it is there already; the caller frees it */
 } cbl_upscale_choice;
 extern const cbl_option cbl_upscale_choice_table[];
 
@@ -20,9 +21,6 @@ cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_er
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 /* `measured` names the blur that registering a guide has found, or is NULL. */
 cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err);
-/* After cbl_choose_blur: estimates the blur from the cube, if it is a guess, and sets `blur` and the
- * config's. */
+/* After cbl_choose_blur, if that has set `estimates_blur`: estimates the blur from the cube, and sets `blur`
+ * and the config's. */
 cbl_status cbl_estimate_unstated_blur(cbl_job *job, cbl_upscale_choice *c, cbl_source *cube, cbl_error *err);
-/* Whether neither the user has stated the blur, nor a model by being trained for another than the default.
- * Both may be NULL. */
-bool cbl_blur_is_guess(const char *stated, const cbl_model *model);

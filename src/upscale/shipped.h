@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *method;
-    int scale;
+    int scale; /* 0 for the blur estimate's network, which serves every scale */
     const unsigned char *bytes;
     size_t size;
     size_t halved_from; /* from this byte on, only the upper half of each float is kept; 0 for nowhere */

@@ -164,7 +164,7 @@ TEST(adapting_keeps_only_a_model_that_is_better)
 #define UPSCALE(to, model) "upscale", cube, to, "--model", model, "--no-sct", "--overwrite", "--json", QUICK
     /* Adapting takes its rate from the model: one rate improves it, and the other ruins it. */
     run_ok(TRAIN(idle, "rate=0.02"));
-    run_ok(TRAIN(wild, "rate=1"));
+    run_ok(TRAIN(wild, "rate=20"));
     run_ok(UPSCALE(plain, idle));
     assert_true(adapted(run_ok(UPSCALE(out, idle), "--adapt", "--steps", "60")));
     assert_false(files_equal(plain, out));

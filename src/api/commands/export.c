@@ -4,7 +4,6 @@
 #include "api/call.h"
 #include "api/shipped_choice.h"
 #include "api/upscale_choice.h"
-#include "imaging/blur.h"
 #include "io/io.h"
 #include "io/paths.h"
 
@@ -15,7 +14,7 @@ typedef struct {
     cbl_read_options read;
 
     cbl_model *model;
-    cbl_upscale_config config;
+    cbl_upscale_choice choice;
     cbl_source *cube;
     cbl_output output;
     cbl_onnx onnx;
@@ -64,13 +63,14 @@ static cbl_status configure_upscaler(cbl_job *job, state *s, cbl_error *err)
     if (s->settings.count && !method->run_options)
         return cbl_fail(err, CBL_ERR_USAGE, "%s has nothing to --set once it is trained", method->name);
     CBL_TRY(cbl_option_assign(method->run_options, &s->settings, method->name, options, err));
-    s->config = (cbl_upscale_config){.method = method,
-                                     .model = model,
-                                     .scale = model->scale,
-                                     .blur_is_guess = cbl_blur_is_guess(s->blur, model),
-                                     .options = options};
-    CBL_TRY(cbl_parse_blur_filter(&s->config.blur, s->blur ? s->blur : model->blur, model->scale, err));
-    return s->cube_path ? cbl_open_cube(&s->cube, job, s->cube_path, &s->read, err) : CBL_OK;
+    s->choice = (cbl_upscale_choice){.scale = model->scale,
+                                     .blur = s->blur,
+                                     .model = s->model,
+                                     .config = {.method = method, .options = options}};
+    CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
+    if (!s->cube_path) return CBL_OK;
+    CBL_TRY(cbl_open_cube(&s->cube, job, s->cube_path, &s->read, err));
+    return cbl_estimate_unstated_blur(job, &s->choice, s->cube, err);
 }
 
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
@@ -92,13 +92,16 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_output_open(&s->output, job, path, err));
 
     cbl_onnx *onnx = &s->onnx;
-    const cbl_status status = upscales ? cbl_export_upscaler(onnx, job, &s->config, s->cube, err)
+    const cbl_status status = upscales ? cbl_export_upscaler(onnx, job, &s->choice.config, s->cube, err)
                                        : cbl_export_classifier(onnx, job, s->model, err);
     if (status) return cbl_context(err, status, "cannot export %s", s->model->name);
     call->result = json_pack("{so so si sO sO}", "output", cbl_json_text(path), "method",
                              cbl_json_text(s->model->method), "opset", CBL_ONNX_OPSET, "inputs", onnx->inputs,
                              "outputs", onnx->outputs);
-    return call->result ? cbl_onnx_write(onnx, &s->output, err) : cbl_out_of_memory(err);
+    if (!call->result) return cbl_out_of_memory(err);
+    if (s->choice.estimates_blur && json_object_set_new(call->result, "blur", json_string(s->choice.blur)))
+        return cbl_out_of_memory(err);
+    return cbl_onnx_write(onnx, &s->output, err);
 }
 
 static void release(void *data)

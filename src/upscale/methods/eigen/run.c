@@ -1,8 +1,8 @@
-/* Connects eigen's network to the upscaling pipeline: chooses its components and the blur, and states the
- * memory that a tile takes. */
+/* Connects eigen's network to the upscaling pipeline: chooses its components, and states the memory
+ * that a tile takes. */
 #include <stdlib.h>
 
-#include "upscale/methods/eigen/blur_estimate.h"
+#include "upscale/methods/eigen/first_blur_rule.h"
 
 typedef struct {
     cbl_eigen_network network;
@@ -35,13 +35,10 @@ cbl_status cbl_eigen_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_e
     const cbl_upscale_config *config = ctx->config;
     CBL_TRY(cbl_eigen_network_plan(net, &r->pool, config->options, err));
     cbl_filter blur = config->blur;
-    if (config->blur_is_guess) CBL_TRY(cbl_eigen_estimate_blur(&blur, net, source, err));
-    if (config->sct) {
-        const float *damping = ctx->sct.damping;
-        ctx->sct = cbl_sct_of(config->sct, &blur);
-        ctx->sct.damping = damping;
+    if (config->blur_is_guess && config->model->has_first_rules) {
+        CBL_TRY(cbl_eigen_first_blur_rule(&blur, net, source, err));
+        if (config->sct) ctx->sct = cbl_sct_of(config->sct, &blur);
     }
-
     if (net->count == 0) return CBL_OK;
 
     cbl_eigen_network_set_blur(net, &blur);

@@ -1,4 +1,5 @@
-/* Chooses the blur to assume when the user has not stated one.
+/* Chooses the blur to assume when the user has not stated one, as cubelens 0.1.0 did. Only a model with the
+ * first rules uses this, so that it keeps giving the same result. All others use upscale/blur/estimate.h.
  *
  * Undoing a wider blur than the true one oversharpens, and the narrowest that a sensor can have is the box.
  * So we assume the mixture box + t (guess - box), whose result is about Z_box + t (Z_guess - Z_box). If the
@@ -16,5 +17,5 @@
 #include "upscale/methods/eigen/network.h"
 
 /* `blur` holds the guess, and is replaced by the mixture. */
-cbl_status cbl_eigen_estimate_blur(cbl_filter *blur, const cbl_eigen_network *network, cbl_source *cube,
-                                   cbl_error *err);
+cbl_status cbl_eigen_first_blur_rule(cbl_filter *blur, const cbl_eigen_network *network, cbl_source *cube,
+                                     cbl_error *err);

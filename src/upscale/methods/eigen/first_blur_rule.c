@@ -1,4 +1,4 @@
-#include "upscale/methods/eigen/blur_estimate.h"
+#include "upscale/methods/eigen/first_blur_rule.h"
 
 #include <math.h>
 #include <string.h>
@@ -125,8 +125,8 @@ static double safe_share(const estimator *t)
     return (max_share_base + max_share_over_scale / scale) * for_edges * for_texture;
 }
 
-cbl_status cbl_eigen_estimate_blur(cbl_filter *blur, const cbl_eigen_network *network, cbl_source *cube,
-                                   cbl_error *err)
+cbl_status cbl_eigen_first_blur_rule(cbl_filter *blur, const cbl_eigen_network *network, cbl_source *cube,
+                                     cbl_error *err)
 {
     estimator t = {
         .network = {.ctx = network->ctx, .learned_blur = network->learned_blur, .needs = network->needs},
