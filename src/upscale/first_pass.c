@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     double origin; /* the first value seen; sums are taken about it, so that an offset costs no precision */
     double count, negatives, sum, squares;
+    double greatest, ties;
 } band_sums;
 
 typedef struct {
@@ -59,7 +60,11 @@ static void add_values(pass *p, const float *spectrum)
             p->statistics->has_missing = true;
             continue;
         }
-        if (s->count++ == 0) s->origin = spectrum[b];
+        if (s->count++ == 0) s->origin = s->greatest = spectrum[b];
+        if (spectrum[b] >= s->greatest) {
+            s->ties = spectrum[b] > s->greatest ? 1 : s->ties + 1;
+            s->greatest = spectrum[b];
+        }
         if (spectrum[b] < 0) s->negatives++;
         double x = spectrum[b] - s->origin;
         s->sum += x;
@@ -193,6 +198,8 @@ static void finish(pass *p)
         statistics->mean[b] = s->origin + s->sum / s->count;
         statistics->count[b] = s->count;
         statistics->negatives[b] = s->negatives;
+        statistics->greatest[b] = s->greatest;
+        statistics->ties[b] = s->ties;
         statistics->squares[b] = s->squares - s->sum * s->sum / s->count;
     }
     statistics->deviation = cbl_pooled_deviation(statistics, p->info);
@@ -288,6 +295,8 @@ cbl_status cbl_measure_without_defects(cbl_cube_statistics *statistics, cbl_pool
                                         .count = CBL_NEW(pool, double, bands),
                                         .squares = CBL_NEW(pool, double, bands),
                                         .negatives = CBL_NEW(pool, double, bands),
+                                        .greatest = CBL_NEW(pool, double, bands),
+                                        .ties = CBL_NEW(pool, double, bands),
                                         .detail = with_detail ? CBL_NEW(pool, double, bands, bands) : NULL};
     if (pool->failed) return cbl_out_of_memory(err);
     pass_plan first = {.with_detail = with_detail,

@@ -10,6 +10,7 @@ typedef struct {
     double deviation;        /* of the good bands' values about their means, all together */
     double *count, *squares; /* of each band: the values present, and their squares about the mean */
     double *negatives;       /* of each band: the values below zero */
+    double *greatest, *ties; /* of each band: its greatest value, and how often it has that */
     bool has_missing, has_defects;
     /* For each band, whether its gaps would have left too few whole pixels to measure the detail. Such a band
      * counts as bad there. NULL if there is none. */

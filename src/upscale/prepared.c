@@ -1,17 +1,12 @@
 #include "upscale/prepared.h"
 
-#include <math.h>
-
-/* Noise takes a few values of a dark band below zero. With more than this share, the band is signed. */
-static const double signed_share = 0.01;
-
-static cbl_status find_zeros(cbl_prepared_cube *p, int bands, cbl_error *err)
+static cbl_status find_ranges(cbl_prepared_cube *p, const cbl_cube_info *info, cbl_error *err)
 {
-    if (!(p->zeros = CBL_NEW(&p->pool, float, bands))) return cbl_out_of_memory(err);
-    for (int b = 0; b < bands; b++) {
-        const bool is_signed = p->statistics.negatives[b] > signed_share * p->statistics.count[b];
-        p->zeros[b] = is_signed ? -INFINITY : cbl_units_value(&p->units, b, 0);
-    }
+    if (!(p->ranges = CBL_NEW(&p->pool, cbl_band_range, info->bands))) return cbl_out_of_memory(err);
+    cbl_find_sensor_ranges(p->ranges, info, &p->statistics);
+    for (int b = 0; b < info->bands; b++)
+        p->ranges[b] = (cbl_band_range){cbl_units_value(&p->units, b, p->ranges[b].floor),
+                                        cbl_units_value(&p->units, b, p->ranges[b].ceiling)};
     return CBL_OK;
 }
 
@@ -33,7 +28,7 @@ cbl_status cbl_prepare_cube(cbl_prepared_cube *p, const cbl_job *job, cbl_source
     CBL_TRY(cbl_measure_without_defects(statistics, &p->pool, job, cube, p->defect_model, with_detail, err));
     const bool has_defects = statistics->has_defects;
     CBL_TRY(cbl_units_choose(&p->units, &p->pool, &cube->info, statistics, err));
-    CBL_TRY(find_zeros(p, cube->info.bands, err));
+    CBL_TRY(find_ranges(p, &cube->info, err));
     CBL_TRY(cbl_view_without_defects(&p->repaired, job, cube, has_defects ? p->defect_model : NULL, err));
     CBL_TRY(cbl_view_in_units(&p->source, p->repaired, &p->units, err));
     if (p->units.gains) CBL_TRY(cbl_measure_cube(statistics, &p->pool, job, p->source, with_detail, err));

@@ -2,6 +2,7 @@
  * bands counted as bad. */
 #pragma once
 
+#include "upscale/limits/sensor_range.h"
 #include "upscale/units.h"
 
 typedef struct {
@@ -9,8 +10,7 @@ typedef struct {
     cbl_cube_statistics statistics; /* of that */
     cbl_units units;
     const cbl_defect_model *defect_model; /* may be NULL */
-    /* For each band, what zero has become, or minus infinity where the cube has many negative values. */
-    float *zeros;
+    cbl_band_range *ranges;               /* for each band, in the prepared cube's units */
 
     cbl_source *repaired; /* the view beneath `source` */
     cbl_pool pool;

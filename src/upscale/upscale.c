@@ -276,7 +276,7 @@ cbl_status cbl_upscale_pipeline_open(cbl_upscale_pipeline **pipeline, const cbl_
                                 &(cbl_limiter_setup){.info = &source->info,
                                                      .statistics = &ctx->statistics,
                                                      .noise = ctx->components.noise,
-                                                     .zeros = p->prepared.zeros,
+                                                     .ranges = p->prepared.ranges,
                                                      .blur = &ctx->sct.down,
                                                      .guide = config->guide,
                                                      .estimate = estimate,

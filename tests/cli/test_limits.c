@@ -111,6 +111,31 @@ TEST(no_method_with_sct_goes_negative_or_far_beyond_its_neighbours)
     assert_true(least_of(UPSCALED(in, "--scale=2", "--method=bicubic")) < -20);
 }
 
+static float greatest_of(cbl_tile tile)
+{
+    float greatest = -INFINITY;
+    for (size_t i = 0; i < cbl_value_count(&tile); i++) greatest = fmaxf(greatest, tile.values[i]);
+    return greatest;
+}
+
+TEST(a_saturated_cube_rises_at_most_a_fifth_above_its_ceiling)
+{
+    const cbl_tile small = patches(SIDE, BANDS);
+    for (size_t i = 0; i < cbl_value_count(&small); i++) small.values[i] = fminf(small.values[i], 400);
+    const char *in = save("in.npy", small);
+    assert_true(greatest_of(UPSCALED(in, "--scale=4", "--method=sct", "--blur=gauss")) <= 480.01);
+    assert_true(greatest_of(UPSCALED(in, "--scale=4", "--method=sct", "--blur=gauss", "--no-limits")) > 600);
+}
+
+/* It spans 0 to 8,000, and is saturated there. */
+TEST(the_pavia_crop_stays_near_its_range_and_reduces_to_itself)
+{
+    run_ok("convert", data_or_skip("pavia_crop/UPavia_Subset.mat"), scratch("pavia.npy"));
+    const cbl_tile large = UPSCALED(scratch("pavia.npy"), "--scale=2", "--blur=gauss", "--set=passes=3");
+    assert_true(least_of(large) == 0 && greatest_of(large) <= 9600.1);
+    assert_true(rms_difference(reduced(large, "2", "gauss"), read_cube(scratch("pavia.npy"))) < 20);
+}
+
 TEST(a_signed_band_is_not_cut_at_zero)
 {
     const cbl_tile small = patches(SIDE, 3);
@@ -234,6 +259,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(no_method_with_sct_goes_negative_or_far_beyond_its_neighbours),
+        SCRATCH_TEST(a_saturated_cube_rises_at_most_a_fifth_above_its_ceiling),
+        SCRATCH_TEST(the_pavia_crop_stays_near_its_range_and_reduces_to_itself),
         SCRATCH_TEST(a_signed_band_is_not_cut_at_zero),
         SCRATCH_TEST(a_turned_cube_gives_the_turned_result_at_an_odd_scale),
         SCRATCH_TEST(what_is_cut_goes_to_the_pixels_around_and_brings_the_truth_nearer),

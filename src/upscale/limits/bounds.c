@@ -13,13 +13,14 @@ enum { LEAST, GREATEST, MEAN, RANGE_FIELDS };
 static const double peak_ratio = 2;
 /* A dark spot has less room below it than a bright one has above. */
 static const double undershoot_share = 0.4;
+static const float ceiling_overshoot = 0.2F;
 /* A band can have more contrast than the guide, which averages many. */
 static const float guide_ratio = 2;
 /* The range of a and b. Bicubic interpolation alone comes near to the first. */
 static const double min_overshoot = 0.25, max_overshoot = 2;
 
 cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
-                                const cbl_cube_statistics *statistics, const float *zeros,
+                                const cbl_cube_statistics *statistics, const cbl_band_range *ranges,
                                 const cbl_filter *blur, cbl_error *err)
 {
     const cbl_filter bicubic = cbl_bicubic_enlarge(blur->down), trip = cbl_round_trip(blur, &bicubic);
@@ -29,7 +30,8 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
     *rule = (cbl_bounds_rule){.groups = groups,
                               .overshoot = (float)fmax(min_overshoot, overshoot),
                               .undershoot = (float)fmax(min_overshoot, undershoot_share * overshoot),
-                              .zeros = CBL_NEW(pool, cbl_lanes, groups),
+                              .floors = CBL_NEW(pool, cbl_lanes, groups),
+                              .ceilings = CBL_NEW(pool, cbl_lanes, groups),
                               .shares = CBL_NEW(pool, cbl_lanes, groups),
                               .is_good = CBL_NEW(pool, cbl_lane_mask, groups)};
     if (pool->failed) return cbl_out_of_memory(err);
@@ -38,7 +40,8 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
         sum += cbl_band_is_bad(info, b) ? 0 : cbl_band_deviation(statistics, b);
     for (int b = 0; b < groups * CBL_BAND_LANES; b++) {
         const int group = b / CBL_BAND_LANES, lane = b % CBL_BAND_LANES;
-        rule->zeros[group][lane] = b < info->bands ? zeros[b] : -INFINITY;
+        rule->floors[group][lane] = b < info->bands ? ranges[b].floor : -INFINITY;
+        rule->ceilings[group][lane] = b < info->bands ? ranges[b].ceiling : INFINITY;
         rule->is_good[group][lane] = b < info->bands && !cbl_band_is_bad(info, b) ? -1 : 0;
         if (rule->is_good[group][lane] && sum > 0)
             rule->shares[group][lane] = (float)(cbl_band_deviation(statistics, b) / sum);
@@ -164,8 +167,11 @@ void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, in
          * infinite share of no range is NaN, which gives way to the other operand below. */
         const cbl_lanes guided = hidden * cbl_lanes_max(range, all_ranges * rule->shares[g]),
                         room = cbl_lanes_select(rule->is_good[g], guided, far),
-                        floor = cbl_lanes_select(least >= rule->zeros[g], rule->zeros[g], -far);
+                        floor = cbl_lanes_select(least >= rule->floors[g], rule->floors[g], -far),
+                        ceiling = cbl_lanes_select(greatest <= rule->ceilings[g], rule->ceilings[g], far),
+                        peak = cbl_lanes_min(greatest + rule->overshoot * range,
+                                             ceiling + ceiling_overshoot * (ceiling - least));
         bounds[g].low = cbl_lanes_max(least - rule->undershoot * range - room, floor);
-        bounds[g].high = cbl_lanes_min(greatest + rule->overshoot * range + room, far);
+        bounds[g].high = cbl_lanes_min(peak + room, far);
     }
 }

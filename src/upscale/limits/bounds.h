@@ -4,14 +4,16 @@
  *
  *     m - b (M - m)   and   M + a (M - m),
  *
- * and must not be negative unless m is. A wide blur can hide a high peak, so a and b grow with the blur. The
- * bounds widen further where a guide has more contrast than its own reduction shows. A bad band has only the
- * bound at zero. */
+ * and must not be negative unless m is. A wide blur can hide a high peak, so a and b grow with the blur. In a
+ * cube that is saturated at S, they also stay below S + (S - m) / 5, unless M is above S: a sharper sensor of
+ * the same kind would show no more than S, but reducing the result needs some room to give S again. The
+ * bounds widen where a guide has more contrast than its own reduction shows. A bad band has only the bound at
+ * zero. */
 #pragma once
 
 #include "imaging/resample.h"
-#include "upscale/first_pass.h"
 #include "upscale/limits/lanes.h"
+#include "upscale/limits/sensor_range.h"
 
 enum { CBL_BOUNDS_MARGIN = 2 }; /* input pixels on each side of a cell */
 
@@ -23,7 +25,7 @@ typedef struct {
 typedef struct {
     int groups;
     float overshoot, undershoot; /* a and b */
-    cbl_lanes *zeros;
+    cbl_lanes *floors, *ceilings;
     cbl_lanes *shares; /* each good band's deviation, over the sum of those */
     cbl_lane_mask *is_good;
 
@@ -32,10 +34,9 @@ typedef struct {
     cbl_tile guide_ranges; /* for each band of the guide: the least, the greatest and the mean of a block */
 } cbl_bounds_rule;
 
-/* `zeros` has, for each band, what zero is in the tiles' units, or minus infinity if values may cross it.
- * `pool` owns the result. */
+/* `ranges` has one for each band, in the tiles' units. `pool` owns the result. */
 cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
-                                const cbl_cube_statistics *statistics, const float *zeros,
+                                const cbl_cube_statistics *statistics, const cbl_band_range *ranges,
                                 const cbl_filter *blur, cbl_error *err);
 /* The memory that cbl_bounds_rule_start takes, for each input pixel. */
 size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale);

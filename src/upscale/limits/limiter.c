@@ -95,7 +95,7 @@ cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup
     l->scale = setup->blur->down;
     l->bands = setup->info->bands;
     plan_rounds(l);
-    CBL_TRY(cbl_bounds_rule_make(&l->rule, &l->pool, setup->info, setup->statistics, setup->zeros,
+    CBL_TRY(cbl_bounds_rule_make(&l->rule, &l->pool, setup->info, setup->statistics, setup->ranges,
                                  setup->blur, err));
     l->tolerances = CBL_NEW(&l->pool, cbl_lanes, l->rule.groups);
     l->awake_until = CBL_NEW(&l->pool, int, l->rule.groups);
