@@ -2,11 +2,11 @@
 
 static cbl_status find_ranges(cbl_prepared_cube *p, const cbl_cube_info *info, cbl_error *err)
 {
-    if (!(p->ranges = CBL_NEW(&p->pool, cbl_band_range, info->bands))) return cbl_out_of_memory(err);
+    if (!(p->ranges = CBL_NEW(&p->pool, cbl_sensor_range, info->bands))) return cbl_out_of_memory(err);
     cbl_find_sensor_ranges(p->ranges, info, &p->statistics);
     for (int b = 0; b < info->bands; b++)
-        p->ranges[b] = (cbl_band_range){cbl_units_value(&p->units, b, p->ranges[b].floor),
-                                        cbl_units_value(&p->units, b, p->ranges[b].ceiling)};
+        p->ranges[b] = (cbl_sensor_range){cbl_units_value(&p->units, b, p->ranges[b].floor),
+                                          cbl_units_value(&p->units, b, p->ranges[b].ceiling)};
     return CBL_OK;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     cbl_cube_statistics statistics; /* of that */
     cbl_units units;
     const cbl_defect_model *defect_model; /* may be NULL */
-    cbl_band_range *ranges;               /* for each band, in the prepared cube's units */
+    cbl_sensor_range *ranges;             /* for each band, in the prepared cube's units */
 
     cbl_source *repaired; /* the view beneath `source` */
     cbl_pool pool;

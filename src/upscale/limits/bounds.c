@@ -20,7 +20,7 @@ static const float guide_ratio = 2;
 static const double min_overshoot = 0.25, max_overshoot = 2;
 
 cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
-                                const cbl_cube_statistics *statistics, const cbl_band_range *ranges,
+                                const cbl_cube_statistics *statistics, const cbl_sensor_range *ranges,
                                 const cbl_filter *blur, cbl_error *err)
 {
     const cbl_filter bicubic = cbl_bicubic_enlarge(blur->down), trip = cbl_round_trip(blur, &bicubic);

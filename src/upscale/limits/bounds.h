@@ -36,7 +36,7 @@ typedef struct {
 
 /* `ranges` has one for each band, in the tiles' units. `pool` owns the result. */
 cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
-                                const cbl_cube_statistics *statistics, const cbl_band_range *ranges,
+                                const cbl_cube_statistics *statistics, const cbl_sensor_range *ranges,
                                 const cbl_filter *blur, cbl_error *err);
 /* The memory that cbl_bounds_rule_start takes, for each input pixel. */
 size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale);

@@ -22,8 +22,8 @@ typedef cbl_status cbl_estimator(void *context, cbl_tile *z, cbl_error *err);
 typedef struct {
     const cbl_cube_info *info;
     const cbl_cube_statistics *statistics;
-    double noise;                 /* the deviation of the input's */
-    const cbl_band_range *ranges; /* for each band, in the tiles' units */
+    double noise;                   /* the deviation of the input's */
+    const cbl_sensor_range *ranges; /* for each band, in the tiles' units */
     const cbl_filter *blur;
     cbl_source *guide; /* may be NULL */
     cbl_estimator *estimate;

@@ -28,12 +28,12 @@ static double find_ceiling(const cbl_cube_info *info, const cbl_cube_statistics 
     return is_saturated_at(second, info, s) ? second : INFINITY;
 }
 
-void cbl_find_sensor_ranges(cbl_band_range *ranges, const cbl_cube_info *info,
+void cbl_find_sensor_ranges(cbl_sensor_range *ranges, const cbl_cube_info *info,
                             const cbl_cube_statistics *statistics)
 {
     const float ceiling = (float)find_ceiling(info, statistics);
     for (int b = 0; b < info->bands; b++) {
         const bool is_signed = statistics->negatives[b] > signed_share * statistics->count[b];
-        ranges[b] = (cbl_band_range){is_signed ? -INFINITY : 0, ceiling};
+        ranges[b] = (cbl_sensor_range){is_signed ? -INFINITY : 0, ceiling};
     }
 }

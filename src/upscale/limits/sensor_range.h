@@ -6,8 +6,8 @@
 typedef struct {
     float floor;   /* zero, or minus infinity for a signed band */
     float ceiling; /* the value at which the cube is saturated, or infinity */
-} cbl_band_range;
+} cbl_sensor_range;
 
 /* Fills one range for each band. */
-void cbl_find_sensor_ranges(cbl_band_range *ranges, const cbl_cube_info *info,
+void cbl_find_sensor_ranges(cbl_sensor_range *ranges, const cbl_cube_info *info,
                             const cbl_cube_statistics *statistics);
