@@ -9,6 +9,7 @@
  * size. */
 enum { MIN_SURROUND = 8 };
 static const double weak_agreement = 0.25;
+static const double smallest_mentioned = 0.01; /* of a correction, in the guide's pixels */
 
 const cbl_option cbl_guide_option_table[] = {
     {CBL_FLAG("guide", cbl_guide, path, TEXT), .placeholder = "IMAGE",
@@ -97,16 +98,18 @@ static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_
 static void notify_correction(const cbl_guide *g, const cbl_job *job)
 {
     const cbl_guide_correction *c = &g->registration.correction;
-    if (c->shift_x != 0 || c->shift_y != 0)
+    if (hypot(c->shift_x, c->shift_y) >= smallest_mentioned)
         cbl_notice(job, "the scene lies %.2f pixels further %s and %.2f further %s in %s, which is corrected",
                    fabs(c->shift_x), c->shift_x < 0 ? "left" : "right", fabs(c->shift_y),
                    c->shift_y < 0 ? "up" : "down", g->path);
     if (c->rotation != 0 || c->zoom != 1)
         cbl_notice(job,
-                   "in %s the scene is %sturned %.2f degrees %s, %.3f times as large and distorted by %.2f "
-                   "pixels, which is corrected",
-                   g->path, c->is_mirrored ? "mirrored left to right, " : "", fabs(c->rotation),
-                   c->rotation < 0 ? "anticlockwise" : "clockwise", c->zoom, c->distortion);
+                   "the scene is %sturned %.2f degrees %s and %.3f times as large in %s, which is corrected",
+                   c->is_mirrored ? "mirrored left to right, " : "", fabs(c->rotation),
+                   c->rotation < 0 ? "anticlockwise" : "clockwise", c->zoom, g->path);
+    if (c->distortion >= smallest_mentioned)
+        cbl_notice(job, "the scene is distorted by about %.2f pixels in %s, which is corrected",
+                   c->distortion, g->path);
 }
 
 static void notify_findings(const cbl_guide *g, const cbl_job *job, bool scale_is_stated)

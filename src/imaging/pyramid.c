@@ -18,8 +18,25 @@ static cbl_source **new_slot(cbl_pool *pool)
     return (cbl_source **)cbl_pool_alloc_finalised(pool, sizeof(cbl_source *), free_source);
 }
 
-/* Replaces a level by a copy in memory. `task` may be NULL. */
-static cbl_status hold(cbl_source **level, cbl_pool *pool, const cbl_task *task, cbl_error *err)
+/* The window of level 0 around the pixels of another level whose first band is present. It has a margin, as a
+ * block that is mostly missing counts as missing. */
+static cbl_window find_data(const cbl_tile *tile, int level, cbl_window whole)
+{
+    int top = tile->window.rows, left = tile->window.cols, bottom = -1, right = -1;
+    for (int row = 0; row < tile->window.rows; row++)
+        for (int col = 0; col < tile->window.cols; col++) {
+            if (isnan(*cbl_tile_pixel(tile, row, col))) continue;
+            top = CBL_MIN(top, row), left = CBL_MIN(left, col);
+            bottom = CBL_MAX(bottom, row), right = CBL_MAX(right, col);
+        }
+    if (bottom < 0) return whole;
+    const cbl_window found = {top, left, bottom - top + 1, right - left + 1};
+    return cbl_window_grow(cbl_window_enlarged(found, 1 << level), (1 << level) - 1, whole);
+}
+
+/* Replaces a level by a copy in memory, which `held` describes. `task` may be NULL. */
+static cbl_status hold(cbl_source **level, cbl_tile *held, cbl_pool *pool, const cbl_task *task,
+                       cbl_error *err)
 {
     cbl_source *from = *level, **copy = new_slot(pool);
     const cbl_cube_info info = {from->info.rows, from->info.cols, .bands = from->info.bands};
@@ -35,6 +52,7 @@ static cbl_status hold(cbl_source **level, cbl_pool *pool, const cbl_task *task,
     }
     CBL_TRY(cbl_source_of_array(copy, &info, values, from->name, err));
     *level = *copy;
+    *held = (cbl_tile){cbl_whole_window(&info), info.bands, .values = values};
     return CBL_OK;
 }
 
@@ -54,7 +72,9 @@ cbl_status cbl_pyramid_build(cbl_pyramid *pyramid, cbl_pool *pool, const cbl_job
         }
         const size_t pixels = cbl_window_pixels(cbl_whole_window(&pyramid->levels[i]->info));
         if (pixels <= max_pixels) {
-            CBL_TRY(hold(&pyramid->levels[i], pool, is_held || !i ? NULL : &task, err));
+            cbl_tile held;
+            CBL_TRY(hold(&pyramid->levels[i], &held, pool, is_held || !i ? NULL : &task, err));
+            if (!is_held) pyramid->data = find_data(&held, i, cbl_whole_window(&image->info));
             is_held = true;
         }
         pyramid->count++;

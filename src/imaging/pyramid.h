@@ -11,6 +11,7 @@ enum { CBL_MAX_PYRAMID_LEVELS = 25 };
 typedef struct {
     int count;
     cbl_source *levels[CBL_MAX_PYRAMID_LEVELS]; /* level i holds the means of blocks of 2^i x 2^i */
+    cbl_window data; /* of level 0, around what has data; all of it if that is too little to show in memory */
     int threads;
 } cbl_pyramid;
 

@@ -33,6 +33,7 @@ static void tabulate_edges(void)
 
 /* The weights along one axis. Those of all of a footprint sum to 1, and those beyond the source are cut. */
 typedef struct {
+    double centre;
     int first, count;
     float weights[MAX_TAPS];
     bool is_cut;
@@ -40,6 +41,7 @@ typedef struct {
 
 static void find_taps(taps *t, double centre, double width, int length)
 {
+    t->centre = centre;
     t->first = t->count = 0;
     if (!(centre >= 0 && centre <= length)) return;
     /* The offset keeps the numbers positive, so that division rounds down. */
@@ -101,6 +103,18 @@ static void mean_of_present(float *out, const cbl_tile *piece, const taps *down,
     }
 }
 
+static void find_mean(float *out, const cbl_tile *piece, const taps *down, const taps *across)
+{
+    if (!down->count || !across->count) {
+        for (int b = 0; b < piece->bands; b++) out[b] = NAN;
+    } else if (down->count == 1 && across->count == 1 && !down->is_cut && !across->is_cut) {
+        const float *pixel = cbl_tile_pixel(piece, down->first, across->first);
+        for (int b = 0; b < piece->bands; b++) out[b] = pixel[b];
+    } else if (down->is_cut || across->is_cut || !mean_of_all(out, piece, down, across)) {
+        mean_of_present(out, piece, down, across);
+    }
+}
+
 static cbl_point footprint_in_source(const cbl_warped_image *image)
 {
     const double zoom = image->step / image->reduction;
@@ -134,26 +148,28 @@ static cbl_status read_block(const cbl_warped_image *image, cbl_tile *tile, cbl_
 {
     cbl_source *source = image->source;
     cbl_point *centres = CBL_NEW(pool, cbl_point, block.rows, block.cols);
-    if (!centres) return cbl_out_of_memory(err);
+    taps *columns = CBL_NEW(pool, taps, block.cols);
+    if (pool->failed) return cbl_out_of_memory(err);
     const cbl_window needed = locate_block(centres, image, block);
-    cbl_tile piece = {0};
+    cbl_tile piece = {.bands = tile->bands};
     if (needed.rows) {
         CBL_TRY(cbl_tile_alloc(&piece, pool, needed, tile->bands, err));
         CBL_TRY(source->read(source, &piece, err));
     }
     const cbl_point width = footprint_in_source(image);
+    /* Where the two grids are parallel, the taps are the same along each row, and down each column. */
+    for (int col = 0; col < block.cols; col++)
+        find_taps(&columns[col], centres[col].x, width.x, source->info.cols);
 #pragma omp parallel for num_threads(image->threads) schedule(static) if (block.rows * block.cols > 1024)
     for (int row = 0; row < block.rows; row++) {
         float *out = cbl_tile_pixel(tile, block.row + row, block.col);
+        taps down = {.centre = NAN}, own;
         for (int col = 0; col < block.cols; col++, out += tile->bands) {
-            taps down, across;
-            find_taps(&down, centres[row * block.cols + col].y, width.y, source->info.rows);
-            find_taps(&across, centres[row * block.cols + col].x, width.x, source->info.cols);
-            if (!down.count || !across.count) {
-                for (int b = 0; b < tile->bands; b++) out[b] = NAN;
-            } else if (down.is_cut || across.is_cut || !mean_of_all(out, &piece, &down, &across)) {
-                mean_of_present(out, &piece, &down, &across);
-            }
+            const cbl_point centre = centres[row * block.cols + col];
+            const taps *across = centre.x == columns[col].centre ? &columns[col] : &own;
+            if (across == &own) find_taps(&own, centre.x, width.x, source->info.cols);
+            if (centre.y != down.centre) find_taps(&down, centre.y, width.y, source->info.rows);
+            find_mean(out, &piece, &down, across);
         }
     }
     return CBL_OK;

@@ -10,7 +10,8 @@
 #include "imaging/warp.h"
 
 /* Footprints are cut to this many pixels each way. Reduce a finer image first; see block_means.h. */
-enum { CBL_MAX_FOOTPRINT = 16, CBL_MAX_WARPED_BANDS = 16 };
+enum { CBL_MAX_FOOTPRINT = 16 };
+enum { CBL_MAX_WARPED_BANDS = 16 };
 
 typedef struct {
     cbl_source *source;

@@ -5,9 +5,9 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "imaging/affine.h"
 #include "support/cubes.h"
 #include "support/tool.h"
+#include "upscale/guide/registration.h"
 
 enum { SIDE = 36, BANDS = 6, MATERIALS = 3, WAVES = 50, SCALE = 3, FINE = SCALE * SIDE };
 
@@ -222,6 +222,27 @@ TEST(wrong_georeferencing_is_corrected_and_another_scene_refused)
     run_ok(FUSE(guide, "--no-align"));
 }
 
+TEST(a_small_field_inside_no_data_is_registered)
+{
+    enum { WIDE = 600, FIELD = 500 };
+    const float *field = photograph(coarse, 3);
+    float *values = CBL_NEW(&scratch_pool, float, WIDE, WIDE, 3);
+    for (int i = 0; i < WIDE * WIDE * 3; i++) values[i] = NAN;
+    for (int row = 0; row < SIDE; row++)
+        memcpy(values + ((FIELD + row) * WIDE + FIELD) * 3, field + row * SIDE * 3, sizeof(float[SIDE][3]));
+    cbl_source *cube, *guide;
+    assert_ok(cbl_source_of_array(&cube, &(cbl_cube_info){WIDE, WIDE, .bands = 3}, values, "cube", &err));
+    assert_ok(cbl_source_of_array(&guide, &(cbl_cube_info){FINE, FINE, .bands = 3},
+                                  photograph(centred(FINE, FINE, SCALE, 2), 3), "guide", &err));
+    const cbl_affine given = {{-FIELD * SCALE, -FIELD * SCALE}, {SCALE, 0}, {0, SCALE}};
+    cbl_registration r = {.placement.warp.affine = given, .is_georeferenced = true};
+    assert_ok(cbl_register_guide(&r, &(cbl_job){.threads = 1, .ram = 16 << 20}, cube, guide, &err));
+    assert_near(r.correction.rotation, 2, 0.05);
+    assert_int_equal(r.placement.scale, SCALE);
+    cbl_source_free(guide);
+    cbl_source_free(cube);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +252,7 @@ int main(void)
         SCRATCH_TEST(rotation_scale_and_distortion_are_corrected),
         SCRATCH_TEST(a_photograph_without_georeferencing_is_found),
         SCRATCH_TEST(wrong_georeferencing_is_corrected_and_another_scene_refused),
+        SCRATCH_TEST(a_small_field_inside_no_data_is_registered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,11 +9,11 @@
 
 enum {
     SUBPIXELS = 3, /* of the blurred guide, along a pixel of the level */
-    MARGIN = 3,    /* of the blurred guide, in pixels of the level */
+    MARGIN = 2,    /* of the blurred guide, in pixels of the level */
     BLOCK = 4,     /* the side of the blocks that are weighted and held out as one */
     /* A region with more pixels than these patches hold is sampled by them. */
     PATCH_SIDE = 4 * BLOCK,
-    MAX_PATCHES = 112,
+    MAX_PATCHES = 100,
     /* A smaller region is cut into patches of this side, which bounds the scratch memory. */
     WHOLE_PATCH_SIDE = 24 * BLOCK,
     MIN_PIXELS = 64,

@@ -3,19 +3,18 @@
 #include "base/numbers.h"
 #include "upscale/guide/merged_bands.h"
 
-enum { HELD_CUBE_PIXELS = 1 << 15, HELD_GUIDE_PIXELS = 1 << 18 };
+enum { HELD_CUBE_PIXELS = 1 << 15, HELD_GUIDE_PIXELS = 1 << 17 };
 /* What registration needs at most for each pixel that is held of the cube, and of the guide. */
-static const double cube_pixel_bytes = 400, guide_pixel_bytes = 24;
+static const double cube_pixel_bytes = 380, guide_pixel_bytes = 22;
 
 cbl_status cbl_pair_open(cbl_pair *pair, const cbl_job *job, cbl_source *cube, cbl_source *guide,
                          cbl_error *err)
 {
-    *pair = (cbl_pair){.job = job,
-                       .cube_extent = cbl_whole_window(&cube->info),
-                       .guide_extent = cbl_whole_window(&guide->info)};
+    *pair = (cbl_pair){.job = job, .cube_extent = cbl_whole_window(&cube->info)};
     const double bytes =
         cube_pixel_bytes * (double)CBL_MIN(cbl_window_pixels(pair->cube_extent), HELD_CUBE_PIXELS) +
-        guide_pixel_bytes * (double)CBL_MIN(cbl_window_pixels(pair->guide_extent), HELD_GUIDE_PIXELS);
+        guide_pixel_bytes *
+            (double)CBL_MIN(cbl_window_pixels(cbl_whole_window(&guide->info)), HELD_GUIDE_PIXELS);
     CBL_TRY(cbl_require_memory(job, bytes, "registering the guide", err));
     CBL_TRY(cbl_view_merged(&pair->merged_cube, cube, CBL_PAIR_CUBE_BANDS, err));
     CBL_TRY(cbl_pyramid_build(&pair->cube, &pair->pool, job, pair->merged_cube, HELD_CUBE_PIXELS, err));
@@ -44,9 +43,11 @@ cbl_status cbl_pair_advance(cbl_pair *pair, cbl_error *err)
 cbl_window cbl_pair_region(const cbl_pair *pair, const cbl_warp *warp, int level)
 {
     if (level >= pair->cube.count) return (cbl_window){0};
-    const cbl_affine from_level = cbl_affine_then(cbl_affine_scaling(1 << level, 1 << level), warp->affine);
-    return cbl_window_mapped(pair->guide_extent, cbl_affine_inverse(from_level),
-                             cbl_whole_window(&pair->cube.levels[level]->info));
+    const cbl_affine to_level = cbl_affine_scaling(ldexp(1, -level), ldexp(1, -level));
+    const cbl_window data =
+        cbl_window_mapped(pair->cube.data, to_level, cbl_whole_window(&pair->cube.levels[level]->info));
+    return cbl_window_mapped(pair->guide.data, cbl_affine_then(cbl_affine_inverse(warp->affine), to_level),
+                             data);
 }
 
 cbl_status cbl_pair_read_cube(cbl_tile *tile, cbl_pool *pool, const cbl_pair *pair, cbl_window window,

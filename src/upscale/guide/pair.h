@@ -10,7 +10,7 @@ enum { CBL_PAIR_CUBE_BANDS = 12, CBL_PAIR_GUIDE_BANDS = 4 };
 typedef struct {
     const cbl_job *job;
     cbl_pyramid cube, guide;
-    cbl_window cube_extent, guide_extent;
+    cbl_window cube_extent;
     cbl_source *merged_cube, *merged_guide;
     cbl_task task;
     double progress;
@@ -24,7 +24,7 @@ void cbl_pair_close(cbl_pair *pair);
 /* Reports one more step of a task whose length is not known. */
 cbl_status cbl_pair_advance(cbl_pair *pair, cbl_error *err);
 
-/* The pixels of a level of the cube that lie under the guide's bounding box. It may be empty. */
+/* The pixels of a level of the cube in the bounding boxes of both images' data. It may be empty. */
 cbl_window cbl_pair_region(const cbl_pair *pair, const cbl_warp *warp, int level);
 /* Makes a tile of a window of that level, which lies inside it. */
 cbl_status cbl_pair_read_cube(cbl_tile *tile, cbl_pool *pool, const cbl_pair *pair, cbl_window window,

@@ -17,12 +17,14 @@ enum {
 };
 /* The other image's shorter side is from min_extent to max_extent times the disc's diameter. */
 static const double min_extent = 0.9, max_extent = 6, extent_step = 1.12;
+/* It is not enlarged to pixels smaller than this share of its own. */
+static const double min_pixel = 0.9;
 
 /* One of the two images, with a frame in which its pixels are square. */
 typedef struct {
     const cbl_pyramid *pyramid;
-    cbl_warp frame; /* from the frame to the image's pixels */
-    cbl_point size; /* of the image, in the frame */
+    cbl_affine frame; /* from the frame to the image's pixels */
+    cbl_point size;   /* of the part that has data, in the frame */
     int detail_bands;
 } view;
 
@@ -68,7 +70,7 @@ static cbl_status make_discs(searcher *s, cbl_error *err)
     const view *v = s->small;
     const double pixel = fmin(v->size.x, v->size.y) / DIAMETER, radius = DIAMETER / 2.0;
     const cbl_affine in_frame = {{v->size.x / 2, v->size.y / 2}, {pixel, 0}, {0, pixel}};
-    s->from_disc = cbl_affine_then(in_frame, v->frame.affine);
+    s->from_disc = cbl_affine_then(in_frame, v->frame);
     const int reach = DIAMETER / 2 + 1, bands = v->detail_bands, outputs = POSES * bands;
     cbl_tile detail;
     CBL_TRY(read_detail(&detail, &s->pool, s, v, (cbl_window){-reach, -reach, 2 * reach, 2 * reach},
@@ -187,10 +189,10 @@ static cbl_status search_extent(const searcher *s, double extent, cbl_pool *pool
     const double pixel = fmin(v->size.x, v->size.y) / (extent * DIAMETER);
     const double rows = round(v->size.y / pixel) + 2 * OVERHANG,
                  cols = round(v->size.x / pixel) + 2 * OVERHANG;
-    if (rows * cols > MAX_PIXELS || pixel < min_extent) return CBL_OK;
+    if (rows * cols > MAX_PIXELS || pixel < min_pixel) return CBL_OK;
     const cbl_window whole = {0, 0, (int)rows, (int)cols};
     const cbl_affine in_frame = {{-OVERHANG * pixel, -OVERHANG * pixel}, {pixel, 0}, {0, pixel}};
-    const cbl_warp warp = {.affine = cbl_affine_then(in_frame, v->frame.affine)};
+    const cbl_warp warp = {.affine = cbl_affine_then(in_frame, v->frame)};
     cbl_tile detail;
     CBL_TRY(read_detail(&detail, pool, s, v, whole, &warp, err));
     float *planes = CBL_NEW(pool, float, cbl_value_count(&detail));
@@ -224,16 +226,19 @@ static cbl_status search_one_way(searcher *s, cbl_error *err)
     return CBL_OK;
 }
 
+static view view_of(const cbl_pyramid *pyramid, double aspect, int detail_bands)
+{
+    const cbl_window w = pyramid->data;
+    return (view){.pyramid = pyramid,
+                  .frame = {{w.col, w.row}, {1, 0}, {0, 1 / aspect}},
+                  .size = {w.cols, w.rows * aspect},
+                  .detail_bands = detail_bands};
+}
+
 cbl_status cbl_search_places(cbl_places *places, cbl_pair *pair, double aspect, cbl_error *err)
 {
-    const view cube = {.pyramid = &pair->cube,
-                       .frame.affine = cbl_affine_scaling(1, 1),
-                       .size = {pair->cube_extent.cols, pair->cube_extent.rows},
-                       .detail_bands = CBL_CUBE_DETAIL_BANDS};
-    const view guide = {.pyramid = &pair->guide,
-                        .frame.affine = cbl_affine_scaling(1, 1 / aspect),
-                        .size = {pair->guide_extent.cols, pair->guide_extent.rows * aspect},
-                        .detail_bands = CBL_GUIDE_DETAIL_BANDS};
+    const view cube = view_of(&pair->cube, 1, CBL_CUBE_DETAIL_BANDS);
+    const view guide = view_of(&pair->guide, aspect, CBL_GUIDE_DETAIL_BANDS);
     places->count = 0;
     for (int way = 0; way < 2; way++) {
         searcher s = {.pair = pair,
