@@ -30,7 +30,7 @@ cbl_status cbl_smooth(cbl_tile *out, cbl_pool *pool, const cbl_tile *in, double 
 {
     const int rows = in->window.rows, cols = in->window.cols, bands = in->bands;
     const int reach = (int)fmin(ceil(3 * sigma), MAX_REACH);
-    float weights[2 * MAX_REACH + 1], total = 0;
+    float weights[2 * MAX_REACH + 1] = {0}, total = 0;
     for (int t = -reach; t <= reach; t++) total += weights[reach + t] = (float)exp(-0.5 * pow(t / sigma, 2));
     for (int t = 0; t <= 2 * reach; t++) weights[t] /= total;
 

@@ -41,7 +41,7 @@ TEST(the_window_bounds_a_turned_grid)
                                          {900, 900, 403000, 6952000, 0}};
     const cbl_cube_info grids[] = {
         {900, 900, .crs = UTM_33N, .has_transform = true, .transform = {403000, 10, -10, 6970000, -10, -10}},
-        {900, 900, .control = {4, corners, UTM_33N}}};
+        {900, 900, .control = {.count = 4, .points = corners, .crs = UTM_33N}}};
     for (int i = 0; i < 2; i++) {
         cbl_window w;
         cbl_warp warp;

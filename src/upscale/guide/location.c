@@ -16,7 +16,7 @@ enum {
 };
 static const double node_spacing = 4; /* of the correction, in the cube's pixels */
 /* The evidence that a place needs: near the one that georeferencing states, near the one that the sizes
- * suggest, and from the wide search. Under 1% of wrong pairings of real images reach it. */
+ * suggest, and from the wide search. They were set so that under 2% of wrong pairings of real images pass. */
 static const double stated_evidence = 12, guessed_evidence = 16, searched_evidence = 45;
 /* A place that explains this share ends the wide search. Near the given place it also needs no evidence, of
  * which a scene of stripes or a regular pattern has little. */
