@@ -77,15 +77,33 @@ static cbl_status crop_guide(cbl_guide *g, cbl_error *err)
     return cbl_view_window(&g->near, g->file, kept, err);
 }
 
-static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_error *err)
+static bool seems_sharper(const cbl_guide *g)
 {
     const double rounding = 1e-3;
-    CBL_TRY(find_given_place(g, cube, err));
     const cbl_point resolution = cbl_affine_footprint(g->registration.placement.warp.affine);
-    if (fmax(resolution.x, resolution.y) < 1 + rounding)
-        return cbl_fail(err, CBL_ERR_INPUT,
-                        "%s is not sharper than %s; a guide needs smaller pixels than the cube", g->path,
-                        cube->name);
+    return fmax(resolution.x, resolution.y) > 1 + rounding;
+}
+
+static cbl_status refuse_as_coarse(const cbl_guide *g, const cbl_source *cube, cbl_error *err)
+{
+    return cbl_fail(err, CBL_ERR_INPUT,
+                    "%s is not sharper than %s; a guide needs smaller pixels than the cube", g->path,
+                    cube->name);
+}
+
+/* A guide with no more pixels than the cube is sharper only if the search finds it in a part of the cube. */
+static cbl_status register_guide(cbl_guide *g, const cbl_job *job, cbl_error *err)
+{
+    const bool is_sharper = seems_sharper(g);
+    const cbl_status status = cbl_register_guide(&g->registration, job, g->overlap, g->merged, err);
+    if (is_sharper || (status && status != CBL_ERR_INPUT)) return status;
+    return !status && g->registration.correction.was_searched ? CBL_OK : refuse_as_coarse(g, g->overlap, err);
+}
+
+static cbl_status place(cbl_guide *g, const cbl_job *job, cbl_source *cube, cbl_error *err)
+{
+    CBL_TRY(find_given_place(g, cube, err));
+    if (g->registration.is_georeferenced && !seems_sharper(g)) return refuse_as_coarse(g, cube, err);
     const cbl_window w = g->window;
     if (w.rows < cube->info.rows || w.cols < cube->info.cols)
         cbl_notice(job,
@@ -136,7 +154,7 @@ cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scal
     CBL_TRY(cbl_open_guide(&g->file, job, g->path, err));
     CBL_TRY(place(g, job, cube, err));
     CBL_TRY(cbl_view_merged(&g->merged, g->near, CBL_MAX_GUIDE_BANDS, err));
-    CBL_TRY(cbl_register_guide(r, job, g->overlap, g->merged, err));
+    CBL_TRY(register_guide(g, job, err));
     g->blur_name = blur ? blur : cbl_blur_name(&job->pool, r->blur);
     if (!g->blur_name) return cbl_out_of_memory(err);
     notify_findings(g, job, scale != 0);

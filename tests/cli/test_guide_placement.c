@@ -203,6 +203,10 @@ TEST(a_photograph_without_georeferencing_is_found)
     assert_near(found(run, "rotation"), 0, 0.03);
     assert_true(json_is_true(field(run, "mirrored")));
     assert_true(error_of_result() < limit);
+
+    /* This one has fewer pixels than the cube. */
+    run = run_ok(FUSE(save("guide.npy", centred(SIDE - 1, SIDE - 1, 1.7, -40), 3), AT_SCALE));
+    assert_near(found(run, "resolution"), 1.7, 0.01);
 }
 
 TEST(wrong_georeferencing_is_corrected_and_another_scene_refused)
