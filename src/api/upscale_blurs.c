@@ -1,49 +1,88 @@
-/* Registration finds the blur with which the guide agrees best with the cube. That is the sensor's blur only
- * if the guide is faultless. Noise, parallax and changes in the scene all agree better when they are blurred
- * away, and undoing a blur that the sensor never had makes the result ring. So the measured blur serves to
- * reduce the guide, and it overrules the estimate from the cube alone only as far as the guide's faults
- * cannot account for the difference. */
+/* Registration finds the blur with which the guide agrees best with the cube, and that serves to reduce the
+ * guide. It is the sensor's blur only if the guide is faultless. Noise, parallax and changes in the scene all
+ * agree better when they are blurred away, and undoing a blur that the sensor never had makes the result
+ * ring. So with any other guide, the sensor's blur is the estimate from the cube alone, which is cautious. It
+ * is widened only as far as the guide proves it too narrow. */
 #include "api/upscale_blurs.h"
 
 #include <math.h>
 
+#include "upscale/least_blur.h"
 #include "upscale/sharpness.h"
 
-/* Faults can change the measured variance, in the cube's pixels, by up to about this many times the share of
- * the guide's detail that the cube leaves unexplained. */
-static const double bias_per_unexplained = 4;
-/* With less possible bias than this, the measured blur is taken as it is, with its shape. */
-static const double negligible_bias = 0.02;
+/* A guide counts as faultless if the cube leaves less than this share of its detail unexplained. */
+static const double faultless = 0.003;
+/* Variances of blurs, in the cube's pixels, count as equal within this. */
+static const double same_variance = 0.02;
+/* Faults make the least blur uncertain, so its variance is lowered by the unexplained share times these, in
+ * fine pixels and in the cube's. */
+static const double fine_allowance = 4, coarse_allowance = 0.1;
+/* A guide that is sharper than the result should be looks just like a wider blur. So of a blur wider than the
+ * default, up to this variance in fine pixels is put down to the guide. */
+static const double guide_sharpness = 0.7;
 
-static cbl_status weigh_measured_blur(cbl_job *job, cbl_upscale_choice *choice,
-                                      const cbl_registration *registration, cbl_error *err)
+static double variance_of(cbl_blur blur, int scale)
 {
-    cbl_upscale_config *config = &choice->config;
-    config->guide_blur = cbl_filter_of_blur(registration->blur, config->scale);
-    if (!config->blur_is_guess) return CBL_OK;
+    const cbl_filter filter = cbl_filter_of_blur(blur, scale);
+    return cbl_blur_variance(&filter);
+}
 
-    const double bias = bias_per_unexplained * (1 - registration->explained),
-                 measured = cbl_blur_variance(&config->guide_blur),
-                 excess = cbl_blur_variance(&config->blur) - measured;
-    cbl_blur blur = registration->blur;
-    if (bias > negligible_bias) {
-        config->blur_is_guess = false; /* so that no method estimates it from this guide */
-        if (fabs(excess) <= bias) return CBL_OK;
-        blur = cbl_rounded_gaussian(config->scale * sqrt(measured + copysign(bias, excess)));
-    }
-    config->blur = cbl_filter_of_blur(blur, config->scale);
+static cbl_status set_blur(cbl_job *job, cbl_upscale_choice *choice, cbl_blur blur, cbl_error *err)
+{
+    choice->config.blur = cbl_filter_of_blur(blur, choice->scale);
     choice->blur = cbl_blur_name(&job->pool, blur);
     return choice->blur ? CBL_OK : cbl_out_of_memory(err);
+}
+
+/* Narrows a sensor's blur by a variance, as far as the box. */
+static cbl_blur narrowed(double optics, double variance)
+{
+    return cbl_rounded_sensor(sqrt(fmax(optics * optics - variance, 0)), 0);
+}
+
+/* No sensor is sharper than the box, so a narrower blur shows only that the guide is blurred too. */
+static bool is_sensors_blur(const cbl_registration *registration, int scale)
+{
+    return 1 - registration->explained < faultless &&
+           variance_of(registration->blur, scale) >
+               variance_of((cbl_blur){.kind = CBL_BLUR_BOX}, scale) - same_variance;
+}
+
+/* `optics` is that of the least blur. */
+static cbl_status widen_estimate(cbl_job *job, cbl_upscale_choice *choice,
+                                 const cbl_registration *registration, double optics, cbl_error *err)
+{
+    const int scale = choice->scale;
+    const double beyond_default = variance_of(narrowed(optics, 0), scale) - variance_of((cbl_blur){0}, scale),
+                 for_sharpness = fmin(beyond_default, guide_sharpness / (scale * scale)),
+                 for_faults =
+                     (1 - registration->explained) * (fine_allowance / (scale * scale) + coarse_allowance);
+    const cbl_blur proven = narrowed(optics, fmax(for_faults, for_sharpness));
+    const double variance = variance_of(proven, scale);
+    if (proven.optics == 0 || variance <= cbl_blur_variance(&choice->config.blur)) return CBL_OK;
+    return set_blur(
+        job, choice,
+        variance < variance_of(registration->blur, scale) - same_variance ? proven : registration->blur, err);
 }
 
 cbl_status cbl_settle_blurs(cbl_job *job, cbl_upscale_choice *choice, cbl_source *cube,
                             const cbl_registration *registration, cbl_error *err)
 {
+    cbl_upscale_config *config = &choice->config;
+    const int scale = choice->scale;
     CBL_TRY(cbl_estimate_unstated_blur(job, choice, cube, err));
-    choice->config.guide_blur = choice->config.blur;
-    return registration && !isnan(registration->explained)
-               ? weigh_measured_blur(job, choice, registration, err)
-               : CBL_OK;
+    config->guide_blur = config->blur;
+    if (!registration || isnan(registration->explained)) return CBL_OK;
+    config->guide_blur = cbl_filter_of_blur(registration->blur, scale);
+    if (is_sensors_blur(registration, scale))
+        return choice->estimates_blur ? set_blur(job, choice, registration->blur, err) : CBL_OK;
+
+    double optics;
+    CBL_TRY(cbl_find_least_blur(&optics, job, cube, config->guide, scale, err));
+    config->fault_variance =
+        fmax(0, cbl_blur_variance(&config->guide_blur) - variance_of(narrowed(optics, 0), scale));
+    config->blur_is_guess = false; /* so that no method estimates it from this guide */
+    return choice->estimates_blur ? widen_estimate(job, choice, registration, optics, err) : CBL_OK;
 }
 
 static cbl_status configure_test(cbl_upscale_config *config, const void *unsettled, cbl_job *job,
@@ -51,7 +90,9 @@ static cbl_status configure_test(cbl_upscale_config *config, const void *unsettl
 {
     cbl_upscale_choice choice = *(const cbl_upscale_choice *)unsettled;
     cbl_registration registration = {
-        .placement = {.scale = choice.scale}, .finds_blur = true, .no_align = true};
+        .placement = {.scale = choice.scale, .warp.affine = cbl_affine_scaling(choice.scale, choice.scale)},
+        .finds_blur = true,
+        .no_align = true};
     if (guide) {
         cbl_status status = cbl_register_guide(&registration, job, cube, guide, err);
         /* The guide may have no data in the test's window, which is no fault. */

@@ -17,8 +17,10 @@ typedef struct {
     bool limits;                /* with SCT, keep the result physical; see limits/ */
     cbl_filter blur;            /* of the small cube */
     bool blur_is_guess;         /* the user did not state it */
-    cbl_filter
-        guide_blur; /* takes the guide to the small cube; wider than `blur` where the guide is the sharper */
+    /* Takes the guide to the small cube. It is wider than `blur` where the guide is the sharper, and also
+     * hides the guide's faults. `fault_variance` is that part of its variance; see upscale/sharpness.h. */
+    cbl_filter guide_blur;
+    double fault_variance;
     const void *options; /* those of the method's `run_options` */
     cbl_source *guide;   /* on the fine grid, for a method that needs one; see guide/placement.h */
 } cbl_upscale_config;

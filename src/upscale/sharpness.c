@@ -14,17 +14,17 @@ double cbl_blur_variance(const cbl_filter *blur)
     return -2 * log(fmax(response, min_response)) / (M_PI * M_PI);
 }
 
-/* This is Lindeberg's discrete Gaussian, whose response is exp(variance (cos w - 1)). Unlike a sampled one,
- * it has the right variance however narrow it is. */
-cbl_filter cbl_blur_between(const cbl_filter *narrow, const cbl_filter *wide)
+/* This is Lindeberg's discrete Gaussian, whose response is exp(fine_variance (cos w - 1)). Unlike a sampled
+ * one, it has the right variance however narrow it is. */
+cbl_filter cbl_softening(double variance, int scale)
 {
-    const double excess = fmax(0, cbl_blur_variance(wide) - cbl_blur_variance(narrow)),
-                 variance = excess * M_PI * M_PI / 2 / (1 - cos(M_PI / wide->down));
-    const int reach = (int)fmin(ceil(3 * sqrt(variance)), MAX_REACH);
+    const double fine_variance = fmax(0, variance) * M_PI * M_PI / 2 / (1 - cos(M_PI / scale));
+    const int reach = (int)fmin(ceil(3 * sqrt(fine_variance)), MAX_REACH);
     cbl_filter filter = {.up = 1, .down = 1, .first = -reach, .taps = 2 * reach + 1};
     double weights[CBL_MAX_FILTER_WEIGHTS] = {0}, sum = 0;
     for (int k = 0; k < FREQUENCIES; k++) {
-        double frequency = M_PI * (k + 0.5) / FREQUENCIES, response = exp(variance * (cos(frequency) - 1));
+        double frequency = M_PI * (k + 0.5) / FREQUENCIES,
+               response = exp(fine_variance * (cos(frequency) - 1));
         for (int t = 0; t < filter.taps; t++) weights[t] += response * cos(frequency * (t - reach));
     }
     for (int t = 0; t < filter.taps; t++) sum += weights[t];

@@ -6,6 +6,6 @@
 
 /* The variance of the Gaussian that passes as much as `blur`, in the small grid's pixels. */
 double cbl_blur_variance(const cbl_filter *blur);
-/* The filter on the fine grid that, followed by `narrow`, passes as much as `wide`. It changes nothing unless
- * `wide` is the wider. */
-cbl_filter cbl_blur_between(const cbl_filter *narrow, const cbl_filter *wide);
+/* The filter on the fine grid that adds such a variance to a blur. It changes nothing unless that is
+ * positive. */
+cbl_filter cbl_softening(double variance, int scale);

@@ -7,6 +7,7 @@
 #include "linalg/fourier.h"
 #include "linalg/nonnegative.h"
 #include "support/numbers.h"
+#include "upscale/least_blur.h"
 #include "upscale/methods/unmixing/dictionary.h"
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/nmf.h"
@@ -14,6 +15,7 @@
 #include "upscale/methods/unmixing/projection.h"
 #include "upscale/methods/unmixing/sensors.h"
 #include "upscale/methods/unmixing/spectral_response.h"
+#include "upscale/sharpness.h"
 #include "upscale/upscale.h"
 
 enum { SCALE = 2, ROWS = 16, COLS = 18, BANDS = 9, MATERIALS = 3, GUIDE_BANDS = 3, PURE = 6 };
@@ -253,6 +255,40 @@ TEST(nonlocal_matches_are_the_repeats_of_a_pattern)
     }
 }
 
+TEST(blurs_are_compared_and_softened_by_their_variance)
+{
+    /* The mean of two pixels passes cos(pi / 4) at the small grid's Nyquist frequency. */
+    const cbl_filter box = cbl_filter_of_blur((cbl_blur){.kind = CBL_BLUR_BOX}, 2),
+                     gauss = cbl_filter_of_blur(cbl_rounded_gaussian(2), 4),
+                     softening = cbl_softening(0.1, 4);
+    assert_near(cbl_blur_variance(&box), M_LN2 / (M_PI * M_PI), 1e-6);
+    assert_near(cbl_blur_variance(&gauss), 0.25, 1e-3);
+    double response = 0;
+    for (int t = 0; t < softening.taps; t++)
+        response += softening.weights[t] * cos(M_PI / 4 * (softening.first + t));
+    assert_near(response, exp(-0.1 * M_PI * M_PI / 2), 5e-3);
+    assert_int_equal(cbl_softening(-1, 4).taps, 1);
+}
+
+TEST(noise_in_the_guide_does_not_widen_the_least_blur)
+{
+    plant("sensor:0.4");
+    const cbl_cube_info info = {ROWS, COLS, .bands = BANDS},
+                        fine = {ROWS * SCALE, COLS * SCALE, .bands = GUIDE_BANDS};
+    cbl_source *cube, *guide;
+    assert_ok(cbl_source_of_array(&cube, &info, f.x.values, "cube", &err));
+    assert_ok(cbl_source_of_array(&guide, &fine, f.y.values, "guide", &err));
+    for (int noisy = 0; noisy < 2; noisy++) {
+        double optics;
+        assert_ok(cbl_find_least_blur(&optics, &job, cube, guide, SCALE, &err));
+        assert_near(optics, 0.4, noisy ? 0.05 : 0.01);
+        for (size_t i = 0; i < cbl_value_count(&f.y); i++)
+            f.y.values[i] += (float)(0.05 * cbl_random_normal(&f.random));
+    }
+    cbl_source_free(cube);
+    cbl_source_free(guide);
+}
+
 static cbl_status fuse(const cbl_upscale_method *method, cbl_texts settings, const cbl_job *within)
 {
     cbl_cube_info info = {ROWS, COLS, .bands = BANDS}, fine = cbl_cube_rescaled(&info, SCALE, 1),
@@ -335,6 +371,8 @@ int main(void)
         SCRATCH_TEST(hysure_finds_a_known_blur_and_response),
         SCRATCH_TEST(a_dictionary_learns_the_materials),
         SCRATCH_TEST(nonlocal_matches_are_the_repeats_of_a_pattern),
+        SCRATCH_TEST(blurs_are_compared_and_softened_by_their_variance),
+        SCRATCH_TEST(noise_in_the_guide_does_not_widen_the_least_blur),
         SCRATCH_TEST(every_method_recovers_the_planted_mixture),
         SCRATCH_TEST(methods_in_memory_check_the_budget_and_can_be_cancelled),
     };

@@ -22,7 +22,6 @@ typedef struct {
     cbl_guide guide;
     cbl_batch_options batch;
 
-    bool estimates_blur;
     cbl_source *source;
     cbl_sink *sink;
     cbl_reordering reordering;
@@ -96,7 +95,7 @@ static cbl_upscale_outcome outcome_of(const cbl_call *call, const state *s, doub
 {
     const cbl_upscale_config *config = &s->choice.config;
     cbl_upscale_outcome outcome = {.output = call->paths[1],
-                                   .blur_is_estimated = s->estimates_blur,
+                                   .blur_is_estimated = s->choice.estimates_blur || config->blur_is_guess,
                                    .registration = registration_of(s),
                                    .noise = config->sct ? noise : NAN};
     if (config->sct || config->guide)
@@ -151,7 +150,6 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
     CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
     const cbl_upscale_choice unsettled = s->choice;
-    s->estimates_blur = unsettled.config.blur_is_guess;
     CBL_TRY(cbl_settle_blurs(job, &s->choice, source, registration_of(s), err));
     s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));

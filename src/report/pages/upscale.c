@@ -220,7 +220,7 @@ static const char *rotation_text(cbl_page *page, double degrees)
 
 static const char *zoom_text(cbl_page *page, double zoom)
 {
-    return zoom == 1 || zoom == 0 ? "none" : cbl_page_printf(page, "%.3f×", zoom);
+    return zoom == 1 ? "none" : cbl_page_printf(page, "%.3f×", zoom);
 }
 
 static void write_guide(cbl_page *page, const cbl_source *guide, const cbl_registration *registration)
@@ -238,6 +238,7 @@ static void write_guide(cbl_page *page, const cbl_source *guide, const cbl_regis
         (cbl_fact[]){
             {"File", cbl_file_name_text(page, guide->name), cbl_plural_text(page, guide->info.bands, "band")},
             {"Shift", aligned ? shift_text(page, c) : NULL, "of the scene’s centre, in the guide’s pixels"},
+            {"Mirrored", c->is_mirrored ? "left to right" : NULL, NULL},
             {"Rotation", aligned ? rotation_text(page, c->rotation) : NULL, "of the scene in the guide"},
             {"Change of scale", aligned ? zoom_text(page, c->zoom) : NULL,
              "the scene’s size in the guide, over its expected size"},

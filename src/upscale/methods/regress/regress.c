@@ -3,16 +3,16 @@
  *
  *     E = G - W z0,    z = z0 + Up(a) . (E - Up(Dn E)).
  *
- * W is the guide's spectral response. Of G and W z0, the sharper is first blurred to match the other. SCT
- * then corrects z, so that reducing it gives what reducing z0 does. So where the guide has no data, or the
- * slopes a are zero, the result is eigen's. The components that are not fitted get bicubic interpolation and
- * SCT alone.
+ * W is the guide's spectral response. Of G and W z0, the sharper is first blurred to match the other, and
+ * both are blurred as far as that hides the guide's faults. SCT then corrects z, so that reducing it gives
+ * what reducing z0 does. So where the guide has no data, or the slopes a are zero, the result is eigen's. The
+ * components that are not fitted get bicubic interpolation and SCT alone.
  *
  * W and a are fitted on the small grid, to the components x and the reduced guide g. The slopes use the
  * Laplacian taken twice: the finest detail there best predicts the detail beyond it. With C = <g g'> and
  * e = x - a0 . g in a Gaussian window,
  *
- *     a = (C + N)^-1 C (a0 + t (C + R)^-1 <g e>) / (1 + s^2 q).
+ *     a = (C + N)^-1 C (a0 + t (C + R)^-1 <g e>) / (1 + w q).
  *
  * a0 is the least-squares fit to a sample of the whole scene, and the ridge R draws the local fit towards it.
  * Both fits keep only the share t = max(0, 1 - what chance would explain / what they explain), after James
@@ -21,9 +21,9 @@
  * guide leaves unexplained.
  *
  * q is the share of the guide's detail in the window that the cube does not show, as where a roof leans or a
- * shadow has moved. It counts for more in E than on the small grid, the more so the faster the cube's detail
- * fades with its fineness. s measures that: it is the variance of the first component's Laplacian, over that
- * of the Laplacian taken twice.
+ * shadow has moved. It counts for more where eigen leaves little error: at small scales, and where the cube's
+ * detail fades quickly with its fineness. So w = (2 s)^(4 / scale) / 2, where s is the variance of the first
+ * component's Laplacian over that of the Laplacian taken twice.
  *
  * Sources: injecting a guide's detail with local gains is the GLP-CBD of Aiazzi, Alparone, Baronti and
  * Garzelli, IEEE Trans. GRS, 2002; with several bands, the hypersharpening of Selva et al., IEEE JSTARS,
@@ -47,6 +47,10 @@ enum {
     SCT_ROUNDS = 4, /* the guide's detail leaves little to correct, and fewer rounds have a shorter reach */
 };
 
+/* The guide is softened by at most the sum of these variances, in fine pixels and in the cube's. More would
+ * take its detail away even where it matches, and q deals with the places where it does not. */
+static const double max_fine_softening = 1, max_coarse_softening = 0.02;
+
 typedef struct {
     int components;
     double window;
@@ -63,10 +67,10 @@ static const cbl_option option_table[] = {
 typedef struct {
     cbl_slopes fit;
     cbl_prior prior;
-    const float *response;                      /* W, as a packed matrix */
-    cbl_filter soften_guide, soften_prediction; /* at most one of them changes anything */
-    cbl_sct sct;                                /* for the components */
-    int prior_margin, guide_margin;             /* the pixels around a tile's core in which each is needed */
+    const float *response; /* W, as a packed matrix */
+    cbl_filter soften_guide, soften_prediction;
+    cbl_sct sct;                    /* for the components */
+    int prior_margin, guide_margin; /* the pixels around a tile's core in which each is needed */
     cbl_pool pool;
 } regressor;
 
@@ -115,6 +119,15 @@ static cbl_status set_up_sct(regressor *r, const cbl_upscale_context *ctx, cbl_e
     return r->sct.damping ? CBL_OK : cbl_out_of_memory(err);
 }
 
+static void match_sharpness(regressor *r, const cbl_upscale_config *config)
+{
+    const int scale = config->scale;
+    const double excess = cbl_blur_variance(&config->guide_blur) - cbl_blur_variance(&config->blur),
+                 spared = fmax(0, excess - max_fine_softening / (scale * scale) - max_coarse_softening);
+    r->soften_guide = cbl_softening(excess - spared, scale);
+    r->soften_prediction = cbl_softening(fmax(-excess, 0) + fmax(config->fault_variance - spared, 0), scale);
+}
+
 /* States the margin and the memory that a tile takes. */
 static void plan_tiles(regressor *r, cbl_upscale_context *ctx)
 {
@@ -158,8 +171,7 @@ static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_erro
     CBL_TRY(fit_scene(r, ctx, source, err));
     if (!(r->response = cbl_pack_matrix(&r->pool, r->fit.response, count, guide_bands, false)))
         return cbl_out_of_memory(err);
-    r->soften_guide = cbl_blur_between(&config->blur, &config->guide_blur);
-    r->soften_prediction = cbl_blur_between(&config->guide_blur, &config->blur);
+    match_sharpness(r, config);
     if (config->sct) CBL_TRY(set_up_sct(r, ctx, err));
     ctx->enlarged_components = count;
     plan_tiles(r, ctx);

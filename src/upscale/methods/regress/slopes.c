@@ -214,7 +214,8 @@ cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, c
     memcpy(fit->unexplained, coarser.unexplained, sizeof fit->unexplained);
     if (sample->count) CBL_TRY(measure_noise(fit, pool, sample, err));
     if (fit_response(fit, &once)) bound_noise(fit, &once, blur);
-    fit->steepness = coarser.gain > 0 ? pow(fit->gain / coarser.gain, 2) : 1;
+    const double steepness = coarser.gain > 0 ? pow(fit->gain / coarser.gain, 2) : 1;
+    fit->mismatch_weight = pow(2 * steepness, 4.0 / blur->down) / 2;
     return CBL_OK;
 }
 
@@ -326,7 +327,7 @@ static void allow_for_noise(double *slopes, const cbl_slopes *fit, const float *
     for (int i = 0; i < guide_bands * count; i++) slopes[i] -= loss[i];
 }
 
-/* Divides each component's slopes by 1 + s^2 q, where q is taken along those slopes. */
+/* Divides each component's slopes by 1 + w q, where q is taken along those slopes. */
 static void allow_for_mismatch(double *slopes, const cbl_slopes *fit, const float *means)
 {
     const int guide_bands = fit->guide_bands, count = fit->components;
@@ -341,7 +342,7 @@ static void allow_for_mismatch(double *slopes, const cbl_slopes *fit, const floa
             }
     for (int k = 0; k < count; k++) {
         if (!(detail[k] > 0 && mismatch[k] > 0)) continue;
-        double kept = detail[k] / (detail[k] + fit->steepness * fit->steepness * mismatch[k]);
+        double kept = detail[k] / (detail[k] + fit->mismatch_weight * mismatch[k]);
         for (int g = 0; g < guide_bands; g++) slopes[g * count + k] *= kept;
     }
 }

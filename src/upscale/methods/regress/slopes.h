@@ -12,7 +12,7 @@ typedef struct {
     double width;  /* the deviation of the local window, in the cube's pixels; 0 for none */
     float response[CBL_MAX_FITTED_COMPONENTS *
                    CBL_MAX_GUIDE_BANDS]; /* W, components x guides, in the images' own units */
-    double steepness;                    /* s */
+    double mismatch_weight;              /* w */
     /* These take the guide's bands and the components to units in which their detail is about 1. All else is
      * in those units. */
     float guide_gains[CBL_MAX_GUIDE_BANDS], gain;

@@ -72,7 +72,8 @@ static cbl_status load_cube(state *s, const cbl_upscale_context *ctx, cbl_source
 static cbl_status load_guide(cbl_fusion *f, const cbl_upscale_config *config, cbl_error *err)
 {
     const cbl_cube_info *info = &config->guide->info;
-    const cbl_filter soften = cbl_blur_between(&config->blur, &config->guide_blur);
+    const cbl_filter soften = cbl_softening(
+        cbl_blur_variance(&config->guide_blur) - cbl_blur_variance(&config->blur), config->scale);
     cbl_pool pool = {0};
     cbl_tile sharp;
     CBL_TRY(cbl_tile_alloc(&f->y, &f->pool, cbl_whole_window(info), info->bands, err));
