@@ -140,7 +140,10 @@ static void plan_tiles(regressor *r, cbl_upscale_context *ctx)
               fitted = injected + cbl_slopes_reach(&r->fit) + reach_of(&config->guide_blur, scale);
     r->prior_margin = compared + reach_of(&r->soften_prediction, scale);
     r->guide_margin = CBL_MAX(fitted, r->prior_margin + reach_of(&r->soften_guide, scale)) + GAP_REACH;
-    ctx->margin = CBL_MAX(r->prior_margin + r->prior.margin, r->guide_margin);
+    /* The far pixels of the prior reach the core only through the tails of filters, and the far part of its
+     * own margin hardly changes it. What they do together is below rounding, so the two margins overlap. */
+    ctx->margin = CBL_MAX(r->prior.margin + cbl_filter_margin(&bicubic),
+                          CBL_MAX(r->prior_margin + r->prior.margin / 2, r->guide_margin));
 
     /* The prior frees its memory before the guide is read. */
     const size_t block = (size_t)scale * scale,
