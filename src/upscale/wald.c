@@ -5,7 +5,8 @@
  * it changes the result, and that change can be measured at full size too. With Z, Z0 and B the results with
  * the guide, without it and of bicubic, call |Z - Z0|^2 / |Z0 - B|^2 the guide's effect. The low estimate of
  * its gain takes the share of the squared error that it removed in the test, and lowers that as far as its
- * effect is lower at full size. */
+ * effect is lower at full size. Where the effect is higher, the test does not vouch for the excess, which
+ * counts as error. */
 #include "upscale/wald.h"
 
 #include <math.h>
@@ -208,7 +209,7 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *
     wald->guide_gain = gain_over(&wald->unguided, &wald->method);
     const double removed = 1 - pow(10, -wald->guide_gain / 10), ratio = full_size_effect / effect;
     wald->low_guide_gain =
-        removed > 0 ? -10 * log10(1 - removed * (isnan(ratio) ? 0 : fmin(ratio, 1))) : wald->guide_gain;
+        removed > 0 ? -10 * log10(1 - removed * (isnan(ratio) ? 0 : 1 - fabs(ratio - 1))) : wald->guide_gain;
     return CBL_OK;
 }
 

@@ -110,6 +110,9 @@ void cbl_page_test_warnings(cbl_page *page, const cbl_scale_test *test)
         cbl_page_caution(page, "In the test below, this method did worse than plain interpolation.");
     else if (test->guide_gain < -min_guide_gain)
         cbl_page_caution(page, "In the test below, the result was better without the guide.");
+    else if (test->low_guide_gain < -min_guide_gain)
+        cbl_page_caution(page, "At full size, the guide changes the image far more than in the test below. "
+                               "The result may be worse than without it.");
     else if (test->guide_gain < min_guide_gain)
         cbl_page_caution(page, "In the test below, the guide made almost no difference.");
     else if (test->quality[CBL_TEST_METHOD].sam > 1.05 * test->quality[CBL_TEST_BICUBIC].sam)
@@ -198,7 +201,7 @@ void cbl_page_scale_test(cbl_page *page, const cbl_scale_test *test)
     if (test->config->guide)
         cbl_html(page, "<p>The guide was shrunk as much, and so were its noise and any leaning roofs or "
                        "moved shadows. The test therefore flatters it. The lower figure at the top of this "
-                       "page allows for how much less the guide changes the image at full size.</p>\n");
+                       "page allows for the guide changing the image by another amount at full size.</p>\n");
     write_pictures(page, test);
     write_scores(page, test);
     write_band_errors(page, test);
