@@ -15,8 +15,9 @@ static const int scales[] = {2, 2, 2, 3, 3, 4, 4, 4, 4, CBL_BLUR_MAX_SCALE};
 static const float gamma_of_images = 2.5F;
 
 /* The shares of the examples that get each treatment. */
-static const double real_share = 0.5, sparse_share = 0.2, softened_share = 0.25, defocused_share = 0.04,
-                    grey_share = 0.15, noisy_share = 0.3, glint_share = 0.03, gap_share = 0.08;
+static const double real_share = 0.5, sparse_share = 0.2, softened_share = 0.12, sharpened_share = 0.3,
+                    defocused_share = 0.03, grey_share = 0.15, noisy_share = 0.3, glint_share = 0.03,
+                    gap_share = 0.08;
 
 static cbl_status add_scene(blur_scenes *scenes, scene_list *list, const cbl_tile *scene, cbl_error *err)
 {
@@ -136,18 +137,31 @@ static void make_sparse(example *x)
     }
 }
 
-/* The scene's own softness belongs to the sharp image, and is not to be undone. Cutting out objects has
- * sharpened their edges, so a sparse scene is always softened. */
-static cbl_status soften(example *x, bool is_sparse, cbl_error *err)
+/* Moves the sharp image by `share` towards a blurred copy. A negative share sharpens it. */
+static cbl_status blend_with_blurred(example *x, double sigma, double share, cbl_error *err)
 {
-    const double kind = is_sparse ? 0 : cbl_random_uniform(x->random);
-    if (kind >= softened_share + defocused_share) return CBL_OK;
-    const double sigma = kind < softened_share ? cbl_random_log_uniform(x->random, 0.4, 1)
-                                               : cbl_random_log_uniform(x->random, 1, 4);
     const cbl_filter gaussian = cbl_filter_of_blur(cbl_rounded_gaussian(sigma), 1);
-    const cbl_tile before = x->sharp;
-    CBL_TRY(cbl_tile_alloc(&x->sharp, &x->pool, before.window, BANDS, err));
-    return cbl_resample(&one_thread, &gaussian, &before, &x->sharp, err);
+    cbl_tile blurred;
+    CBL_TRY(cbl_tile_alloc(&blurred, &x->pool, x->sharp.window, BANDS, err));
+    CBL_TRY(cbl_resample(&one_thread, &gaussian, &x->sharp, &blurred, err));
+    for (size_t i = 0, count = cbl_value_count(&blurred); i < count; i++)
+        x->sharp.values[i] += (float)share * (blurred.values[i] - x->sharp.values[i]);
+    return CBL_OK;
+}
+
+/* A scene may itself be soft or out of focus, and that is not to be undone. It may also look sharper than an
+ * ideal edge, as where bright roofs border on their own shadows. */
+static cbl_status change_sharpness(example *x, cbl_error *err)
+{
+    cbl_random *random = x->random;
+    double kind = cbl_random_uniform(random);
+    if (kind < softened_share) return blend_with_blurred(x, cbl_random_log_uniform(random, 0.4, 1), 1, err);
+    kind -= softened_share;
+    if (kind < defocused_share) return blend_with_blurred(x, cbl_random_log_uniform(random, 1, 4), 1, err);
+    kind -= defocused_share;
+    if (kind >= sharpened_share) return CBL_OK;
+    const double sigma = cbl_random_log_uniform(random, 0.7, 1.6);
+    return blend_with_blurred(x, sigma, -cbl_random_log_uniform(random, 0.3, 1.2), err);
 }
 
 static cbl_status draw_sharp(example *x, const blur_scenes *scenes, int side, cbl_error *err)
@@ -161,9 +175,8 @@ static cbl_status draw_sharp(example *x, const blur_scenes *scenes, int side, cb
                       side, side, scene->bands,
                       (cbl_symmetry)cbl_random_below(x->random, CBL_SYMMETRY_COUNT));
     CBL_TRY(mix_bands(x, &crop, err));
-    const bool is_sparse = cbl_random_chance(x->random, sparse_share);
-    if (is_sparse) make_sparse(x);
-    return soften(x, is_sparse, err);
+    if (cbl_random_chance(x->random, sparse_share)) make_sparse(x);
+    return change_sharpness(x, err);
 }
 
 /* The RMS of the differences between neighbours. */

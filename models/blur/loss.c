@@ -7,8 +7,12 @@
 
 enum { ROUNDS = 12 }; /* SCT's default */
 static const cbl_job one_thread = {.threads = 1};
-/* A network leaves about this share of SCT's error. */
-static const double network_share = 0.7, aliasing_cost = 0.7;
+/* A network leaves most of SCT's error in dense texture, and little where that lies at a few edges. These
+ * shares are for the two extremes, and the density of the error interpolates between them. */
+static const double share_at_edges = 0.2, share_in_texture = 1;
+static const double tiny = 1e-30;
+/* The share by which a network's error rises, for each squared difference in aliasing. */
+static const double aliasing_cost = 0.7;
 /* Once a guess has lost this share of SCT's gain over bicubic, each further dB counts so many times more. */
 static const double tolerated_share = 0.7, penalty = 4;
 /* The step of the central differences, and the pull on an output that is out of range. */
@@ -109,11 +113,17 @@ static cbl_status measure_error(blur_loss *loss, cbl_pool *pool, const cbl_tile 
     CBL_TRY(cbl_resample(&one_thread, &inverse, small, &sharpened, err));
     CBL_TRY(cbl_resample(&one_thread, &bicubic, &sharpened, &restored, err));
     const size_t count = cbl_value_count(sharp);
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
-        sum += (restored.values[i] - sharp->values[i]) * (restored.values[i] - sharp->values[i]);
-    loss->error = sum / (double)count;
+    float sum = 0, squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+    for (size_t i = 0; i < count; i++) {
+        const float error = restored.values[i] - sharp->values[i];
+        sum += fabsf(error);
+        squares += error * error;
+    }
+    loss->error = squares / (double)count + tiny;
+    /* This is 1 for errors with a normal distribution, and falls towards 0 as they get sparser. */
+    const double density = M_PI / 2 * pow(sum / (double)count, 2) / loss->error;
+    loss->network_error = loss->error * (share_at_edges + (share_in_texture - share_at_edges) * density);
     return CBL_OK;
 }
 
@@ -124,7 +134,8 @@ cbl_status blur_loss_prepare(blur_loss *loss, cbl_pool *pool, const cbl_tile *sh
     find_gains(loss->gains, blur, loss->side);
     CBL_TRY(measure_power(loss, pool, small, err));
     CBL_TRY(measure_error(loss, pool, sharp, small, blur, err));
-    loss->error += noise * noise + 1e-30;
+    loss->error += noise * noise;
+    loss->network_error += noise * noise;
     float no_gains[MAX_SIDE];
     for (int k = 0; k < loss->side; k++) no_gains[k] = 1;
     loss->bicubic_error = loss->error + mismatch_of(loss, no_gains);
@@ -137,9 +148,9 @@ static double decibels_lost(const blur_loss *loss, const float *outputs)
     float gains[MAX_SIDE];
     find_gains(gains, &blur, loss->side);
     const double mismatch = mismatch_of(loss, gains), aliasing = aliasing_of(&blur) - loss->aliasing;
-    const double lost =
-        log10(1 + mismatch / (network_share * loss->error) + aliasing_cost * aliasing * aliasing);
-    const double tolerated = loss->error + tolerated_share * (loss->bicubic_error - loss->error);
+    const double gain = loss->bicubic_error - loss->error;
+    const double lost = log10(1 + mismatch / loss->network_error + aliasing_cost * aliasing * aliasing);
+    const double tolerated = loss->error + tolerated_share * gain;
     const bool overstates = gains[loss->side / 2] > loss->gains[loss->side / 2];
     return 10 * (lost + (overstates ? penalty * fmax(0, log10((loss->error + mismatch) / tolerated)) : 0));
 }

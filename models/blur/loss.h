@@ -19,6 +19,7 @@ typedef struct {
     float power[MAX_SIDE * MAX_SIDE]; /* of Up X, at the frequencies of the cosine transform */
     float gains[MAX_SIDE];            /* 1 / R_true */
     double aliasing;
+    double network_error;        /* a guess at what a network leaves with the true blur */
     double error, bicubic_error; /* SCT's with the true blur, and that of no correction */
 } blur_loss;
 

@@ -47,7 +47,7 @@ static const char *name_in(tool_run run)
 {
     const char *name = json_string_value(json_object_get(run.json, "blur"));
     assert_non_null(name);
-    return name;
+    return cbl_pool_printf(&scratch_pool, "%s", name);
 }
 
 static cbl_blur estimate(const char *cube)
