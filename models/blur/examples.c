@@ -12,7 +12,7 @@
 enum { GENERATED_SCENES = 300, BANDS = 4 };
 static const cbl_job one_thread = {.threads = 1};
 static const int scales[] = {2, 2, 2, 3, 3, 4, 4, 4, 4, CBL_BLUR_MAX_SCALE};
-static const float gamma_of_images = 2.5F;
+static const float gamma_of_images = 2.5F; /* a little above that of sRGB */
 
 /* The shares of the examples that get each treatment. */
 static const double real_share = 0.5, sparse_share = 0.2, softened_share = 0.12, sharpened_share = 0.3,

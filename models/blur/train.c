@@ -24,7 +24,7 @@ static const double leak = 0.1, rate = 0.003, decay = 0.2, warmup = 0.02, moment
                     max_gradient_norm = 3;
 /* Only the ratios of the pixels' weights matter, so a weak pull keeps their logarithms from drifting. */
 static const double weight_pull = 0.001;
-static const float shared_weight = 0.2F;
+static const float shared_weight = 0.2F; /* see discount_shared_errors */
 /* The first stage learns by blur_distance. The second, by the loss in dB, has these shares of its steps and
  * rate. */
 static const double second_steps = 0.2, second_rate = 0.25;
