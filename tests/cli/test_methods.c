@@ -61,7 +61,7 @@ TEST(train_needs_its_second_word_and_an_output)
     run_fails(2, "upscaler or classifier", "train");
     run_fails(2, "upscaler or classifier", "train", "upscalr", "a.npy");
     run_fails(2, "-o MODEL is missing", "train", "upscaler", "a.npy", "b.npy", "--scale", "2");
-    run_fails(2, "CUBE... is missing", "train", "upscaler", "-o", scratch("m.safetensors"), "--scale", "2");
+    run_fails(2, "at least one cube", "train", "upscaler", "-o", scratch("m.safetensors"), "--scale", "2");
     run_fails(1, "none.npy", "train", "--scale", "2", "upscaler", "-o", scratch("m.safetensors"),
               (INDIAN_PINES "/cube.npy"), scratch("none.npy"));
     assert_int_equal(scratch_count(), 0);

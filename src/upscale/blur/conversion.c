@@ -10,7 +10,7 @@ static bool are_equal(const cbl_filter *a, const cbl_filter *b)
     return equal;
 }
 
-cbl_status cbl_conversion_open(cbl_conversion *conversion, cbl_upscale_context *ctx, cbl_error *err)
+cbl_status cbl_blur_converter_open(cbl_blur_converter *conversion, cbl_upscale_context *ctx, cbl_error *err)
 {
     const cbl_upscale_config *config = ctx->config;
     cbl_filter learned;
@@ -24,8 +24,8 @@ cbl_status cbl_conversion_open(cbl_conversion *conversion, cbl_upscale_context *
     return CBL_OK;
 }
 
-cbl_status cbl_conversion_apply(cbl_tile *converted, cbl_pool *pool, const cbl_conversion *conversion,
-                                const cbl_upscale_context *ctx, const cbl_tile *in, cbl_error *err)
+cbl_status cbl_blur_converter_apply(cbl_tile *converted, cbl_pool *pool, const cbl_blur_converter *conversion,
+                                    const cbl_upscale_context *ctx, const cbl_tile *in, cbl_error *err)
 {
     *converted = *in;
     if (!conversion->is_needed) return CBL_OK;

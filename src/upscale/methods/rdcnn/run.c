@@ -10,7 +10,7 @@
 typedef struct {
     int reach; /* in fine pixels */
     cbl_filter bicubic;
-    cbl_conversion conversion;
+    cbl_blur_converter conversion;
     cbl_stream *stream;             /* compiled for `window.cols` */
     cbl_cube_info info;             /* the cube's, where the bands that the model never learned are bad too */
     cbl_cube_statistics statistics; /* with the deviation of the good bands of `info` */
@@ -70,7 +70,7 @@ cbl_status cbl_rdcnn_open(cbl_upscale_context *ctx, cbl_error *err)
     ctx->pixel_bytes = bands * sizeof(float);
     ctx->column_bytes = needs.column_bytes * scale;
     ctx->fixed_bytes = needs.fixed_bytes;
-    return cbl_conversion_open(&n->conversion, ctx, err);
+    return cbl_blur_converter_open(&n->conversion, ctx, err);
 }
 
 void cbl_rdcnn_close(cbl_upscale_context *ctx)
@@ -129,7 +129,7 @@ static cbl_status run(network *n, cbl_pool *pool, const cbl_tile *in, cbl_error 
     skip_constant_bands(n);
     n->statistics.deviation = cbl_pooled_deviation(&n->statistics, &n->info);
     cbl_tile converted;
-    CBL_TRY(cbl_conversion_apply(&converted, pool, &n->conversion, ctx, in, err));
+    CBL_TRY(cbl_blur_converter_apply(&converted, pool, &n->conversion, ctx, in, err));
     cbl_standardise(&n->statistics, &n->info, converted.values, n->standardised.values,
                     cbl_window_pixels(in->window));
     /* Bad bands are only interpolated. */

@@ -79,7 +79,7 @@ static cbl_status fit_sdcnn(cbl_upscaler_fit *fit, cbl_error *err)
 typedef struct {
     int reach; /* in fine pixels */
     cbl_filter bicubic;
-    cbl_conversion conversion;
+    cbl_blur_converter conversion;
     int *bands, count; /* those that are sharpened, in order */
     double *pivots;    /* the reciprocal diagonal of U, where LU = D D' + anchor I */
     cbl_stream *stream;
@@ -108,7 +108,7 @@ static cbl_status open_sdcnn(cbl_upscale_context *ctx, cbl_error *err)
     ctx->pixel_bytes = sizeof(float) + 1;
     ctx->column_bytes = (needs.column_bytes + ctx->info->bands * (sizeof(float) + 1)) * scale;
     ctx->fixed_bytes = needs.fixed_bytes + needs.column_bytes * 2 * needs.reach;
-    return cbl_conversion_open(&r->conversion, ctx, err);
+    return cbl_blur_converter_open(&r->conversion, ctx, err);
 }
 
 static void close_sdcnn(cbl_upscale_context *ctx)
@@ -258,7 +258,7 @@ static cbl_status enlarge(const cbl_upscale_context *ctx, const cbl_tile *in, cb
     r->out = out;
     cbl_pool pool = {0};
     cbl_tile converted;
-    cbl_status status = cbl_conversion_apply(&converted, &pool, &r->conversion, ctx, in, err);
+    cbl_status status = cbl_blur_converter_apply(&converted, &pool, &r->conversion, ctx, in, err);
     if (!status) status = find_detail(r, &pool, &converted, err);
     if (!status) status = cbl_resample_add(ctx->job, &r->bicubic, &converted, out, err);
     cbl_pool_free(&pool);
