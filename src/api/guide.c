@@ -22,7 +22,7 @@ const cbl_option cbl_guide_option_table[] = {
 
 /* The map for two images of the same extent. Like `degrade`, it allows the guide spare rows and columns at
  * the bottom and right, where that makes its size a whole multiple of the cube's. */
-static cbl_affine map_by_sizes(const cbl_cube_info *cube, const cbl_cube_info *guide)
+static cbl_affine_map map_by_sizes(const cbl_cube_info *cube, const cbl_cube_info *guide)
 {
     const int scale = CBL_MIN(guide->rows / cube->rows, guide->cols / cube->cols);
     if (scale && guide->rows / scale == cube->rows && guide->cols / scale == cube->cols)
@@ -31,11 +31,12 @@ static cbl_affine map_by_sizes(const cbl_cube_info *cube, const cbl_cube_info *g
 }
 
 /* Whether a map of the whole cube puts every point within half a pixel of where the sizes put it. */
-static bool agrees_with_sizes(const cbl_warp *warp, const cbl_cube_info *cube, cbl_affine by_sizes)
+static bool agrees_with_sizes(const cbl_warp *warp, const cbl_cube_info *cube, cbl_affine_map by_sizes)
 {
     for (int i = 0; i < CBL_LATTICE_POINTS; i++) {
         const cbl_point p = cbl_lattice_point(cbl_whole_window(cube), i);
-        if (cbl_point_distance(cbl_warp_apply(warp, p), cbl_affine_apply(by_sizes, p)) > 0.5) return false;
+        if (cbl_point_distance(cbl_warp_apply(warp, p), cbl_affine_map_point(by_sizes, p)) > 0.5)
+            return false;
     }
     return true;
 }
@@ -68,7 +69,7 @@ static cbl_status find_given_place(cbl_guide *g, const cbl_source *cube, cbl_err
 /* Leaves out the parts of the guide that are far from the cube, as it may be a mosaic of a whole country. */
 static cbl_status crop_guide(cbl_guide *g, cbl_error *err)
 {
-    cbl_affine *affine = &g->registration.placement.warp.affine;
+    cbl_affine_map *affine = &g->registration.placement.warp.affine;
     const int rows = MIN_SURROUND + g->window.rows / 4, cols = MIN_SURROUND + g->window.cols / 4;
     const cbl_window around = {-rows, -cols, g->window.rows + 2 * rows, g->window.cols + 2 * cols};
     const cbl_window kept = cbl_window_mapped(around, *affine, cbl_whole_window(&g->file->info));
@@ -145,18 +146,14 @@ static void notify_findings(const cbl_guide *g, const cbl_job *job, bool scale_i
                    100 * r->explained, g->path);
 }
 
-cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scale, const char *blur,
-                          cbl_error *err)
+cbl_status cbl_guide_open(cbl_guide *g, cbl_job *job, cbl_source *cube, int scale, cbl_error *err)
 {
     cbl_registration *r = &g->registration;
-    *r = (cbl_registration){.placement.scale = scale, .finds_blur = !blur, .no_align = g->no_align};
-    if (blur) CBL_TRY(cbl_parse_blur(&r->blur, blur, err));
+    *r = (cbl_registration){.placement.scale = scale, .no_align = g->no_align};
     CBL_TRY(cbl_open_guide(&g->file, job, g->path, err));
     CBL_TRY(place(g, job, cube, err));
     CBL_TRY(cbl_view_merged(&g->merged, g->near, CBL_MAX_GUIDE_BANDS, err));
     CBL_TRY(register_guide(g, job, err));
-    g->blur_name = blur ? blur : cbl_blur_name(&job->pool, r->blur);
-    if (!g->blur_name) return cbl_out_of_memory(err);
     notify_findings(g, job, scale != 0);
     return cbl_view_aligned(&g->aligned, g->merged, &g->overlap->info, &r->placement, job->threads, err);
 }

@@ -13,13 +13,11 @@ typedef struct {
     cbl_source *overlap;              /* the part of the cube that it covers */
     cbl_window window;
     cbl_registration registration;
-    const char *blur_name; /* as the user stated it, or else that of the blur that was found */
 } cbl_guide;
 
 extern const cbl_option cbl_guide_option_table[];
 
-/* `scale` and `blur` are what the user stated, or 0 and NULL. Those to use are then in the registration. */
-cbl_status cbl_guide_open(cbl_guide *guide, cbl_job *job, cbl_source *cube, int scale, const char *blur,
-                          cbl_error *err);
+/* `scale` is what the user stated, or 0. The one to use is then in the registration. */
+cbl_status cbl_guide_open(cbl_guide *guide, cbl_job *job, cbl_source *cube, int scale, cbl_error *err);
 json_t *cbl_guide_describe(const cbl_guide *guide);
 void cbl_guide_close(cbl_guide *guide);

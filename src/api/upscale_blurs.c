@@ -91,7 +91,6 @@ static cbl_status configure_test(cbl_upscale_config *config, const void *unsettl
     cbl_upscale_choice choice = *(const cbl_upscale_choice *)unsettled;
     cbl_registration registration = {
         .placement = {.scale = choice.scale, .warp.affine = cbl_affine_scaling(choice.scale, choice.scale)},
-        .finds_blur = true,
         .no_align = true};
     if (guide) {
         cbl_status status = cbl_register_guide(&registration, job, cube, guide, err);

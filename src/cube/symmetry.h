@@ -40,14 +40,6 @@ static inline cbl_window cbl_symmetry_window(cbl_symmetry symmetry, int rows, in
     return (cbl_window){.row = w.col, .col = w.row, .rows = w.cols, .cols = w.rows};
 }
 
-/* The symmetry that undoes this one. Each is its own inverse, apart from the two quarter turns. */
-static inline cbl_symmetry cbl_symmetry_inverse(cbl_symmetry symmetry)
-{
-    const cbl_symmetry both = CBL_FLIP_ROWS | CBL_FLIP_COLS, flips = symmetry & both;
-    const bool is_quarter_turn = (symmetry & CBL_TRANSPOSE) && flips != 0 && flips != both;
-    return is_quarter_turn ? symmetry ^ both : symmetry;
-}
-
 /* Copies an image of rows x cols x bands under the symmetry. Its rows lie `stride` values apart in `from`,
  * and follow each other without gaps in `to`. */
 static inline void cbl_symmetry_copy(float *to, const float *from, size_t stride, int rows, int cols,

@@ -57,12 +57,12 @@ cbl_point cbl_spline_at(const cbl_spline *spline, cbl_point p)
     return sum;
 }
 
-void cbl_spline_set_affine(cbl_spline *spline, cbl_affine displacement)
+void cbl_spline_set_affine(cbl_spline *spline, cbl_affine_map displacement)
 {
     for (int row = 0; row < spline->rows; row++)
         for (int col = 0; col < spline->cols; col++)
             spline->nodes[cbl_spline_index(spline, row, col)] =
-                cbl_affine_apply(displacement, cbl_spline_node_position(spline, row, col));
+                cbl_affine_map_point(displacement, cbl_spline_node_position(spline, row, col));
 }
 
 static cbl_point displaced(const cbl_spline *spline, cbl_point p)
@@ -73,7 +73,7 @@ static cbl_point displaced(const cbl_spline *spline, cbl_point p)
 
 cbl_point cbl_warp_apply(const cbl_warp *warp, cbl_point p)
 {
-    return cbl_affine_apply(warp->affine, displaced(&warp->projection, displaced(&warp->correction, p)));
+    return cbl_affine_map_point(warp->affine, displaced(&warp->projection, displaced(&warp->correction, p)));
 }
 
 cbl_point cbl_lattice_point(cbl_window window, int index)
@@ -84,7 +84,7 @@ cbl_point cbl_lattice_point(cbl_window window, int index)
 }
 
 /* About the lattice's centre, the terms 1, x and y are orthogonal, so each is fitted on its own. */
-cbl_affine cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window)
+cbl_affine_map cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window)
 {
     if (!warp->correction.rows && !warp->projection.rows) return warp->affine;
     const cbl_point centre = cbl_window_centre(window);
@@ -97,15 +97,15 @@ cbl_affine cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window)
         down.x += y * to.x, down.y += y * to.y;
         squares.x += x * x, squares.y += y * y;
     }
-    const cbl_affine linear = {.across = {across.x / squares.x, across.y / squares.x},
-                               .down = {down.x / squares.y, down.y / squares.y}};
+    const cbl_affine_map linear = {.across = {across.x / squares.x, across.y / squares.x},
+                                   .down = {down.x / squares.y, down.y / squares.y}};
     return cbl_affine_through(linear, centre, mean);
 }
 
-cbl_window cbl_window_mapped(cbl_window window, cbl_affine map, cbl_window bounds)
+cbl_window cbl_window_mapped(cbl_window window, cbl_affine_map map, cbl_window bounds)
 {
     const double rounding = 1e-6;
-    const cbl_point centre = cbl_affine_apply(map, cbl_window_centre(window));
+    const cbl_point centre = cbl_affine_map_point(map, cbl_window_centre(window));
     const double half_width = (fabs(map.across.x) * window.cols + fabs(map.down.x) * window.rows) / 2;
     const double half_height = (fabs(map.across.y) * window.cols + fabs(map.down.y) * window.rows) / 2;
     const double left = fmax(floor(centre.x - half_width + rounding), bounds.col);

@@ -29,18 +29,18 @@ cbl_point cbl_spline_node_position(const cbl_spline *spline, int row, int col);
 cbl_spline_terms cbl_spline_terms_at(const cbl_spline *spline, cbl_point p);
 cbl_point cbl_spline_at(const cbl_spline *spline, cbl_point p);
 /* Makes the displacement at every point p equal to displacement(p). */
-void cbl_spline_set_affine(cbl_spline *spline, cbl_affine displacement);
+void cbl_spline_set_affine(cbl_spline *spline, cbl_affine_map displacement);
 
 /* A point is displaced by `correction`, then by `projection`, and then goes through `affine`. */
 typedef struct {
     cbl_spline correction; /* what registration has found */
     cbl_spline projection; /* what is not affine in the change between two reference systems */
-    cbl_affine affine;
+    cbl_affine_map affine;
 } cbl_warp;
 
 cbl_point cbl_warp_apply(const cbl_warp *warp, cbl_point p);
 /* The affine map that is nearest to the warp over a window, by least squares. */
-cbl_affine cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window);
+cbl_affine_map cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window);
 
 /* The lattice of points, the centres of equal cells, that stands for a window in such sums. */
 enum { CBL_LATTICE_SIDE = 12, CBL_LATTICE_POINTS = CBL_LATTICE_SIDE * CBL_LATTICE_SIDE };
@@ -53,4 +53,4 @@ static inline cbl_point cbl_window_centre(cbl_window window)
 
 /* The pixels of `bounds` that the bounding box of a window's image touches. It may be empty, with no rows or
  * no columns. */
-cbl_window cbl_window_mapped(cbl_window window, cbl_affine map, cbl_window bounds);
+cbl_window cbl_window_mapped(cbl_window window, cbl_affine_map map, cbl_window bounds);

@@ -18,15 +18,17 @@ const char *cbl_crs_from_text(const char *text, cbl_pool *pool);
 bool cbl_crs_is_geographic(const char *crs);
 
 /* Converts points from one CRS to another, or between a grid's pixels and the CRS of its control points. */
-typedef struct cbl_conversion cbl_conversion;
+typedef struct cbl_crs_conversion cbl_crs_conversion;
 
 /* Leaves *conversion NULL if the two systems are the same. On failure, the message is only a clause that
  * gives the cause. */
-cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from, const char *to,
-                                  cbl_error *err);
+cbl_status cbl_crs_conversion_between(cbl_crs_conversion **conversion, const char *from, const char *to,
+                                      cbl_error *err);
 /* Converts from pixels to the control points' CRS. */
-cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_control *control, cbl_error *err);
+cbl_status cbl_crs_conversion_by_control(cbl_crs_conversion **conversion, const cbl_control *control,
+                                         cbl_error *err);
 /* Converts in place; x is the longitude or the easting. A point that cannot be converted ends up not finite.
  */
-void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y);
-void cbl_conversion_free(cbl_conversion *conversion);
+void cbl_convert_points(const cbl_crs_conversion *conversion, bool backwards, int count, double *x,
+                        double *y);
+void cbl_crs_conversion_free(cbl_crs_conversion *conversion);

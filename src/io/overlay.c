@@ -18,13 +18,13 @@ static const double rounding = 1e-3;
 typedef struct {
     const cbl_cube_info *grid;
     const char *crs;
-    cbl_affine transform;
-    cbl_conversion *control; /* replaces the transform */
+    cbl_affine_map transform;
+    cbl_crs_conversion *control; /* replaces the transform */
 } ground_link;
 
 typedef struct {
     ground_link ends[2];
-    cbl_conversion *between; /* NULL if they share a reference system */
+    cbl_crs_conversion *between; /* NULL if they share a reference system */
 } chain;
 
 static cbl_status open_link(ground_link *link, const cbl_cube_info *grid, cbl_error *err)
@@ -33,13 +33,13 @@ static cbl_status open_link(ground_link *link, const cbl_cube_info *grid, cbl_er
     *link = (ground_link){.grid = grid,
                           .crs = grid->has_transform ? grid->crs : grid->control.crs,
                           .transform = {{t[0], t[3]}, {t[1], t[4]}, {t[2], t[5]}}};
-    return grid->has_transform ? CBL_OK : cbl_conversion_by_control(&link->control, &grid->control, err);
+    return grid->has_transform ? CBL_OK : cbl_crs_conversion_by_control(&link->control, &grid->control, err);
 }
 
 static cbl_point follow(const ground_link *link, bool to_pixels, cbl_point p)
 {
     if (!link->control)
-        return cbl_affine_apply(to_pixels ? cbl_affine_inverse(link->transform) : link->transform, p);
+        return cbl_affine_map_point(to_pixels ? cbl_affine_inverse(link->transform) : link->transform, p);
     cbl_convert_points(link->control, to_pixels, 1, &p.x, &p.y);
     return p;
 }
@@ -100,13 +100,13 @@ static cbl_point convert_in(const chain *c, cbl_window window, double x, double 
 }
 
 /* The affine map that agrees with the conversion at the window's centre, and across its middle. */
-static cbl_affine find_affine(const chain *c, cbl_window w)
+static cbl_affine_map find_affine(const chain *c, cbl_window w)
 {
     const cbl_point centre = {w.cols / 2.0, w.rows / 2.0};
     const cbl_point left = convert_in(c, w, 0, centre.y), right = convert_in(c, w, w.cols, centre.y);
     const cbl_point top = convert_in(c, w, centre.x, 0), bottom = convert_in(c, w, centre.x, w.rows);
-    const cbl_affine linear = {.across = {(right.x - left.x) / w.cols, (right.y - left.y) / w.cols},
-                               .down = {(bottom.x - top.x) / w.rows, (bottom.y - top.y) / w.rows}};
+    const cbl_affine_map linear = {.across = {(right.x - left.x) / w.cols, (right.y - left.y) / w.cols},
+                                   .down = {(bottom.x - top.x) / w.rows, (bottom.y - top.y) / w.rows}};
     return cbl_affine_through(linear, centre, convert_in(c, w, centre.x, centre.y));
 }
 
@@ -117,7 +117,7 @@ static double find_projection(cbl_warp *warp, const chain *c, cbl_window w)
     static const struct {
         double x, y, weight;
     } stencil[] = {{0, 0, 3}, {-0.5, 0, -0.5}, {0.5, 0, -0.5}, {0, -0.5, -0.5}, {0, 0.5, -0.5}};
-    const cbl_affine back = cbl_affine_inverse(warp->affine);
+    const cbl_affine_map back = cbl_affine_inverse(warp->affine);
     cbl_spline *spline = &warp->projection;
     *spline = cbl_spline_over(w.rows, w.cols, 1);
     double largest = 0;
@@ -127,7 +127,7 @@ static double find_projection(cbl_warp *warp, const chain *c, cbl_window w)
         cbl_point *node = &spline->nodes[cbl_spline_index(spline, row, col)];
         for (int s = 0; s < CBL_COUNT(stencil); s++) {
             const cbl_point p = {at.x + stencil[s].x * spline->cell.x, at.y + stencil[s].y * spline->cell.y};
-            const cbl_point q = cbl_affine_apply(back, convert_in(c, w, p.x, p.y));
+            const cbl_point q = cbl_affine_map_point(back, convert_in(c, w, p.x, p.y));
             node->x += stencil[s].weight * (q.x - p.x);
             node->y += stencil[s].weight * (q.y - p.y);
         }
@@ -144,7 +144,7 @@ static cbl_status overlay(cbl_window *window, cbl_warp *warp, chain *c, const cb
     CBL_TRY(open_link(&c->ends[0], grid, err));
     CBL_TRY(open_link(&c->ends[1], other, err));
     const char *from = c->ends[0].crs, *to = c->ends[1].crs;
-    if (from && to && strcmp(from, to) != 0) CBL_TRY(cbl_conversion_between(&c->between, from, to, err));
+    if (from && to && strcmp(from, to) != 0) CBL_TRY(cbl_crs_conversion_between(&c->between, from, to, err));
     *window = find_window(c);
     if (!window->rows) return CBL_OK;
     *warp = (cbl_warp){.affine = find_affine(c, *window)};
@@ -160,8 +160,8 @@ cbl_status cbl_overlay(cbl_window *window, cbl_warp *warp, const cbl_cube_info *
 {
     chain c = {0};
     const cbl_status status = overlay(window, warp, &c, grid, other, err);
-    cbl_conversion_free(c.ends[0].control);
-    cbl_conversion_free(c.ends[1].control);
-    cbl_conversion_free(c.between);
+    cbl_crs_conversion_free(c.ends[0].control);
+    cbl_crs_conversion_free(c.ends[1].control);
+    cbl_crs_conversion_free(c.between);
     return status;
 }

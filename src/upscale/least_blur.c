@@ -120,9 +120,7 @@ cbl_status cbl_find_least_blur(double *optics, const cbl_job *job, cbl_source *c
     /* Without a margin the guide is mirrored, so that a small scene keeps the pixels at its edges. */
     const int margin = cbl_sample_is_whole(&cube->info, scale) ? 0 : MARGIN;
     cbl_status status = cbl_view_merged(&merged, cube, (int)CBL_MIN(supported, MAX_BANDS), err);
-    if (!status)
-        status = cbl_sample_pair(&sample, &pool, job, merged, guide, &(cbl_guide_placement){.scale = scale},
-                                 margin, err);
+    if (!status) status = cbl_sample_pair(&sample, &pool, job, merged, guide, scale, margin, err);
     if (!status && sample.count) status = bisect(optics, job, &sample, scale, err);
     cbl_source_free(merged);
     cbl_pool_free(&pool);

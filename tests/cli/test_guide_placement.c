@@ -14,10 +14,10 @@ enum { SIDE = 36, BANDS = 6, MATERIALS = 3, WAVES = 50, SCALE = 3, FINE = SCALE 
 /* How an image sees the scene, whose unit is the cube's pixel. */
 typedef struct {
     int rows, cols;
-    cbl_affine to_scene; /* from its pixels */
-    double wobble;       /* the amplitude of a smooth distortion */
-    double sigma;        /* of its blur */
-    int seed;            /* of the scene */
+    cbl_affine_map to_scene; /* from its pixels */
+    double wobble;           /* the amplitude of a smooth distortion */
+    double sigma;            /* of its blur */
+    int seed;                /* of the scene */
 } camera;
 
 static const camera coarse = {SIDE, SIDE, {.across.x = 1, .down.y = 1}, .sigma = 0.44};
@@ -27,7 +27,7 @@ static const camera coarse = {SIDE, SIDE, {.across.x = 1, .down.y = 1}, .sigma =
 static camera centred(int rows, int cols, double resolution, double degrees)
 {
     const double c = cos(degrees * M_PI / 180) / resolution, s = sin(degrees * M_PI / 180) / resolution;
-    const cbl_affine linear = {.across = {c, -s}, .down = {s, c}};
+    const cbl_affine_map linear = {.across = {c, -s}, .down = {s, c}};
     return (camera){
         rows, cols,
         cbl_affine_through(linear, (cbl_point){cols / 2.0, rows / 2.0}, (cbl_point){SIDE / 2.0, SIDE / 2.0}),
@@ -45,7 +45,7 @@ static float *photograph(camera c, int bands)
         const cbl_point frequency = {k * cos(angle), k * sin(angle)};
         for (int p = 0; p < c.rows * c.cols; p++) {
             const int row = p / c.cols;
-            cbl_point at = cbl_affine_apply(c.to_scene, (cbl_point){p % c.cols + 0.5, row + 0.5});
+            cbl_point at = cbl_affine_map_point(c.to_scene, (cbl_point){p % c.cols + 0.5, row + 0.5});
             if (c.wobble) at = (cbl_point){at.x + c.wobble * sin(at.y / 7), at.y + c.wobble * cos(at.x / 9)};
             const double value = 2 + gain * sinf((float)(frequency.x * at.x + frequency.y * at.y + phase));
             for (int b = 0; b < bands; b++)
@@ -58,7 +58,7 @@ static float *photograph(camera c, int bands)
 /* On the ground, a pixel of the cube is 10 m wide. */
 static const char *save(const char *name, camera c, int bands)
 {
-    const cbl_affine a = c.to_scene;
+    const cbl_affine_map a = c.to_scene;
     const cbl_cube_info info = {c.rows,
                                 c.cols,
                                 bands,
@@ -198,7 +198,7 @@ TEST(a_photograph_without_georeferencing_is_found)
     assert_true(error_of_result() < limit);
 
     camera close = centred(150, 170, 5, 0);
-    close.to_scene = cbl_affine_then(close.to_scene, (cbl_affine){{SIDE, 0}, {-1, 0}, {0, 1}});
+    close.to_scene = cbl_affine_then(close.to_scene, (cbl_affine_map){{SIDE, 0}, {-1, 0}, {0, 1}});
     run = run_ok(FUSE(save("guide.npy", close, 3), AT_SCALE));
     assert_near(found(run, "rotation"), 0, 0.03);
     assert_true(json_is_true(field(run, "mirrored")));
@@ -238,7 +238,7 @@ TEST(a_small_field_inside_no_data_is_registered)
     assert_ok(cbl_source_of_array(&cube, &(cbl_cube_info){WIDE, WIDE, .bands = 3}, values, "cube", &err));
     assert_ok(cbl_source_of_array(&guide, &(cbl_cube_info){FINE, FINE, .bands = 3},
                                   photograph(centred(FINE, FINE, SCALE, 2), 3), "guide", &err));
-    const cbl_affine given = {{-FIELD * SCALE, -FIELD * SCALE}, {SCALE, 0}, {0, SCALE}};
+    const cbl_affine_map given = {{-FIELD * SCALE, -FIELD * SCALE}, {SCALE, 0}, {0, SCALE}};
     cbl_registration r = {.placement.warp.affine = given, .is_georeferenced = true};
     assert_ok(cbl_register_guide(&r, &(cbl_job){.threads = 1, .ram = 16 << 20}, cube, guide, &err));
     assert_near(r.correction.rotation, 2, 0.05);

@@ -16,20 +16,6 @@ TEST(each_number_flips_and_then_transposes)
     }
 }
 
-TEST(the_inverse_restores_an_image)
-{
-    enum { ROWS = 3, COLS = 5, BANDS = 2, COUNT = ROWS * COLS * BANDS };
-    float image[COUNT], moved[COUNT], back[COUNT];
-    for (int i = 0; i < COUNT; i++) image[i] = (float)i;
-    for (cbl_symmetry s = 0; s < CBL_SYMMETRY_COUNT; s++) {
-        cbl_window size = cbl_symmetry_window(s, ROWS, COLS, (cbl_window){0, 0, ROWS, COLS});
-        cbl_symmetry_copy(moved, image, COLS * BANDS, ROWS, COLS, BANDS, s);
-        cbl_symmetry_copy(back, moved, size.cols * BANDS, size.rows, size.cols, BANDS,
-                          cbl_symmetry_inverse(s));
-        assert_all_near(back, image, COUNT, 0);
-    }
-}
-
 TEST(a_window_moves_with_its_pixels)
 {
     const cbl_window window = {1, 4, 2, 3};
@@ -48,7 +34,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_number_flips_and_then_transposes),
-        cmocka_unit_test(the_inverse_restores_an_image),
         cmocka_unit_test(a_window_moves_with_its_pixels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ static float *noise(void)
     return random_values(&random, VALUES);
 }
 
-static cbl_tile read_through(const float *values, cbl_affine affine, cbl_window window)
+static cbl_tile read_through(const float *values, cbl_affine_map affine, cbl_window window)
 {
     cbl_source *source;
     cbl_tile tile;
@@ -52,7 +52,7 @@ TEST(whole_pixels_are_copied_or_averaged_exactly)
         assert_true(isnan(values[i]) ? isnan(same.values[i]) : same.values[i] == values[i]);
 
     const cbl_tile means =
-        read_through(values, (cbl_affine){{7, 2}, {3, 0}, {0, 5}}, (cbl_window){-2, 0, 19, 37});
+        read_through(values, (cbl_affine_map){{7, 2}, {3, 0}, {0, 5}}, (cbl_window){-2, 0, 19, 37});
     for (int row = 0; row < 17; row++)
         for (int col = 0; col < 37; col++)
             assert_near(cbl_tile_pixel(&means, row, col)[0],
@@ -72,7 +72,7 @@ TEST(a_wave_gets_its_mean_over_any_footprint)
     float *values = noise();
     for (int i = 0; i < VALUES; i++) values[i] = (float)(sinc(k, 1) * sin(k * (i / BANDS % COLS + 0.5)));
     for (int i = 0; i < CBL_COUNT(widths); i++) {
-        const cbl_affine affine = {{10.3, 20.6}, {widths[i], 0}, {0, widths[i]}};
+        const cbl_affine_map affine = {{10.3, 20.6}, {widths[i], 0}, {0, widths[i]}};
         const cbl_tile tile = read_through(values, affine, (cbl_window){0, 0, 1, 12});
         for (int col = 0; col < 12; col++)
             assert_near(cbl_tile_pixel(&tile, 0, col)[1],
@@ -83,7 +83,7 @@ TEST(a_wave_gets_its_mean_over_any_footprint)
 TEST(a_turned_read_does_not_depend_on_the_window)
 {
     const float *values = noise();
-    const cbl_affine turned = {{50, -20}, {1.2, 0.9}, {-0.9, 1.2}};
+    const cbl_affine_map turned = {{50, -20}, {1.2, 0.9}, {-0.9, 1.2}};
     const cbl_tile whole = read_through(values, turned, (cbl_window){0, 0, 70, 70});
     const cbl_tile part = read_through(values, turned, (cbl_window){31, 23, 9, 11});
     for (int row = 31; row < 40; row++)
@@ -113,17 +113,17 @@ TEST(every_level_of_a_pyramid_holds_the_means_of_blocks)
 
 TEST(a_spline_follows_an_affine_map_inside_the_image_and_beyond)
 {
-    const cbl_affine displacement = {{2, -1}, {0.03, 0.2}, {-0.1, 0.05}};
+    const cbl_affine_map displacement = {{2, -1}, {0.03, 0.2}, {-0.1, 0.05}};
     cbl_warp warp = {.correction = cbl_spline_over(30, 500, 4), .affine = cbl_affine_scaling(2, 3)};
     cbl_spline_set_affine(&warp.correction, displacement);
-    const cbl_affine nearest = cbl_warp_nearest_affine(&warp, (cbl_window){0, 0, 30, 500});
+    const cbl_affine_map nearest = cbl_warp_nearest_affine(&warp, (cbl_window){0, 0, 30, 500});
     const cbl_point points[] = {{0, 0}, {123.4, 17.7}, {500, 30}, {-40, 12}, {600, 55}};
     for (int i = 0; i < CBL_COUNT(points); i++) {
         const cbl_point p = points[i];
         const cbl_point want = {2 * (2 + 1.03 * p.x - 0.1 * p.y), 3 * (-1 + 0.2 * p.x + 1.05 * p.y)};
         assert_near(cbl_point_distance(cbl_warp_apply(&warp, p), want), 0, 1e-9);
-        assert_near(cbl_point_distance(cbl_affine_apply(nearest, p), want), 0, 1e-9);
-        assert_near(cbl_point_distance(cbl_affine_apply(cbl_affine_inverse(nearest), want), p), 0, 1e-9);
+        assert_near(cbl_point_distance(cbl_affine_map_point(nearest, p), want), 0, 1e-9);
+        assert_near(cbl_point_distance(cbl_affine_map_point(cbl_affine_inverse(nearest), want), p), 0, 1e-9);
     }
 }
 

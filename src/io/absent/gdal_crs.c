@@ -40,28 +40,29 @@ bool cbl_crs_is_geographic(const char *crs)
     return crs && !strncmp(crs, "GEOG", 4);
 }
 
-cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from, const char *to,
-                                  cbl_error *err)
+cbl_status cbl_crs_conversion_between(cbl_crs_conversion **conversion, const char *from, const char *to,
+                                      cbl_error *err)
 {
     *conversion = NULL;
     if (!strcmp(from, to)) return CBL_OK;
     return cbl_absent(err, CBL_ERR_INPUT, "converting between their CRSs", "GDAL", "libgdal-dev");
 }
 
-cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_control *control, cbl_error *err)
+cbl_status cbl_crs_conversion_by_control(cbl_crs_conversion **conversion, const cbl_control *control,
+                                         cbl_error *err)
 {
     (void)control;
     *conversion = NULL;
     return cbl_absent(err, CBL_ERR_INPUT, "fitting control points", "GDAL", "libgdal-dev");
 }
 
-void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y)
+void cbl_convert_points(const cbl_crs_conversion *conversion, bool backwards, int count, double *x, double *y)
 {
     (void)conversion, (void)backwards;
     for (int i = 0; i < count; i++) x[i] = y[i] = NAN;
 }
 
-void cbl_conversion_free(cbl_conversion *conversion)
+void cbl_crs_conversion_free(cbl_crs_conversion *conversion)
 {
     (void)conversion;
 }

@@ -47,12 +47,12 @@ bool cbl_crs_is_geographic(const char *crs)
     return is_geographic;
 }
 
-struct cbl_conversion {
+struct cbl_crs_conversion {
     void *control;                        /* GDAL's polynomials for control points, or NULL */
     OGRCoordinateTransformationH ways[2]; /* otherwise, the forward and the inverse transformation */
 };
 
-static bool join(cbl_conversion *conversion, const char *from, const char *to)
+static bool join(cbl_crs_conversion *conversion, const char *from, const char *to)
 {
     OGRSpatialReferenceH crs[2] = {OSRNewSpatialReference(from), OSRNewSpatialReference(to)};
     bool joined = crs[0] && crs[1];
@@ -66,8 +66,8 @@ static bool join(cbl_conversion *conversion, const char *from, const char *to)
     return joined;
 }
 
-cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from, const char *to,
-                                  cbl_error *err)
+cbl_status cbl_crs_conversion_between(cbl_crs_conversion **conversion, const char *from, const char *to,
+                                      cbl_error *err)
 {
     if (!(*conversion = calloc(1, sizeof **conversion))) return cbl_out_of_memory(err);
     cbl_gdal_scope scope;
@@ -75,7 +75,7 @@ cbl_status cbl_conversion_between(cbl_conversion **conversion, const char *from,
     const bool joined = join(*conversion, from, to);
     (void)cbl_gdal_leave(&scope, CBL_OK, NULL);
     if (!joined || !(*conversion)->ways[0]) {
-        cbl_conversion_free(*conversion);
+        cbl_crs_conversion_free(*conversion);
         *conversion = NULL;
     }
     return joined ? CBL_OK : cbl_fail(err, CBL_ERR_INPUT, "no conversion is known between their CRSs");
@@ -91,7 +91,8 @@ static void *fit_control_points(const cbl_control *control)
     return fit;
 }
 
-cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_control *control, cbl_error *err)
+cbl_status cbl_crs_conversion_by_control(cbl_crs_conversion **conversion, const cbl_control *control,
+                                         cbl_error *err)
 {
     if (!(*conversion = calloc(1, sizeof **conversion))) return cbl_out_of_memory(err);
     cbl_gdal_scope scope;
@@ -104,7 +105,7 @@ cbl_status cbl_conversion_by_control(cbl_conversion **conversion, const cbl_cont
     return cbl_fail(err, CBL_ERR_INPUT, "the control points span no area");
 }
 
-void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int count, double *x, double *y)
+void cbl_convert_points(const cbl_crs_conversion *conversion, bool backwards, int count, double *x, double *y)
 {
     if (conversion->control) {
         for (int i = 0; i < count; i++) {
@@ -120,7 +121,7 @@ void cbl_convert_points(const cbl_conversion *conversion, bool backwards, int co
     CPLPopErrorHandler();
 }
 
-void cbl_conversion_free(cbl_conversion *conversion)
+void cbl_crs_conversion_free(cbl_crs_conversion *conversion)
 {
     if (!conversion) return;
     if (conversion->control) GDALDestroyGCPTransformer(conversion->control);

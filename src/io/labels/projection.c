@@ -38,7 +38,7 @@ static cbl_status open_system(struct cbl_coordinate_system *system, const cbl_cu
 {
     static const double identity[6] = {0, 1, 0, 0, 0, 1};
     if (!grid->has_transform && grid->control.count)
-        return cbl_conversion_by_control(&system->control, &grid->control, err);
+        return cbl_crs_conversion_by_control(&system->control, &grid->control, err);
     const double *t =
         memcpy(system->to_map, grid->has_transform ? grid->transform : identity, sizeof identity);
     const double area = t[1] * t[5] - t[2] * t[4];
@@ -59,15 +59,15 @@ cbl_status cbl_projection_open(cbl_projection *projection, const cbl_cube_info *
     cbl_status status = open_system(&projection->systems[0], from, err);
     if (!status) status = open_system(&projection->systems[1], to, err);
     if (!status && cbl_crs_of(from) && cbl_crs_of(to))
-        status = cbl_conversion_between(&projection->between, cbl_crs_of(from), cbl_crs_of(to), err);
+        status = cbl_crs_conversion_between(&projection->between, cbl_crs_of(from), cbl_crs_of(to), err);
     return status ? cbl_context(err, status, "it cannot be placed on the image") : CBL_OK;
 }
 
 void cbl_projection_close(cbl_projection *projection)
 {
-    cbl_conversion_free(projection->systems[0].control);
-    cbl_conversion_free(projection->systems[1].control);
-    cbl_conversion_free(projection->between);
+    cbl_crs_conversion_free(projection->systems[0].control);
+    cbl_crs_conversion_free(projection->systems[1].control);
+    cbl_crs_conversion_free(projection->between);
     *projection = (cbl_projection){0};
 }
 

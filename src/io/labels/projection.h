@@ -24,9 +24,9 @@ const char *cbl_crs_of(const cbl_cube_info *grid);
 typedef struct {
     struct cbl_coordinate_system {
         double to_map[6], to_pixels[6];
-        cbl_conversion *control; /* if not NULL, it replaces the two transforms */
+        cbl_crs_conversion *control; /* if not NULL, it replaces the two transforms */
     } systems[2];
-    cbl_conversion *between; /* NULL if the two systems share a CRS */
+    cbl_crs_conversion *between; /* NULL if the two systems share a CRS */
 } cbl_projection;
 
 typedef enum { CBL_TO_TARGET, CBL_TO_SOURCE } cbl_projection_direction;

@@ -37,7 +37,7 @@ typedef struct {
 } patch;
 
 typedef struct {
-    cbl_pair *pair;
+    cbl_guide_pair *pair;
     cbl_guide_placement *placement;
     cbl_alignment settings;
     int cube_bands, guide_bands;
@@ -361,7 +361,7 @@ static cbl_status align(aligner *a, cbl_displacement_kind *kind, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_align(cbl_guide_placement *placement, cbl_displacement_kind *kind, cbl_pair *pair,
+cbl_status cbl_align(cbl_guide_placement *placement, cbl_displacement_kind *kind, cbl_guide_pair *pair,
                      cbl_alignment settings, cbl_error *err)
 {
     aligner a = {.pair = pair,

@@ -23,5 +23,5 @@ typedef struct {
 
 /* Changes the correction of the placement's warp, whose grid must be set, and gives the kind that it chose. A
  * large scene is sampled. Without enough data in common, nothing changes. */
-cbl_status cbl_align(cbl_guide_placement *placement, cbl_displacement_kind *kind, cbl_pair *pair,
+cbl_status cbl_align(cbl_guide_placement *placement, cbl_displacement_kind *kind, cbl_guide_pair *pair,
                      cbl_alignment settings, cbl_error *err);

@@ -47,7 +47,7 @@ static bool is_clearly_better(const trial *t, const trial *other)
 static cbl_status fit_gaussian(calibration *c, trial *best, double *sigma, double step, cbl_error *err)
 {
     const int scale = c->registration->placement.scale;
-    while (c->registration->finds_blur && step >= finest_step) {
+    while (step >= finest_step) {
         bool moved = false;
         for (int way = 0; way < 2 && !moved; way++) {
             const double width = *sigma + (way ? step : -step);
@@ -125,13 +125,13 @@ static cbl_status fit(calibration *c, cbl_error *err)
      * left out of all. */
     CBL_TRY(score(c, &(trial){.blur = cbl_rounded_gaussian(2 * sigma)}, err));
     cbl_comparison_exclude(&c->comparison);
-    trial best = {.blur = r->finds_blur ? (cbl_blur){0} : r->blur};
+    trial best = {0};
     CBL_TRY(score(c, &best, err));
     if (best.agreement.pixels < MIN_PIXELS || !best.agreement.cube_varies) return CBL_OK;
     CBL_TRY(fit_gaussian(c, &best, &sigma, scale / 8.0, err));
     CBL_TRY(choose_tone(c, &best, err));
     if (r->placement.tone != CBL_TONE_LINEAR) CBL_TRY(fit_gaussian(c, &best, &sigma, scale / 32.0, err));
-    if (r->finds_blur) CBL_TRY(try_named_blurs(c, &best, err));
+    CBL_TRY(try_named_blurs(c, &best, err));
     r->blur = best.blur;
     r->explained = best.agreement.explained;
     return CBL_OK;
@@ -145,7 +145,7 @@ static cbl_status calibrate(calibration *c, const cbl_job *job, cbl_source *cube
     const size_t supported = cbl_window_pixels(cbl_whole_window(&cube->info)) / PIXELS_PER_BAND;
     CBL_TRY(cbl_view_merged(&c->cube, cube, (int)CBL_MIN(supported + 1, CBL_MAX_COMPARED_BANDS), err));
     CBL_TRY(cbl_view_aligned(&c->aligned, guide, &cube->info, placement, job->threads, err));
-    CBL_TRY(cbl_sample_pair(&c->sample, &c->pool, job, c->cube, c->aligned, placement, MARGIN, err));
+    CBL_TRY(cbl_sample_pair(&c->sample, &c->pool, job, c->cube, c->aligned, placement->scale, MARGIN, err));
     if (!c->sample.count && cbl_sample_is_whole(&cube->info, placement->scale))
         return cbl_fail(err, CBL_ERR_INPUT, "%s has no data where %s has; check their no-data values",
                         guide->name, cube->name);

@@ -53,8 +53,8 @@ static void fit_affine(cbl_spline *spline, cbl_block_costs costs, int count, int
         cbl_cholesky_solve(matrix, count, a, 1);
     else
         memset(a, 0, sizeof a);
-    const cbl_affine linear = {.across = {unit * (a[2] + a[4]), unit * (a[3] + a[5])},
-                               .down = {unit * (a[5] - a[3]), unit * (a[2] - a[4])}};
+    const cbl_affine_map linear = {.across = {unit * (a[2] + a[4]), unit * (a[3] + a[5])},
+                                   .down = {unit * (a[5] - a[3]), unit * (a[2] - a[4])}};
     cbl_spline_set_affine(spline, cbl_affine_through(linear, centre, (cbl_point){a[0], a[1]}));
 }
 

@@ -38,7 +38,7 @@ static int shorter_side(cbl_window w)
 }
 
 /* The first level that has no more than `pixels` under the guide, unless it would be too narrow. */
-static int level_with(const cbl_pair *pair, const cbl_warp *warp, size_t pixels)
+static int level_with(const cbl_guide_pair *pair, const cbl_warp *warp, size_t pixels)
 {
     int level = 0;
     while (cbl_window_pixels(cbl_pair_region(pair, warp, level)) > pixels &&
@@ -54,8 +54,8 @@ typedef struct {
 } details;
 
 /* Free the pool even after a failure. */
-static cbl_status read_details(details *d, const cbl_pair *pair, const cbl_warp *warp, int level, int margin,
-                               cbl_error *err)
+static cbl_status read_details(details *d, const cbl_guide_pair *pair, const cbl_warp *warp, int level,
+                               int margin, cbl_error *err)
 {
     *d = (details){0};
     cbl_window w = cbl_pair_region(pair, warp, level);
@@ -69,8 +69,8 @@ static cbl_status read_details(details *d, const cbl_pair *pair, const cbl_warp 
     return cbl_find_detail(&d->guide, &d->pool, pair->job, &guide, CBL_GUIDE_DETAIL_BANDS, err);
 }
 
-static cbl_status compare(cbl_detail_match *match, const cbl_pair *pair, const cbl_warp *warp, int level,
-                          cbl_error *err)
+static cbl_status compare(cbl_detail_match *match, const cbl_guide_pair *pair, const cbl_warp *warp,
+                          int level, cbl_error *err)
 {
     details d;
     const cbl_status status = read_details(&d, pair, warp, level, 0, err);
@@ -79,7 +79,7 @@ static cbl_status compare(cbl_detail_match *match, const cbl_pair *pair, const c
     return status;
 }
 
-static candidate candidate_at(const cbl_pair *pair, const cbl_warp *warp, double needed)
+static candidate candidate_at(const cbl_guide_pair *pair, const cbl_warp *warp, double needed)
 {
     candidate c = {.location = {.placement.warp = *warp, .is_checked = true}, .needed = needed};
     c.location.placement.warp.correction =
@@ -89,7 +89,7 @@ static candidate candidate_at(const cbl_pair *pair, const cbl_warp *warp, double
 
 /* Refines the candidate from the level `first` on, for as long as it shows promise, and keeps the better of
  * it and `best`. */
-static cbl_status try_candidate(candidate *best, candidate c, cbl_pair *pair, int first, cbl_error *err)
+static cbl_status try_candidate(candidate *best, candidate c, cbl_guide_pair *pair, int first, cbl_error *err)
 {
     cbl_location *at = &c.location;
     const int last = CBL_MIN(first, level_with(pair, &at->placement.warp, MAX_PIXELS));
@@ -111,13 +111,13 @@ static cbl_status try_candidate(candidate *best, candidate c, cbl_pair *pair, in
 
 static candidate shifted(candidate c, cbl_point shift)
 {
-    cbl_spline_set_affine(&c.location.placement.warp.correction, (cbl_affine){.origin = shift});
+    cbl_spline_set_affine(&c.location.placement.warp.correction, (cbl_affine_map){.origin = shift});
     c.location.kind = CBL_SHIFT;
     return c;
 }
 
 /* Tries the shifts by half pixels of a level, and gives the best in the cube's pixels. */
-static cbl_status find_shift(cbl_point *shift, const cbl_pair *pair, const candidate *given, int level,
+static cbl_status find_shift(cbl_point *shift, const cbl_guide_pair *pair, const candidate *given, int level,
                              cbl_error *err)
 {
     const double pixel = 1 << level;
@@ -138,7 +138,7 @@ static cbl_status find_shift(cbl_point *shift, const cbl_pair *pair, const candi
     return CBL_OK;
 }
 
-static cbl_status try_near(candidate *best, cbl_pair *pair, const cbl_warp *given, double needed,
+static cbl_status try_near(candidate *best, cbl_guide_pair *pair, const cbl_warp *given, double needed,
                            cbl_error *err)
 {
     const int finest = level_with(pair, given, MAX_PIXELS);
@@ -154,9 +154,9 @@ static cbl_status try_near(candidate *best, cbl_pair *pair, const cbl_warp *give
     return CBL_OK;
 }
 
-static cbl_status try_far(candidate *best, cbl_pair *pair, double aspect, cbl_error *err)
+static cbl_status try_far(candidate *best, cbl_guide_pair *pair, double aspect, cbl_error *err)
 {
-    cbl_places places;
+    cbl_candidate_places places;
     CBL_TRY(cbl_search_places(&places, pair, aspect, err));
     for (int i = 0; i < places.count && best->explained < plainly_explained; i++) {
         candidate c = candidate_at(pair, &(cbl_warp){.affine = places.items[i].affine}, searched_evidence);
@@ -166,8 +166,8 @@ static cbl_status try_far(candidate *best, cbl_pair *pair, double aspect, cbl_er
     return CBL_OK;
 }
 
-cbl_status cbl_locate_guide(cbl_location *location, cbl_pair *pair, const cbl_warp *given, bool is_stated,
-                            cbl_error *err)
+cbl_status cbl_locate_guide(cbl_location *location, cbl_guide_pair *pair, const cbl_warp *given,
+                            bool is_stated, cbl_error *err)
 {
     candidate best = {.location.placement.warp = *given};
     CBL_TRY(try_near(&best, pair, given, is_stated ? stated_evidence : guessed_evidence, err));

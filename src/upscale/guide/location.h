@@ -17,5 +17,5 @@ typedef struct {
 
 /* `is_stated` tells that the given warp comes from georeferencing, and is not a guess. Fails if the guide
  * shows another scene. */
-cbl_status cbl_locate_guide(cbl_location *location, cbl_pair *pair, const cbl_warp *given, bool is_stated,
-                            cbl_error *err);
+cbl_status cbl_locate_guide(cbl_location *location, cbl_guide_pair *pair, const cbl_warp *given,
+                            bool is_stated, cbl_error *err);

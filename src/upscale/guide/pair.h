@@ -15,19 +15,19 @@ typedef struct {
     cbl_task task;
     double progress;
     cbl_pool pool;
-} cbl_pair;
+} cbl_guide_pair;
 
 /* Reads both images once, and borrows them. Close the pair even after a failure. */
-cbl_status cbl_pair_open(cbl_pair *pair, const cbl_job *job, cbl_source *cube, cbl_source *guide,
+cbl_status cbl_pair_open(cbl_guide_pair *pair, const cbl_job *job, cbl_source *cube, cbl_source *guide,
                          cbl_error *err);
-void cbl_pair_close(cbl_pair *pair);
+void cbl_pair_close(cbl_guide_pair *pair);
 /* Reports one more step of a task whose length is not known. */
-cbl_status cbl_pair_advance(cbl_pair *pair, cbl_error *err);
+cbl_status cbl_pair_advance(cbl_guide_pair *pair, cbl_error *err);
 
 /* The pixels of a level of the cube in the bounding boxes of both images' data. It may be empty. */
-cbl_window cbl_pair_region(const cbl_pair *pair, const cbl_warp *warp, int level);
+cbl_window cbl_pair_region(const cbl_guide_pair *pair, const cbl_warp *warp, int level);
 /* Makes a tile of a window of that level, which lies inside it. */
-cbl_status cbl_pair_read_cube(cbl_tile *tile, cbl_pool *pool, const cbl_pair *pair, cbl_window window,
+cbl_status cbl_pair_read_cube(cbl_tile *tile, cbl_pool *pool, const cbl_guide_pair *pair, cbl_window window,
                               int level, cbl_error *err);
 /* Makes a tile of one of the two images through a warp; see cbl_pyramid_read_warped. */
 cbl_status cbl_pair_read_warped(cbl_tile *tile, cbl_pool *pool, const cbl_pyramid *image,

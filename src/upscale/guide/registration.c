@@ -36,10 +36,10 @@ static double sigma_of(cbl_blur blur, int scale)
 }
 
 /* Moves a correction that is only a shift into the affine map. */
-static cbl_warp simplified(cbl_warp warp, cbl_displacement_kind kind, cbl_affine given)
+static cbl_warp simplified(cbl_warp warp, cbl_displacement_kind kind, cbl_affine_map given)
 {
     if (kind > CBL_SHIFT || (kind == CBL_SHIFT && warp.projection.rows)) return warp;
-    cbl_point origin = cbl_affine_apply(warp.affine, warp.correction.nodes[0]);
+    cbl_point origin = cbl_affine_map_point(warp.affine, warp.correction.nodes[0]);
     const cbl_point whole = {round(origin.x), round(origin.y)};
     if (kind == CBL_SHIFT && cbl_point_distance(origin, whole) < rounded_shift) origin = whole;
     if (cbl_point_distance(origin, given.origin) < rounded_shift) origin = given.origin;
@@ -49,7 +49,7 @@ static cbl_warp simplified(cbl_warp warp, cbl_displacement_kind kind, cbl_affine
 }
 
 /* The angle of the rotation that is nearest to the map, once any mirroring from left to right is undone. */
-static double rotation_of(cbl_affine a)
+static double rotation_of(cbl_affine_map a)
 {
     const double sign = cbl_affine_determinant(a) < 0 ? -1 : 1;
     return atan2(sign * a.across.y - a.down.x, sign * a.across.x + a.down.y) * 180 / M_PI;
@@ -59,15 +59,17 @@ static double rotation_of(cbl_affine a)
 static double distortion_of(const cbl_warp *warp, cbl_window extent)
 {
     const cbl_warp corrected = {.correction = warp->correction, .affine = cbl_affine_scaling(1, 1)};
-    const cbl_affine a = cbl_warp_nearest_affine(&corrected, extent);
+    const cbl_affine_map a = cbl_warp_nearest_affine(&corrected, extent);
     const double cosine = (a.across.x + a.down.y) / 2, sine = (a.across.y - a.down.x) / 2;
     const cbl_point centre = cbl_window_centre(extent);
-    const cbl_affine similarity = cbl_affine_through(
-        (cbl_affine){.across = {cosine, sine}, .down = {-sine, cosine}}, centre, cbl_affine_apply(a, centre));
+    const cbl_affine_map similarity =
+        cbl_affine_through((cbl_affine_map){.across = {cosine, sine}, .down = {-sine, cosine}}, centre,
+                           cbl_affine_map_point(a, centre));
     double squares = 0;
     for (int i = 0; i < CBL_LATTICE_POINTS; i++) {
         const cbl_point p = cbl_lattice_point(extent, i);
-        squares += pow(cbl_point_distance(cbl_warp_apply(&corrected, p), cbl_affine_apply(similarity, p)), 2);
+        squares +=
+            pow(cbl_point_distance(cbl_warp_apply(&corrected, p), cbl_affine_map_point(similarity, p)), 2);
     }
     return cbl_affine_zoom(warp->affine) * sqrt(squares / CBL_LATTICE_POINTS);
 }
@@ -75,10 +77,10 @@ static double distortion_of(const cbl_warp *warp, cbl_window extent)
 static cbl_guide_correction describe(const cbl_warp *found, const cbl_warp *given,
                                      const cbl_location *location, cbl_window extent)
 {
-    const cbl_affine before = cbl_warp_nearest_affine(given, extent);
-    const cbl_affine after = cbl_warp_nearest_affine(found, extent);
-    const cbl_point from = cbl_affine_apply(before, cbl_window_centre(extent));
-    const cbl_point to = cbl_affine_apply(after, cbl_window_centre(extent));
+    const cbl_affine_map before = cbl_warp_nearest_affine(given, extent);
+    const cbl_affine_map after = cbl_warp_nearest_affine(found, extent);
+    const cbl_point from = cbl_affine_map_point(before, cbl_window_centre(extent));
+    const cbl_point to = cbl_affine_map_point(after, cbl_window_centre(extent));
     const bool is_turned = location->was_searched || location->kind > CBL_SHIFT;
     return (cbl_guide_correction){
         .shift_x = to.x - from.x,
@@ -92,8 +94,8 @@ static cbl_guide_correction describe(const cbl_warp *found, const cbl_warp *give
 
 /* Refines the location from coarse to fine. A tone curve or another blur changes what fits best, so the
  * finest level is repeated once they are known. */
-static cbl_status register_pair(cbl_registration *r, cbl_pair *pair, cbl_source *cube, cbl_source *guide,
-                                cbl_error *err)
+static cbl_status register_pair(cbl_registration *r, cbl_guide_pair *pair, cbl_source *cube,
+                                cbl_source *guide, cbl_error *err)
 {
     const cbl_warp given = r->placement.warp;
     cbl_location at;
@@ -133,7 +135,7 @@ cbl_status cbl_register_guide(cbl_registration *registration, const cbl_job *job
         choose_scale(registration, &registration->placement.warp, cbl_whole_window(&cube->info));
         return cbl_calibrate_guide(registration, job, cube, guide, err);
     }
-    cbl_pair pair;
+    cbl_guide_pair pair;
     cbl_status status = cbl_pair_open(&pair, job, cube, guide, err);
     if (!status) status = register_pair(registration, &pair, cube, guide, err);
     cbl_pair_close(&pair);

@@ -6,16 +6,14 @@
 #include "upscale/guide/correction.h"
 #include "upscale/guide/placement.h"
 
-/* The caller fills all but the last three fields. The placement and the blur are replaced by what is found.
- */
+/* The caller fills the first three fields. The placement is replaced by the one that is found. */
 typedef struct {
     cbl_guide_placement placement; /* a scale of 0 becomes the one nearest to the guide's resolution */
-    cbl_blur blur;
-    bool finds_blur;
-    bool is_georeferenced; /* otherwise the given warp is only a guess */
-    bool no_align;         /* keep the given warp, and do not check the scene */
-    double resolution;     /* how many of the guide's pixels span one of the cube's */
-    double explained;      /* the share of the guide's detail that the cube explains; NaN if it cannot tell */
+    bool is_georeferenced;         /* otherwise the given warp is only a guess */
+    bool no_align;                 /* keep the given warp, and do not check the scene */
+    cbl_blur blur;                 /* with which the reduced guide agrees best with the cube */
+    double resolution;             /* how many of the guide's pixels span one of the cube's */
+    double explained; /* the share of the guide's detail that the cube explains; NaN if it cannot tell */
     cbl_guide_correction correction;
 } cbl_registration;
 

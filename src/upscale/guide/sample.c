@@ -82,11 +82,9 @@ bool cbl_sample_is_whole(const cbl_cube_info *cube, int scale)
 }
 
 cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_job *job, cbl_source *cube,
-                           cbl_source *guide, const cbl_guide_placement *placement, int margin,
-                           cbl_error *err)
+                           cbl_source *guide, int scale, int margin, cbl_error *err)
 {
     const cbl_cube_info *info = &cube->info;
-    const int scale = placement->scale;
     size_t wanted = wanted_pixels(scale);
     cbl_window size = cbl_whole_window(info);
     if (!cbl_sample_is_whole(info, scale)) {

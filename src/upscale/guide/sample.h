@@ -16,8 +16,7 @@ typedef struct {
 
 /* Whether the sample is one window, with all of the cube. */
 bool cbl_sample_is_whole(const cbl_cube_info *cube, int scale);
-/* Prefers windows with data in both images. The guide is already on the fine grid, so only the placement's
- * scale counts. `margin` counts the cube's pixels. */
+/* Prefers windows with data in both images. The guide is on the cube's fine grid. `margin` counts the cube's
+ * pixels. */
 cbl_status cbl_sample_pair(cbl_pair_sample *sample, cbl_pool *pool, const cbl_job *job, cbl_source *cube,
-                           cbl_source *guide, const cbl_guide_placement *placement, int margin,
-                           cbl_error *err);
+                           cbl_source *guide, int scale, int margin, cbl_error *err);

@@ -23,27 +23,28 @@ static const double min_pixel = 0.9;
 /* One of the two images, with a frame in which its pixels are square. */
 typedef struct {
     const cbl_pyramid *pyramid;
-    cbl_affine frame; /* from the frame to the image's pixels */
-    cbl_point size;   /* of the part that has data, in the frame */
+    cbl_affine_map frame; /* from the frame to the image's pixels */
+    cbl_point size;       /* of the part that has data, in the frame */
     int detail_bands;
 } view;
 
 typedef struct {
-    cbl_pair *pair;
-    cbl_places *places;
+    cbl_guide_pair *pair;
+    cbl_candidate_places *places;
     const cbl_kernels *kernels;
     const view *small, *large; /* the disc is from the first, and is looked for in the second */
     bool disc_is_cube;
-    cbl_affine from_disc; /* to the pixels of its image, from an origin at its centre */
-    float *packed;        /* the disc in every pose */
+    cbl_affine_map from_disc; /* to the pixels of its image, from an origin at its centre */
+    float *packed;            /* the disc in every pose */
     cbl_pool pool;
 } searcher;
 
 /* From a posed disc to the upright one. */
-static cbl_affine pose_map(int pose)
+static cbl_affine_map pose_map(int pose)
 {
     const double angle = 2 * M_PI * (pose % ANGLES) / ANGLES, sign = pose < ANGLES ? 1 : -1;
-    return (cbl_affine){.across = {sign * cos(angle), sign * sin(angle)}, .down = {-sin(angle), cos(angle)}};
+    return (cbl_affine_map){.across = {sign * cos(angle), sign * sin(angle)},
+                            .down = {-sin(angle), cos(angle)}};
 }
 
 static cbl_status read_detail(cbl_tile *detail, cbl_pool *pool, const searcher *s, const view *v,
@@ -69,7 +70,7 @@ static cbl_status make_discs(searcher *s, cbl_error *err)
 {
     const view *v = s->small;
     const double pixel = fmin(v->size.x, v->size.y) / DIAMETER, radius = DIAMETER / 2.0;
-    const cbl_affine in_frame = {{v->size.x / 2, v->size.y / 2}, {pixel, 0}, {0, pixel}};
+    const cbl_affine_map in_frame = {{v->size.x / 2, v->size.y / 2}, {pixel, 0}, {0, pixel}};
     s->from_disc = cbl_affine_then(in_frame, v->frame);
     const int reach = DIAMETER / 2 + 1, bands = v->detail_bands, outputs = POSES * bands;
     cbl_tile detail;
@@ -79,11 +80,11 @@ static cbl_status make_discs(searcher *s, cbl_error *err)
     s->packed = CBL_NEW(&s->pool, float, s->kernels->packed_size(DIAMETER, DIAMETER, outputs));
     if (s->pool.failed) return cbl_out_of_memory(err);
     for (int pose = 0; pose < POSES; pose++) {
-        const cbl_affine upright = pose_map(pose);
+        const cbl_affine_map upright = pose_map(pose);
         for (int i = 0; i < DIAMETER * DIAMETER; i++) {
             const int row = i / DIAMETER, col = i % DIAMETER;
             const cbl_point p =
-                cbl_affine_apply(upright, (cbl_point){col + 0.5 - radius, row + 0.5 - radius});
+                cbl_affine_map_point(upright, (cbl_point){col + 0.5 - radius, row + 0.5 - radius});
             if (p.x * p.x + p.y * p.y > radius * radius) continue;
             for (int b = 0; b < bands; b++)
                 weights[i * outputs + pose * bands + b] = (float)bilinear(&detail, p, b);
@@ -100,22 +101,22 @@ static cbl_status make_discs(searcher *s, cbl_error *err)
     return CBL_OK;
 }
 
-static bool is_same_place(const cbl_place *a, const cbl_place *b)
+static bool is_same_place(const cbl_candidate_place *a, const cbl_candidate_place *b)
 {
     const double radius = a->pixel * DIAMETER / 2, limit = SAME_PLACE * a->pixel * cbl_affine_zoom(a->affine);
     const cbl_point rim[] = {{a->centre.x + radius, a->centre.y},
                              {a->centre.x - radius, a->centre.y},
                              {a->centre.x, a->centre.y + radius}};
     for (int i = 0; i < CBL_COUNT(rim); i++)
-        if (cbl_point_distance(cbl_affine_apply(a->affine, rim[i]), cbl_affine_apply(b->affine, rim[i])) >
-            limit)
+        if (cbl_point_distance(cbl_affine_map_point(a->affine, rim[i]),
+                               cbl_affine_map_point(b->affine, rim[i])) > limit)
             return false;
     return true;
 }
 
 /* Puts the place in order, unless a better one is the same. It displaces a worse one that is the same, or
  * else the worst. */
-static void insert(cbl_places *places, const cbl_place *place)
+static void insert(cbl_candidate_places *places, const cbl_candidate_place *place)
 {
     int at = 0;
     while (at < places->count && !is_same_place(place, &places->items[at])) at++;
@@ -131,21 +132,21 @@ static void insert(cbl_places *places, const cbl_place *place)
 
 /* Offers the best pose of the disc at one position. `to_large` leads from the posed disc to the other image.
  */
-static void offer(const searcher *s, const float *scores, cbl_affine to_large)
+static void offer(const searcher *s, const float *scores, cbl_affine_map to_large)
 {
     int pose = 0;
     for (int i = 1; i < POSES; i++)
         if (scores[i] > scores[pose]) pose = i;
-    cbl_places *places = s->places;
+    cbl_candidate_places *places = s->places;
     if (!(scores[pose] > (places->count == CBL_MAX_PLACES ? places->items[CBL_MAX_PLACES - 1].score : 0)))
         return;
-    const cbl_affine to_small = cbl_affine_then(pose_map(pose), s->from_disc);
-    const cbl_affine to_cube = s->disc_is_cube ? to_small : to_large;
-    const cbl_affine to_guide = s->disc_is_cube ? to_large : to_small;
-    const cbl_place place = {.affine = cbl_affine_then(cbl_affine_inverse(to_cube), to_guide),
-                             .centre = to_cube.origin,
-                             .pixel = cbl_affine_zoom(to_cube),
-                             .score = scores[pose]};
+    const cbl_affine_map to_small = cbl_affine_then(pose_map(pose), s->from_disc);
+    const cbl_affine_map to_cube = s->disc_is_cube ? to_small : to_large;
+    const cbl_affine_map to_guide = s->disc_is_cube ? to_large : to_small;
+    const cbl_candidate_place place = {.affine = cbl_affine_then(cbl_affine_inverse(to_cube), to_guide),
+                                       .centre = to_cube.origin,
+                                       .pixel = cbl_affine_zoom(to_cube),
+                                       .score = scores[pose]};
     if (cbl_affine_zoom(place.affine) > 1) insert(places, &place);
 }
 
@@ -191,7 +192,7 @@ static cbl_status search_extent(const searcher *s, double extent, cbl_pool *pool
                  cols = round(v->size.x / pixel) + 2 * OVERHANG;
     if (rows * cols > MAX_PIXELS || pixel < min_pixel) return CBL_OK;
     const cbl_window whole = {0, 0, (int)rows, (int)cols};
-    const cbl_affine in_frame = {{-OVERHANG * pixel, -OVERHANG * pixel}, {pixel, 0}, {0, pixel}};
+    const cbl_affine_map in_frame = {{-OVERHANG * pixel, -OVERHANG * pixel}, {pixel, 0}, {0, pixel}};
     const cbl_warp warp = {.affine = cbl_affine_then(in_frame, v->frame)};
     cbl_tile detail;
     CBL_TRY(read_detail(&detail, pool, s, v, whole, &warp, err));
@@ -206,8 +207,8 @@ static cbl_status search_extent(const searcher *s, double extent, cbl_pool *pool
         score_run(scratch, s, planes, whole, run);
         for (int m = 0; m < run.cols; m++) {
             const cbl_point centre = {run.col + m + DIAMETER / 2.0, run.row + DIAMETER / 2.0};
-            cbl_affine to_large = warp.affine;
-            to_large.origin = cbl_affine_apply(warp.affine, centre);
+            cbl_affine_map to_large = warp.affine;
+            to_large.origin = cbl_affine_map_point(warp.affine, centre);
             offer(s, scratch->scores + (size_t)m * POSES, to_large);
         }
     }
@@ -235,7 +236,8 @@ static view view_of(const cbl_pyramid *pyramid, double aspect, int detail_bands)
                   .detail_bands = detail_bands};
 }
 
-cbl_status cbl_search_places(cbl_places *places, cbl_pair *pair, double aspect, cbl_error *err)
+cbl_status cbl_search_places(cbl_candidate_places *places, cbl_guide_pair *pair, double aspect,
+                             cbl_error *err)
 {
     const view cube = view_of(&pair->cube, 1, CBL_CUBE_DETAIL_BANDS);
     const view guide = view_of(&pair->guide, aspect, CBL_GUIDE_DETAIL_BANDS);

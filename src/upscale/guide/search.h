@@ -10,16 +10,17 @@
 enum { CBL_MAX_PLACES = 16 };
 
 typedef struct {
-    cbl_affine affine; /* from the cube's pixels to the guide's */
-    cbl_point centre;  /* of the disc, in the cube */
-    double pixel;      /* the side of a pixel of the disc, in the cube's pixels */
+    cbl_affine_map affine; /* from the cube's pixels to the guide's */
+    cbl_point centre;      /* of the disc, in the cube */
+    double pixel;          /* the side of a pixel of the disc, in the cube's pixels */
     double score;
-} cbl_place;
+} cbl_candidate_place;
 
 typedef struct {
     int count;
-    cbl_place items[CBL_MAX_PLACES]; /* distinct, and the likeliest first */
-} cbl_places;
+    cbl_candidate_place items[CBL_MAX_PLACES]; /* distinct, and the likeliest first */
+} cbl_candidate_places;
 
 /* `aspect` is how many times higher than wide the guide's pixels are, where the cube's count as square. */
-cbl_status cbl_search_places(cbl_places *places, cbl_pair *pair, double aspect, cbl_error *err);
+cbl_status cbl_search_places(cbl_candidate_places *places, cbl_guide_pair *pair, double aspect,
+                             cbl_error *err);

@@ -92,8 +92,8 @@ static cbl_status fit_scene(regressor *r, const cbl_upscale_context *ctx, cbl_so
     cbl_status status =
         cbl_view_components(&components, ctx->job, source, &ctx->components, r->fit.components, err);
     if (!status)
-        status = cbl_sample_pair(&sample, &pool, ctx->job, components, config->guide,
-                                 &(cbl_guide_placement){.scale = config->scale}, margin, err);
+        status =
+            cbl_sample_pair(&sample, &pool, ctx->job, components, config->guide, config->scale, margin, err);
     if (!status) status = cbl_slopes_fit(&r->fit, &pool, ctx->job, &sample, &config->guide_blur, err);
     cbl_source_free(components);
     cbl_pool_free(&pool);
