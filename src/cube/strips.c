@@ -19,8 +19,9 @@ static double bytes_needed(const cbl_strips *s)
 {
     const cbl_tiling *t = &s->tiling;
     const cbl_window in = largest_input(s), out = largest_output(s);
-    const double pixel = (double)(s->source->info.bands * sizeof(float) + sizeof(bool) + t->pixel_bytes);
-    return (pixel * in.rows + (double)t->column_bytes) * in.cols + (double)t->fixed_bytes +
+    const double pixel = (double)(s->source->info.bands * sizeof(float) + sizeof(bool));
+    return pixel * in.rows * in.cols +
+           cbl_tiling_work_bytes(t, (cbl_tile_size){{0, 0, s->rows, s->cols}, in}) +
            (double)(t->out_bands * sizeof(float) + sizeof(bool)) * out.rows * out.cols;
 }
 

@@ -68,12 +68,10 @@ static cbl_tile_plan with_core(const cbl_tile_plan *plan, int rows, int cols)
 
 static double bytes_needed(cbl_tile_plan p)
 {
-    const cbl_tiling *t = &p.tiling;
-    cbl_window in = cbl_tile_plan_input(&p);
-    double input_rows = (double)p.depth * in.rows + p.kept_rows;
-    double column = pixel_bytes(p.info->bands) * input_rows + (double)t->pixel_bytes * in.rows;
-    return (column + (double)t->column_bytes) * in.cols + output_row_bytes(&p) * p.depth * p.emit_rows +
-           (double)t->fixed_bytes;
+    const cbl_tile_size size = {{0, 0, p.rows, p.cols}, cbl_tile_plan_input(&p)};
+    double input_rows = (double)p.depth * size.input.rows + p.kept_rows;
+    return pixel_bytes(p.info->bands) * input_rows * size.input.cols +
+           output_row_bytes(&p) * p.depth * p.emit_rows + cbl_tiling_work_bytes(&p.tiling, size);
 }
 
 /* Finds the longest core that needs at most `bytes`. The side that is given as 0 is searched for; if both are

@@ -2,7 +2,25 @@
  * A tile's core is the part that the function produces output for. The margin is the context around it. */
 #pragma once
 
+#include "base/numbers.h"
 #include "cube/cube.h"
+
+/* The sizes of a tile's core, and of that core with its margin. */
+typedef struct {
+    cbl_window core, input;
+} cbl_tile_size;
+
+/* The size of the core with a part of its margin. */
+static inline cbl_window cbl_size_with_margin(cbl_tile_size size, int margin)
+{
+    return (cbl_window){.rows = CBL_MIN(size.core.rows + 2 * margin, size.input.rows),
+                        .cols = CBL_MIN(size.core.cols + 2 * margin, size.input.cols)};
+}
+
+static inline double cbl_pixels_with_margin(cbl_tile_size size, int margin)
+{
+    return (double)cbl_window_pixels(cbl_size_with_margin(size, margin));
+}
 
 typedef struct {
     const char *task;  /* names the work in progress reports */
@@ -14,6 +32,8 @@ typedef struct {
     int out_bands;
     /* The function's own working memory: for each input pixel, for each input column, and fixed. */
     size_t pixel_bytes, column_bytes, fixed_bytes;
+    /* Optional: more of that memory, for work that takes only a part of the margin. */
+    double (*inner_bytes)(const void *context, cbl_tile_size size);
     /* `in` is `core` with the margin, cut to the cube; the function may change its values. `out` is the
      * core on the output grid, or NULL without a sink. Calls come one at a time; the function brings its
      * own threads. */
@@ -24,3 +44,10 @@ typedef struct {
     cbl_status (*emit)(void *context, cbl_tile *in, cbl_window part, cbl_tile *out, cbl_error *err);
     void *context;
 } cbl_tiling;
+
+/* All of the function's own working memory. */
+static inline double cbl_tiling_work_bytes(const cbl_tiling *t, cbl_tile_size size)
+{
+    return ((double)t->pixel_bytes * size.input.rows + (double)t->column_bytes) * size.input.cols +
+           (double)t->fixed_bytes + (t->inner_bytes ? t->inner_bytes(t->context, size) : 0);
+}

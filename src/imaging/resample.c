@@ -38,6 +38,30 @@ cbl_filter cbl_bicubic_shrink(int scale)
     return filter;
 }
 
+/* The block of `up` outputs that holds one of them. */
+static int block_of(const cbl_filter *filter, int output)
+{
+    return (int)floor((double)output / filter->up);
+}
+
+cbl_filter cbl_filter_chain(const cbl_filter *enlarge, const cbl_filter *reduce)
+{
+    const int first = block_of(enlarge, reduce->first),
+              last = block_of(enlarge, reduce->first + reduce->taps - 1);
+    cbl_filter chain = {.up = 1,
+                        .down = reduce->down / enlarge->up * enlarge->down,
+                        .first = first * enlarge->down + enlarge->first,
+                        .taps = (last - first) * enlarge->down + enlarge->taps};
+    for (int t = 0; t < reduce->taps; t++) {
+        const int block = block_of(enlarge, reduce->first + t),
+                  phase = reduce->first + t - block * enlarge->up;
+        for (int i = 0; i < enlarge->taps; i++)
+            chain.weights[(block - first) * enlarge->down + i] +=
+                reduce->weights[t] * enlarge->weights[phase * enlarge->taps + i];
+    }
+    return chain;
+}
+
 int cbl_filter_margin(const cbl_filter *filter)
 {
     return CBL_MAX(-filter->first, filter->first + filter->taps - filter->down);

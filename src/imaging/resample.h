@@ -14,10 +14,19 @@ typedef struct {
     float weights[CBL_MAX_FILTER_WEIGHTS];
 } cbl_filter;
 
+static inline cbl_filter cbl_identity_filter(void)
+{
+    return (cbl_filter){.up = 1, .down = 1, .taps = 1, .weights = {1}};
+}
+
 /* Keys's cubic convolution with a = -0.5, as in MATLAB's imresize. Shrinking is anti-aliased. */
 cbl_filter cbl_bicubic_enlarge(int scale);
 cbl_filter cbl_bicubic_resize(int up, int down); /* enlarges by up / down, where down is at most 12 */
 cbl_filter cbl_bicubic_shrink(int scale);
+
+/* The one filter that does what `enlarge` and then `reduce` do. The second has an `up` of 1, and a `down`
+ * that is a multiple of the first one's `up`. */
+cbl_filter cbl_filter_chain(const cbl_filter *enlarge, const cbl_filter *reduce);
 
 /* The input pixels that the filter reads on each side of those that its outputs cover. */
 int cbl_filter_margin(const cbl_filter *filter);

@@ -2,6 +2,7 @@
  * methods/list.h. */
 #pragma once
 
+#include "cube/tiling_spec.h"
 #include "model/model.h"
 #include "nn/train.h"
 #include "upscale/sct.h"
@@ -39,7 +40,9 @@ typedef struct {
     cbl_status (*report)(void *pipeline, double fraction, cbl_error *err);
     void *pipeline;
 
-    /* The method sets the rest in `open` or `analyse`. The first four mean what they do in cbl_tiling. */
+    /* The method sets the rest in `open` or `analyse`. The first four mean what they do in cbl_tiling. But
+     * with `enlarge_components`, `pixel_bytes` counts only as far from the core as SCT reads. Beyond that,
+     * the method may hold three small tiles of its components. */
     int margin;
     size_t pixel_bytes, column_bytes, fixed_bytes;
     int enlarged_components; /* how many leading components go to `enlarge_components`; may be 0 */
@@ -87,13 +90,16 @@ struct cbl_upscale_method {
     /* Fills the window of `out`, in all bands. The pipeline then applies SCT. */
     cbl_status (*enlarge)(const cbl_upscale_context *ctx, const cbl_tile *in, cbl_tile *out, cbl_error *err);
     /* Enlarges the leading components `small`, and applies SCT to them. The pipeline gives the rest of the
-     * cube bicubic interpolation and SCT, and adds `fine`. `fine` must cover the
-     * enlarged `core`, and gets its memory from `pool`, which lasts for the tile. */
+     * cube bicubic interpolation and SCT, and adds `fine`. `fine` gets the
+     * enlarged `core`, and its memory from `pool`, which lasts for the tile. */
     cbl_status (*enlarge_components)(const cbl_upscale_context *ctx, cbl_pool *pool, const cbl_tile *small,
                                      cbl_window core, cbl_tile *fine, cbl_error *err);
     /* For a method that has found its whole result in `analyse`: writes that over the interpolated `out`. */
     void (*copy_result)(const cbl_upscale_context *ctx, cbl_tile *out);
 
+    /* In place of the context's bytes: the most memory that `enlarge_components` takes at once, `fine`
+     * included. */
+    double (*tile_bytes)(const cbl_upscale_context *ctx, cbl_tile_size size);
     void (*close)(cbl_upscale_context *ctx); /* follows `open`, even if that failed */
 };
 

@@ -120,22 +120,44 @@ static void add_input(const cbl_job *job, const cbl_tile *x, float sign, cbl_til
     }
 }
 
+void cbl_sct_find_error(const cbl_job *job, const cbl_tile *x, cbl_tile *reduced)
+{
+    add_input(job, x, -1, reduced);
+}
+
+static cbl_status invert(const cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const cbl_tile *x,
+                         cbl_tile *error, cbl_error *err)
+{
+    cbl_tile damped;
+    CBL_TRY(cbl_tile_alloc(&damped, pool, error->window, error->bands, err));
+    if (sct->ignores_gaps) clear_gaps(x, error);
+    if (sct->skipped && !sct->damping) clear_bands(sct->skipped, error);
+    if (sct->damping)
+        cbl_mix_bands(job, sct->damping, error, NULL, &damped);
+    else
+        cbl_tile_copy_window(&damped, error, error->window);
+    return cbl_resample(job, &sct->inverse, &damped, error, err);
+}
+
+cbl_status cbl_sct_invert(const cbl_sct *sct, const cbl_job *job, const cbl_tile *x, cbl_tile *error,
+                          cbl_error *err)
+{
+    cbl_pool pool = {0};
+    const cbl_status status = invert(sct, &pool, job, x, error, err);
+    cbl_pool_free(&pool);
+    return status;
+}
+
 /* Finds (Dn Up)^-1 (X - Dn Z) in the window `small`, with the damping. `reduce` is the filter that takes `z`
  * to Dn Z. */
 static cbl_status find_correction(cbl_tile *correction, cbl_pool *pool, const cbl_sct *sct,
                                   const cbl_job *job, const cbl_tile *x, const cbl_filter *reduce,
                                   const cbl_tile *z, cbl_window small, cbl_error *err)
 {
-    cbl_tile error, scratch;
-    CBL_TRY(cbl_tile_alloc(&error, pool, small, x->bands, err));
-    CBL_TRY(cbl_tile_alloc(&scratch, pool, small, x->bands, err));
-    CBL_TRY(cbl_resample(job, reduce, z, &error, err));
-    add_input(job, x, -1, &error);
-    if (sct->ignores_gaps) clear_gaps(x, &error);
-    if (sct->skipped && !sct->damping) clear_bands(sct->skipped, &error);
-    if (sct->damping) cbl_mix_bands(job, sct->damping, &error, NULL, &scratch);
-    *correction = sct->damping ? error : scratch;
-    return cbl_resample(job, &sct->inverse, sct->damping ? &scratch : &error, correction, err);
+    CBL_TRY(cbl_tile_alloc(correction, pool, small, x->bands, err));
+    CBL_TRY(cbl_resample(job, reduce, z, correction, err));
+    cbl_sct_find_error(job, x, correction);
+    return cbl_sct_invert(sct, job, x, correction, err);
 }
 
 cbl_status cbl_sct_apply(const cbl_sct *sct, const cbl_job *job, const cbl_tile *x, const cbl_tile *z,
@@ -155,7 +177,8 @@ cbl_status cbl_sct_presharpen(cbl_tile *presharpened, cbl_pool *pool, const cbl_
 {
     cbl_filter bicubic = cbl_bicubic_enlarge(sct->down.down),
                round_trip = cbl_round_trip(&sct->down, &bicubic);
-    cbl_window small = cbl_window_grow(core, sct->margin, x->window);
+    const int reach = cbl_filter_margin(&sct->up) + cbl_filter_margin(&sct->inverse);
+    cbl_window small = cbl_window_grow(core, reach, x->window);
     CBL_TRY(find_correction(presharpened, pool, sct, job, x, &round_trip, x, small, err));
     if (sct->up_is_bicubic) add_input(job, x, 1, presharpened);
     return CBL_OK;

@@ -223,6 +223,27 @@ static int method_margin(const cbl_upscale_pipeline *p)
                                       : CBL_MAX(ctx->margin, cbl_filter_margin(&bicubic) + ctx->sct.margin);
 }
 
+/* The method and the limits work on less than the whole margin, and SCT starts when the method has freed all
+ * but its result. */
+static double inner_bytes(const void *context, cbl_tile_size size)
+{
+    const cbl_upscale_pipeline *p = context;
+    const cbl_upscale_context *ctx = &p->ctx;
+    const cbl_upscale_method *method = p->config->method;
+    const double block = p->config->scale * p->config->scale, input = (double)cbl_window_pixels(size.input),
+                 spectrum = (double)(ctx->info->bands * sizeof(float) + sizeof(bool)),
+                 components = (double)(ctx->enlarged_components * sizeof(float) + sizeof(bool));
+    const double limits = p->limiter ? cbl_limiter_bytes(p->limiter, size) : 0;
+    size.core = cbl_size_with_margin(size, p->limiter ? CBL_LIMITS_REACH : 0);
+    const double corrected = cbl_pixels_with_margin(size, ctx->sct.margin + 1),
+                 sct = p->config->sct ? ((method->enlarge ? block : 0) + 2) * spectrum * corrected : 0;
+    if (!ctx->enlarged_components) return limits + sct + (double)ctx->pixel_bytes * input;
+    const double result = block * components * (double)cbl_window_pixels(size.core),
+                 work = method->tile_bytes ? method->tile_bytes(ctx, size)
+                                           : (double)ctx->pixel_bytes * corrected + 3 * components * input;
+    return limits + components * input + fmax(work, result + sct);
+}
+
 cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_info *growing)
 {
     const cbl_upscale_config *config = p->config;
@@ -231,22 +252,17 @@ cbl_tiling cbl_upscale_pipeline_tiling(cbl_upscale_pipeline *p, const cbl_cube_i
     if (growing) ctx->info = growing;
     p->rings = ctx->statistics.has_missing || growing ? CBL_MIN(method_margin(p), CBL_GAP_RINGS) : 0;
     p->seeks_defects = p->prepared.defect_model && (ctx->statistics.has_defects || growing);
-    const size_t block = config->method->enlarge ? (size_t)config->scale * config->scale : 0;
-    const size_t sct_bytes = config->sct ? (block + 2) * bands * sizeof(float) : 0;
     cbl_tiling tiling = {.task = task_name,
                          .margin = method_margin(p) + p->rings,
                          .up = config->scale,
                          .out_bands = bands,
-                         .pixel_bytes = ctx->pixel_bytes + sct_bytes + (p->rings ? bands : 0),
+                         .pixel_bytes = p->rings ? bands : 0,
                          .column_bytes = ctx->column_bytes,
                          .fixed_bytes = ctx->fixed_bytes + p->pool.bytes + p->prepared.pool.bytes,
+                         .inner_bytes = inner_bytes,
                          .process = upscale_tile,
                          .emit = is_direct(config) ? NULL : emit,
                          .context = p};
-    if (p->limiter) {
-        tiling.pixel_bytes += cbl_limiter_pixel_bytes(p->limiter);
-        tiling.column_bytes += cbl_limiter_column_bytes(p->limiter);
-    }
     if (p->seeks_defects) tiling.column_bytes += cbl_defects_column_bytes(ctx->job, bands);
     /* The limits need a margin of their own only for an exact result. In a stream it would add to the delay,
      * so they share the method's, whose far part hardly matters. */

@@ -49,10 +49,11 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
     return CBL_OK;
 }
 
-size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale)
+double cbl_bounds_bytes(const cbl_source *guide, int scale, cbl_window size)
 {
-    const size_t block = (size_t)scale * scale;
-    return guide ? (block + RANGE_FIELDS) * (guide->info.bands * sizeof(float) + sizeof(bool)) : 0;
+    if (!guide) return 0;
+    return (double)(guide->info.bands * sizeof(float) + sizeof(bool)) * size.cols *
+           (scale * scale + RANGE_FIELDS * size.rows);
 }
 
 /* A block with a missing value gets a mean of NaN. */
@@ -80,11 +81,13 @@ static cbl_status measure_guide(cbl_tile *ranges, cbl_pool *work, cbl_source *gu
 {
     const cbl_window w = ranges->window;
     cbl_tile fine;
-    CBL_TRY(cbl_tile_alloc(&fine, work, cbl_window_enlarged(w, scale), guide->info.bands, err));
-    CBL_TRY(guide->read(guide, &fine, err));
-    for (int row = w.row; row < w.row + w.rows; row++)
+    CBL_TRY(cbl_tile_alloc(&fine, work, (cbl_window){0, 0, scale, w.cols * scale}, guide->info.bands, err));
+    for (int row = w.row; row < w.row + w.rows; row++) {
+        fine.window = cbl_window_enlarged((cbl_window){row, w.col, 1, w.cols}, scale);
+        CBL_TRY(guide->read(guide, &fine, err));
         for (int col = w.col; col < w.col + w.cols; col++)
             measure_block(cbl_tile_pixel(ranges, row, col), &fine, row, col, scale);
+    }
     return CBL_OK;
 }
 

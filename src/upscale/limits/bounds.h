@@ -38,8 +38,8 @@ typedef struct {
 cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_cube_info *info,
                                 const cbl_cube_statistics *statistics, const cbl_sensor_range *ranges,
                                 const cbl_filter *blur, cbl_error *err);
-/* The memory that cbl_bounds_rule_start takes, for each input pixel. */
-size_t cbl_bounds_pixel_bytes(const cbl_source *guide, int scale);
+/* The memory that cbl_bounds_rule_start takes, for a window that has this size with its margin. */
+double cbl_bounds_bytes(const cbl_source *guide, int scale, cbl_window size);
 /* Prepares for the cells of `window`. It borrows `x`, which has no gaps. `guide` may be NULL. */
 cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
                                  cbl_source *guide, int scale, cbl_error *err);

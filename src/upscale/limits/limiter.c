@@ -119,17 +119,16 @@ void cbl_limiter_free(cbl_limiter *limiter)
     free(limiter);
 }
 
-size_t cbl_limiter_pixel_bytes(const cbl_limiter *limiter)
-{
-    return cbl_bounds_pixel_bytes(limiter->setup.guide, limiter->scale);
-}
-
-size_t cbl_limiter_column_bytes(const cbl_limiter *limiter)
+double cbl_limiter_bytes(const cbl_limiter *limiter, cbl_tile_size size)
 {
     const size_t block = (size_t)limiter->scale * limiter->scale,
                  node = 2 * (sizeof(cbl_lanes) + sizeof(bool));
     const size_t cell = block * sizeof(cbl_lanes) + sizeof(cbl_lane_bounds) + sizeof(bool);
-    return limiter->rule.groups * (KEPT_CELL_ROWS * cell + (ROUNDS + 1) * node * KEPT_NODE_ROWS);
+    const size_t column =
+        limiter->rule.groups * (KEPT_CELL_ROWS * cell + (ROUNDS + 1) * node * KEPT_NODE_ROWS);
+    return (double)column * (cbl_size_with_margin(size, CBL_LIMITS_REACH).cols + 1) +
+           cbl_bounds_bytes(limiter->setup.guide, limiter->scale,
+                            cbl_size_with_margin(size, CBL_LIMITS_REACH + CBL_BOUNDS_MARGIN));
 }
 
 static int count_node_rows(const cbl_limiter *l)

@@ -7,6 +7,7 @@
  * cells and bands near a violation are worked on. */
 #pragma once
 
+#include "cube/tiling_spec.h"
 #include "upscale/first_pass.h"
 #include "upscale/limits/bounds.h"
 
@@ -33,9 +34,8 @@ typedef struct {
 /* It borrows the setup's guide and context. Free *limiter even after a failure. */
 cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup, cbl_error *err);
 void cbl_limiter_free(cbl_limiter *limiter);
-/* Its working memory, for each pixel and for each column of a small tile. */
-size_t cbl_limiter_pixel_bytes(const cbl_limiter *limiter);
-size_t cbl_limiter_column_bytes(const cbl_limiter *limiter);
+/* Its working memory. */
+double cbl_limiter_bytes(const cbl_limiter *limiter, cbl_tile_size size);
 
 /* Starts on a tile. `x` is the input, with its gaps filled, and must stay as it is until the next tile. */
 cbl_status cbl_limiter_start(cbl_limiter *limiter, const cbl_tile *x, cbl_window core, cbl_error *err);

@@ -111,7 +111,10 @@ void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur)
 
 void cbl_eigen_network_close(cbl_eigen_network *net)
 {
-    for (int i = 0; i < CBL_COUNT(net->streams); i++) cbl_stream_free(net->streams[i]);
+    for (int i = 0; i < CBL_COUNT(net->streams); i++) {
+        cbl_stream_free(net->streams[i]);
+        net->streams[i] = NULL;
+    }
 }
 
 cbl_eigen_inputs cbl_eigen_inputs_of(const cbl_eigen_network *net, int component)
@@ -245,31 +248,90 @@ static cbl_status run_network(cbl_eigen_network *net, const cbl_tile *detail, cb
     return CBL_OK;
 }
 
+/* Takes the network's own fine grid to the result's. */
+static cbl_filter remaining_enlargement(const cbl_eigen_network *net)
+{
+    const int scale = net->ctx->config->scale, own_scale = net->learned_blur.down;
+    return scale == own_scale ? cbl_identity_filter() : cbl_bicubic_resize(scale, own_scale);
+}
+
+/* The pixels around a core in which the residual is needed. */
+static int residual_margin(const cbl_eigen_network *net)
+{
+    return net->sct.margin + (net->ctx->config->scale != net->learned_blur.down);
+}
+
+double cbl_eigen_result_bytes(const cbl_eigen_network *net, cbl_tile_size size, int margin)
+{
+    const double block = net->learned_blur.down * net->learned_blur.down;
+    return (double)(net->count * sizeof(float) + sizeof(bool)) *
+           ((block + 2) * cbl_pixels_with_margin(size, margin + residual_margin(net)) +
+            2 * (double)cbl_window_pixels(size.input));
+}
+
+double cbl_eigen_stream_bytes(const cbl_eigen_network *net, cbl_tile_size size)
+{
+    const bool transposes = net->components[0].passes > CBL_TRANSPOSE;
+    return (double)net->needs.column_bytes * (size.input.cols + transposes * size.input.rows) +
+           (double)net->needs.fixed_bytes * (1 + transposes);
+}
+
+/* Reduces both parts of the result without enlarging either, and finds SCT's correction from that. */
+static cbl_status find_correction(const cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
+                                  cbl_eigen_result *result, cbl_error *err)
+{
+    const cbl_job *job = net->ctx->job;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(net->sct.down.down), rest = remaining_enlargement(net),
+                     of_converted = cbl_filter_chain(&bicubic, &net->sct.down),
+                     of_residual = cbl_filter_chain(&rest, &net->sct.down);
+    const cbl_window w = cbl_window_reduced(result->residual.window, net->learned_blur.down);
+    cbl_tile *error = &result->correction;
+    CBL_TRY(cbl_tile_alloc(error, pool, w, net->count, err));
+    CBL_TRY(cbl_resample(job, &of_converted, &result->converted, error, err));
+    CBL_TRY(cbl_resample_add(job, &of_residual, &result->residual, error, err));
+    cbl_sct_find_error(job, small, error);
+    return cbl_sct_invert(&net->sct, job, small, error, err);
+}
+
+cbl_status cbl_eigen_network_predict(cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
+                                     cbl_window core, cbl_eigen_result *result, cbl_error *err)
+{
+    const cbl_job *job = net->ctx->job;
+    const cbl_window wanted = cbl_window_grow(core, residual_margin(net), small->window);
+    cbl_tile detail, *converted = &result->converted;
+    CBL_TRY(cbl_tile_alloc(converted, pool, small->window, net->count, err));
+    CBL_TRY(cbl_tile_alloc(&detail, pool, small->window, net->count, err));
+    CBL_TRY(cbl_tile_alloc(&result->residual, pool, cbl_window_enlarged(wanted, net->learned_blur.down),
+                           net->count, err));
+    CBL_TRY(cbl_resample(job, &net->conversion, small, converted, err));
+    CBL_TRY(cbl_eigen_high_pass(job, converted, &detail, err));
+    CBL_TRY(run_network(net, &detail, &result->residual, err));
+    for (size_t i = 0; i < cbl_value_count(converted); i++)
+        converted->values[i] = small->values[i] + (float)net->components[i % net->count].share *
+                                                      (converted->values[i] - small->values[i]);
+    return net->ctx->config->sct ? find_correction(net, pool, small, result, err) : CBL_OK;
+}
+
+cbl_status cbl_eigen_network_enlarge(const cbl_eigen_network *net, const cbl_eigen_result *result,
+                                     cbl_tile *fine, cbl_error *err)
+{
+    const cbl_job *job = net->ctx->job;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(net->ctx->config->scale),
+                     rest = remaining_enlargement(net);
+    CBL_TRY(cbl_resample(job, &rest, &result->residual, fine, err));
+    CBL_TRY(cbl_resample_add(job, &bicubic, &result->converted, fine, err));
+    return net->ctx->config->sct ? cbl_resample_add(job, &net->sct.up, &result->correction, fine, err)
+                                 : CBL_OK;
+}
+
 cbl_status cbl_eigen_network_run(cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
                                  cbl_window core, cbl_tile *fine, cbl_error *err)
 {
-    const cbl_job *job = net->ctx->job;
-    const cbl_upscale_config *config = net->ctx->config;
-    int scale = config->scale, own_scale = net->learned_blur.down;
-    cbl_window wanted = cbl_window_grow(core, net->sct.margin + (scale != own_scale), small->window);
-    cbl_tile converted, detail, residual;
-    CBL_TRY(cbl_tile_alloc(&converted, pool, small->window, net->count, err));
-    CBL_TRY(cbl_tile_alloc(&detail, pool, small->window, net->count, err));
-    CBL_TRY(cbl_tile_alloc(&residual, pool, cbl_window_enlarged(wanted, own_scale), net->count, err));
-    CBL_TRY(cbl_resample(job, &net->conversion, small, &converted, err));
-    CBL_TRY(cbl_eigen_high_pass(job, &converted, &detail, err));
-    CBL_TRY(run_network(net, &detail, &residual, err));
-
-    *fine = residual;
-    if (scale != own_scale) {
-        cbl_filter rest = cbl_bicubic_resize(scale, own_scale);
-        CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(wanted, scale), net->count, err));
-        CBL_TRY(cbl_resample(job, &rest, &residual, fine, err));
-    }
-    for (size_t i = 0; i < cbl_window_pixels(small->window) * net->count; i++)
-        converted.values[i] = small->values[i] + (float)net->components[i % net->count].share *
-                                                     (converted.values[i] - small->values[i]);
-    cbl_filter bicubic = cbl_bicubic_enlarge(scale);
-    CBL_TRY(cbl_resample_add(job, &bicubic, &converted, fine, err));
-    return config->sct ? cbl_sct_apply(&net->sct, job, small, fine, fine, err) : CBL_OK;
+    CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(core, net->ctx->config->scale), net->count, err));
+    cbl_pool work = {0};
+    cbl_eigen_result result;
+    cbl_status status = cbl_eigen_network_predict(net, &work, small, core, &result, err);
+    if (!status) status = cbl_eigen_network_enlarge(net, &result, fine, err);
+    cbl_pool_free(&work);
+    return status;
 }

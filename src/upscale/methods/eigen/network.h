@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cube/symmetry.h"
+#include "cube/tiling_spec.h"
 #include "nn/cpu/stream.h"
 #include "upscale/methods/eigen/eigen.h"
 #include "upscale/methods/eigen/features.h"
@@ -36,11 +37,29 @@ cbl_status cbl_eigen_network_open(cbl_eigen_network *net, const cbl_upscale_cont
 cbl_status cbl_eigen_network_plan(cbl_eigen_network *net, cbl_pool *pool,
                                   const cbl_eigen_run_options *options, cbl_error *err);
 void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur);
-/* `small` includes the margin, as far as the cube does. `fine` gets a window that covers `core`, and its
+/* `small` includes the margin, as far as the cube does. `fine` gets the enlarged `core`, and its
  * memory from `pool`. */
 cbl_status cbl_eigen_network_run(cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
                                  cbl_window core, cbl_tile *fine, cbl_error *err);
+/* Frees the streams. The network may run again afterwards. */
 void cbl_eigen_network_close(cbl_eigen_network *net);
+
+/* The same run in two steps, for a caller that takes the result in pieces. Its size does not grow with the
+ * scale beyond the network's own. */
+typedef struct {
+    cbl_tile residual;   /* what bicubic misses, on the network's own fine grid */
+    cbl_tile converted;  /* what bicubic enlarges */
+    cbl_tile correction; /* SCT's, on the small grid */
+} cbl_eigen_result;
+cbl_status cbl_eigen_network_predict(cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
+                                     cbl_window core, cbl_eigen_result *result, cbl_error *err);
+/* Fills the window of `fine`, which lies within the enlarged core. */
+cbl_status cbl_eigen_network_enlarge(const cbl_eigen_network *net, const cbl_eigen_result *result,
+                                     cbl_tile *fine, cbl_error *err);
+/* The most memory that the result takes, for a core that is this margin wider than the tile's. */
+double cbl_eigen_result_bytes(const cbl_eigen_network *net, cbl_tile_size size, int margin);
+/* The memory of the streams. */
+double cbl_eigen_stream_bytes(const cbl_eigen_network *net, cbl_tile_size size);
 
 /* What the network is given for one component: each input is a component's detail, times a gain, plus an
  * offset. */

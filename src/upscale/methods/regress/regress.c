@@ -30,6 +30,7 @@
  * 2015. Correcting a prior by what it fails to predict, the innovation, is the update of Kalman's filter. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "kernels/matrix.h"
@@ -69,8 +70,9 @@ typedef struct {
     cbl_prior prior;
     const float *response; /* W, as a packed matrix */
     cbl_filter soften_guide, soften_prediction;
-    cbl_sct sct;                    /* for the components */
-    int prior_margin, guide_margin; /* the pixels around a tile's core in which each is needed */
+    cbl_sct sct; /* for the components */
+    /* The pixels around a tile's core in which each is needed. */
+    int injected_margin, prior_margin, guide_margin;
     cbl_pool pool;
 } regressor;
 
@@ -128,32 +130,41 @@ static void match_sharpness(regressor *r, const cbl_upscale_config *config)
     r->soften_prediction = cbl_softening(fmax(-excess, 0) + fmax(config->fault_variance - spared, 0), scale);
 }
 
-/* States the margin and the memory that a tile takes. */
-static void plan_tiles(regressor *r, cbl_upscale_context *ctx)
+/* The far pixels of a step reach the core only through the tails of the later steps' filters. What they do
+ * together is below rounding, so the margins overlap. */
+static void plan_margins(regressor *r, cbl_upscale_context *ctx)
 {
     const cbl_upscale_config *config = ctx->config;
-    const cbl_upscale_context *eigen = &r->prior.ctx;
-    const int scale = config->scale, guide_bands = r->fit.guide_bands, count = r->fit.components;
+    const int scale = config->scale;
     const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
-    const int injected = r->sct.margin + cbl_filter_margin(&bicubic),
-              compared = injected + reach_of(&config->blur, scale) + GAP_REACH,
-              fitted = injected + cbl_slopes_reach(&r->fit) + reach_of(&config->guide_blur, scale);
-    r->prior_margin = compared + reach_of(&r->soften_prediction, scale);
-    r->guide_margin = CBL_MAX(fitted, r->prior_margin + reach_of(&r->soften_guide, scale)) + GAP_REACH;
-    /* The far pixels of the prior reach the core only through the tails of filters, and the far part of its
-     * own margin hardly changes it. What they do together is below rounding, so the two margins overlap. */
-    ctx->margin = CBL_MAX(r->prior.margin + cbl_filter_margin(&bicubic),
-                          CBL_MAX(r->prior_margin + r->prior.margin / 2, r->guide_margin));
+    const int overlapped = r->sct.margin / 2 + cbl_filter_margin(&bicubic),
+              softened = CBL_MAX(reach_of(&r->soften_prediction, scale), reach_of(&r->soften_guide, scale)),
+              compared = overlapped + reach_of(&config->blur, scale) + CBL_MAX(softened, GAP_REACH),
+              fitted = overlapped + cbl_slopes_reach(&r->fit) + reach_of(&config->guide_blur, scale);
+    r->injected_margin = r->sct.margin;
+    r->prior_margin = CBL_MAX(r->injected_margin, compared);
+    r->guide_margin = CBL_MAX(r->prior_margin, fitted);
+    ctx->margin = CBL_MAX(r->prior.margin, CBL_MAX(r->prior_margin + r->prior.margin / 2, r->guide_margin));
+}
 
-    /* The prior frees its memory before the guide is read. */
-    const size_t block = (size_t)scale * scale,
-                 guide_bytes =
-                     block * (guide_bands * (3 * sizeof(float) + 1) + 3) + cbl_slopes_bytes(&r->fit);
-    ctx->pixel_bytes = block * (count * sizeof(float) + 1) + CBL_MAX(eigen->pixel_bytes, guide_bytes) +
-                       (5 * count + 2 * guide_bands + 2) * sizeof(float);
-    ctx->column_bytes =
-        eigen->column_bytes + (block + ctx->job->threads) * (guide_bands + 1) * (count + 1) * sizeof(float);
-    ctx->fixed_bytes = eigen->fixed_bytes;
+/* Each step of enlarge_components frees what the next ones do not need. */
+static double tile_bytes(const cbl_upscale_context *ctx, cbl_tile_size size)
+{
+    const regressor *r = ctx->state;
+    const int scale = ctx->config->scale, guide_bands = r->fit.guide_bands, count = r->fit.components;
+    const double block = scale * scale, guided = cbl_pixels_with_margin(size, r->guide_margin),
+                 colour = (double)(guide_bands * sizeof(float) + sizeof(bool)),
+                 pixel = (double)(count * sizeof(float) + sizeof(bool));
+    const double fine = block * pixel * (double)cbl_window_pixels(size.core),
+                 innovation = block * colour * cbl_pixels_with_margin(size, r->prior_margin),
+                 guide = (block * (colour + guide_bands) + 2 * colour) * guided;
+    const cbl_window injected = cbl_size_with_margin(size, r->injected_margin);
+    const double fitting = (double)cbl_slopes_bytes(&r->fit) * guided,
+                 strips = (block + ctx->job->threads) * (guide_bands + 1) * pixel * injected.cols,
+                 injecting = guide_bands * pixel * guided + strips +
+                             (scale + 2) * pixel * (double)cbl_window_pixels(injected);
+    return fmax(cbl_prior_bytes(&r->prior, size, r->prior_margin, fine + innovation),
+                fine + innovation + fmax(guide, colour * guided + fmax(fitting, injecting)));
 }
 
 static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_error *err)
@@ -168,7 +179,7 @@ static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_erro
     if (!r) return cbl_out_of_memory(err);
     const int guide_bands = config->guide->info.bands,
               count = CBL_MIN(CBL_MAX(o->components, MIN_COMPONENTS), ctx->components.count);
-    CBL_TRY(cbl_prior_open(&r->prior, &r->pool, ctx, source, count, err));
+    CBL_TRY(cbl_prior_open(&r->prior, &r->pool, ctx, count, err));
     r->fit = (cbl_slopes){
         .guide_bands = guide_bands, .components = count, .sharpened = o->components, .width = o->window};
     CBL_TRY(fit_scene(r, ctx, source, err));
@@ -177,33 +188,30 @@ static cbl_status analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_erro
     match_sharpness(r, config);
     if (config->sct) CBL_TRY(set_up_sct(r, ctx, err));
     ctx->enlarged_components = count;
-    plan_tiles(r, ctx);
+    plan_margins(r, ctx);
     return CBL_OK;
 }
 
-/* The guide in one tile. Small gaps are filled, and larger ones are NaN. */
+/* The work on one tile. */
 typedef struct {
-    cbl_tile fine, reduced;
-    uint8_t *ring; /* not 0 for each value of `fine` that was missing */
-} guide_tile;
+    const cbl_upscale_context *ctx;
+    const cbl_tile *x;
+    cbl_window core;
+    cbl_tile *fine;
+    cbl_tile innovation;    /* E - Up(Dn E); NaN near the guide's larger gaps */
+    cbl_tile reduced_guide; /* likewise */
+    cbl_tile slopes;
+    cbl_pool pool, step_pool; /* the second is freed after each step */
+} tile_work;
+
+static cbl_window window_with(const tile_work *w, int margin)
+{
+    return cbl_window_grow(w->core, margin, w->x->window);
+}
 
 static int gap_rings(const cbl_upscale_config *config)
 {
     return CBL_MIN(GAP_REACH * config->scale, MAX_RINGS);
-}
-
-static cbl_status read_guide(guide_tile *guide, const cbl_upscale_context *ctx, cbl_pool *pool,
-                             cbl_window window, cbl_error *err)
-{
-    const cbl_upscale_config *config = ctx->config;
-    const int bands = config->guide->info.bands;
-    CBL_TRY(cbl_tile_alloc(&guide->reduced, pool, window, bands, err));
-    CBL_TRY(cbl_tile_alloc(&guide->fine, pool, cbl_window_enlarged(window, config->scale), bands, err));
-    if (!(guide->ring = cbl_pool_alloc(pool, cbl_window_pixels(guide->fine.window), bands)))
-        return cbl_out_of_memory(err);
-    CBL_TRY(config->guide->read(config->guide, &guide->fine, err));
-    cbl_fill_guide_gaps(&guide->fine, guide->ring, gap_rings(config), ctx->job->threads);
-    return cbl_resample(ctx->job, &config->guide_blur, &guide->fine, &guide->reduced, err);
 }
 
 static void negate(cbl_tile *tile)
@@ -212,86 +220,142 @@ static void negate(cbl_tile *tile)
     for (size_t i = 0; i < count; i++) tile->values[i] = -tile->values[i];
 }
 
+/* Sets `fine` to z0, and the innovation to -W z0. */
+static cbl_status predict(tile_work *w, cbl_error *err)
+{
+    regressor *r = w->ctx->state;
+    const cbl_window window = cbl_window_enlarged(window_with(w, r->prior_margin), w->ctx->config->scale);
+    cbl_tile prediction;
+    CBL_TRY(cbl_tile_alloc(&prediction, &w->step_pool, window, r->fit.guide_bands, err));
+    CBL_TRY(cbl_prior_enlarge(&r->prior, w->x, w->fine, r->response, &prediction, err));
+    negate(&prediction);
+    CBL_TRY(cbl_tile_alloc(&w->innovation, &w->pool, window, prediction.bands, err));
+    return cbl_resample(w->ctx->job, &r->soften_prediction, &prediction, &w->innovation, err);
+}
+
 /* What was filled into the guide is smooth, and would undo the prior's detail. So E is filled in its place.
- */
-static void refill_gaps(cbl_tile *difference, guide_tile *guide, const cbl_upscale_context *ctx)
+ * `ring` is not 0 for each value of the guide that was missing. */
+static void refill_gaps(cbl_tile *difference, const cbl_tile *guide, uint8_t *ring,
+                        const cbl_upscale_context *ctx)
 {
     const cbl_window w = difference->window;
     for (int row = w.row; row < w.row + w.rows; row++) {
-        const uint8_t *ring = guide->ring + cbl_tile_index(&guide->fine, row, w.col) * difference->bands;
+        const uint8_t *was_missing = ring + cbl_tile_index(guide, row, w.col) * difference->bands;
         float *line = cbl_tile_pixel(difference, row, w.col);
         for (size_t i = 0; i < (size_t)w.cols * difference->bands; i++)
-            if (ring[i]) line[i] = NAN;
+            if (was_missing[i]) line[i] = NAN;
     }
-    cbl_fill_guide_gaps(difference, guide->ring, gap_rings(ctx->config), ctx->job->threads);
+    cbl_fill_guide_gaps(difference, ring, gap_rings(ctx->config), ctx->job->threads);
 }
 
-/* Finds E - Up(Dn E), in the window of the prior. It is NaN near the guide's larger gaps. */
-static cbl_status find_innovation(cbl_tile *innovation, const cbl_upscale_context *ctx, cbl_pool *pool,
-                                  guide_tile *guide, const cbl_tile *prior, cbl_error *err)
+/* Reads the guide and fills its small gaps. Then reduces it, and completes the innovation. */
+static cbl_status compare_with_guide(tile_work *w, cbl_error *err)
 {
-    const regressor *r = ctx->state;
-    const cbl_job *job = ctx->job;
-    const int scale = ctx->config->scale, bands = r->fit.guide_bands;
-    const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
-    cbl_tile prediction, reduced;
-    CBL_TRY(cbl_tile_alloc(&prediction, pool, prior->window, bands, err));
-    CBL_TRY(cbl_tile_alloc(innovation, pool, prior->window, bands, err));
-    CBL_TRY(cbl_tile_alloc(&reduced, pool, cbl_window_reduced(prior->window, scale), bands, err));
-    cbl_mix_bands(job, r->response, prior, NULL, &prediction);
-    negate(&prediction);
-    CBL_TRY(cbl_resample(job, &r->soften_guide, &guide->fine, innovation, err));
-    CBL_TRY(cbl_resample_add(job, &r->soften_prediction, &prediction, innovation, err));
-    refill_gaps(innovation, guide, ctx);
-    CBL_TRY(cbl_resample(job, &ctx->config->blur, innovation, &reduced, err));
+    const regressor *r = w->ctx->state;
+    const cbl_upscale_config *config = w->ctx->config;
+    const cbl_job *job = w->ctx->job;
+    const int bands = r->fit.guide_bands;
+    const cbl_window window = window_with(w, r->guide_margin);
+    const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale);
+    cbl_tile guide, reduced;
+    CBL_TRY(cbl_tile_alloc(&w->reduced_guide, &w->pool, window, bands, err));
+    CBL_TRY(cbl_tile_alloc(&reduced, &w->step_pool, window_with(w, r->prior_margin), bands, err));
+    CBL_TRY(cbl_tile_alloc(&guide, &w->step_pool, cbl_window_enlarged(window, config->scale), bands, err));
+    uint8_t *ring = cbl_pool_alloc(&w->step_pool, cbl_window_pixels(guide.window), bands);
+    if (!ring) return cbl_out_of_memory(err);
+    CBL_TRY(config->guide->read(config->guide, &guide, err));
+    cbl_fill_guide_gaps(&guide, ring, gap_rings(config), job->threads);
+    CBL_TRY(cbl_resample(job, &config->guide_blur, &guide, &w->reduced_guide, err));
+
+    CBL_TRY(cbl_resample_add(job, &r->soften_guide, &guide, &w->innovation, err));
+    refill_gaps(&w->innovation, &guide, ring, w->ctx);
+    CBL_TRY(cbl_resample(job, &config->blur, &w->innovation, &reduced, err));
     negate(&reduced);
-    return cbl_resample_add(job, &bicubic, &reduced, innovation, err);
+    return cbl_resample_add(job, &bicubic, &reduced, &w->innovation, err);
 }
 
-/* sharp += Up(slopes) . detail, a row of the small grid at a time. */
-static cbl_status inject(cbl_tile *sharp, const cbl_upscale_context *ctx, cbl_pool *pool,
-                         const cbl_tile *slopes, const cbl_tile *detail, cbl_error *err)
+static cbl_status fit_slopes(tile_work *w, cbl_error *err)
 {
-    const int scale = ctx->config->scale, count = sharp->bands, cols = sharp->window.cols;
-    const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
-    cbl_tile strip;
-    CBL_TRY(cbl_tile_alloc(&strip, pool, (cbl_window){0, 0, scale, cols}, slopes->bands, err));
-    for (strip.window = (cbl_window){0}; cbl_window_next(&strip.window, sharp->window, scale, cols);) {
-        CBL_TRY(cbl_resample(ctx->job, &bicubic, slopes, &strip, err));
-#pragma omp parallel for num_threads(ctx->job->threads) schedule(static)
-        for (int row = strip.window.row; row < strip.window.row + scale; row++) {
-            const float *a = cbl_tile_pixel(&strip, row, strip.window.col),
-                        *d = cbl_tile_pixel(detail, row, strip.window.col);
-            float *z = cbl_tile_pixel(sharp, row, strip.window.col);
-            for (int col = 0; col < cols; col++, a += strip.bands, d += detail->bands, z += count) {
-                if (!cbl_all_present(d, detail->bands)) continue;
-                for (int g = 0; g < detail->bands; g++)
-                    for (int k = 0; k < count; k++) z[k] += a[g * count + k] * d[g];
-            }
+    const regressor *r = w->ctx->state;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(w->ctx->config->scale);
+    const cbl_window window = cbl_window_grow(window_with(w, r->injected_margin), cbl_filter_margin(&bicubic),
+                                              w->reduced_guide.window);
+    CBL_TRY(cbl_tile_alloc(&w->slopes, &w->pool, window, r->fit.guide_bands * r->fit.components, err));
+    return cbl_slopes_localise(&w->slopes, &w->step_pool, w->ctx->job, &r->fit, w->x, &w->reduced_guide, err);
+}
+
+/* Fills `detail` with slopes . innovation, and adds that to the part of `fine` that it covers. `slopes` are
+ * on the fine grid. */
+static void inject_strip(const tile_work *w, const cbl_tile *slopes, cbl_tile *detail)
+{
+    const cbl_window strip = detail->window;
+    const int count = detail->bands, bands = w->innovation.bands;
+#pragma omp parallel for num_threads(w->ctx->job->threads) schedule(static)
+    for (int row = strip.row; row < strip.row + strip.rows; row++) {
+        const float *a = cbl_tile_pixel(slopes, row, strip.col),
+                    *e = cbl_tile_pixel(&w->innovation, row, strip.col);
+        float *d = cbl_tile_pixel(detail, row, strip.col);
+        memset(d, 0, (size_t)strip.cols * count * sizeof *d);
+        for (int col = 0; col < strip.cols; col++, a += slopes->bands, e += bands, d += count) {
+            if (!cbl_all_present(e, bands)) continue;
+            for (int g = 0; g < bands; g++)
+                for (int k = 0; k < count; k++) d[k] += a[g * count + k] * e[g];
         }
+        const cbl_window core = w->fine->window;
+        if (!cbl_window_holds(core, row, core.col)) continue;
+        const float *from = cbl_tile_pixel(detail, row, core.col);
+        float *z = cbl_tile_pixel(w->fine, row, core.col);
+        for (size_t i = 0; i < (size_t)core.cols * count; i++) z[i] += from[i];
     }
-    return CBL_OK;
+}
+
+/* Adds the guide's detail, a row of the small grid at a time. SCT then takes away what reducing that detail
+ * leaves of it. For that, each strip is kept once it is reduced across. */
+static cbl_status inject(tile_work *w, cbl_error *err)
+{
+    const regressor *r = w->ctx->state;
+    const cbl_upscale_config *config = w->ctx->config;
+    const cbl_job *job = w->ctx->job;
+    const cbl_filter bicubic = cbl_bicubic_enlarge(config->scale), same = cbl_identity_filter();
+    const cbl_window small = window_with(w, r->injected_margin),
+                     all = cbl_window_enlarged(small, config->scale), size = {0, 0, config->scale, all.cols};
+    const int count = w->fine->bands;
+    cbl_tile slopes, detail, narrowed, error;
+    CBL_TRY(cbl_tile_alloc(&slopes, &w->step_pool, size, w->slopes.bands, err));
+    CBL_TRY(cbl_tile_alloc(&detail, &w->step_pool, size, count, err));
+    CBL_TRY(cbl_tile_alloc(&narrowed, &w->step_pool, (cbl_window){all.row, small.col, all.rows, small.cols},
+                           count, err));
+    for (cbl_window strip = {0}; cbl_window_next(&strip, all, size.rows, size.cols);) {
+        slopes.window = detail.window = strip;
+        CBL_TRY(cbl_resample(job, &bicubic, &w->slopes, &slopes, err));
+        inject_strip(w, &slopes, &detail);
+        cbl_tile rows = {.window = {strip.row, small.col, strip.rows, small.cols},
+                         .bands = count,
+                         .values = cbl_tile_pixel(&narrowed, strip.row, small.col)};
+        if (config->sct) CBL_TRY(cbl_resample_axes(job, &same, &config->blur, &detail, &rows, err));
+    }
+    if (!config->sct) return CBL_OK;
+    CBL_TRY(cbl_tile_alloc(&error, &w->step_pool, small, count, err));
+    CBL_TRY(cbl_resample_axes(job, &config->blur, &same, &narrowed, &error, err));
+    negate(&error);
+    CBL_TRY(cbl_sct_invert(&r->sct, job, w->x, &error, err));
+    return cbl_resample_add(job, &r->sct.up, &error, w->fine, err);
 }
 
 static cbl_status enlarge_components(const cbl_upscale_context *ctx, cbl_pool *pool, const cbl_tile *x,
                                      cbl_window core, cbl_tile *fine, cbl_error *err)
 {
-    const regressor *r = ctx->state;
-    const cbl_upscale_config *config = ctx->config;
-    const cbl_window needed = cbl_window_grow(core, r->prior_margin, x->window);
-    cbl_tile reduced, innovation, slopes;
-    guide_tile guide;
-    CBL_TRY(cbl_tile_alloc(fine, pool, cbl_window_enlarged(needed, config->scale), x->bands, err));
-    CBL_TRY(cbl_prior_enlarge(&r->prior, x, fine, err));
-    CBL_TRY(cbl_tile_alloc(&reduced, pool, x->window, x->bands, err));
-    CBL_TRY(cbl_resample(ctx->job, &config->blur, fine, &reduced, err));
-
-    CBL_TRY(read_guide(&guide, ctx, pool, cbl_window_grow(core, r->guide_margin, x->window), err));
-    CBL_TRY(cbl_slopes_localise(&slopes, pool, ctx->job, &r->fit, x, &guide.reduced, err));
-    CBL_TRY(find_innovation(&innovation, ctx, pool, &guide, fine, err));
-    CBL_TRY(inject(fine, ctx, pool, &slopes, &innovation, err));
-    reduced.valid = x->valid;
-    return config->sct ? cbl_sct_apply(&r->sct, ctx->job, &reduced, fine, fine, err) : CBL_OK;
+    static cbl_status (*const steps[])(tile_work *, cbl_error *) = {predict, compare_with_guide, fit_slopes,
+                                                                    inject};
+    tile_work w = {.ctx = ctx, .x = x, .core = core, .fine = fine};
+    cbl_status status =
+        cbl_tile_alloc(fine, pool, cbl_window_enlarged(core, ctx->config->scale), x->bands, err);
+    for (int i = 0; !status && i < CBL_COUNT(steps); i++) {
+        status = steps[i](&w, err);
+        cbl_pool_free(&w.step_pool);
+    }
+    cbl_pool_free(&w.pool);
+    return status;
 }
 
 static void release(cbl_upscale_context *ctx)
@@ -315,5 +379,6 @@ const cbl_upscale_method cbl_method_regress = {
     .needs_guide = true,
     .analyse = analyse,
     .enlarge_components = enlarge_components,
+    .tile_bytes = tile_bytes,
     .close = release,
 };

@@ -252,7 +252,8 @@ int cbl_slopes_reach(const cbl_slopes *fit)
 
 size_t cbl_slopes_bytes(const cbl_slopes *fit)
 {
-    return 2 * (product_count(fit) + fit->guide_bands + fit->components + 1) * sizeof(float);
+    const int guide_bands = fit->guide_bands, count = fit->components;
+    return (product_count(fit) + 2 * (guide_bands + count + 1) + guide_bands * count) * sizeof(float);
 }
 
 static void multiply_out(float *products, const cbl_slopes *fit, const float *detail)
@@ -371,15 +372,18 @@ cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *
     CBL_TRY(new_laplacian(&scratch, pool, &detail, err));
     cbl_laplacian(&scratch, &detail);
     CBL_TRY(cbl_tile_alloc(&products, pool, guide->window, product_count(fit), err));
-    CBL_TRY(cbl_tile_alloc(&means, pool, guide->window, products.bands, err));
 #pragma omp parallel for num_threads(job->threads) schedule(static)
     for (size_t p = 0; p < pixels; p++)
         multiply_out(products.values + p * products.bands, fit, detail.values + p * detail.bands);
-    CBL_TRY(cbl_resample(job, &window, &products, &means, err));
-    *slopes = products;
-    slopes->bands = fit->guide_bands * fit->components;
+    const int cols = slopes->window.cols;
+    CBL_TRY(cbl_tile_alloc(&means, pool, (cbl_window){0, 0, job->threads, cols}, products.bands, err));
+    for (means.window = (cbl_window){0};
+         cbl_window_next(&means.window, slopes->window, job->threads, cols);) {
+        CBL_TRY(cbl_resample(job, &window, &products, &means, err));
+        float *to = cbl_tile_pixel(slopes, means.window.row, means.window.col);
 #pragma omp parallel for num_threads(job->threads) schedule(static)
-    for (size_t p = 0; p < pixels; p++)
-        solve_pixel(slopes->values + p * slopes->bands, fit, means.values + p * means.bands);
+        for (size_t p = 0; p < cbl_window_pixels(means.window); p++)
+            solve_pixel(to + p * slopes->bands, fit, means.values + p * means.bands);
+    }
     return CBL_OK;
 }

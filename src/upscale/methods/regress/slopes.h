@@ -29,7 +29,8 @@ cbl_status cbl_slopes_fit(cbl_slopes *fit, cbl_pool *pool, const cbl_job *job, c
 /* The margin that a pixel's slopes depend on, and the memory that they take for each pixel. */
 int cbl_slopes_reach(const cbl_slopes *fit);
 size_t cbl_slopes_bytes(const cbl_slopes *fit);
-/* Gives each pixel guides x components slopes, in the images' own units. `guide` is reduced, and `cube`
- * covers its window. Pixels that are NaN in either, or not valid in the cube, take no part. */
+/* Fills the window of `slopes` with guides x components of them, in the images' own units. `guide` is reduced
+ * and covers that window, and `cube` covers the guide's. Pixels that are NaN in either, or not valid in the
+ * cube, take no part. */
 cbl_status cbl_slopes_localise(cbl_tile *slopes, cbl_pool *pool, const cbl_job *job, const cbl_slopes *fit,
                                const cbl_tile *cube, const cbl_tile *guide, cbl_error *err);
