@@ -48,9 +48,9 @@ enum {
     SCT_ROUNDS = 4, /* the guide's detail leaves little to correct, and fewer rounds have a shorter reach */
 };
 
-/* The guide is softened by at most the sum of these variances, in fine pixels and in the cube's. More would
- * take its detail away even where it matches, and q deals with the places where it does not. */
-static const double max_fine_softening = 1, max_coarse_softening = 0.02;
+/* The guide is softened by at most this variance, in fine pixels, so the result is sharp at every scale. More
+ * would take its detail away even where it matches, and q deals with the places where it does not. */
+static const double max_softening = 0.5;
 
 typedef struct {
     int components;
@@ -125,7 +125,7 @@ static void match_sharpness(regressor *r, const cbl_upscale_config *config)
 {
     const int scale = config->scale;
     const double excess = cbl_blur_variance(&config->guide_blur) - cbl_blur_variance(&config->blur),
-                 spared = fmax(0, excess - max_fine_softening / (scale * scale) - max_coarse_softening);
+                 spared = fmax(0, excess - max_softening / (scale * scale));
     r->soften_guide = cbl_softening(excess - spared, scale);
     r->soften_prediction = cbl_softening(fmax(-excess, 0) + fmax(config->fault_variance - spared, 0), scale);
 }

@@ -24,9 +24,9 @@ static const double global_ridge = 1e-4, local_ridge = 0.06, scene_weight = 0.05
 static const double response_ridge = 1e-7;
 /* A fit is trusted beyond these multiples of what chance would explain if the pixels were independent. */
 static const double global_chance = 20, local_chance = 2.5;
-/* The detail to restore is stronger than the detail that is measured, so noise counts less. A window holds
- * few colours, so a share of the scene's moments is added to its own. */
-static const double noise_weight = 0.2, scene_colour_share = 0.5;
+/* The detail to restore is stronger than the detail that is measured, and q allows for noise too, so it
+ * counts less here. A window holds few colours, so a share of the scene's moments is added to its own. */
+static const double noise_weight = 0.05, scene_colour_share = 0.5;
 /* The noise is at most bound_margin times its bound, plus unbounded_noise. That small allowance steadies the
  * fit where the guide's bands are much alike. */
 static const double bound_margin = 2, unbounded_noise = 0.1;
