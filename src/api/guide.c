@@ -96,7 +96,8 @@ static cbl_status refuse_as_coarse(const cbl_guide *g, const cbl_source *cube, c
 static cbl_status register_guide(cbl_guide *g, const cbl_job *job, cbl_error *err)
 {
     const bool is_sharper = seems_sharper(g);
-    const cbl_status status = cbl_register_guide(&g->registration, job, g->overlap, g->merged, err);
+    CBL_TRY(cbl_prepare_for_guide(&g->compared, job, g->overlap, err));
+    const cbl_status status = cbl_register_guide(&g->registration, job, g->compared.source, g->merged, err);
     if (is_sharper || (status && status != CBL_ERR_INPUT)) return status;
     return !status && g->registration.correction.was_searched ? CBL_OK : refuse_as_coarse(g, g->overlap, err);
 }
@@ -175,6 +176,7 @@ void cbl_guide_close(cbl_guide *g)
     cbl_source_free(g->aligned);
     cbl_source_free(g->merged);
     cbl_source_free(g->near);
+    cbl_prepared_cube_free(&g->compared);
     cbl_source_free(g->overlap);
     cbl_source_free(g->file);
 }

@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "upscale/guide/registration.h"
+#include "upscale/prepared.h"
 
 typedef struct {
     const char *path;
@@ -11,6 +12,7 @@ typedef struct {
     cbl_source *file, *near, *merged; /* `near` is the part of the file in and around the cube */
     cbl_source *aligned;              /* the one that methods take */
     cbl_source *overlap;              /* the part of the cube that it covers */
+    cbl_prepared_cube compared;       /* that part, as it is compared with the guide */
     cbl_window window;
     cbl_registration registration;
 } cbl_guide;

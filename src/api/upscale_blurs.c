@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "upscale/least_blur.h"
+#include "upscale/prepared.h"
 #include "upscale/sharpness.h"
 
 /* A guide counts as faultless if the cube leaves less than this share of its detail unexplained. */
@@ -41,11 +42,9 @@ static cbl_blur narrowed(double optics, double variance)
 }
 
 /* No sensor is sharper than the box, so a narrower blur shows only that the guide is blurred too. */
-static bool is_sensors_blur(const cbl_registration *registration, int scale)
+static bool could_be_sensors(cbl_blur blur, int scale)
 {
-    return 1 - registration->explained < faultless &&
-           variance_of(registration->blur, scale) >
-               variance_of((cbl_blur){.kind = CBL_BLUR_BOX}, scale) - same_variance;
+    return variance_of(blur, scale) > variance_of((cbl_blur){.kind = CBL_BLUR_BOX}, scale) - same_variance;
 }
 
 /* `optics` is that of the least blur. */
@@ -74,7 +73,8 @@ cbl_status cbl_settle_blurs(cbl_job *job, cbl_upscale_choice *choice, cbl_source
     config->guide_blur = config->blur;
     if (!registration || isnan(registration->explained)) return CBL_OK;
     config->guide_blur = cbl_filter_of_blur(registration->blur, scale);
-    if (is_sensors_blur(registration, scale))
+    config->guide_is_faultless = 1 - registration->explained < faultless;
+    if (config->guide_is_faultless && could_be_sensors(registration->blur, scale))
         return choice->estimates_blur ? set_blur(job, choice, registration->blur, err) : CBL_OK;
 
     double optics;
@@ -85,25 +85,34 @@ cbl_status cbl_settle_blurs(cbl_job *job, cbl_upscale_choice *choice, cbl_source
     return choice->estimates_blur ? widen_estimate(job, choice, registration, optics, err) : CBL_OK;
 }
 
+static cbl_status settle_with_guide(cbl_job *job, cbl_upscale_choice *choice, cbl_prepared_cube *compared,
+                                    cbl_source *cube, cbl_error *err)
+{
+    const int scale = choice->scale;
+    cbl_registration registration = {
+        .placement = {.scale = scale, .warp.affine = cbl_affine_scaling(scale, scale)}, .no_align = true};
+    CBL_TRY(cbl_prepare_for_guide(compared, job, cube, err));
+    const cbl_status status =
+        cbl_register_guide(&registration, job, compared->source, choice->config.guide, err);
+    /* The guide may have no data in the test's window, which is no fault. */
+    if (status == CBL_ERR_INPUT)
+        registration.explained = NAN;
+    else
+        CBL_TRY(status);
+    return cbl_settle_blurs(job, choice, compared->source, &registration, err);
+}
+
 static cbl_status configure_test(cbl_upscale_config *config, const void *unsettled, cbl_job *job,
                                  cbl_source *cube, cbl_source *guide, cbl_error *err)
 {
     cbl_upscale_choice choice = *(const cbl_upscale_choice *)unsettled;
-    cbl_registration registration = {
-        .placement = {.scale = choice.scale, .warp.affine = cbl_affine_scaling(choice.scale, choice.scale)},
-        .no_align = true};
-    if (guide) {
-        cbl_status status = cbl_register_guide(&registration, job, cube, guide, err);
-        /* The guide may have no data in the test's window, which is no fault. */
-        if (status == CBL_ERR_INPUT)
-            registration.explained = NAN;
-        else
-            CBL_TRY(status);
-    }
+    cbl_prepared_cube compared = {0};
     choice.config.guide = guide;
-    CBL_TRY(cbl_settle_blurs(job, &choice, cube, guide ? &registration : NULL, err));
+    const cbl_status status = guide ? settle_with_guide(job, &choice, &compared, cube, err)
+                                    : cbl_settle_blurs(job, &choice, cube, NULL, err);
+    cbl_prepared_cube_free(&compared);
     *config = choice.config;
-    return CBL_OK;
+    return status;
 }
 
 cbl_wald_setup cbl_wald_setup_of(const cbl_upscale_choice *unsettled)

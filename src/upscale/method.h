@@ -22,8 +22,9 @@ typedef struct {
      * hides the guide's faults. `fault_variance` is that part of its variance; see upscale/sharpness.h. */
     cbl_filter guide_blur;
     double fault_variance;
-    const void *options; /* those of the method's `run_options` */
-    cbl_source *guide;   /* on the fine grid, for a method that needs one; see guide/placement.h */
+    bool guide_is_faultless; /* the cube explains all of its detail */
+    const void *options;     /* those of the method's `run_options` */
+    cbl_source *guide;       /* on the fine grid, for a method that needs one; see guide/placement.h */
 } cbl_upscale_config;
 
 /* What the pipeline and a method share while they work on one cube. */
@@ -94,7 +95,8 @@ struct cbl_upscale_method {
      * enlarged `core`, and its memory from `pool`, which lasts for the tile. */
     cbl_status (*enlarge_components)(const cbl_upscale_context *ctx, cbl_pool *pool, const cbl_tile *small,
                                      cbl_window core, cbl_tile *fine, cbl_error *err);
-    /* For a method that has found its whole result in `analyse`: writes that over the interpolated `out`. */
+    /* For a method that has found its whole result in `analyse`: puts that into `out`, which has had bicubic
+     * interpolation and any SCT. */
     void (*copy_result)(const cbl_upscale_context *ctx, cbl_tile *out);
 
     /* In place of the context's bytes: the most memory that `enlarge_components` takes at once, `fine`

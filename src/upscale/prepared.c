@@ -1,5 +1,12 @@
 #include "upscale/prepared.h"
 
+#include <stdlib.h>
+
+#include "base/numbers.h"
+
+/* Beside a guide, a band is patchy if it has less than this share of the median band's values. */
+static const double whole_share = 0.99;
+
 static cbl_status find_ranges(cbl_prepared_cube *p, const cbl_cube_info *info, cbl_error *err)
 {
     if (!(p->ranges = CBL_NEW(&p->pool, cbl_sensor_range, info->bands))) return cbl_out_of_memory(err);
@@ -34,6 +41,23 @@ cbl_status cbl_prepare_cube(cbl_prepared_cube *p, const cbl_job *job, cbl_source
     if (p->units.gains) CBL_TRY(cbl_measure_cube(statistics, &p->pool, job, p->source, with_detail, err));
     statistics->has_defects = has_defects;
     return statistics->patchy ? flag_patchy_bands(p, err) : CBL_OK;
+}
+
+cbl_status cbl_prepare_for_guide(cbl_prepared_cube *p, const cbl_job *job, cbl_source *cube, cbl_error *err)
+{
+    const cbl_cube_info *info = &cube->info;
+    cbl_cube_statistics *statistics = &p->statistics;
+    CBL_TRY(cbl_prepare_cube(p, job, cube, false, false, err));
+    double *counts = CBL_NEW(&p->pool, double, info->bands);
+    statistics->patchy = CBL_NEW(&p->pool, bool, info->bands);
+    if (p->pool.failed) return cbl_out_of_memory(err);
+    int used = 0;
+    for (int b = 0; b < info->bands; b++)
+        if (!cbl_band_is_bad(info, b) && statistics->count[b] > 0) counts[used++] = statistics->count[b];
+    qsort(counts, used, sizeof *counts, cbl_compare_reals);
+    for (int b = 0; b < info->bands; b++)
+        statistics->patchy[b] = statistics->count[b] < whole_share * counts[used / 2];
+    return flag_patchy_bands(p, err);
 }
 
 void cbl_prepared_cube_free(cbl_prepared_cube *prepared)

@@ -20,6 +20,10 @@ typedef struct {
  * failure. */
 cbl_status cbl_prepare_cube(cbl_prepared_cube *prepared, const cbl_job *job, cbl_source *cube, bool repairs,
                             bool with_detail, cbl_error *err);
+/* A quicker pass, for comparing the cube with a guide. That needs whole spectra, so a band counts as patchy
+ * as soon as it has clearly more gaps than most. Defects stay. */
+cbl_status cbl_prepare_for_guide(cbl_prepared_cube *prepared, const cbl_job *job, cbl_source *cube,
+                                 cbl_error *err);
 void cbl_prepared_cube_free(cbl_prepared_cube *prepared);
 
 /* Takes a tile of the cube, whose defects have been taken out, to that of the prepared cube. */

@@ -177,11 +177,52 @@ TEST(the_report_says_when_the_guide_hurts)
     degrade(cube, "2", "gauss");
     const double alone = ERROR_WITH(ONE_THREAD);
     const tool_run run = UPSCALE("--guide", save_guide(displaced(photograph(cube))), "--method", "cnmf",
-                                 "--set", "inner=20", "--report", page);
+                                 "--set", "inner=20", "--no-limits", "--report", page);
     assert_true(error_db() > alone);
     assert_true(
         json_number_value(json_object_get(json_object_get(run.json, "one_scale_down"), "guide_gain_db")) < 0);
     assert_contains(read_page(page), "In the test below, ");
+}
+
+TEST(a_published_method_beats_bicubic_with_a_faulty_guide)
+{
+    const float *cube = scene(10, 10);
+    degrade(cube, "2", "gauss");
+    const double bicubic = ERROR_WITH("--method", "bicubic");
+    const char *guide = save_guide(displaced(photograph(cube)));
+    static const char *const methods[][2] = {
+        {"cnmf", "inner=20"}, {"hysure", "iterations=10"}, {"snnmf", "iterations=10"}};
+    for (int m = 0; m < CBL_COUNT(methods); m++) {
+        const double error =
+            ERROR_WITH("--guide", guide, "--method", methods[m][0], "--set", methods[m][1], ONE_THREAD);
+        assert_at_least(bicubic - error, 0.5);
+    }
+}
+
+TEST(a_published_method_keeps_its_result_on_a_faultless_guide)
+{
+    const float *cube = scene(10, 10);
+    degrade(cube, "3", "gauss");
+    const char *guide = save_guide(photograph(cube));
+#define CNMF "--guide", guide, "--method", "cnmf", "--set", "inner=20", ONE_THREAD
+    const double published = ERROR_WITH(CNMF, "--no-limits");
+    assert_near(ERROR_WITH(CNMF), published, 0.05);
+}
+
+/* The stated blur is too narrow, so the guide seems far sharper than the result should be, as a real
+ * photograph does. Its stripes are too fine for the cube to show. */
+TEST(a_high_scale_keeps_the_finest_detail_of_a_sharp_guide)
+{
+    enum { AMPLITUDE = 100 };
+    float *cube = scene(10, 10);
+    for (int i = 0; i < PIXELS * BANDS; i++) cube[i] += i / BANDS % 4 < 2 ? AMPLITUDE : -AMPLITUDE;
+    degrade(cube, "6", "gauss");
+    UPSCALE("--guide", save_guide(photograph(cube)), "--blur", "box", ONE_THREAD);
+    const float *out = read_cube(scratch("out.npy")).values;
+    double kept = 0;
+    for (int p = 0; p < PIXELS; p++)
+        kept += (p % 4 < 2 ? 1.0 : -1.0) * out[p * BANDS + 4] / AMPLITUDE / PIXELS;
+    assert_at_least(kept, 0.55);
 }
 
 TEST(where_the_guide_has_no_data_the_result_is_eigens)
@@ -244,6 +285,9 @@ int main(void)
         SCRATCH_TEST(a_faulty_guide_does_no_harm),
         SCRATCH_TEST(the_faults_of_a_guide_are_not_taken_for_the_sensors_blur),
         SCRATCH_TEST(the_report_says_when_the_guide_hurts),
+        SCRATCH_TEST(a_published_method_beats_bicubic_with_a_faulty_guide),
+        SCRATCH_TEST(a_published_method_keeps_its_result_on_a_faultless_guide),
+        SCRATCH_TEST(a_high_scale_keeps_the_finest_detail_of_a_sharp_guide),
         SCRATCH_TEST(where_the_guide_has_no_data_the_result_is_eigens),
         SCRATCH_TEST(tiles_and_threads_change_nothing),
         SCRATCH_TEST(the_settings_of_regress_take_effect),

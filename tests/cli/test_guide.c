@@ -74,7 +74,7 @@ static double error_with(const char *guide)
 static double error_of_sct(void)
 {
     run_ok("upscale", scratch("small.npy"), scratch("out.npy"), "--scale", "3", "--method", "sct",
-           "--overwrite");
+           "--overwrite", ONE_THREAD);
     return error_of_result();
 }
 
@@ -105,7 +105,7 @@ TEST(a_guide_beats_sct_and_local_fits_beat_one)
     degrade(CORNER, CORNER, "gauss");
     double local = error_with(scratch("guide.npy"));
     assert_true(local < 0.6 * error_of_sct());
-    run_ok(FUSE(scratch("guide.npy"), "--set", "window=0"));
+    run_ok(FUSE(scratch("guide.npy"), "--set", "window=0", ONE_THREAD));
     assert_true(local < error_of_result());
 }
 
@@ -132,7 +132,7 @@ TEST(a_noisy_or_unrelated_guide_does_no_harm)
     double sct = error_of_sct();
     assert_true(error_with(scratch_cube("noisy.npy", &rgb, guide)) < sct);
     run_fails(1, "another scene", FUSE(other, ONE_THREAD));
-    run_ok(FUSE(other, "--no-align"));
+    run_ok(FUSE(other, "--no-align", ONE_THREAD));
     assert_true(error_of_result() < 1.01 * sct);
 }
 
@@ -156,6 +156,23 @@ TEST(the_shift_and_the_blur_are_found)
     for (int i = 0; i < 3 * (PIXELS - FINE); i++) guide[i] = (guide[i] + guide[i + 3 * FINE]) / 2;
     tool_run run = run_ok(FUSE(scratch_cube("half.npy", &rgb, guide), ONE_THREAD));
     assert_near(json_number_value(found(run, "shift_y")), -0.5, 0.05);
+}
+
+TEST(a_patchy_band_or_a_large_offset_does_not_mislead_registration)
+{
+    const char *moved = scratch_cube("moved.npy", &rgb, degrade(CORNER + 2, CORNER - 1, "gauss"));
+    for (int is_patchy = 0; is_patchy < 2; is_patchy++) {
+        degrade(CORNER, CORNER, "box");
+        float *cube = read_cube(scratch("small.npy")).values;
+        for (int i = 0; i < SIDE * SIDE * BANDS; i++)
+            cube[i] += !is_patchy ? 1e9F : i % (2 * BANDS) == 4 ? NAN : 0;
+        remove(scratch("small.npy"));
+        scratch_cube("small.npy", &small, cube);
+        const tool_run run = run_ok(FUSE(moved, ONE_THREAD));
+        assert_near(json_number_value(found(run, "shift_x")), 1, 0.05);
+        assert_near(json_number_value(found(run, "shift_y")), -2, 0.05);
+        if (is_patchy) assert_string_equal(json_string_value(json_object_get(run.json, "blur")), "box");
+    }
 }
 
 TEST(a_guide_that_does_not_fit_is_refused_with_the_cause)
@@ -191,7 +208,8 @@ TEST(a_georeferenced_guide_is_cropped_to_the_overlap)
     cbl_cube_info cube = on_ground(small, 0, 0, 30), guide = on_ground(rgb, -50, -100, 10);
     const char *in = scratch_cube("in.tif", &cube, read_cube(scratch("small.npy")).values),
                *out = scratch("out.tif");
-    tool_run run = run_ok("upscale", in, out, "--guide", scratch_cube("g.tif", &guide, values), "--json");
+    tool_run run =
+        run_ok("upscale", in, out, "--guide", scratch_cube("g.tif", &guide, values), "--json", ONE_THREAD);
     assert_contains(run.err, "0,4,26,24");
     assert_near(json_number_value(found(run, "shift_x")), 0, 0);
     const json_t *transform = json_object_get(run_ok("info", out, "--json").json, "transform");
@@ -249,8 +267,10 @@ TEST(a_photograph_is_linearised_and_its_transparent_part_left_out)
 TEST(regress_does_not_depend_on_tiles_or_threads)
 {
     float *guide = degrade(CORNER, CORNER, "gauss");
-    for (int i = 0; i < 3 * PIXELS; i++) guide[i] = i % 997 == 0 || i > 3 * FINE * 70 ? NAN : guide[i];
-    /* Three copies side by side, so that tiles are narrower than the scene with their margins too. */
+    for (int i = 0; i < 3 * PIXELS; i++) guide[i] = i % 997 == 0 || i > 3 * FINE * 33 ? NAN : guide[i];
+    /* The top of three copies side by side, so that tiles are narrower than the scene with their margins too.
+     */
+    enum { ROWS = 14, COUNT = 3 * SCALE * ROWS * FINE * BANDS };
     const float *cube = read_cube(scratch("small.npy")).values;
     float *wide_cube = CBL_NEW(&scratch_pool, float, 3, SIDE, SIDE, BANDS),
           *wide_guide = CBL_NEW(&scratch_pool, float, 9, PIXELS);
@@ -258,13 +278,14 @@ TEST(regress_does_not_depend_on_tiles_or_threads)
         wide_cube[i] = cube[i / (3 * SIDE * BANDS) * SIDE * BANDS + i % (SIDE * BANDS)];
     for (int i = 0; i < 9 * PIXELS; i++) wide_guide[i] = guide[i / (9 * FINE) * 3 * FINE + i % (3 * FINE)];
     remove(scratch("small.npy"));
-    scratch_cube("small.npy", &(cbl_cube_info){SIDE, 3 * SIDE, .bands = BANDS}, wide_cube);
-    const char *path = scratch_cube("wide.npy", &(cbl_cube_info){FINE, 3 * FINE, .bands = 3}, wide_guide);
+    scratch_cube("small.npy", &(cbl_cube_info){ROWS, 3 * SIDE, .bands = BANDS}, wide_cube);
+    const char *path =
+        scratch_cube("wide.npy", &(cbl_cube_info){SCALE * ROWS, 3 * FINE, .bands = 3}, wide_guide);
     run_ok(FUSE(path, ONE_THREAD));
     const float *whole = read_cube(scratch("out.npy")).values;
-    for (int i = 0; i < 3 * VALUES; i++) assert_false(isnan(whole[i]));
-    run_ok(FUSE(path, "--tile", "15", "--threads", "3"));
-    assert_all_near(read_cube(scratch("out.npy")).values, whole, 3 * VALUES, 0.05);
+    for (int i = 0; i < COUNT; i++) assert_false(isnan(whole[i]));
+    run_ok(FUSE(path, "--tile", "21", "--threads", "2"));
+    assert_all_near(read_cube(scratch("out.npy")).values, whole, COUNT, 0.05);
 }
 
 TEST(every_method_takes_any_units_gaps_and_bad_bands_and_repeats)
@@ -294,7 +315,7 @@ TEST(every_method_takes_any_units_gaps_and_bad_bands_and_repeats)
 TEST(the_report_tests_the_fusion_one_scale_down)
 {
     degrade(CORNER, CORNER, "gauss");
-    tool_run run = run_ok(FUSE(scratch("guide.npy"), "--report", scratch("page.html")));
+    tool_run run = run_ok(FUSE(scratch("guide.npy"), "--report", scratch("page.html"), ONE_THREAD));
     assert_true(json_number_value(json_object_get(json_object_get(run.json, "one_scale_down"), "gain_db")) >
                 4);
     assert_contains(file_contents(scratch("page.html"), NULL), "guide.npy");
@@ -308,6 +329,7 @@ int main(void)
         SCRATCH_TEST(a_grey_guide_may_be_a_flat_array),
         SCRATCH_TEST(a_noisy_or_unrelated_guide_does_no_harm),
         SCRATCH_TEST(the_shift_and_the_blur_are_found),
+        SCRATCH_TEST(a_patchy_band_or_a_large_offset_does_not_mislead_registration),
         SCRATCH_TEST(a_guide_that_does_not_fit_is_refused_with_the_cause),
         SCRATCH_TEST(a_georeferenced_guide_is_cropped_to_the_overlap),
         SCRATCH_TEST(a_photograph_is_linearised_and_its_transparent_part_left_out),

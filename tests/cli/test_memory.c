@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "support/cubes.h"
 #include "support/tool.h"
 
 #define WITHIN "--ram", "100M", "--threads", "2"
@@ -32,6 +33,23 @@ TEST(cubes_larger_than_the_budget_stay_within_it)
     assert_in_range(usage.ru_maxrss, 1, 100 << 10);
 }
 
+/* The tool's own code takes most of the budget, and the fine grid of the whole scene would take the rest. */
+TEST(fusion_streams_within_the_budget)
+{
+#ifdef __SANITIZE_ADDRESS__
+    skip();
+#endif
+    const char *small = scratch("small.npy"), *guide = scratch("guide.npy");
+    run_ok("convert", INDIAN_PINES "/cube.npy", small, "--bands", "6-53", "--window", "0,0,145,120");
+    run_ok("upscale", small, scratch("large.npy"), "--scale", "4", "--method", "bicubic", WITHIN);
+    run_ok("degrade", scratch("large.npy"), scratch("x.npy"), "--scale", "4", "--guide", guide, WITHIN);
+    run_ok("upscale", small, scratch("large.npy"), "--guide", guide, "--overwrite", "--ram", "100M",
+           "--threads", "1");
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    assert_in_range(usage.ru_maxrss, 1, 100 << 10);
+}
+
 TEST(offsets_beyond_32_bits_are_reached)
 {
     const char *cube = empty_cube(1 << 16, 1 << 16, 2);
@@ -47,6 +65,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(cubes_larger_than_the_budget_stay_within_it),
+        SCRATCH_TEST(fusion_streams_within_the_budget),
         SCRATCH_TEST(offsets_beyond_32_bits_are_reached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -265,7 +265,7 @@ TEST(the_shipped_weights_keep_their_gains_on_cave)
     for (int i = 0; i < CBL_COUNT(scales); i++) {
         double gain = 0;
         for (int k = 0; k < 2; k++)
-            gain += psnr_of(scenes[k], scales[i], "--method", "rdcnn", NULL) -
+            gain += psnr_of(scenes[k], scales[i], "--method", "rdcnn", "--blur=gauss") -
                     psnr_of(scenes[k], scales[i], "--method", "bicubic", NULL);
         if (gain / 2 < least_gains[i]) fail_msg("the gain at x%s is %.2f dB", scales[i], gain / 2);
     }

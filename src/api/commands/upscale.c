@@ -60,6 +60,13 @@ static cbl_status open_guide(cbl_job *job, state *s, cbl_source **source, cbl_er
     return CBL_OK;
 }
 
+/* The published fusion methods have no SCT of their own, and get it as a part of the limits. */
+static void restrain_published_fusion(cbl_upscale_choice *choice)
+{
+    cbl_upscale_config *config = &choice->config;
+    if (config->method->copy_result && config->limits && !choice->no_sct) config->sct = &choice->sct;
+}
+
 static cbl_status choose_method(cbl_job *job, state *s, cbl_error *err)
 {
     if (s->guide.no_align && !s->guide.path)
@@ -149,8 +156,10 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
     CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
+    restrain_published_fusion(&s->choice);
     const cbl_upscale_choice unsettled = s->choice;
-    CBL_TRY(cbl_settle_blurs(job, &s->choice, source, registration_of(s), err));
+    CBL_TRY(cbl_settle_blurs(job, &s->choice, s->guide.path ? s->guide.compared.source : source,
+                             registration_of(s), err));
     s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
 

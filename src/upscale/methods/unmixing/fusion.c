@@ -7,6 +7,7 @@
 #include "upscale/gaps.h"
 #include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
+#include "upscale/methods/unmixing/restraint.h"
 #include "upscale/methods/unmixing/spectral_response.h"
 #include "upscale/sharpness.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     int *bands;     /* the cube's band for each of x */
     double *floors; /* a value of the cube is floor + span x */
     double span;
+    bool is_restrained; /* z is then only the detail to add; see restraint.h */
     cbl_pool kept;
 } state;
 
@@ -39,6 +41,7 @@ cbl_status cbl_fusion_open(cbl_upscale_context *ctx, cbl_fusion_solver *solve, d
     state *s = ctx->state = calloc(1, sizeof *s);
     if (!s) return cbl_out_of_memory(err);
     s->solve = solve;
+    s->is_restrained = config->sct && !config->guide_is_faultless;
     s->fusion = (cbl_fusion){.job = ctx->job,
                              .options = config->options,
                              .blur = config->blur,
@@ -163,9 +166,12 @@ cbl_status cbl_fusion_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_
     normalise_cube(s);
     CBL_TRY(load_guide(f, ctx->config, err));
     CBL_TRY(calibrate_guide(f, guide->name, err));
+    float *shares = NULL;
+    if (s->is_restrained) CBL_TRY(cbl_find_explained_shares(&shares, &s->kept, f, err));
     CBL_TRY(fill_guide(f, err));
     CBL_TRY(cbl_tile_alloc(&f->z, &s->kept, f->y.window, f->x.bands, err));
     CBL_TRY(s->solve(f, err));
+    if (s->is_restrained) CBL_TRY(cbl_keep_explained_detail(f, shares, &ctx->sct, err));
     cbl_pool_free(&f->pool);
     ctx->fixed_bytes = s->kept.bytes;
     return cbl_task_report(&f->task, 1, "", err);
@@ -182,7 +188,10 @@ void cbl_fusion_copy_result(const cbl_upscale_context *ctx, cbl_tile *out)
         for (int col = w.col; col < w.col + w.cols; col++) {
             const float *from = cbl_tile_pixel(z, row, col);
             float *to = cbl_tile_pixel(out, row, col);
-            for (int b = 0; b < z->bands; b++) to[s->bands[b]] = (float)(s->floors[b] + s->span * from[b]);
+            for (int b = 0; b < z->bands; b++) {
+                const double base = s->is_restrained ? to[s->bands[b]] : s->floors[b];
+                to[s->bands[b]] = (float)(base + s->span * from[b]);
+            }
         }
 }
 
