@@ -42,6 +42,11 @@ static cbl_status read_model(cbl_job *job, cbl_upscale_choice *c, cbl_error *err
         return cbl_fail(err, CBL_ERR_USAGE, "%s was trained for scale %d, not %d; leave out --scale",
                         model->name, model->scale, c->scale);
     c->scale = model->scale;
+    if (model->has_first_rules)
+        cbl_notice(job,
+                   "%s was saved by cubelens 0.1.0, so it runs as it did then: without physical limits, and "
+                   "without the estimate of the blur",
+                   model->name);
     return CBL_OK;
 }
 

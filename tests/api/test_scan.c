@@ -226,6 +226,47 @@ TEST(upscaling_takes_up_the_scene_after_a_closed_shutter)
     }
 }
 
+TEST(upscaling_forgets_the_blur_of_lines_that_were_out_of_focus)
+{
+    enum { ROWS = 145, COLS = 40, BANDS = 20, VALUES = COLS * BANDS, COPIES = 3 };
+    const char *scene = scratch("scene.npy"), *soft = scratch("soft.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,40,145", "--bands=20..39");
+    run_ok("upscale", scene, scratch("large.npy"), "--scale=2", "--method=bicubic");
+    run_ok("degrade", scratch("large.npy"), soft, "--scale=2", "--blur=gauss:1.2");
+    const float *want = RESULT_OF("upscale", "scene.npy", "--scale=4", "--method=sct"),
+                *plain = RESULT_OF("upscale", "scene.npy", "--scale=4", "--method=bicubic");
+    float *lines = CBL_NEW(&scratch_pool, float, COPIES, ROWS, VALUES);
+    for (size_t i = 0; i < COPIES; i++)
+        memcpy(lines + i * ROWS * VALUES, read_cube(i ? scene : soft).values, sizeof(float) * ROWS * VALUES);
+    const float *got = scanned(cbl_scan_upscale,
+                               OPTIONS("cols", "40", "bands", "20", "type", "float32", "interleave", "bip",
+                                       "scale", "4", "method", "sct"),
+                               lines, COPIES * ROWS, COPIES * ROWS);
+    got += (size_t)16 * (COPIES - 1) * ROWS * VALUES;
+    double error = 0, effect = 0;
+    for (int k = 16 * ROWS / 2 * VALUES; k < 16 * ROWS * VALUES; k++)
+        error += pow(got[k] - want[k], 2), effect += pow(plain[k] - want[k], 2);
+    print_message("%.2f of its effect\n", sqrt(error / effect));
+    assert_true(sqrt(error / effect) < 0.5);
+}
+
+TEST(a_delay_of_32_lines_hardly_changes_what_eigen_gives)
+{
+    enum { ROWS = 80, VALUES = 24 * 10 };
+    const char *scene = scratch("scene.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,24,80", "--bands=20..29");
+    const float *want = RESULT_OF("upscale", "scene.npy", "--scale=2", "--blur=gauss", "--set=passes=1"),
+                *plain = RESULT_OF("upscale", "scene.npy", "--scale=2", "--method=bicubic");
+    const float *got = scanned(cbl_scan_upscale,
+                               OPTIONS("cols", "24", "bands", "10", "type", "float32", "interleave", "bip",
+                                       "scale", "2", "blur", "gauss", "set", "passes=1", "delay", "32"),
+                               read_cube(scene).values, ROWS, ROWS);
+    double error = 0, effect = 0;
+    for (int k = 0; k < 4 * ROWS * VALUES; k++)
+        error += pow(got[k] - want[k], 2), effect += pow(plain[k] - want[k], 2);
+    assert_near(sqrt(error / effect), 0, 0.15);
+}
+
 TEST(mistakes_are_refused_before_the_first_line)
 {
     const uint16_t *lines = scratch_scene("");
@@ -321,6 +362,8 @@ int main(void)
         SCRATCH_TEST(frames_calibrate_the_lines_and_late_saturation_is_masked),
         SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
         SCRATCH_TEST(upscaling_takes_up_the_scene_after_a_closed_shutter),
+        SCRATCH_TEST(upscaling_forgets_the_blur_of_lines_that_were_out_of_focus),
+        SCRATCH_TEST(a_delay_of_32_lines_hardly_changes_what_eigen_gives),
         SCRATCH_TEST(mistakes_are_refused_before_the_first_line),
         SCRATCH_TEST(the_tool_filters_standard_input),
         SCRATCH_TEST(the_tool_stops_for_a_reader_that_left_and_for_a_signal_while_one_stalls),

@@ -98,8 +98,10 @@ TEST(generated_scenes_teach_what_serves_a_real_one)
                                 "300", "--set", "rate=0.01");
     assert_string_equal(cbl_text_at(run.json, "method"), "eigen");
     assert_true(held_out(run, "gain_db") > 2);
-    run_ok("train", "upscaler", "--generated", "-o", untrained, SMALL_EIGEN, "--steps", "1", "--set",
-           "rate=0");
+    assert_true(held_out(run, "gain_over_sct_db") > 0.4);
+    const tool_run idle = run_ok("train", "upscaler", "--generated", "-o", untrained, SMALL_EIGEN, "--steps",
+                                 "1", "--set", "rate=0");
+    assert_true(held_out(idle, "gain_over_sct_db") < 0.05);
     assert_true(gain_on(pines, model) > gain_on(pines, untrained) + 0.1);
     run_fails(2, "or --generated", "train", "upscaler", "-o", scratch("no.safetensors"), "--scale", "2");
     run_fails(2, "only on cubes", "train", "upscaler", "--generated", "-o", scratch("no.safetensors"), TINY);

@@ -16,6 +16,7 @@ enum { VALIDATE_REGIONS, VALIDATE_NONE };
 /* A model that starts from another learns at this share of the usual rate, so that it keeps what that knew.
  */
 static const double tuning_rate_share = 0.1;
+static const double min_difference = 0.005; /* in dB; a smaller one prints as 0.00 */
 
 typedef struct {
     int scale;
@@ -171,21 +172,26 @@ static bool can_score_start(const state *s)
 static cbl_status score_holdout(json_t **scores, cbl_job *job, const state *s, const cbl_filter *blur,
                                 cbl_error *err)
 {
-    double gain, start_gain = NAN;
+    double gain, sct_gain, start_gain = NAN;
+    CBL_TRY(cbl_holdout_gain(&sct_gain, &s->holdout, job, &cbl_method_sct, NULL, blur, err));
     CBL_TRY(cbl_holdout_gain(&gain, &s->holdout, job, s->method, s->model, blur, err));
     if (can_score_start(s))
         CBL_TRY(cbl_holdout_gain(&start_gain, &s->holdout, job, s->method, s->start, blur, err));
     if (!s->holdout.count && s->validation != VALIDATE_NONE)
         cbl_notice(job, "the cubes are too small or have too many gaps to hold a region out, so the gain on "
                         "new ground is not known");
-    if (gain < start_gain)
+    if (gain < start_gain - min_difference)
         cbl_notice(job,
                    "the model is saved, but on the held-out regions it is %.2f dB worse than %s; keep that "
                    "one, or train on more cubes or at a lower --set rate=",
                    start_gain - gain, s->start->name);
+    if (!s->start && s->method->any_blur && s->cube_count)
+        cbl_notice(
+            job, "this model started from random weights; --from shipped gives a better one in a short run");
     *scores = s->holdout.count
-                  ? json_pack("{si so so}", "regions", s->holdout.count, "gain_db", cbl_json_real(gain),
-                              "gain_over_start_db", cbl_json_real(gain - start_gain))
+                  ? json_pack("{si so so so}", "regions", s->holdout.count, "gain_db", cbl_json_real(gain),
+                              "gain_over_sct_db", cbl_json_real(gain - sct_gain), "gain_over_start_db",
+                              cbl_json_real(gain - start_gain))
                   : json_null();
     return CBL_OK;
 }

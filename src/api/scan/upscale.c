@@ -1,19 +1,27 @@
 /* The command `scan upscale`: upscales the lines of a line-scan camera as they arrive.
  *
  * The blur, the components and the noise are learned from the first lines. Those may show a closed shutter or
- * an empty belt, so all is learned again whenever the lines that are due prove far more active. */
+ * an empty belt, so all is learned again whenever the lines that are due prove far more active, or sharper.
+ */
 #include "upscale/upscale.h"
 #include "api/scan/activity.h"
 #include "api/scan/scan.h"
 #include "api/upscale_choice.h"
 #include "base/numbers.h"
 #include "model/reordering.h"
+#include "upscale/blur/estimate.h"
+#include "upscale/sharpness.h"
 
 /* The method's margin is known only after the first lines. The default delay is well above the usual margins,
  * so that most of it is left for a strip. */
 enum { DEFAULT_DELAY = 96, USUAL_MARGIN = 48, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
+enum {
+    ENOUGH_FOR_EIGEN = 32
+}; /* lines; its filters and its network reach further, but hardly change a result there */
 /* Lines that are this many times as active as others show a new scene. */
 static const double rise = 3;
+/* Lines count as sharper if the variance of their estimated blur is lower by this, in square pixels. */
+static const double sharper_variance = 0.03;
 /* Quiet lines before a scene are not learned from, if they are more than this share of the lines. */
 static const double quiet_share = 0.25;
 
@@ -24,6 +32,7 @@ typedef struct {
     cbl_upscale_pipeline *pipeline;
     cbl_source *learned_lines; /* those of the pipeline's first pass */
     double level;              /* of their activity */
+    int64_t checked;           /* the lines that had arrived when the blur was last estimated */
     bool saw_little;           /* the scene had only just begun */
 } state;
 
@@ -60,6 +69,7 @@ static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
     s->pipeline = NULL;
     s->learned_lines = NULL;
     s->choice = s->stated;
+    s->checked = scan->ring.count;
     CBL_TRY(cbl_view_window(&s->learned_lines, strips->source, lines, err));
     CBL_TRY(cbl_estimate_unstated_blur(&scan->job, &s->choice, s->learned_lines, err));
     CBL_TRY(cbl_upscale_pipeline_open(&s->pipeline, &scan->job, &s->choice.config, s->learned_lines, err));
@@ -94,6 +104,24 @@ static bool learns(const state *s)
     return s->choice.config.sct || s->choice.config.model;
 }
 
+/* Lines that were out of focus give too wide a blur, and only later ones can show that. */
+static cbl_status is_sharper(bool *sharper, state *s, cbl_window lines, cbl_error *err)
+{
+    cbl_scan *scan = &s->scan;
+    *sharper = false;
+    if (!s->choice.estimates_blur || scan->ring.count - s->checked < lines.rows) return CBL_OK;
+    s->checked = scan->ring.count;
+    cbl_source *view;
+    cbl_blur blur;
+    CBL_TRY(cbl_view_window(&view, scan->strips.source, lines, err));
+    const cbl_status status = cbl_blur_of_cube(&blur, &scan->job, view, s->choice.scale, err);
+    cbl_source_free(view);
+    CBL_TRY(status);
+    const cbl_filter filter = cbl_filter_of_blur(blur, s->choice.scale);
+    *sharper = cbl_blur_variance(&filter) < cbl_blur_variance(&s->choice.config.blur) - sharper_variance;
+    return CBL_OK;
+}
+
 static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
 {
     state *s = (state *)scan;
@@ -104,13 +132,17 @@ static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
     const bool has_risen = level > rise * s->level && scene.row < due.row + scan->strips.rows,
                has_more =
                    s->saw_little && scene.rows > s->learned_lines->info.rows && rise * level > s->level;
-    if (!has_risen && !has_more) return CBL_OK;
+    /* An empty belt says nothing about the blur. */
+    bool has_sharpened = false;
+    if (rise * level > s->level) CBL_TRY(is_sharper(&has_sharpened, s, scene, err));
+    if (!has_risen && !has_more && !has_sharpened) return CBL_OK;
     s->level = level;
     s->saw_little = scene.rows < due.rows;
     CBL_TRY(learn_from(s, scene, err));
     /* A new scene may want more lines than the ring keeps, but the far ones hardly matter. */
     cbl_tiling *tiling = &scan->strips.tiling;
-    tiling->margin = CBL_MIN(tiling->margin, scan->ring.capacity - scan->layout.delay - 1);
+    tiling->margin =
+        CBL_MIN(tiling->margin, CBL_MIN(scan->layout.delay, scan->ring.capacity - scan->layout.delay - 1));
     return cbl_scan_plan_strips(scan, err);
 }
 
@@ -125,6 +157,8 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     CBL_TRY(find_scene(&scene, &s->level, &due, s, err));
     s->saw_little = scene.rows < due.rows;
     CBL_TRY(learn_from(s, scene, err));
+    if (s->choice.config.method == &cbl_method_eigen && scan->layout.delay >= ENOUGH_FOR_EIGEN)
+        strips->tiling.margin = CBL_MIN(strips->tiling.margin, scan->layout.delay);
     /* The ring buffer has not wrapped around yet, so it can shrink. The memory beyond stays untouched. */
     const int behind = CBL_MAX(strips->tiling.margin, learns(s) ? USUAL_MARGIN : 0);
     scan->ring.capacity = CBL_MIN(scan->ring.capacity, scan->layout.delay + 1 + behind);

@@ -107,15 +107,17 @@ static void write_upscaler(cbl_page *page, const cbl_training_page *t)
     cbl_page_headlines(
         page,
         (cbl_fact[]){{"Gain on held-out regions", format_gain(page, cbl_number_at(held_out, "gain_db")),
-                      "Over bicubic, on regions that training did not see."},
+                      "Over bicubic, on regions that training did not see. This includes SCT."},
+                     {"Gain over SCT alone", format_gain(page, cbl_number_at(held_out, "gain_over_sct_db")),
+                      "What the network adds on those regions."},
                      {"Gain over the starting model", format_gain(page, over_start), "On the same regions."},
-                     {"Gain over bicubic", format_gain(page, gain),
-                      "On the training images, before SCT. Expect less on others."},
+                     {"Gain in training", format_gain(page, gain),
+                      "Over bicubic, on the training images and without SCT."},
                      {"Final loss", cbl_amount_text(page, cbl_number_at(t->result, "loss"), ""),
                       "The mean of the last steps."},
                      {"Steps", cbl_count_text(page, t->history->steps), "Each learns from one batch."},
                      {0}});
-    if (over_start < 0)
+    if (over_start < -0.005)
         cbl_page_caution(page,
                          "On the held-out regions, the model is worse than the one that it started from.");
     if (gain <= 0)

@@ -1,5 +1,6 @@
 #include "upscale/blur/estimate.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -122,6 +123,14 @@ static cbl_status run(float *outputs, estimator *e, cbl_source *cube, int scale,
     return CBL_OK;
 }
 
+/* A scene's own softness counts in fine pixels, so it passes for a wide blur most easily at a small scale.
+ * The optics that sharpening does not make up for are therefore limited, by more the smaller the scale is. */
+static double widest_optics(double sharpening, int scale)
+{
+    static const double at_scale_2 = 0.38, for_each_further_step = 0.1;
+    return sqrt(pow(at_scale_2 + for_each_further_step * (scale - 2), 2) + 2 * sharpening);
+}
+
 cbl_status cbl_blur_of_cube(cbl_blur *blur, const cbl_job *job, cbl_source *cube, int scale, cbl_error *err)
 {
     /* Rounding the result would magnify any difference that threads or precision made. */
@@ -129,7 +138,7 @@ cbl_status cbl_blur_of_cube(cbl_blur *blur, const cbl_job *job, cbl_source *cube
     float outputs[CBL_BLUR_OUTPUTS] = {0};
     const cbl_status status = run(outputs, &e, cube, scale, err);
     const cbl_blur exact = cbl_blur_of_outputs(outputs);
-    *blur = cbl_rounded_sensor(exact.optics, exact.sharpening);
+    *blur = cbl_rounded_sensor(fmin(exact.optics, widest_optics(exact.sharpening, scale)), exact.sharpening);
     cbl_net_free(e.net);
     cbl_model_free(e.model);
     cbl_source_free(e.bands);

@@ -117,7 +117,7 @@ cbl_status cbl_holdout_gain(double *gain, const cbl_holdout *holdout, cbl_job *j
                                        .model = model,
                                        .scale = blur->down,
                                        .sct = &sct,
-                                       .limits = !model->has_first_rules,
+                                       .limits = !model || !model->has_first_rules,
                                        .blur = *blur,
                                        .options = options};
     *gain = holdout->count ? 0 : NAN;

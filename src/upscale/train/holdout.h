@@ -23,8 +23,8 @@ typedef struct {
  * With no cubes, it holds out generated scenes. Free it even after a failure. */
 cbl_status cbl_hold_out(cbl_holdout *holdout, const cbl_job *job, cbl_source **cubes, int count, int scale,
                         int patch, cbl_error *err);
-/* The mean gain over bicubic in dB, as `upscale` would run the model when told this blur. NaN if nothing is
- * held out. */
+/* The mean gain over bicubic in dB, as `upscale` would run the method when told this blur. The model may be
+ * NULL. NaN if nothing is held out. */
 cbl_status cbl_holdout_gain(double *gain, const cbl_holdout *holdout, cbl_job *job,
                             const cbl_upscale_method *method, const cbl_model *model, const cbl_filter *blur,
                             cbl_error *err);

@@ -3,11 +3,10 @@
  *
  * 1. The components are those of the finest detail (upscale/components.h). Each is filtered to look as if the
  *    blur were the one that the network learned (upscale/frequency_response.h).
- * 2. On the small grid, the network takes one component, with the first three as context and the noise of all
- *    four (features.h). It is also told what the filter of step 1 could not change about the blur. It is a
- * convolution, residual blocks, and a convolution with a pixel shuffle, which gives what bicubic misses. It
- * has no biases, so neither units nor contrast matter. For the strongest components, its results on several
- * flips are averaged.
+ * 2. On the small grid, the network takes one component, with the first three as context, the noise of all
+ *    four, and what step 1 could not change about the blur (features.h). It is a convolution, residual
+ * blocks, and a convolution with a pixel shuffle, which gives what bicubic misses. It has no biases, so
+ * neither units nor contrast matter. For the strongest components, its results on several flips are averaged.
  * 3. SCT corrects each component as far as its noise allows. The rest of the cube gets bicubic and SCT alone,
  *    so a rare spectrum is never smoothed away.
  *
@@ -96,8 +95,8 @@ static cbl_status train(training *t, const eigen_options *o, cbl_error *err)
     CBL_TRY(cbl_upscaler_trainer_compile(trainer, o->patch, err));
     CBL_TRY(cbl_eigen_examples_load(&t->examples, &trainer->pool, trainer->fit, err));
     t->examples.plain = !o->augment;
-    return cbl_upscaler_trainer_run(trainer,
-                                    t->examples.scenes.cubes.sharp.checksum + trainer->fit->generated, err);
+    const cbl_eigen_scenes *scenes = &t->examples.scenes;
+    return cbl_upscaler_trainer_run(trainer, scenes->cubes.sharp.checksum + scenes->slot_count, err);
 }
 
 static cbl_status fit_eigen(cbl_upscaler_fit *fit, cbl_error *err)

@@ -4,6 +4,8 @@
 
 #include "upscale/methods/eigen/first_blur_rule.h"
 
+static const double min_share = 0.3; /* of the sharpening, below which the user is told */
+
 typedef struct {
     cbl_eigen_network network;
     cbl_pool pool;
@@ -39,6 +41,12 @@ cbl_status cbl_eigen_analyse(cbl_upscale_context *ctx, cbl_source *source, cbl_e
         CBL_TRY(cbl_eigen_first_blur_rule(&blur, net, source, err));
         if (config->sct) ctx->sct = cbl_sct_of(config->sct, &blur);
     }
+    if (ctx->components.noise_is_bound && ctx->components.count &&
+        (net->count == 0 || net->components[0].share < min_share))
+        cbl_notice(ctx->job,
+                   "with so few bands, the detail of %s cannot be told from noise, so it is hardly "
+                   "sharpened; if it has little noise, add --set noise=0",
+                   source->name);
     if (net->count == 0) return CBL_OK;
 
     cbl_eigen_network_set_blur(net, &blur);

@@ -92,7 +92,7 @@ cbl_status cbl_eigen_scenes_load(cbl_eigen_scenes *s, cbl_pool *pool, const cbl_
     if (!fit->generated) return CBL_OK;
     /* They get a quarter of the budget, beside the half that the cubes may take. */
     const double share = 0.25, bytes = pow(generated_side(s), 2) * (COMPONENTS + 1) * sizeof(float);
-    CBL_TRY(cbl_require_memory(s->job, FIRST_SCENES * bytes / share, "the generated scenes", err));
+    CBL_TRY(cbl_require_memory(s->job, FIRST_SCENES * bytes / share, "holding the generated scenes", err));
     s->slot_count = (int)fmin(MAX_SLOTS, share * (double)s->job->ram / bytes);
     slot_array *array = cbl_pool_alloc_finalised(pool, sizeof *array, free_slots);
     if (!array) return cbl_out_of_memory(err);
