@@ -7,7 +7,8 @@
 #include "upscale/frequency_response.h"
 #include "upscale/methods/eigen/features.h"
 
-enum { SCT_ROUNDS = 4 }; /* the network leaves little to correct, and fewer rounds have a shorter reach */
+enum { SCT_ROUNDS = 4 };  /* the network leaves little to correct, and fewer rounds have a shorter reach */
+enum { MAIN_REACH = 12 }; /* nearly all of the result of any network comes from within this many pixels */
 /* Unless the user says otherwise, a cube gets about this many pixels through the network, within limits. */
 enum { PIXEL_PASSES = 480000, MIN_PASSES = 5, MAX_PASSES = 20 };
 /* A component with less than this share of the first one's variance does not get the network. */
@@ -94,6 +95,21 @@ cbl_status cbl_eigen_network_plan(cbl_eigen_network *net, cbl_pool *pool,
     return net->damping ? CBL_OK : cbl_out_of_memory(err);
 }
 
+/* The pixels around a core in which the residual is needed. */
+static int residual_margin(const cbl_eigen_network *net)
+{
+    return net->sct.margin + (net->ctx->config->scale != net->learned_blur.down);
+}
+
+/* The pixels around a core that the network reads. The outer ones of a deep network hardly change its result,
+ * and the residual beyond the core counts only through the tails of SCT. What the two do together is below
+ * rounding, so their margins overlap. */
+static int input_margin(const cbl_eigen_network *net)
+{
+    const int reach = net->needs.reach;
+    return CBL_MAX(reach, residual_margin(net) + CBL_MIN(reach, MAIN_REACH));
+}
+
 void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur)
 {
     const cbl_sct_options *wanted = net->ctx->config->sct;
@@ -105,8 +121,7 @@ void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur)
         net->sct = cbl_sct_of(&options, blur);
         net->sct.damping = net->damping;
     }
-    net->margin = net->sct.margin + 1 + net->needs.reach + CBL_EIGEN_HIGH_PASS_MARGIN +
-                  cbl_filter_margin(&net->conversion);
+    net->margin = input_margin(net) + CBL_EIGEN_HIGH_PASS_MARGIN + cbl_filter_margin(&net->conversion);
 }
 
 void cbl_eigen_network_close(cbl_eigen_network *net)
@@ -230,22 +245,32 @@ static cbl_status run_pass(cbl_eigen_network *net, pass *p, cbl_error *err)
     return cbl_stream_run(*stream, &image, err);
 }
 
+/* Runs the passes that are upright, or else those that are transposed. */
+static cbl_status run_passes(cbl_eigen_network *net, pass *p, bool transposed, cbl_error *err)
+{
+    for (p->component = 0; p->component < net->count; p->component++)
+        for (int i = 0; i < net->components[p->component].passes; i++) {
+            p->symmetry = cbl_eigen_symmetry(i);
+            if ((bool)(p->symmetry & CBL_TRANSPOSE) != transposed) continue;
+            CBL_TRY(run_pass(net, p, err));
+            p->passes_done++;
+        }
+    if (net->frees_streams) cbl_eigen_network_close(net);
+    return CBL_OK;
+}
+
 /* Adds what bicubic misses to `residual`, which is on the network's own fine grid. */
-static cbl_status run_network(cbl_eigen_network *net, const cbl_tile *detail, cbl_tile *residual,
-                              cbl_error *err)
+static cbl_status run_network(cbl_eigen_network *net, const cbl_tile *detail, cbl_window core,
+                              cbl_tile *residual, cbl_error *err)
 {
     pass p = {.network = net,
               .detail = detail,
               .residual = residual,
               .wanted = cbl_window_reduced(residual->window, net->learned_blur.down)};
-    p.input = cbl_window_grow(p.wanted, net->needs.reach, detail->window);
+    p.input = cbl_window_grow(core, input_margin(net), detail->window);
     for (int k = 0; k < net->count; k++) p.passes += net->components[k].passes;
-    for (; p.component < net->count; p.component++)
-        for (int i = 0; i < net->components[p.component].passes; i++, p.passes_done++) {
-            p.symmetry = cbl_eigen_symmetry(i);
-            CBL_TRY(run_pass(net, &p, err));
-        }
-    return CBL_OK;
+    CBL_TRY(run_passes(net, &p, false, err));
+    return run_passes(net, &p, true, err);
 }
 
 /* Takes the network's own fine grid to the result's. */
@@ -253,12 +278,6 @@ static cbl_filter remaining_enlargement(const cbl_eigen_network *net)
 {
     const int scale = net->ctx->config->scale, own_scale = net->learned_blur.down;
     return scale == own_scale ? cbl_identity_filter() : cbl_bicubic_resize(scale, own_scale);
-}
-
-/* The pixels around a core in which the residual is needed. */
-static int residual_margin(const cbl_eigen_network *net)
-{
-    return net->sct.margin + (net->ctx->config->scale != net->learned_blur.down);
 }
 
 double cbl_eigen_result_bytes(const cbl_eigen_network *net, cbl_tile_size size, int margin)
@@ -272,8 +291,10 @@ double cbl_eigen_result_bytes(const cbl_eigen_network *net, cbl_tile_size size, 
 double cbl_eigen_stream_bytes(const cbl_eigen_network *net, cbl_tile_size size)
 {
     const bool transposes = net->components[0].passes > CBL_TRANSPOSE;
-    return (double)net->needs.column_bytes * (size.input.cols + transposes * size.input.rows) +
-           (double)net->needs.fixed_bytes * (1 + transposes);
+    const double upright = (double)(net->needs.column_bytes * size.input.cols + net->needs.fixed_bytes),
+                 transposed = transposes *
+                              (double)(net->needs.column_bytes * size.input.rows + net->needs.fixed_bytes);
+    return net->frees_streams ? fmax(upright, transposed) : upright + transposed;
 }
 
 /* Reduces both parts of the result without enlarging either, and finds SCT's correction from that. */
@@ -305,7 +326,7 @@ cbl_status cbl_eigen_network_predict(cbl_eigen_network *net, cbl_pool *pool, con
                            net->count, err));
     CBL_TRY(cbl_resample(job, &net->conversion, small, converted, err));
     CBL_TRY(cbl_eigen_high_pass(job, converted, &detail, err));
-    CBL_TRY(run_network(net, &detail, &result->residual, err));
+    CBL_TRY(run_network(net, &detail, core, &result->residual, err));
     for (size_t i = 0; i < cbl_value_count(converted); i++)
         converted->values[i] = small->values[i] + (float)net->components[i % net->count].share *
                                                       (converted->values[i] - small->values[i]);

@@ -22,7 +22,8 @@ typedef struct {
     int count; /* of the components */
     cbl_eigen_component *components;
     const float *damping;
-    bool reports; /* whether it reports the progress of each tile */
+    bool frees_streams; /* after each use, which leaves their memory for the rest of a tile's work */
+    bool reports;       /* whether it reports the progress of each tile */
 
     /* cbl_eigen_network_set_blur fills these. */
     cbl_filter conversion;
@@ -41,7 +42,6 @@ void cbl_eigen_network_set_blur(cbl_eigen_network *net, const cbl_filter *blur);
  * memory from `pool`. */
 cbl_status cbl_eigen_network_run(cbl_eigen_network *net, cbl_pool *pool, const cbl_tile *small,
                                  cbl_window core, cbl_tile *fine, cbl_error *err);
-/* Frees the streams. The network may run again afterwards. */
 void cbl_eigen_network_close(cbl_eigen_network *net);
 
 /* The same run in two steps, for a caller that takes the result in pieces. Its size does not grow with the

@@ -18,7 +18,7 @@ cbl_status cbl_prior_open(cbl_prior *prior, cbl_pool *pool, const cbl_upscale_co
     CBL_TRY(cbl_eigen_network_open(net, &prior->ctx, err));
     CBL_TRY(cbl_eigen_network_plan(net, pool, options, err));
     cbl_eigen_network_set_blur(net, &ctx->config->blur);
-    net->reports = true;
+    net->reports = net->frees_streams = true;
 
     /* The far pixels of one step reach the result only through the tails of the others. What they do together
      * is below rounding, so the steps' margins overlap. */
@@ -59,7 +59,6 @@ static cbl_status find_parts(parts *p, cbl_prior *prior, cbl_pool *pool, cbl_win
         leading.valid = p->small->valid;
         copy_bands(&leading, p->small, leading.window, count);
         CBL_TRY(cbl_eigen_network_predict(&prior->network, pool, &leading, window, &p->network, err));
-        cbl_eigen_network_close(&prior->network); /* its memory is better spent on a larger tile */
         CBL_TRY(
             cbl_tile_alloc(&p->leading, pool, (cbl_window){0, 0, scale, window.cols * scale}, count, err));
     }

@@ -137,7 +137,7 @@ static void plan_margins(regressor *r, cbl_upscale_context *ctx)
     const cbl_upscale_config *config = ctx->config;
     const int scale = config->scale;
     const cbl_filter bicubic = cbl_bicubic_enlarge(scale);
-    const int overlapped = r->sct.margin / 2 + cbl_filter_margin(&bicubic),
+    const int overlapped = CBL_MAX(r->sct.margin / 2, cbl_filter_margin(&bicubic)),
               softened = CBL_MAX(reach_of(&r->soften_prediction, scale), reach_of(&r->soften_guide, scale)),
               compared = overlapped + reach_of(&config->blur, scale) + CBL_MAX(softened, GAP_REACH),
               fitted = overlapped + cbl_slopes_reach(&r->fit) + reach_of(&config->guide_blur, scale);
