@@ -2,18 +2,30 @@
 #pragma once
 
 #include "base/json.h"
+#include "io/missing/survey.h"
 #include "upscale/guide/registration.h"
 #include "upscale/prepared.h"
 
 typedef struct {
     const char *path;
     bool no_align;
+    int stated_scale; /* or 0 */
 
-    cbl_source *file, *near, *merged; /* `near` is the part of the file in and around the cube */
-    cbl_source *aligned;              /* the one that methods take */
-    cbl_source *overlap;              /* the part of the cube that it covers */
-    cbl_prepared_cube compared;       /* that part, as it is compared with the guide */
+    /* Each of these is a view of the one before it. */
+    cbl_source *file;
+    cbl_source *near; /* the window `kept`, in and around the cube */
+    cbl_source *merged;
+    cbl_survey survey;
+    cbl_source *smoothed; /* NULL unless the pixels repeat, with `period` */
+    cbl_source *aligned;  /* the one that methods take */
+    cbl_window kept;
+    cbl_point period;
+
+    cbl_source *overlap;        /* the part of the cube that the result shows, which is `window` */
+    cbl_prepared_cube compared; /* that part, as it is compared with the guide */
     cbl_window window;
+    double cover;             /* the share of that part in which the guide has data */
+    bool ignores_coordinates; /* both files have them, but they did not place the guide */
     cbl_registration registration;
 } cbl_guide;
 

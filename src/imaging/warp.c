@@ -102,6 +102,16 @@ cbl_affine_map cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window)
     return cbl_affine_through(linear, centre, mean);
 }
 
+double cbl_warp_distance(const cbl_warp *a, const cbl_warp *b, cbl_window window)
+{
+    double squares = 0;
+    for (int i = 0; i < CBL_LATTICE_POINTS; i++) {
+        const cbl_point p = cbl_lattice_point(window, i);
+        squares += pow(cbl_point_distance(cbl_warp_apply(a, p), cbl_warp_apply(b, p)), 2);
+    }
+    return sqrt(squares / CBL_LATTICE_POINTS);
+}
+
 cbl_window cbl_window_mapped(cbl_window window, cbl_affine_map map, cbl_window bounds)
 {
     const double rounding = 1e-6;

@@ -41,6 +41,8 @@ typedef struct {
 cbl_point cbl_warp_apply(const cbl_warp *warp, cbl_point p);
 /* The affine map that is nearest to the warp over a window, by least squares. */
 cbl_affine_map cbl_warp_nearest_affine(const cbl_warp *warp, cbl_window window);
+/* The RMS over a window of the distance between where two warps take a point. */
+double cbl_warp_distance(const cbl_warp *a, const cbl_warp *b, cbl_window window);
 
 /* The lattice of points, the centres of equal cells, that stands for a window in such sums. */
 enum { CBL_LATTICE_SIDE = 12, CBL_LATTICE_POINTS = CBL_LATTICE_SIDE * CBL_LATTICE_SIDE };

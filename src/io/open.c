@@ -63,9 +63,9 @@ static cbl_status parse_axes(cbl_request *request, const char *text, cbl_error *
                     text);
 }
 
-/* Combines what the file says of its cube with what the user says. */
+/* Combines what the file says of its cube with what the user says. --nodata does not apply to a guide. */
 static cbl_status apply_options(cbl_reader *reader, cbl_job *job, const cbl_read_options *options,
-                                cbl_error *err)
+                                bool is_guide, cbl_error *err)
 {
     cbl_source *source = &reader->source;
     if (options->nodata) {
@@ -79,7 +79,7 @@ static cbl_status apply_options(cbl_reader *reader, cbl_job *job, const cbl_read
     }
     CBL_TRY(cbl_wavelengths_to_nm(source, reader->wavelength_units, job, err));
     CBL_TRY(cbl_normalise_gains(reader, err));
-    CBL_TRY(cbl_warn_of_undeclared_fill(source, job, err));
+    if (!is_guide) CBL_TRY(cbl_warn_of_undeclared_fill(source, job, err));
     return cbl_resolve_bad_bands(reader, job, options->bad_bands, err);
 }
 
@@ -115,7 +115,8 @@ static cbl_status open_reader(cbl_reader **reader, cbl_request request, const ch
     CBL_TRY(cbl_locate_input(&request.path, &request.variable, request.job, path, err));
     cbl_status status = open_format(reader, &request, path, err);
     if (status) return cbl_context(err, status, "%s", path);
-    if (request.want != CBL_WANT_MAP) return apply_options(*reader, request.job, options, err);
+    if (request.want != CBL_WANT_MAP)
+        return apply_options(*reader, request.job, options, request.is_guide, err);
     (*reader)->gains = (*reader)->offsets = NULL;
     return CBL_OK;
 }
@@ -182,7 +183,7 @@ cbl_status cbl_source_of_reader(cbl_source **source, cbl_reader *reader, cbl_job
                                 const cbl_read_options *options, cbl_error *err)
 {
     reader->source.read = cbl_decode_tile;
-    return make_source(source, reader, job, options, apply_options(reader, job, options, err), err);
+    return make_source(source, reader, job, options, apply_options(reader, job, options, false, err), err);
 }
 
 cbl_status cbl_open_cube(cbl_source **source, cbl_job *job, const char *path, const cbl_read_options *options,

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     ground_link ends[2];
     cbl_crs_conversion *between; /* NULL if they share a reference system */
+    cbl_affine_map error;        /* in the second grid's pixels */
 } chain;
 
 static cbl_status open_link(ground_link *link, const cbl_cube_info *grid, cbl_error *err)
@@ -47,9 +48,10 @@ static cbl_point follow(const ground_link *link, bool to_pixels, cbl_point p)
 /* From the pixels of the grid at end `from` to those of the other. The result may not be finite. */
 static cbl_point convert(const chain *c, int from, cbl_point p)
 {
-    p = follow(&c->ends[from], false, p);
+    p = follow(&c->ends[from], false, from ? cbl_affine_map_point(cbl_affine_inverse(c->error), p) : p);
     if (c->between) cbl_convert_points(c->between, from, 1, &p.x, &p.y);
-    return follow(&c->ends[1 - from], true, p);
+    p = follow(&c->ends[1 - from], true, p);
+    return from ? p : cbl_affine_map_point(c->error, p);
 }
 
 static bool lies_in(const cbl_cube_info *grid, cbl_point p, double slack)
@@ -156,9 +158,9 @@ static cbl_status overlay(cbl_window *window, cbl_warp *warp, chain *c, const cb
 }
 
 cbl_status cbl_overlay(cbl_window *window, cbl_warp *warp, const cbl_cube_info *grid,
-                       const cbl_cube_info *other, cbl_error *err)
+                       const cbl_cube_info *other, cbl_affine_map error, cbl_error *err)
 {
-    chain c = {0};
+    chain c = {.error = error};
     const cbl_status status = overlay(window, warp, &c, grid, other, err);
     cbl_crs_conversion_free(c.ends[0].control);
     cbl_crs_conversion_free(c.ends[1].control);

@@ -11,6 +11,7 @@ static inline bool cbl_can_overlay(const cbl_cube_info *grid)
 
 /* `window` gets the smallest window of `grid` that holds its pixels inside `other`, which is empty if there
  * are none. Otherwise `warp` leads from that window's pixels to those of `other`. A grid without a reference
- * system is taken to share the other's. On failure, the message is only a clause that gives the cause. */
+ * system is taken to share the other's. `error` leads from where the georeferencing puts a point in `other`
+ * to where it truly lies. On failure, the message is only a clause that gives the cause. */
 cbl_status cbl_overlay(cbl_window *window, cbl_warp *warp, const cbl_cube_info *grid,
-                       const cbl_cube_info *other, cbl_error *err);
+                       const cbl_cube_info *other, cbl_affine_map error, cbl_error *err);

@@ -180,6 +180,9 @@ TEST(rotation_scale_and_distortion_are_corrected)
     assert_near(found(run, "zoom"), 1.04, 0.001);
     assert_true(found(run, "distortion") == 0 && json_is_false(field(run, "searched")));
     assert_true(error_of_result() < limit);
+    run = run_ok(FUSE(save("guide.npy", centred(FINE, FINE, SCALE, 2), 3), AT_SCALE));
+    assert_contains(run.err, "turned 2.00 degrees clockwise in");
+    assert_null(strstr(run.err, "times as large"));
     c.wobble = 0.7;
     run = run_ok(FUSE(save("guide.npy", c, 3), AT_SCALE));
     assert_near(found(run, "distortion"), 0.7 * 1.04 * SCALE, 0.2);
@@ -226,6 +229,134 @@ TEST(wrong_georeferencing_is_corrected_and_another_scene_refused)
     run_ok(FUSE(guide, "--no-align"));
 }
 
+static void assert_uncorrected(tool_run run)
+{
+    assert_true(found(run, "rotation") == 0 && found(run, "zoom") == 1 && found(run, "distortion") == 0);
+}
+
+/* The values of out.npy after a run that must succeed. */
+#define FUSED(guide) (run_ok(FUSE(guide, AT_SCALE)), read_cube(scratch("out.npy")).values)
+
+static const char *save_values(int side, const float *values)
+{
+    remove(scratch("values.npy"));
+    return scratch_cube("values.npy", &(cbl_cube_info){side, side, .bands = 3}, values);
+}
+
+TEST(the_window_follows_the_corrected_place)
+{
+    start();
+    const float *exact = FUSED(save("guide.tif", centred(FINE, FINE, SCALE, 0), 3));
+    tool_run run =
+        run_ok(FUSE(through_gdal("moved.tif", false,
+                                 (char *[]){"-a_ullr", "700140", "6000000", "700500", "5999640", NULL}),
+                    AT_SCALE));
+    assert_true(found(run, "shift_x") == 14 * SCALE && found(run, "cover") == 1);
+    assert_uncorrected(run);
+    assert_null(strstr(run.err, "covers"));
+    assert_all_near(read_cube(scratch("out.npy")).values, exact, FINE * FINE * BANDS, 1e-3);
+
+    /* This one shows the columns from 0 to 24, but claims those from 3 to 27. */
+    run = run_ok(FUSE(through_gdal("part.tif", false,
+                                   (char *[]){"-srcwin", "0", "0", "72", "108", "-a_ullr", "700030",
+                                              "6000000", "700270", "5999640", NULL}),
+                      AT_SCALE));
+    assert_contains(run.err, "window 0,0,24,36");
+}
+
+TEST(a_part_of_the_scene_is_reported_as_that)
+{
+    start();
+    camera left = centred(FINE, FINE, SCALE, 0);
+    left.cols = FINE / 2;
+    tool_run run = run_ok(FUSE(save("guide.npy", left, 3), AT_SCALE));
+    assert_uncorrected(run);
+    assert_near(found(run, "cover"), 0.5, 1e-9);
+    assert_contains(run.err, "covers 50% of the result");
+    assert_contains(run.err, "27.00 pixels further right in");
+
+    /* The top half of a cube of 34 x 20 is narrower than the disc of the search. */
+    camera narrow = coarse, top = left;
+    narrow.rows = 34, narrow.cols = 20;
+    top.rows = 17 * SCALE, top.cols = 20 * SCALE;
+    save("cube.tif", narrow, BANDS);
+    run = run_ok(FUSE(save("guide.npy", top, 3), AT_SCALE));
+    assert_uncorrected(run);
+    assert_near(found(run, "cover"), 0.5, 1e-9);
+}
+
+TEST(coordinates_without_a_reference_system_give_way_to_the_pixels)
+{
+    const double limit = start();
+    const float *values = photograph(centred(FINE, FINE, SCALE, 0), 3);
+    /* In degrees, in pixels, and on the cube but with pixels of its own size. */
+    const double transforms[][6] = {
+        {18, 1e-4, 0, 54, 0, -1e-4}, {0, 2, 0, 0, 0, 2}, {700000, 10, 0, 6000000, 0, -10}};
+    for (int i = 0; i < CBL_COUNT(transforms); i++) {
+        cbl_cube_info info = {FINE, FINE, .bands = 3, .has_transform = true};
+        memcpy(info.transform, transforms[i], sizeof info.transform);
+        remove(scratch("guide.tif"));
+        assert_contains(run_ok(FUSE(scratch_cube("guide.tif", &info, values), AT_SCALE)).err,
+                        "placed by its pixels");
+        assert_true(error_of_result() < limit);
+    }
+}
+
+TEST(stray_values_and_fill_count_as_missing)
+{
+    const double limit = start();
+    static const struct {
+        float value;
+        int rows, cols;
+    } strays[] = {{1e9F, 1, 1}, {1e4F, 1, 1}, {1e6F, FINE, 1}, {-1e30F, 8, FINE}, {-9999, 8, FINE}};
+    for (int i = 0; i < CBL_COUNT(strays); i++) {
+        float *values = photograph(centred(FINE, FINE, SCALE, 0), 3);
+        for (int row = 0; row < strays[i].rows; row++)
+            for (int v = 0; v < 3 * strays[i].cols; v++) values[3 * FINE * row + v] = strays[i].value;
+        const tool_run run = run_ok(FUSE(save_values(FINE, values), AT_SCALE));
+        assert_contains(run.err, "count as missing");
+        assert_null(strstr(run.err, "--nodata"));
+        assert_near(found(run, "cover"), 1 - (double)strays[i].rows * strays[i].cols / FINE / FINE, 1e-9);
+        assert_true(error_of_result() < limit);
+    }
+    /* A real object is as bright, but fades at its rim. */
+    float *values = photograph(centred(FINE, FINE, SCALE, 0), 3);
+    for (int i = 0; i < 3 * 10; i++) values[i] += 1e6F * powf(0.4F, floorf((float)i / 3));
+    assert_null(strstr(run_ok(FUSE(save_values(FINE, values), "--no-align")).err, "count as missing"));
+}
+
+TEST(an_enlargement_by_nearest_neighbour_is_undone)
+{
+    enum { COARSE = FINE / 2 };
+    start();
+    const float *own = FUSED(save("guide.tif", centred(COARSE, COARSE, SCALE / 2.0, 0), 3));
+    const double error = error_of_result();
+    const char *doubled = through_gdal("doubled.tif", true, (char *[]){"-ts", "108", "108", NULL});
+    assert_all_near(FUSED(doubled), own, FINE * FINE * BANDS, 1e-2);
+    const tool_run run =
+        run_ok(FUSE(through_gdal("uneven.tif", true, (char *[]){"-ts", "180", "75", NULL}), AT_SCALE));
+    assert_contains(run.err, "blocks of 1.39 x 3.33");
+    assert_true(error_of_result() < 1.1 * error);
+
+    const char *turned =
+        through_gdal("turned.tif", true,
+                     (char *[]){"-t_srs", "EPSG:4326", "-ts", "200", "200", "-dstnodata", "nan", NULL});
+    assert_contains(run_ok(FUSE(turned, AT_SCALE)).err, "repeats its pixels");
+}
+
+TEST(a_tone_curve_is_not_mistaken_for_a_displacement)
+{
+    start();
+    float *values = photograph(centred(FINE, FINE, SCALE, 0), 3), low = INFINITY, high = 0;
+    for (int i = 0; i < 3 * FINE * FINE; i++) low = fminf(low, values[i]), high = fmaxf(high, values[i]);
+    for (int i = 0; i < 3 * FINE * FINE; i++)
+        values[i] = 255 * powf((values[i] - low) / (high - low), 1 / 2.2F);
+    const tool_run run = run_ok(FUSE(save_values(FINE, values), AT_SCALE));
+    assert_string_equal(json_string_value(field(run, "tone")), "gamma 2.2");
+    assert_uncorrected(run);
+    assert_null(strstr(run.err, "corrected"));
+}
+
 TEST(a_small_field_inside_no_data_is_registered)
 {
     enum { WIDE = 600, FIELD = 500 };
@@ -256,6 +387,12 @@ int main(void)
         SCRATCH_TEST(rotation_scale_and_distortion_are_corrected),
         SCRATCH_TEST(a_photograph_without_georeferencing_is_found),
         SCRATCH_TEST(wrong_georeferencing_is_corrected_and_another_scene_refused),
+        SCRATCH_TEST(the_window_follows_the_corrected_place),
+        SCRATCH_TEST(a_part_of_the_scene_is_reported_as_that),
+        SCRATCH_TEST(coordinates_without_a_reference_system_give_way_to_the_pixels),
+        SCRATCH_TEST(stray_values_and_fill_count_as_missing),
+        SCRATCH_TEST(an_enlargement_by_nearest_neighbour_is_undone),
+        SCRATCH_TEST(a_tone_curve_is_not_mistaken_for_a_displacement),
         SCRATCH_TEST(a_small_field_inside_no_data_is_registered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ TEST(the_warp_is_within_a_hundredth_of_a_pixel_over_a_wide_scene)
                                    .transform = {5, 1e-4, 0, 67, 0, -1e-4}};
     cbl_window window;
     cbl_warp warp;
-    assert_ok(cbl_overlay(&window, &warp, &utm, &degrees, &err));
+    assert_ok(cbl_overlay(&window, &warp, &utm, &degrees, cbl_affine_scaling(1, 1), &err));
     assert_int_equal(cbl_window_pixels(window), 10000 * 10000);
 
     OGRSpatialReferenceH from = OSRNewSpatialReference(UTM_33N), to = OSRNewSpatialReference(WGS_84);
@@ -45,7 +45,7 @@ TEST(the_window_bounds_a_turned_grid)
     for (int i = 0; i < 2; i++) {
         cbl_window w;
         cbl_warp warp;
-        assert_ok(cbl_overlay(&w, &warp, &utm, &grids[i], &err));
+        assert_ok(cbl_overlay(&w, &warp, &utm, &grids[i], cbl_affine_scaling(1, 1), &err));
         assert_memory_equal(&w, (&(cbl_window){1000, 0, 600, 400}), sizeof w);
         assert_near(cbl_point_distance(cbl_warp_apply(&warp, (cbl_point){400, 300}), (cbl_point){900, 0}), 0,
                     1e-4);

@@ -25,6 +25,8 @@ static const double plainly_explained = 0.75;
 static const double surely_explained = 0.5;
 /* A later place must have this many times the evidence, so that a scene that repeats stays where it is. */
 static const double preference = 1.25;
+/* Two maps have nearly the same rotation and scale if they differ by under this share. */
+static const double nearly_same = 0.02;
 
 typedef struct {
     cbl_location location;
@@ -166,6 +168,48 @@ static cbl_status try_far(candidate *best, cbl_guide_pair *pair, double aspect, 
     return CBL_OK;
 }
 
+static bool is_nearly_parallel(cbl_affine_map a, cbl_affine_map b)
+{
+    const cbl_affine_map change = cbl_affine_then(a, cbl_affine_inverse(b));
+    return cbl_point_distance(change.across, (cbl_point){1, 0}) < nearly_same &&
+           cbl_point_distance(change.down, (cbl_point){0, 1}) < nearly_same;
+}
+
+static cbl_point rounded(cbl_point p)
+{
+    return (cbl_point){round(p.x), round(p.y)};
+}
+
+/* A search or a wrong guess gives only a rough rotation and scale. Where those that were found are near the
+ * given ones, or near a map of whole numbers, this puts that plainer map in the warp, and the rest in its
+ * correction. A guide that is only shifted or cropped then ends with no correction at all. */
+static void restate_plainly(cbl_location *at, const cbl_guide_pair *pair, const cbl_warp *given,
+                            bool is_stated)
+{
+    cbl_warp *warp = &at->placement.warp;
+    const cbl_window extent = cbl_pair_region(pair, warp, 0);
+    if (!extent.rows) return;
+    const cbl_point centre = cbl_window_centre(extent);
+    const cbl_affine_map found = cbl_warp_nearest_affine(warp, extent);
+    const bool is_as_given = is_nearly_parallel(found, given->affine);
+    if (is_as_given && !at->was_searched) return;
+    cbl_affine_map plain = {.across = rounded(found.across), .down = rounded(found.down)};
+    if (is_as_given && is_stated)
+        plain = given->affine;
+    else if (warp->projection.rows || !is_nearly_parallel(found, plain))
+        return;
+    const cbl_point from = cbl_affine_map_point(plain, centre), to = cbl_affine_map_point(found, centre);
+    plain.origin.x += round(to.x - from.x);
+    plain.origin.y += round(to.y - from.y);
+    cbl_affine_map rest = cbl_affine_then(found, cbl_affine_inverse(plain));
+    rest.across.x -= 1;
+    rest.down.y -= 1;
+    warp->affine = plain;
+    if (is_as_given) warp->projection = given->projection;
+    cbl_spline_set_affine(&warp->correction, rest);
+    at->kind = CBL_AFFINE;
+}
+
 cbl_status cbl_locate_guide(cbl_location *location, cbl_guide_pair *pair, const cbl_warp *given,
                             bool is_stated, cbl_error *err)
 {
@@ -175,7 +219,10 @@ cbl_status cbl_locate_guide(cbl_location *location, cbl_guide_pair *pair, const 
     if (is_stated ? !best.location.is_checked : best.explained < surely_explained)
         CBL_TRY(try_far(&best, pair, is_stated ? footprint.x / footprint.y : 1, err));
     *location = best.location;
-    if (location->is_checked) return CBL_OK;
+    if (location->is_checked) {
+        restate_plainly(location, pair, given, is_stated);
+        return CBL_OK;
+    }
 
     cbl_detail_match as_given;
     CBL_TRY(compare(&as_given, pair, given, level_with(pair, given, MAX_PIXELS), err));

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "upscale/guide/calibration.h"
-#include "upscale/guide/location.h"
+#include "upscale/guide/description.h"
 
 enum { MIN_SCALE = 2, FINEST_PASSES = 3 };
 /* A shift is rounded to whole pixels of the guide if it is this close to them, so that none is interpolated.
@@ -12,6 +12,10 @@ static const double rounded_shift = 0.05;
 static const double same_resolution = 1.1;
 /* The fit is refined with the blur that was found, if its width differs by more than this factor. */
 static const double same_blur = 1.25;
+/* Gaps or a wrong tone curve can move the fit by up to this many of the cube's pixels. */
+static const double small_correction = 0.1;
+/* Such a correction is kept if it leaves under this share of what is unexplained without it. */
+static const double useful_correction = 0.98;
 
 static bool is_within_factor(double a, double b, double factor)
 {
@@ -48,48 +52,32 @@ static cbl_warp simplified(cbl_warp warp, cbl_displacement_kind kind, cbl_affine
     return warp;
 }
 
-/* The angle of the rotation that is nearest to the map, once any mirroring from left to right is undone. */
-static double rotation_of(cbl_affine_map a)
+/* The warp without its correction, and shifted instead by the whole pixels that come nearest to it. */
+static cbl_warp plain_warp(cbl_warp warp, cbl_window extent)
 {
-    const double sign = cbl_affine_determinant(a) < 0 ? -1 : 1;
-    return atan2(sign * a.across.y - a.down.x, sign * a.across.x + a.down.y) * 180 / M_PI;
+    const cbl_point centre = cbl_window_centre(extent), to = cbl_warp_apply(&warp, centre);
+    const cbl_point origin = warp.affine.origin;
+    warp.correction = (cbl_spline){0};
+    const cbl_point from = cbl_warp_apply(&warp, centre);
+    warp.affine.origin = (cbl_point){origin.x + round(to.x - from.x), origin.y + round(to.y - from.y)};
+    return warp;
 }
 
-/* The RMS, in the guide's pixels, of the part of the correction that no similarity accounts for. */
-static double distortion_of(const cbl_warp *warp, cbl_window extent)
+/* A small correction may only have made up for gaps, or for a tone curve that was not yet known. It is
+ * dropped if the guide agrees about as well without it. */
+static cbl_status try_uncorrected(cbl_registration *r, cbl_location *at, const cbl_guide_pair *pair,
+                                  cbl_window extent, cbl_source *cube, cbl_source *guide, cbl_error *err)
 {
-    const cbl_warp corrected = {.correction = warp->correction, .affine = cbl_affine_scaling(1, 1)};
-    const cbl_affine_map a = cbl_warp_nearest_affine(&corrected, extent);
-    const double cosine = (a.across.x + a.down.y) / 2, sine = (a.across.y - a.down.x) / 2;
-    const cbl_point centre = cbl_window_centre(extent);
-    const cbl_affine_map similarity =
-        cbl_affine_through((cbl_affine_map){.across = {cosine, sine}, .down = {-sine, cosine}}, centre,
-                           cbl_affine_map_point(a, centre));
-    double squares = 0;
-    for (int i = 0; i < CBL_LATTICE_POINTS; i++) {
-        const cbl_point p = cbl_lattice_point(extent, i);
-        squares +=
-            pow(cbl_point_distance(cbl_warp_apply(&corrected, p), cbl_affine_map_point(similarity, p)), 2);
-    }
-    return cbl_affine_zoom(warp->affine) * sqrt(squares / CBL_LATTICE_POINTS);
-}
-
-static cbl_guide_correction describe(const cbl_warp *found, const cbl_warp *given,
-                                     const cbl_location *location, cbl_window extent)
-{
-    const cbl_affine_map before = cbl_warp_nearest_affine(given, extent);
-    const cbl_affine_map after = cbl_warp_nearest_affine(found, extent);
-    const cbl_point from = cbl_affine_map_point(before, cbl_window_centre(extent));
-    const cbl_point to = cbl_affine_map_point(after, cbl_window_centre(extent));
-    const bool is_turned = location->was_searched || location->kind > CBL_SHIFT;
-    return (cbl_guide_correction){
-        .shift_x = to.x - from.x,
-        .shift_y = to.y - from.y,
-        .rotation = is_turned ? remainder(rotation_of(after) - rotation_of(before), 360) : 0,
-        .zoom = is_turned ? cbl_affine_zoom(after) / cbl_affine_zoom(before) : 1,
-        .distortion = location->kind > CBL_SIMILARITY ? distortion_of(found, extent) : 0,
-        .was_searched = location->was_searched,
-        .is_mirrored = cbl_affine_determinant(before) * cbl_affine_determinant(after) < 0};
+    cbl_registration plain = *r;
+    plain.placement.warp = plain_warp(at->placement.warp, extent);
+    const double distance = cbl_warp_distance(&r->placement.warp, &plain.placement.warp, extent);
+    if (distance == 0 || distance > small_correction * r->resolution) return CBL_OK;
+    CBL_TRY(cbl_calibrate_guide(&plain, pair->job, cube, guide, err));
+    if (!(1 - r->explained >= useful_correction * (1 - plain.explained))) return CBL_OK;
+    *r = plain;
+    r->resolution = cbl_affine_zoom(cbl_warp_nearest_affine(&r->placement.warp, extent));
+    at->kind = CBL_SHIFT;
+    return CBL_OK;
 }
 
 /* Refines the location from coarse to fine. A tone curve or another blur changes what fits best, so the
@@ -121,9 +109,12 @@ static cbl_status register_pair(cbl_registration *r, cbl_guide_pair *pair, cbl_s
         settings.sigma = sigma;
         CBL_TRY(cbl_align(&at.placement, &at.kind, pair, settings, err));
         r->placement.warp = simplified(at.placement.warp, at.kind, given.affine);
-        if (at.kind != kind) CBL_TRY(cbl_calibrate_guide(r, pair->job, cube, guide, err));
+        if (at.kind != kind || r->placement.tone != CBL_TONE_LINEAR)
+            CBL_TRY(cbl_calibrate_guide(r, pair->job, cube, guide, err));
     }
-    r->correction = describe(&r->placement.warp, &given, &at, extent);
+    if (at.is_checked) CBL_TRY(try_uncorrected(r, &at, pair, extent, cube, guide, err));
+    at.placement = r->placement;
+    r->correction = cbl_describe_correction(&at, &given, r->is_georeferenced, pair, extent);
     return cbl_task_report(&pair->task, 1, "", err);
 }
 

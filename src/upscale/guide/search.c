@@ -17,8 +17,9 @@ enum {
 };
 /* The other image's shorter side is from min_extent to max_extent times the disc's diameter. */
 static const double min_extent = 0.9, max_extent = 6, extent_step = 1.12;
-/* It is not enlarged to pixels smaller than this share of its own. */
-static const double min_pixel = 0.9;
+/* It is not enlarged to pixels smaller than this share of its own. The disc then spans 12 of them, which are
+ * about the fewest that can give the evidence. */
+static const double min_pixel = 0.6;
 
 /* One of the two images, with a frame in which its pixels are square. */
 typedef struct {
