@@ -141,6 +141,36 @@ TEST(a_faulty_guide_does_no_harm)
     assert_near(ERROR_WITH("--guide", save_guide(other), "--no-align"), alone, 0.03);
 }
 
+/* An unsharp mask, as cameras apply. */
+static float *sharpened(const float *guide, float amount)
+{
+    float *values = blurred(guide, COLOURS);
+    for (int pass = 1; pass < 8; pass++) values = blurred(values, COLOURS); /* a deviation of 2 pixels */
+    for (int i = 0; i < PIXELS * COLOURS; i++) values[i] = guide[i] + amount * (guide[i] - values[i]);
+    return values;
+}
+
+/* With the weaker mask, the guide still counts as faultless by its agreement. */
+TEST(a_sharpened_guide_is_not_taken_for_a_wider_blur)
+{
+    const float *cube = scene(10, 10);
+    degrade(cube, "4", "gauss");
+    const double alone = ERROR_WITH(ONE_THREAD);
+    static const float amounts[] = {1, 2};
+    for (int i = 0; i < CBL_COUNT(amounts); i++) {
+        const char *guide = save_guide(sharpened(photograph(cube), amounts[i]));
+        const double stated = ERROR_WITH("--guide", guide, "--blur", "gauss", ONE_THREAD);
+        const tool_run run = UPSCALE("--guide", guide, "--report", scratch("page.html"), ONE_THREAD);
+        const double unstated = error_db(),
+                     low = json_number_value(
+                         json_object_get(json_object_get(run.json, "one_scale_down"), "low_guide_gain_db"));
+        print_message("%.2f dB, and %.2f with the blur stated\n", alone - unstated, alone - stated);
+        assert_at_least(alone - unstated, 1.5);
+        assert_near(unstated, stated, 0.3);
+        assert_at_least(alone - unstated, low);
+    }
+}
+
 /* As a real photograph is: sharper than the truth, and not quite in its place. Registration then measures far
  * too wide a blur. */
 TEST(the_faults_of_a_guide_are_not_taken_for_the_sensors_blur)
@@ -283,6 +313,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_true_guide_gains_at_every_scale_and_blur),
         SCRATCH_TEST(a_faulty_guide_does_no_harm),
+        SCRATCH_TEST(a_sharpened_guide_is_not_taken_for_a_wider_blur),
         SCRATCH_TEST(the_faults_of_a_guide_are_not_taken_for_the_sensors_blur),
         SCRATCH_TEST(the_report_says_when_the_guide_hurts),
         SCRATCH_TEST(a_published_method_beats_bicubic_with_a_faulty_guide),
