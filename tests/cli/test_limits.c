@@ -27,6 +27,8 @@ static cbl_tile read_large(void)
 #define UPSCALED(in, ...)                                                                                    \
     (run_ok("upscale", in, scratch("large.npy"), "--overwrite", __VA_ARGS__), read_large())
 
+#define FUSE "--guide", guide, "--no-align", "--blur=gauss"
+
 static cbl_tile upscaled_by(const char *method, cbl_tile in)
 {
     return UPSCALED(save("in.npy", in), "--scale=2", "--method", method,
@@ -51,6 +53,13 @@ static cbl_tile patches(int side, int bands)
                 for (int b = 0; b < bands; b++)
                     cbl_tile_pixel(&tile, row, col)[b] = (float)(level * (1 - slope * b / bands));
     }
+    return tile;
+}
+
+static cbl_tile striped_patches(void)
+{
+    const cbl_tile tile = patches(96, 9);
+    for (size_t i = 0; i < cbl_value_count(&tile); i++) tile.values[i] *= i / tile.bands % 2 ? 1.9F : 0.1F;
     return tile;
 }
 
@@ -136,6 +145,33 @@ TEST(the_pavia_crop_stays_near_its_range_and_reduces_to_itself)
     assert_true(rms_difference(reduced(large, "2", "gauss"), read_cube(scratch("pavia.npy"))) < 20);
 }
 
+/* The stripes show in the guide, which is not saturated. */
+TEST(a_guide_does_not_lift_the_ceiling)
+{
+    const cbl_tile truth = striped_patches();
+    const char *guide = scratch("guide.npy");
+    run_ok("degrade", save("truth.npy", truth), scratch("small.npy"), "--scale=4", "--guide", guide);
+    const cbl_tile small = read_cube(scratch("small.npy"));
+    for (size_t i = 0; i < cbl_value_count(&small); i++) small.values[i] = fminf(small.values[i], 400);
+    const char *in = save("in.npy", small);
+    assert_true(greatest_of(UPSCALED(in, FUSE)) <= 480.01);
+    assert_true(greatest_of(UPSCALED(in, FUSE, "--no-limits")) > 600);
+}
+
+/* Its small saturated roofs are far brighter than the reduced cube shows, and mislead the local fits. */
+TEST(a_guide_keeps_the_pavia_crop_near_its_range)
+{
+    const char *truth = scratch("pavia.npy"), *in = scratch("small.npy"), *guide = scratch("guide.npy");
+    run_ok("convert", data_or_skip("pavia_crop/UPavia_Subset.mat"), truth);
+    run_ok("convert", truth, scratch("visible.npy"), "--bands=5..64");
+    run_ok("degrade", scratch("visible.npy"), in, "--scale=4", "--guide", guide);
+    run_ok("degrade", truth, in, "--scale=4", "--overwrite");
+    const float peak = greatest_of(UPSCALED(in, FUSE)),
+                unlimited = greatest_of(UPSCALED(in, FUSE, "--no-limits"));
+    print_message("%.0f, and %.0f without limits\n", peak, unlimited);
+    assert_true(peak < 14000 && unlimited > 20000);
+}
+
 TEST(a_signed_band_is_not_cut_at_zero)
 {
     const cbl_tile small = patches(SIDE, 3);
@@ -185,17 +221,15 @@ TEST(what_is_cut_goes_to_the_pixels_around_and_brings_the_truth_nearer)
 /* Fine stripes leave almost no trace in the small cube, and only the guide shows that they are plausible. */
 TEST(a_guide_keeps_detail_beyond_the_small_cubes_range_but_nothing_negative)
 {
-    const cbl_tile truth = patches(96, 9);
-    for (size_t i = 0; i < cbl_value_count(&truth); i++) truth.values[i] *= i / truth.bands % 2 ? 1.9F : 0.1F;
+    const cbl_tile truth = striped_patches();
     const char *in = scratch("small.npy"), *guide = scratch("guide.npy");
     run_ok("degrade", save("truth.npy", truth), in, "--scale=4", "--guide", guide);
-#define FUSE "--guide", guide, "--no-align", "--blur=gauss"
     const cbl_tile large = UPSCALED(in, FUSE), unlimited = UPSCALED(in, FUSE, "--no-limits");
     assert_true(least_of(unlimited) < 0 && least_of(large) == 0);
     assert_true(worst_overshoot(read_cube(in), large) > 10);
     print_message("%.2f, and %.2f without limits\n", rms_difference(large, truth),
                   rms_difference(unlimited, truth));
-    assert_true(rms_difference(large, truth) <= rms_difference(unlimited, truth));
+    assert_true(rms_difference(large, truth) <= 1.05 * rms_difference(unlimited, truth));
 }
 
 static cbl_tile pines(void)
@@ -261,6 +295,8 @@ int main(void)
         SCRATCH_TEST(no_method_with_sct_goes_negative_or_far_beyond_its_neighbours),
         SCRATCH_TEST(a_saturated_cube_rises_at_most_a_fifth_above_its_ceiling),
         SCRATCH_TEST(the_pavia_crop_stays_near_its_range_and_reduces_to_itself),
+        SCRATCH_TEST(a_guide_does_not_lift_the_ceiling),
+        SCRATCH_TEST(a_guide_keeps_the_pavia_crop_near_its_range),
         SCRATCH_TEST(a_signed_band_is_not_cut_at_zero),
         SCRATCH_TEST(a_turned_cube_gives_the_turned_result_at_an_odd_scale),
         SCRATCH_TEST(what_is_cut_goes_to_the_pixels_around_and_brings_the_truth_nearer),

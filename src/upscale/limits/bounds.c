@@ -6,7 +6,7 @@
 #include "upscale/frequency_response.h"
 
 enum { SIDE = 2 * CBL_BOUNDS_MARGIN, AROUND = SIDE * SIDE };
-enum { LEAST, GREATEST, MEAN, RANGE_FIELDS };
+enum { LEAST, GREATEST, REDUCED, RANGE_FIELDS };
 /* Enlarging a lone bright pixel and reducing it again keeps only a share of it. Undoing that raises it by
  * 1 / share - 1. The true peak of an object smaller than a pixel, such as an aircraft, is up to this many
  * times further out. */
@@ -14,8 +14,6 @@ static const double peak_ratio = 2;
 /* A dark spot has less room below it than a bright one has above. */
 static const double undershoot_share = 0.4;
 static const float ceiling_overshoot = 0.2F;
-/* A band can have more contrast than the guide, which averages many. */
-static const float guide_ratio = 2;
 /* The range of a and b. Bicubic interpolation alone comes near to the first. */
 static const double min_overshoot = 0.25, max_overshoot = 2;
 
@@ -30,6 +28,7 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
     *rule = (cbl_bounds_rule){.groups = groups,
                               .overshoot = (float)fmax(min_overshoot, overshoot),
                               .undershoot = (float)fmax(min_overshoot, undershoot_share * overshoot),
+                              .blur = *blur,
                               .floors = CBL_NEW(pool, cbl_lanes, groups),
                               .ceilings = CBL_NEW(pool, cbl_lanes, groups),
                               .shares = CBL_NEW(pool, cbl_lanes, groups),
@@ -49,57 +48,74 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
     return CBL_OK;
 }
 
-double cbl_bounds_bytes(const cbl_source *guide, int scale, cbl_window size)
+double cbl_bounds_bytes(const cbl_bounds_rule *rule, const cbl_source *guide, cbl_window size)
 {
     if (!guide) return 0;
-    return (double)(guide->info.bands * sizeof(float) + sizeof(bool)) * size.cols *
-           (scale * scale + RANGE_FIELDS * size.rows);
+    const int scale = rule->blur.down, margins = 2 * cbl_filter_margin(&rule->blur);
+    const double strip = scale * (scale * size.cols + margins),
+                 narrowed = (double)(scale * size.rows + margins) * size.cols;
+    return (double)(guide->info.bands * sizeof(float) + sizeof(bool)) *
+           (2 * strip + narrowed + (RANGE_FIELDS + 1.0) * size.rows * size.cols);
 }
 
-/* A block with a missing value gets a mean of NaN. */
 static void measure_block(float *ranges, const cbl_tile *guide, int row, int col, int scale)
 {
     for (int g = 0; g < guide->bands; g++, ranges += RANGE_FIELDS) {
         float least = INFINITY, greatest = -INFINITY;
-        double sum = 0;
         for (int r = row * scale; r < (row + 1) * scale; r++) {
             const float *values = cbl_tile_pixel(guide, r, col * scale) + g;
             for (int c = 0; c < scale; c++, values += guide->bands) {
                 least = CBL_MIN(*values, least);
                 greatest = CBL_MAX(*values, greatest);
-                sum += *values;
             }
         }
         ranges[LEAST] = least;
         ranges[GREATEST] = greatest;
-        ranges[MEAN] = (float)(sum / scale / scale);
     }
 }
 
-static cbl_status measure_guide(cbl_tile *ranges, cbl_pool *work, cbl_source *guide, int scale,
+/* Reads a row of blocks at a time, and keeps it once it is reduced across. The reduction is NaN near a
+ * missing value. */
+static cbl_status measure_guide(cbl_tile *ranges, cbl_pool *work, cbl_source *guide, const cbl_filter *blur,
                                 cbl_error *err)
 {
-    const cbl_window w = ranges->window;
-    cbl_tile fine;
-    CBL_TRY(cbl_tile_alloc(&fine, work, (cbl_window){0, 0, scale, w.cols * scale}, guide->info.bands, err));
-    for (int row = w.row; row < w.row + w.rows; row++) {
-        fine.window = cbl_window_enlarged((cbl_window){row, w.col, 1, w.cols}, scale);
+    const cbl_job job = {.threads = 1};
+    const cbl_filter same = cbl_identity_filter();
+    const int scale = blur->down, bands = guide->info.bands;
+    const cbl_window w = ranges->window,
+                     all = cbl_window_grow(cbl_window_enlarged(w, scale), cbl_filter_margin(blur),
+                                           cbl_whole_window(&guide->info));
+    cbl_tile fine, narrowed, reduced;
+    CBL_TRY(cbl_tile_alloc(&fine, work, (cbl_window){0, 0, scale, all.cols}, bands, err));
+    CBL_TRY(cbl_tile_alloc(&narrowed, work, (cbl_window){all.row, w.col, all.rows, w.cols}, bands, err));
+    CBL_TRY(cbl_tile_alloc(&reduced, work, w, bands, err));
+    for (int top = all.row, end = all.row + all.rows; top < end; top += fine.window.rows) {
+        const int row = top / scale;
+        fine.window = (cbl_window){top, all.col, CBL_MIN((row + 1) * scale, end) - top, all.cols};
         CBL_TRY(guide->read(guide, &fine, err));
+        cbl_tile rows = {.window = {top, w.col, fine.window.rows, w.cols},
+                         .bands = bands,
+                         .values = cbl_tile_pixel(&narrowed, top, w.col)};
+        CBL_TRY(cbl_resample_axes(&job, &same, blur, &fine, &rows, err));
+        if (!cbl_window_holds(w, row, w.col)) continue;
         for (int col = w.col; col < w.col + w.cols; col++)
             measure_block(cbl_tile_pixel(ranges, row, col), &fine, row, col, scale);
     }
+    CBL_TRY(cbl_resample_axes(&job, blur, &same, &narrowed, &reduced, err));
+    for (size_t i = 0; i < cbl_window_pixels(w) * bands; i++)
+        ranges->values[i * RANGE_FIELDS + REDUCED] = reduced.values[i];
     return CBL_OK;
 }
 
 cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
-                                 cbl_source *guide, int scale, cbl_error *err)
+                                 cbl_source *guide, cbl_error *err)
 {
     rule->x = x;
     if (!guide) return CBL_OK;
     CBL_TRY(cbl_tile_alloc(&rule->guide_ranges, pool, cbl_window_grow(window, CBL_BOUNDS_MARGIN, x->window),
                            RANGE_FIELDS * guide->info.bands, err));
     cbl_pool work = {0};
-    const cbl_status status = measure_guide(&rule->guide_ranges, &work, guide, scale, err);
+    const cbl_status status = measure_guide(&rule->guide_ranges, &work, guide, &rule->blur, err);
     cbl_pool_free(&work);
     return status;
 }
@@ -115,24 +131,30 @@ static void find_pixels_around(const float **pixels, const cbl_tile *tile, int r
     }
 }
 
-/* By what share of the range of its block means the guide's own range is wider, in the band where that is
- * most. It is infinite for a texture that leaves no trace in the means. */
-static float hidden_contrast(const cbl_tile *ranges, int row, int col)
+typedef struct {
+    float below, above;
+} excess;
+
+/* How far the guide's pixels go beyond its reduction, as a share of the range of that. It is taken in the
+ * band where that is most, and is infinite for a texture that leaves no trace in the reduction. */
+static excess hidden_contrast(const cbl_tile *ranges, int row, int col)
 {
     const float *pixels[AROUND];
     find_pixels_around(pixels, ranges, row, col);
-    float most = 0;
+    excess most = {0};
     for (int g = 0; g < ranges->bands; g += RANGE_FIELDS) {
-        float least = INFINITY, greatest = -INFINITY, least_mean = INFINITY, greatest_mean = -INFINITY;
+        float least = INFINITY, greatest = -INFINITY, least_reduced = INFINITY, greatest_reduced = -INFINITY;
         for (int i = 0; i < AROUND; i++) {
             const float *block = pixels[i] + g;
             least = CBL_MIN(block[LEAST], least);
             greatest = CBL_MAX(block[GREATEST], greatest);
-            least_mean = CBL_MIN(block[MEAN], least_mean);
-            greatest_mean = CBL_MAX(block[MEAN], greatest_mean);
+            least_reduced = CBL_MIN(block[REDUCED], least_reduced);
+            greatest_reduced = CBL_MAX(block[REDUCED], greatest_reduced);
         }
-        const float hidden = (greatest - least) / (greatest_mean - least_mean) - 1;
-        most = CBL_MAX(hidden, most);
+        if (least_reduced > greatest_reduced) continue; /* the band has no data here */
+        const float range = greatest_reduced - least_reduced, below = (least_reduced - least) / range,
+                    above = (greatest - greatest_reduced) / range;
+        most = (excess){CBL_MAX(below, most.below), CBL_MAX(above, most.above)};
     }
     return most;
 }
@@ -158,23 +180,32 @@ static float find_ranges(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, i
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
+/* How far a band may go beyond its range, on a side where the guide goes `hidden` beyond its own. */
+static cbl_lanes room_for(float share, cbl_lanes range, float hidden, cbl_lanes guided_range)
+{
+    /* An infinite share of no range is NaN, which gives way to the other operand. */
+    const cbl_lanes guided = cbl_lanes_min(hidden * guided_range, (cbl_lanes){0} + INFINITY);
+    return cbl_lanes_max(share * range + CBL_MIN(hidden, 1) * guided_range,
+                         (float)min_overshoot * range + guided);
+}
+
 void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col)
 {
     const float all_ranges = find_ranges(bounds, rule, row, col);
-    const float hidden =
-        rule->guide_ranges.values ? guide_ratio * hidden_contrast(&rule->guide_ranges, row, col) : 0;
+    const excess hidden =
+        rule->guide_ranges.values ? hidden_contrast(&rule->guide_ranges, row, col) : (excess){0};
     const cbl_lanes far = (cbl_lanes){0} + INFINITY;
     for (int g = 0; g < rule->groups; g++) {
         const cbl_lanes least = bounds[g].low, greatest = bounds[g].high, range = greatest - least;
-        /* Two materials can look alike in one band, so the other bands' ranges count for the guide too. An
-         * infinite share of no range is NaN, which gives way to the other operand below. */
-        const cbl_lanes guided = hidden * cbl_lanes_max(range, all_ranges * rule->shares[g]),
-                        room = cbl_lanes_select(rule->is_good[g], guided, far),
+        /* Two materials can look alike in one band, so the other bands' ranges count for the guide too. */
+        const cbl_lanes guided_range = cbl_lanes_max(range, all_ranges * rule->shares[g]),
                         floor = cbl_lanes_select(least >= rule->floors[g], rule->floors[g], -far),
                         ceiling = cbl_lanes_select(greatest <= rule->ceilings[g], rule->ceilings[g], far),
-                        peak = cbl_lanes_min(greatest + rule->overshoot * range,
+                        low = least - room_for(rule->undershoot, range, hidden.below, guided_range),
+                        high = cbl_lanes_min(greatest +
+                                                 room_for(rule->overshoot, range, hidden.above, guided_range),
                                              ceiling + ceiling_overshoot * (ceiling - least));
-        bounds[g].low = cbl_lanes_max(least - rule->undershoot * range - room, floor);
-        bounds[g].high = cbl_lanes_min(peak + room, far);
+        bounds[g].low = cbl_lanes_max(cbl_lanes_select(rule->is_good[g], low, -far), floor);
+        bounds[g].high = cbl_lanes_select(rule->is_good[g], cbl_lanes_min(high, far), far);
     }
 }

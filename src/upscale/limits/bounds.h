@@ -6,9 +6,10 @@
  *
  * and must not be negative unless m is. A wide blur can hide a high peak, so a and b grow with the blur. In a
  * cube that is saturated at S, they also stay below S + (S - m) / 5, unless M is above S: a sharper sensor of
- * the same kind would show no more than S, but reducing the result needs some room to give S again. The
- * bounds widen where a guide has more contrast than its own reduction shows. A bad band has only the bound at
- * zero. */
+ * the same kind would show no more than S, but reducing the result needs some room to give S again. Where
+ * a guide rises above its own reduction by a share h of that reduction's range, a becomes the greater of h +
+ * 1/4 and a + min(h, 1). Its dips widen b likewise. No guide moves the bounds at zero and at S. A bad band
+ * has only the bound at zero. */
 #pragma once
 
 #include "imaging/resample.h"
@@ -25,13 +26,14 @@ typedef struct {
 typedef struct {
     int groups;
     float overshoot, undershoot; /* a and b */
+    cbl_filter blur;
     cbl_lanes *floors, *ceilings;
     cbl_lanes *shares; /* each good band's deviation, over the sum of those */
     cbl_lane_mask *is_good;
 
     /* The current tile. */
     const cbl_tile *x;
-    cbl_tile guide_ranges; /* for each band of the guide: the least, the greatest and the mean of a block */
+    cbl_tile guide_ranges; /* for each band of the guide: a block's least, greatest and reduced value */
 } cbl_bounds_rule;
 
 /* `ranges` has one for each band, in the tiles' units. `pool` owns the result. */
@@ -39,9 +41,9 @@ cbl_status cbl_bounds_rule_make(cbl_bounds_rule *rule, cbl_pool *pool, const cbl
                                 const cbl_cube_statistics *statistics, const cbl_sensor_range *ranges,
                                 const cbl_filter *blur, cbl_error *err);
 /* The memory that cbl_bounds_rule_start takes, for a window that has this size with its margin. */
-double cbl_bounds_bytes(const cbl_source *guide, int scale, cbl_window size);
+double cbl_bounds_bytes(const cbl_bounds_rule *rule, const cbl_source *guide, cbl_window size);
 /* Prepares for the cells of `window`. It borrows `x`, which has no gaps. `guide` may be NULL. */
 cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
-                                 cbl_source *guide, int scale, cbl_error *err);
+                                 cbl_source *guide, cbl_error *err);
 /* Gives the bounds of each group, for the cell that ends at the centre of the input pixel (row, col). */
 void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col);

@@ -127,7 +127,7 @@ double cbl_limiter_bytes(const cbl_limiter *limiter, cbl_tile_size size)
     const size_t column =
         limiter->rule.groups * (KEPT_CELL_ROWS * cell + (ROUNDS + 1) * node * KEPT_NODE_ROWS);
     return (double)column * (cbl_size_with_margin(size, CBL_LIMITS_REACH).cols + 1) +
-           cbl_bounds_bytes(limiter->setup.guide, limiter->scale,
+           cbl_bounds_bytes(&limiter->rule, limiter->setup.guide,
                             cbl_size_with_margin(size, CBL_LIMITS_REACH + CBL_BOUNDS_MARGIN));
 }
 
@@ -174,7 +174,7 @@ cbl_status cbl_limiter_start(cbl_limiter *l, const cbl_tile *x, cbl_window core,
     clear_nodes(l);
     memset(l->awake_until, 0, l->rule.groups * sizeof *l->awake_until);
     cbl_pool_free(&l->tile_pool);
-    return cbl_bounds_rule_start(&l->rule, &l->tile_pool, x, l->window, l->setup.guide, l->scale, err);
+    return cbl_bounds_rule_start(&l->rule, &l->tile_pool, x, l->window, l->setup.guide, err);
 }
 
 /* The pixels of a cell along one axis: `first` is on the tile's fine grid, and `skipped` are cut off before.
