@@ -54,7 +54,7 @@ TEST(compare_shows_where_the_error_is)
 static double psnr_after(const char *truth, const char *small, const char *method)
 {
     const char *restored = scratch("restored.npy");
-    run_ok("upscale", small, restored, "--scale", "2", "--method", method, "--overwrite");
+    run_ok("upscale", small, restored, "--scale", "2", "--method", method, "--blur=gauss", "--overwrite");
     return run_number(run_ok("compare", truth, restored, "--scale", "2", "--json"), "psnr");
 }
 
@@ -64,11 +64,11 @@ TEST(the_gain_is_what_the_commands_give_one_scale_down)
     run_ok("degrade", cube, scratch("small.npy"), "--scale", "2");
     double gain =
         psnr_after(cube, scratch("small.npy"), "sct") - psnr_after(cube, scratch("small.npy"), "bicubic");
-    assert_true(fabs(gain) > 0.1);
+    assert_true(gain > 1);
 
-    run_ok("upscale", cube, scratch("alone.npy"), "--scale", "2", "--method", "sct");
-    tool_run run = run_ok("upscale", cube, scratch("out.npy"), "--scale", "2", "--method", "sct", "--report",
-                          path, "--json");
+    run_ok("upscale", cube, scratch("alone.npy"), "--scale", "2", "--method", "sct", "--blur=gauss");
+    tool_run run = run_ok("upscale", cube, scratch("out.npy"), "--scale", "2", "--method", "sct",
+                          "--blur=gauss", "--report", path, "--json");
     assert_near(json_number_value(json_object_get(json_object_get(run.json, "one_scale_down"), "gain_db")),
                 gain, 1e-3);
     assert_true(files_equal(scratch("alone.npy"), scratch("out.npy")));
