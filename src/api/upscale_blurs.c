@@ -11,9 +11,9 @@
 
 #include <math.h>
 
-#include "upscale/least_blur.h"
+#include "upscale/blur/least_blur.h"
+#include "upscale/blur/sharpness.h"
 #include "upscale/prepared.h"
-#include "upscale/sharpness.h"
 
 /* A guide counts as faultless if the cube leaves less than this share of its detail unexplained. */
 static const double faultless = 0.003;

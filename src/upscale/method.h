@@ -19,7 +19,8 @@ typedef struct {
     cbl_filter blur;            /* of the small cube */
     bool blur_is_guess;         /* the user did not state it */
     /* Takes the guide to the small cube. It is wider than `blur` where the guide is the sharper, and also
-     * hides the guide's faults. `fault_variance` is that part of its variance; see upscale/sharpness.h. */
+     * hides the guide's faults. `fault_variance` is that part of its variance; see upscale/blur/sharpness.h.
+     */
     cbl_filter guide_blur;
     double fault_variance;
     bool guide_is_faultless; /* the cube explains all of its detail */

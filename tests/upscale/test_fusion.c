@@ -7,7 +7,8 @@
 #include "linalg/fourier.h"
 #include "linalg/nonnegative.h"
 #include "support/numbers.h"
-#include "upscale/least_blur.h"
+#include "upscale/blur/least_blur.h"
+#include "upscale/blur/sharpness.h"
 #include "upscale/methods/unmixing/dictionary.h"
 #include "upscale/methods/unmixing/endmembers.h"
 #include "upscale/methods/unmixing/nmf.h"
@@ -15,7 +16,6 @@
 #include "upscale/methods/unmixing/projection.h"
 #include "upscale/methods/unmixing/sensors.h"
 #include "upscale/methods/unmixing/spectral_response.h"
-#include "upscale/sharpness.h"
 #include "upscale/upscale.h"
 
 enum { SCALE = 2, ROWS = 16, COLS = 18, BANDS = 9, MATERIALS = 3, GUIDE_BANDS = 3, PURE = 6 };

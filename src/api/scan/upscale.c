@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "model/reordering.h"
 #include "upscale/blur/estimate.h"
-#include "upscale/sharpness.h"
+#include "upscale/blur/sharpness.h"
 
 /* The method's margin is known only after the first lines. The default delay is well above the usual margins,
  * so that most of it is left for a strip. */

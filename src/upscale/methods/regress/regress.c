@@ -34,11 +34,11 @@
 
 #include "base/numbers.h"
 #include "kernels/matrix.h"
+#include "upscale/blur/sharpness.h"
 #include "upscale/gaps.h"
 #include "upscale/method.h"
 #include "upscale/methods/regress/prior.h"
 #include "upscale/methods/regress/slopes.h"
-#include "upscale/sharpness.h"
 
 enum {
     MAX_COMPONENTS = CBL_MAX_FITTED_COMPONENTS,

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "upscale/blur/sharpness.h"
 #include "upscale/gaps.h"
 #include "upscale/guide/placement.h"
 #include "upscale/methods/unmixing/algebra.h"
 #include "upscale/methods/unmixing/restraint.h"
 #include "upscale/methods/unmixing/spectral_response.h"
-#include "upscale/sharpness.h"
 
 static const double min_explained = 0.5; /* of a band of the guide, by a mixture of the cube's */
 

@@ -1,4 +1,4 @@
-#include "upscale/sharpness.h"
+#include "upscale/blur/sharpness.h"
 
 #include <math.h>
 

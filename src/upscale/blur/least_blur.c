@@ -1,4 +1,4 @@
-#include "upscale/least_blur.h"
+#include "upscale/blur/least_blur.h"
 
 #include <math.h>
 
