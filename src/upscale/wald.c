@@ -6,7 +6,8 @@
  * the guide, without it and of bicubic, call |Z - Z0|^2 / |Z0 - B|^2 the guide's effect. The low estimate of
  * its gain takes the share of the squared error that it removed in the test, and lowers that as far as its
  * effect is lower at full size. Where the effect is higher, the test does not vouch for the excess, which
- * counts as error. */
+ * counts as error. Sharpening raises the effect too, but shrinks away in the test. So that share is also
+ * divided by the power that the guide's finest detail has at full size, beyond what the blur accounts for. */
 #include "upscale/wald.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@
 #include "base/numbers.h"
 #include "base/progress.h"
 #include "imaging/degrade.h"
+#include "upscale/blur/sharpness.h"
 #include "upscale/unguided.h"
 
 enum {
@@ -31,6 +33,7 @@ typedef struct {
     cbl_task task;
     int stage;
     cbl_source *small, *guide; /* what is to be upscaled */
+    double guide_sharpness; /* the variance by which the last guide was sharper than its result should be */
 } runner;
 
 static bool report_stage(void *user, const cbl_progress *progress)
@@ -105,6 +108,7 @@ static cbl_status upscale_each_way(cbl_wald_test *wald, runner *r, const cbl_ups
     CBL_TRY(configure(&settled, &wald->setup, r, r->guide, err));
     CBL_TRY(upscale(&wald->method, &wald->pool, r, &settled, err));
     if (!r->guide) return CBL_OK;
+    r->guide_sharpness = fmax(0, cbl_blur_variance(&settled.guide_blur) - cbl_blur_variance(&settled.blur));
 
     cbl_unguided unguided;
     CBL_TRY(configure(&settled, &wald->setup, r, NULL, err));
@@ -190,10 +194,11 @@ static double gain_over(const cbl_wald_result *other, const cbl_wald_result *res
 static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *config, cbl_source *cube,
                       cbl_window window, cbl_error *err)
 {
-    double effect, full_size_effect = NAN;
+    double effect, full_size_effect = NAN, full_size_sharpness = 0;
     float *values;
     if (config->guide) {
         CBL_TRY(measure_full_size_effect(&full_size_effect, &wald->setup, r, config, cube, window, err));
+        full_size_sharpness = r->guide_sharpness;
         CBL_TRY(reduce_guide(wald, r, config, window, err));
     }
     CBL_TRY(reduce(&r->small, &values, &wald->pool, &r->job, wald->truth, &config->blur, err));
@@ -207,9 +212,11 @@ static cbl_status run(cbl_wald_test *wald, runner *r, const cbl_upscale_config *
     CBL_TRY(score(&wald->unguided, wald, &r->job, err));
     CBL_TRY(measure_effect(&effect, wald, &r->job, err));
     wald->guide_gain = gain_over(&wald->unguided, &wald->method);
-    const double removed = 1 - pow(10, -wald->guide_gain / 10), ratio = full_size_effect / effect;
+    const double removed = 1 - pow(10, -wald->guide_gain / 10), ratio = full_size_effect / effect,
+                 boost = exp(M_PI * M_PI * fmax(0, full_size_sharpness - r->guide_sharpness)),
+                 vouched = isnan(ratio) ? 0 : 1 - fabs(ratio - 1);
     wald->low_guide_gain =
-        removed > 0 ? -10 * log10(1 - removed * (isnan(ratio) ? 0 : 1 - fabs(ratio - 1))) : wald->guide_gain;
+        removed > 0 ? -10 * log10(1 - removed * fmin(vouched, vouched / boost)) : wald->guide_gain;
     return CBL_OK;
 }
 
