@@ -125,11 +125,18 @@ static size_t strip_bytes_per_pixel(const cbl_graph *graph)
 static size_t strip_pixels(const cbl_job *job, const cbl_graph *graph)
 {
     size_t wanted = (size_t)THREAD_PIXELS * job->threads;
-    return CBL_MIN(wanted, job->ram / 4 / strip_bytes_per_pixel(graph));
+    return CBL_MIN(wanted, job->ram / 16 / strip_bytes_per_pixel(graph));
+}
+
+/* Winograd's weights are four times the size. Where they would take a third of the budget, it is better spent
+ * on larger tiles. */
+static bool must_save_memory(const cbl_job *job, const cbl_graph *graph)
+{
+    return 4 * cbl_params_count_learned(graph->params) * sizeof(float) > job->ram / 3;
 }
 
 static cbl_status compile(cbl_stream *stream, const cbl_job *job, const cbl_graph *graph, int cols,
-                          const cbl_kernels *kernels, cbl_error *err)
+                          bool saves_memory, const cbl_kernels *kernels, cbl_error *err)
 {
     cbl_plan *plan = &stream->plan;
     size_t rows = strip_pixels(job, graph) / cols / STRIP_ROWS * STRIP_ROWS;
@@ -152,21 +159,29 @@ static cbl_status compile(cbl_stream *stream, const cbl_job *job, const cbl_grap
     CBL_TRY(cbl_plan_arena(plan, err));
     CBL_TRY(cbl_executor_start(&stream->executor, job, plan, kernels, err));
     if (plan->pool.failed) return cbl_out_of_memory(err);
-    for (int i = 0; i < plan->step_count; i++)
+    for (int i = 0; i < plan->step_count; i++) {
         bind_tensors(stream, &plan->steps[i], &stream->executor.steps[i]);
+        stream->executor.steps[i].saves_memory = saves_memory;
+    }
     return cbl_executor_prepare(&stream->executor, err);
 }
 
-cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
-                              const cbl_kernels *kernels, cbl_error *err)
+static cbl_status new_stream(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
+                             bool saves_memory, const cbl_kernels *kernels, cbl_error *err)
 {
     if (!(*stream = calloc(1, sizeof **stream))) return cbl_out_of_memory(err);
-    cbl_status status = compile(*stream, job, graph, cols, kernels, err);
+    cbl_status status = compile(*stream, job, graph, cols, saves_memory, kernels, err);
     if (status) {
         cbl_stream_free(*stream);
         *stream = NULL;
     }
     return status;
+}
+
+cbl_status cbl_stream_compile(cbl_stream **stream, const cbl_job *job, const cbl_graph *graph, int cols,
+                              const cbl_kernels *kernels, cbl_error *err)
+{
+    return new_stream(stream, job, graph, cols, must_save_memory(job, graph), kernels, err);
 }
 
 void cbl_stream_free(cbl_stream *stream)
@@ -189,7 +204,8 @@ cbl_status cbl_stream_measure(cbl_stream_needs *needs, const cbl_job *job, const
     size_t bytes[2], scratch_bytes = 0, packed_bytes = 0;
     for (int i = 0; i < 2; i++) {
         cbl_stream *stream;
-        CBL_TRY(cbl_stream_compile(&stream, &unlimited, graph, (i + 1) * cols, NULL, err));
+        CBL_TRY(
+            new_stream(&stream, &unlimited, graph, (i + 1) * cols, must_save_memory(job, graph), NULL, err));
         needs->reach = stream->leads[stream->input];
         bytes[i] = stream->plan.pool.bytes + stream->executor.pool.bytes;
         packed_bytes = cbl_pack_cache_bytes(stream->executor.pack_cache);

@@ -44,7 +44,8 @@ static bool suits(const cbl_convolution *conv)
     bool is_3x3 = k->size[0] == 1 && k->size[1] == 3 && k->size[2] == 3 && k->stride[0] == 1 &&
                   k->stride[1] == 1 && k->stride[2] == 1;
     /* The transforms also cost more than they save if the tiles are more than half empty. */
-    return is_3x3 && conv->x.shape.c >= MIN_CHANNELS && conv->y.shape.c >= MIN_CHANNELS &&
+    return is_3x3 && !conv->step->saves_memory && conv->x.shape.c >= MIN_CHANNELS &&
+           conv->y.shape.c >= MIN_CHANNELS &&
            count_tiles(conv->y.shape) * CBL_TILE_SIDE * CBL_TILE_SIDE <= 2 * cbl_positions(conv->y.shape) &&
            conv->step->kernels != cbl_kernels_for(CBL_ISA_REFERENCE);
 }
