@@ -15,8 +15,8 @@ static const int scales[] = {2, 2, 2, 3, 3, 4, 4, 4, 4, CBL_BLUR_MAX_SCALE};
 static const float gamma_of_images = 2.5F; /* a little above that of sRGB */
 
 /* The shares of the examples that get each treatment. */
-static const double real_share = 0.5, sparse_share = 0.2, softened_share = 0.08, sharpened_share = 0.3,
-                    defocused_share = 0.08, grey_share = 0.15, noisy_share = 0.3, glint_share = 0.03,
+static const double real_share = 0.5, sparse_share = 0.2, softened_share = 0.12, sharpened_share = 0.3,
+                    defocused_share = 0.03, grey_share = 0.15, noisy_share = 0.3, glint_share = 0.03,
                     gap_share = 0.08;
 
 static cbl_status add_scene(blur_scenes *scenes, scene_list *list, const cbl_tile *scene, cbl_error *err)
@@ -157,8 +157,7 @@ static cbl_status change_sharpness(example *x, cbl_error *err)
     double kind = cbl_random_uniform(random);
     if (kind < softened_share) return blend_with_blurred(x, cbl_random_log_uniform(random, 0.4, 1), 1, err);
     kind -= softened_share;
-    if (kind < defocused_share)
-        return blend_with_blurred(x, x->scale * cbl_random_log_uniform(random, 0.6, 2.2), 1, err);
+    if (kind < defocused_share) return blend_with_blurred(x, cbl_random_log_uniform(random, 1, 4), 1, err);
     kind -= defocused_share;
     if (kind >= sharpened_share) return CBL_OK;
     const double sigma = cbl_random_log_uniform(random, 0.7, 1.6);
