@@ -139,7 +139,7 @@ TEST(a_noisy_or_unrelated_guide_does_no_harm)
 TEST(the_shift_and_the_blur_are_found)
 {
     const char *moved = scratch_cube("moved.npy", &rgb, degrade(CORNER + 2, CORNER - 7, "gauss"));
-    static const char *const blurs[] = {"box", "gauss:2.00", "gauss"};
+    static const char *const blurs[] = {"box", "gauss:1.35", "gauss"};
     for (int i = 0; i < CBL_COUNT(blurs); i++) {
         degrade(CORNER, CORNER, blurs[i]);
         double aligned = error_with(scratch("guide.npy"));
@@ -147,7 +147,7 @@ TEST(the_shift_and_the_blur_are_found)
         assert_contains(run.err, "7.00 pixels further right and 2.00 further up");
         assert_near(json_number_value(found(run, "shift_x")), 7, 0);
         const char *blur = json_string_value(json_object_get(run.json, "blur"));
-        assert_true(i == 1 ? fabs(strtod(blur + strlen("gauss:"), NULL) - 2) < 0.03
+        assert_true(i == 1 ? fabs(strtod(blur + strlen("gauss:"), NULL) - 1.35) < 0.03
                            : !strcmp(blur, blurs[i]));
         assert_near(error_of_result() / aligned, 1, 0.1);
     }
