@@ -88,7 +88,7 @@ TEST(every_command_has_help_with_an_example)
         count++;
     }
     assert_true(count >= 2);
-    assert_contains(run_ok("help", "degrade").out, "(default:");
+    assert_contains(run_ok("help", "split").out, "(default: 0)");
 }
 
 TEST(the_version_names_the_instruction_set)

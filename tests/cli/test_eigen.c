@@ -34,6 +34,23 @@ static double gain(const char *truth, const char *scale, const char *reducing, c
     return psnr(truth) - bicubic;
 }
 
+static void assert_gain(double found, double pinned)
+{
+    print_message("%.3f dB\n", found);
+    assert_near(found, pinned, 0.04);
+}
+
+/* These pin the shipped weights. New weights should raise the figures. */
+TEST(the_default_keeps_its_gains_on_indian_pines)
+{
+    const char *truth = scene("0,0,96,96", "10..59"), *const scales[] = {"2", "3", "4"};
+    const double stated[] = {2.39, 1.60, 1.46}, estimated[] = {2.08, 1.57, 1.43};
+    for (int i = 0; i < CBL_COUNT(scales); i++) {
+        assert_gain(gain(truth, scales[i], NULL, "--blur=gauss"), stated[i]);
+        assert_gain(gain(truth, scales[i], NULL, "--method=eigen"), estimated[i]);
+    }
+}
+
 TEST(it_beats_sct_with_any_number_of_bands)
 {
     const char *const bands[] = {"40", "10,30,50", "1..200"};
@@ -182,6 +199,7 @@ TEST(adapting_keeps_only_a_model_that_is_better)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(the_default_keeps_its_gains_on_indian_pines),
         SCRATCH_TEST(it_beats_sct_with_any_number_of_bands),
         SCRATCH_TEST(noise_or_an_unstated_blur_never_takes_it_below_bicubic),
         SCRATCH_TEST(scales_beyond_the_shipped_ones_agree_with_the_input),
