@@ -67,7 +67,8 @@ static double widest_credible(const cbl_upscale_config *config, double measured,
                  widest = fmax(estimate + any_widening / (scale * scale),
                                measured - max_sharpening / (scale * scale));
     if (!is_faultless) return widest;
-    return fmax(widest, fmax(estimate * faultless_widening, variance_of((cbl_blur){0}, scale)));
+    const double about_default = pow(cbl_default_sigma(scale) / scale, 2) + same_variance;
+    return fmax(widest, fmax(estimate * faultless_widening, about_default));
 }
 
 /* `optics` is that of the least blur. */

@@ -70,12 +70,11 @@ static bool is_guess(const char *stated, const cbl_model *model)
     return !stated && (!model || strcasecmp(model->blur, CBL_DEFAULT_BLUR) == 0);
 }
 
-cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err)
+cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, cbl_error *err)
 {
     c->config.blur_is_guess = is_guess(c->blur, c->model);
     const bool heeds_blur = c->config.sct || c->config.method->any_blur || c->config.guide;
     c->estimates_blur = heeds_blur && c->config.blur_is_guess && !(c->model && c->model->has_first_rules);
-    if (measured) c->blur = measured;
     c->config.model = c->model;
     c->config.scale = c->scale;
     c->config.limits = !c->no_limits && !(c->model && c->model->has_first_rules);

@@ -19,8 +19,7 @@ extern const cbl_option cbl_upscale_choice_table[];
 /* These three fill `config`, and are called in this order. The first is only for a method without a guide. */
 cbl_status cbl_choose_upscale_method(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 cbl_status cbl_apply_upscale_settings(cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
-/* `measured` names the blur that registering a guide has found, or is NULL. */
-cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, const char *measured, cbl_error *err);
+cbl_status cbl_choose_blur(const cbl_job *job, cbl_upscale_choice *c, cbl_error *err);
 /* After cbl_choose_blur, if that has set `estimates_blur`: estimates the blur from the cube, and sets `blur`
  * and the config's. */
 cbl_status cbl_estimate_unstated_blur(cbl_job *job, cbl_upscale_choice *c, cbl_source *cube, cbl_error *err);

@@ -67,7 +67,7 @@ static cbl_status configure_upscaler(cbl_job *job, state *s, cbl_error *err)
                                      .blur = s->blur,
                                      .model = s->model,
                                      .config = {.method = method, .options = options}};
-    CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
+    CBL_TRY(cbl_choose_blur(job, &s->choice, err));
     if (!s->cube_path) return CBL_OK;
     CBL_TRY(cbl_open_cube(&s->cube, job, s->cube_path, &s->read, err));
     return cbl_estimate_unstated_blur(job, &s->choice, s->cube, err);

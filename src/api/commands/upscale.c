@@ -155,13 +155,15 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_open_cube(&s->source, job, call->paths[0], &s->read, err));
     cbl_source *source = s->source;
     if (s->guide.path) CBL_TRY(open_guide(job, s, &source, err));
-    CBL_TRY(cbl_choose_blur(job, &s->choice, NULL, err));
+    /* An output that cannot be made is refused before the blur is estimated, which may read all of the cube.
+     */
+    s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
+    CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
+    CBL_TRY(cbl_choose_blur(job, &s->choice, err));
     restrain_published_fusion(&s->choice);
     const cbl_upscale_choice unsettled = s->choice;
     CBL_TRY(cbl_settle_blurs(job, &s->choice, s->guide.path ? s->guide.compared.source : source,
                              registration_of(s), err));
-    s->enlarged = cbl_cube_rescaled(&source->info, s->choice.scale, 1);
-    CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
 
     cbl_upscale_report *report;
     cbl_sink *sink = s->sink;

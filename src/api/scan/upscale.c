@@ -49,7 +49,7 @@ static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
     cbl_upscale_choice *choice = &((state *)scan)->choice;
     CBL_TRY(cbl_choose_upscale_method(&scan->job, choice, err));
     CBL_TRY(cbl_apply_upscale_settings(&scan->job, choice, err));
-    CBL_TRY(cbl_choose_blur(&scan->job, choice, NULL, err));
+    CBL_TRY(cbl_choose_blur(&scan->job, choice, err));
     const int delay = scan->delay < 0 ? DEFAULT_DELAY : scan->delay;
     scan->layout = (cbl_scan_layout){.delay = delay, .rows = choice->scale, .bands = blank->info.bands};
     cbl_reordering trial = {0};
