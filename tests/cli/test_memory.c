@@ -40,7 +40,7 @@ TEST(fusion_streams_within_the_budget)
     skip();
 #endif
     const char *small = scratch("small.npy"), *guide = scratch("guide.npy");
-    run_ok("convert", INDIAN_PINES "/cube.npy", small, "--bands", "6-53", "--window", "0,0,145,120");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), small, "--bands", "6-53", "--window", "0,0,145,120");
     run_ok("upscale", small, scratch("large.npy"), "--scale", "4", "--method", "bicubic", WITHIN);
     run_ok("degrade", scratch("large.npy"), scratch("x.npy"), "--scale", "4", "--guide", guide, WITHIN);
     run_ok("upscale", small, scratch("large.npy"), "--guide", guide, "--overwrite", "--ram", "100M",
