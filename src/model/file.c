@@ -21,7 +21,7 @@ enum {
 static int version_of(const cbl_model *model)
 {
     if (json_object_get(model->options, "preprocess")) return PREPROCESSING_VERSION;
-    if (model->task == CBL_TASK_UPSCALE && !model->has_first_rules) return FORMAT_VERSION;
+    if (model->task == CBL_TASK_UPSCALE && !model->has_first_rules) return PREPROCESSING_VERSION;
     return model->sorts_bands ? SORTING_VERSION : FIRST_VERSION;
 }
 
@@ -90,7 +90,8 @@ static cbl_status from_archive(cbl_model **model, const cbl_archive *archive, co
     CBL_TRY(cbl_model_from_description(model, archive->metadata, err));
     cbl_model *m = *model;
     m->checksum = archive->checksum;
-    m->has_first_rules = json_integer_value(json_object_get(archive->metadata, "version")) < FORMAT_VERSION;
+    m->has_first_rules =
+        json_integer_value(json_object_get(archive->metadata, "version")) < PREPROCESSING_VERSION;
     if (!(m->name = cbl_pool_printf(&m->pool, "%s", name))) return cbl_out_of_memory(err);
     CBL_TRY(cbl_graph_load(&m->graph, json_object_get(archive->metadata, "network"), archive, err));
     for (const cbl_array *array = archive->arrays; array < archive->arrays + archive->count; array++) {
