@@ -4,18 +4,23 @@
 #include "base/pool.h"
 #include "kernels/kernels.h"
 
-/* Prepares B, which is depth x cols, from itself or from its transpose. NULL when out of memory. */
-static inline float *cbl_pack_matrix(cbl_pool *pool, const float *b, int depth, int cols, bool transposed)
+/* Prepares B, which is depth x cols, from itself or from its transpose. */
+static inline void cbl_pack_matrix_into(float *packed, const float *b, int depth, int cols, bool transposed)
 {
-    const cbl_kernels *kernels = cbl_kernels_select();
-    float *packed = CBL_NEW(pool, float, kernels->packed_size(1, depth, cols));
     const cbl_weights matrix = {.taps = 1,
                                 .depth = depth,
                                 .cols = cols,
                                 .data = b,
                                 .depth_stride = transposed ? 1 : cols,
                                 .col_stride = transposed ? depth : 1};
-    if (packed) kernels->pack(&matrix, packed);
+    cbl_kernels_select()->pack(&matrix, packed);
+}
+
+/* The same, in memory from `pool`. NULL when out of memory. */
+static inline float *cbl_pack_matrix(cbl_pool *pool, const float *b, int depth, int cols, bool transposed)
+{
+    float *packed = CBL_NEW(pool, float, cbl_kernels_select()->packed_size(1, depth, cols));
+    if (packed) cbl_pack_matrix_into(packed, b, depth, cols, transposed);
     return packed;
 }
 

@@ -60,13 +60,7 @@ static cbl_status find_damping(float *packed, cbl_pool *pool, const cbl_job *job
     for (size_t i = 0; i < bands; i++)
         for (size_t j = i; j < bands; j++)
             matrix[i * bands + j] = matrix[j * bands + i] = (float)sum[i * bands + j];
-    cbl_kernels_select()->pack(&(cbl_weights){.taps = 1,
-                                              .depth = c->bands,
-                                              .cols = c->bands,
-                                              .data = matrix,
-                                              .depth_stride = c->bands,
-                                              .col_stride = 1},
-                               packed);
+    cbl_pack_matrix_into(packed, matrix, c->bands, c->bands, false);
     return CBL_OK;
 }
 

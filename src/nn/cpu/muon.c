@@ -16,13 +16,6 @@ size_t cbl_muon_scratch_size(size_t count, int cols)
     return 2 * count + SQUARES * (size_t)cols * cols + cbl_kernels_select()->packed_size(1, cols, cols);
 }
 
-static void pack_square(float *packed, const float *matrix, int n)
-{
-    cbl_kernels_select()->pack(
-        &(cbl_weights){.taps = 1, .depth = n, .cols = n, .data = matrix, .depth_stride = n, .col_stride = 1},
-        packed);
-}
-
 static void multiply(float *c, const float *a, int rows, const float *packed, int n)
 {
     cbl_multiply(c, n, a, n, rows, n, packed, n, NULL);
@@ -35,18 +28,18 @@ static void find_orthogonaliser(float *packed, float *squares, int n)
     const size_t size = (size_t)n * n;
     float *gram = squares, *q = gram + size, *p = q + size, *product = p + size;
     for (int round = 0; round < ROUNDS; round++) {
-        pack_square(packed, gram, n);
+        cbl_pack_matrix_into(packed, gram, n, n, false);
         multiply(p, gram, n, packed, n);
         for (size_t i = 0; i < size; i++) p[i] = term_b * gram[i] + term_c * p[i];
         for (size_t i = 0; i < size; i += n + 1) p[i] += term_a;
-        pack_square(packed, p, n);
+        cbl_pack_matrix_into(packed, p, n, n, false);
         if (round) multiply(product, q, n, packed, n);
         memcpy(q, round ? product : p, size * sizeof *q);
         if (round == ROUNDS - 1) break;
         multiply(product, gram, n, packed, n);
         multiply(gram, product, n, packed, n);
     }
-    pack_square(packed, q, n);
+    cbl_pack_matrix_into(packed, q, n, n, false);
 }
 
 void cbl_muon_update(const cbl_descent *d, int cols, float *scratch)
