@@ -104,15 +104,45 @@ typedef struct {
 } cbl_moments;
 
 /* y[i][j] = sum over t of weights[i taps + t] x[index[i taps + t]][j], + y[i][j] if `accumulate`.
- * Both matrices are `length` wide. Each row of x is followed by `x_gap` floats, and y has no gaps. */
+ * Both matrices are `length` wide, and y has no gaps. Each row of x is followed by `x_gap` floats or, if that
+ * is negative, overlaps the next. */
 typedef struct {
     int count, taps;
-    size_t length, x_gap;
+    size_t length;
+    ptrdiff_t x_gap;
     const int32_t *index;
     const float *weights, *x;
     bool accumulate;
     float *y;
 } cbl_row_mix;
+
+/* The least and the greatest value of each band, in a block of rows x cols pixels. NaN is left out. */
+typedef struct {
+    int rows, cols, bands;
+    const float *x;
+    size_t row_stride;
+    float *least, *greatest;
+} cbl_extremes;
+
+/* Statistics of each column of a matrix, which leave NaN out. With d = x - origin, in double precision,
+ * `sums` gets the sum of d and `squares` that of d^2. */
+typedef struct {
+    int rows, cols;
+    const float *x, *origin;
+    size_t stride;
+    float *counts, *negatives, *greatest;
+    double *sums, *squares;
+} cbl_column_statistics;
+
+enum { CBL_GRAM_ROWS = 4 };
+
+/* Adds rows of X'X to the upper triangle of the size x size matrix `sum`, where X is count x size. The rows
+ * are the CBL_GRAM_ROWS from `first` on, as far as there are so many. */
+typedef struct {
+    int count, size, first;
+    const double *x;
+    double *sum;
+} cbl_gram;
 
 enum { CBL_GUIDANCE_CHANNELS = 8, CBL_MAX_BILATERAL_TAPS = 49, CBL_LOWEST_EXPONENT = -60 };
 
@@ -138,6 +168,8 @@ typedef struct {
     void (*gate)(const cbl_gating *p);
     void (*moments)(const cbl_moments *p);
     void (*mix_rows)(const cbl_row_mix *p);
+    void (*extremes)(const cbl_extremes *p);
+    void (*column_statistics)(const cbl_column_statistics *p);
     /* With e = rate (x[i] - shift): x[i] = exp(min(e, 0)), or 0 where e is NaN or below CBL_LOWEST_EXPONENT,
      * which keeps subnormal numbers out of later products. */
     void (*decay)(float *x, int count, float shift, float rate);
@@ -153,6 +185,8 @@ typedef struct {
     void (*soft_root)(float *y, const float *x, int count, float scale, float offset);
     /* y[i] = x[i] - offsets[i]. `y` may be `x`. */
     void (*subtract)(float *y, const float *x, const float *offsets, int count);
+    /* y[i] = x[i], but `nodata` where that is NaN, and `beside` where it equals `nodata`. */
+    void (*encode_missing)(float *y, const float *x, size_t count, float nodata, float beside);
     void (*activate)(const cbl_activation *p);
     void (*drop)(const cbl_dropout_mask *p);
     void (*pool)(const cbl_pooling *p);
@@ -163,6 +197,7 @@ typedef struct {
     /* For k = 0 to count - 1 in turn, rows a = k and b = k + 1 of a matrix without gaps become c a + s b and
      * c b - s a, where c = cosines[k] and s = sines[k]. */
     void (*rotate_rows)(double *rows, size_t cols, const double *cosines, const double *sines, size_t count);
+    void (*gram)(const cbl_gram *p);
     void (*descend)(const cbl_descent *p);
 } cbl_kernels;
 

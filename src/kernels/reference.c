@@ -140,6 +140,32 @@ static void mix_rows(const cbl_row_mix *p)
         }
 }
 
+static void extremes(const cbl_extremes *p)
+{
+    for (int b = 0; b < p->bands; b++) {
+        p->least[b] = INFINITY, p->greatest[b] = -INFINITY;
+        for (int i = 0; i < p->rows * p->cols; i++) {
+            const float x = p->x[i / p->cols * p->row_stride + (size_t)(i % p->cols) * p->bands + b];
+            p->least[b] = fminf(p->least[b], x), p->greatest[b] = fmaxf(p->greatest[b], x);
+        }
+    }
+}
+
+static void column_statistics(const cbl_column_statistics *p)
+{
+    for (int n = 0; n < p->cols; n++) {
+        p->sums[n] = p->squares[n] = p->counts[n] = p->negatives[n] = 0;
+        p->greatest[n] = -INFINITY;
+        for (int m = 0; m < p->rows; m++) {
+            const float x = p->x[m * p->stride + n];
+            if (isnan(x)) continue;
+            const double d = (double)x - p->origin[n];
+            p->counts[n]++, p->negatives[n] += (float)(x < 0), p->greatest[n] = fmaxf(p->greatest[n], x);
+            p->sums[n] += d, p->squares[n] += d * d;
+        }
+    }
+}
+
 static void decay(float *x, int count, float shift, float rate)
 {
     for (int i = 0; i < count; i++) {
@@ -281,6 +307,20 @@ static void rotate_rows(double *rows, size_t cols, const double *cosines, const 
     }
 }
 
+static void encode_missing(float *y, const float *x, size_t count, float nodata, float beside)
+{
+    for (size_t i = 0; i < count; i++) y[i] = isnan(x[i]) ? nodata : x[i] == nodata ? beside : x[i];
+}
+
+static void gram(const cbl_gram *p)
+{
+    const size_t size = p->size;
+    for (size_t i = p->first; i < (size_t)p->first + CBL_GRAM_ROWS; i++)
+        for (size_t j = i; j < size; j++)
+            for (size_t m = 0; m < (size_t)p->count; m++)
+                p->sum[i * size + j] += p->x[m * size + i] * p->x[m * size + j];
+}
+
 static float sum_of_squares(const float *x, size_t count)
 {
     double sum = 0;
@@ -316,11 +356,14 @@ const cbl_kernels cbl_kernels_reference = {
     .gate = gate,
     .moments = moments,
     .mix_rows = mix_rows,
+    .extremes = extremes,
+    .column_statistics = column_statistics,
     .decay = decay,
     .bilateral = bilateral,
     .absolute_sum = absolute_sum,
     .soft_root = soft_root,
     .subtract = subtract,
+    .encode_missing = encode_missing,
     .activate = activate,
     .drop = drop,
     .pool = pool,
@@ -329,5 +372,6 @@ const cbl_kernels cbl_kernels_reference = {
     .dot_doubles = dot_doubles,
     .add_multiple = add_multiple,
     .rotate_rows = rotate_rows,
+    .gram = gram,
     .descend = descend,
 };

@@ -12,9 +12,10 @@
 #include "base/numbers.h"
 #include "base/system_limits.h"
 #include "linalg/eigen.h"
+#include "linalg/gram.h"
 
-/* Up to this size, which covers imaging spectrometers, every build uses the same solver. */
-enum { MAX_OWN_EIGEN_SIZE = 448 };
+/* Up to this size, which covers imaging spectrometers, every build uses the same code. */
+enum { MAX_OWN_SIZE = 448 };
 
 /* OpenBLAS maps a buffer for each thread and for each caller, and keeps them. If a limit on the address space
  * refuses one, it tries again for ever. So under such a limit the buffers are mapped before any work, through
@@ -94,6 +95,10 @@ static void leave(blas_call call)
 
 void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, int size)
 {
+    if (size <= MAX_OWN_SIZE) {
+        cbl_add_small_gram(job, sum, x, count, size);
+        return;
+    }
     const blas_call call = enter(job);
     cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, size, count, 1, x, size, 1, sum, size);
     leave(call);
@@ -101,7 +106,7 @@ void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, i
 
 cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err)
 {
-    if (size <= MAX_OWN_EIGEN_SIZE) return cbl_eigen_by_rotations(matrix, size, values, err);
+    if (size <= MAX_OWN_SIZE) return cbl_eigen_by_rotations(matrix, size, values, err);
     /* LAPACK gives increasing values, so solve for the negative. Its columns are our rows. */
     for (size_t i = 0; i < (size_t)size * size; i++) matrix[i] = -matrix[i];
     lapack_int work_count = 1 + 6 * size + 2 * size * size, index_count = 3 + 5 * size, info = 0;

@@ -2,60 +2,55 @@
 #include "upscale/band_sums.h"
 
 #include "base/numbers.h"
-#include "upscale/limits/lanes.h"
+#include "kernels/kernels.h"
 
-enum {
-    RUN = 32
-}; /* pixels that stay in the first level of cache while each group of bands passes over them */
-
-typedef double wide_lanes __attribute__((vector_size(CBL_BAND_LANES * sizeof(double))));
+enum { RUN = 128, GROUP = 32 }; /* pixels and bands that are summed together */
 
 /* Some bands of neighbouring pixels. */
 typedef struct {
     const float *values;
-    int pixels, stride, lanes;
+    int pixels, stride, bands;
 } run;
 
-static void find_origin(cbl_band_sums *s, run r, int lane)
+static void find_origin(cbl_band_sums *s, run r, int band)
 {
-    for (int p = r.pixels - 1; p >= 0; p--) {
-        const float value = r.values[p * r.stride + lane];
-        if (!isnan(value)) s->origin = s->greatest = value;
+    for (int p = 0; p < r.pixels; p++) {
+        const float value = r.values[p * r.stride + band];
+        if (isnan(value)) continue;
+        s->origin = s->greatest = value;
+        return;
     }
 }
 
-static void count_ties(cbl_band_sums *s, run r, int lane, float greatest)
+static void count_ties(cbl_band_sums *s, run r, int band, float greatest)
 {
     if (greatest > s->greatest) s->greatest = greatest, s->ties = 0;
-    for (int p = 0; p < r.pixels; p++) s->ties += r.values[p * r.stride + lane] == greatest;
+    for (int p = 0; p < r.pixels; p++) s->ties += r.values[p * r.stride + band] == greatest;
 }
 
-static inline void add_run(cbl_band_sums *sums, run r)
+static void add_run(cbl_band_sums *sums, run r)
 {
-    cbl_lanes origin = {0}, greatest = origin - INFINITY;
-    for (int i = 0; i < r.lanes; i++) {
-        if (sums[i].count == 0) find_origin(&sums[i], r, i);
-        origin[i] = sums[i].origin;
+    float origin[GROUP], counts[GROUP], negatives[GROUP], greatest[GROUP];
+    double changes[GROUP], squares[GROUP];
+    for (int b = 0; b < r.bands; b++) {
+        if (sums[b].count == 0) find_origin(&sums[b], r, b);
+        origin[b] = sums[b].origin;
     }
-    const wide_lanes wide_origin = __builtin_convertvector(origin, wide_lanes);
-    wide_lanes sum = {0}, squares = {0};
-    cbl_lane_mask present = {0}, negatives = {0}; /* a true lane is -1 */
-    for (int p = 0; p < r.pixels; p++) {
-        const cbl_lanes x = cbl_lanes_load_some(r.values + (ptrdiff_t)p * r.stride, r.lanes);
-        const cbl_lane_mask is_present = x >= -INFINITY;
-        present -= is_present;
-        negatives -= x < 0;
-        greatest = cbl_lanes_max(x, greatest);
-        const wide_lanes change =
-            __builtin_convertvector(cbl_lanes_select(is_present, x, origin), wide_lanes) - wide_origin;
-        sum += change;
-        squares += change * change;
-    }
-    for (int i = 0; i < r.lanes; i++) {
-        cbl_band_sums *s = &sums[i];
-        s->count += present[i], s->negatives += negatives[i];
-        s->sum += sum[i], s->squares += squares[i];
-        if (greatest[i] >= s->greatest) count_ties(s, r, i, greatest[i]);
+    cbl_kernels_select()->column_statistics(&(cbl_column_statistics){.rows = r.pixels,
+                                                                     .cols = r.bands,
+                                                                     .x = r.values,
+                                                                     .origin = origin,
+                                                                     .stride = r.stride,
+                                                                     .counts = counts,
+                                                                     .negatives = negatives,
+                                                                     .greatest = greatest,
+                                                                     .sums = changes,
+                                                                     .squares = squares});
+    for (int b = 0; b < r.bands; b++) {
+        cbl_band_sums *s = &sums[b];
+        s->count += counts[b], s->negatives += negatives[b];
+        s->sum += changes[b], s->squares += squares[b];
+        if (greatest[b] >= s->greatest) count_ties(s, r, b, greatest[b]);
     }
 }
 
@@ -63,14 +58,10 @@ static inline void add_run(cbl_band_sums *sums, run r)
 static void add_pixels(cbl_band_sums *sums, const float *values, int pixels, int bands)
 {
 #pragma omp for schedule(static) nowait
-    for (int b = 0; b < bands; b += CBL_BAND_LANES) {
-        if (b + CBL_BAND_LANES <= bands)
-            add_run(sums + b, (run){.values = values + b, pixels, .stride = bands, .lanes = CBL_BAND_LANES});
-        else
-            add_run(sums + b, (run){.values = values + b, pixels, .stride = bands, .lanes = bands - b});
-    }
+    for (int b = 0; b < bands; b += GROUP)
+        add_run(sums + b,
+                (run){.values = values + b, pixels, .stride = bands, .bands = CBL_MIN(GROUP, bands - b)});
 }
-
 void cbl_band_sums_add(cbl_band_sums *sums, const cbl_tile *tile, const cbl_footprint *footprint,
                        cbl_window window, int threads)
 {

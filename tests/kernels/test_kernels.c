@@ -298,7 +298,7 @@ static void check_moments(int cols)
 
 static void check_mix_rows(int cols)
 {
-    int count = pick(1, 5), taps = pick(1, 9), x_gap = pick(0, 1) * GAP;
+    int count = pick(1, 5), taps = pick(1, 9), x_gap = (int[]){0, GAP, 1 - cols}[pick(0, 2)];
     size_t size = (size_t)count * cols + GAP;
     int32_t *index = CBL_NEW(&scratch_pool, int32_t, count, taps);
     for (int i = 0; i < count * taps; i++) index[i] = pick(0, 6);
@@ -309,13 +309,70 @@ static void check_mix_rows(int cols)
                      .x_gap = x_gap,
                      .index = index,
                      .weights = weights,
-                     .x = values((size_t)7 * (cols + x_gap)),
+                     .x = values((size_t)6 * (cols + x_gap) + cols),
                      .accumulate = cols % 3 == 0,
                      .y = want};
     reference->mix_rows(&p);
     p.y = got;
     fast->mix_rows(&p);
     assert_all_near(got, want, size, tolerance(taps));
+}
+
+/* Some values are NaN, and so is all of one column. */
+static float *values_with_gaps(int rows, size_t stride)
+{
+    float *x = values(rows * stride);
+    for (size_t i = 0; i < rows * stride; i++)
+        if (i % stride == 2 || !pick(0, 9)) x[i] = NAN;
+    return x;
+}
+
+static void check_extremes(int bands)
+{
+    const int rows = pick(1, 4), cols = pick(1, 4);
+    const size_t stride = (size_t)cols * bands + GAP, part = bands + GAP;
+    float *want = values(2 * part), *got = copy_values(want, 2 * part);
+    cbl_extremes p = {.rows = rows,
+                      .cols = cols,
+                      .bands = bands,
+                      .x = values_with_gaps(rows, stride),
+                      .row_stride = stride};
+    for (int side = 0; side < 2; side++) {
+        p.least = side ? got : want;
+        p.greatest = p.least + part;
+        (side ? fast : reference)->extremes(&p);
+    }
+    assert_memory_equal(got, want, 2 * part * sizeof *got);
+}
+
+static void check_column_statistics(int cols)
+{
+    const int rows = pick(1, 40);
+    const size_t part = cols + GAP;
+    float *want = values(3 * part), *got = copy_values(want, 3 * part);
+    double *sums = CBL_NEW(&scratch_pool, double, 4, part);
+    cbl_column_statistics p = {.rows = rows,
+                               .cols = cols,
+                               .x = values_with_gaps(rows, part),
+                               .origin = values(cols),
+                               .stride = part};
+    for (int side = 0; side < 2; side++) {
+        p.counts = side ? got : want;
+        p.negatives = p.counts + part, p.greatest = p.counts + 2 * part;
+        p.sums = sums + 2 * part * side, p.squares = p.sums + part;
+        (side ? fast : reference)->column_statistics(&p);
+    }
+    assert_memory_equal(got, want, 3 * part * sizeof *got);
+    for (size_t i = 0; i < 2 * part; i++) assert_near(sums[2 * part + i], sums[i], 1e-12);
+}
+
+static void check_encode_missing(int count)
+{
+    float *x = values_with_gaps(1, count), *want = values(count + GAP), *got = copy_values(want, count + GAP);
+    x[pick(0, count - 1)] = -9999;
+    reference->encode_missing(want, x, count, -9999, 7);
+    fast->encode_missing(got, x, count, -9999, 7);
+    assert_memory_equal(got, want, (count + GAP) * sizeof *got);
 }
 
 static void check_argmax(int count)
@@ -537,6 +594,21 @@ static void check_doubles(int cols)
     for (size_t i = 0; i < size; i++) assert_near(got[i], want[i], 1e-14);
 }
 
+static void check_gram(int size)
+{
+    const int count = pick(1, 9);
+    const size_t sums = (size_t)size * size + GAP;
+    double *x = CBL_NEW(&scratch_pool, double, count, size), *want = CBL_NEW(&scratch_pool, double, sums);
+    for (int i = 0; i < count * size; i++) x[i] = pick(-99, 99);
+    for (size_t i = 0; i < sums; i++) want[i] = (double)i;
+    double *got = cbl_pool_copy(&scratch_pool, want, sums, sizeof *want);
+    for (int first = 0; first < size; first += CBL_GRAM_ROWS) {
+        reference->gram(&(cbl_gram){.count = count, .size = size, .first = first, .x = x, .sum = want});
+        fast->gram(&(cbl_gram){.count = count, .size = size, .first = first, .x = x, .sum = got});
+    }
+    assert_memory_equal(got, want, sums * sizeof *got);
+}
+
 static void check_table(const cbl_kernels *kernels)
 {
     reference = cbl_kernels_for(CBL_ISA_REFERENCE);
@@ -551,6 +623,10 @@ static void check_table(const cbl_kernels *kernels)
             if (coarse && cols % 2 == 0) check_elementwise_in_bf16(cols);
             check_winograd(cols, (cols + 2 * round) % (CBL_WINOGRAD_WEIGHT_GRADIENT + 1));
             check_mix_rows(cols);
+            check_extremes(cols);
+            check_column_statistics(cols);
+            check_gram(cols);
+            check_encode_missing(cols);
             check_decay(cols);
             check_argmax(cols);
             check_bilateral(cols);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/numbers.h"
+#include "kernels/kernels.h"
 
 /* GIS programs fill gaps with the lowest float, often rounded, and an array saved from them declares nothing.
  */
@@ -92,11 +93,8 @@ void cbl_encode_samples(void *samples, const float *values, size_t count, cbl_sa
     if (type.kind == 'f') {
         /* A true value that equals `nodata` moves by the least amount, so that it does not read as missing.
          */
-        float *out = samples, beside = nodata == 0 ? FLT_MIN : nextafterf(nodata, 0);
-        for (size_t i = 0; i < count; i++) {
-            float value = values[i] == nodata ? beside : values[i];
-            out[i] = isnan(value) ? nodata : value;
-        }
+        cbl_kernels_select()->encode_missing(samples, values, count, nodata,
+                                             nodata == 0 ? FLT_MIN : nextafterf(nodata, 0));
     } else if (type.size == 1) {
         for (size_t i = 0; i < count; i++) ((uint8_t *)samples)[i] = (uint8_t)clamp_and_round(values[i], 255);
     } else {

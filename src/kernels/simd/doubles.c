@@ -1,4 +1,4 @@
-/* The loops of the symmetric eigensolver, which works in double precision. */
+/* The loops in double precision: those of the symmetric eigensolver, and the sums for a covariance. */
 #include "kernels/simd/vector.h"
 
 enum { DOUBLES = LANES / 2, CARRIED = 4 };
@@ -58,4 +58,45 @@ void SIMD(rotate_rows)(double *rows, size_t cols, const double *cosines, const d
             *x = cosines[k] * first + sines[k] * x[cols];
             x[cols] = cosines[k] * x[cols] - sines[k] * first;
         }
+}
+
+enum { GRAM_VECTORS = REGISTERS == 32 ? 4 : 3 };
+
+/* Adds the tile of sums that ends at the column `end`. At the first column and the last row, the tile moves
+ * to stay within the matrix, and only a part of it is added. */
+INLINE void sum_gram_tile(const cbl_gram *p, int end, int vectors)
+{
+    const size_t size = p->size;
+    const int col = CBL_MAX(end - vectors * DOUBLES, 0), top = CBL_MIN(p->first, p->size - CBL_GRAM_ROWS);
+    doubles sum[CBL_GRAM_ROWS][GRAM_VECTORS] = {0};
+    for (const double *x = p->x; x < p->x + p->count * size; x += size) {
+        UNROLL
+        for (int i = 0; i < CBL_GRAM_ROWS; i++) {
+            UNROLL
+            for (int v = 0; v < vectors; v++) sum[i][v] += x[top + i] * ((const doubles *)(x + col))[v];
+        }
+    }
+    double sums[CBL_GRAM_ROWS][GRAM_VECTORS * DOUBLES];
+    UNROLL
+    for (int i = 0; i < CBL_GRAM_ROWS; i++) {
+        UNROLL
+        for (int v = 0; v < vectors; v++) ((doubles *)sums[i])[v] = sum[i][v];
+    }
+    ROLLED
+    for (int i = p->first; i < top + CBL_GRAM_ROWS; i++)
+        for (int j = CBL_MAX(i, col); j < end; j++) p->sum[i * size + j] += sums[i - top][j - col];
+}
+
+/* It works from the right, so that the last tile reaches below the diagonal and not beyond the matrix. */
+void SIMD(gram)(const cbl_gram *shared)
+{
+    const cbl_gram p = *shared; /* a copy, which the stores cannot alias */
+    enum { WIDTH = GRAM_VECTORS * DOUBLES };
+    if (p.size < DOUBLES || p.size < CBL_GRAM_ROWS) {
+        cbl_kernels_reference.gram(shared);
+        return;
+    }
+    int end = p.size;
+    for (; end - p.first > DOUBLES && end >= WIDTH; end -= WIDTH) sum_gram_tile(&p, end, GRAM_VECTORS);
+    for (; end > p.first; end -= DOUBLES) sum_gram_tile(&p, end, 1);
 }

@@ -230,3 +230,14 @@ int SIMD(argmax)(const float *x, int count)
         if (x[i] > max) max = x[best = i];
     return best;
 }
+
+void SIMD(encode_missing)(float *y, const float *x, size_t count, float nodata, float beside)
+{
+    const vec missing = nodata - (vec){0}, moved = beside - (vec){0};
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const vec v = load(x + i);
+        store(y + i, choose(v >= -__builtin_inff(), choose(v == missing, moved, v), missing));
+    }
+    cbl_kernels_reference.encode_missing(y + i, x + i, count - i, nodata, beside);
+}

@@ -3,7 +3,8 @@
  *
  * The block's part of G is first copied into words, and then each slice of A in turn. That gathers rows that
  * lie far apart into a few cache lines and, for bfloat16, puts each two rows into one. Rows of float32 that
- * already lie close are read where they are. */
+ * already lie close are read where they are. The copies of A serve every panel, if there is room for them
+ * all. */
 #include "kernels/simd/words.h"
 
 enum {
@@ -11,7 +12,8 @@ enum {
     MAX_DEPTH = REGISTERS / 2, /* of a tile with one vector of columns */
     BLOCK_WORDS = 64,          /* The copies of a block then fit in the first level of cache. */
     SLICE = 16,                /* values of depth: one cache line of each row of A */
-    MAX_IN_PLACE_STRIDE = 64,  /* Rows that lie no more floats apart than this are read without a copy. */
+    KEPT_SLICES = 16,
+    MAX_IN_PLACE_STRIDE = 64, /* Rows that lie no more floats apart than this are read without a copy. */
 };
 
 typedef struct {
@@ -26,13 +28,41 @@ typedef struct {
     size_t stride;
 } words;
 
+INLINE bool is_read_in_place(const cbl_rows *from, int col, int needed, int cols)
+{
+    return WORD_VALUES == 1 && !from->gather && from->stride <= MAX_IN_PLACE_STRIDE && col + needed <= cols;
+}
+
+/* The usual case of words_of for bfloat16, which needs no test for each row: whole pairs of rows, in order.
+ */
+INLINE void zip_rows(const cbl_rows *from, block at, int total_rows, int col, int cols, int vectors,
+                     float *to)
+{
+    const size_t stride = from->stride, ahead = stride * BLOCK_WORDS * WORD_VALUES;
+    const int last_lanes = CBL_MIN(LANES, cols - col - (vectors - 1) * LANES);
+    const bool prefetches = at.end + BLOCK_WORDS * WORD_VALUES <= total_rows;
+    const float *row = from->data + at.first * stride + offset_of(col, true);
+    for (int word = 0; word < at.words; word++, row += 2 * stride, to += vectors * LANES) {
+        UNROLL
+        for (int v = 0; v < vectors; v++) {
+            const float *pair = row + v * LANES / 2;
+            store(to + v * LANES, zip_bf16(pair, pair + stride, v == vectors - 1 ? last_lanes : LANES));
+            if (prefetches && v % 2 == 0) cbl_prefetch(pair + ahead), cbl_prefetch(pair + ahead + stride);
+        }
+    }
+}
+
 /* The words of `vectors` vectors of each row, from column `col` on, of which the first `needed` values are
  * read. Beyond `cols`, they are zeros. */
 INLINE words words_of(const cbl_rows *from, block at, int total_rows, int col, int needed, int cols,
                       int vectors, float *buffer)
 {
-    if (WORD_VALUES == 1 && !from->gather && from->stride <= MAX_IN_PLACE_STRIDE && col + needed <= cols)
+    if (is_read_in_place(from, col, needed, cols))
         return (words){from->data + at.first * from->stride + col, from->stride};
+    if (IS_BF16(from->is_bf16) && !from->gather && (at.end - at.first) % 2 == 0) {
+        zip_rows(from, at, total_rows, col, cols, vectors, buffer);
+        return (words){buffer, (size_t)vectors * LANES};
+    }
     const int ahead = BLOCK_WORDS * WORD_VALUES;
     float *to = buffer;
     const int32_t *gather = from->gather ? from->gather + at.tap * from->gather_stride : NULL;
@@ -108,11 +138,14 @@ INLINE void sum_panel(const cbl_outer_product *p, block at, int vectors)
     const int depth = vectors == 1 ? MAX_DEPTH : MAX_DEPTH / 2;
     const cbl_rows g_rows = {.data = p->g, .stride = p->g_stride, .is_bf16 = p->g_is_bf16};
     words g = words_of(&g_rows, at, p->rows, at.col, vectors * LANES, p->cols, vectors, at.g);
+    const bool keeps = p->taps * cbl_divide_up(p->depth, SLICE) <= KEPT_SLICES;
     for (at.tap = 0; at.tap < p->taps; at.tap++)
-        for (int first = 0; first < p->depth; first += SLICE) {
-            int count = CBL_MIN(SLICE, p->depth - first);
-            words a = words_of(&p->a, at, p->rows, first, (int)cbl_round_up(count, depth), p->depth,
-                               SLICE / LANES, at.a);
+        for (int first = 0; first < p->depth; first += SLICE, at.a += keeps * at.words * SLICE) {
+            const int count = CBL_MIN(SLICE, p->depth - first),
+                      needed = (int)cbl_round_up(count, MAX_DEPTH / 2);
+            const words a = keeps && at.col > 0 && !is_read_in_place(&p->a, first, needed, p->depth)
+                                ? (words){at.a, SLICE}
+                                : words_of(&p->a, at, p->rows, first, needed, p->depth, SLICE / LANES, at.a);
             for (int k = first; k < first + count; k += depth)
                 if (p->depth - k > MAX_DEPTH / 2)
                     sum_tile(p, at, a, g, k, depth, vectors);
@@ -126,7 +159,7 @@ INLINE void sum_panel(const cbl_outer_product *p, block at, int vectors)
 void SIMD(outer_product)(const cbl_outer_product *shared)
 {
     const cbl_outer_product p = *shared; /* a copy, which the stores cannot alias */
-    _Alignas(vec) float a[BLOCK_WORDS * SLICE], g[BLOCK_WORDS * MAX_VECTORS * LANES];
+    _Alignas(vec) float a[KEPT_SLICES * BLOCK_WORDS * SLICE], g[BLOCK_WORDS * MAX_VECTORS * LANES];
     for (int first = 0; first < p.rows; first += BLOCK_WORDS * WORD_VALUES) {
         int end = CBL_MIN(first + BLOCK_WORDS * WORD_VALUES, p.rows);
         for (int col = 0, vectors; col < p.cols; col += vectors * LANES) {

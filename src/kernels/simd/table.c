@@ -11,6 +11,8 @@ const cbl_kernels SIMD(kernels) = {
     .gate = SIMD(gate),
     .moments = SIMD(moments),
     .mix_rows = SIMD(mix_rows),
+    .extremes = SIMD(extremes),
+    .column_statistics = SIMD(column_statistics),
     .decay = SIMD(decay),
     .bilateral = SIMD(bilateral),
 #if HAS_INTEGER_PAIRS
@@ -19,6 +21,7 @@ const cbl_kernels SIMD(kernels) = {
     .absolute_sum = SIMD(absolute_sum),
     .soft_root = SIMD(soft_root),
     .subtract = SIMD(subtract),
+    .encode_missing = SIMD(encode_missing),
     .activate = SIMD(activate),
     .drop = SIMD(drop),
     .pool = SIMD(pool),
@@ -27,5 +30,6 @@ const cbl_kernels SIMD(kernels) = {
     .dot_doubles = SIMD(dot_doubles),
     .add_multiple = SIMD(add_multiple),
     .rotate_rows = SIMD(rotate_rows),
+    .gram = SIMD(gram),
     .descend = SIMD(descend),
 };

@@ -31,17 +31,16 @@ INLINE vec broadcast(const float *word)
     return _mm512_set1_ps(*word);
 }
 
-/* The bits of the first `count` values of bfloat16, one in the low half of each lane. */
-INLINE __m512i load_bits(const float *p, int count)
+/* The first `count` values of bfloat16, and then zeros. */
+INLINE __m256i load_halves(const float *p, int count)
 {
-    return _mm512_cvtepu16_epi32(IS_WHOLE(count)
-                                     ? _mm256_loadu_si256((const __m256i *)p)
-                                     : _mm256_maskz_loadu_epi16((__mmask16)((1U << count) - 1), p));
+    return IS_WHOLE(count) ? _mm256_loadu_si256((const __m256i *)p)
+                           : _mm256_maskz_loadu_epi16((__mmask16)((1U << count) - 1), p);
 }
 
 INLINE vec load_bf16(const float *p, int count)
 {
-    return (vec)_mm512_slli_epi32(load_bits(p, count), 16);
+    return (vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_halves(p, count)), 16);
 }
 
 INLINE void store_bf16(float *p, vec v, int count)
@@ -56,7 +55,10 @@ INLINE void store_bf16(float *p, vec v, int count)
 /* zip_words, for values that are bfloat16 already. */
 INLINE vec zip_bf16(const float *first, const float *second, int count)
 {
-    return (vec)(load_bits(first, count) | _mm512_slli_epi32(load_bits(second, count), 16));
+    const lane_mask lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vec)_mm512_permutex2var_epi16(_mm512_castsi256_si512(load_halves(first, count)),
+                                          (__m512i)(lanes | (lanes + 2 * LANES) << 16),
+                                          _mm512_castsi256_si512(load_halves(second, count)));
 }
 #else
 enum { WORD_VALUES = 1 };

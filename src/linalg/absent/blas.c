@@ -7,9 +7,8 @@
 
 #include "base/numbers.h"
 #include "linalg/eigen.h"
+#include "linalg/gram.h"
 #include "linalg/vectors.h"
-
-enum { ROWS_IN_CACHE = 64 };
 
 cbl_status cbl_linalg_reserve(cbl_error *err)
 {
@@ -25,13 +24,7 @@ cbl_status cbl_linalg_check_room(int buffers, cbl_error *err)
 
 void cbl_add_gram(const cbl_job *job, double *sum, const double *x, int count, int size)
 {
-    const size_t n = size;
-#pragma omp parallel num_threads(job->threads)
-    for (int first = 0; first < count; first += ROWS_IN_CACHE)
-#pragma omp for schedule(static, 1)
-        for (size_t i = 0; i < n; i++)
-            for (int r = first; r < CBL_MIN(first + ROWS_IN_CACHE, count); r++)
-                cbl_add_multiple(sum + i * n + i, x + r * n + i, x[r * n + i], n - i);
+    cbl_add_small_gram(job, sum, x, count, size);
 }
 
 cbl_status cbl_symmetric_eigen(const cbl_job *job, double *matrix, int size, double *values, cbl_error *err)
