@@ -3,13 +3,15 @@
 
 #include "cube/cube.h"
 
+/* WGS 84 as GDAL spells it, by itself and within a projected CRS. */
+#define CBL_WGS84_TERMS                                                                                      \
+    "GEOGCS[\"WGS 84\",DATUM[\"WGS_1984\",SPHEROID[\"WGS 84\",6378137,298.257223563,"                        \
+    "AUTHORITY[\"EPSG\",\"7030\"]],AUTHORITY[\"EPSG\",\"6326\"]],PRIMEM[\"Greenwich\",0,AUTHORITY[\"EPSG\"," \
+    "\"8901\"]],"                                                                                            \
+    "UNIT[\"degree\",0.0174532925199433,AUTHORITY[\"EPSG\",\"9122\"]],"
 #define CBL_WGS84                                                                                            \
-    "GEOGCS[\"WGS 84\",DATUM[\"WGS_1984\",SPHEROID[\"WGS "                                                   \
-    "84\",6378137,298.257223563,AUTHORITY[\"EPSG\",\"7030\"]],"                                              \
-    "AUTHORITY[\"EPSG\",\"6326\"]],PRIMEM[\"Greenwich\",0,AUTHORITY[\"EPSG\",\"8901\"]],"                    \
-    "UNIT[\"degree\",0.0174532925199433,AUTHORITY[\"EPSG\",\"9122\"]],AXIS[\"Latitude\",NORTH],AXIS["        \
-    "\"Longitude\",EAST],"                                                                                   \
-    "AUTHORITY[\"EPSG\",\"4326\"]]"
+    CBL_WGS84_TERMS "AXIS[\"Latitude\",NORTH],AXIS[\"Longitude\",EAST],AUTHORITY[\"EPSG\",\"4326\"]]"
+#define CBL_WGS84_BASE CBL_WGS84_TERMS "AUTHORITY[\"EPSG\",\"4326\"]]"
 
 /* NULL for an unknown EPSG code. */
 const char *cbl_crs_from_code(int code, cbl_pool *pool);

@@ -15,10 +15,11 @@ const char *cbl_plain_crs_from_code(int code, cbl_pool *pool)
     if ((!is_north && !is_south) || zone < 1 || zone > 60) return NULL;
     return cbl_pool_printf(pool,
                            UTM_NAME
-                           "%d%c\"," CBL_WGS84 ",PROJECTION[\"Transverse_Mercator\"],"
+                           "%d%c\"," CBL_WGS84_BASE ",PROJECTION[\"Transverse_Mercator\"],"
                            "PARAMETER[\"latitude_of_origin\",0],PARAMETER[\"central_meridian\",%d],"
                            "PARAMETER[\"scale_factor\",0.9996],PARAMETER[\"false_easting\",500000],"
-                           "PARAMETER[\"false_northing\",%d],UNIT[\"metre\",1],AUTHORITY[\"EPSG\",\"%d\"]]",
+                           "PARAMETER[\"false_northing\",%d],UNIT[\"metre\",1,AUTHORITY[\"EPSG\",\"9001\"]],"
+                           "AXIS[\"Easting\",EAST],AXIS[\"Northing\",NORTH],AUTHORITY[\"EPSG\",\"%d\"]]",
                            zone, is_north ? 'N' : 'S', 6 * zone - 183, is_north ? 0 : 10000000, code);
 }
 

@@ -44,6 +44,17 @@ TEST(plain_jobs_load_no_heavy_library)
     shell_ends(0, "libgdal", "LD_DEBUG=files cubelens convert cube.npy cube.tif");
 }
 
+TEST(a_usual_map_position_is_carried_along_without_loading_gdal)
+{
+    make_scene();
+    place_on_map();
+    const char *loaded = shell_ok("export LD_DEBUG=files; cubelens upscale cube.hdr large.hdr --scale 2;"
+                                  "cubelens convert large.hdr again.hdr")
+                             .err;
+    assert_null(strstr(loaded, "libgdal"));
+    assert_contains(shell_ok("cat again.hdr").out, "500000, 4500000, 10, 10, 16, North");
+}
+
 TEST(without_gdal_envi_files_keep_their_place_on_the_map)
 {
     make_scene();
@@ -100,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(plain_jobs_load_no_heavy_library),
+        SCRATCH_TEST(a_usual_map_position_is_carried_along_without_loading_gdal),
         SCRATCH_TEST(without_gdal_envi_files_keep_their_place_on_the_map),
         SCRATCH_TEST(without_gdal_each_use_of_it_is_refused_with_the_cause),
         SCRATCH_TEST(another_library_is_not_taken_for_gdal),

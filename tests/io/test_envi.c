@@ -1,7 +1,9 @@
 /* ENVI headers and data files, as cameras and people write them. */
 #include <zlib.h>
 
+#include "io/crs.h"
 #include "io/fixture.h"
+#include "io/formats/envi/envi.h"
 
 #define SIZES "samples = 5\nlines = 4\nbands = 3\n"
 #define LAYOUT "ENVI\n" SIZES "data type = 2\ninterleave = bil\n"
@@ -165,6 +167,47 @@ TEST(a_rotated_grid_keeps_all_six_terms)
     assert_contains(notices, "map info");
 }
 
+/* GDAL reads the header in place of our own code if it has a field that says nothing. */
+static void check_usual_position(const char *map_info, int code)
+{
+    cbl_source ours = {0}, by_gdal = {0};
+    const char *lines = cbl_pool_printf(&scratch_pool, "map info = {%s}\n", map_info);
+    for (int round = 0; round < 2; round++) {
+        const char *unusual = cbl_pool_printf(&scratch_pool, "%sprojection info = {0}\n", lines);
+        assert_true(cbl_envi_is_usual_position(lines) && !cbl_envi_is_usual_position(unusual));
+        assert_ok(cbl_envi_parse_position(&ours, lines, &err));
+        assert_ok(cbl_envi_parse_position(&by_gdal, unusual, &err));
+        assert_string_equal(ours.info.crs, by_gdal.info.crs);
+        assert_string_equal(ours.info.crs, cbl_crs_from_code(code, &scratch_pool));
+        assert_memory_equal(ours.info.transform, by_gdal.info.transform, sizeof ours.info.transform);
+        assert_true(cbl_envi_is_usual_grid(&ours.info, &scratch_pool));
+        lines = strchr(cbl_envi_format_position(&ours.info, &scratch_pool), '\n') + 1;
+    }
+    ours.info.crs = cbl_pool_printf(&scratch_pool, "%s ", ours.info.crs); /* now GDAL writes it */
+    assert_false(cbl_envi_is_usual_grid(&ours.info, &scratch_pool));
+    assert_contains(cbl_envi_format_position(&ours.info, &scratch_pool), strstr(lines, "coordinate system"));
+    cbl_pool_free(&ours.pool);
+    cbl_pool_free(&by_gdal.pool);
+}
+
+TEST(usual_positions_are_read_and_written_as_gdal_does)
+{
+    check_usual_position("Geographic Lat/Lon, 1.5, 2, -87.25, 40.5, 0.125, 0.25, WGS-84", 4326);
+    check_usual_position("Geographic Lat/Lon, 1, 1, 10, -4, 0.5, 0.5, WGS-84, units=Degrees", 4326);
+    check_usual_position("UTM, 1, 1, 5e5, 4e6, 30, 30, 33, north, wgs-84, units=Meters", 32633);
+    for (int zone = 1; zone <= 60; zone++)
+        check_usual_position(cbl_pool_printf(&scratch_pool,
+                                             "UTM, 2.5, 3, 380952.5, 5820372, 30, 20, %d, %s, WGS-84", zone,
+                                             zone % 2 ? "North" : "South"),
+                             (zone % 2 ? 32600 : 32700) + zone);
+    const char *const others[] = {"map info = {UTM, 1, 1, 5, 4, 2, 2, 11, North, North America 1983}",
+                                  "map info = {UTM, 1, 1, 5, 4, 2, 2, 11, North, WGS-84, units=Feet}",
+                                  "map info = {UTM, 1, 1, 5, 4, 2, 2, 11, North, WGS-84, rotation=3}",
+                                  "map info = {UTM, 1, 1, 5, 4, 2, 2, 11, North, WGS-84}\n"
+                                  "coordinate system string = {" CBL_WGS84 "}"};
+    for (int i = 0; i < CBL_COUNT(others); i++) assert_false(cbl_envi_is_usual_position(others[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +221,7 @@ int main(void)
         IO_TEST(wavelengths_become_nanometres),
         IO_TEST(no_data_is_tested_before_gains_and_the_scale_factor),
         IO_TEST(a_rotated_grid_keeps_all_six_terms),
+        IO_TEST(usual_positions_are_read_and_written_as_gdal_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -92,6 +92,10 @@ char *cbl_envi_format_position(const cbl_cube_info *info, cbl_pool *pool);
 
 /* ---- position_plain.c: the same without GDAL ---- */
 
+/* Whether north is up, in WGS 84 or one of its UTM zones. The two functions after these then give what GDAL
+ * does. */
+bool cbl_envi_is_usual_position(const char *lines);
+bool cbl_envi_is_usual_grid(const cbl_cube_info *info, cbl_pool *pool);
 cbl_status cbl_envi_parse_plain_position(cbl_source *source, const char *lines, cbl_error *err);
 char *cbl_envi_format_plain_position(const cbl_cube_info *info, cbl_pool *pool);
 

@@ -1,5 +1,6 @@
 /* Converts an ENVI header's map position to and from a transform and a CRS. GDAL does it, on a file of one
- * pixel in its memory, so that a cube lies where GDAL and QGIS would put it. */
+ * pixel in its memory, so that a cube lies where GDAL and QGIS would put it. Loading GDAL takes longer than
+ * many jobs, so the usual positions do without. */
 #include "io/formats/envi/envi.h"
 
 #include <cpl_conv.h>
@@ -38,7 +39,8 @@ static void name_crs(cbl_source *source)
 
 cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_error *err)
 {
-    if (!cbl_has_gdal()) return cbl_envi_parse_plain_position(source, lines, err);
+    if (cbl_envi_is_usual_position(lines) || !cbl_has_gdal())
+        return cbl_envi_parse_plain_position(source, lines, err);
     char *text =
         cbl_pool_printf(&source->pool, "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 4\n%s", lines);
     if (!text) return cbl_out_of_memory(err);
@@ -65,7 +67,8 @@ cbl_status cbl_envi_parse_position(cbl_source *source, const char *lines, cbl_er
 
 char *cbl_envi_format_position(const cbl_cube_info *info, cbl_pool *pool)
 {
-    if (!cbl_has_gdal()) return cbl_envi_format_plain_position(info, pool);
+    if (cbl_envi_is_usual_grid(info, pool) || !cbl_has_gdal())
+        return cbl_envi_format_plain_position(info, pool);
     memory_files files;
     name_files(&files);
     cbl_gdal_scope scope;

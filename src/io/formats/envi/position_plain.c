@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/crs.h"
+#include "io/plain_crs.h"
 #include "io/text/text.h"
 
 enum { UTM_NORTH = 32600, UTM_SOUTH = 32700, UTM_ZONES = 60, DEGREES = 4326 };
@@ -56,7 +56,27 @@ static bool name_code(map_info *m, int code, cbl_pool *pool)
     return m->rest;
 }
 
-static const char *crs_named(const map_info *m, cbl_pool *pool)
+#define ESRI_WGS84                                                                                           \
+    "GEOGCS[\"GCS_WGS_1984\",DATUM[\"D_WGS_1984\",SPHEROID[\"WGS_1984\",6378137.0,298.257223563]],"          \
+    "PRIMEM[\"Greenwich\",0.0],UNIT[\"Degree\",0.0174532925199433]]"
+
+/* The "coordinate system string" for a code that name_code takes. GDAL puts "WGS_1984_" before a zone's name,
+ * and ENVI puts nothing. NULL when out of memory. */
+static const char *esri_text(int code, const char *prefix, cbl_pool *pool)
+{
+    const int zone = code % 100;
+    if (code == DEGREES) return ESRI_WGS84;
+    return cbl_pool_printf(pool,
+                           "PROJCS[\"%sUTM_Zone_%d%c\"," ESRI_WGS84 ",PROJECTION[\"Transverse_Mercator\"],"
+                           "PARAMETER[\"False_Easting\",500000.0],PARAMETER[\"False_Northing\",%d.0],"
+                           "PARAMETER[\"Central_Meridian\",%d.0],PARAMETER[\"Scale_Factor\",0.9996],"
+                           "PARAMETER[\"Latitude_Of_Origin\",0.0],UNIT[\"Meter\",1.0]]",
+                           prefix, zone, code < UTM_SOUTH ? 'N' : 'S', code < UTM_SOUTH ? 0 : 10000000,
+                           6 * zone - 183);
+}
+
+/* 0 unless it is one that name_code takes. */
+static int code_named(const map_info *m, cbl_pool *pool)
 {
     const int zone = *m->rest ? (int)(strtol(m->rest + 1, NULL, 10) % 100) : 0;
     const int codes[] = {UTM_NORTH + zone, UTM_SOUTH + zone, DEGREES};
@@ -67,9 +87,29 @@ static const char *crs_named(const map_info *m, cbl_pool *pool)
             continue;
         const char *units = m->rest + strlen(named.rest);
         if (!*units || !strcasecmp(units, codes[i] == DEGREES ? ",units=Degrees" : ",units=Meters"))
-            return cbl_crs_from_code(codes[i], pool);
+            return codes[i];
     }
-    return NULL;
+    return 0;
+}
+
+/* Whether the header says no more about its CRS than the code does. */
+static bool has_only_code(const cbl_envi_header *header, int code, cbl_pool *pool)
+{
+    const char *text = cbl_envi_text(header, "coordinate system string");
+    if (!code || cbl_envi_text(header, "projection info")) return false;
+    const char *by_gdal = esri_text(code, "WGS_1984_", pool), *by_envi = esri_text(code, "", pool);
+    return !pool->failed && (!text || !strcmp(text, by_gdal) || !strcmp(text, by_envi));
+}
+
+bool cbl_envi_is_usual_position(const char *lines)
+{
+    cbl_pool pool = {0};
+    cbl_envi_header header;
+    map_info m;
+    const bool is_usual = !parse(&m, &header, lines, &pool, NULL) && m.projection && m.rotation == 0 &&
+                          has_only_code(&header, code_named(&m, &pool), &pool);
+    cbl_pool_free(&pool);
+    return is_usual;
 }
 
 cbl_status cbl_envi_parse_plain_position(cbl_source *source, const char *lines, cbl_error *err)
@@ -92,9 +132,11 @@ cbl_status cbl_envi_parse_plain_position(cbl_source *source, const char *lines, 
         info->transform[term] = transform[term] + 0.0; /* turns -0 into 0 */
         info->has_transform = info->has_transform && isfinite(transform[term]);
     }
-    info->crs = crs_named(&m, &source->pool);
+    const int code = code_named(&m, &source->pool);
+    info->crs = cbl_plain_crs_from_code(code, &source->pool);
     if (!info->crs) info->crs = cbl_envi_text(&header, "coordinate system string");
-    info->envi_position = cbl_pool_printf(&source->pool, "%s", lines);
+    if (!has_only_code(&header, code, &source->pool))
+        info->envi_position = cbl_pool_printf(&source->pool, "%s", lines);
     return source->pool.failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
@@ -108,6 +150,13 @@ static int code_of(const char *crs)
     return (int)strtol(last + (*last == '"'), NULL, 10);
 }
 
+bool cbl_envi_is_usual_grid(const cbl_cube_info *info, cbl_pool *pool)
+{
+    const double *t = info->transform;
+    const char *known = info->crs ? cbl_plain_crs_from_code(code_of(info->crs), pool) : NULL;
+    return known && !strcmp(known, info->crs) && t[1] > 0 && t[2] == 0 && t[4] == 0 && t[5] < 0;
+}
+
 char *cbl_envi_format_plain_position(const cbl_cube_info *info, cbl_pool *pool)
 {
     map_info m = {.projection = "Arbitrary", .rest = ""};
@@ -116,9 +165,11 @@ char *cbl_envi_format_plain_position(const cbl_cube_info *info, cbl_pool *pool)
         cbl_envi_header header;
         if (parse(&m, &header, info->envi_position, pool, NULL)) return NULL;
         others = strchr(info->envi_position, '\n') + 1; /* "map info" comes first */
-    } else if (info->crs && !name_code(&m, code_of(info->crs), pool)) {
-        if (strpbrk(info->crs, "{}")) return NULL;
-        if (!(others = cbl_pool_printf(pool, "coordinate system string = {%s}\n", info->crs))) return NULL;
+    } else if (info->crs) {
+        const int code = code_of(info->crs);
+        const char *crs = name_code(&m, code, pool) ? esri_text(code, "WGS_1984_", pool) : info->crs;
+        if (!crs || strpbrk(crs, "{}")) return NULL;
+        if (!(others = cbl_pool_printf(pool, "coordinate system string = {%s}\n", crs))) return NULL;
     }
     const double *t = info->transform;
     const bool is_flipped = t[2] == 0 && t[4] == 0 && t[5] > 0;
