@@ -17,6 +17,9 @@
 /* A strip has about this many pixels for each thread, in a multiple of STRIP_ROWS rows. Taller strips would
  * spend less time on saving rows, but outgrow the cache. */
 enum { THREAD_PIXELS = 4096, STRIP_ROWS = 4, MAX_STRIP_ROWS = 64 };
+enum {
+    THREAD_BYTES = 7 << 20
+}; /* A graph with wide layers gets fewer pixels, so that its strips fit this. */
 
 typedef struct {
     int top, lead; /* it holds rows y + top to y + lead + the strip's rows */
@@ -132,7 +135,8 @@ static size_t strip_bytes_per_pixel(const cbl_graph *graph)
 
 static size_t strip_pixels(const cbl_job *job, const cbl_graph *graph)
 {
-    size_t wanted = (size_t)THREAD_PIXELS * job->threads;
+    const size_t bytes = strip_bytes_per_pixel(graph) / (cbl_wants_bf16(job, false) ? 2 : 1),
+                 wanted = CBL_MIN(THREAD_PIXELS, THREAD_BYTES / bytes) * job->threads;
     return CBL_MIN(wanted, job->ram / 16 / strip_bytes_per_pixel(graph));
 }
 

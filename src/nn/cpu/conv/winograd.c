@@ -250,7 +250,9 @@ static piece piece_after(const winograd *state, slicing s, piece p)
 
 static piece first_piece(const cbl_convolution *conv, slicing s, const tiling *tiles)
 {
-    size_t down = conv->step->in_strips ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE) : 1;
+    size_t down = conv->step->in_strips && !conv->step->wanted.distances
+                      ? cbl_divide_up(conv->y.shape.h, CBL_TILE_SIDE)
+                      : 1;
     cbl_range mine = cbl_my_share(tiles->count, down);
     return piece_after(conv->state, s, (piece){.share = mine, .first = mine.end});
 }
@@ -370,9 +372,13 @@ static void convolve(const cbl_convolution *conv, bool transposed, const tiling 
 
 static bool is_wanted(const cbl_strip_part *wanted, cbl_image_tile tile, size_t cols)
 {
-    const size_t top = tile.origin / cols, left = tile.origin % cols;
-    for (size_t row = CBL_MAX(top, wanted->rows.first); row < CBL_MIN(top + tile.end_row, wanted->rows.end);
-         row++)
+    const uint32_t top = (uint32_t)tile.origin / (uint32_t)cols, left = tile.origin - top * cols;
+    const size_t first = CBL_MAX(top, wanted->rows.first),
+                 end = CBL_MIN(top + tile.end_row, wanted->rows.end);
+    if (first < end && wanted->distances &&
+        wanted->distances[(first - wanted->rows.first) * cols + left] >= wanted->max_distance + CBL_TILE_SIDE)
+        return false; /* no pixel of the tile can be near enough */
+    for (size_t row = first; row < end; row++)
         for (size_t col = left; col < left + tile.end_col; col++)
             if (cbl_part_holds(wanted, row, col, cols)) return true;
     return false;
