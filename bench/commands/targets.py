@@ -60,7 +60,7 @@ def scan_upscale() -> Row:
     lines = inputs.scan_lines()
     own = tool("scan", "upscale", "--scale", 2, "--header", lines.with_suffix(".hdr"), stdin=lines)
     peer = tool("upscale", lines, OUT / "out.img", "--scale", 2)
-    cause = "its strips are lower than a file's, so more of the work goes into margins"
+    cause = "its network repeats the margins of short strips, and no thread writes beside it"
     return Row("`scan upscale`, 300 lines of 1,000", own, "their file", peer, 0.8, megabytes=128, cause=cause)
 
 

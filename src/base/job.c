@@ -16,7 +16,7 @@
 #ifndef CBL_PROGRAM_MB
 #define CBL_PROGRAM_MB 64
 #endif
-enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, MIN_WORK_BYTES = 16 << 20 };
+enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, BARE_PROGRAM_BYTES = 16 << 20, MIN_WORK_BYTES = 16 << 20 };
 
 const cbl_option cbl_job_option_table[] = {
     {CBL_FIELD(cbl_job, threads, INT), .min = 1, .max = 1024,
@@ -147,6 +147,13 @@ void cbl_job_allow_for_program(cbl_job *job)
     fit_address_space(job);
     job->program_bytes = CBL_MIN(job->ram - CBL_MIN(job->ram, MIN_WORK_BYTES), PROGRAM_BYTES);
     job->ram -= job->program_bytes;
+}
+
+void cbl_job_allow_for_no_libraries(cbl_job *job)
+{
+    const size_t spare = job->program_bytes - CBL_MIN(job->program_bytes, BARE_PROGRAM_BYTES);
+    job->program_bytes -= spare;
+    job->ram += spare;
 }
 
 cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what, cbl_error *err)

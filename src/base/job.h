@@ -40,6 +40,8 @@ extern const cbl_option cbl_job_option_table[], cbl_network_option_table[], cbl_
 cbl_job cbl_job_default(void);
 /* Takes what the process itself needs out of `ram`, once the options are set. */
 void cbl_job_allow_for_program(cbl_job *job);
+/* Gives most of that back, for a job that loads no library such as GDAL. */
+void cbl_job_allow_for_no_libraries(cbl_job *job);
 void cbl_job_free(cbl_job *job);
 
 /* Sends the notices and progress of the calling thread to `listener`, in place of the job's own, until it is

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { CHUNK_VALUES = 1 << 20 };
+enum { CHUNK_VALUES = 1 << 19 };
 
 static cbl_status read_chunks(cbl_source *source, cbl_tile *tile, cbl_error *err)
 {

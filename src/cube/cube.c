@@ -45,6 +45,13 @@ void cbl_tile_copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window w
                sizeof(float) * window.cols * from->bands);
 }
 
+void cbl_tile_copy_bands(const cbl_tile *to, const cbl_tile *from, cbl_window window, int count)
+{
+    for (int row = window.row; row < window.row + window.rows; row++)
+        for (int col = window.col; col < window.col + window.cols; col++)
+            memcpy(cbl_tile_pixel(to, row, col), cbl_tile_pixel(from, row, col), count * sizeof(float));
+}
+
 bool cbl_wavelengths_rise(const cbl_cube_info *info)
 {
     if (!info->wavelengths) return true;

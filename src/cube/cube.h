@@ -94,6 +94,16 @@ static inline float *cbl_tile_pixel(const cbl_tile *tile, int row, int col)
     return tile->values + cbl_tile_index(tile, row, col) * tile->bands;
 }
 
+/* Some rows of a tile, which share its memory. */
+static inline cbl_tile cbl_tile_rows(const cbl_tile *tile, int row, int rows)
+{
+    const cbl_window w = tile->window;
+    return (cbl_tile){.window = {row, w.col, rows, w.cols},
+                      .bands = tile->bands,
+                      .values = cbl_tile_pixel(tile, row, w.col),
+                      .valid = tile->valid + cbl_tile_index(tile, row, w.col)};
+}
+
 /* The window with a margin on every side, cut to `bounds`. */
 cbl_window cbl_window_grow(cbl_window window, int margin, cbl_window bounds);
 /* Steps `part`, which starts zeroed, through `whole` in windows of up to rows x cols, left to right and then
@@ -102,6 +112,8 @@ bool cbl_window_next(cbl_window *part, cbl_window whole, int rows, int cols);
 cbl_status cbl_tile_alloc(cbl_tile *tile, cbl_pool *pool, cbl_window window, int bands, cbl_error *err);
 /* Copies the values of a window, which both tiles cover. */
 void cbl_tile_copy_window(const cbl_tile *to, const cbl_tile *from, cbl_window window);
+/* The same for the first `count` bands, of tiles that may have more. */
+void cbl_tile_copy_bands(const cbl_tile *to, const cbl_tile *from, cbl_window window, int count);
 /* Whether no band has a shorter wavelength than the one before it. True where they are unknown. */
 bool cbl_wavelengths_rise(const cbl_cube_info *info);
 /* Returns the bands' indices by rising wavelength, or in stored order if `wavelengths` is NULL. A cube and

@@ -2,12 +2,20 @@
 
 #include <string.h>
 
-cbl_status cbl_ring_alloc(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err)
+cbl_status cbl_ring_grow(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
-    CBL_TRY(cbl_hold_memory(job, pool, (double)capacity * (double)ring->line_bytes,
+    if (capacity <= ring->capacity) return CBL_OK;
+    CBL_TRY(cbl_hold_memory(job, pool, (double)(capacity - ring->capacity) * (double)ring->line_bytes,
                             "keeping the lines of the delay", err));
     ring->capacity = capacity;
-    ring->bytes = cbl_pool_alloc(pool, capacity, ring->line_bytes);
+    return CBL_OK;
+}
+
+/* The room to grow takes no memory while it is untouched. */
+cbl_status cbl_ring_alloc(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err)
+{
+    CBL_TRY(cbl_ring_grow(ring, capacity, job, pool, err));
+    ring->bytes = cbl_pool_alloc(pool, 2 * (size_t)capacity, ring->line_bytes);
     return ring->bytes ? CBL_OK : cbl_out_of_memory(err);
 }
 

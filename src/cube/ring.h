@@ -14,6 +14,8 @@ typedef struct {
 
 /* Allocates `capacity` lines, which count against the job's memory budget until `pool` is freed. */
 cbl_status cbl_ring_alloc(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err);
+/* Raises the capacity of a ring that has not wrapped around yet, up to twice the first. */
+cbl_status cbl_ring_grow(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err);
 
 static inline int cbl_ring_rows(const cbl_ring *ring)
 {

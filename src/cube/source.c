@@ -28,7 +28,7 @@ int cbl_count_missing(const float *spectrum, const cbl_cube_info *info)
 }
 
 /* One comparison tests two values, and four quarters side by side keep the processor from waiting. */
-static bool any_missing(const float *x, size_t count)
+bool cbl_any_missing(const float *x, size_t count)
 {
     const size_t quarter = count / 4;
     int found = 0;
@@ -43,8 +43,8 @@ static void mark_valid(bool *restrict valid, const float *restrict x, size_t pix
 {
     if (info->bands == 1 && !info->bad_bands)
         for (size_t p = 0; p < pixels; p++) valid[p] = !isnan(x[p]);
-    else if (!any_missing(x, info->bands) &&
-             !any_missing(x, pixels * info->bands)) /* gaps often start a row */
+    else if (!cbl_any_missing(x, info->bands) &&
+             !cbl_any_missing(x, pixels * info->bands)) /* gaps often start a row */
         memset(valid, true, pixels);
     else
         for (size_t p = 0; p < pixels; p++) valid[p] = !cbl_count_missing(x + p * info->bands, info);

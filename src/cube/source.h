@@ -12,6 +12,7 @@ struct cbl_source {
     /* Fills tile->values, in final units and with NaN where a value is missing. */
     cbl_status (*read)(cbl_source *source, cbl_tile *tile, cbl_error *err);
     void (*close)(cbl_source *source); /* releases what the pool does not own; may be NULL */
+    const cbl_tile *whole; /* all of the cube, if it is held in memory; see `is_last_reader` in cbl_tiling */
     cbl_pool pool;
 };
 
@@ -19,6 +20,7 @@ struct cbl_source {
 void *cbl_source_new(size_t size, const char *name);
 /* Fills the values and validity of tile->window, which lies inside the cube. One thread at a time. */
 cbl_status cbl_source_read(cbl_source *source, cbl_tile *tile, cbl_error *err);
+bool cbl_any_missing(const float *x, size_t count);
 /* How many of the good bands a pixel lacks. */
 int cbl_count_missing(const float *spectrum, const cbl_cube_info *info);
 void cbl_source_free(cbl_source *source);

@@ -32,11 +32,7 @@ typedef struct {
 /* The rows of a tile from `row` on. */
 static cbl_tile rows_from(const cbl_tile *tile, int row)
 {
-    cbl_window w = tile->window;
-    return (cbl_tile){.window = {row, w.col, w.row + w.rows - row, w.cols},
-                      .bands = tile->bands,
-                      .values = cbl_tile_pixel(tile, row, w.col),
-                      .valid = tile->valid + cbl_tile_index(tile, row, w.col)};
+    return cbl_tile_rows(tile, row, tile->window.row + tile->window.rows - row);
 }
 
 /* Copies the rows of `from` that `to` starts with, and returns their number. Both are equally wide. */
@@ -98,13 +94,21 @@ static cbl_status work_on(stream *s, cbl_tile *in, cbl_window core, cbl_error *e
     return CBL_OK;
 }
 
+static bool works_in_place(const stream *s)
+{
+    const cbl_tile_plan *p = &s->plan;
+    return s->source->whole && p->tiling.is_last_reader && p->rows == p->info->rows &&
+           p->cols == p->info->cols;
+}
+
 static cbl_status allocate(stream *s, cbl_error *err)
 {
     const cbl_tile_plan *p = &s->plan;
     cbl_window in = cbl_tile_plan_input(p),
                out = cbl_tile_plan_output(p, (cbl_window){0, 0, p->emit_rows, p->cols});
     for (int i = 0; i < p->depth; i++) {
-        CBL_TRY(cbl_tile_alloc(&s->inputs[i].tile, &s->pool, in, p->info->bands, err));
+        if (!works_in_place(s))
+            CBL_TRY(cbl_tile_alloc(&s->inputs[i].tile, &s->pool, in, p->info->bands, err));
         if (s->sink) CBL_TRY(cbl_tile_alloc(&s->outputs[i].tile, &s->pool, out, p->tiling.out_bands, err));
     }
     if (p->depth > 1) return CBL_OK;
@@ -124,7 +128,10 @@ static cbl_status run(stream *s, const cbl_job *job, cbl_error *err)
     for (cbl_window core = {0}; cbl_window_next(&core, whole, p->rows, p->cols); count++) {
         buffer *in = &s->inputs[count % p->depth];
         cbl_window next = core;
-        if (count == 0 || p->depth == 1) request(s, in, core, count ? &s->kept : NULL);
+        if (works_in_place(s))
+            in->tile = *s->source->whole;
+        else if (count == 0 || p->depth == 1)
+            request(s, in, core, count ? &s->kept : NULL);
         CBL_TRY(cbl_worker_wait(&s->worker, in->ticket, err));
         if (p->depth > 1 && cbl_window_next(&next, whole, p->rows, p->cols))
             request(s, &s->inputs[(count + 1) % 2], next, &in->tile);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "cube/chunked_view.h"
@@ -108,20 +109,30 @@ cbl_status cbl_components_find(cbl_components *c, cbl_pool *pool, const cbl_job 
     return CBL_OK;
 }
 
-cbl_components cbl_components_from(const cbl_components *components, int first)
-{
-    cbl_components rest = *components;
-    rest.count -= first;
-    rest.axes += (size_t)first * rest.bands;
-    rest.variances += first;
-    rest.noises += first;
-    return rest;
-}
-
 double cbl_component_share(const cbl_components *c, int k)
 {
     double threshold = 2 * c->noises[k] + (c->spread - 1) * c->noise * c->noise;
     return c->variances[k] > threshold ? 1 - threshold / c->variances[k] : threshold == 0;
+}
+
+cbl_status cbl_components_select(cbl_components *selected, cbl_pool *pool, const cbl_components *all,
+                                 int leading, cbl_error *err)
+{
+    cbl_components *c = selected;
+    *c = *all;
+    c->count = 0;
+    c->axes = CBL_NEW(pool, double, all->count, all->bands);
+    c->variances = CBL_NEW(pool, double, all->count);
+    c->noises = CBL_NEW(pool, double, all->count);
+    if (pool->failed) return cbl_out_of_memory(err);
+    for (int k = 0; k < all->count; k++) {
+        if (k >= leading && cbl_component_share(all, k) == 0) continue;
+        memcpy(c->axes + (size_t)c->count * c->bands, all->axes + (size_t)k * c->bands,
+               c->bands * sizeof *c->axes);
+        c->variances[c->count] = all->variances[k];
+        c->noises[c->count++] = all->noises[k];
+    }
+    return CBL_OK;
 }
 
 float *cbl_components_pack(const cbl_components *c, cbl_pool *pool, int count, bool back)

@@ -28,13 +28,15 @@ cbl_status cbl_components_find(cbl_components *components, cbl_pool *pool, const
                                const cbl_cube_info *info, const cbl_cube_statistics *statistics, double noise,
                                cbl_error *err);
 
-/* The components from number `first` on. It borrows their arrays. */
-cbl_components cbl_components_from(const cbl_components *components, int first);
-
 /* The share of its sharpening that component k keeps. Sharpening about doubles the finest detail, and its
  * noise too. So this is Wiener's gain max(0, 1 - 2 noise / variance), less the part of the variance that
  * chance adds. */
 double cbl_component_share(const cbl_components *components, int k);
+
+/* Gives the first `leading` components, and those of the rest that keep any of their sharpening. They are
+ * often a tenth of all. `pool` owns the result. */
+cbl_status cbl_components_select(cbl_components *selected, cbl_pool *pool, const cbl_components *all,
+                                 int leading, cbl_error *err);
 
 /* The first `count` axes, as a packed matrix that takes spectra to components or, if `back`, the reverse.
  * Those that the cube lacks are zero. NULL when out of memory. */

@@ -16,7 +16,8 @@ enum {
     DETAIL_PIXELS = 40000, /* enough for a covariance; a larger cube gives the detail of a part */
     FEW_BANDS = 8,         /* below this, the noise is estimated from samples; see upscale/components.h */
     SHORTFALL = 4,         /* a plan has failed if it finds this many times fewer pixels than it should */
-    RUN = 32,              /* pixels of a row that a scattered plan takes together */
+    MAX_DEFECT_BYTES = 8 << 20,
+    RUN = 32, /* pixels of a row that a scattered plan takes together */
 };
 
 /* Where and how the detail is measured. */
@@ -40,7 +41,7 @@ typedef struct {
     double *batch;
     int batch_count;
     cbl_detail_sample sample;
-    cbl_defects defects;
+    cbl_defects defects, all_defects; /* of the tile, and of the cube while they are few enough */
     cbl_pool pool, tile_pool;
 } pass;
 
@@ -130,15 +131,19 @@ static void add_detail(pass *p, const cbl_tile *in, int row, int col)
     if (++p->batch_count == DETAIL_BATCH) flush_detail(p);
 }
 
+static size_t max_kept_defects(const pass *p)
+{
+    return CBL_MIN(p->job->ram / 64, MAX_DEFECT_BYTES) / sizeof(cbl_defect);
+}
+
 static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)out;
     pass *p = context;
     if (p->plan->defect_model)
         CBL_TRY(cbl_defects_take_out(&p->defects, p->plan->defect_model, p->job, in, err));
-    for (size_t i = 0; i < p->defects.count; i++)
-        p->statistics->has_defects |=
-            cbl_window_holds(core, p->defects.items[i].row, p->defects.items[i].col);
+    if (p->all_defects.count <= max_kept_defects(p))
+        cbl_defects_add_within(&p->all_defects, &p->defects, core);
     cbl_footprint footprint;
     cbl_pool_free(&p->tile_pool);
     CBL_TRY(cbl_footprint_find(&footprint, &p->tile_pool, in, p->job->threads, err));
@@ -207,7 +212,7 @@ static cbl_status run_pass(pass *p, cbl_source *source, cbl_error *err)
     const pass_plan *plan = p->plan;
     cbl_cube_statistics *s = p->statistics;
     cbl_pool_free(&p->pool);
-    p->covered = p->whole = s->detail_pixels = 0;
+    p->covered = p->whole = s->detail_pixels = p->all_defects.count = 0;
     p->sums = CBL_NEW(&p->pool, cbl_band_sums, bands);
     if (plan->with_detail) {
         memset(s->detail, 0, bands * bands * sizeof *s->detail);
@@ -238,9 +243,22 @@ static bool plan_for_gaps(pass_plan *plan, const pass *p)
     return true;
 }
 
+static cbl_status keep_defects(pass *p, cbl_pool *pool, cbl_error *err)
+{
+    cbl_defects *all = &p->all_defects;
+    p->statistics->has_defects = all->count > 0;
+    if (all->count > 0 && all->count <= max_kept_defects(p)) {
+        cbl_defects_sort(all);
+        p->statistics->defects = (cbl_defects){
+            .items = cbl_pool_copy(pool, all->items, all->count, sizeof *all->items), .count = all->count};
+    }
+    return all->failed || pool->failed ? cbl_out_of_memory(err) : CBL_OK;
+}
+
 static cbl_status measure(pass *p, pass_plan *plan, cbl_pool *pool, cbl_source *source, cbl_error *err)
 {
     CBL_TRY(run_pass(p, source, err));
+    CBL_TRY(keep_defects(p, pool, err));
     if (!plan->with_detail) return CBL_OK;
     if (plan_for_gaps(plan, p)) CBL_TRY(run_pass(p, source, err));
     CBL_TRY(cbl_detail_sample_outlier_limit(&plan->max_norm, &p->sample, err));
@@ -269,7 +287,8 @@ cbl_status cbl_measure_without_defects(cbl_cube_statistics *statistics, cbl_pool
                        .defect_model = defects};
     pass p = {.job = job, .info = info, .plan = &first, .statistics = statistics};
     const cbl_status status = measure(&p, &first, pool, source, err);
-    cbl_pool_free(&p.defects.pool);
+    cbl_defects_free(&p.defects);
+    cbl_defects_free(&p.all_defects);
     cbl_pool_free(&p.tile_pool);
     cbl_pool_free(&p.pool);
     return status;

@@ -12,6 +12,7 @@ typedef struct {
     double *negatives;       /* of each band: the values below zero */
     double *greatest, *ties; /* of each band: its greatest value, and how often it has that */
     bool has_missing, has_defects;
+    cbl_defects defects; /* all of them, or none if they are too many to keep; the pool owns the items */
     /* bands x bands, upper triangle: the covariance of the finest detail, scaled so that white noise keeps
      * its variance, and zero in bad bands. Outliers that would swamp it are cut. NULL unless asked for. */
     double *detail;

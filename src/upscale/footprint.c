@@ -19,6 +19,13 @@ static void sweep(uint8_t *first, ptrdiff_t step, int rows, int cols)
         }
 }
 
+void cbl_footprint_spread(cbl_footprint *footprint)
+{
+    const cbl_window w = footprint->window;
+    sweep(footprint->distances, 1, w.rows, w.cols);
+    sweep(footprint->distances + cbl_window_pixels(w) - 1, -1, w.rows, w.cols);
+}
+
 cbl_status cbl_footprint_find(cbl_footprint *footprint, cbl_pool *pool, const cbl_tile *tile, int threads,
                               cbl_error *err)
 {
@@ -30,9 +37,7 @@ cbl_status cbl_footprint_find(cbl_footprint *footprint, cbl_pool *pool, const cb
     for (size_t p = 0; p < pixels; p++)
         if (cbl_all_missing(tile->values + p * tile->bands, tile->bands)) distances[p] = UINT8_MAX, empty++;
     *footprint = (cbl_footprint){tile->window, empty ? distances : NULL};
-    if (!empty) return CBL_OK;
-    sweep(distances, 1, tile->window.rows, tile->window.cols);
-    sweep(distances + pixels - 1, -1, tile->window.rows, tile->window.cols);
+    if (empty) cbl_footprint_spread(footprint);
     return CBL_OK;
 }
 

@@ -26,6 +26,9 @@ static inline bool cbl_all_missing(const float *values, int count)
 cbl_status cbl_footprint_find(cbl_footprint *footprint, cbl_pool *pool, const cbl_tile *tile, int threads,
                               cbl_error *err);
 
+/* Completes distances that are 0 on data, and elsewhere no less than the true ones. */
+void cbl_footprint_spread(cbl_footprint *footprint);
+
 static inline int cbl_footprint_distance(const cbl_footprint *f, int row, int col)
 {
     if (!f->distances) return 0;

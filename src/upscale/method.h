@@ -27,6 +27,9 @@ typedef struct {
     bool guide_is_faultless; /* the cube explains all of its detail */
     const void *options;     /* those of the method's `run_options` */
     cbl_source *guide;       /* on the fine grid, for a method that needs one; see guide/placement.h */
+    /* A method spends less on each pixel of a large cube. It takes the cube to have at least this many rows,
+     * since the first pass sees only the start of a stream. */
+    int min_rows;
 } cbl_upscale_config;
 
 /* What the pipeline and a method share while they work on one cube. */

@@ -16,15 +16,17 @@ cbl_status cbl_prepare_cube(cbl_prepared_cube *p, const cbl_job *job, cbl_source
                             bool with_detail, cbl_error *err)
 {
     cbl_cube_statistics *statistics = &p->statistics;
-    if (repairs) CBL_TRY(cbl_defect_model_fit(&p->defect_model, &p->pool, cube, err));
+    if (repairs) CBL_TRY(cbl_defect_model_fit(&p->defect_model, &p->pool, job, cube, err));
     CBL_TRY(cbl_measure_without_defects(statistics, &p->pool, job, cube, p->defect_model, with_detail, err));
     const bool has_defects = statistics->has_defects;
+    const cbl_defects defects = statistics->defects;
     CBL_TRY(cbl_units_choose(&p->units, &p->pool, &cube->info, statistics, err));
     CBL_TRY(find_ranges(p, &cube->info, err));
     CBL_TRY(cbl_view_without_defects(&p->repaired, job, cube, has_defects ? p->defect_model : NULL, err));
     CBL_TRY(cbl_view_in_units(&p->source, p->repaired, &p->units, err));
     if (p->units.gains) CBL_TRY(cbl_measure_cube(statistics, &p->pool, job, p->source, with_detail, err));
     statistics->has_defects = has_defects;
+    statistics->defects = defects;
     return CBL_OK;
 }
 

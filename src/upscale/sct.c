@@ -77,6 +77,17 @@ cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const 
     return status;
 }
 
+cbl_status cbl_sct_damp_components(cbl_sct *sct, cbl_pool *pool, const cbl_components *c, int first,
+                                   cbl_error *err)
+{
+    float *matrix = CBL_NEW(pool, float, c->count, c->bands);
+    if (!matrix) return cbl_out_of_memory(err);
+    for (size_t i = (size_t)first * c->bands; i < (size_t)c->count * c->bands; i++)
+        matrix[i] = (float)(c->axes[i] * cbl_component_share(c, (int)(i / c->bands)));
+    sct->damping = cbl_pack_matrix(pool, matrix, c->count, c->bands, false);
+    return sct->damping ? CBL_OK : cbl_out_of_memory(err);
+}
+
 const float *cbl_sct_diagonal_damping(cbl_pool *pool, const float *shares, int bands)
 {
     float *matrix = CBL_NEW(pool, float, bands, bands);

@@ -27,7 +27,7 @@ typedef struct {
     cbl_filter down, inverse, up;
     bool up_is_bicubic;
     int margin;           /* small pixels of Z that are read on each side of those corrected */
-    const float *damping; /* a packed matrix of bands x bands that multiplies the error; NULL for none */
+    const float *damping; /* a packed matrix that takes the error to the bands; NULL for none */
     const bool
         *skipped; /* for each band, whether it gets no correction; only without a damping, and may be NULL */
     bool ignores_gaps; /* the pixels of X that are not valid constrain nothing */
@@ -40,6 +40,10 @@ cbl_sct cbl_sct_of(const cbl_sct_options *options, const cbl_filter *blur);
 /* Sets the damping that keeps cbl_component_share of each component's correction. `pool` owns it. */
 cbl_status cbl_sct_damp(cbl_sct *sct, cbl_pool *pool, const cbl_job *job, const cbl_components *components,
                         cbl_error *err);
+/* The same for an error that is measured in the components themselves. Those before `first` keep none of it.
+ */
+cbl_status cbl_sct_damp_components(cbl_sct *sct, cbl_pool *pool, const cbl_components *components, int first,
+                                   cbl_error *err);
 
 /* A damping that keeps shares[b] of each band's correction. `pool` owns it. NULL when out of memory. */
 const float *cbl_sct_diagonal_damping(cbl_pool *pool, const float *shares, int bands);

@@ -4,7 +4,8 @@
 #include "cube/tiling.h"
 #include "upscale/method.h"
 
-/* `noise` gets the deviation of the noise that was allowed for. This does not commit the sink. */
+/* `noise` gets the deviation of the noise that was allowed for. This does not commit the sink. A source that
+ * is held in memory cannot be read afterwards. */
 cbl_status cbl_upscale_cube(const cbl_job *job, const cbl_upscale_config *config, cbl_source *source,
                             cbl_sink *sink, double *noise, cbl_error *err);
 

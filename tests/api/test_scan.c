@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "classify/method.h"
 #include "io/io.h"
@@ -195,6 +196,69 @@ TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show)
     }
 }
 
+/* Mirrors Indian Pines to lines that the method takes in several tiles. A gap, a dead column and hot values
+ * come only after the lines that are learned from. */
+enum { WIDE_ROWS = 150, WIDE_COLS = 400, WIDE_BANDS = 9 };
+
+static float *faulty_wide_lines(void)
+{
+    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    float *lines = CBL_NEW(&scratch_pool, float, WIDE_ROWS, WIDE_COLS, WIDE_BANDS), *value = lines;
+    for (int row = 0; row < WIDE_ROWS; row++)
+        for (int col = 0; col < WIDE_COLS; col++)
+            for (int b = 0; b < WIDE_BANDS; b++, value++) {
+                *value = cbl_tile_pixel(&pines, cbl_mirror(row, 145), cbl_mirror(col, 145))[10 + b];
+                if (row > 70 && b == 4 && col == 200) *value = 0;
+                if (row > 70 && b == 2 && (row * WIDE_COLS + col) % 997 == 0) *value = 30000;
+                if ((row >= 85 && row < 120 && col > 3 * (row - 100)) ||
+                    (row == 130 && b == 6 && col % 50 == 7))
+                    *value = NAN;
+            }
+    return lines;
+}
+
+TEST(upscaling_line_by_line_gives_what_tiles_give)
+{
+    const float *lines = faulty_wide_lines();
+    const struct {
+        const char *method, *scale, *setting, *delay;
+        double tolerance; /* in counts of about 5,000; eigen gets shorter margins line by line */
+    } cases[] = {{"bicubic", "3", NULL, "4", 0.01},    {"sct", "2", "rounds=12", "50", 0.5},
+                 {"sct", "3", "noise=0", "50", 0.5},   {"sct", "2", "up=adjoint", "50", 0.5},
+                 {"eigen", "2", "passes=2", "64", 20}, {"eigen", "5", "passes=1", "64", 20}};
+    for (int i = 0; i < CBL_COUNT(cases); i++) {
+#define WIDE_SCAN(...)                                                                                       \
+    scanned(cbl_scan_upscale,                                                                                \
+            OPTIONS("cols", "400", "bands", "9", "type", "float32", "interleave", "bip", "blur", "gauss",    \
+                    "method", cases[i].method, "scale", cases[i].scale, "delay", cases[i].delay,             \
+                    __VA_ARGS__, cases[i].setting ? "set" : NULL, cases[i].setting),                         \
+            lines, WIDE_ROWS, WIDE_ROWS)
+        const float *want = WIDE_SCAN("tile", "400"), *got = WIDE_SCAN("threads", "2");
+        const size_t scale = *cases[i].scale - '0',
+                     count = scale * scale * WIDE_ROWS * WIDE_COLS * WIDE_BANDS;
+        assert_all_near(got, want, count, cases[i].tolerance);
+        double squares = 0;
+        for (size_t k = 0; k < count; k++) squares += isnan(want[k]) ? 0 : pow(got[k] - want[k], 2);
+        assert_near(sqrt(squares / (double)count), 0, cases[i].tolerance / 100);
+    }
+}
+
+TEST(upscaling_outlasts_its_row_numbers)
+{
+    enum { PERIOD = 13, COUNT = 9000 * PERIOD, BANDS = 4, VALUES = 4 * BANDS };
+    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    float lines[PERIOD * BANDS];
+    for (int i = 0; i < PERIOD * BANDS; i++)
+        lines[i] = cbl_tile_pixel(&pines, 11 * (i / BANDS), 100)[9 + 20 * (i % BANDS)];
+    const float *got =
+        scanned(cbl_scan_upscale,
+                OPTIONS("cols", "1", "bands", "4", "type", "float32", "interleave", "bil", "scale", "2",
+                        "method", "sct", "blur", "gauss", "set", "noise=0", "threads", "1"),
+                lines, COUNT, PERIOD);
+    assert_all_near(got + (size_t)40 * VALUES, got + (size_t)(40 + PERIOD) * VALUES,
+                    (size_t)(COUNT - 100) * VALUES, 2);
+}
+
 /* The shutter opens within the first strip, within its margin, and after it. */
 TEST(upscaling_takes_up_the_scene_after_a_closed_shutter)
 {
@@ -316,10 +380,14 @@ TEST(the_tool_filters_standard_input)
     assert_contains(run.err, "after 2 lines and 80 bytes");
     check_run(run_shell("cd \"$1\" && " SCAN " < /dev/null"), 1, "is empty", __FILE__, __LINE__);
 #define ONE_WIDE_LINE                                                                                        \
-    "head -c 200000 /dev/zero | \"$0\" scan upscale --scale 2 --method bicubic --delay 8 --cols 1000 "       \
-    "--bands 200 --type uint8 --interleave bil > /dev/null --ram "
-    assert_contains(run_shell(ONE_WIDE_LINE "90M").err, "more --ram is much faster");
-    run = run_shell(ONE_WIDE_LINE "1G");
+    "head -c 200000 /dev/zero | \"$0\" scan upscale --scale 2 --cols 1000 --bands 200 --type uint8 "         \
+    "--interleave bil > /dev/null "
+    /* The strips are too low in the first case, and the tiles too narrow in the second. */
+    assert_contains(run_shell(ONE_WIDE_LINE "--method bicubic --delay 8 --tile 512 --ram 40M").err,
+                    "more --ram is much faster");
+    assert_contains(run_shell(ONE_WIDE_LINE "--method sct --blur gauss --delay 19 --ram 16M").err,
+                    "more --ram is much faster");
+    run = run_shell(ONE_WIDE_LINE "--method bicubic --delay 8 --ram 40M");
     assert_true(run.code == 0 && !strstr(run.err, "much faster"));
     run = run_shell("cd \"$1\" && head -c 32640 scene.img | \"$0\" scan upscale --scale 2 --header scene.hdr "
                     "--delay 32 > /dev/null");
@@ -365,6 +433,8 @@ int main(void)
         SCRATCH_TEST(a_stream_outlasts_its_row_numbers_and_may_end_within_the_delay),
         SCRATCH_TEST(frames_calibrate_the_lines_and_late_saturation_is_masked),
         SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
+        SCRATCH_TEST(upscaling_line_by_line_gives_what_tiles_give),
+        SCRATCH_TEST(upscaling_outlasts_its_row_numbers),
         SCRATCH_TEST(upscaling_takes_up_the_scene_after_a_closed_shutter),
         SCRATCH_TEST(upscaling_forgets_the_blur_of_lines_that_were_out_of_focus),
         SCRATCH_TEST(a_delay_of_32_lines_hardly_changes_what_eigen_gives),

@@ -272,6 +272,24 @@ TEST(a_hot_value_and_dead_columns_stay_in_their_band)
 }
 
 /* Each is blurred as the sensor would, and is no defect, so it is sharpened as it is without the limits. */
+/* With little memory, the cube is not held, and its defects are too many to keep from the first pass. */
+TEST(many_defects_are_found_alike_with_little_memory)
+{
+    const cbl_tile pines = read_cube(INDIAN_PINES "/cube.npy");
+    cbl_tile in;
+    assert_ok(cbl_tile_alloc(&in, &scratch_pool, (cbl_window){0, 0, 145, 145}, BANDS, &err));
+    for (size_t i = 0; i < cbl_value_count(&in); i++) {
+        const size_t pixel = i / BANDS, band = i % BANDS;
+        in.values[i] = band % 4 == 2 && (pixel % 145 + band) % 9 == 0
+                           ? 1
+                           : pines.values[pixel * pines.bands + 10 + band];
+    }
+    const char *path = save("in.npy", in);
+    const cbl_tile want = UPSCALED(path, "--scale=2", "--method=sct"),
+                   got = UPSCALED(path, "--scale=2", "--method=sct", "--ram=16M");
+    assert_all_near(got.values, want.values, cbl_value_count(&want), 0.05);
+}
+
 TEST(small_objects_keep_their_peaks)
 {
     const cbl_tile small = pines();
@@ -303,6 +321,7 @@ int main(void)
         SCRATCH_TEST(what_is_cut_goes_to_the_pixels_around_and_brings_the_truth_nearer),
         SCRATCH_TEST(a_guide_keeps_detail_beyond_the_small_cubes_range_but_nothing_negative),
         SCRATCH_TEST(a_hot_value_and_dead_columns_stay_in_their_band),
+        SCRATCH_TEST(many_defects_are_found_alike_with_little_memory),
         SCRATCH_TEST(small_objects_keep_their_peaks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

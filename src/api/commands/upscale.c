@@ -8,6 +8,7 @@
 #include "api/model_frames.h"
 #include "api/upscale_blurs.h"
 #include "base/progress.h"
+#include "cube/held_cube.h"
 #include "io/io.h"
 #include "model/reordering.h"
 #include "report/pages/upscale.h"
@@ -23,7 +24,7 @@ typedef struct {
     cbl_guide guide;
     cbl_batch_options batch;
 
-    cbl_source *source;
+    cbl_source *source, *held;
     cbl_sink *sink;
     cbl_reordering reordering;
     cbl_adaptation adaptation;
@@ -148,6 +149,17 @@ static cbl_status prepare(cbl_call *call, void *data, cbl_model **model, cbl_err
     return check_adaptation(call, s, err);
 }
 
+/* All but plain interpolation reads the cube several times. A report reads it after the upscaling has spoiled
+ * a held one, and a guide has views of its own on it. */
+static cbl_status hold_if_small(cbl_job *job, state *s, cbl_source **source, cbl_error *err)
+{
+    const cbl_upscale_config *config = &s->choice.config;
+    if (!(config->sct || config->model) || config->guide || s->page.path) return CBL_OK;
+    CBL_TRY(cbl_hold_cube(&s->held, job, *source, err));
+    if (s->held) *source = s->held;
+    return CBL_OK;
+}
+
 static cbl_status run(cbl_call *call, void *data, cbl_error *err)
 {
     state *s = data;
@@ -164,6 +176,7 @@ static cbl_status run(cbl_call *call, void *data, cbl_error *err)
     CBL_TRY(cbl_create_cube(&s->sink, job, call->paths[1], &s->enlarged, &s->write, err));
     CBL_TRY(cbl_choose_blur(job, &s->choice, err));
     restrain_published_fusion(&s->choice);
+    CBL_TRY(hold_if_small(job, s, &source, err));
     const cbl_upscale_choice unsettled = s->choice;
     CBL_TRY(cbl_settle_blurs(job, &s->choice, s->guide.path ? s->guide.compared.source : source,
                              registration_of(s), err));
@@ -196,6 +209,7 @@ static void release(void *data)
     cbl_reordering_free(&s->reordering);
     cbl_sink_free(s->sink);
     cbl_guide_close(&s->guide);
+    cbl_source_free(s->held);
     cbl_source_free(s->source);
     if (!s->batch.model) cbl_model_free(s->choice.model);
     cbl_model_free(s->adaptation.model);

@@ -2,40 +2,65 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/numbers.h"
+
+/* The mean change over the good bands that both spectra have, or NaN. */
+static double mean_change(const cbl_cube_info *info, const float *before, const float *after)
+{
+    double change = 0;
+    if (!info->bad_bands) {
+#pragma omp simd reduction(+ : change)
+        for (int b = 0; b < info->bands; b++) change += (double)after[b] - before[b];
+        if (!isnan(change)) return change / info->bands;
+        change = 0;
+    }
+    int bands = 0;
+    for (int b = 0; b < info->bands; b++) {
+        const double step = (double)after[b] - before[b];
+        if (!isnan(step) && !cbl_band_is_bad(info, b)) change += step, bands++;
+    }
+    return bands ? change / bands : NAN;
+}
 
 static double activity_between(const cbl_cube_info *info, const float *before, const float *after)
 {
     double count = 0, sum = 0, squares = 0;
     for (int col = 0; col < info->cols; col++, before += info->bands, after += info->bands) {
-        double change = 0;
-        int bands = 0;
-        for (int b = 0; b < info->bands; b++) {
-            const double step = (double)after[b] - before[b];
-            if (!isnan(step) && !cbl_band_is_bad(info, b)) change += step, bands++;
-        }
-        if (bands == 0) continue;
-        change /= bands;
-        count++, sum += change, squares += change * change;
+        const double change = mean_change(info, before, after);
+        if (!isnan(change)) count++, sum += change, squares += change * change;
     }
     /* A change that the whole line shares is flicker, unless the line is a single pixel. */
     return sqrt(count > 1 ? fmax(0, squares - sum * sum / count) / (count - 1) : squares);
 }
 
+/* Keeps what is known of the lines that `activity` had before, and returns how many of the new ones that
+ * covers. */
+static int move_to(cbl_activity *activity, cbl_window lines)
+{
+    const cbl_window before = activity->lines;
+    const bool follows = lines.row >= before.row && lines.row + lines.rows >= before.row + before.rows;
+    activity->lines = lines;
+    const int known = follows ? CBL_MAX(before.row + before.rows - lines.row, 0) : 0;
+    if (known)
+        memmove(activity->of_lines, activity->of_lines + (lines.row - before.row), known * sizeof(double));
+    activity->of_lines[0] = 0;
+    return CBL_MAX(known, 1);
+}
+
 cbl_status cbl_activity_measure(cbl_activity *activity, cbl_pool *pool, cbl_source *source, cbl_window lines,
                                 cbl_error *err)
 {
-    *activity = (cbl_activity){.lines = lines, .of_lines = CBL_NEW(pool, double, lines.rows)};
+    const int known = move_to(activity, lines);
     cbl_tile pair[2];
     for (int i = 0; i < 2; i++)
         CBL_TRY(cbl_tile_alloc(&pair[i], pool, (cbl_window){0, 0, 1, lines.cols}, source->info.bands, err));
-    if (pool->failed) return cbl_out_of_memory(err);
-    for (int i = 0; i < lines.rows; i++) {
+    for (int i = known - 1; i < lines.rows; i++) {
         cbl_tile *line = &pair[i % 2];
         line->window.row = lines.row + i;
         CBL_TRY(source->read(source, line, err));
-        if (i)
+        if (i >= known)
             activity->of_lines[i] = activity_between(&source->info, pair[(i - 1) % 2].values, line->values);
     }
     double *sorted = cbl_pool_copy(pool, activity->of_lines, lines.rows, sizeof *sorted);

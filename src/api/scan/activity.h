@@ -14,7 +14,8 @@ typedef struct {
     double level;
 } cbl_activity;
 
-/* `lines` is as wide as the source. `pool` owns the result. */
+/* `lines` is as wide as the source. `activity` starts zeroed, but with room for the most lines, and keeps
+ * what it knows of them from one call to the next. `pool` is for scratch. */
 cbl_status cbl_activity_measure(cbl_activity *activity, cbl_pool *pool, cbl_source *source, cbl_window lines,
                                 cbl_error *err);
 /* The lines from the first one on whose activity exceeds `least`; no rows if none does. */

@@ -119,7 +119,8 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     strips->tiling = cbl_mapper_tiling(s->mapper, s->reduced != NULL);
     strips->rows = TALLEST_STRIP;
     strips->cols = WIDEST_TILE;
-    return reduce_new_lines(scan, err);
+    CBL_TRY(reduce_new_lines(scan, err));
+    return cbl_scan_plan_strips(scan, err);
 }
 
 static void release(void *data)

@@ -46,7 +46,8 @@ static void pass_notice(void *user, const char *message)
     if (listener->notice) listener->notice(listener->user, message);
 }
 
-/* Averaging the reference frames takes more memory than a strip does, and glibc would not give it back. */
+/* Averaging the reference frames, or learning from the lines, takes much memory for a moment, and glibc would
+ * not give it back. */
 static void return_free_memory(void)
 {
 #ifdef __GLIBC__
@@ -171,17 +172,47 @@ static cbl_status enqueue(cbl_sink *sink, const cbl_tile *tile, cbl_error *err)
     return CBL_OK;
 }
 
-cbl_status cbl_scan_plan_strips(cbl_scan *s, cbl_error *err)
+void cbl_scan_note_short_delay(const cbl_scan *s)
+{
+    cbl_notice(&s->job, "most of the work goes into margins; --delay %d is much faster",
+               2 * s->strips.tiling.margin);
+}
+
+/* Starts a new plan, with strips as tall as the delay allows. */
+static cbl_status fit_delay(cbl_scan *s, cbl_error *err)
 {
     cbl_strips *strips = &s->strips;
     cbl_pool_free(&s->strip_pool);
-    const size_t line = finished_values(s) * sizeof(float), affordable = CBL_MAX(s->job.ram / 3 / line, 1);
     strips->rows = CBL_MIN(strips->rows, s->layout.delay - strips->tiling.margin + 1);
+    return cbl_scan_require_delay(s, strips->tiling.margin, err);
+}
+
+static cbl_status allocate_results(cbl_scan *s, int lines, cbl_error *err)
+{
+    const size_t line = finished_values(s) * sizeof(float);
+    CBL_TRY(cbl_hold_memory(&s->job, &s->strip_pool, (double)line * lines, "the finished lines", err));
+    s->results = cbl_pool_alloc(&s->strip_pool, lines, line);
+    return s->results ? CBL_OK : cbl_out_of_memory(err);
+}
+
+cbl_status cbl_scan_plan_lines(cbl_scan *s, cbl_status (*make_line)(cbl_scan *scan, cbl_error *err),
+                               cbl_error *err)
+{
+    s->make_line = make_line;
+    CBL_TRY(fit_delay(s, err));
+    return allocate_results(s, 1, err);
+}
+
+cbl_status cbl_scan_plan_strips(cbl_scan *s, cbl_error *err)
+{
+    cbl_strips *strips = &s->strips;
+    s->make_line = NULL;
+    CBL_TRY(fit_delay(s, err));
+    const size_t affordable = CBL_MAX(s->job.ram / 3 / (finished_values(s) * sizeof(float)), 1);
     const bool is_low = affordable < (size_t)CBL_MIN(strips->rows, strips->tiling.margin);
     strips->rows = (int)CBL_MIN((size_t)strips->rows, affordable);
     if (s->job.tile) strips->cols = s->job.tile;
-    CBL_TRY(cbl_hold_memory(&s->job, &s->strip_pool, (double)line * strips->rows, "the finished lines", err));
-    s->results = cbl_pool_alloc(&s->strip_pool, strips->rows, line);
+    CBL_TRY(allocate_results(s, strips->rows, err));
     s->ids = CBL_NEW(&s->strip_pool, uint16_t, s->layout.cols);
     if (s->strip_pool.failed) return cbl_out_of_memory(err);
     const int wanted_cols = CBL_MIN(strips->cols, strips->source->info.cols);
@@ -191,8 +222,7 @@ cbl_status cbl_scan_plan_strips(cbl_scan *s, cbl_error *err)
         cbl_notice(&s->job,
                    "most of the work goes into margins, for lack of memory; more --ram is much faster");
     else if (strips->rows * SLOW_MARGIN_RATIO < strips->tiling.margin)
-        cbl_notice(&s->job, "most of the work goes into margins; --delay %d is much faster",
-                   2 * strips->tiling.margin);
+        cbl_scan_note_short_delay(s);
     return CBL_OK;
 }
 
@@ -205,8 +235,7 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     return_free_memory();
     CBL_TRY(s->kind->start(s, err));
     return_free_memory();
-    CBL_TRY(cbl_scan_require_delay(s, strips->tiling.margin, err));
-    return cbl_scan_plan_strips(s, err);
+    return CBL_OK;
 }
 
 static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
@@ -214,12 +243,17 @@ static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
     if (!s->lines) CBL_TRY(start(s, err));
     if (s->given == s->end) {
         if (s->kind->before_strip) CBL_TRY(s->kind->before_strip(s, err));
+        if (s->make_line) return_free_memory();
         s->first = s->end;
         s->end = CBL_MIN(s->first + s->strips.rows, s->ring.count);
-        s->strips.source->info.rows = cbl_ring_rows(&s->ring);
-        CBL_TRY(cbl_strips_run(&s->strips, (int)(s->first - s->ring.origin), (int)(s->end - s->first), err));
     }
-    const float *values = s->results + (size_t)(s->given++ - s->first) * finished_values(s);
+    s->strips.source->info.rows = cbl_ring_rows(&s->ring);
+    if (s->make_line)
+        CBL_TRY(s->make_line(s, err));
+    else if (s->given == s->first)
+        CBL_TRY(cbl_strips_run(&s->strips, (int)(s->first - s->ring.origin), (int)(s->end - s->first), err));
+    const float *values = s->results + (size_t)(s->make_line ? 0 : s->given - s->first) * finished_values(s);
+    s->given++;
     if (s->kind->gives_ids)
         cbl_encode_samples(s->ids, values, s->layout.cols, (cbl_sample_type){'u', 2, false}, 0);
     *finished = s->kind->gives_ids ? (const void *)s->ids : values;

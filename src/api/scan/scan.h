@@ -1,6 +1,6 @@
 /* What the two kinds of scan share. Raw lines go into a ring, which is a source like any other. The job's own
  * pipeline is set up on the first delay + 1 lines, and from then on is given a strip of rows whenever a line
- * is due and none is ready. */
+ * is due and none is ready. A kind may instead make each line by itself. */
 #pragma once
 
 #include "api/call.h"
@@ -13,7 +13,7 @@ typedef struct {
     /* Refuses what it can before any line has come; `blank` has the lines' bands. Sets the layout's delay,
      * rows and bands, and allocates the ring. */
     cbl_status (*prepare)(cbl_scan *scan, cbl_source *blank, cbl_error *err);
-    /* Fills the strips up to `cols`, once the first lines are there. */
+    /* Fills the strips up to `cols` and plans them, once the first lines are there. */
     cbl_status (*start)(cbl_scan *scan, cbl_error *err);
     cbl_status (*see_line)(cbl_scan *scan, cbl_error *err); /* called for each later line; may be NULL */
     bool gives_ids;
@@ -35,6 +35,8 @@ struct cbl_scan {
     cbl_ring ring;
     cbl_source *lines; /* NULL until the start */
     cbl_strips strips;
+    /* If set, it fills `results` with one line, and the strips only space the calls of `before_strip`. */
+    cbl_status (*make_line)(cbl_scan *scan, cbl_error *err);
     float *results; /* of the lines from `first` to `end` */
     uint16_t *ids;
     int64_t first, end, given;
@@ -58,4 +60,9 @@ cbl_status cbl_scan_open(cbl_scan **scan, const cbl_scan_kind *kind, const cbl_o
 /* Sizes and allocates the strips, in place of any earlier ones. A kind calls it when it changes their tiling.
  */
 cbl_status cbl_scan_plan_strips(cbl_scan *scan, cbl_error *err);
+/* The same for a kind that makes each line by itself. */
+cbl_status cbl_scan_plan_lines(cbl_scan *scan, cbl_status (*make_line)(cbl_scan *scan, cbl_error *err),
+                               cbl_error *err);
+/* Tells the user that a longer delay is much faster. */
+void cbl_scan_note_short_delay(const cbl_scan *scan);
 cbl_status cbl_scan_require_delay(const cbl_scan *scan, int margin, cbl_error *err);

@@ -12,10 +12,10 @@
 #include "model/reordering.h"
 #include "upscale/blur/estimate.h"
 #include "upscale/blur/sharpness.h"
+#include "upscale/lines.h"
 
-/* The method's margin is known only after the first lines. The default delay is well above the usual margins,
- * so that most of it is left for a strip. */
-enum { DEFAULT_DELAY = 96, USUAL_MARGIN = 48, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
+enum { LONG_DELAY = 96, SHORT_DELAY = 64, DELAY_BYTES = 27 << 20 };
+enum { USUAL_MARGIN = 48, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
 enum {
     ENOUGH_FOR_EIGEN = 32
 }; /* lines; its filters and its network reach further, but hardly change a result there */
@@ -31,10 +31,12 @@ typedef struct {
     cbl_upscale_choice choice, stated; /* with the estimate of the blur, and before it */
     cbl_reordering reordering;
     cbl_upscale_pipeline *pipeline;
-    cbl_source *learned_lines; /* those of the pipeline's first pass */
-    double level;              /* of their activity */
-    int64_t checked;           /* the lines that had arrived when the blur was last estimated */
-    bool saw_little;           /* the scene had only just begun */
+    cbl_upscale_lines *by_lines; /* NULL where the work goes tile by tile */
+    cbl_source *learned_lines;   /* those of the pipeline's first pass */
+    cbl_activity activity;       /* of the lines that were last due */
+    double level;                /* of the learned lines' activity */
+    int64_t checked;             /* the lines that had arrived when the blur was last estimated */
+    bool saw_little;             /* the scene had only just begun */
 } state;
 
 static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscale_config *config,
@@ -45,19 +47,73 @@ static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscale_conf
                : CBL_OK;
 }
 
+/* A model of 0.1.0 must give the result that it gave then, which was by tiles. */
+static bool needs_tiles(const cbl_scan *scan, const cbl_upscale_config *config)
+{
+    return config->method->enlarge || scan->job.tile || (config->model && config->model->has_first_rules);
+}
+
+/* The method's margin is known only after the first lines. The default delay is well above the usual margins,
+ * so that most of it is left for a strip. Work that goes line by line does well with less, so there the delay
+ * takes only a small part of the memory. */
+static int default_delay(const cbl_scan *scan, const cbl_upscale_config *config)
+{
+    if (needs_tiles(scan, config)) return LONG_DELAY;
+    const size_t affordable = CBL_MIN(DELAY_BYTES, scan->job.ram / 4) / scan->ring.line_bytes;
+    return (int)CBL_MAX(CBL_MIN(affordable, LONG_DELAY), SHORT_DELAY);
+}
+
 static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
 {
     cbl_upscale_choice *choice = &((state *)scan)->choice;
     CBL_TRY(cbl_choose_upscale_method(&scan->job, choice, err));
     CBL_TRY(cbl_apply_upscale_settings(&scan->job, choice, err));
     CBL_TRY(cbl_choose_blur(&scan->job, choice, err));
-    const int delay = scan->delay < 0 ? DEFAULT_DELAY : scan->delay;
+    const int delay = scan->delay < 0 ? default_delay(scan, &choice->config) : scan->delay;
     scan->layout = (cbl_scan_layout){.delay = delay, .rows = choice->scale, .bands = blank->info.bands};
+    if (!(((state *)scan)->activity.of_lines = CBL_NEW(&scan->pool, double, delay + 1)))
+        return cbl_out_of_memory(err);
     cbl_read_for_model(&scan->read, choice->model);
     cbl_reordering trial = {0};
     const cbl_status status = match_bands(&trial, &choice->config, &blank, &(cbl_sink *){&scan->queue}, err);
     cbl_reordering_free(&trial);
-    return status ? status : cbl_ring_alloc(&scan->ring, 2 * delay + 1, &scan->job, &scan->pool, err);
+    CBL_TRY(status);
+    if (!scan->read.dark && !scan->read.white && scan->job.device == CBL_DEVICE_CPU)
+        cbl_job_allow_for_no_libraries(&scan->job);
+    return cbl_ring_alloc(&scan->ring, delay + 1 + CBL_MIN(delay, CBL_LINES_BEHIND), &scan->job, &scan->pool,
+                          err);
+}
+
+static void forget(state *s)
+{
+    cbl_upscale_lines_free(s->by_lines);
+    cbl_upscale_pipeline_free(s->pipeline);
+    cbl_source_free(s->learned_lines);
+    s->by_lines = NULL;
+    s->pipeline = NULL;
+    s->learned_lines = NULL;
+}
+
+static cbl_status make_line(cbl_scan *scan, cbl_error *err)
+{
+    const cbl_scan_layout layout = scan->layout;
+    cbl_window held = cbl_whole_window(&scan->strips.source->info);
+    held.row = CBL_MAX(held.rows - scan->ring.capacity, 0);
+    held.rows -= held.row;
+    cbl_tile out = {
+        .window = {(int)(scan->given - scan->ring.origin) * layout.rows, 0, layout.rows, layout.cols},
+        .bands = layout.bands,
+        .values = scan->results};
+    return cbl_upscale_lines_make(((state *)scan)->by_lines, held, scan->has_ended, &out, err);
+}
+
+/* Line by line is the faster way, but it must hold whole lines. */
+static cbl_status try_lines(state *s, cbl_error *err)
+{
+    cbl_scan *scan = &s->scan;
+    CBL_TRY(cbl_scan_plan_lines(scan, make_line, err));
+    if (needs_tiles(scan, &s->choice.config)) return CBL_OK;
+    return cbl_upscale_lines_open(&s->by_lines, s->pipeline, scan->strips.source, scan->layout.delay, err);
 }
 
 /* Estimates the blur and makes the first pass, on the window `lines`, in place of any earlier ones. */
@@ -66,10 +122,7 @@ static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
     cbl_scan *scan = &s->scan;
     cbl_strips *strips = &scan->strips;
     cbl_pool_free(&scan->strip_pool);
-    cbl_upscale_pipeline_free(s->pipeline);
-    cbl_source_free(s->learned_lines);
-    s->pipeline = NULL;
-    s->learned_lines = NULL;
+    forget(s);
     s->choice = s->stated;
     s->checked = scan->ring.count;
     CBL_TRY(cbl_view_window(&s->learned_lines, strips->source, lines, err));
@@ -90,12 +143,11 @@ static cbl_status find_scene(cbl_window *scene, double *level, cbl_window *due, 
     const int count = (int)(scan->ring.count - scan->given);
     *scene = *due = (cbl_window){source->info.rows - count, 0, count, source->info.cols};
     cbl_pool pool = {0};
-    cbl_activity activity;
-    const cbl_status status = cbl_activity_measure(&activity, &pool, source, *due, err);
+    const cbl_status status = cbl_activity_measure(&s->activity, &pool, source, *due, err);
     if (!status) {
-        const cbl_window active = cbl_activity_from_first(&activity, activity.level / rise);
+        const cbl_window active = cbl_activity_from_first(&s->activity, s->activity.level / rise);
         if (active.rows > 0 && active.rows < (1 - quiet_share) * count) *scene = active;
-        *level = activity.level;
+        *level = s->activity.level;
     }
     cbl_pool_free(&pool);
     return status;
@@ -141,10 +193,12 @@ static cbl_status before_strip(cbl_scan *scan, cbl_error *err)
     s->level = level;
     s->saw_little = scene.rows < due.rows;
     CBL_TRY(learn_from(s, scene, err));
-    /* A new scene may want more lines than the ring keeps, but the far ones hardly matter. */
+    /* A new scene may want more lines than there are, but the far ones hardly matter. */
     cbl_tiling *tiling = &scan->strips.tiling;
-    tiling->margin =
-        CBL_MIN(tiling->margin, CBL_MIN(scan->layout.delay, scan->ring.capacity - scan->layout.delay - 1));
+    tiling->margin = CBL_MIN(tiling->margin, scan->layout.delay);
+    CBL_TRY(try_lines(s, err));
+    if (s->by_lines) return CBL_OK;
+    tiling->margin = CBL_MIN(tiling->margin, scan->ring.capacity - scan->layout.delay - 1);
     return cbl_scan_plan_strips(scan, err);
 }
 
@@ -154,6 +208,7 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     cbl_strips *strips = &scan->strips;
     strips->source = scan->lines;
     CBL_TRY(match_bands(&s->reordering, &s->choice.config, &strips->source, &strips->sink, err));
+    if (!needs_tiles(scan, &s->choice.config)) s->choice.config.min_rows = LONG_DELAY + 1;
     s->stated = s->choice;
     cbl_window scene, due;
     CBL_TRY(find_scene(&scene, &s->level, &due, s, err));
@@ -161,17 +216,21 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     CBL_TRY(learn_from(s, scene, err));
     if (s->choice.config.method == &cbl_method_eigen && scan->layout.delay >= ENOUGH_FOR_EIGEN)
         strips->tiling.margin = CBL_MIN(strips->tiling.margin, scan->layout.delay);
-    /* The ring buffer has not wrapped around yet, so it can shrink. The memory beyond stays untouched. */
-    const int behind = CBL_MAX(strips->tiling.margin, learns(s) ? USUAL_MARGIN : 0);
-    scan->ring.capacity = CBL_MIN(scan->ring.capacity, scan->layout.delay + 1 + behind);
-    return CBL_OK;
+    CBL_TRY(try_lines(s, err));
+    if (s->by_lines) {
+        if (cbl_upscale_lines_are_slow(s->by_lines)) cbl_scan_note_short_delay(scan);
+        return CBL_OK;
+    }
+    const int behind =
+        CBL_MIN(CBL_MAX(strips->tiling.margin, learns(s) ? USUAL_MARGIN : 0), scan->layout.delay);
+    CBL_TRY(cbl_ring_grow(&scan->ring, scan->layout.delay + 1 + behind, &scan->job, &scan->pool, err));
+    return cbl_scan_plan_strips(scan, err);
 }
 
 static void release(void *data)
 {
     state *s = data;
-    cbl_upscale_pipeline_free(s->pipeline);
-    cbl_source_free(s->learned_lines);
+    forget(s);
     cbl_reordering_free(&s->reordering);
     cbl_model_free(s->choice.model);
 }

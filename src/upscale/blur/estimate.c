@@ -8,6 +8,7 @@
 #include "cube/symmetry.h"
 #include "nn/net.h"
 #include "upscale/blur/network.h"
+#include "upscale/footprint.h"
 #include "upscale/shipped.h"
 
 enum {
@@ -66,6 +67,7 @@ static cbl_status add_window(estimator *e, cbl_window window, size_t *pixels, cb
     cbl_pool_free(&e->window_pool);
     CBL_TRY(cbl_tile_alloc(&tile, &e->window_pool, window, bands, err));
     CBL_TRY(cbl_source_read(e->bands, &tile, err));
+    if (cbl_all_missing(tile.values, (int)cbl_value_count(&tile))) return CBL_OK;
     flipped = tile;
     if (e->flips > 1) CBL_TRY(cbl_tile_alloc(&flipped, &e->window_pool, window, bands, err));
     for (int flip = 0; flip < e->flips; flip++) {

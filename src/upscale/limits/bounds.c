@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "kernels/kernels.h"
 #include "upscale/frequency_response.h"
 
-enum { SIDE = 2 * CBL_BOUNDS_MARGIN, AROUND = SIDE * SIDE };
 enum { LEAST, GREATEST, REDUCED, RANGE_FIELDS };
 /* Enlarging a lone bright pixel and reducing it again keeps only a share of it. Undoing that raises it by
  * 1 / share - 1. The true peak of an object smaller than a pixel, such as an aircraft, is up to this many
@@ -120,63 +120,40 @@ cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cb
     return status;
 }
 
-/* The tile's edges are repeated. */
-static void find_pixels_around(const float **pixels, const cbl_tile *tile, int row, int col)
+/* The pixels of a tile that lie around a cell. */
+static cbl_window pixels_around(const cbl_tile *tile, const cbl_limit_cell *cell)
 {
-    const cbl_window w = tile->window;
-    for (int i = 0; i < AROUND; i++) {
-        const int r = row - CBL_BOUNDS_MARGIN + i / SIDE, c = col - CBL_BOUNDS_MARGIN + i % SIDE;
-        pixels[i] = cbl_tile_pixel(tile, CBL_MAX(w.row, CBL_MIN(r, w.row + w.rows - 1)),
-                                   CBL_MAX(w.col, CBL_MIN(c, w.col + w.cols - 1)));
-    }
+    return cbl_window_grow((cbl_window){cell->row, cell->col, 0, 0}, CBL_BOUNDS_MARGIN, tile->window);
 }
 
-typedef struct {
-    float below, above;
-} excess;
-
-/* How far the guide's pixels go beyond its reduction, as a share of the range of that. It is taken in the
- * band where that is most, and is infinite for a texture that leaves no trace in the reduction. */
-static excess hidden_contrast(const cbl_tile *ranges, int row, int col)
+/* Finds how far the guide's pixels go beyond its reduction, as a share of the range of that. It is taken in
+ * the band where that is most, and is infinite for a texture that leaves no trace in the reduction. */
+static void find_hidden_contrast(cbl_limit_cell *cell, const cbl_tile *ranges)
 {
-    const float *pixels[AROUND];
-    find_pixels_around(pixels, ranges, row, col);
-    excess most = {0};
+    const cbl_window w = pixels_around(ranges, cell);
     for (int g = 0; g < ranges->bands; g += RANGE_FIELDS) {
         float least = INFINITY, greatest = -INFINITY, least_reduced = INFINITY, greatest_reduced = -INFINITY;
-        for (int i = 0; i < AROUND; i++) {
-            const float *block = pixels[i] + g;
-            least = CBL_MIN(block[LEAST], least);
-            greatest = CBL_MAX(block[GREATEST], greatest);
-            least_reduced = CBL_MIN(block[REDUCED], least_reduced);
-            greatest_reduced = CBL_MAX(block[REDUCED], greatest_reduced);
-        }
+        for (int row = w.row; row < w.row + w.rows; row++)
+            for (int col = w.col; col < w.col + w.cols; col++) {
+                const float *block = cbl_tile_pixel(ranges, row, col) + g;
+                least = CBL_MIN(block[LEAST], least);
+                greatest = CBL_MAX(block[GREATEST], greatest);
+                least_reduced = CBL_MIN(block[REDUCED], least_reduced);
+                greatest_reduced = CBL_MAX(block[REDUCED], greatest_reduced);
+            }
         if (least_reduced > greatest_reduced) continue; /* the band has no data here */
         const float range = greatest_reduced - least_reduced, below = (least_reduced - least) / range,
                     above = (greatest - greatest_reduced) / range;
-        most = (excess){CBL_MAX(below, most.below), CBL_MAX(above, most.above)};
+        cell->below = CBL_MAX(below, cell->below);
+        cell->above = CBL_MAX(above, cell->above);
     }
-    return most;
 }
 
-/* Sets the bounds to m and M, and returns the sum of M - m over the good bands. */
-static float find_ranges(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col)
+static float sum_of_ranges(const cbl_bounds_rule *rule, cbl_band_extremes around)
 {
-    const float *pixels[AROUND];
-    find_pixels_around(pixels, rule->x, row, col);
-    const int bands = rule->x->bands;
     cbl_lanes sums = {0};
-    for (int g = 0; g < rule->groups; g++) {
-        const int first = g * CBL_BAND_LANES;
-        cbl_lanes least = cbl_lanes_load_some(pixels[0] + first, bands - first), greatest = least;
-        for (int i = 1; i < AROUND; i++) {
-            const cbl_lanes values = cbl_lanes_load_some(pixels[i] + first, bands - first);
-            least = cbl_lanes_min(least, values);
-            greatest = cbl_lanes_max(greatest, values);
-        }
-        bounds[g] = (cbl_lane_bounds){least, greatest};
-        sums += cbl_lanes_select(rule->is_good[g], greatest - least, (cbl_lanes){0});
-    }
+    for (int g = 0; g < rule->groups; g++)
+        sums += cbl_lanes_select(rule->is_good[g], around.greatest[g] - around.least[g], (cbl_lanes){0});
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
@@ -189,23 +166,68 @@ static cbl_lanes room_for(float share, cbl_lanes range, float hidden, cbl_lanes 
                          (float)min_overshoot * range + guided);
 }
 
-void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col)
+/* `least` and `greatest` are m and M. */
+static inline cbl_lane_bounds bounds_from(const cbl_bounds_rule *rule, const cbl_limit_cell *cell, int g,
+                                          cbl_lanes least, cbl_lanes greatest)
 {
-    const float all_ranges = find_ranges(bounds, rule, row, col);
-    const excess hidden =
-        rule->guide_ranges.values ? hidden_contrast(&rule->guide_ranges, row, col) : (excess){0};
-    const cbl_lanes far = (cbl_lanes){0} + INFINITY;
-    for (int g = 0; g < rule->groups; g++) {
-        const cbl_lanes least = bounds[g].low, greatest = bounds[g].high, range = greatest - least;
-        /* Two materials can look alike in one band, so the other bands' ranges count for the guide too. */
-        const cbl_lanes guided_range = cbl_lanes_max(range, all_ranges * rule->shares[g]),
-                        floor = cbl_lanes_select(least >= rule->floors[g], rule->floors[g], -far),
-                        ceiling = cbl_lanes_select(greatest <= rule->ceilings[g], rule->ceilings[g], far),
-                        low = least - room_for(rule->undershoot, range, hidden.below, guided_range),
-                        high = cbl_lanes_min(greatest +
-                                                 room_for(rule->overshoot, range, hidden.above, guided_range),
-                                             ceiling + ceiling_overshoot * (ceiling - least));
-        bounds[g].low = cbl_lanes_max(cbl_lanes_select(rule->is_good[g], low, -far), floor);
-        bounds[g].high = cbl_lanes_select(rule->is_good[g], cbl_lanes_min(high, far), far);
+    const cbl_lanes far = (cbl_lanes){0} + INFINITY, range = greatest - least;
+    /* Two materials can look alike in one band, so the other bands' ranges count for the guide too. */
+    const cbl_lanes guided_range = cbl_lanes_max(range, cell->all_ranges * rule->shares[g]),
+                    floor = cbl_lanes_select(least >= rule->floors[g], rule->floors[g], -far),
+                    ceiling = cbl_lanes_select(greatest <= rule->ceilings[g], rule->ceilings[g], far),
+                    low = least - room_for(rule->undershoot, range, cell->below, guided_range),
+                    high =
+                        cbl_lanes_min(greatest + room_for(rule->overshoot, range, cell->above, guided_range),
+                                      ceiling + ceiling_overshoot * (ceiling - least));
+    return (cbl_lane_bounds){cbl_lanes_max(cbl_lanes_select(rule->is_good[g], low, -far), floor),
+                             cbl_lanes_select(rule->is_good[g], cbl_lanes_min(high, far), far)};
+}
+
+void cbl_find_band_extremes(cbl_band_extremes extremes, const cbl_tile *tile, cbl_window w)
+{
+    cbl_kernels_select()->extremes(&(cbl_extremes){.rows = w.rows,
+                                                   .cols = w.cols,
+                                                   .bands = tile->bands,
+                                                   .x = cbl_tile_pixel(tile, w.row, w.col),
+                                                   .row_stride = (size_t)tile->window.cols * tile->bands,
+                                                   .least = (float *)extremes.least,
+                                                   .greatest = (float *)extremes.greatest});
+}
+
+void cbl_check_cell(bool *violates, size_t stride, cbl_limit_cell *cell, const cbl_bounds_rule *rule,
+                    cbl_band_extremes values, cbl_band_extremes scratch)
+{
+    const cbl_band_extremes around = scratch;
+    cbl_find_band_extremes(around, rule->x, pixels_around(rule->x, cell));
+    if (rule->guide_ranges.values) {
+        find_hidden_contrast(cell, &rule->guide_ranges);
+        cell->all_ranges = sum_of_ranges(rule, around);
     }
+    for (int g = 0; g < rule->groups; g++) {
+        /* Nearly all values pass this test, which is stricter and much cheaper than the bounds. */
+        const cbl_lanes least = around.least[g], greatest = around.greatest[g], range = greatest - least,
+                        low = cbl_lanes_max(least - rule->undershoot * range, rule->floors[g]),
+                        high = cbl_lanes_min(greatest + rule->overshoot * range, rule->ceilings[g]);
+        if (!cbl_lanes_any((values.least[g] < low) | (values.greatest[g] > high))) continue;
+        const cbl_lane_bounds bounds = bounds_from(rule, cell, g, least, greatest);
+        violates[g * stride] =
+            cbl_lanes_any((values.least[g] < bounds.low) | (values.greatest[g] > bounds.high));
+    }
+}
+
+cbl_lane_bounds cbl_bounds_of_cell(const cbl_bounds_rule *rule, const cbl_limit_cell *cell, int group)
+{
+    const cbl_tile *x = rule->x;
+    const cbl_window w = pixels_around(x, cell);
+    const int first = group * CBL_BAND_LANES;
+    cbl_lanes least = (cbl_lanes){0} + INFINITY, greatest = -least;
+    for (int row = w.row; row < w.row + w.rows; row++) {
+        const float *pixel = cbl_tile_pixel(x, row, w.col) + first;
+        for (int col = 0; col < w.cols; col++, pixel += x->bands) {
+            const cbl_lanes values = cbl_lanes_load_some(pixel, x->bands - first);
+            least = cbl_lanes_min(values, least);
+            greatest = cbl_lanes_max(values, greatest);
+        }
+    }
+    return bounds_from(rule, cell, group, least, greatest);
 }

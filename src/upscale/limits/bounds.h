@@ -45,5 +45,25 @@ double cbl_bounds_bytes(const cbl_bounds_rule *rule, const cbl_source *guide, cb
 /* Prepares for the cells of `window`. It borrows `x`, which has no gaps. `guide` may be NULL. */
 cbl_status cbl_bounds_rule_start(cbl_bounds_rule *rule, cbl_pool *pool, const cbl_tile *x, cbl_window window,
                                  cbl_source *guide, cbl_error *err);
-/* Gives the bounds of each group, for the cell that ends at the centre of the input pixel (row, col). */
-void cbl_bounds_of_cell(cbl_lane_bounds *bounds, const cbl_bounds_rule *rule, int row, int col);
+
+/* A cell is named by the input pixel at whose centre it ends. */
+typedef struct {
+    int row, col;
+    /* With a guide: h for its dips and for its peaks, and the sum of M - m over the good bands. */
+    float below, above, all_ranges;
+} cbl_limit_cell;
+
+/* The least and the greatest of some values, for each group. The spare lanes stay zero. */
+typedef struct {
+    cbl_lanes *least, *greatest;
+} cbl_band_extremes;
+
+/* Finds those of the pixels in a window of a tile. */
+void cbl_find_band_extremes(cbl_band_extremes extremes, const cbl_tile *tile, cbl_window window);
+
+/* Fills the guide's part of `cell`, and sets violates[g stride] for each group g in which `values` go beyond
+ * the bounds. `scratch` is overwritten. */
+void cbl_check_cell(bool *violates, size_t stride, cbl_limit_cell *cell, const cbl_bounds_rule *rule,
+                    cbl_band_extremes values, cbl_band_extremes scratch);
+/* The bounds of one group, for a cell that has been checked. */
+cbl_lane_bounds cbl_bounds_of_cell(const cbl_bounds_rule *rule, const cbl_limit_cell *cell, int group);

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "cube/sampler.h"
 #include "upscale/components.h"
+#include "upscale/footprint.h"
 
 enum { SIDE = 8, TRIES = 96, SEARCH_COLS = 64 }; /* the sample's windows; see cube/sampler.h */
 enum { PAIRS = 1536 };                           /* of neighbouring pixels, in the sample */
@@ -23,12 +24,12 @@ static const double ratio_per_band = 0.2;
 typedef struct {
     float *changes; /* bands x PAIRS */
     int count;
-    float *scratch; /* PAIRS */
 } sample;
 
 static void add_pair(sample *s, const cbl_cube_info *info, const float *first, const float *second)
 {
-    if (s->count == PAIRS) return;
+    if (s->count == PAIRS || cbl_all_missing(first, info->bands) || cbl_all_missing(second, info->bands))
+        return;
     bool differ = false;
     for (int b = 0; b < info->bands; b++) {
         const float change = s->changes[(size_t)b * PAIRS + s->count] = second[b] - first[b];
@@ -99,12 +100,13 @@ static bool is_mostly_missing(const sample *s, int band)
 static float error_scale(const sample *s, int band, const cbl_band_predictor *p)
 {
     const float *y = changes_of(s, band), *u = changes_of(s, p->from[0]), *v = changes_of(s, p->from[1]);
+    float errors[PAIRS];
     int count = 0;
     for (int i = 0; i < s->count; i++) {
-        s->scratch[count] = fabsf(y[i] - p->weights[0] * u[i] - p->weights[1] * v[i]);
-        count += isfinite(s->scratch[count]) != 0;
+        errors[count] = fabsf(y[i] - p->weights[0] * u[i] - p->weights[1] * v[i]);
+        count += isfinite(errors[count]) != 0;
     }
-    return quantile(s->scratch, count, clean_share);
+    return quantile(errors, count, clean_share);
 }
 
 /* Least squares, over the pairs in which none of the three bands changes by far more than its scale. A slight
@@ -137,7 +139,7 @@ static void lay_out_for_vectors(cbl_defect_model *model, int bands)
 }
 
 static cbl_status fit(cbl_defect_model *model, cbl_pool *work, const sample *s, const cbl_cube_info *info,
-                      cbl_error *err)
+                      int threads, cbl_error *err)
 {
     int *good = CBL_NEW(work, int, info->bands), count = 0;
     float *scales = CBL_NEW(work, float, info->bands), *sorted = CBL_NEW(work, float, info->bands);
@@ -146,12 +148,17 @@ static cbl_status fit(cbl_defect_model *model, cbl_pool *work, const sample *s, 
         model->predictors[b] = (cbl_band_predictor){.from = {b, b}};
         model->thresholds[b] = INFINITY;
         if (cbl_band_is_bad(info, b) || is_mostly_missing(s, b)) continue;
-        sorted[count] = scales[b] = error_scale(s, b, &(cbl_band_predictor){{b, b}, {0, 0}});
         good[count++] = b;
     }
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int k = 0; k < count; k++)
+        sorted[k] = scales[good[k]] =
+            error_scale(s, good[k], &(cbl_band_predictor){{good[k], good[k]}, {0, 0}});
     /* What is well below the usual change from one pixel to the next does no harm to other bands. */
     const float harmless = quantile(sorted, count, 0.5) / 4;
-    for (int k = 0; count > 1 && k < count; k++) {
+    const int predicted = count > 1 ? count : 0;
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int k = 0; k < predicted; k++) {
         const int band = good[k], before = k ? k - 1 : CBL_MIN(2, count - 1),
                   after = k < count - 1 ? k + 1 : CBL_MAX(count - 3, 0);
         cbl_band_predictor *p = &model->predictors[band];
@@ -169,8 +176,8 @@ static cbl_status fit(cbl_defect_model *model, cbl_pool *work, const sample *s, 
     return CBL_OK;
 }
 
-cbl_status cbl_defect_model_fit(const cbl_defect_model **model, cbl_pool *pool, cbl_source *cube,
-                                cbl_error *err)
+cbl_status cbl_defect_model_fit(const cbl_defect_model **model, cbl_pool *pool, const cbl_job *job,
+                                cbl_source *cube, cbl_error *err)
 {
     const int bands = cube->info.bands;
     *model = NULL;
@@ -184,10 +191,10 @@ cbl_status cbl_defect_model_fit(const cbl_defect_model **model, cbl_pool *pool, 
                                  .after = CBL_NEW(pool, float, bands),
                                  .irregular = CBL_NEW(pool, int, bands)};
     cbl_pool work = {0};
-    sample s = {.changes = CBL_NEW(&work, float, bands, PAIRS), .scratch = CBL_NEW(&work, float, PAIRS)};
+    sample s = {.changes = CBL_NEW(&work, float, bands, PAIRS)};
     cbl_status status =
         pool->failed || work.failed ? cbl_out_of_memory(err) : draw_sample(&s, &work, cube, err);
-    if (!status && s.count) status = fit(fitted, &work, &s, &cube->info, err);
+    if (!status && s.count) status = fit(fitted, &work, &s, &cube->info, job->threads, err);
     if (!status && s.count) *model = fitted;
     cbl_pool_free(&work);
     return status;

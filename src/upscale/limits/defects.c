@@ -1,7 +1,6 @@
 #include "upscale/limits/defects.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/numbers.h"
 #include "upscale/footprint.h"
@@ -64,12 +63,6 @@ static bool is_constant(const line *l, int band)
     return true;
 }
 
-/* Cuts `value` at zero, unless `known` is negative. */
-static float not_negative_unless(float value, float known)
-{
-    return known < 0 ? value : fmaxf(value, 0);
-}
-
 /* Rises from 0, where `x` is at the limit, to 1 where it is twice that. So a borderline value is taken out in
  * part, and a slight change in the model changes no result by much. */
 static float beyond(float x, float limit)
@@ -114,7 +107,7 @@ static float test_along(cbl_defect *defect, const cbl_defect_model *model, const
     float sureness = beyond(excess, is_stuck ? model->stuck_thresholds[band] : model->thresholds[band]);
     if (sureness == 0) return 0;
 
-    defect->estimate = not_negative_unless(residuals[median], usual[band]);
+    defect->estimate = cbl_not_negative_unless(residuals[median], usual[band]);
     const float own = fabsf(standout(l, band));
     if (is_stuck) return own > 0 ? sureness : 0;
     const float object = p->weights[0] * standout(l, p->from[0]) + p->weights[1] * standout(l, p->from[1]);
@@ -136,10 +129,7 @@ static void test_value(cbl_defects *defects, const cbl_defect_model *model, cons
     if (sureness == 0) return;
     defect.estimate += (1 - sureness) * (defect.value - defect.estimate);
 #pragma omp critical(cbl_defects)
-    if (!defects->pool.failed) {
-        defects->items = cbl_pool_grow(&defects->pool, defects->items, defects->count, sizeof defect);
-        if (defects->items) defects->items[defects->count++] = defect;
-    }
+    cbl_defects_add(defects, defect);
 }
 
 static void find_residuals(float *restrict residuals, const cbl_defect_model *model, const cbl_tile *tile,
@@ -147,6 +137,10 @@ static void find_residuals(float *restrict residuals, const cbl_defect_model *mo
 {
     const float *x = cbl_tile_pixel(tile, tile->window.row + row, tile->window.col);
     for (int col = 0; col < tile->window.cols; col++, x += tile->bands, residuals += tile->bands) {
+        if (cbl_all_missing(x, tile->bands)) {
+            memcpy(residuals, x, tile->bands * sizeof *x);
+            continue;
+        }
         for (int b = 1; b < tile->bands - 1; b++)
             residuals[b] = x[b] - (model->before[b] * x[b - 1] + model->after[b] * x[b + 1]);
         for (int i = 0; i < model->irregular_count; i++) {
@@ -225,16 +219,10 @@ size_t cbl_defects_column_bytes(const cbl_job *job, int bands)
     return 3 * sizeof(float) * bands * job->threads;
 }
 
-static int compare_rows(const void *first, const void *second)
-{
-    return ((const cbl_defect *)first)->row - ((const cbl_defect *)second)->row;
-}
-
 cbl_status cbl_defects_take_out(cbl_defects *defects, const cbl_defect_model *model, const cbl_job *job,
                                 cbl_tile *tile, cbl_error *err)
 {
-    cbl_pool_free(&defects->pool);
-    *defects = (cbl_defects){0};
+    defects->count = 0;
     cbl_pool pool = {0};
     const size_t length = 3 * (size_t)tile->window.cols * tile->bands;
     float *residuals = CBL_NEW(&pool, float, length, job->threads);
@@ -245,35 +233,10 @@ cbl_status cbl_defects_take_out(cbl_defects *defects, const cbl_defect_model *mo
         search_rows(defects, model, tile, part * share, CBL_MIN((part + 1) * share, tile->window.rows),
                     residuals + part * length);
     cbl_pool_free(&pool);
-    if (defects->pool.failed) return cbl_out_of_memory(err);
-
-    if (defects->count) qsort(defects->items, defects->count, sizeof *defects->items, compare_rows);
-    for (size_t i = 0; i < defects->count; i++) {
-        const cbl_defect *d = &defects->items[i];
-        cbl_tile_pixel(tile, d->row, d->col)[d->band] = d->estimate;
-    }
+    if (defects->failed) return cbl_out_of_memory(err);
+    cbl_defects_sort(defects);
+    cbl_defects_replace(defects, tile);
     return CBL_OK;
-}
-
-void cbl_defects_put_back(const cbl_defects *defects, int scale, cbl_tile *out)
-{
-    const cbl_window small = cbl_window_reduced(out->window, scale);
-    size_t first = 0;
-    for (size_t end = defects->count; first < end;) {
-        const size_t middle = (first + end) / 2;
-        if (defects->items[middle].row < small.row)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    for (size_t i = first; i < defects->count && defects->items[i].row < small.row + small.rows; i++) {
-        const cbl_defect *d = &defects->items[i];
-        if (!cbl_window_holds(small, d->row, d->col)) continue;
-        for (int k = 0; k < scale * scale; k++) {
-            float *z = cbl_tile_pixel(out, d->row * scale + k / scale, d->col * scale + k % scale) + d->band;
-            *z = not_negative_unless(d->value + (*z - d->estimate), d->value);
-        }
-    }
 }
 
 typedef struct {
@@ -291,6 +254,10 @@ static cbl_status read_repaired(cbl_source *source, cbl_tile *tile, cbl_error *e
     repaired_view *view = (repaired_view *)source;
     cbl_source *parent = view->parent;
     if (!view->model) return parent->read(parent, tile, err);
+    const cbl_window largest = {0, 0, view->chunk_rows + 2 * CBL_DEFECT_MARGIN,
+                                CHUNK_COLS + 2 * CBL_DEFECT_MARGIN};
+    /* Most methods never read this view. */
+    if (!view->chunk.values) CBL_TRY(cbl_tile_alloc(&view->chunk, &source->pool, largest, tile->bands, err));
     for (cbl_window w = {0}; cbl_window_next(&w, tile->window, view->chunk_rows, CHUNK_COLS);) {
         view->chunk.window = cbl_window_grow(w, CBL_DEFECT_MARGIN, cbl_whole_window(&parent->info));
         CBL_TRY(parent->read(parent, &view->chunk, err));
@@ -302,7 +269,7 @@ static cbl_status read_repaired(cbl_source *source, cbl_tile *tile, cbl_error *e
 
 static void close_repaired(cbl_source *source)
 {
-    cbl_pool_free(&((repaired_view *)source)->defects.pool);
+    cbl_defects_free(&((repaired_view *)source)->defects);
 }
 
 cbl_status cbl_view_without_defects(cbl_source **view, const cbl_job *job, cbl_source *parent,
@@ -318,7 +285,5 @@ cbl_status cbl_view_without_defects(cbl_source **view, const cbl_job *job, cbl_s
     self->parent = parent;
     self->model = model;
     self->chunk_rows = CBL_MAX(CHUNK_VALUES / CHUNK_COLS / parent->info.bands, 1);
-    const cbl_window chunk = {0, 0, self->chunk_rows + 2 * CBL_DEFECT_MARGIN,
-                              CHUNK_COLS + 2 * CBL_DEFECT_MARGIN};
-    return model ? cbl_tile_alloc(&self->chunk, &self->base.pool, chunk, parent->info.bands, err) : CBL_OK;
+    return CBL_OK;
 }

@@ -10,28 +10,17 @@
 
 #include "base/job.h"
 #include "cube/source.h"
+#include "upscale/limits/defect_list.h"
 
 /* A pixel's five lie around it, but at the cube's edge they lie all on one side. */
 enum { CBL_DEFECT_MARGIN = 4 };
 
 typedef struct cbl_defect_model cbl_defect_model;
 
-typedef struct {
-    int row, col, band;
-    float value, estimate;
-} cbl_defect;
-
-/* The defects of one tile, sorted by row. It starts zeroed, and its owner frees the pool. */
-typedef struct {
-    cbl_defect *items;
-    size_t count;
-    cbl_pool pool;
-} cbl_defects;
-
 /* Fits the model to a few windows of the cube. `pool` owns it. *model is NULL if the cube has one band,
  * too many bands, or nothing that varies. */
-cbl_status cbl_defect_model_fit(const cbl_defect_model **model, cbl_pool *pool, cbl_source *cube,
-                                cbl_error *err);
+cbl_status cbl_defect_model_fit(const cbl_defect_model **model, cbl_pool *pool, const cbl_job *job,
+                                cbl_source *cube, cbl_error *err);
 
 /* The working memory of cbl_defects_take_out, for each column of a tile. */
 size_t cbl_defects_column_bytes(const cbl_job *job, int bands);
@@ -39,8 +28,6 @@ size_t cbl_defects_column_bytes(const cbl_job *job, int bands);
  * holds for the pixels whose margin lies in the tile, as far as the cube has it. */
 cbl_status cbl_defects_take_out(cbl_defects *defects, const cbl_defect_model *model, const cbl_job *job,
                                 cbl_tile *tile, cbl_error *err);
-/* Adds each defect's excess to the pixels of `out` that lie over it. */
-void cbl_defects_put_back(const cbl_defects *defects, int scale, cbl_tile *out);
 
 /* The cube with estimates in place of its defects. It borrows all that it is given. `model` may be NULL. */
 cbl_status cbl_view_without_defects(cbl_source **view, const cbl_job *job, cbl_source *parent,

@@ -68,7 +68,11 @@ static inline cbl_lanes cbl_lanes_clip(cbl_lanes x, cbl_lanes low, cbl_lanes hig
 
 static inline bool cbl_lanes_any(cbl_lane_mask mask)
 {
+#ifdef __SSE__
+    return __builtin_ia32_movmskps((cbl_lanes)mask);
+#else
     uint64_t halves[2];
     memcpy(halves, &mask, sizeof halves);
     return halves[0] | halves[1];
+#endif
 }

@@ -6,12 +6,21 @@
 #include "upscale/limits/limiter.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "kernels/kernels.h"
+#include "upscale/limits/node_rows.h"
 
 enum { ROUNDS = CBL_LIMITS_REACH - 1 };
-enum { KEPT_CELL_ROWS = ROUNDS + 2, KEPT_NODE_ROWS = 3 };
+/* A row of cells lends its bounds to the next one, so it is kept for one wave longer than its pixels. */
+enum { KEPT_PIXEL_ROWS = ROUNDS + 1, KEPT_CELL_ROWS = KEPT_PIXEL_ROWS + 1 };
+/* Each round and group of bands has its own rows of nodes. For two waves, a row collects errors, which are
+ * what the round before has changed in Dn Z. They then become its shifts u. Those serve until the next wave,
+ * and the momentum of the round after next needs them for one more. The last two rounds have no such round.
+ */
+enum { KEPT_NODE_ROWS = 4, GROUP_NODE_ROWS = ROUNDS * KEPT_NODE_ROWS - 2 };
 enum { WAVE_ROWS = 2 * ROUNDS + KEPT_NODE_ROWS + 1 }; /* after so many, a violation has left no trace */
 enum { BEFORE, AFTER };
 /* A small violation is only cut, which saves most of the work. That is one whose error on the small grid is
@@ -21,18 +30,11 @@ static const double deviation_tolerance = 1e-3, noise_tolerance = 0.5;
  * not below the second share of its highest. */
 static const double unclipped_share = 0.6, min_eigenvalue = 0.05;
 
-/* The nodes of one row, in one round and one group of bands. */
-typedef struct {
-    cbl_lanes *shifts; /* u, which is zero unless `is_shifted` */
-    cbl_lanes *errors; /* what the round before has changed in Dn Z, which is zero unless `has_error` */
-    bool *is_shifted, *has_error;
-} node_row;
-
 typedef struct {
     cbl_tile z;
-    cbl_lane_bounds *bounds; /* cells x groups */
-    bool *violates;          /* groups x cells */
-    bool *has_data;          /* for each cell; without any, its values and bounds are stale */
+    cbl_limit_cell *cells;
+    bool *violates; /* groups x cells */
+    bool *has_data; /* for each cell; without any, the rest of it is stale */
 } cell_row;
 
 struct cbl_limiter {
@@ -42,15 +44,17 @@ struct cbl_limiter {
     float weights[2][CBL_MAX_SCALE]; /* of a cell's pixels, in its nodes BEFORE and AFTER */
     float steps[ROUNDS], momenta[ROUNDS];
     cbl_lanes *tolerances;
+    cbl_lanes *scratch; /* four arrays of groups for each thread */
 
     /* The current tile. */
     cbl_window window;
     const cbl_footprint *footprint;
     int waves; /* that have passed */
     cell_row cell_rows[KEPT_CELL_ROWS];
-    node_row *node_rows; /* groups x (ROUNDS + 1) x KEPT_NODE_ROWS; those of round 0 stay zero */
-    int *awake_until;    /* for each group, the wave from which it has no more work */
-    int capacity;        /* of the rows, in cells */
+    float *pixels;           /* of KEPT_PIXEL_ROWS rows of cells */
+    cbl_node_row *node_rows; /* groups x GROUP_NODE_ROWS, and then one that stays zero, for round 0 */
+    int *awake_until;        /* for each group, the wave from which it has no more work */
+    int capacity;            /* of the rows, in cells */
     cbl_pool pool, row_pool, tile_pool;
 };
 
@@ -89,6 +93,17 @@ static void plan_rounds(cbl_limiter *l)
     }
 }
 
+static int count_node_rows(const cbl_limiter *l)
+{
+    return l->rule.groups * GROUP_NODE_ROWS + 1;
+}
+
+/* Each array takes whole cache lines, so that threads share none. */
+static size_t scratch_length(const cbl_limiter *l)
+{
+    return cbl_round_up(l->rule.groups, CBL_CACHE_LINE / CBL_BAND_LANES);
+}
+
 cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup, cbl_error *err)
 {
     cbl_limiter *l = *limiter = calloc(1, sizeof *l);
@@ -101,7 +116,7 @@ cbl_status cbl_limiter_new(cbl_limiter **limiter, const cbl_limiter_setup *setup
                                  setup->blur, err));
     l->tolerances = CBL_NEW(&l->pool, cbl_lanes, l->rule.groups);
     l->awake_until = CBL_NEW(&l->pool, int, l->rule.groups);
-    l->node_rows = CBL_NEW(&l->pool, node_row, l->rule.groups, ROUNDS + 1, KEPT_NODE_ROWS);
+    l->scratch = CBL_NEW(&l->pool, cbl_lanes, setup->threads, 4, scratch_length(l));
     if (l->pool.failed) return cbl_out_of_memory(err);
     for (int b = 0; b < setup->info->bands; b++) /* a bad band is only cut */
         l->tolerances[b / CBL_BAND_LANES][b % CBL_BAND_LANES] =
@@ -123,63 +138,58 @@ void cbl_limiter_free(cbl_limiter *limiter)
 
 double cbl_limiter_bytes(const cbl_limiter *limiter, cbl_tile_size size)
 {
-    const size_t block = (size_t)limiter->scale * limiter->scale,
-                 node = 2 * (sizeof(cbl_lanes) + sizeof(bool));
-    const size_t cell = block * sizeof(cbl_lanes) + sizeof(cbl_lane_bounds) + sizeof(bool);
-    const size_t column =
-        limiter->rule.groups * (KEPT_CELL_ROWS * cell + (ROUNDS + 1) * node * KEPT_NODE_ROWS);
-    return (double)column * (cbl_size_with_margin(size, CBL_LIMITS_REACH).cols + 1) +
+    const size_t pixels = sizeof(float) * limiter->scale * limiter->scale * limiter->bands,
+                 cell = sizeof(cbl_limit_cell) + (limiter->rule.groups + 1) * sizeof(bool),
+                 column = KEPT_PIXEL_ROWS * pixels + KEPT_CELL_ROWS * cell;
+    const int cells = cbl_size_with_margin(size, CBL_LIMITS_REACH).cols + 1;
+    return (double)column * cells + count_node_rows(limiter) * cbl_node_row_bytes(cells) +
            cbl_bounds_bytes(&limiter->rule, limiter->setup.guide,
                             cbl_size_with_margin(size, CBL_LIMITS_REACH + CBL_BOUNDS_MARGIN));
-}
-
-static int count_node_rows(const cbl_limiter *l)
-{
-    return l->rule.groups * (ROUNDS + 1) * KEPT_NODE_ROWS;
 }
 
 static cbl_status allocate_rows(cbl_limiter *l, int cells, cbl_error *err)
 {
     cbl_pool *pool = &l->row_pool;
     cbl_pool_free(pool);
-    const int groups = l->rule.groups, bands = l->bands;
     for (cell_row *row = l->cell_rows; row < l->cell_rows + KEPT_CELL_ROWS; row++)
-        *row = (cell_row){
-            .z = {.bands = bands, .values = CBL_NEW(pool, float, cells, l->scale, l->scale, bands)},
-            .bounds = CBL_NEW(pool, cbl_lane_bounds, cells, groups),
-            .violates = CBL_NEW(pool, bool, groups, cells),
-            .has_data = CBL_NEW(pool, bool, cells)};
-    cbl_lanes *lanes = CBL_NEW(pool, cbl_lanes, count_node_rows(l), 2, cells);
-    bool *flags = CBL_NEW(pool, bool, count_node_rows(l), 2, cells);
-    l->capacity = pool->failed ? 0 : cells;
-    if (pool->failed) return cbl_out_of_memory(err);
-    for (int i = 0; i < count_node_rows(l); i++, lanes += 2 * (size_t)cells, flags += 2 * (size_t)cells)
-        l->node_rows[i] = (node_row){lanes, lanes + cells, flags, flags + cells};
-    return CBL_OK;
+        *row = (cell_row){.z.bands = l->bands,
+                          .cells = CBL_NEW(pool, cbl_limit_cell, cells),
+                          .violates = CBL_NEW(pool, bool, l->rule.groups, cells),
+                          .has_data = CBL_NEW(pool, bool, cells)};
+    l->pixels = CBL_NEW(pool, float, KEPT_PIXEL_ROWS, cells, l->scale, l->scale, l->bands);
+    l->node_rows = cbl_node_rows_new(pool, count_node_rows(l), cells);
+    l->capacity = l->node_rows ? cells : 0;
+    return l->node_rows ? CBL_OK : cbl_out_of_memory(err);
 }
 
-/* Clears what the last tile has left. Rows that it never used are not touched, and so take no memory. */
-static void clear_nodes(const cbl_limiter *l)
+/* The first index from `i` on at which one of three rows of flags is set, or else `end`. Few are set. */
+static inline int next_set(const bool *a, const bool *b, const bool *c, int i, int end)
 {
-    for (const node_row *row = l->node_rows; row < l->node_rows + count_node_rows(l); row++)
-        for (int i = 0; i < l->capacity; i++) {
-            if (!row->is_shifted[i] && !row->has_error[i]) continue;
-            row->shifts[i] = row->errors[i] = (cbl_lanes){0};
-            row->is_shifted[i] = row->has_error[i] = false;
-        }
+    typedef uint8_t flags __attribute__((vector_size(16), aligned(1), may_alias));
+    for (; i + (int)sizeof(flags) <= end; i += sizeof(flags))
+        if (cbl_lanes_any((cbl_lane_mask)(*(const flags *)(a + i) | *(const flags *)(b + i) |
+                                          *(const flags *)(c + i)) != 0))
+            break;
+    while (i < end && !(a[i] | b[i] | c[i])) i++;
+    return i;
 }
 
 cbl_status cbl_limiter_start(cbl_limiter *l, const cbl_tile *x, const cbl_footprint *footprint,
-                             cbl_window core, cbl_error *err)
+                             cbl_window window, cbl_error *err)
 {
     l->footprint = footprint;
-    l->window = cbl_window_grow(core, CBL_LIMITS_REACH, x->window);
+    l->window = window;
     l->waves = 0;
-    if (l->capacity <= l->window.cols) CBL_TRY(allocate_rows(l, l->window.cols + 1, err));
-    clear_nodes(l);
+    if (l->capacity <= window.cols) CBL_TRY(allocate_rows(l, window.cols + 1, err));
+    for (int i = 0; i < count_node_rows(l); i++) cbl_node_row_clear(&l->node_rows[i], l->capacity);
     memset(l->awake_until, 0, l->rule.groups * sizeof *l->awake_until);
     cbl_pool_free(&l->tile_pool);
-    return cbl_bounds_rule_start(&l->rule, &l->tile_pool, x, l->window, l->setup.guide, err);
+    return cbl_bounds_rule_start(&l->rule, &l->tile_pool, x, window, l->setup.guide, err);
+}
+
+void cbl_limiter_extend(cbl_limiter *l, int end)
+{
+    l->window.rows = end - l->window.row;
 }
 
 /* The pixels of a cell along one axis: `first` is on the tile's fine grid, and `skipped` are cut off before.
@@ -219,22 +229,16 @@ static void check_cell(const cbl_limiter *l, const cell_row *cells, int row, int
     const span across = span_of(col, l->window.cols, l->scale);
     cells->has_data[col] = touches_data(l, span_of(row, l->window.rows, l->scale), across);
     if (!cells->has_data[col]) return;
-    const int groups = l->rule.groups, rows = cells->z.window.rows, bands = cells->z.bands;
-    cbl_lane_bounds *bounds = cells->bounds + (size_t)col * groups;
-    cbl_bounds_of_cell(bounds, &l->rule, l->window.row + row, l->window.col + col);
-    /* Spare lanes read on into the next pixel, and the row has room for one more cell than it fills. */
-    for (int g = 0; g < groups; g++) {
-        cbl_lanes least = bounds[g].low, greatest = bounds[g].high;
-        for (int r = 0; r < rows; r++) {
-            const float *z = values_of(cells, r, across.first, g);
-            for (int c = 0; c < across.count; c++, z += bands) {
-                least = cbl_lanes_min(cbl_lanes_load(z), least);
-                greatest = cbl_lanes_max(cbl_lanes_load(z), greatest);
-            }
-        }
-        cells->violates[(size_t)g * l->capacity + col] =
-            cbl_lanes_any((least < bounds[g].low) | (greatest > bounds[g].high));
-    }
+    const size_t length = scratch_length(l);
+    cbl_lanes *scratch = l->scratch + 4 * length * omp_get_thread_num();
+    const cbl_band_extremes values = {scratch, scratch + length};
+    cbl_window pixels = cells->z.window;
+    pixels.col += across.first;
+    pixels.cols = across.count;
+    cbl_find_band_extremes(values, &cells->z, pixels);
+    cells->cells[col] = (cbl_limit_cell){.row = l->window.row + row, .col = l->window.col + col};
+    cbl_check_cell(cells->violates + col, l->capacity, &cells->cells[col], &l->rule, values,
+                   (cbl_band_extremes){scratch + 2 * length, scratch + 3 * length});
 }
 
 /* Estimates and checks the cells of the newest row that end at some nodes. The last node has two. */
@@ -260,6 +264,8 @@ static cbl_status estimate_cells(cbl_limiter *l, const cbl_job *job, int row, cb
     cells->z.window = cbl_window_enlarged(l->window, l->scale);
     cells->z.window.row += down.first;
     cells->z.window.rows = down.count;
+    cells->z.values =
+        l->pixels + (size_t)(row % KEPT_PIXEL_ROWS) * l->capacity * l->scale * l->scale * l->bands;
     memset(cells->has_data, false, l->capacity);
     memset(cells->violates, false, (size_t)l->rule.groups * l->capacity);
     CBL_TRY(l->setup.estimator.advance(l->setup.estimator.context, l->window.row + down.nodes[BEFORE],
@@ -278,9 +284,12 @@ static cbl_status estimate_cells(cbl_limiter *l, const cbl_job *job, int row, cb
     return CBL_OK;
 }
 
-static const node_row *nodes_of(const cbl_limiter *l, int group, int round, int row)
+static cbl_node_row *nodes_of(const cbl_limiter *l, int group, int round, int row)
 {
-    return &l->node_rows[(group * (ROUNDS + 1) + round) * KEPT_NODE_ROWS + row % KEPT_NODE_ROWS];
+    if (round == 0) return &l->node_rows[count_node_rows(l) - 1];
+    const int first = (round - 1) * KEPT_NODE_ROWS - (round == ROUNDS),
+              kept = KEPT_NODE_ROWS - (round >= ROUNDS - 1);
+    return &l->node_rows[group * GROUP_NODE_ROWS + first + row % kept];
 }
 
 /* One row of cells, in one round and one group of bands. */
@@ -289,7 +298,7 @@ typedef struct {
     const cell_row *cells, *cells_above; /* the second is the first, unless pixels lie between them */
     int group, lanes;
     span down;
-    const node_row *shifted[2]; /* the nodes BEFORE and AFTER, in this round */
+    const cbl_node_row *shifted[2]; /* the nodes BEFORE and AFTER, in this round */
 } row_work;
 
 /* The bounds of a cell's pixels, by whether their row and their column come after the first. */
@@ -305,7 +314,7 @@ static inline cbl_lane_bounds widest(cbl_lane_bounds a, cbl_lane_bounds b)
 static inline cbl_lane_bounds cell_bounds(const row_work *w, const cell_row *cells, int col)
 {
     const cbl_lanes far = (cbl_lanes){0} + INFINITY;
-    return cells->has_data[col] ? cells->bounds[(size_t)col * w->limiter->rule.groups + w->group]
+    return cells->has_data[col] ? cbl_bounds_of_cell(&w->limiter->rule, &cells->cells[col], w->group)
                                 : (cbl_lane_bounds){-far, far};
 }
 
@@ -326,13 +335,13 @@ static inline pixel_bounds bounds_in(const row_work *w, int col)
 static inline cbl_lanes shift_from(const row_work *w, int r, int node)
 {
     const int t = w->down.skipped + r;
-    return w->limiter->weights[BEFORE][t] * w->shifted[BEFORE]->shifts[node] +
-           w->limiter->weights[AFTER][t] * w->shifted[AFTER]->shifts[node];
+    return w->limiter->weights[BEFORE][t] * cbl_node_value(w->shifted[BEFORE], node) +
+           w->limiter->weights[AFTER][t] * cbl_node_value(w->shifted[AFTER], node);
 }
 
 /* Adds the cell's part of Dn (clip(Z + Dn' u) - Z) to the errors of its nodes in the rows `next`. */
 static void measure_cell(const row_work *w, span across, const pixel_bounds *limits,
-                         const node_row *const *next)
+                         cbl_node_row *const *next)
 {
     const cbl_limiter *l = w->limiter;
     const float *before = l->weights[BEFORE] + across.skipped, *after = l->weights[AFTER] + across.skipped;
@@ -354,10 +363,7 @@ static void measure_cell(const row_work *w, span across, const pixel_bounds *lim
             for (int k = 0; k < 2; k++) errors[i][k] += l->weights[i][w->down.skipped + r] * sums[k];
     }
     for (int i = 0; i < 2; i++)
-        for (int k = 0; k < 2; k++) {
-            next[i]->errors[across.nodes[k]] += errors[i][k];
-            next[i]->has_error[across.nodes[k]] = true;
-        }
+        for (int k = 0; k < 2; k++) *cbl_node_set(next[i], across.nodes[k]) += errors[i][k];
 }
 
 /* Z = clip(Z + Dn' u). */
@@ -380,34 +386,20 @@ static void finish_cell(const row_work *w, span across, const pixel_bounds *limi
     }
 }
 
-/* The first index from `i` on at which one of three rows of flags is set, or else `end`. Few are set. */
-static inline int next_set(const bool *a, const bool *b, const bool *c, int i, int end)
-{
-    for (uint64_t words[3]; i + (int)sizeof *words <= end; i += sizeof *words) {
-        memcpy(&words[0], a + i, sizeof *words);
-        memcpy(&words[1], b + i, sizeof *words);
-        memcpy(&words[2], c + i, sizeof *words);
-        if (words[0] | words[1] | words[2]) break;
-    }
-    while (i < end && !(a[i] | b[i] | c[i])) i++;
-    return i;
-}
-
 /* Takes a step from the errors of a row of nodes, which are complete, to its shifts in the next round. */
 static void shift_nodes(const cbl_limiter *l, int group, int round, int row)
 {
-    const node_row *past = nodes_of(l, group, CBL_MAX(round - 1, 0), row),
-                   *now = nodes_of(l, group, round, row), *next = nodes_of(l, group, round + 1, row);
+    const cbl_node_row *past = nodes_of(l, group, CBL_MAX(round - 1, 0), row),
+                       *now = nodes_of(l, group, round, row);
+    cbl_node_row *next = nodes_of(l, group, round + 1, row);
     const cbl_lanes slack = l->tolerances[group];
     const int cols = l->window.cols;
-    for (int i = 0; (i = next_set(next->has_error, next->is_shifted, past->is_shifted, i, cols)) < cols;
-         i++) {
-        const cbl_lanes error = next->errors[i] - cbl_lanes_clip(next->errors[i], -slack, slack);
-        next->shifts[i] =
-            now->shifts[i] + l->momenta[round] * (now->shifts[i] - past->shifts[i]) - l->steps[round] * error;
-        next->is_shifted[i] = cbl_lanes_any(next->shifts[i] != 0);
-        next->errors[i] = (cbl_lanes){0};
-        next->has_error[i] = false;
+    for (int i = 0; (i = next_set(next->is_set, now->is_set, past->is_set, i, cols)) < cols; i++) {
+        cbl_lanes *value = cbl_node_set(next, i);
+        const cbl_lanes error = *value - cbl_lanes_clip(*value, -slack, slack),
+                        shift = cbl_node_value(now, i);
+        *value = shift + l->momenta[round] * (shift - cbl_node_value(past, i)) - l->steps[round] * error;
+        next->is_set[i] = cbl_lanes_any(*value != 0);
     }
 }
 
@@ -425,10 +417,11 @@ static void run_round(const cbl_limiter *l, int group, int round, int row)
                         .shifted = {nodes_of(l, group, round, down.nodes[BEFORE]),
                                     nodes_of(l, group, round, down.nodes[AFTER])}};
     const int next_round = CBL_MIN(round + 1, ROUNDS), cols = l->window.cols;
-    const node_row *next[] = {nodes_of(l, group, next_round, down.nodes[BEFORE]),
-                              nodes_of(l, group, next_round, down.nodes[AFTER])};
+    cbl_node_row *next[] = {nodes_of(l, group, next_round, down.nodes[BEFORE]),
+                            nodes_of(l, group, next_round, down.nodes[AFTER])};
+    if (round < ROUNDS && row < l->window.rows) cbl_node_row_clear(next[AFTER], cols);
     const bool *violates = w.cells->violates + (size_t)group * l->capacity;
-    const bool *above = w.shifted[BEFORE]->is_shifted, *below = w.shifted[AFTER]->is_shifted;
+    const bool *above = w.shifted[BEFORE]->is_set, *below = w.shifted[AFTER]->is_set;
     for (int col = 0; col <= cols; col++) {
         const bool is_left_shifted = col > 0 && (above[col - 1] | below[col - 1]);
         if (!is_left_shifted && (col = next_set(violates, above, below, col, cols + 1)) > cols) break;
@@ -455,12 +448,15 @@ static cbl_status run_wave(cbl_limiter *l, const cbl_job *job, cbl_error *err)
 }
 
 /* Copies the runs of one fine row that lie over data. */
-static void copy_data(const cbl_limiter *l, cbl_tile *out, const cbl_tile *z, int row)
+static void copy_data(const cbl_limiter *l, const cbl_job *job, cbl_tile *out, const cbl_tile *z, int row)
 {
-    const int scale = l->scale, end = (out->window.col + out->window.cols) / scale;
-    for (cbl_window run = {row / scale, out->window.col / scale, 1, 0};
-         cbl_footprint_next_run(l->footprint, &run, end);)
-        cbl_tile_copy_window(out, z, (cbl_window){row, run.col * scale, 1, run.cols * scale});
+    const int scale = l->scale, end = (out->window.col + out->window.cols) / scale,
+              part = cbl_block_cols((size_t)scale * l->bands);
+#pragma omp parallel for num_threads(job->threads) schedule(static) if (out->window.cols > part * scale)
+    for (int first = out->window.col / scale; first < end; first += part)
+        for (cbl_window run = {row / scale, first, 1, 0};
+             cbl_footprint_next_run(l->footprint, &run, CBL_MIN(first + part, end));)
+            cbl_tile_copy_window(out, z, (cbl_window){row, run.col * scale, 1, run.cols * scale});
 }
 
 cbl_status cbl_limiter_emit(cbl_limiter *l, const cbl_job *job, cbl_tile *out, cbl_error *err)
@@ -469,7 +465,7 @@ cbl_status cbl_limiter_emit(cbl_limiter *l, const cbl_job *job, cbl_tile *out, c
     for (int row = wanted.row; row < wanted.row + wanted.rows; row++) {
         const int cell = (row + l->scale - l->scale / 2) / l->scale - l->window.row;
         while (l->waves <= cell + ROUNDS) CBL_TRY(run_wave(l, job, err));
-        copy_data(l, out, &l->cell_rows[cell % KEPT_CELL_ROWS].z, row);
+        copy_data(l, job, out, &l->cell_rows[cell % KEPT_CELL_ROWS].z, row);
     }
     return CBL_OK;
 }

@@ -14,7 +14,7 @@
 
 /* The small pixels of Z that are read on each side of a core. The input is read CBL_BOUNDS_MARGIN further, as
  * it is for any interpolation. */
-enum { CBL_LIMITS_REACH = 6 };
+enum { CBL_LIMITS_REACH = 6, CBL_LIMITS_KEPT_ROWS = CBL_LIMITS_REACH - 1 + CBL_BOUNDS_MARGIN };
 
 typedef struct cbl_limiter cbl_limiter;
 
@@ -35,6 +35,7 @@ typedef struct {
     const cbl_filter *blur;
     cbl_source *guide; /* may be NULL */
     cbl_estimator estimator;
+    int threads; /* the most that any job of cbl_limiter_emit has */
 } cbl_limiter_setup;
 
 /* It borrows the setup's guide and context. Free *limiter even after a failure. */
@@ -43,9 +44,13 @@ void cbl_limiter_free(cbl_limiter *limiter);
 /* Its working memory. */
 double cbl_limiter_bytes(const cbl_limiter *limiter, cbl_tile_size size);
 
-/* Starts on a tile. `x` is the input, with its gaps filled. It and its footprint must stay as they are until
- * the next tile. */
+/* Starts on a window, which is a core with its reach. `x` is the input, with its gaps filled. It is borrowed,
+ * like its footprint, and may slide down when the estimator advances, if it keeps CBL_LIMITS_KEPT_ROWS above.
+ */
 cbl_status cbl_limiter_start(cbl_limiter *limiter, const cbl_tile *x, const cbl_footprint *footprint,
-                             cbl_window core, cbl_error *err);
+                             cbl_window window, cbl_error *err);
+/* For a growing cube without a guide: the window now ends before the row `end`. Rows within the reach of that
+ * must not be emitted while it may grow further. */
+void cbl_limiter_extend(cbl_limiter *limiter, int end);
 /* Fills `out`, which is the next rows of the enlarged core, wherever it lies over data. */
 cbl_status cbl_limiter_emit(cbl_limiter *limiter, const cbl_job *job, cbl_tile *out, cbl_error *err);

@@ -1,6 +1,7 @@
 #include "upscale/methods/eigen/network.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/numbers.h"
 #include "imaging/blur.h"
@@ -88,7 +89,8 @@ cbl_status cbl_eigen_network_plan(cbl_eigen_network *net, cbl_pool *pool,
     const cbl_components *all = &net->ctx->components;
 
     if (all->count == 0) return CBL_OK;
-    size_t affordable = PIXEL_PASSES / cbl_window_pixels(cbl_whole_window(net->ctx->info));
+    const cbl_cube_info *info = net->ctx->info;
+    size_t affordable = PIXEL_PASSES / ((size_t)CBL_MAX(info->rows, net->ctx->config->min_rows) * info->cols);
     int passes =
         options->passes ? options->passes : (int)CBL_MAX(MIN_PASSES, CBL_MIN(affordable, MAX_PASSES));
     if (!(net->components = CBL_NEW(pool, cbl_eigen_component, options->components)))
@@ -389,6 +391,8 @@ cbl_status cbl_eigen_network_predict(cbl_eigen_network *net, cbl_pool *pool, con
     CBL_TRY(cbl_tile_alloc(&detail, pool, small->window, net->count, err));
     CBL_TRY(cbl_tile_alloc(&result->residual, pool, cbl_window_enlarged(wanted, net->learned_blur.down),
                            net->count, err));
+    /* Adding to untouched memory would fault twice on each page, and interrupt the other threads. */
+    memset(result->residual.values, 0, cbl_value_count(&result->residual) * sizeof(float));
     CBL_TRY(cbl_resample(job, &net->conversion, small, converted, err));
     CBL_TRY(cbl_eigen_high_pass(job, converted, &detail, err));
     CBL_TRY(run_network(net, &detail, core, &result->residual, err));

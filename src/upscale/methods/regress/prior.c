@@ -1,7 +1,6 @@
 #include "upscale/methods/regress/prior.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/numbers.h"
 #include "upscale/interpolator.h"
@@ -34,14 +33,6 @@ cbl_status cbl_prior_open(cbl_prior *prior, cbl_pool *pool, const cbl_upscale_co
     return prior->sct.damping ? CBL_OK : cbl_out_of_memory(err);
 }
 
-/* Copies the first `count` bands of each pixel in `window`. */
-static void copy_bands(cbl_tile *to, const cbl_tile *from, cbl_window window, int count)
-{
-    for (int row = window.row; row < window.row + window.rows; row++)
-        for (int col = window.col; col < window.col + window.cols; col++)
-            memcpy(cbl_tile_pixel(to, row, col), cbl_tile_pixel(from, row, col), count * sizeof(float));
-}
-
 /* What a tile's prior is enlarged from. */
 typedef struct {
     const cbl_tile *small;
@@ -58,14 +49,19 @@ static cbl_status find_parts(parts *p, cbl_prior *prior, cbl_pool *pool, cbl_win
         cbl_tile leading;
         CBL_TRY(cbl_tile_alloc(&leading, pool, p->small->window, count, err));
         leading.valid = p->small->valid;
-        copy_bands(&leading, p->small, leading.window, count);
+        cbl_tile_copy_bands(&leading, p->small, leading.window, count);
         CBL_TRY(cbl_eigen_network_predict(&prior->network, pool, &leading, window, &p->network, err));
         CBL_TRY(
             cbl_tile_alloc(&p->leading, pool, (cbl_window){0, 0, scale, window.cols * scale}, count, err));
     }
     static const cbl_footprint everywhere = {0};
-    p->interpolator = (cbl_interpolator){.sct = ctx->config->sct ? &prior->sct : NULL, .scale = scale};
-    return cbl_interpolator_start(&p->interpolator, ctx->job, p->small, &everywhere, window, err);
+    p->interpolator = (cbl_interpolator){.sct = ctx->config->sct ? &prior->sct : NULL,
+                                         .scale = scale,
+                                         .strip_rows = CBL_INTERPOLATOR_ROWS,
+                                         .x = p->small,
+                                         .measured = p->small,
+                                         .footprint = &everywhere};
+    return cbl_interpolator_start(&p->interpolator, ctx->job, window, p->small->window, err);
 }
 
 static cbl_status fill_strip(const cbl_prior *prior, parts *p, cbl_tile *strip, cbl_error *err)
@@ -79,7 +75,7 @@ static cbl_status fill_strip(const cbl_prior *prior, parts *p, cbl_tile *strip, 
     if (!prior->network.count) return CBL_OK;
     p->leading.window = strip->window;
     CBL_TRY(cbl_eigen_network_enlarge(&prior->network, &p->network, &p->leading, err));
-    copy_bands(strip, &p->leading, strip->window, p->leading.bands);
+    cbl_tile_copy_bands(strip, &p->leading, strip->window, p->leading.bands);
     return CBL_OK;
 }
 
