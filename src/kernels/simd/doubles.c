@@ -90,9 +90,9 @@ INLINE void sum_gram_tile(const cbl_gram *p, int end, int vectors)
 /* It works from the right, so that the last tile reaches below the diagonal and not beyond the matrix. */
 void SIMD(gram)(const cbl_gram *shared)
 {
-    const cbl_gram p = *shared; /* a copy, which the stores cannot alias */
-    enum { WIDTH = GRAM_VECTORS * DOUBLES };
-    if (p.size < DOUBLES || p.size < CBL_GRAM_ROWS) {
+    const cbl_gram p = *shared;                            /* a copy, which the stores cannot alias */
+    enum { WIDTH = GRAM_VECTORS * DOUBLES, MIN_SIZE = 8 }; /* The second holds a tile of the widest vector. */
+    if (p.size < MIN_SIZE) {
         cbl_kernels_reference.gram(shared);
         return;
     }

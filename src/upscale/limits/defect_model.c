@@ -100,7 +100,7 @@ static bool is_mostly_missing(const sample *s, int band)
 static float error_scale(const sample *s, int band, const cbl_band_predictor *p)
 {
     const float *y = changes_of(s, band), *u = changes_of(s, p->from[0]), *v = changes_of(s, p->from[1]);
-    float errors[PAIRS];
+    float errors[PAIRS] = {0};
     int count = 0;
     for (int i = 0; i < s->count; i++) {
         errors[count] = fabsf(y[i] - p->weights[0] * u[i] - p->weights[1] * v[i]);
