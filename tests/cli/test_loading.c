@@ -55,6 +55,16 @@ TEST(a_usual_map_position_is_carried_along_without_loading_gdal)
     assert_contains(shell_ok("cat again.hdr").out, "500000, 4500000, 10, 10, 16, North");
 }
 
+TEST(a_scan_ignores_the_map_position_in_its_header)
+{
+    shell_ok("printf 'ENVI\\nsamples = 4\\nlines = 1\\nbands = 2\\ndata type = 1\\ninterleave = bil\\n"
+             "map info = {UTM,1,1,500000,4500000,20,20,16,North,WGS-84,rotation=5}\\n' >line.hdr");
+    const char *loaded = shell_ok("printf 12345678 | LD_DEBUG=files cubelens scan upscale --header line.hdr "
+                                  "--scale 2 --method bicubic >large.raw")
+                             .err;
+    assert_null(strstr(loaded, "libgdal"));
+}
+
 TEST(without_gdal_envi_files_keep_their_place_on_the_map)
 {
     make_scene();
@@ -112,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(plain_jobs_load_no_heavy_library),
         SCRATCH_TEST(a_usual_map_position_is_carried_along_without_loading_gdal),
+        SCRATCH_TEST(a_scan_ignores_the_map_position_in_its_header),
         SCRATCH_TEST(without_gdal_envi_files_keep_their_place_on_the_map),
         SCRATCH_TEST(without_gdal_each_use_of_it_is_refused_with_the_cause),
         SCRATCH_TEST(another_library_is_not_taken_for_gdal),

@@ -187,7 +187,8 @@ cbl_status cbl_envi_describe_line(cbl_reader *reader, const cbl_request *request
     if (reader->staging.order.axes[0] == CBL_BANDS && reader->source.info.bands > 1)
         return cbl_fail(err, CBL_ERR_INPUT,
                         "its interleave is bsq, which has no lines; a stream is bil or bip");
-    return cbl_envi_get_metadata(reader, &header, request, err);
+    /* A stream has no place on the ground, and its memory budget has no room for GDAL. */
+    return cbl_envi_get_value_metadata(reader, &header, request, err);
 }
 
 const cbl_format cbl_format_envi = {

@@ -117,7 +117,10 @@ bool cbl_envi_is_exposure_comment(const char *line);
 
 /* Replaces the source's wavelengths and widths by those of a header, in nm. */
 cbl_status cbl_envi_read_wavelengths(cbl_source *source, const char *path, cbl_job *job, cbl_error *err);
-/* Everything in the header beyond the array's layout. */
+/* What the header says beyond the array's layout, except for its place on the ground. */
+cbl_status cbl_envi_get_value_metadata(cbl_reader *reader, const cbl_envi_header *header,
+                                       const cbl_request *request, cbl_error *err);
+/* The same with that place, which may need GDAL. */
 cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *header,
                                  const cbl_request *request, cbl_error *err);
 cbl_status cbl_envi_create(cbl_writer *writer, cbl_error *err);

@@ -178,8 +178,8 @@ static void get_time(cbl_cube_info *info, const cbl_envi_header *header)
     cbl_set_acquisition_time(info, cbl_envi_text(header, "acquisition time"));
 }
 
-cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *header,
-                                 const cbl_request *request, cbl_error *err)
+cbl_status cbl_envi_get_value_metadata(cbl_reader *reader, const cbl_envi_header *header,
+                                       const cbl_request *request, cbl_error *err)
 {
     context c = {reader, header, request->job};
     cbl_cube_info *info = &reader->source.info;
@@ -197,6 +197,13 @@ cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *head
         CBL_TRY(get_scaling(&c, err));
         reader->exposure = cbl_envi_exposure(header, info->bands);
     }
+    return CBL_OK;
+}
+
+cbl_status cbl_envi_get_metadata(cbl_reader *reader, const cbl_envi_header *header,
+                                 const cbl_request *request, cbl_error *err)
+{
+    CBL_TRY(cbl_envi_get_value_metadata(reader, header, request, err));
     CBL_TRY(cbl_envi_get_position(&reader->source, header, request->job, err));
     return cbl_envi_get_control(&reader->source, header, request->job, err);
 }
