@@ -92,28 +92,35 @@ static cbl_status read_chunk(cbl_upscale_lines *l, cbl_window core, bool seeks_d
     return CBL_OK;
 }
 
-/* The rows that the look-ahead keeps above those that are estimated, and the most that it takes from there
- * on. */
+/* The rows that the look-ahead keeps above those that are estimated. */
 static int rows_kept(const cbl_upscale_lines *l)
 {
     return CBL_MAX(CBL_MAX(l->method_margin, cbl_pipeline_interpolation_margin(l->pipeline)),
                    CBL_LIMITS_KEPT_ROWS);
 }
 
+/* The most rows that it holds from the first estimated one on. */
 static int rows_taken(const cbl_upscale_lines *l)
 {
     return CBL_MAX(l->method_rows, BAND_STRIP_ROWS) + rows_kept(l);
 }
 
-/* The next row to come may have data, which bounds the distances. */
+static bool has_taken_all(const cbl_upscale_lines *l)
+{
+    return l->has_ended && end_of(l->pipeline->components.window) == end_of(l->held);
+}
+
+/* Works out the distances to data anew. If another row follows, it may have data, so the last row's pixels
+ * count as being next to it. */
 static void complete_footprint(cbl_upscale_lines *l)
 {
     cbl_footprint *footprint = &l->pipeline->ctx.footprint;
-    const size_t pixels = cbl_window_pixels(footprint->window), last_row = pixels - footprint->window.cols;
+    const size_t pixels = cbl_window_pixels(footprint->window),
+                 near_next = has_taken_all(l) ? pixels : pixels - footprint->window.cols;
     bool has_empty = false;
     for (size_t i = 0; i < pixels; i++) {
         has_empty |= l->distances[i] != 0;
-        if (l->distances[i]) l->distances[i] = i < last_row ? UINT8_MAX : 1;
+        if (l->distances[i]) l->distances[i] = i < near_next ? UINT8_MAX : 1;
     }
     footprint->distances = has_empty ? l->distances : NULL;
     if (has_empty) cbl_footprint_spread(footprint);
@@ -159,9 +166,8 @@ static cbl_status run_method(cbl_upscale_lines *l, int row, int rows, cbl_error 
     cbl_upscale_pipeline *p = l->pipeline;
     CBL_TRY(look_ahead(l, row, rows, err));
     const cbl_window known = p->components.window;
-    const bool is_last = l->has_ended && end_of(known) == end_of(l->held);
-    l->method_end =
-        CBL_MAX(row + rows, CBL_MIN(end_of(known) - (is_last ? 0 : l->method_margin), row + l->method_rows));
+    const int end = end_of(known) - (has_taken_all(l) ? 0 : l->method_margin);
+    l->method_end = CBL_MAX(row + rows, CBL_MIN(end, row + l->method_rows));
     const cbl_window strip = rows_between(l, row, l->method_end);
     l->fine_components.window = cbl_window_enlarged(strip, p->config->scale);
     for (cbl_window core = {0}; cbl_window_next(&core, strip, strip.rows, l->method_cols);) {
@@ -309,6 +315,13 @@ static cbl_status allocate(cbl_upscale_lines *l, cbl_error *err)
     return pool->failed ? cbl_out_of_memory(err) : CBL_OK;
 }
 
+/* How many rows are ready, from the first of those that are being estimated. The limits have two rows
+ * estimated at once, below the one that is made. */
+static int rows_ahead(const cbl_upscale_lines *l, int delay)
+{
+    return delay + 1 - chunk_margin(l) - (l->pipeline->limiter ? CBL_LIMITS_REACH - 1 : 0);
+}
+
 cbl_status cbl_upscale_lines_open(cbl_upscale_lines **lines, cbl_upscale_pipeline *p, cbl_source *source,
                                   int delay, cbl_error *err)
 {
@@ -324,8 +337,12 @@ cbl_status cbl_upscale_lines_open(cbl_upscale_lines **lines, cbl_upscale_pipelin
                                       : CBL_MAX(cbl_filter_margin(&ctx->sct.up), CBL_BOUNDS_MARGIN),
         .chunk_side = CBL_MAX((int)sqrt((double)CHUNK_VALUES / p->x.bands), MIN_CHUNK_SIDE),
         .next_row = -1};
-    const int unused = plan.method_margin + chunk_margin(&plan) + (p->limiter ? CBL_LIMITS_REACH - 1 : 0);
-    plan.method_rows = CBL_MAX(CBL_MIN(delay + 1 - unused, MAX_METHOD_ROWS), 2);
+    const int ahead = rows_ahead(&plan, delay);
+    plan.method_rows = CBL_MIN(ahead - plan.method_margin, MAX_METHOD_ROWS);
+    /* What is worked out for a row is kept, so each strip must have all of its margin at once. */
+    if (plan.method_rows < (p->limiter ? 2 : 1) ||
+        (p->config->sct && ahead < BAND_STRIP_ROWS + cbl_pipeline_interpolation_margin(p)))
+        return CBL_OK;
     p->interpolator.strip_rows = BAND_STRIP_ROWS;
     while (plan.method_rows > MIN_METHOD_ROWS && bytes_needed(&plan) > (double)ctx->job->ram)
         plan.method_rows--;

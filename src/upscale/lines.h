@@ -10,7 +10,8 @@ typedef struct cbl_upscale_lines cbl_upscale_lines;
 
 /* `source` will have at most `delay` rows below the one that is made. It is borrowed, like the pipeline,
  * which must have given its tiling for that source. The method has no `enlarge`. *lines stays NULL if whole
- * rows do not fit the job's budget. Free it even after a failure. */
+ * rows do not fit the job's budget, or if the delay is too short, as this needs a few rows more than tiles.
+ * Free it even after a failure. */
 cbl_status cbl_upscale_lines_open(cbl_upscale_lines **lines, cbl_upscale_pipeline *pipeline,
                                   cbl_source *source, int delay, cbl_error *err);
 /* Whether the delay is so short that most of the method's work goes into margins. */

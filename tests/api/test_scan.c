@@ -225,7 +225,8 @@ TEST(upscaling_line_by_line_gives_what_tiles_give)
         double tolerance; /* in counts of about 5,000; eigen gets shorter margins line by line */
     } cases[] = {{"bicubic", "3", NULL, "4", 0.01},    {"sct", "2", "rounds=12", "50", 0.5},
                  {"sct", "3", "noise=0", "50", 0.5},   {"sct", "2", "up=adjoint", "50", 0.5},
-                 {"eigen", "2", "passes=2", "64", 20}, {"eigen", "5", "passes=1", "64", 20}};
+                 {"eigen", "2", "passes=2", "64", 20}, {"eigen", "5", "passes=1", "64", 20},
+                 {"eigen", "2", NULL, "50", 20}};
     for (int i = 0; i < CBL_COUNT(cases); i++) {
 #define WIDE_SCAN(...)                                                                                       \
     scanned(cbl_scan_upscale,                                                                                \
@@ -241,6 +242,62 @@ TEST(upscaling_line_by_line_gives_what_tiles_give)
         for (size_t k = 0; k < count; k++) squares += isnan(want[k]) ? 0 : pow(got[k] - want[k], 2);
         assert_near(sqrt(squares / (double)count), 0, cases[i].tolerance / 100);
     }
+}
+
+/* Line by line needs a few more lines than tiles do, and must leave the shortest delays to them. */
+TEST(upscaling_gives_what_tiles_give_at_every_short_delay)
+{
+    enum { ROWS = 60, COLS = 12, BANDS = 4, LEAST_DELAY = 18 };
+    const char *scene = scratch("scene.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,12,60", "--bands=20..23");
+    const float *lines = read_cube(scene).values;
+    for (int delay = LEAST_DELAY; delay < LEAST_DELAY + 12; delay++)
+        for (int limits = 0; limits < 2; limits++) {
+#define SHORT_SCAN(...)                                                                                      \
+    scanned(cbl_scan_upscale,                                                                                \
+            OPTIONS("cols", "12", "bands", "4", "type", "float32", "interleave", "bip", "scale", "2",        \
+                    "method", "sct", "blur", "gauss", "no-limits", limits ? "false" : "true", "delay",       \
+                    cbl_pool_printf(&scratch_pool, "%d", delay), __VA_ARGS__),                               \
+            lines, ROWS, ROWS)
+            assert_all_near(SHORT_SCAN("threads", "1"), SHORT_SCAN("tile", "12"),
+                            (size_t)4 * ROWS * COLS * BANDS, 0.5);
+        }
+}
+
+TEST(a_gap_at_the_end_of_a_stream_is_upscaled_as_by_tiles)
+{
+    enum { ROWS = 4, COLS = 40, BANDS = 4, VALUES = ROWS * COLS * BANDS };
+    const char *scene = scratch("scene.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,40,4", "--bands=20..23");
+    float *lines = read_cube(scene).values;
+    for (int i = 0; i < VALUES; i++)
+        if (i / BANDS % COLS >= 16) lines[i] = NAN;
+#define GAP_SCAN(...)                                                                                        \
+    scanned(cbl_scan_upscale,                                                                                \
+            OPTIONS("cols", "40", "bands", "4", "type", "float32", "interleave", "bip", "scale", "2",        \
+                    "blur", "gauss", "set", "passes=1", __VA_ARGS__),                                        \
+            lines, ROWS, ROWS)
+    assert_all_near(GAP_SCAN("threads", "1"), GAP_SCAN("tile", "40"), (size_t)4 * VALUES, 0.02);
+}
+
+/* Tiles read further back than the lines that were kept when the border was first seen. */
+TEST(a_border_of_zeros_is_missing_in_the_margins_of_tiles_too)
+{
+    enum { ROWS = 145, COLS = 24, BANDS = 8, VALUES = ROWS * COLS * BANDS };
+    const char *scene = scratch("scene.npy");
+    run_ok("convert", (INDIAN_PINES "/cube.npy"), scene, "--window=0,0,24,145", "--bands=20..27");
+    const float *values = read_cube(scene).values;
+    float *zeros = CBL_NEW(&scratch_pool, float, VALUES), *gaps = CBL_NEW(&scratch_pool, float, VALUES);
+    for (int i = 0; i < VALUES; i++) {
+        const bool is_border = i / BANDS % COLS < 8;
+        zeros[i] = is_border ? 0 : values[i];
+        gaps[i] = is_border ? NAN : values[i];
+    }
+    const char *const *settings =
+        OPTIONS("cols", "24", "bands", "8", "type", "float32", "interleave", "bip", "scale", "2", "method",
+                "sct", "blur", "gauss", "delay", "64", "tile", "24");
+    assert_all_near(scanned(cbl_scan_upscale, settings, zeros, ROWS, ROWS),
+                    scanned(cbl_scan_upscale, settings, gaps, ROWS, ROWS), (size_t)4 * VALUES, 0);
 }
 
 TEST(upscaling_outlasts_its_row_numbers)
@@ -434,6 +491,9 @@ int main(void)
         SCRATCH_TEST(frames_calibrate_the_lines_and_late_saturation_is_masked),
         SCRATCH_TEST(upscaling_differs_from_the_file_only_by_what_the_first_lines_show),
         SCRATCH_TEST(upscaling_line_by_line_gives_what_tiles_give),
+        SCRATCH_TEST(upscaling_gives_what_tiles_give_at_every_short_delay),
+        SCRATCH_TEST(a_gap_at_the_end_of_a_stream_is_upscaled_as_by_tiles),
+        SCRATCH_TEST(a_border_of_zeros_is_missing_in_the_margins_of_tiles_too),
         SCRATCH_TEST(upscaling_outlasts_its_row_numbers),
         SCRATCH_TEST(upscaling_takes_up_the_scene_after_a_closed_shutter),
         SCRATCH_TEST(upscaling_forgets_the_blur_of_lines_that_were_out_of_focus),

@@ -48,9 +48,14 @@ static cbl_status match_bands(cbl_reordering *reordering, const cbl_upscale_conf
 }
 
 /* A model of 0.1.0 must give the result that it gave then, which was by tiles. */
+static bool has_first_rules(const cbl_upscale_config *config)
+{
+    return config->model && config->model->has_first_rules;
+}
+
 static bool needs_tiles(const cbl_scan *scan, const cbl_upscale_config *config)
 {
-    return config->method->enlarge || scan->job.tile || (config->model && config->model->has_first_rules);
+    return config->method->enlarge || scan->job.tile || has_first_rules(config);
 }
 
 /* The method's margin is known only after the first lines. The default delay is well above the usual margins,
@@ -61,6 +66,13 @@ static int default_delay(const cbl_scan *scan, const cbl_upscale_config *config)
     if (needs_tiles(scan, config)) return LONG_DELAY;
     const size_t affordable = CBL_MIN(DELAY_BYTES, scan->job.ram / 4) / scan->ring.line_bytes;
     return (int)CBL_MAX(CBL_MIN(affordable, LONG_DELAY), SHORT_DELAY);
+}
+
+/* The lines that are kept above the one that is due. A short delay may prove too short for working line by
+ * line once a new scene is learned, so it leaves room for the margin of tiles. */
+static int lines_behind(int delay)
+{
+    return CBL_MIN(delay, CBL_MAX(SHORT_DELAY - delay, CBL_LINES_BEHIND));
 }
 
 static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
@@ -80,8 +92,7 @@ static cbl_status prepare(cbl_scan *scan, cbl_source *blank, cbl_error *err)
     CBL_TRY(status);
     if (!scan->read.dark && !scan->read.white && scan->job.device == CBL_DEVICE_CPU)
         cbl_job_allow_for_no_libraries(&scan->job);
-    return cbl_ring_alloc(&scan->ring, delay + 1 + CBL_MIN(delay, CBL_LINES_BEHIND), &scan->job, &scan->pool,
-                          err);
+    return cbl_ring_alloc(&scan->ring, delay + 1 + lines_behind(delay), &scan->job, &scan->pool, err);
 }
 
 static void forget(state *s)
@@ -107,7 +118,7 @@ static cbl_status make_line(cbl_scan *scan, cbl_error *err)
     return cbl_upscale_lines_make(((state *)scan)->by_lines, held, scan->has_ended, &out, err);
 }
 
-/* Line by line is the faster way, but it must hold whole lines. */
+/* Line by line is the faster way, but it must hold whole lines, and needs a little more delay. */
 static cbl_status try_lines(state *s, cbl_error *err)
 {
     cbl_scan *scan = &s->scan;
@@ -208,7 +219,7 @@ static cbl_status start(cbl_scan *scan, cbl_error *err)
     cbl_strips *strips = &scan->strips;
     strips->source = scan->lines;
     CBL_TRY(match_bands(&s->reordering, &s->choice.config, &strips->source, &strips->sink, err));
-    if (!needs_tiles(scan, &s->choice.config)) s->choice.config.min_rows = LONG_DELAY + 1;
+    if (!has_first_rules(&s->choice.config)) s->choice.config.min_rows = LONG_DELAY + 1;
     s->stated = s->choice;
     cbl_window scene, due;
     CBL_TRY(find_scene(&scene, &s->level, &due, s, err));

@@ -206,9 +206,10 @@ cbl_status cbl_border_select(cbl_border *b, cbl_tile *levels, cbl_error *err)
 {
     const cbl_window w = levels->window;
     if (!has_level(levels->values, cbl_window_pixels(w))) return CBL_OK;
-    if (b->bytes > b->max_bytes) cbl_border_forget(b);
+    const int slots = b->ring ? b->ring->capacity + 1 : b->info->rows; /* a ring may have grown */
+    if (b->bytes > b->max_bytes || b->slots != slots) cbl_border_forget(b);
     if (!b->rows) {
-        b->slots = b->ring ? b->ring->capacity + 1 : b->info->rows;
+        b->slots = slots;
         if (!(b->rows = calloc(b->slots, sizeof *b->rows))) return cbl_out_of_memory(err);
     }
     if (w.cols == b->info->cols) CBL_TRY(list_rows(b, levels, err));
