@@ -142,6 +142,11 @@ static void fit_address_space(cbl_job *job)
     }
 }
 
+static size_t program_allowance(const cbl_job *job)
+{
+    return job->loads_no_libraries ? CBL_MIN(BARE_PROGRAM_BYTES, PROGRAM_BYTES) : PROGRAM_BYTES;
+}
+
 void cbl_job_allow_for_program(cbl_job *job)
 {
     fit_address_space(job);
@@ -151,7 +156,8 @@ void cbl_job_allow_for_program(cbl_job *job)
 
 void cbl_job_allow_for_no_libraries(cbl_job *job)
 {
-    const size_t spare = job->program_bytes - CBL_MIN(job->program_bytes, BARE_PROGRAM_BYTES);
+    job->loads_no_libraries = true;
+    const size_t spare = job->program_bytes - CBL_MIN(job->program_bytes, program_allowance(job));
     job->program_bytes -= spare;
     job->ram += spare;
 }
@@ -160,7 +166,7 @@ cbl_status cbl_require_memory(const cbl_job *job, double bytes, const char *what
 {
     if (bytes <= (double)job->ram) return CBL_OK;
     bytes += (double)job->held_bytes;
-    size_text needed = format_size(bytes + (bytes > MIN_WORK_BYTES ? PROGRAM_BYTES : 0));
+    size_text needed = format_size(bytes + (bytes > MIN_WORK_BYTES ? (double)program_allowance(job) : 0));
     size_text budget = format_size((double)(job->ram + job->held_bytes + job->program_bytes));
     return cbl_fail(err, CBL_ERR_MEMORY, "%s needs %s of memory, but the budget is %s; raise it with --ram%s",
                     what, needed.text, budget.text,

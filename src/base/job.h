@@ -25,6 +25,7 @@ typedef struct {
     bool profiles;
     json_t *profile; /* with `profiles`, a list to which each network adds its layers when it is freed */
     size_t program_bytes, held_bytes; /* the parts of the budget that are not in `ram` */
+    bool loads_no_libraries;
     cbl_listener listener;
     json_t *notices; /* the texts that the listener has had so far; see api/notices.h. May be NULL. */
     struct cbl_job_file *files;           /* see base/output.h */

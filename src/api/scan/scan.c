@@ -46,9 +46,7 @@ static void pass_notice(void *user, const char *message)
     if (listener->notice) listener->notice(listener->user, message);
 }
 
-/* Averaging the reference frames, or learning from the lines, takes much memory for a moment, and glibc would
- * not give it back. */
-static void return_free_memory(void)
+void cbl_scan_return_free_memory(void)
 {
 #ifdef __GLIBC__
     malloc_trim(0);
@@ -110,7 +108,7 @@ static cbl_status prepare(cbl_scan *s, cbl_error *err)
     layout->line_bytes = s->ring.line_bytes;
     layout->cols = blank->info.cols * layout->rows;
     cbl_source_free(blank);
-    return_free_memory();
+    cbl_scan_return_free_memory();
     CBL_TRY(status);
     const double values = (double)layout->rows * layout->cols * layout->bands;
     CBL_TRY(cbl_require_memory(&s->job, 2 * values * sizeof(float), "one finished line", err));
@@ -232,9 +230,9 @@ static cbl_status start(cbl_scan *s, cbl_error *err)
     s->queue.write = enqueue;
     strips->sink = &s->queue;
     CBL_TRY(cbl_line_stream_open(&s->lines, &s->ring, &s->job, &s->line, &s->read, err));
-    return_free_memory();
+    cbl_scan_return_free_memory();
     CBL_TRY(s->kind->start(s, err));
-    return_free_memory();
+    cbl_scan_return_free_memory();
     return CBL_OK;
 }
 
@@ -243,7 +241,7 @@ static cbl_status give_line(cbl_scan *s, const void **finished, cbl_error *err)
     if (!s->lines) CBL_TRY(start(s, err));
     if (s->given == s->end) {
         if (s->kind->before_strip) CBL_TRY(s->kind->before_strip(s, err));
-        if (s->make_line) return_free_memory();
+        if (s->make_line) cbl_scan_return_free_memory();
         s->first = s->end;
         s->end = CBL_MIN(s->first + s->strips.rows, s->ring.count);
     }

@@ -63,6 +63,9 @@ cbl_status cbl_scan_plan_strips(cbl_scan *scan, cbl_error *err);
 /* The same for a kind that makes each line by itself. */
 cbl_status cbl_scan_plan_lines(cbl_scan *scan, cbl_status (*make_line)(cbl_scan *scan, cbl_error *err),
                                cbl_error *err);
+/* Averaging the reference frames, or learning from the lines, takes much memory for a moment. glibc keeps
+ * that until this is called. */
+void cbl_scan_return_free_memory(void);
 /* Tells the user that a longer delay is much faster. */
 void cbl_scan_note_short_delay(const cbl_scan *scan);
 cbl_status cbl_scan_require_delay(const cbl_scan *scan, int margin, cbl_error *err);

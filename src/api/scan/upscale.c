@@ -134,6 +134,7 @@ static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
     cbl_strips *strips = &scan->strips;
     cbl_pool_free(&scan->strip_pool);
     forget(s);
+    cbl_scan_return_free_memory();
     s->choice = s->stated;
     s->checked = scan->ring.count;
     CBL_TRY(cbl_view_window(&s->learned_lines, strips->source, lines, err));
@@ -142,6 +143,7 @@ static cbl_status learn_from(state *s, cbl_window lines, cbl_error *err)
     strips->tiling = cbl_upscale_pipeline_tiling(s->pipeline, &strips->source->info);
     strips->rows = MAX_STRIP_ROWS;
     strips->cols = MAX_TILE_COLS;
+    cbl_scan_return_free_memory();
     return CBL_OK;
 }
 
@@ -181,6 +183,7 @@ static cbl_status is_sharper(bool *sharper, state *s, cbl_window lines, cbl_erro
     CBL_TRY(cbl_view_window(&view, scan->strips.source, lines, err));
     const cbl_status status = cbl_blur_of_cube(&blur, &scan->job, view, s->choice.scale, err);
     cbl_source_free(view);
+    cbl_scan_return_free_memory();
     CBL_TRY(status);
     const cbl_filter filter = cbl_filter_of_blur(blur, s->choice.scale);
     *sharper = cbl_blur_variance(&filter) < cbl_blur_variance(&s->choice.config.blur) - sharper_variance;
