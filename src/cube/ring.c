@@ -11,7 +11,7 @@ cbl_status cbl_ring_grow(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *p
     return CBL_OK;
 }
 
-/* The room to grow takes no memory while it is untouched. */
+/* It allocates twice the capacity, for cbl_ring_grow. Pages take no memory until they are written. */
 cbl_status cbl_ring_alloc(cbl_ring *ring, int capacity, cbl_job *job, cbl_pool *pool, cbl_error *err)
 {
     CBL_TRY(cbl_ring_grow(ring, capacity, job, pool, err));

@@ -23,11 +23,11 @@ static inline double cbl_pixels_with_margin(cbl_tile_size size, int margin)
 }
 
 typedef struct {
-    const char *task;    /* names the work in progress reports */
-    int margin;          /* input pixels that the function needs on each side of the core */
-    bool cheap_margin;   /* the margin adds little work, so strips need not be much taller than it */
-    bool is_last_reader; /* so a source that is held in memory may be worked on in place, and is then spoiled
-                          */
+    const char *task;  /* names the work in progress reports */
+    int margin;        /* input pixels that the function needs on each side of the core */
+    bool cheap_margin; /* the margin adds little work, so strips need not be much taller than it */
+    /* Nothing reads the source afterwards, so one that is held in memory may be overwritten. */
+    bool is_last_reader;
     /* The output grid has up/down times the input's pixels each way; 0 stands for 1. Cores start and end
      * on multiples of `down`, which must divide the source's sides. */
     int up, down;

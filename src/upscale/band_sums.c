@@ -62,6 +62,7 @@ static void add_pixels(cbl_band_sums *sums, const float *values, int pixels, int
         add_run(sums + b,
                 (run){.values = values + b, pixels, .stride = bands, .bands = CBL_MIN(GROUP, bands - b)});
 }
+
 void cbl_band_sums_add(cbl_band_sums *sums, const cbl_tile *tile, const cbl_footprint *footprint,
                        cbl_window window, int threads)
 {

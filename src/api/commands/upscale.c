@@ -149,8 +149,8 @@ static cbl_status prepare(cbl_call *call, void *data, cbl_model **model, cbl_err
     return check_adaptation(call, s, err);
 }
 
-/* All but plain interpolation reads the cube several times. A report reads it after the upscaling has spoiled
- * a held one, and a guide has views of its own on it. */
+/* All but plain interpolation reads the cube several times. A held cube is overwritten by the work, so it
+ * cannot serve a report, which reads the cube afterwards. A guide has its own views of the cube. */
 static cbl_status hold_if_small(cbl_job *job, state *s, cbl_source **source, cbl_error *err)
 {
     const cbl_upscale_config *config = &s->choice.config;

@@ -16,9 +16,8 @@
 
 enum { LONG_DELAY = 96, SHORT_DELAY = 64, DELAY_BYTES = 27 << 20 };
 enum { USUAL_MARGIN = 48, MAX_STRIP_ROWS = 128, MAX_TILE_COLS = 512 };
-enum {
-    ENOUGH_FOR_EIGEN = 32
-}; /* lines; its filters and its network reach further, but hardly change a result there */
+/* Eigen's filters and its network reach beyond this many lines, but hardly change a result there. */
+enum { ENOUGH_FOR_EIGEN = 32 };
 /* Lines that are this many times as active as others show a new scene. */
 static const double rise = 3;
 /* Lines count as sharper if the variance of their estimated blur is lower by this, in square pixels. */

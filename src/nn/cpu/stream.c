@@ -17,9 +17,8 @@
 /* A strip has about this many pixels for each thread, in a multiple of STRIP_ROWS rows. Taller strips would
  * spend less time on saving rows, but outgrow the cache. */
 enum { THREAD_PIXELS = 4096, STRIP_ROWS = 4, MAX_STRIP_ROWS = 64 };
-enum {
-    THREAD_BYTES = 7 << 20
-}; /* A graph with wide layers gets fewer pixels, so that its strips fit this. */
+/* A graph with wide layers gets fewer pixels, so that a thread's part of its strips fits this. */
+enum { THREAD_BYTES = 7 << 20 };
 
 typedef struct {
     int top, lead; /* it holds rows y + top to y + lead + the strip's rows */

@@ -8,7 +8,7 @@ typedef struct {
     float value, estimate;
 } cbl_defect;
 
-/* It starts zeroed. The last three functions need it sorted. */
+/* It starts zeroed. */
 typedef struct {
     cbl_defect *items;
     size_t count, capacity;
@@ -21,6 +21,7 @@ void cbl_defects_add(cbl_defects *defects, cbl_defect defect);
 void cbl_defects_add_within(cbl_defects *defects, const cbl_defects *from, cbl_window window);
 void cbl_defects_sort(cbl_defects *defects);
 
+/* The next three functions need the list sorted. */
 void cbl_defects_forget_above(cbl_defects *defects, int row);
 /* Writes the estimates of those that lie in the tile. */
 void cbl_defects_replace(const cbl_defects *defects, cbl_tile *tile);
