@@ -73,21 +73,6 @@ int cbl_filter_margin(const cbl_filter *filter)
  */
 enum { MAX_PICKED_VALUES = 7 };
 
-/* The zeros that the weights of a phase begin and end with. Bicubic interpolation has one or the other. */
-static int leading_zeros(const cbl_filter *filter, int phase)
-{
-    int count = 0;
-    while (count < filter->taps - 1 && filter->weights[phase * filter->taps + count] == 0) count++;
-    return count;
-}
-
-static int trailing_zeros(const cbl_filter *filter, int phase)
-{
-    int count = 0;
-    while (count < filter->taps - 1 && filter->weights[(phase + 1) * filter->taps - 1 - count] == 0) count++;
-    return count;
-}
-
 /* The taps of some outputs along one axis. Their indices count from the input `first`, and may lie beyond the
  * input's edges. With the pixels that those mirror, they are the `span` from there on. */
 typedef struct {
@@ -102,21 +87,18 @@ typedef struct {
 static axis_taps taps_of(cbl_pool *pool, const cbl_filter *filter, int start, int count, int in_start,
                          int in_count)
 {
-    int taps = 1;
-    for (int phase = 0; phase < filter->up; phase++)
-        taps = CBL_MAX(taps, filter->taps - leading_zeros(filter, phase) - trailing_zeros(filter, phase));
+    const int taps = filter->taps;
     int32_t *index = CBL_NEW(pool, int32_t, count, taps);
     float *weights = CBL_NEW(pool, float, count, taps);
     if (!index || !weights || count == 0) return (axis_taps){0};
     int lowest = INT_MAX, highest = INT_MIN, phase = start % filter->up,
         first = start / filter->up * filter->down + filter->first - in_start;
     for (size_t i = 0; i < (size_t)count * taps; i += taps) {
-        const int skipped = CBL_MIN(leading_zeros(filter, phase), filter->taps - taps);
         for (int t = 0; t < taps; t++) {
-            const int at = index[i + t] = first + skipped + t, mirrored = cbl_mirror(at, in_count);
+            const int at = index[i + t] = first + t, mirrored = cbl_mirror(at, in_count);
             lowest = CBL_MIN(lowest, CBL_MIN(at, mirrored)),
             highest = CBL_MAX(highest, CBL_MAX(at, mirrored));
-            weights[i + t] = filter->weights[phase * filter->taps + skipped + t];
+            weights[i + t] = filter->weights[phase * taps + t];
         }
         if (++phase == filter->up) phase = 0, first += filter->down;
     }

@@ -32,8 +32,7 @@ cbl_filter cbl_filter_chain(const cbl_filter *enlarge, const cbl_filter *reduce)
 int cbl_filter_margin(const cbl_filter *filter);
 
 /* Fills the window of `out`, which is on the output grid. `in` is mirrored at its own edges, so it must
- * hold the margin wherever the cube does. Validity is ignored, and a NaN spreads at least as far as the
- * weights are not zero. */
+ * hold the margin wherever the cube does. Validity is ignored, and a NaN spreads. */
 cbl_status cbl_resample(const cbl_job *job, const cbl_filter *filter, const cbl_tile *in, cbl_tile *out,
                         cbl_error *err);
 /* The same, with a filter of its own for each axis. */
