@@ -16,7 +16,7 @@
 #ifndef CBL_PROGRAM_MB
 #define CBL_PROGRAM_MB 64
 #endif
-enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, BARE_PROGRAM_BYTES = 16 << 20, MIN_WORK_BYTES = 16 << 20 };
+enum { PROGRAM_BYTES = CBL_PROGRAM_MB << 20, BARE_PROGRAM_BYTES = 18 << 20, MIN_WORK_BYTES = 16 << 20 };
 
 const cbl_option cbl_job_option_table[] = {
     {CBL_FIELD(cbl_job, threads, INT), .min = 1, .max = 1024,

@@ -444,9 +444,9 @@ TEST(the_tool_filters_standard_input)
                     "more --ram is much faster");
     assert_contains(run_shell(ONE_WIDE_LINE "--method sct --blur gauss --delay 19 --ram 16M").err,
                     "more --ram is much faster");
-    /* The ring holds 105 lines, and a scan without frames leaves 16 MB to the program. */
+    /* The ring holds 105 lines, and a scan without frames leaves 18 MB to the program. */
     assert_contains(run_shell(ONE_WIDE_LINE "--method sct --delay 96 --ram 32M").err,
-                    "needs 36.1M of memory");
+                    "needs 38.1M of memory");
     run = run_shell(ONE_WIDE_LINE "--method bicubic --delay 8 --ram 40M");
     assert_true(run.code == 0 && !strstr(run.err, "much faster"));
     run = run_shell("cd \"$1\" && head -c 32640 scene.img | \"$0\" scan upscale --scale 2 --header scene.hdr "
