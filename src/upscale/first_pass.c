@@ -136,14 +136,22 @@ static size_t max_kept_defects(const pass *p)
     return CBL_MIN(p->job->ram / 64, MAX_DEFECT_BYTES) / sizeof(cbl_defect);
 }
 
+static cbl_status seek_defects(pass *p, cbl_tile *in, cbl_window core, cbl_error *err)
+{
+    CBL_TRY(cbl_defects_take_out(&p->defects, p->plan->defect_model, p->job, in, err));
+    if (p->all_defects.count <= max_kept_defects(p))
+        cbl_defects_add_within(&p->all_defects, &p->defects, core);
+    return CBL_OK;
+}
+
 static cbl_status add_tile(void *context, cbl_tile *in, cbl_window core, cbl_tile *out, cbl_error *err)
 {
     (void)out;
     pass *p = context;
     if (p->plan->defect_model)
-        CBL_TRY(cbl_defects_take_out(&p->defects, p->plan->defect_model, p->job, in, err));
-    if (p->all_defects.count <= max_kept_defects(p))
-        cbl_defects_add_within(&p->all_defects, &p->defects, core);
+        CBL_TRY(seek_defects(p, in, core, err));
+    else
+        cbl_defects_replace(&p->statistics->defects, in);
     cbl_footprint footprint;
     cbl_pool_free(&p->tile_pool);
     CBL_TRY(cbl_footprint_find(&footprint, &p->tile_pool, in, p->job->threads, err));
@@ -212,7 +220,7 @@ static cbl_status run_pass(pass *p, cbl_source *source, cbl_error *err)
     const pass_plan *plan = p->plan;
     cbl_cube_statistics *s = p->statistics;
     cbl_pool_free(&p->pool);
-    p->covered = p->whole = s->detail_pixels = p->all_defects.count = 0;
+    p->covered = p->whole = s->detail_pixels = 0;
     p->sums = CBL_NEW(&p->pool, cbl_band_sums, bands);
     if (plan->with_detail) {
         memset(s->detail, 0, bands * bands * sizeof *s->detail);
@@ -259,6 +267,8 @@ static cbl_status measure(pass *p, pass_plan *plan, cbl_pool *pool, cbl_source *
 {
     CBL_TRY(run_pass(p, source, err));
     CBL_TRY(keep_defects(p, pool, err));
+    if (p->all_defects.count <= max_kept_defects(p))
+        plan->defect_model = NULL; /* later passes use the list */
     if (!plan->with_detail) return CBL_OK;
     if (plan_for_gaps(plan, p)) CBL_TRY(run_pass(p, source, err));
     CBL_TRY(cbl_detail_sample_outlier_limit(&plan->max_norm, &p->sample, err));
