@@ -121,8 +121,8 @@ static cbl_status make_line(cbl_scan *scan, cbl_error *err)
 static cbl_status try_lines(state *s, cbl_error *err)
 {
     cbl_scan *scan = &s->scan;
-    CBL_TRY(cbl_scan_plan_lines(scan, make_line, err));
     if (needs_tiles(scan, &s->choice.config)) return CBL_OK;
+    CBL_TRY(cbl_scan_plan_lines(scan, make_line, err));
     return cbl_upscale_lines_open(&s->by_lines, s->pipeline, scan->strips.source, scan->layout.delay, err);
 }
 
