@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "cube/source.h"
 #include "upscale/footprint.h"
 
 /* What fills a gap further in than this many pixels hardly reaches the values beside the gap. */
@@ -11,9 +12,7 @@ enum { CBL_GAP_RINGS = 6 };
 
 static inline bool cbl_all_present(const float *values, int count)
 {
-    bool missing = false;
-    for (int i = 0; i < count; i++) missing |= isnan(values[i]);
-    return !missing;
+    return !cbl_any_missing(values, count);
 }
 
 /* Fills the NaNs of each band from the edge of a gap inwards, one ring of pixels at a time, with the mean of

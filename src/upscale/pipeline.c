@@ -133,8 +133,8 @@ static cbl_status enlarge_components(cbl_upscale_pipeline *p, cbl_window needed,
 cbl_status cbl_pipeline_run_method(cbl_upscale_pipeline *p, cbl_window window, cbl_window within,
                                    cbl_error *err)
 {
-    const cbl_window needed = cbl_footprint_bounds(&p->ctx.footprint, window, ESTIMATE_REACH);
     if (cbl_pipeline_is_direct(p)) return CBL_OK;
+    const cbl_window needed = cbl_footprint_bounds(&p->ctx.footprint, window, ESTIMATE_REACH);
     if (needed.rows && p->config->method->enlarge) CBL_TRY(enlarge_and_correct(p, needed, err));
     if (needed.rows && p->to_bands) CBL_TRY(enlarge_components(p, needed, within, err));
     if (p->has_writer && job_beside_writing(p).threads == 1) cbl_stop_idle_threads();

@@ -2,9 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/numbers.h"
+#include "cube/sliding_tile.h"
 
 /* The mean change over the good bands that both spectra have, or NaN. */
 static double mean_change(const cbl_cube_info *info, const float *before, const float *after)
@@ -39,14 +39,13 @@ static double activity_between(const cbl_cube_info *info, const float *before, c
  * covers. */
 static int move_to(cbl_activity *activity, cbl_window lines)
 {
-    const cbl_window before = activity->lines;
-    const bool follows = lines.row >= before.row && lines.row + lines.rows >= before.row + before.rows;
+    const cbl_window from = {activity->lines.row, 0, activity->lines.rows, 1},
+                     to = {lines.row, 0, lines.rows, 1};
+    const bool follows = to.row >= from.row && to.row + to.rows >= from.row + from.rows;
+    const cbl_window unknown = follows ? cbl_slide_rows(activity->of_lines, sizeof(double), from, to, 1) : to;
     activity->lines = lines;
-    const int known = follows ? CBL_MAX(before.row + before.rows - lines.row, 0) : 0;
-    if (known)
-        memmove(activity->of_lines, activity->of_lines + (lines.row - before.row), known * sizeof(double));
     activity->of_lines[0] = 0;
-    return CBL_MAX(known, 1);
+    return CBL_MAX(unknown.row - lines.row, 1);
 }
 
 cbl_status cbl_activity_measure(cbl_activity *activity, cbl_pool *pool, cbl_source *source, cbl_window lines,

@@ -195,9 +195,8 @@ void cbl_find_band_extremes(cbl_band_extremes extremes, const cbl_tile *tile, cb
 }
 
 void cbl_check_cell(bool *violates, size_t stride, cbl_limit_cell *cell, const cbl_bounds_rule *rule,
-                    cbl_band_extremes values, cbl_band_extremes scratch)
+                    cbl_band_extremes values, cbl_band_extremes around)
 {
-    const cbl_band_extremes around = scratch;
     cbl_find_band_extremes(around, rule->x, pixels_around(rule->x, cell));
     if (rule->guide_ranges.values) {
         find_hidden_contrast(cell, &rule->guide_ranges);

@@ -62,8 +62,8 @@ typedef struct {
 void cbl_find_band_extremes(cbl_band_extremes extremes, const cbl_tile *tile, cbl_window window);
 
 /* Fills the guide's part of `cell`, and sets violates[g stride] for each group g in which `values` go beyond
- * the bounds. `scratch` is overwritten. */
+ * the bounds. `around` is scratch, for m and M. */
 void cbl_check_cell(bool *violates, size_t stride, cbl_limit_cell *cell, const cbl_bounds_rule *rule,
-                    cbl_band_extremes values, cbl_band_extremes scratch);
+                    cbl_band_extremes values, cbl_band_extremes around);
 /* The bounds of one group, for a cell that has been checked. */
 cbl_lane_bounds cbl_bounds_of_cell(const cbl_bounds_rule *rule, const cbl_limit_cell *cell, int group);
