@@ -8,9 +8,19 @@ import {join} from 'path';
 const PATIENCE_MS = 120000;
 const children = [], folders = [];
 
+/** Chromium's helper processes may still write for a moment. Node's own retries do not look for their new files. */
+function remove(folder, tries = 10) {
+    try {
+        rmSync(folder, {recursive: true, force: true, maxRetries: 1, retryDelay: 200});
+    } catch (error) {
+        if (tries === 1) throw error;
+        remove(folder, tries - 1);
+    }
+}
+
 process.on('exit', () => {
     for (const child of children) child.kill('SIGKILL');
-    for (const folder of folders) rmSync(folder, {recursive: true, force: true, maxRetries: 10});
+    for (const folder of folders) remove(folder);
 });
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
